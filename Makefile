@@ -1,0 +1,34 @@
+# Everything is installed inside this folder: Python packages in .venv, other programs in .tools.
+PYTHON ?= python3
+UV := .tools/uv/bin/uv
+BIN := .venv/bin
+
+.PHONY: demo test check lint pins
+
+demo: .venv/installed
+	$(BIN)/okstra demo
+
+test: .venv/installed
+	$(BIN)/pytest -n auto
+
+check: .venv/installed
+	$(BIN)/pytest -n auto -m "not slow"
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+pins: $(UV)
+	$(UV) pip compile -q --universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate \
+		pyproject.toml -o requirements.txt
+
+$(UV):
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install -q -c requirements.txt uv
+
+.venv/installed: pyproject.toml requirements.txt | $(UV)
+	$(UV) venv -q --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" .venv
+	$(UV) pip install -q --python .venv --compile-bytecode -r requirements.txt -e .
+	touch $@

@@ -1,0 +1,1 @@
+"""One adapter an agent program: argv in, events out."""

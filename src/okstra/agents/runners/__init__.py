@@ -1,0 +1,1 @@
+"""Where one attempt at a call is carried out."""

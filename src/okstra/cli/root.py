@@ -1,0 +1,58 @@
+"""The `okstra` group: it finds commands by their module's name, and turns every error into words."""
+
+import importlib
+import os
+import signal
+import sys
+
+import click
+
+from okstra import __version__
+from okstra.cli import commands
+from okstra.cli.output import complain
+from okstra.model.errors import OkstraError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        import pkgutil
+
+        return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if not cmd_name.replace("-", "").isalpha():
+            return None
+        module = f"{commands.__name__}.{cmd_name.replace('-', '_')}"
+        try:
+            command: click.Command = importlib.import_module(module).command
+        except ModuleNotFoundError as error:
+            if error.name != module:
+                raise
+            return None
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="okstra %(version)s")
+def okstra() -> None:
+    """Give a task to several coding agents, check their evidence, and report what survives."""
+
+
+def run() -> None:
+    try:
+        sys.exit(okstra.main(prog_name="okstra", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except OkstraError as error:
+        complain(error.problem, error.fix)
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(128 + signal.SIGINT)
+    except Exception as error:
+        if os.environ.get("OKSTRA_DEBUG"):
+            raise
+        complain(
+            f"Unexpected {type(error).__name__}: {error}", "Set OKSTRA_DEBUG=1 to see where, and please report it."
+        )
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Ways in besides the command line: skills, the MCP server and the local web page."""

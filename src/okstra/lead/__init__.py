@@ -1,0 +1,1 @@
+"""The steps that phases share: prepare, analyse, converge, write, finalize."""

@@ -1,0 +1,110 @@
+"""What workers answer while findings are raised, grouped and voted on."""
+
+from typing import Any, Self
+
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
+
+from okstra.model.base import Answer
+from okstra.model.evidence import Citation
+from okstra.model.words import Word, folded
+
+_OTHER_SEVERITY_NAMES = {
+    "critical": ("blocker", "fatal", "p0"),
+    "high": ("major", "severe", "error", "p1"),
+    "medium": ("moderate", "warning", "p2"),
+    "low": ("minor", "p3"),
+    "info": ("nit", "note", "trivial", "informational"),
+}
+
+
+class Severity(Word):
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+    INFO = "info"
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        known = (cls(name) for name, others in _OTHER_SEVERITY_NAMES.items() if folded(str(value)) in others)
+        return next(known, None) or super()._missing_(value)
+
+    @property
+    def rank(self) -> int:
+        """0 for the gravest."""
+        return list(Severity).index(self)
+
+    def at_least(self, other: "Severity") -> bool:
+        return self.rank <= other.rank
+
+
+class ProofFile(Answer):
+    path: str
+    content: str
+
+
+class ProofScript(Answer):
+    """A small check that exits non-zero because the defect exists, and 0 once it is fixed."""
+
+    files: list[ProofFile] = []
+    command: list[str] = []
+
+
+class RaisedFinding(Answer):
+    """One claim that can be true or false on its own."""
+
+    id: str = ""
+    title: str = Field(pattern=r"\S", description="The claim in one sentence.")
+    detail: str = ""
+    severity: Severity = Severity.MEDIUM
+    tickets: list[str] = []
+    evidence: list[Citation] = []
+    proof: ProofScript | None = None
+
+
+class Analysis(Answer):
+    findings: list[RaisedFinding]
+    unknowns: list[str] = []
+    lens: str = Field("", description="The angle you took, in a few words.")
+    blocked: str | None = Field(None, description="Why you could not do the work; otherwise null.")
+
+
+class Grouping(Answer):
+    groups: list[list[str]]
+
+
+class Verdict(Word):
+    AGREE = "agree"
+    SUPPLEMENT = "supplement"
+    DISAGREE = "disagree"
+
+
+class Basis(Word):
+    COUNTER_EVIDENCE = "counter-evidence"
+    BURDEN_NOT_MET = "burden-not-met"
+
+
+class CastVote(Answer):
+    id: str
+    verdict: Verdict
+    basis: Basis | None = Field(None, description="Only with disagree.")
+    explanation: str = ""
+    evidence: list[Citation] = []
+
+
+def readable_only(entries: Any, read: ValidatorFunctionWrapHandler) -> Any:
+    """Read a list of votes so that an unreadable one loses only itself. A list with none readable is invalid."""
+    try:
+        return read(entries)
+    except ValidationError as error:
+        unreadable = {fault["loc"][0] for fault in error.errors() if fault["loc"]}
+        if not unreadable or len(unreadable) == len(entries):
+            raise
+        return read([entry for index, entry in enumerate(entries) if index not in unreadable])
+
+
+class Ballot(Answer):
+    votes: list[CastVote]
+    blocked: str | None = Field(None, description="Why you could not do the work; otherwise null.")
+
+    _readable_votes = field_validator("votes", mode="wrap")(readable_only)

@@ -1,0 +1,134 @@
+"""One question to one worker, and what came of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from okstra.model.base import Answer, Model
+from okstra.model.roster import Worker
+from okstra.model.words import Word
+
+A = TypeVar("A", bound=Answer)
+
+
+class Role(Word):
+    ANALYSER = "analyser"
+    DESIGNER = "designer"
+    PLANNER = "planner"
+    CRITIC = "critic"
+    IMPLEMENTER = "implementer"
+    VERIFIER = "verifier"
+    REPORT_WRITER = "report-writer"
+    TRANSLATOR = "translator"
+    LEADER = "leader"
+
+
+class Access(Word):
+    READ = "read"
+    WRITE = "write"
+    """May edit its folder, and gets a shell only where the provider's own sandbox confines it."""
+    WRITE_UNSANDBOXED = "write-unsandboxed"
+    """As WRITE, on a machine with no sandbox, by the user's consent."""
+
+
+class CallStatus(Word):
+    COMPLETED = "completed"
+    TIMEOUT = "timeout"
+    ERROR = "error"
+    NOT_RUN = "not-run"
+
+
+class Cause(Word):
+    """Why a call brought no answer."""
+
+    CRASH = "crash"
+    NO_RESULT = "no-result"
+    INVALID_ANSWER = "invalid-answer"
+    STALLED = "stalled"
+    SERVER = "server"
+    BLOCKED = "blocked"
+    DEADLINE = "deadline"
+    SIGN_IN = "sign-in"
+    BILLING = "billing"
+    UNKNOWN_MODEL = "unknown-model"
+    REJECTED_FLAG = "rejected-flag"
+    NOT_INSTALLED = "not-installed"
+    PROMPT_TOO_LONG = "prompt-too-long"
+    OVER_LIMIT = "over-limit"
+    INTERRUPTED = "interrupted"
+    USAGE_LIMIT = "usage-limit"
+    CAP = "cap"
+    HAND_OFF = "hand-off"
+
+
+class Usage(Model):
+    """What a provider did not report is None, never 0."""
+
+    input_tokens: int | None = None
+    """Cached tokens included."""
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    output_tokens: int | None = None
+    """Reasoning included."""
+    total_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(Generic[A]):
+    worker: Worker
+    role: Role
+    kind: str
+    """What is asked for: `analyse`, `group`, `vote`, `write`, …"""
+    step: str
+    """Tells this worker's calls apart within a run, and names their files: `analyse`, `vote-r2`."""
+    prompt: str
+    answer_type: type[A]
+    snapshot: str
+    """The commit that the worker sees."""
+    access: Access = Access.READ
+    items: Sequence[Model] = ()
+    """The list in the prompt, for programs that would rather not parse it."""
+    check: Callable[[A], list[str]] | None = None
+    """Defects beyond the schema's. An answer that has any is invalid, and goes back once."""
+
+
+class CallReport(Model):
+    """A row of the record's `executionStatus`."""
+
+    worker: str
+    call: str
+    step: str
+    role: Role
+    provider: str
+    status: CallStatus
+    cause: Cause | None = None
+    reason: str | None = None
+    resets_at: datetime | None = None
+    model: str
+    model_served: str | None = None
+    model_differs: bool = False
+    """The model served is not the one asked for, nor what its alias stands for."""
+    started_at: datetime | None = None
+    duration_ms: int = 0
+    attempts: int = 0
+    usage: Usage = Usage()
+    digest: str = ""
+    prompt_digest: str = ""
+    reused: bool = False
+    """Answered from the journal in this sitting."""
+    superseded: bool = False
+    """Paid for in an earlier sitting, and no longer part of the result."""
+    repaired: bool = False
+    """The answer's JSON had to be mended."""
+    violations: list[str] = []
+    files_read: list[str] = []
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[A]):
+    call: Call[A]
+    report: CallReport
+    answer: A | None
+    """None unless the call completed."""

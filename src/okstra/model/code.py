@@ -1,0 +1,29 @@
+"""The code that a run looks at, and commands that were run on it."""
+
+from okstra.model.base import Model
+
+
+class Snapshot(Model):
+    commit: str
+    """What workers see. With uncommitted work, a commit that is on no branch."""
+    base_commit: str | None
+    """The user's own commit beneath it; None for a folder without git."""
+    branch: str | None = None
+    uncommitted: list[str] = []
+    """The files in which `commit` differs from `base_commit`."""
+    unseen: int = 0
+    """How many changed files of the checkout were left out."""
+
+
+class CommandResult(Model):
+    command: str
+    exit_code: int | None
+    """None when it did not start or hit a cap."""
+    output: str = ""
+    problem: str | None = None
+    """Why there is no exit code."""
+    duration_ms: int = 0
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0

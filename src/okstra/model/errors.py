@@ -1,0 +1,38 @@
+"""The ways a command ends early. Each carries words for the user; any other exception is a bug."""
+
+from datetime import datetime
+
+
+class OkstraError(Exception):
+    """`problem` names the cause and `fix` what to do about it, each as a full sentence."""
+
+    exit_code = 1
+
+    def __init__(self, problem: str, fix: str = "") -> None:
+        super().__init__(f"{problem} {fix}".strip())
+        self.problem = problem
+        self.fix = fix
+
+
+class Failed(OkstraError):
+    """Work was begun and could not be finished."""
+
+
+class Refused(OkstraError):
+    """Bad usage or input, found before anything was paid for or changed."""
+
+    exit_code = 2
+
+
+class Damaged(Refused):
+    """A file that okstra wrote can no longer be read."""
+
+
+class Paused(OkstraError):
+    """The run cannot go on yet: it met a cap, a provider's usage limit or a hand-off."""
+
+    exit_code = 3
+
+    def __init__(self, problem: str, fix: str = "", until: datetime | None = None) -> None:
+        super().__init__(problem, fix)
+        self.until = until

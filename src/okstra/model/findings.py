@@ -1,0 +1,115 @@
+"""Findings after the cross-check, as the record holds them."""
+
+from typing import Literal
+
+from okstra.model.answers import Basis, ProofScript, Severity
+from okstra.model.base import Model
+from okstra.model.convergence import ClassCounts, Classification, FinalState, RoundSummary, VoteVerdict
+from okstra.model.evidence import Evidence
+from okstra.model.words import Word
+
+
+class Standing(Word):
+    """A class in plain words, strongest first."""
+
+    CONFIRMED = "confirmed"
+    MOSTLY_CONFIRMED = "mostly confirmed"
+    DISPUTED = "disputed"
+    NOT_CONFIRMED = "not confirmed"
+    UNVERIFIED = "unverified"
+    REFUTED = "refuted"
+
+    @property
+    def upheld(self) -> bool:
+        return self in (Standing.CONFIRMED, Standing.MOSTLY_CONFIRMED)
+
+
+class ProofStatus(Word):
+    REPRODUCED = "reproduced"
+    NOT_REPRODUCED = "not-reproduced"
+    COULD_NOT_RUN = "could-not-run"
+
+
+class Proof(Model):
+    status: ProofStatus
+    script: ProofScript
+    output: str = ""
+    reason: str | None = None
+    """Why it could not run."""
+
+
+class Source(Model):
+    """One worker's finding in its own words, with its citations checked."""
+
+    worker: str
+    item_id: str
+    title: str
+    detail: str = ""
+    severity: Severity = Severity.MEDIUM
+    tickets: list[str] = []
+    evidence: list[Evidence] = []
+    proof_script: ProofScript | None = None
+
+    @property
+    def ref(self) -> str:
+        return f"{self.worker}:{self.item_id}"
+
+
+class Vote(Model):
+    round: int
+    worker: str
+    verdict: VoteVerdict
+    basis: Basis | None = None
+    explanation: str = ""
+    evidence: list[Evidence] = []
+
+
+class Finding(Model):
+    finding_id: str
+    title: str
+    detail: str = ""
+    severity: Severity
+    classification: Classification
+    unverified: bool
+    standing: Standing
+    ungrounded: bool = False
+    ticket_ids: list[str] = []
+    source_items: list[str]
+    sources: list[Source] = []
+    """The first is the origin."""
+    evidence: list[Evidence] = []
+    """Of all sources, each place once, the best checked first."""
+    proof: Proof | None = None
+    votes: list[Vote] = []
+
+    @property
+    def raised_by(self) -> list[str]:
+        return list(dict.fromkeys(source.worker for source in self.sources))
+
+    @property
+    def reproduced(self) -> bool:
+        return self.proof is not None and self.proof.status is ProofStatus.REPRODUCED
+
+
+class Statement(Model):
+    """What an analyser that answered said besides its findings."""
+
+    worker: str
+    lens: str = ""
+    unknowns: list[str] = []
+
+
+class CrossVerification(Model):
+    final_state: FinalState = FinalState.CONVERGED
+    round2_skipped_reason: str = "auto-disabled"
+    total_rounds: int = 0
+    round_history: list[RoundSummary] = []
+    final_classification_counts: ClassCounts = ClassCounts()
+    grouped_by: Literal["model", "local", "none"] = "none"
+    self_checked: bool = False
+    """Every analyser that answered is of one vendor."""
+    statements: list[Statement] = []
+    findings: list[Finding] = []
+    """Strongest first."""
+    refuted_gaps: list[Finding] = []
+    """What the critic said was missing and the analysers did not support."""

@@ -1,0 +1,96 @@
+"""The record of a run: assembled once, never edited. Every view is a pure function of it."""
+
+from datetime import datetime
+from typing import Literal, TypeVar
+
+from pydantic import ConfigDict
+from pydantic.alias_generators import to_camel
+
+from okstra.model.base import Model
+from okstra.model.calls import CallReport, Usage
+from okstra.model.code import CommandResult, Snapshot
+from okstra.model.findings import CrossVerification
+from okstra.model.narrative import Coverage, FollowUp, StateCheck
+from okstra.model.questions import Question
+from okstra.model.roster import Worker
+from okstra.model.words import RunOutcome
+
+D = TypeVar("D", bound=Model)
+
+
+class Header(Model):
+    task_key: str
+    task_type: str
+    seq: int
+    stage: int | None = None
+    title: str
+    created_at: datetime
+    okstra_version: str
+    snapshot: Snapshot
+    tickets: list[str] = []
+
+
+class FinalVerdict(Model):
+    verdict_token: str
+    headline: str
+    tone: Literal["good", "warn", "bad", "neutral"] = "neutral"
+    next_step: str
+    """The one command to run next."""
+    next_reason: str = ""
+    next_phase: str | None = None
+
+
+class Caveat(Model):
+    """Something that failed, or that weakens the result."""
+
+    kind: str
+    text: str
+    is_failure: bool = False
+
+
+class Decision(Model):
+    """Something that the user decided about the run itself, such as going on without a worker."""
+
+    text: str
+    at: datetime
+
+
+class TokenUsage(Model):
+    grand: Usage = Usage()
+    """A figure is None unless every call reported it."""
+    known: Usage = Usage()
+    """The sum over the calls that did report: a lower bound."""
+    by_worker: dict[str, Usage] = {}
+
+
+class Record(Model):
+    """The phase's deliverable stands beside these keys, under the camel-case name of its task type."""
+
+    model_config = ConfigDict(extra="allow")
+
+    schema_version: int = 1
+    outcome: RunOutcome
+    exit_code: int
+    header: Header
+    final_verdict: FinalVerdict
+    human_summary: str = ""
+    caveats: list[Caveat] = []
+    roster: list[Worker] = []
+    repro: CommandResult | None = None
+    cross_verification: CrossVerification = CrossVerification()
+    clarification_items: list[Question] = []
+    user_decisions: list[Decision] = []
+    follow_up_tasks: list[FollowUp] = []
+    end_state_coverage: list[Coverage] = []
+    expected_state: list[StateCheck] = []
+    execution_status: list[CallReport] = []
+    token_usage: TokenUsage = TokenUsage()
+
+    def deliverable(self, kind: type[D]) -> D | None:
+        """None when the run had no writer, or ended before it."""
+        stored = (self.model_extra or {}).get(deliverable_key(self.header.task_type))
+        return None if stored is None else kind.model_validate(stored)
+
+
+def deliverable_key(task_type: str) -> str:
+    return to_camel(task_type.replace("-", "_"))

@@ -1,0 +1,36 @@
+"""Who takes part in a run."""
+
+from okstra.model.base import Model
+from okstra.model.words import Word
+
+
+class RunnerKind(Word):
+    LOCAL = "local"
+    NATIVE_SESSION = "native-session"
+    TEMPORAL = "temporal"
+
+
+class Worker(Model):
+    id: str
+    provider: str
+    vendor: str
+    model: str
+    effort: str | None = None
+    confined: bool = True
+    runner: RunnerKind = RunnerKind.LOCAL
+    account: str | None = None
+    """Who is billed, in words."""
+    note: str | None = None
+    """What the provider's settings ask every screen and report to say about it."""
+
+
+class Roster(Model):
+    analysers: list[Worker]
+    lead: Worker
+    writer: Worker | None = None
+    critic: Worker | None = None
+    executor: Worker | None = None
+
+    @property
+    def everyone(self) -> list[Worker]:
+        return [*self.analysers, *filter(None, [self.lead, self.writer, self.critic, self.executor])]

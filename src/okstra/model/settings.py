@@ -1,0 +1,85 @@
+"""Everything that flags, the environment or a settings file can set."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from okstra.model.answers import Severity
+from okstra.model.base import Model
+from okstra.model.roster import RunnerKind
+
+
+def _split_commas(value: Any) -> Any:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_split_commas)]
+
+
+class _Table(Model):
+    """A TOML table. A key that okstra does not know is a mistake to report, not something to ignore."""
+
+    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"), extra="forbid", allow_inf_nan=False)
+
+
+class ProviderSettings(_Table):
+    command: list[str] | None = Field(None, min_length=1)
+    acp: list[str] | None = Field(None, min_length=1)
+    args: list[str] = []
+    env: dict[str, str] = {}
+    model: str | None = None
+    effort: str | None = None
+    auth: Literal["subscription", "api-key"] | None = None
+    read_only: bool = False
+    vendor: str | None = None
+    pass_env: list[str] = []
+    runner: RunnerKind | None = None
+    jobs: int | None = Field(None, ge=1)
+    note: str | None = None
+
+
+class McpServer(_Table):
+    command: list[str] = Field(min_length=1)
+    env: dict[str, str] = {}
+    description: str = ""
+
+
+class Settings(_Table):
+    workers: Names | None = None
+    claude_model: str | None = None
+    codex_model: str | None = None
+    antigravity_model: str | None = None
+    lead_model: str | None = None
+    report_writer_model: str | None = None
+    critic: str | None = None
+    executor: str | None = None
+
+    convergence: bool = True
+    max_rounds: int | None = Field(None, ge=1, le=3)
+    adversarial: bool | None = None
+    challenge_all: bool = False
+    grouping: Literal["model", "local"] = "model"
+    prove: bool = False
+    fail_on: Severity | None = None
+    plan_verification: bool = True
+
+    timeout: float | None = Field(None, gt=0)
+    stall_timeout: float = Field(600, gt=0)
+    command_timeout: float = Field(600, gt=0)
+    max_cost: float | None = Field(None, gt=0)
+    max_calls: int | None = Field(None, ge=1)
+    jobs: int | None = Field(None, ge=1)
+    runner: RunnerKind = RunnerKind.LOCAL
+
+    report_language: str | None = None
+    repo_map: bool = False
+    setup_command: str | None = None
+    worktree_sync: Names = []
+    coding_guidelines: str | None = None
+    pr_template_path: str | None = None
+    allowed_mcp_servers: Names = []
+
+    sandbox: bool = True
+    allow_network: bool = False
+    providers: dict[str, ProviderSettings] = {}
+    mcp_servers: dict[str, McpServer] = {}

@@ -1,0 +1,37 @@
+"""Vocabularies that listings need too, so this module stays free of pydantic and quick to import."""
+
+import re
+from enum import StrEnum
+from typing import Self
+
+_SEPARATORS = re.compile(r"[\W_]+")
+
+
+def folded(name: str) -> str:
+    """The form in which `endLine`, `end_line` and `End Line` are the same name."""
+    return _SEPARATORS.sub("", name).casefold()
+
+
+class Word(StrEnum):
+    """A closed vocabulary, read in any letter case and with any separator."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        wanted = folded(str(value))
+        return next((word for word in cls if folded(word) == wanted), None)
+
+
+class RunOutcome(Word):
+    COMPLETED = "completed"
+    FAILED = "failed"
+    REFUSED = "refused"
+    WAITING = "waiting"
+    INCONCLUSIVE = "inconclusive"
+    INTERRUPTED = "interrupted"
+
+
+class WorkStatus(Word):
+    TODO = "todo"
+    IN_PROGRESS = "in-progress"
+    BLOCKED = "blocked"
+    DONE = "done"

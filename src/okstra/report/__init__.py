@@ -1,0 +1,1 @@
+"""Assembles the record and renders its views."""

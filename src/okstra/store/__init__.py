@@ -1,0 +1,1 @@
+"""Files on disk: paths, atomic writes, locks, ledgers, the catalog, settings."""

@@ -1,0 +1,61 @@
+"""Whole files: replaced atomically, and read with errors that name them."""
+
+import os
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from okstra.model.errors import Damaged, Failed
+
+if TYPE_CHECKING:  # listings use this module, and must not pay for importing pydantic
+    from okstra.model.base import Model
+
+M = TypeVar("M", bound="Model")
+
+
+def write_file(path: Path, content: str | bytes, *, sync: bool = True) -> None:
+    """Readers see the old content or the new, never a part. Skip `sync` only for what can be made again."""
+    aside = path.with_name(f".{os.getpid()}-{threading.get_native_id()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with aside.open("wb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        aside.replace(path)
+        if sync:
+            _sync_folder(path.parent)
+    except OSError as error:
+        if aside.exists():
+            aside.unlink()
+        raise cannot_write(path, error) from error
+
+
+def cannot_write(path: Path, error: OSError) -> Failed:
+    return Failed(f"Cannot write {path}: {error.strerror}.", "Free some space or mend the permissions, then try again.")
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def write_model(path: Path, model: "Model", *, sync: bool = True) -> None:
+    write_file(path, model.model_dump_json(indent=2) + "\n", sync=sync)
+
+
+def read_model(path: Path, kind: type[M], fix: str = "Restore it from a backup, or delete it.") -> M:
+    from pydantic import ValidationError
+
+    from okstra.model.base import faults
+
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise Damaged(f"Cannot read {path}: {error.strerror}.", fix) from error
+    except ValidationError as error:
+        raise Damaged(f"{path} is damaged ({faults(error)[0]}).", fix) from error

@@ -1,0 +1,95 @@
+"""Where everything lives. Nothing here touches the disk."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+def okstra_home() -> Path:
+    return Path(os.environ.get("OKSTRA_HOME") or "~/.okstra").expanduser().absolute()
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    id: str
+
+    @property
+    def folder(self) -> Path:
+        return self.root / ".okstra"
+
+    @property
+    def tasks(self) -> Path:
+        return self.folder / "tasks"
+
+    def task(self, group: str, task_id: str) -> "TaskFiles":
+        return TaskFiles(self, group, task_id)
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+
+@dataclass(frozen=True)
+class TaskFiles:
+    project: Project
+    group: str
+    id: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.project.id}:{self.group}:{self.id}"
+
+    @property
+    def folder(self) -> Path:
+        return self.project.tasks / self.group / self.id
+
+    @property
+    def manifest(self) -> Path:
+        return self.folder / "task-manifest.json"
+
+    @property
+    def brief(self) -> Path:
+        return self.folder / "brief.md"
+
+    def lock(self, stage: int | None = None) -> Path:
+        """Held for as long as a command drives the task, or that stage of it."""
+        return self.folder / ".locks" / ("run" if stage is None else f"stage-{stage}")
+
+    def run(self, task_type: str, seq: int) -> "RunFiles":
+        return RunFiles(self, task_type, seq)
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    task: TaskFiles
+    task_type: str
+    seq: int
+
+    @property
+    def folder(self) -> Path:
+        return self.task.folder / "runs" / self.task_type
+
+    def file(self, subfolder: str, name: str, extension: str) -> Path:
+        return self.folder / subfolder / f"{name}-{self.task_type}-{self.seq:03}{extension}"
+
+    def state(self, name: str, extension: str = ".json") -> Path:
+        return self.file("state", name, extension)
+
+    def report(self, extension: str) -> Path:
+        return self.file("reports", "final-report", extension)
+
+    @property
+    def manifest(self) -> Path:
+        return self.file("manifests", "run-manifest", ".json")
+
+    @property
+    def record(self) -> Path:
+        return self.report(".data.json")
+
+    @property
+    def events(self) -> Path:
+        return self.file("logs", "events", ".jsonl")
+
+    @property
+    def errors(self) -> Path:
+        return self.file("logs", "errors", ".jsonl")

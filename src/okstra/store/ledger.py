@@ -1,0 +1,49 @@
+"""Files that only grow, one JSON record a line."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import ValidationError
+
+from okstra.model.base import Model
+from okstra.store.files import cannot_write
+
+M = TypeVar("M", bound=Model)
+
+
+@dataclass(frozen=True)
+class Ledger(Generic[M]):
+    path: Path
+    kind: type[M]
+
+    def __iter__(self) -> Iterator[M]:
+        """Every whole entry, oldest first. A line that a crash tore is passed over."""
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as lines:
+            for line in lines:
+                try:
+                    yield self.kind.model_validate_json(line)
+                except ValidationError:
+                    continue
+
+    def append(self, entry: M, *, sync: bool = True) -> None:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("a+b") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                file.write(_line_break_if_torn(file.fileno()) + entry.model_dump_json().encode() + b"\n")
+                file.flush()
+                if sync:
+                    os.fsync(file.fileno())
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+
+
+def _line_break_if_torn(descriptor: int) -> bytes:
+    size = os.fstat(descriptor).st_size
+    return b"\n" if size and os.pread(descriptor, 1, size - 1) != b"\n" else b""

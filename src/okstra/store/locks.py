@@ -1,0 +1,54 @@
+"""Locks that the kernel frees when their holder dies, so that a lock also tells whether a run is alive."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from okstra.model.errors import OkstraError
+
+# `holder` takes a lock for an instant to test it, which must not be mistaken for a rival.
+_PATIENCE_SECONDS = 0.2
+
+
+@contextmanager
+def locked(path: Path, busy: OkstraError | None = None) -> Iterator[None]:
+    """Hold the lock. If another holds it, wait, or raise `busy` where one is given."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        if busy is None:
+            fcntl.flock(file, fcntl.LOCK_EX)
+        elif not _take_soon(file):
+            raise busy
+        file.truncate(0)
+        os.write(file.fileno(), str(os.getpid()).encode())
+        yield
+
+
+def holder(path: Path) -> int | None:
+    """The process id of whoever holds the lock; 0 if it has not written that down yet."""
+    try:
+        with path.open() as file:
+            return None if _take(file, fcntl.LOCK_SH) else int(file.read() or 0)
+    except FileNotFoundError:
+        return None
+
+
+def _take_soon(file: IO[str]) -> bool:
+    give_up = time.monotonic() + _PATIENCE_SECONDS
+    while not _take(file, fcntl.LOCK_EX):
+        if time.monotonic() > give_up:
+            return False
+        time.sleep(0.01)
+    return True
+
+
+def _take(file: IO[str], mode: int) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

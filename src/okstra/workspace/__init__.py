@@ -1,0 +1,1 @@
+"""Git and commands: snapshots, worktrees, integration, the sandbox."""
