@@ -81,6 +81,8 @@ class Question(Model):
     kind: str
     statement: str
     options: list[Option] = []
+    needs_option: bool = False
+    """Free words alone do not answer it."""
     origin: str
     """A finding's or a plan item's id, the phase that needs the decision, or LEAD_DIRECTED."""
     blocks_approval: bool = True

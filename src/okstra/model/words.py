@@ -28,6 +28,8 @@ class RunOutcome(Word):
     WAITING = "waiting"
     INCONCLUSIVE = "inconclusive"
     INTERRUPTED = "interrupted"
+    RUNNING = "running"
+    """Not over yet."""
 
 
 class WorkStatus(Word):

@@ -19,3 +19,9 @@ def one_line(text: str, width: int | None = None) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 file`, `2 files`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def digest(content: str | bytes) -> str:
+    import hashlib  # it loads OpenSSL, which listings have no use for
+
+    return hashlib.sha256(content.encode(errors="surrogatepass") if isinstance(content, str) else content).hexdigest()

@@ -53,7 +53,10 @@ class TaskFiles:
 
     def lock(self, stage: int | None = None) -> Path:
         """Held for as long as a command drives the task, or that stage of it."""
-        return self.folder / ".locks" / ("run" if stage is None else f"stage-{stage}")
+        return self.lock_for("run" if stage is None else f"stage-{stage}")
+
+    def lock_for(self, purpose: str) -> Path:
+        return self.folder / ".locks" / purpose
 
     def run(self, task_type: str, seq: int) -> "RunFiles":
         return RunFiles(self, task_type, seq)

@@ -1,0 +1,59 @@
+"""A task's manifest: who it is, what has been run, and where that leaves it."""
+
+from datetime import datetime
+from typing import Literal
+
+from okstra.model.base import Model
+from okstra.model.brief import RelatedTask
+from okstra.model.words import RunOutcome, WorkStatus
+
+
+class RunEntry(Model):
+    task_type: str
+    seq: int
+    stage: int | None = None
+    outcome: RunOutcome = RunOutcome.RUNNING
+    """A run that was killed stays `running` here; its free lock tells the truth."""
+    started_at: datetime
+    ended_at: datetime | None = None
+    published: bool = False
+    verdict: str | None = None
+    headline: str = ""
+    """The conclusion, or why there is none."""
+    resets_at: datetime | None = None
+
+
+class Workflow(Model):
+    phase_states: dict[str, RunOutcome] = {}
+    next_recommended_phase: str | None = None
+    awaiting_approval: bool = False
+    open_questions: list[str] = []
+
+
+class TaskManifest(Model):
+    schema_version: int = 1
+    task_key: str
+    title: str
+    registration_source: Literal["run", "direct", "follow-up"] = "run"
+    brief_path: str | None = None
+    """The user's own file, if it is in the project. Each new run reads it again."""
+    sees_uncommitted: bool = False
+    related: list[RelatedTask] = []
+    work_status: WorkStatus = WorkStatus.TODO
+    workflow: Workflow = Workflow()
+    runs: list[RunEntry] = []
+    """In the order in which they were last driven."""
+    created_at: datetime
+    updated_at: datetime
+
+    def with_workflow(self, **changes: object) -> "TaskManifest":
+        return self.but(workflow=self.workflow.but(**changes))
+
+    def with_run(self, entry: RunEntry) -> "TaskManifest":
+        """With that run added, or brought up to date, as the latest."""
+        others = [run for run in self.runs if (run.task_type, run.seq) != (entry.task_type, entry.seq)]
+        states = self.workflow.phase_states | {entry.task_type: entry.outcome}
+        return self.but(runs=[*others, entry]).with_workflow(phase_states=states)
+
+    def run(self, task_type: str, seq: int) -> RunEntry | None:
+        return next((run for run in self.runs if (run.task_type, run.seq) == (task_type, seq)), None)
