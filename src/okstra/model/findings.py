@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from okstra.model.answers import Basis, ProofScript, Severity
+from okstra.model.answers import ProofScript, Severity
 from okstra.model.base import Model
-from okstra.model.convergence import ClassCounts, Classification, FinalState, RoundSummary, VoteVerdict
+from okstra.model.convergence import ClassCounts, Classification, FinalState, RoundSummary, RoundVote
 from okstra.model.evidence import Evidence
 from okstra.model.words import Word
 
@@ -55,12 +55,7 @@ class Source(Model):
         return f"{self.worker}:{self.item_id}"
 
 
-class Vote(Model):
-    round: int
-    worker: str
-    verdict: VoteVerdict
-    basis: Basis | None = None
-    explanation: str = ""
+class Vote(RoundVote):
     evidence: list[Evidence] = []
 
 
