@@ -1,0 +1,56 @@
+"""The stage map as a graph."""
+
+from collections.abc import Collection, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from okstra.model.plan import Stage
+from okstra.rules.plan.digests import digest_of
+
+
+def stage_map(stages: Sequence[Stage]) -> dict[int, list[int]]:
+    """What each stage depends on, leaving out stages that do not exist."""
+    numbers = {stage.number for stage in stages}
+    return {stage.number: sorted(numbers.intersection(stage.depends_on)) for stage in stages}
+
+
+def cycle(stages: Sequence[Stage]) -> list[int]:
+    """Stages that wait for each other, each depending on the next; empty if there are none."""
+    try:
+        TopologicalSorter(stage_map(stages)).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return []
+
+
+def in_order(stages: Sequence[Stage]) -> list[Stage]:
+    """Each after all that it depends on."""
+    by_number = {stage.number: stage for stage in stages}
+    return [by_number[number] for number in TopologicalSorter(stage_map(stages)).static_order()]
+
+
+def upstream(stages: Sequence[Stage]) -> dict[int, set[int]]:
+    """For each stage, all that must be finished before it."""
+    before: dict[int, set[int]] = {}
+    direct = stage_map(stages)
+    for stage in in_order(stages):
+        before[stage.number] = set(direct[stage.number]).union(*(before[other] for other in direct[stage.number]))
+    return before
+
+
+def with_downstream(stages: Sequence[Stage], touched: Collection[int]) -> set[int]:
+    return {number for number, before in upstream(stages).items() if number in touched or before & set(touched)}
+
+
+def ready(stages: Sequence[Stage], finished: Collection[int]) -> list[int]:
+    """The stages that can start now."""
+    waiting = (stage for stage in stages if stage.number not in finished)
+    return [stage.number for stage in waiting if all(other in finished for other in stage.depends_on)]
+
+
+def stage_keys(stages: Sequence[Stage]) -> dict[int, str]:
+    """A key that stays the same from plan to plan for as long as a stage and all beneath it do."""
+    keys: dict[int, str] = {}
+    direct = stage_map(stages)
+    for stage in in_order(stages):
+        keys[stage.number] = digest_of(stage, [keys[other] for other in direct[stage.number]])
+    return keys
