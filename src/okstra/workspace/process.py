@@ -1,0 +1,233 @@
+"""The one way to start a long-lived child. No descendant outlives it, a cancellation, or okstra itself."""
+
+import asyncio
+import atexit
+import fcntl
+import math
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, cast
+
+from okstra.store.files import cannot_write
+from okstra.workspace import watchdog
+from okstra.workspace.lines import LineFollower
+
+Ending = Literal["exited", "not-started", "deadline", "stalled", "output-cap", "stopped"]
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    stall_seconds: float | None = None
+    output_bytes: int = 256_000_000
+    extend: bool = False
+    """Move the deadline once, by a sixth, if output is still flowing."""
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int | None
+    """None unless it exited by itself. Negative when a signal ended it."""
+    ending: Ending
+    duration_ms: int
+    detail: str = ""
+    skipped_lines: int = 0
+    """Lines that were too long for `on_line`. They are in the file."""
+
+
+class StopProcess(Exception):
+    """Raised by `on_line` to end the process now. The remaining lines are not read."""
+
+
+async def run_process(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: Path | None,
+    stdout: Path,
+    stderr: Path | None,
+    limits: Limits,
+    on_line: Callable[[str], None] | None = None,
+    secrets: Collection[str] = (),
+    receipt: Path | None = None,
+) -> Exit:
+    """Run a program to its end. Without `stderr`, both streams go to `stdout`; `secrets` reach neither file.
+
+    How it ended is written to `receipt` even if okstra dies first, for `recover_process` to find.
+    """
+    outputs = [stdout, stderr] if stderr else [stdout]
+    _make_room(outputs)
+    order = {
+        "argv": [os.fsencode(word) for word in argv],
+        "cwd": bytes(cwd.absolute()),
+        "env": {os.fsencode(name): os.fsencode(value) for name, value in env.items()},
+        "stdin": bytes(stdin.absolute()) if stdin else os.devnull,
+        "outputs": [bytes(path.absolute()) for path in outputs],
+        "receipt": receipt and bytes(receipt.absolute()),
+        "secrets": [os.fsencode(secret) for secret in secrets],
+        **vars(limits),
+        "stall_seconds": limits.stall_seconds or math.inf,
+    }
+    dog = _Watchdog.take()
+    ended = dog.watch(order)
+    try:
+        follower = LineFollower(stdout, on_line) if on_line else None
+        return await (_follow(follower, ended) if follower else asyncio.shield(ended))
+    except StopProcess:
+        dog.stop()
+        return await asyncio.shield(ended)
+    finally:
+        await dog.release()
+
+
+async def recover_process(receipt: Path, stdout: Path, on_line: Callable[[str], None]) -> Exit | None:
+    """How a process of an okstra that died came to its end, with its lines read again. None if it never did."""
+    words = (await asyncio.to_thread(_read_when_unlocked, receipt)).split()
+    if len(words) != 3 or words[0] == "cannot-write" or not words[2].isdigit():
+        return None
+    ending, code, duration_ms = words
+    found = Exit(int(code) if code.lstrip("-").isdigit() else None, cast(Ending, ending), int(duration_ms))
+    with suppress(StopProcess):
+        return await _read_rest(LineFollower(stdout, on_line), found)
+    return found
+
+
+def _read_when_unlocked(receipt: Path) -> str:
+    try:
+        with receipt.open(errors="replace") as file:
+            fcntl.flock(file, fcntl.LOCK_SH)
+            return file.read()
+    except FileNotFoundError:
+        return ""
+
+
+def _make_room(outputs: Sequence[Path]) -> None:
+    """An earlier file of the same name must not be mistaken for output."""
+    for path in outputs:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_file():
+                os.truncate(path, 0)
+        except OSError as error:
+            raise cannot_write(path, error) from error
+
+
+async def _follow(follower: LineFollower, ended: asyncio.Future[Exit]) -> Exit:
+    pause = _POLL_SECONDS
+    while not (await asyncio.wait([ended], timeout=pause))[0]:
+        pause = 0 if follower.advance() else _POLL_SECONDS
+    return await _read_rest(follower, ended.result())
+
+
+async def _read_rest(follower: LineFollower, ended: Exit) -> Exit:
+    if ended.ending == "output-cap":
+        return ended
+    while follower.advance():
+        await asyncio.sleep(0)
+    follower.finish()
+    return replace(ended, skipped_lines=follower.skipped)
+
+
+class _Watchdog:
+    """Okstra's end of one watchdog. An idle one serves the next child, which saves starting Python again."""
+
+    _idle: list["_Watchdog"] = []
+
+    def __init__(self) -> None:
+        orders, self._orders = os.pipe()
+        self._reports, reports = os.pipe()
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-S", watchdog.__file__],
+            stdin=orders,
+            stdout=reports,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={name: value for name, value in os.environ.items() if name.endswith("LD_LIBRARY_PATH")},
+            start_new_session=True,  # out of reach of whatever kills okstra's process group
+        )
+        os.close(orders)
+        os.close(reports)
+
+    @classmethod
+    def take(cls) -> "_Watchdog":
+        with suppress(IndexError):
+            while (dog := cls._idle.pop())._process.poll() is not None:
+                dog._dismiss()
+            return dog
+        return cls()
+
+    @classmethod
+    def dismiss_idle(cls) -> None:
+        while cls._idle:
+            dog = cls._idle.pop()
+            dog._process.kill()
+            dog._dismiss()
+            dog._process.wait()
+
+    def watch(self, order: dict[str, Any]) -> asyncio.Future[Exit]:
+        self._child: int | None = None
+        self._loop = asyncio.get_running_loop()
+        self._ended: asyncio.Future[Exit] = self._loop.create_future()
+        self._loop.add_reader(self._reports, self._hear)
+        self._send(order)
+        return self._ended
+
+    def stop(self) -> None:
+        self._send(None)
+
+    async def release(self) -> None:
+        """Wait for the family's end. If even that is cancelled, the watchdog sees to it alone."""
+        try:
+            if not self._ended.done():
+                self.stop()
+                await asyncio.wait([self._ended])
+        finally:
+            self._loop.remove_reader(self._reports)
+            if self._ended.done():
+                self._idle.append(self)
+            else:
+                self._dismiss()
+
+    def _send(self, order: dict[str, Any] | None) -> None:
+        with suppress(BrokenPipeError):  # `_hear` learns of its death
+            watchdog.send(self._orders, order)
+
+    def _hear(self) -> None:
+        """It reports twice: the child's process id, then how the child ended."""
+        try:
+            report = watchdog.receive(self._reports)
+        except EOFError:
+            report = self._stand_in()
+        if isinstance(report, int):
+            self._child = report
+            return
+        self._loop.remove_reader(self._reports)
+        if report["ending"] == "cannot-write":
+            number, _, path = report["detail"].partition(" ")
+            self._ended.set_exception(cannot_write(Path(path), OSError(int(number), os.strerror(int(number)))))
+        else:
+            self._ended.set_result(Exit(**report))
+
+    def _stand_in(self) -> dict[str, Any]:
+        """The watchdog itself was killed, so do as much of its work as can be done from here."""
+        self._process.wait()
+        if self._child:
+            with suppress(OSError):
+                os.killpg(self._child, signal.SIGKILL)
+        return {"code": None, "ending": "stopped", "duration_ms": 0, "detail": "its watchdog was killed"}
+
+    def _dismiss(self) -> None:
+        os.close(self._orders)
+        os.close(self._reports)
+
+
+atexit.register(_Watchdog.dismiss_idle)
