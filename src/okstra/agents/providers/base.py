@@ -1,14 +1,18 @@
 """What an adapter is: it turns a request into a command line, and the program's output into events."""
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
-from okstra.model.calls import Access, Cause, Usage
+from okstra.agents.providers.failures import Failure as Failure
+from okstra.agents.providers.failures import recognise
+from okstra.model.calls import Access, Usage
 from okstra.model.settings import McpServer, ProviderSettings
+
+DEFAULT_MODEL = "default"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +34,7 @@ class Request:
     scratch: Path
     """An empty folder outside the worktree, for files that the program needs."""
     environ: Mapping[str, str]
-    """What the program will inherit."""
+    """What the program will inherit, the `env` of its settings included."""
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
 
 
@@ -78,17 +82,6 @@ class Spent:
     usage: Usage
 
 
-@dataclass(frozen=True)
-class Failure:
-    """The attempt failed, whatever the exit code. The last one counts."""
-
-    cause: Cause
-    detail: str
-    resets_at: datetime | None = None
-    stop: bool = False
-    """The program would go on waiting or retrying to no purpose, so end it now."""
-
-
 ProviderEvent = ToolUse | Said | Structured | Served | Spent | Failure
 
 
@@ -98,6 +91,7 @@ class Account:
 
     installed: bool
     signed_in: bool = False
+    """Also true where only a call can tell."""
     billed: str | None = None
     """In words, such as `Claude subscription` or `ANTHROPIC_API_KEY`."""
     subscription: bool = False
@@ -118,6 +112,8 @@ class Provider(ABC):
     """Silence means a stall."""
     takes_schema: ClassVar[bool] = False
     """The program passes the schema to the model; otherwise it is appended to the prompt."""
+    reports_cost: ClassVar[bool] = False
+    """Its usage carries a cost, so a cost cap needs no price list."""
     prompt_limit: ClassVar[int | None] = None
     """In characters."""
 
@@ -127,7 +123,8 @@ class Provider(ABC):
 
     @property
     def command(self) -> list[str]:
-        return self.settings.command or [self.program]
+        parts = self.settings.command or self.settings.acp or [self.program]
+        return [str(Path(part).expanduser()) if part.startswith("~/") else part for part in parts]
 
     @property
     def confined(self) -> bool:
@@ -137,16 +134,28 @@ class Provider(ABC):
     def vendor(self, model: str) -> str:
         return self.settings.vendor or self.default_vendor or self.name
 
-    @abstractmethod
-    def account(self, environ: Mapping[str, str]) -> Account: ...
+    def resolve(self, model: str, environ: Mapping[str, str]) -> str:
+        """The model that `default` stands for here, where that can be learnt without a call; else `model`."""
+        return model
+
+    def account(self, environ: Mapping[str, str]) -> Account:
+        environ = {**environ, **self.settings.env}
+        if not shutil.which(self.command[0], path=environ.get("PATH")):
+            return Account(installed=False)
+        return self.sign_in(environ)
+
+    def sign_in(self, environ: Mapping[str, str]) -> Account:
+        """The account of a program that is known to be installed."""
+        named = [key for key in self.settings.pass_env if environ.get(key)]
+        return Account(installed=True, signed_in=True, billed=", ".join(named) or None)
 
     @abstractmethod
     def launch(self, request: Request) -> Launch: ...
 
     @abstractmethod
     def read(self, line: str) -> Iterable[ProviderEvent]:
-        """The events in one line of standard output. It keeps no state, and never raises."""
+        """The events in one line of standard output, given without its end. It keeps no state, and never raises."""
 
     def explain(self, exit_code: int, stderr: str) -> Failure | None:
         """Why the program failed, when its events did not say."""
-        return None
+        return recognise(stderr)
