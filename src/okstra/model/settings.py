@@ -23,8 +23,8 @@ class _Table(Model):
 
 
 class ProviderSettings(_Table):
-    command: list[str] | None = Field(None, min_length=1)
-    acp: list[str] | None = Field(None, min_length=1)
+    command: list[str] | None = Field(default=None, min_length=1)
+    acp: list[str] | None = Field(default=None, min_length=1)
     args: list[str] = []
     env: dict[str, str] = {}
     model: str | None = None
@@ -34,7 +34,7 @@ class ProviderSettings(_Table):
     vendor: str | None = None
     pass_env: list[str] = []
     runner: RunnerKind | None = None
-    jobs: int | None = Field(None, ge=1)
+    jobs: int | None = Field(default=None, ge=1)
     note: str | None = None
 
 
@@ -55,7 +55,7 @@ class Settings(_Table):
     executor: str | None = None
 
     convergence: bool = True
-    max_rounds: int | None = Field(None, ge=1, le=3)
+    max_rounds: int | None = Field(default=None, ge=1, le=3)
     adversarial: bool | None = None
     challenge_all: bool = False
     grouping: Literal["model", "local"] = "model"
@@ -63,12 +63,12 @@ class Settings(_Table):
     fail_on: Severity | None = None
     plan_verification: bool = True
 
-    timeout: float | None = Field(None, gt=0)
-    stall_timeout: float = Field(600, gt=0)
-    command_timeout: float = Field(600, gt=0)
-    max_cost: float | None = Field(None, gt=0)
-    max_calls: int | None = Field(None, ge=1)
-    jobs: int | None = Field(None, ge=1)
+    timeout: float | None = Field(default=None, gt=0)
+    stall_timeout: float = Field(default=600, gt=0)
+    command_timeout: float = Field(default=600, gt=0)
+    max_cost: float | None = Field(default=None, gt=0)
+    max_calls: int | None = Field(default=None, ge=1)
+    jobs: int | None = Field(default=None, ge=1)
     runner: RunnerKind = RunnerKind.LOCAL
 
     report_language: str | None = None
