@@ -8,27 +8,63 @@ from okstra.model.base import Answer
 
 Schema = dict[str, Any]
 
+# Vendors differ on which limits they accept as keywords, so the model is told in words and validation enforces them.
+_LIMITS = {
+    "minimum": "At least {}.",
+    "maximum": "At most {}.",
+    "exclusiveMinimum": "More than {}.",
+    "exclusiveMaximum": "Less than {}.",
+    "minItems": "{} or more entries.",
+    "maxItems": "At most {} entries.",
+    "maxLength": "At most {} characters.",
+    "pattern": "Must match {}",
+    "format": "Format: {}.",
+}
+_NOT_BLANK = r"\S"
+
 
 @cache
 def strict_schema(answer_type: type[Answer]) -> str:
     """Raises TypeError for a model that the subset cannot express."""
     schema = answer_type.model_json_schema()
-    return json.dumps(_strict(schema, answer_type.__name__), separators=(",", ":"))
+    return json.dumps(_strict(schema, schema.get("$defs", {}), answer_type.__name__, ()), separators=(",", ":"))
 
 
-def _strict(schema: Schema, where: str) -> Schema:
-    if "$ref" in schema:
-        return {"$ref": schema["$ref"]}
-    strict: Schema = {key: schema[key] for key in ("type", "description", "enum") if key in schema}
-    for key in ("$defs", "properties"):
-        if key in schema:
-            strict[key] = {name: _strict(part, f"{where}.{name}") for name, part in schema[key].items()}
-    if "items" in schema:
-        strict["items"] = _strict(schema["items"], where)
-    if "anyOf" in schema:
-        strict["anyOf"] = [_strict(choice, where) for choice in schema["anyOf"]]
-    if schema.get("type") == "object":
-        if "properties" not in schema:
-            raise TypeError(f"{where} is an open mapping, which a strict schema cannot express.")
-        strict |= {"required": list(schema["properties"]), "additionalProperties": False}
+def _strict(schema: Schema, definitions: Schema, where: str, within: tuple[str, ...]) -> Schema:
+    """Definitions are written out in place, since a `$ref` may have no description beside it."""
+    if reference := schema.get("$ref"):
+        if reference in within:
+            raise _inexpressible(where, "contains itself")
+        definition = definitions[reference.rpartition("/")[2]]
+        described = " ".join(filter(None, [definition.get("description"), schema.get("description")]))
+        return _strict(definition | {"description": described}, definitions, where, (*within, reference))
+
+    strict = _own_keywords(schema)
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        strict["anyOf"] = [_strict(choice, definitions, where, within) for choice in choices]
+    elif "type" not in schema:
+        raise _inexpressible(where, "has no single type")
+    elif schema["type"] == "array":
+        strict["items"] = _strict(schema.get("items", {}), definitions, f"{where}[]", within)
+    elif schema["type"] == "object":
+        if "properties" not in schema or schema.get("additionalProperties"):
+            raise _inexpressible(where, "is an open mapping")
+        parts = {
+            key: _strict(part, definitions, f"{where}.{key}", within) for key, part in schema["properties"].items()
+        }
+        strict |= {"properties": parts, "required": list(parts), "additionalProperties": False}
     return strict
+
+
+def _own_keywords(schema: Schema) -> Schema:
+    limits = [words.format(schema[key]) for key, words in _LIMITS.items() if schema.get(key) not in (None, _NOT_BLANK)]
+    keywords = {
+        "type": schema.get("type"),
+        "description": " ".join([*schema.get("description", "").split(), *limits]),
+        "enum": [schema["const"]] if "const" in schema else schema.get("enum"),
+    }
+    return {key: value for key, value in keywords.items() if value}
+
+
+def _inexpressible(where: str, why: str) -> TypeError:
+    return TypeError(f"{where} {why}, which a strict schema cannot express. Use a list of answers with named fields.")

@@ -1,5 +1,6 @@
 """What workers answer while findings are raised, grouped and voted on."""
 
+import shlex
 from typing import Any, Self
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
@@ -15,6 +16,7 @@ _OTHER_SEVERITY_NAMES = {
     "low": ("minor", "p3"),
     "info": ("nit", "note", "trivial", "informational"),
 }
+_LONGEST_COMMAND = 10_000
 
 
 class Severity(Word):
@@ -49,6 +51,15 @@ class ProofScript(Answer):
     files: list[ProofFile] = []
     command: list[str] = []
 
+    @field_validator("command")
+    @classmethod
+    def _split_command_line(cls, command: list[str]) -> list[str]:
+        """The command often comes as one string."""
+        try:
+            return shlex.split(command[0]) if len(command) == 1 and len(command[0]) < _LONGEST_COMMAND else command
+        except ValueError:
+            return command
+
 
 class RaisedFinding(Answer):
     """One claim that can be true or false on its own."""
@@ -60,6 +71,8 @@ class RaisedFinding(Answer):
     tickets: list[str] = []
     evidence: list[Citation] = []
     proof: ProofScript | None = None
+
+    other_keys = {"detail": ("details", "description"), "evidence": ("citations",)}
 
 
 class Analysis(Answer):
@@ -90,6 +103,17 @@ class CastVote(Answer):
     basis: Basis | None = Field(None, description="Only with disagree.")
     explanation: str = ""
     evidence: list[Citation] = []
+
+    other_keys = {"id": ("finding_id",), "verdict": ("vote",), "explanation": ("reason",), "evidence": ("citations",)}
+
+    @field_validator("basis", mode="wrap")
+    @classmethod
+    def _known_basis(cls, given: Any, read: ValidatorFunctionWrapHandler) -> Any:
+        """The verdict is clear even where its basis is not."""
+        try:
+            return read(given)
+        except ValidationError:
+            return None
 
 
 def readable_only(entries: Any, read: ValidatorFunctionWrapHandler) -> Any:
