@@ -1,6 +1,11 @@
 """Well-formed plans of any shape, and votes on them."""
 
 from okstra.model.plan import PlanDraft, Stage
+from okstra.model.plan_record import PlanRound, Verification
+from okstra.model.plan_votes import CheckedItem, ItemVote
+from okstra.rules.plan.carry import with_verdicts
+from okstra.rules.plan.items import extract_items
+from okstra.rules.plan.tally import is_vote
 
 BRIEF = "# Expiry\n\n## Expected Behavior\n- EB-001 An expired card is refused.\n"
 
@@ -57,3 +62,65 @@ def draft(*stages, **changes):
         }
         | changes
     )
+
+
+def votes(spoken, round=1):
+    """One word a worker: `+` agrees, `~` supplements, `?` cannot verify, `x` failed, and a letter objects with that
+    kind. After the letter, `u` means that it needs the user and `!` that it claims a fact. `critic:` may go first."""
+    plain = {"+": "AGREE", "~": "SUPPLEMENT", "?": "UNVERIFIABLE", "x": "verification-error"}
+    cast = []
+    for index, word in enumerate(spoken.split()):
+        critic, _, word = word.rpartition(":")
+        vote = {"round": round, "worker": critic or f"worker-{index}", "byCritic": bool(critic)}
+        fixability = "needs-user-input" if "u" in word else "planner-fixable"
+        objection = {"verdict": "DISAGREE", "kind": word[0], "fixability": fixability, "claimsFact": "!" in word}
+        said = {"verdict": plain[word]} if word in plain else objection | {"explanation": "It breaks."}
+        cast.append(ItemVote.model_validate(vote | said))
+    return cast
+
+
+def item(spoken, **changes):
+    return CheckedItem(id="P-Step-1.1", title="A step", stages=[1], hash="h", votes=votes(spoken)).but(**changes)
+
+
+def verified(plan, spoken=None, otherwise="+ +"):
+    """One round on the plan. `spoken` gives the votes on some items, by id."""
+    items = with_verdicts(extract_items(plan))
+    assert set(spoken or {}) <= {each.id for each in items}
+    items = [each.but(votes=votes((spoken or {}).get(each.id, otherwise))) for each in items]
+    cast = sum(is_vote(vote) for each in items for vote in each.votes)
+    return Verification(items=items, rounds=[PlanRound(round=1, items=len(items), votes=cast)])
+
+
+def full_draft():
+    """A plan that uses every part."""
+    records = [{"path": ".okstra/decisions/0001-utc.md", "action": "create"}, {"path": ".okstra/glossary.md"}]
+    second = stage(2, 1).model_dump()
+    second["steps"].append({"name": "record", "instruction": "Write down the decision.", "files": records})
+    return draft(
+        stage(1),
+        Stage.model_validate(second),
+        requirementCoverage=[
+            requirement(1),
+            requirement(2, source="derived:R-001", sourceNote="It needs a clock."),
+            requirement(2, id="R-003", source="contract:decision-record-step", steps=["record"]),
+        ],
+        designDetails=[{"surface": "stored-data", "stages": [1], "detail": "A nullable column."}],
+        preparations=[{"id": "PREP-001", "surface": "ui", "stages": [2], "status": "blocked", "request": "Wording?"}],
+        variationPoints=[{"behaviour": "Telling time", "implementations": ["real", "fixed"], "reason": "Only two."}],
+        testSeams=[{"boundary": "The clock", "replacedBy": "A fixed date", "stages": [1]}],
+        decisionDrafts=[{"path": records[0]["path"], "title": "Use UTC", "text": "Dates are in UTC."}],
+        glossaryTerms=[{"term": "Lapsed", "definition": "Past its last day."}],
+        conformanceScripts=[{"path": "qa/expiry.py", "content": "import part1", "interpreter": "python3"}],
+    )
+
+
+def edited(plan, path, value):
+    """The plan with the value at a dotted path, such as `stages.0.rollback`, replaced."""
+    data = plan.model_dump(mode="json")
+    *way, last = [int(part) if part.isdigit() else part for part in path.split(".")]
+    place = data
+    for part in way:
+        place = place[part]
+    place[last] = value
+    return type(plan).model_validate(data)

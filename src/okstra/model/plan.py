@@ -1,6 +1,6 @@
 """A plan as its writer drafts it. What code and voters add to it is in `plan_record`."""
 
-from pydantic import Field, computed_field
+from pydantic import Field, computed_field, field_validator
 
 from okstra.model.base import Answer
 from okstra.model.narrative import Narrative
@@ -19,6 +19,11 @@ class FileAction(Word):
 class PlannedFile(Answer):
     path: str = Field(description="One file, relative to the repository root.")
     action: FileAction = FileAction.MODIFY
+
+    @field_validator("path")
+    @classmethod
+    def _as_git_spells_it(cls, path: str) -> str:
+        return path.strip().removeprefix("./")
 
     @property
     def keeps_records(self) -> bool:

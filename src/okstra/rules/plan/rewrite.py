@@ -1,0 +1,77 @@
+"""The one automatic rewrite: what it is for, what it may touch, and what it came to."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+
+from okstra.model.plan_record import LoopEnd
+from okstra.model.plan_votes import Breakage, CheckedItem, PlanItem, Tally
+from okstra.rules.plan.gate import decides_work
+from okstra.rules.plan.tally import contested, objections, planner_can_fix, tally
+
+
+def to_rewrite(items: Sequence[CheckedItem], finished: Collection[int]) -> list[CheckedItem]:
+    return [item for item in items if decides_work(item, finished) and planner_can_fix(item)]
+
+
+def by_cause(items: Sequence[CheckedItem]) -> dict[Breakage | None, list[CheckedItem]]:
+    """Each item once, under the kind that most of its objections name."""
+    groups: dict[Breakage | None, list[CheckedItem]] = {}
+    for item in items:
+        kinds = [vote.kind for vote in objections(item)]
+        groups.setdefault(max(kinds, key=kinds.count), []).append(item)
+    return groups
+
+
+def trespasses(before: Sequence[PlanItem], after: Sequence[PlanItem], objected: Sequence[PlanItem]) -> list[str]:
+    """How a rewrite went beyond the items objected to. It may add to their stages what the repair needs."""
+    open_hashes = {item.hash for item in objected}
+    kept = [item for item in before if item.hash not in open_hashes]
+    return list(_lost(kept, after)) or [*_moved(kept, after), *_added_elsewhere(before, after, objected)]
+
+
+def _lost(kept: Sequence[PlanItem], after: Sequence[PlanItem]) -> Iterator[str]:
+    hashes = {item.hash for item in after}
+    for item in kept:
+        if item.hash not in hashes:
+            yield f"The rewrite changed or dropped {item.id}, which was not objected to. Copy it as it was."
+
+
+def _moved(kept: Sequence[PlanItem], after: Sequence[PlanItem]) -> Iterator[str]:
+    """Only steps and validations mean something by their order."""
+    ordered = [item for item in kept if item.family in ("Step", "Val")]
+    place = {item.hash: index for index, item in enumerate(after)}
+    for earlier, later in pairwise(ordered):
+        if place[earlier.hash] > place[later.hash]:
+            yield f"The rewrite put {later.id} before {earlier.id}, and neither was objected to."
+
+
+def _added_elsewhere(
+    before: Sequence[PlanItem], after: Sequence[PlanItem], objected: Sequence[PlanItem]
+) -> Iterator[str]:
+    if any(not item.stages or item.family == "Req" for item in objected):  # its repair may be needed anywhere
+        return
+    concerned = {number for item in objected for number in item.stages}
+    for item in new_items(before, after):
+        if item.stages and concerned.isdisjoint(item.stages):
+            yield f"The rewrite added {item.id} to a stage in which nothing was objected to."
+
+
+def new_items(before: Sequence[PlanItem], after: Sequence[PlanItem]) -> list[PlanItem]:
+    known = {item.hash for item in before}
+    return [item for item in after if item.hash not in known]
+
+
+def loop_end(objected: Sequence[CheckedItem], items: Sequence[CheckedItem], finished: Collection[int]) -> LoopEnd:
+    """`items` are as they stand after the rewrite and its round."""
+    remaining = [
+        item for item in items if decides_work(item, finished) and (contested(item) or tally(item) is Tally.FAILED)
+    ]
+    if not remaining:
+        return LoopEnd.ALL_RESOLVED
+    asked = {item.hash for item in objected}
+    rechecked = [item for item in remaining if item.hash in asked or _voted_on_in_round_two(item)]
+    return LoopEnd.NO_PROGRESS if len(rechecked) >= len(objected) else LoopEnd.MAX_ROUNDS_REACHED
+
+
+def _voted_on_in_round_two(item: CheckedItem) -> bool:
+    return item.carried_forward_from_seq is None and any(vote.round > 1 for vote in item.votes)

@@ -1,0 +1,63 @@
+from okstra.model.plan import PlanBody
+from okstra.rules.plan.items import extract_items
+from tests.support.plans import draft, edited, full_draft, stage
+
+
+def hashes(plan):
+    return {item.id: item.hash for item in extract_items(plan)}
+
+
+def prose(value, path=()):
+    """The dotted path of every free text in a plan."""
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from prose(inner, (*path, str(key)))
+    elif isinstance(value, str) and path[-1] not in ("action", "status", "surface"):
+        yield ".".join(path)
+
+
+def test_items_come_in_a_fixed_order():
+    assert " ".join(hashes(full_draft())) == (
+        "P-Opt-1 P-Opt-2 P-Step-1.1 P-Step-2.1 P-Step-2.2 P-Dep-1 P-Dep-2 P-Val-1.1 P-Val-2.1 P-Val-seam.1 P-Val-qa.1 "
+        "P-Rb-1 P-Rb-2 P-Req-1 P-Req-2 P-Req-3 P-Prep-1 P-Prep-2 P-Var-1 P-Var-2"
+    )
+
+
+def test_a_direction_takes_the_place_of_the_options():
+    assert list(hashes(draft(options=[], directionRealization={"mechanism": "A check."})))[:2] == [
+        "P-Dir-1",
+        "P-Step-1.1",
+    ]
+
+
+def test_an_invalidated_direction_is_the_only_item():
+    invalidated = {"status": "direction-invalidated", "obstacle": "No clock."}
+    assert list(hashes(draft(options=[], stages=[], directionRealization=invalidated))) == ["P-Dir-1"]
+
+
+def test_every_word_of_the_plan_is_in_exactly_one_item():
+    plan = PlanBody.model_validate(full_draft().model_dump())
+    before = hashes(plan)
+    paths = list(prose(plan.model_dump(mode="json", exclude={"stages": {"__all__": {"files"}}})))
+    assert len(paths) > 60
+    for path in paths:
+        after = hashes(edited(plan, path, "Something else"))
+        assert len([name for name in before if before[name] != after[name]]) == 1, path
+
+
+def test_a_hash_follows_the_content_when_positions_shift():
+    longer = stage(1, steps=2)
+    before, after = hashes(draft(longer)), hashes(draft(longer.but(steps=longer.steps[::-1])))
+    assert (after["P-Step-1.1"], after["P-Step-1.2"]) == (before["P-Step-1.2"], before["P-Step-1.1"])
+
+
+def test_the_same_words_in_another_stage_are_another_item():
+    assert hashes(draft())["P-Rb-1"] != hashes(draft())["P-Rb-2"]
+
+
+def test_record_keeping_is_what_does_not_decide_the_work():
+    assert [item.id for item in extract_items(full_draft()) if item.record_keeping] == [
+        "P-Opt-2",
+        "P-Step-2.2",
+        "P-Req-3",
+    ]

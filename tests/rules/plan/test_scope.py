@@ -1,0 +1,115 @@
+import pytest
+
+from okstra.model.evidence import Evidence
+from okstra.model.plan_record import Plan
+from okstra.rules.plan.carry import Grounds, carried_over, with_verdicts
+from okstra.rules.plan.items import extract_items
+from okstra.rules.plan.scope import confirmed_scope, decide_scope, in_full, stages_named
+from tests.support.plans import draft, edited, stage, verified
+
+SIX = draft(stage(1), stage(2, 1), stage(3, 2, steps=2), stage(4, 3), stage(5, 1), stage(6))
+NARROW = decide_scope(SIX.stages, {"C-001": [3]})
+
+
+class Code(dict):
+    paths = dict.keys
+    text = dict.get
+
+
+@pytest.mark.parametrize(
+    ("touched", "mode", "reverified"),
+    [
+        ({"C-001": [6]}, "incremental", [6]),
+        ({"C-001": [2]}, "incremental", [2, 3, 4]),
+        ({"C-001": [4], "C-002": [5]}, "incremental", [4, 5]),
+        ({"C-001": [2], "C-002": [6]}, "full", [1, 2, 3, 4, 5, 6]),
+        ({"C-001": [6], "C-002": []}, "unresolved", [1, 2, 3, 4, 5, 6]),
+        ({}, "full", [1, 2, 3, 4, 5, 6]),
+    ],
+)
+def test_a_rerun_is_incremental_up_to_half_of_the_stages(touched, mode, reverified):
+    scope = decide_scope(SIX.stages, touched)
+    assert (scope.mode, scope.reverify_stages) == (mode, reverified)
+    assert sorted(scope.reverify_stages + scope.carry_stages) == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_new_base_commit_means_in_full():
+    assert decide_scope(SIX.stages, {"C-001": [6]}, same_base=False).mode == "full"
+
+
+@pytest.mark.parametrize(
+    ("text", "stages"),
+    [
+        ("In Stage 3, use UTC.", {3}),
+        ("stages 2, 4 and 5 are too slow", {2, 4, 5}),
+        ("Drop P-Step-3.2.", {3}),
+        ("Keep `part6.py` short, and part5.py.", {5, 6}),
+        ("stage 9 and the backstage 2", set()),
+        ("Allow 3 days.", set()),
+    ],
+)
+def test_words_trace_to_the_stages_that_they_name(text, stages):
+    assert stages_named(text, Plan(**SIX.model_dump(), gate="passed", verification=verified(SIX))) == stages
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "reason"),
+    [
+        ("stages.2.steps.0.instruction", "Use UTC.", None),
+        ("stages.4.rollback", "Pray.", "Stage 5 was to be carried over, and has changed."),
+        ("stages.3.dependsOn", [2], "The stage map has changed."),
+        ("stages.2.steps", SIX.model_dump()["stages"][2]["steps"][:1], "P-Step-3.2 has vanished."),
+        ("options.0.id", "C", "Another option is now recommended."),
+    ],
+)
+def test_a_draft_that_oversteps_a_narrow_scope_is_verified_in_full(path, value, reason):
+    assert confirmed_scope(NARROW, SIX, edited(SIX, path, value)) == (in_full(SIX.stages, reason) if reason else NARROW)
+
+
+def test_an_unresolved_scope_stays_so_and_covers_the_new_stages():
+    scope = confirmed_scope(decide_scope(SIX.stages, {"C-001": []}), SIX, draft())
+    assert (scope.mode, scope.reverify_stages) == ("unresolved", [1, 2])
+
+
+def revoted(before, after, *, spoken=None, scope=NARROW, then=None, now=None, cited=()):
+    """The ids of the items of `after` that have no verdict to carry over."""
+    items = verified(before, spoken).items
+    evidence = [Evidence(path=path, status="verified") for path in cited]
+    items = [each.but(votes=[each.votes[0].but(evidence=evidence), *each.votes[1:]]) for each in items]
+    previous = [each.but(grounds=Grounds(before, Code(then or {})).of(each)) for each in items]
+    items = with_verdicts(extract_items(after), carried_over(previous, 4, scope, Grounds(after, Code(now or {}))))
+    assert all(each.carried_forward_from_seq == (4 if each.votes else None) for each in items)
+    return {each.id for each in items if not each.votes}
+
+
+TOUCHED = {item.id for item in extract_items(SIX) if {3, 4} & set(item.stages)}
+
+
+def test_verdicts_outside_the_scope_are_carried_and_those_on_the_whole_plan_are_not():
+    assert revoted(SIX, edited(SIX, "stages.2.rollback", "Drop it.")) - TOUCHED == {"P-Opt-1", "P-Opt-2", "P-Var-1"}
+    assert revoted(SIX, SIX) == TOUCHED
+
+
+def test_in_full_nothing_is_carried():
+    assert len(revoted(SIX, SIX, scope=in_full(SIX.stages, "Asked for."))) == len(extract_items(SIX))
+
+
+def test_a_verdict_follows_the_content_and_never_the_id():
+    rows = SIX.model_dump()["requirementCoverage"]
+    shifted = edited(SIX, "requirementCoverage", [rows[0] | {"id": "R-007"}, *rows])
+    assert {name for name in revoted(SIX, shifted) if "Req" in name} == {"P-Req-1", "P-Req-4", "P-Req-5"}
+
+
+def test_a_changed_dependency_ends_a_verdict():
+    assert "P-Step-5.1" in revoted(SIX, edited(SIX, "stages.0.rollback", "Drop it."))
+
+
+def test_a_changed_file_ends_the_verdicts_that_cite_it():
+    assert revoted(SIX, SIX, then={"part6.py": "old"}, now={"part6.py": "new"}) - TOUCHED == {"P-Step-6.1", "P-Val-6.1"}
+    assert "P-Rb-6" in revoted(SIX, SIX, then={"x.py": "old"}, now={"x.py": "new"}, cited=["x.py"])
+    assert revoted(SIX, SIX, then={"x.py": "old"}, now={"x.py": "new"}) == TOUCHED
+
+
+def test_a_failed_or_empty_verification_is_not_carried_and_an_objection_is():
+    spoken = {"P-Rb-1": "+ x", "P-Rb-2": "? ?", "P-Rb-5": "a +"}
+    assert revoted(SIX, SIX, spoken=spoken) - TOUCHED == {"P-Rb-1", "P-Rb-2"}
