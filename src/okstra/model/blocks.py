@@ -19,6 +19,13 @@ class Mono:
 
 
 @dataclass(frozen=True)
+class Verbatim:
+    """A name, a figure or the user's own words: ordinary type, never translated."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Badge:
     text: str
     tone: Tone = "neutral"
@@ -31,13 +38,24 @@ class Ref:
     id: str
 
 
-Span = str | Mono | Badge | Ref
+Span = str | Mono | Verbatim | Badge | Ref
 Inline = Span | Sequence[Span]
+"""Several spans are set apart by spaces, except around brackets and before punctuation."""
 
 
 @dataclass(frozen=True)
 class Paragraph:
     content: Inline
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What the reader must not miss."""
+
+    title: str
+    items: Sequence[Inline]
+    tone: Tone = "warn"
 
 
 @dataclass(frozen=True)
@@ -51,6 +69,26 @@ class Quote:
 class Code:
     text: str
     language: str = ""
+
+
+@dataclass(frozen=True)
+class Command:
+    """Something for the reader to type."""
+
+    label: str
+    text: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Lines of a file under a caption, which may stand alone. `marked` holds line numbers."""
+
+    caption: Inline
+    path: str = ""
+    lines: Sequence[str] = ()
+    first_line: int | None = None
+    marked: range = range(0)
 
 
 @dataclass(frozen=True)
@@ -73,6 +111,19 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Count:
+    number: int
+    name: str
+    meaning: str
+    tone: Tone = "neutral"
+
+
+@dataclass(frozen=True)
+class Tally:
+    counts: Sequence[Count]
+
+
+@dataclass(frozen=True)
 class Node:
     id: str
     label: str
@@ -90,10 +141,11 @@ class Graph:
 
 @dataclass(frozen=True)
 class Bar:
-    label: str
+    label: Inline
     value: float
     start: float = 0
-    note: str = ""
+    note: Inline = ""
+    """Stands beside the bar, in place of its value."""
     tone: Tone = "neutral"
 
 
@@ -114,6 +166,44 @@ class ApprovalForm:
 
 
 @dataclass(frozen=True)
+class Choice:
+    id: str
+    label: str
+    note: str = ""
+    badges: Sequence[Badge] = ()
+
+
+@dataclass(frozen=True)
+class Field:
+    """One reply within a form: a choice, free words where `words_label` asks for them, or both."""
+
+    name: str
+    choices: Sequence[Choice]
+    command: Command
+    """How to give the same reply at a terminal."""
+    words_label: str = ""
+
+
+@dataclass(frozen=True)
+class Form:
+    """Gathers the fields among its blocks into a response: answers, or with `plan_digest` an approval."""
+
+    blocks: Sequence["Block"]
+    save_label: str
+    send_label: str
+    plan_digest: str = ""
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What one worker said."""
+
+    speaker: Inline
+    blocks: Sequence["Block"]
+    tone: Tone = "neutral"
+
+
+@dataclass(frozen=True)
 class Card:
     title: str
     blocks: Sequence["Block"]
@@ -131,4 +221,21 @@ class Section:
     folded: bool = False
 
 
-Block = Paragraph | Quote | Code | Bullets | Facts | Table | Graph | Bars | ApprovalForm | Card | Section
+Text = Paragraph | Notice | Quote | Code | Command | Listing | Bullets | Facts | Table
+Figure = Tally | Graph | Bars
+Block = Text | Figure | ApprovalForm | Field | Form | Remark | Card | Section
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    """A whole page. `opening` stands under the headline; `body` follows it."""
+
+    kind: str
+    task_key: str
+    date: str
+    subject: str
+    badges: Sequence[Badge] = ()
+    headline: str
+    opening: Sequence[Block] = ()
+    body: Sequence[Block] = ()
+    colophon: Inline = ()

@@ -1,0 +1,79 @@
+"""Figures, made of text and CSS so that they wrap, translate and print like the rest."""
+
+from collections.abc import Sequence
+from graphlib import CycleError
+from typing import assert_never
+
+from okstra.model import blocks as b
+from okstra.report.html.tags import Html, joined, tag
+from okstra.report.html.text import Typesetter
+from okstra.report.layers import Layout, Slot, lay_out
+
+
+def figure(block: b.Figure, text: Typesetter) -> Html:
+    match block:
+        case b.Tally(counts):
+            return tag("ul", *(_count(count, text) for count in counts), class_="tally")
+        case b.Bars(caption, bars, scale):
+            drawing = tag("div", *(_bar(bar, scale, text) for bar in bars), class_="bars")
+        case b.Graph(caption):
+            drawing = _graph(block, text)
+        case _:
+            assert_never(block)
+    return tag("figure", drawing, tag("figcaption", text.inline(caption)), class_="drawing")
+
+
+def _count(count: b.Count, text: Typesetter) -> Html:
+    name = tag("strong", tag("span", str(count.number), class_="number"), " ", text.inline(count.name))
+    return tag("li", name, " ", tag("span", text.inline(count.meaning)), class_=count.tone if count.number else "none")
+
+
+def _percent(part: float, whole: float) -> str:
+    return f"{min(max(100 * part / whole, 0), 100) if whole > 0 else 0:.2f}%"
+
+
+def _place(start: float, width: float, whole: float) -> str:
+    return f"margin-inline-start:{_percent(start, whole)};width:{_percent(width, whole)}"
+
+
+def _bar(bar: b.Bar, scale: float, text: Typesetter) -> Html:
+    track = tag("span", tag("span", class_=bar.tone, style=_place(bar.start, bar.value, scale)), class_="track")
+    value = tag("span", text.inline(bar.note) or f"{bar.value:g}", class_="value")
+    return tag("div", tag("span", text.inline(bar.label)), track, value)
+
+
+def _graph(graph: b.Graph, text: Typesetter) -> Html:
+    nodes = {node.id: node for node in graph.nodes}
+    try:
+        layout = lay_out(list(nodes), graph.edges)
+    except CycleError:
+        return text.block(b.Bullets([[b.Ref(node.id), node.label, _leads_to(node, graph)] for node in graph.nodes]))
+    entered = {lower for _, lower in layout.links}
+
+    def drawn(slot: Slot) -> Html:
+        style = _place(layout.centres[slot] - slot.width / 2, slot.width, layout.width)
+        if slot.lane:
+            return tag("div", class_="lane", style=style)
+        return tag("div", _node(nodes[slot.node], graph, text), class_=slot in entered and "entered", style=style)
+
+    rows = [joined([_edges(layout, row), tag("div", *map(drawn, row), class_="row")]) for row in layout.rows]
+    return tag("div", *rows, class_="graph", style=f"--across:{layout.width:.2f}")
+
+
+def _node(node: b.Node, graph: b.Graph, text: Typesetter) -> Html:
+    spoken = tag("span", text.inline(_leads_to(node, graph)), class_="spoken")
+    return tag("div", text.inline([b.Ref(node.id), node.label]), spoken, class_=f"node {node.tone}")
+
+
+def _leads_to(node: b.Node, graph: b.Graph) -> b.Verbatim:
+    later = [end for start, end in graph.edges if start == node.id]
+    return b.Verbatim(f"→ {', '.join(later)}" if later else "")
+
+
+def _edges(layout: Layout, row: Sequence[Slot]) -> Html:
+    """The band above a row."""
+    if row[0].row == 0:
+        return Html()
+    ends = [(layout.centres[upper], layout.centres[lower]) for upper, lower in layout.links if lower in row]
+    path = tag("path", d="".join(f"M{x:.3f} 0C{x:.3f} .55 {y:.3f} .3 {y:.3f} .85V1" for x, y in ends))
+    return tag("svg", path, viewBox=f"0 0 {layout.width:.3f} 1", preserveAspectRatio="none", aria_hidden="true")

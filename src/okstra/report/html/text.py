@@ -1,0 +1,99 @@
+"""Spans, prose and the blocks that hold only text."""
+
+from collections.abc import Collection
+from typing import assert_never
+
+from okstra.model import blocks as b
+from okstra.report.html.code import code_lines
+from okstra.report.html.tags import Html, joined, tag
+from okstra.report.language import Language
+from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced
+from okstra.rules.text import printable
+
+_FITS_A_PHONE = 3
+
+
+class Typesetter:
+    def __init__(self, language: Language, anchors: Collection[str]) -> None:
+        self.say = language.say
+        self.anchors = anchors
+
+    def inline(self, content: b.Inline) -> Html:
+        return joined(part for space, span in spaced(content) for part in (space, self._span(span)))
+
+    def flow(self, content: b.Inline) -> Html:
+        """Like `inline`, but in paragraphs and lists."""
+        if isinstance(content, str):
+            return joined(map(_passage, passages(printable(self.say(content)))))
+        return tag("p", self.inline(content))
+
+    def _span(self, span: b.Span) -> Html:
+        match span:
+            case b.Mono(text):
+                return tag("code", text)
+            case b.Verbatim(text):
+                return tag("bdi", _words(text))
+            case b.Badge(text, tone):
+                return tag("span", self.inline(text), class_=f"badge {tone}")
+            case b.Ref(target):
+                return tag("a", target, class_="id", href=target in self.anchors and f"#{target}")
+        return _words(self.say(span))
+
+    def block(self, block: b.Text) -> Html:
+        match block:
+            case b.Paragraph(content, quiet):
+                return tag("div", self.flow(content), class_="quiet") if quiet else self.flow(content)
+            case b.Notice():
+                return self._notice(block)
+            case b.Quote(text):
+                return tag("blockquote", text.strip("\n"), dir="auto", class_="\n" in text.strip() and "lines")
+            case b.Code():
+                return _code(block)
+            case b.Command():
+                return self._command(block)
+            case b.Listing():
+                return tag("figure", tag("figcaption", self.inline(block.caption)), code_lines(block), class_="listing")
+            case b.Bullets(items, numbered):
+                return tag("ol" if numbered else "ul", *(tag("li", self.flow(i)) for i in items if not is_blank(i)))
+            case b.Facts(rows):
+                return tag("dl", *(self._fact(label, value) for label, value in rows if not is_blank(value)))
+            case b.Table():
+                return self._table(block)
+        assert_never(block)
+
+    def _notice(self, notice: b.Notice) -> Html:
+        items = self.flow(notice.items[0]) if len(notice.items) == 1 else self.block(b.Bullets(notice.items))
+        return tag("div", tag("strong", self.inline(notice.title)), items, class_=f"notice {notice.tone}", role="note")
+
+    def _command(self, command: b.Command) -> Html:
+        label = tag("p", tag("strong", self.inline(command.label)), " ", self.inline(command.reason))
+        return tag("div", label, tag("pre", tag("code", command.text)), class_="command")
+
+    def _fact(self, label: str, value: b.Inline) -> Html:
+        return tag("div", tag("dt", self.inline(label)), tag("dd", self.flow(value)))
+
+    def _table(self, table: b.Table) -> Html:
+        """Each cell names its column, since on a phone a wide table becomes a list."""
+        labels = [self.say(column) for column in table.columns]
+        head = tag("tr", *(tag("th", self.inline(column), scope="col") for column in table.columns))
+        rows = [
+            tag("tr", *(tag("td", self.flow(cell), data_label=label) for cell, label in zip(row, labels, strict=False)))
+            for row in table.rows
+        ]
+        wide = len(labels) > _FITS_A_PHONE
+        return tag("div", tag("table", tag("thead", head), tag("tbody", *rows), class_=wide and "wide"), class_="table")
+
+
+def _words(text: str) -> Html:
+    return joined(tag("code", piece.text) if isinstance(piece, b.Mono) else piece for piece in pieces(text))
+
+
+def _passage(passage: Passage) -> Html:
+    if isinstance(passage, Items):
+        items = [tag("li", _passage(text)) for text in passage.texts]
+        return tag("ul", *items) if passage.first_number is None else tag("ol", *items, start=str(passage.first_number))
+    return _code(passage) if isinstance(passage, b.Code) else tag("p", _words(passage))
+
+
+def _code(code: b.Code) -> Html:
+    return code_lines(b.Listing((), f".{code.language}", code.text.splitlines()))

@@ -1,0 +1,222 @@
+"""Draws a document as CommonMark with GitHub's tables. Text that came from elsewhere stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import assert_never
+
+from okstra.model import blocks as b
+from okstra.model.record import Record
+from okstra.report.document import describe
+from okstra.report.language import ENGLISH, Language
+from okstra.report.outline import shown
+from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced
+from okstra.report.sections.questions import approval
+from okstra.rules.text import printable
+
+# What a forge would turn into a link or a notification even when it is escaped. It goes into a code span.
+_LINKABLE = re.compile(
+    r"((?:\b[a-zA-Z]{2,10}://|(?<![a-zA-Z0-9])www\.|(?<![\w.+-])[\w.+-]*@(?=\w)|(?<!\w)#(?=\d))\S*[\w/])"
+)
+_MARKUP = re.compile(r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|\$(?!\d)|&(?=#?\w+;)")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=#>:]))")
+
+
+def render_markdown(record: Record, deliverable: Sequence[b.Block], language: Language = ENGLISH) -> str:
+    return draw_markdown(describe(record, deliverable), language)
+
+
+def draw_markdown(document: b.Document, language: Language = ENGLISH) -> str:
+    return _Writer(document, language).page()
+
+
+def _escaped(text: str) -> str:
+    parts = _LINKABLE.split(text)
+    return "".join(
+        _code_span(part) if odd % 2 else _MARKUP.sub(r"\\\g<0>", part).replace("<", "&lt;")
+        for odd, part in enumerate(parts)
+    )
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code_span(text: str) -> str:
+    ticks, pad = _ticks(text, 1), " " if "`" in text else ""
+    return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def _fence(text: str, language: str = "") -> str:
+    text = printable(text).strip("\n")
+    ticks = _ticks(text, 3)
+    return f"{ticks}{language if re.fullmatch('[a-zA-Z0-9+#-]+', language) else ''}\n{text}\n{ticks}"
+
+
+def _flat(text: str) -> str:
+    return re.sub(r"\s+", " ", printable(text))
+
+
+def _words(text: str) -> str:
+    """One line of prose. Code spans that touch would merge, so a space parts them."""
+    line = ""
+    for piece in pieces(_flat(text)):
+        drawn = _code_span(piece.text) if isinstance(piece, b.Mono) else _escaped(piece)
+        line += f" {drawn}" if line.endswith("`") and drawn.startswith("`") else drawn
+    return line.strip()
+
+
+def _inert(line: str) -> str:
+    """A line that cannot open a heading, a list or a quotation."""
+    return _BLOCK_START.sub(r"\1\\", line, count=1)
+
+
+def _lines(text: str) -> str:
+    return "  \n".join(_inert(_words(line)) for line in text.splitlines())
+
+
+def _passage(passage: Passage) -> str:
+    if isinstance(passage, Items):
+        return _list([_lines(text) for text in passage.texts], passage.first_number)
+    return _fence(passage.text, passage.language) if isinstance(passage, b.Code) else _lines(passage)
+
+
+def _list(items: Iterable[str], first_number: int | None = None) -> str:
+    lines = []
+    for number, item in enumerate(items, first_number or 0):
+        marker = "- " if first_number is None else f"{number}. "
+        lines.append(marker + re.sub(r"\n(?!\n)", "\n" + " " * len(marker), item))
+    return "\n".join(lines)
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    cells = [head, ["---"] * len(head), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in cells)
+
+
+def _heading(level: int, text: str) -> str:
+    return f"{'#' * min(level, 6)} " + re.sub("#$", r"\\#", text)
+
+
+def _stack(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+class _Writer:
+    def __init__(self, document: b.Document, language: Language) -> None:
+        self.document = document
+        self.say = language.say
+
+    def page(self) -> str:
+        page = self.document
+        masthead = f"{self.inline(page.kind)} · {self.span(b.Mono(page.task_key))} · {_words(page.date)}"
+        parts = [
+            _heading(1, self.inline(page.headline)),
+            " · ".join(map(self.inline, page.badges)),
+            _inert(masthead),
+            _quoted(self.flow(b.Verbatim(page.subject))) if page.subject else "",
+            self.blocks([*page.opening, *page.body], 2),
+            _stack("---", self.flow(page.colophon)) if page.colophon else "",
+        ]
+        return _stack(*parts) + "\n"
+
+    def inline(self, content: b.Inline) -> str:
+        return "".join(space + self.span(span) for space, span in spaced(content))
+
+    def span(self, span: b.Span) -> str:
+        match span:
+            case b.Mono(text) | b.Ref(text):
+                return _code_span(code) if (code := _flat(text).strip()) else ""
+            case b.Verbatim(text):
+                return _words(text)
+            case b.Badge(text, tone):
+                return self.inline(text) if tone == "neutral" else self.strong(text)
+        return _words(self.say(span))
+
+    def strong(self, content: b.Inline) -> str:
+        return f"**{text}**" if (text := self.inline(content)) else ""
+
+    def flow(self, content: b.Inline) -> str:
+        """Like `inline`, but prose keeps its paragraphs and lists."""
+        if isinstance(content, str):
+            return _stack(*map(_passage, passages(printable(self.say(content)))))
+        return _inert(self.inline(content))
+
+    def blocks(self, blocks: Sequence[b.Block], level: int) -> str:
+        return _stack(*(self.block(block, level) for block in shown(blocks)))
+
+    def block(self, block: b.Block, level: int) -> str:
+        match block:
+            case b.Section(title, blocks):
+                return _stack(_heading(level, self.inline(title)), self.blocks(blocks, level + 1))
+            case b.Card(title, blocks, card_id, badges):
+                heading = _heading(level, self.inline([b.Verbatim(f"{card_id}:" if card_id else ""), title]))
+                return _stack(heading, _inert(" · ".join(map(self.inline, badges))), self.blocks(blocks, level + 1))
+            case b.Remark(speaker, blocks):
+                return _quoted(_stack(self.flow(speaker), self.blocks(blocks, level + 1)))
+            case b.ApprovalForm():
+                return self.block(approval(block, self.document.task_key), level)
+            case b.Form(blocks):
+                return self.blocks(blocks, level)
+            case b.Field(choices=choices, command=command):
+                return _stack(_list(map(self.choice, choices)), self.text(command))
+            case b.Tally() | b.Graph() | b.Bars():
+                return self.figure(block)
+        return self.text(block)
+
+    def text(self, block: b.Text) -> str:
+        match block:
+            case b.Paragraph(content):
+                return self.flow(content)
+            case b.Notice(title, items):
+                return _quoted(_stack(self.strong(title), self.text(b.Bullets(items))))
+            case b.Quote(text):
+                return _quoted(_fence(text) if "\n" in text.strip() else _inert(_words(text)))
+            case b.Code(text, language):
+                return _fence(text, language)
+            case b.Command(label, text, reason):
+                return _stack(f"{self.strong(label)}: {self.inline(reason)}".strip(), _fence(text, "sh"))
+            case b.Listing():
+                return _stack(self.flow(block.caption), _fence(_numbered(block)) if block.lines else "")
+            case b.Bullets(items, numbered):
+                return _list(filter(None, map(self.flow, items)), 1 if numbered else None)
+            case b.Facts(rows):
+                return _list(self.fact(label, value) for label, value in rows if not is_blank(value))
+            case b.Table(columns, rows):
+                return _table([*map(self.inline, columns)], ([*map(self.inline, row)] for row in rows))
+        assert_never(block)
+
+    def fact(self, label: str, value: b.Inline) -> str:
+        flow = self.flow(value)
+        return f"{self.strong(label)}:" + (f"\n\n{flow}" if "\n" in flow else f" {self.inline(value)}")
+
+    def choice(self, choice: b.Choice) -> str:
+        label = self.inline([b.Mono(choice.id), choice.label, *choice.badges])
+        return f"{label}  \n{_inert(self.inline(choice.note))}" if choice.note else label
+
+    def figure(self, block: b.Figure) -> str:
+        match block:
+            case b.Tally(counts):
+                return _list(f"{c.number} {self.strong(c.name)}: {self.inline(c.meaning)}" for c in counts)
+            case b.Graph(caption, nodes, edges):
+                return _stack(self.flow(caption), _list(self.node(node, edges) for node in nodes))
+            case b.Bars(caption, bars):
+                values = [self.inline(bar.note) or f"{bar.value:g}" for bar in bars]
+                lines = (_inert(f"{self.inline(bar.label)}: {value}") for bar, value in zip(bars, values, strict=True))
+                return _stack(self.flow(caption), _list(lines))
+        assert_never(block)
+
+    def node(self, node: b.Node, edges: Sequence[tuple[str, str]]) -> str:
+        later = ", ".join(self.inline(b.Mono(end)) for start, end in edges if start == node.id)
+        return self.inline([b.Mono(node.id), node.label]) + (f" → {later}" if later else "")
+
+
+def _numbered(listing: b.Listing) -> str:
+    if listing.first_line is None:
+        return "\n".join(listing.lines)
+    width = len(str(listing.first_line + len(listing.lines) - 1))
+    numbered = enumerate(listing.lines, listing.first_line)
+    return "\n".join(f"{'>' if n in listing.marked else ' '} {n:>{width}} | {line}".rstrip() for n, line in numbered)

@@ -1,0 +1,89 @@
+"""The little structure that prose may have: paragraphs, plain lists, fenced code and `backticks`.
+
+Everything else that looks like markup is text. Both renderers read prose through this module, so they agree on it.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from okstra.model.blocks import Code, Inline, Mono, Span
+
+_FENCE = re.compile(r"\s*(`{3,})\s*([\w+#-]*)\s*")
+_ITEM = re.compile(r" ?(?:[-*•]|(\d{1,3})[.)]) +(\S.*)")
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,2})(?!`)([^\n]{1,400}?)(?<!`)\1(?!`)")
+
+
+@dataclass
+class Items:
+    first_number: int | None
+    texts: list[str] = field(default_factory=list)
+
+
+Passage = str | Items | Code
+
+
+def passages(text: str) -> list[Passage]:
+    """A `str` is a paragraph. Its line breaks are meant, as in a stack trace."""
+    found: list[Passage] = []
+    lines, after_gap = iter(text.splitlines()), True
+    for line in lines:
+        if fence := _FENCE.fullmatch(line):
+            found.append(_fenced(fence, lines))
+        elif item := _ITEM.fullmatch(line):
+            _add_item(found, item)
+        elif line.strip():
+            _add_line(found, line, after_gap)
+        after_gap = not line.strip()
+    return found
+
+
+def _fenced(opening: re.Match[str], lines: Iterator[str]) -> Code:
+    return Code("\n".join(takewhile(lambda line: line.strip() != opening[1], lines)), opening[2])
+
+
+def _add_item(found: list[Passage], item: re.Match[str]) -> None:
+    number = int(item[1]) if item[1] else None
+    last = found[-1] if found else None
+    if not (isinstance(last, Items) and (last.first_number is None) == (number is None)):
+        found.append(last := Items(number))
+    last.texts.append(item[2].strip())
+
+
+def _add_line(found: list[Passage], line: str, after_gap: bool) -> None:
+    last = found[-1] if found else None
+    if isinstance(last, Items) and line[0].isspace():
+        last.texts[-1] += "\n" + line.strip()
+    elif isinstance(last, str) and not after_gap:
+        found[-1] = f"{last}\n{line.strip()}"
+    else:
+        found.append(line.strip())
+
+
+def pieces(text: str) -> Iterator[str | Mono]:
+    """Words and the code among them."""
+    position = 0
+    for span in _CODE_SPAN.finditer(text):
+        if code := span[2].strip():
+            yield text[position : span.start()]
+            yield Mono(code)
+            position = span.end()
+    yield text[position:]
+
+
+def spaced(content: Inline) -> Iterator[tuple[str, Span]]:
+    """Each span that has something to show, with the space that goes before it."""
+    previous: Span | None = None
+    for given in [content] if isinstance(content, Span) else content:
+        span = given.strip() if isinstance(given, str) else given
+        if not getattr(span, "text", span):
+            continue
+        opens = previous is None or (isinstance(previous, str) and previous.endswith(("(", "[")))
+        closes = isinstance(span, str) and re.match(r"[,.;:)\]](?!\w)", span)
+        yield "" if opens or closes else " ", span
+        previous = span
+
+
+def is_blank(content: Inline) -> bool:
+    return next(spaced(content), None) is None

@@ -1,0 +1,1 @@
+"""Each part of a report, as blocks made from the record."""

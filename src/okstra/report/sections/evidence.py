@@ -1,0 +1,66 @@
+"""Citations, proofs and commands: what okstra checked for itself."""
+
+import shlex
+from collections.abc import Sequence
+
+from okstra.model.blocks import Badge, Block, Code, Listing, Mono, Paragraph, Section, Span, Verbatim
+from okstra.model.evidence import Evidence, EvidenceStatus
+from okstra.model.findings import Proof, ProofStatus
+
+_STATES = {
+    EvidenceStatus.VERIFIED: Badge("quote verified", "good"),
+    EvidenceStatus.RELOCATED: Badge("quote verified, place corrected", "good"),
+    EvidenceStatus.UNQUOTED: Badge("place exists, no quote to check"),
+    EvidenceStatus.MISMATCH: Badge("does not match the file", "bad"),
+    EvidenceStatus.MISSING: Badge("no such file", "bad"),
+    EvidenceStatus.EXTERNAL: Badge("outside the code, unchecked", "warn"),
+}
+_PROOFS = {
+    ProofStatus.REPRODUCED: "Proof: reproduced. Okstra ran the agent's check, and it failed as predicted.",
+    ProofStatus.NOT_REPRODUCED: "Proof: not reproduced. Okstra ran the agent's check, and it passed.",
+    ProofStatus.COULD_NOT_RUN: "Proof: could not run, so it shows nothing either way.",
+}
+_OUTPUT_LINES = 40
+
+
+def citation(evidence: Evidence) -> Listing:
+    """The real lines where the place exists; otherwise what the agent claimed stands there."""
+    excerpt = evidence.excerpt
+    if excerpt is None or evidence.status.wrong:
+        return Listing(_caption(evidence), lines=evidence.quote.splitlines())
+    marked = range(evidence.line, (evidence.end_line or evidence.line) + 1) if evidence.line else range(0)
+    return Listing(_caption(evidence), evidence.path, excerpt.lines, excerpt.first_line, marked)
+
+
+def citations(cited: Sequence[Evidence], shown: Sequence[Evidence] = ()) -> list[Block]:
+    """A place whose lines are `shown` already gets only its caption."""
+    known = {(each.label, each.side, each.status) for each in shown if each.excerpt}
+    return [Listing(_caption(e)) if (e.label, e.side, e.status) in known else citation(e) for e in cited]
+
+
+def _caption(evidence: Evidence) -> list[Span]:
+    external = evidence.status is EvidenceStatus.EXTERNAL
+    caption: list[Span] = [Verbatim(evidence.label) if external else Mono(evidence.label)]
+    if evidence.side == "base":
+        caption.append("before the change")
+    if evidence.claimed:
+        caption += ["cited as", Mono(evidence.claimed.label)]
+    if evidence.candidates:
+        caption += ["could be any of", Mono(", ".join(evidence.candidates))]
+    ambiguous = evidence.status is EvidenceStatus.MISSING and evidence.candidates
+    return [*caption, Badge("fits several files", "bad") if ambiguous else _STATES[evidence.status]]
+
+
+def proof(result: Proof) -> Section:
+    files = [Listing(Mono(file.path), file.path, file.content.splitlines(), 1) for file in result.script.files]
+    run = transcript(shlex.join(result.script.command), result.output)
+    return Section(_PROOFS[result.status], [Paragraph(result.reason or ""), *files, *run], folded=True)
+
+
+def transcript(command: str, output: str) -> list[Block]:
+    """A command and the end of its output, which is where failures are summed up."""
+    lines = output.rstrip().splitlines()
+    shown = Code("\n".join([f"$ {command}", *lines[-_OUTPUT_LINES:]]))
+    if len(lines) <= _OUTPUT_LINES:
+        return [shown]
+    return [shown, Paragraph(f"The last {_OUTPUT_LINES} of {len(lines)} lines. The record holds the rest.", quiet=True)]

@@ -1,0 +1,86 @@
+"""What the user is asked, and what the user has decided."""
+
+import shlex
+
+from okstra.model.blocks import (
+    ApprovalForm,
+    Badge,
+    Block,
+    Bullets,
+    Card,
+    Choice,
+    Command,
+    Facts,
+    Field,
+    Form,
+    Inline,
+    Ref,
+    Section,
+    Verbatim,
+)
+from okstra.model.questions import Disposition, Option, Question, QuestionClass, QuestionState
+from okstra.model.record import Record
+
+_DISPOSITIONS = {
+    Disposition.ACCEPT_RISK: Badge("accepts the risk", "warn"),
+    Disposition.REQUEST_REVISION: Badge("asks for a revision"),
+    Disposition.REJECT: Badge("rejects", "bad"),
+}
+
+
+def questions(record: Record) -> Section:
+    asked = record.clarification_items
+    findings = {finding.finding_id for finding in record.cross_verification.findings}
+    waiting = [_card(q, findings, _field(q, record.header.task_key)) for q in asked if q.state is QuestionState.OPEN]
+    settled = [_card(q, findings, _answer(q)) for q in asked if q.state is not QuestionState.OPEN]
+    return Section("Questions", [Form(waiting, "Save answers", "Send answers"), *settled])
+
+
+def _card(question: Question, findings: set[str], reply: Block) -> Card:
+    rows: list[tuple[str, Inline]] = [
+        ("Arises from", Ref(question.origin) if question.origin in findings else ""),
+        ("Assumed for now", "" if question.answer else question.assumption or ""),
+    ]
+    return Card(question.statement, [Facts(rows), reply], question.id, _badges(question))
+
+
+def _badges(question: Question) -> list[Badge]:
+    if question.state is not QuestionState.OPEN:
+        return [Badge(question.state.value, "good" if question.answer else "neutral")]
+    critical = question.question_class is QuestionClass.CORRECTNESS_CRITICAL
+    return [
+        Badge("needs your answer", "warn") if question.blocks_approval else Badge("optional"),
+        *([Badge("affects correctness", "bad")] if critical else []),
+    ]
+
+
+def _field(question: Question, task_key: str) -> Field:
+    typed = shlex.join(["okstra", "answer", task_key, question.id, "TEXT"])
+    how = "In place of TEXT, give the id of an option or your own words." if question.options else ""
+    label = "Your own words, or a note" if question.options else "Your answer"
+    return Field(question.id, [_choice(o) for o in question.options], Command("At a terminal", typed, how), label)
+
+
+def _choice(option: Option) -> Choice:
+    badges = [Badge("recommended", "good") if option.recommended else None, _DISPOSITIONS.get(option.disposition)]
+    return Choice(option.id, option.label, option.effect, [badge for badge in badges if badge])
+
+
+def _answer(question: Question) -> Facts:
+    if (answer := question.answer) is None:
+        return Facts([])
+    chosen = next((option.label for option in question.options if option.id == answer.option), "")
+    words = "" if answer.text in (chosen, answer.option) else answer.text
+    effect = _DISPOSITIONS.get(answer.disposition, "")
+    return Facts([("Chosen", chosen), ("Answer", Verbatim(words)), ("Effect", effect)])
+
+
+def approval(form: ApprovalForm, task_key: str) -> Form:
+    choices = [Choice(option, title) for option, title in form.options]
+    typed = Command("At a terminal", shlex.join(["okstra", "approve", task_key]))
+    return Form([Field("option", choices, typed)], "Save approval", "Approve this plan", form.plan_digest)
+
+
+def decisions(record: Record) -> Section:
+    made: list[Inline] = [[Verbatim(f"{each.at:%Y-%m-%d %H:%M}"), ":", each.text] for each in record.user_decisions]
+    return Section("Decisions by the user", [Bullets(made)])

@@ -1,0 +1,54 @@
+"""The first screen: the verdict, the next step, and whatever weakens them."""
+
+from collections import Counter
+
+from okstra.model.blocks import Badge, Block, Command, Notice, Paragraph
+from okstra.model.calls import CallReport, CallStatus
+from okstra.model.findings import Standing
+from okstra.model.record import Record
+from okstra.model.words import RunOutcome
+from okstra.report.words import standing_words, unslugged
+
+_UNFINISHED = {
+    RunOutcome.FAILED: Badge("run failed", "bad"),
+    RunOutcome.REFUSED: Badge("run refused", "bad"),
+    RunOutcome.INCONCLUSIVE: Badge("inconclusive", "bad"),
+    RunOutcome.INTERRUPTED: Badge("run interrupted", "bad"),
+    RunOutcome.WAITING: Badge("waiting for you", "warn"),
+}
+
+
+def unanswered_calls(record: Record) -> list[CallReport]:
+    return [call for call in record.execution_status if call.status is not CallStatus.COMPLETED and not call.superseded]
+
+
+def is_silence(record: Record) -> bool:
+    """True where an empty list of findings may only mean that agents failed."""
+    cut_short = record.outcome not in (RunOutcome.COMPLETED, RunOutcome.WAITING)
+    return not record.cross_verification.findings and (cut_short or bool(unanswered_calls(record)))
+
+
+def badges(record: Record) -> list[Badge]:
+    verdict = record.final_verdict
+    tone = "warn" if verdict.tone == "good" and is_silence(record) else verdict.tone
+    token, outcome = Badge(unslugged(verdict.verdict_token), tone), _UNFINISHED.get(record.outcome)
+    if outcome is None:
+        return [token, *_counts(record)]
+    repeats = token.text in (outcome.text, record.outcome)
+    return [*([] if repeats else [token]), outcome, *_counts(record)]
+
+
+def _counts(record: Record) -> list[Badge]:
+    checked = record.cross_verification
+    counts = Counter(finding.standing for finding in checked.findings)
+    return [Badge(f"{counts[s]} {standing_words(s, checked.self_checked)[0]}") for s in Standing if counts[s]]
+
+
+def opening(record: Record) -> list[Block]:
+    verdict = record.final_verdict
+    return [
+        Paragraph(record.human_summary if record.human_summary != verdict.headline else ""),
+        Command("Next step", verdict.next_step, verdict.next_reason),
+        Notice("What failed", [caveat.text for caveat in record.caveats if caveat.is_failure], "bad"),
+        Notice("Keep in mind", [caveat.text for caveat in record.caveats if not caveat.is_failure], "warn"),
+    ]

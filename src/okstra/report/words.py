@@ -1,0 +1,71 @@
+"""The record's vocabulary in plain words, the same in every view."""
+
+from collections.abc import Iterable
+
+from okstra.model.blocks import Span, Tone, Verbatim
+from okstra.model.calls import Usage
+from okstra.model.findings import Standing
+
+STANDING_TONES: dict[Standing, Tone] = {
+    Standing.CONFIRMED: "good",
+    Standing.MOSTLY_CONFIRMED: "good",
+    Standing.DISPUTED: "warn",
+    Standing.NOT_CONFIRMED: "neutral",
+    Standing.UNVERIFIED: "neutral",
+    Standing.REFUTED: "bad",
+}
+_MEANINGS = {
+    Standing.CONFIRMED: "Found by several agents, or upheld by all who checked it.",
+    Standing.MOSTLY_CONFIRMED: "Upheld, with a reservation or against a minority.",
+    Standing.DISPUTED: "The agents still disagree. Both sides are shown.",
+    Standing.NOT_CONFIRMED: "One agent checked it and was not convinced.",
+    Standing.UNVERIFIED: "No other agent gave a verdict. It may be true or false.",
+    Standing.REFUTED: "Contradicted by the code, or rejected by at least two agents.",
+}
+_WITH_ONE_VENDOR = {
+    Standing.CONFIRMED: ("self-checked", "Would be confirmed, but all agents are from one vendor."),
+    Standing.MOSTLY_CONFIRMED: (
+        "self-checked with reservations",
+        "Would be mostly confirmed, but all agents are from one vendor.",
+    ),
+}
+
+
+def standing_words(standing: Standing, self_checked: bool) -> tuple[str, str]:
+    """Its name and its meaning."""
+    plain = (standing.value, _MEANINGS[standing])
+    return _WITH_ONE_VENDOR.get(standing, plain) if self_checked else plain
+
+
+def unslugged(token: str) -> str:
+    return token.replace("-", " ").replace("_", " ")
+
+
+def names(workers: Iterable[str]) -> Verbatim:
+    return Verbatim(", ".join(workers))
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds < 9950:
+        return f"{milliseconds / 1000:.1f} s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def cost(whole: Usage, known: Usage) -> Span:
+    """`known` sums the calls that reported a figure, for when not all did."""
+    if whole.cost_usd is not None:
+        return Verbatim(dollars(whole.cost_usd))
+    return f"at least {dollars(known.cost_usd)}" if known.cost_usd else "unknown"
+
+
+def tokens(whole: Usage, known: Usage) -> Span:
+    if whole.total_tokens is not None:
+        return Verbatim(f"{whole.total_tokens:,}")
+    return f"at least {known.total_tokens:,}" if known.total_tokens else "unknown"
