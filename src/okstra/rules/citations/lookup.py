@@ -1,0 +1,130 @@
+"""Finding the file that a path means, and judging one place and quote against it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from okstra.model.evidence import Evidence, EvidenceStatus, Excerpt, Files, Place
+from okstra.rules.citations.names import as_root, document_name, relative_forms
+from okstra.rules.citations.places import Lines
+from okstra.rules.citations.quotes import Quote
+from okstra.rules.citations.source import Source
+from okstra.rules.citations.tree import Tree
+
+LONGEST_QUOTE = 2000
+LONGEST_PATH = 400
+MOST_CANDIDATES = 20
+_MOST_FILES_TRIED = 500
+_BEST_FIRST = list(EvidenceStatus)
+
+
+@dataclass(frozen=True)
+class Claim:
+    path: str
+    lines: Lines | None
+    quote: Quote
+
+    def evidence(
+        self, status: EvidenceStatus, path: str, lines: Lines | None, excerpt: Excerpt | None = None
+    ) -> Evidence:
+        line, end_line = lines or (None, None)
+        quote = _shortened(self.quote.text, LONGEST_QUOTE)
+        path = _shortened(path, LONGEST_PATH)
+        return Evidence(path=path, line=line, end_line=end_line, status=status, quote=quote, excerpt=excerpt)
+
+    def place(self, path: str) -> Place:
+        line, end_line = self.lines or (None, None)
+        return Place(path=path, line=line, end_line=end_line)
+
+
+class Lookup:
+    def __init__(self, head: Files, base: Files | None, documents: Mapping[str, str], roots: Sequence[str]) -> None:
+        self._head = Tree(head)
+        self._base = Tree(base) if base is not None else None
+        self._trees = [tree for tree in (self._head, self._base) if tree]
+        self._documents = {name: Source(text) for name, text in documents.items()}
+        self._roots = sorted(map(as_root, roots), key=len, reverse=True)
+
+    def is_file(self, spelled: str) -> bool:
+        forms = self._forms(spelled)
+        return spelled in self._documents or any(tree.exact(forms) for tree in self._trees)
+
+    def ends_a_path(self, spelled: str) -> bool:
+        forms = self._forms(spelled)
+        return any(tree.ending_in(forms) for tree in self._trees)
+
+    def judge(self, claim: Claim) -> Evidence:
+        evidence = self._in_code(claim)
+        name = None if evidence.status.checked else document_name(claim.path)
+        if name not in self._documents:
+            return evidence
+        assert name
+        return min(evidence, _in_source(claim, name, self._documents[name], is_base=False), key=_rank)
+
+    def _forms(self, spelled: str) -> list[str]:
+        return relative_forms(spelled, self._roots) if len(spelled) <= LONGEST_PATH else []
+
+    def _in_code(self, claim: Claim) -> Evidence:
+        forms = self._forms(claim.path)
+        if not forms:
+            return claim.evidence(EvidenceStatus.MISSING, claim.path, claim.lines)
+        now = _in_tree(claim, forms, self._head, is_base=False)
+        if self._base is None or not now.status.wrong:
+            return now
+        before = _in_tree(claim, forms, self._base, is_base=True)
+        is_better = before.status.checked if now.candidates else _rank(before) < _rank(now)
+        return before.but(side="base") if is_better else now
+
+
+def _in_tree(claim: Claim, forms: Sequence[str], tree: Tree, *, is_base: bool) -> Evidence:
+    def judged(path: str) -> Evidence | None:
+        source = tree.source(path)
+        return _in_source(claim, path, source, is_base=is_base) if source else None
+
+    exact = tree.exact(forms)
+    direct = judged(exact) if exact else None
+    if direct and not (direct.status.wrong and claim.quote.wordings):
+        return direct
+    others = [path for path in tree.ending_in(forms) if path != exact]
+    if direct is None and len(others) == 1:
+        meant = judged(others[0])
+    elif claim.quote.wordings and len(others) <= _MOST_FILES_TRIED:
+        meant = _settled_by_quote([each for each in map(judged, others) if each])
+    else:
+        meant = None
+    if meant:
+        status = EvidenceStatus.RELOCATED if meant.status.checked else meant.status
+        return meant.but(status=status, claimed=claim.place(forms[0]))
+    candidates = others[:MOST_CANDIDATES] if len(others) > 1 else []
+    return direct or claim.evidence(EvidenceStatus.MISSING, forms[0], claim.lines).but(candidates=candidates)
+
+
+def _settled_by_quote(judged: list[Evidence]) -> Evidence | None:
+    """The one file that has the quote, or the one that has it at the cited lines."""
+    holding = [each for each in judged if each.status.checked]
+    at_lines = [each for each in holding if each.status is EvidenceStatus.VERIFIED]
+    best = at_lines or holding
+    return best[0] if len(best) == 1 else None
+
+
+def _in_source(claim: Claim, path: str, source: Source, *, is_base: bool) -> Evidence:
+    cited = claim.lines
+    exists = cited is None or source.has(cited)
+    near = cited or Lines(1)
+    wordings = (wording for wording in claim.quote.wordings if not (is_base and wording.shows_change))
+    matches = filter(None, (source.nearest(wording, near) for wording in wordings))
+    match = min(matches, key=lambda each: each.distance(near), default=None)
+    if match is None:
+        status = EvidenceStatus.UNQUOTED if exists and claim.quote.slight else EvidenceStatus.MISMATCH
+        return claim.evidence(status, path, cited, cited and source.excerpt(cited))
+    excerpt = source.excerpt(match.lines, match.column)
+    if cited is None or (exists and match.stands_at(cited)):
+        return claim.evidence(EvidenceStatus.VERIFIED, path, cited or match.lines, excerpt)
+    return claim.evidence(EvidenceStatus.RELOCATED, path, match.lines, excerpt).but(claimed=claim.place(path))
+
+
+def _rank(evidence: Evidence) -> int:
+    return _BEST_FIRST.index(evidence.status)
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,123 @@
+"""How agents, compilers, stack traces and code hosts spell a place. Whether one is a citation is decided elsewhere."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+class Lines(NamedTuple):
+    first: int
+    last: int | None = None
+
+    @property
+    def end(self) -> int:
+        return self.last or self.first
+
+    def overlaps(self, other: "Lines") -> bool:
+        return self.first <= other.end and other.first <= self.end
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Something that is spelled like a place."""
+
+    start: int
+    end: int
+    path_start: int
+    path: str
+    lines: tuple[Lines, ...]
+    form: Literal["plain", "call", "traceback", "url"]
+    """`call` is `a.c(12)`, which may as well be code."""
+
+
+def lines_between(first: int, last: int | None) -> Lines:
+    """An end before the start says nothing."""
+    return Lines(first, last if last and last >= first else None)
+
+
+_N = "[0-9]{1,9}+"
+_DASH = r"(?:[-–—‑~]|\.\.)"
+_COLUMN = rf"(?:[:.C]{_N})"
+_RANGE = rf"L?({_N})({_COLUMN})?(?:[ ]?(?:{_DASH}|to|through)[ ]?L?({_N})({_COLUMN})?)?"
+_TIGHT = rf"(?>L?{_N}{_COLUMN}?(?:{_DASH}L?{_N}{_COLUMN}?)?)"
+_LOOSE = rf"(?>L?{_N}{_COLUMN}?(?:[ ]?(?:{_DASH}|to|through)[ ]?L?{_N}{_COLUMN}?)?)"
+_AND = r"(?:,?[ ](?:and|&)[ ]|,[ ]?)"
+# After a space, a number is another line only where no noun follows it: not in "a.py:12, 30 users".
+_PAUSE = r"(?=[,)\]`*]|[.:;](?!\S)|[ ]and[ ]|[ ]*$)"
+_LIST = rf"(?:{_LOOSE}{_PAUSE}|{_TIGHT})(?:,{_TIGHT}(?![A-Za-z_]|\.\w)|{_AND}{_LOOSE}{_PAUSE}){{0,20}}"
+_LONG_LIST = rf"{_LOOSE}(?:{_AND}{_LOOSE}){{0,20}}"
+_LINE = r"(?i:lines?|ln\.?|zeile|ligne|l[ií]nea|linha|строка)"
+
+_PATH_CHARACTER = r"[\w./\\@~+%$-]"
+_PATH = rf"(?:<\w[\w -]{{1,24}}>|(?:[A-Za-z]:(?=[\\/]))?{_PATH_CHARACTER}{{1,400}}+)"
+# Chinese and Japanese leave no space after a name: `a.py第12行`.
+_BEFORE_PARTICLE = r"[^\x00-\x7f]{0,80}+[A-Za-z0-9_./-]{1,400}+(?=[的の第])"
+_CLOSERS = r"""[`'"’”*\])]{0,3}"""
+_SUFFIX = rf"""
+    (?: (?:[:：]~?|\#|†|\?plain=1\#) (?P<listed>{_LIST})             # a.py:12  a.py:12:5  a.py:12,30-34  a.py#L12-L20
+      | \#lines-(?P<bitbucket>{_N}(?::{_N})?)
+      | (?P<colon>:[ ]?)?[(\[] (?P<paired>{_N})(?:,[ ]?{_N}){{0,3}} [)\]]       # a.cs(12,5)  A.java:[12,5]
+        (?:-\((?P<paired_end>{_N}),{_N}\))?                                         # a.hs:(12,5)-(14,2)
+      | (?:[ ]?[,:–—-][ ]?|[ ]) (?P<bracket>[(\[])? (?:(?:at|on|in|around|near)[ ])?
+        (?: (?i:lines)[ ]?[:=]?[ ]?~?(?P<several>{_LONG_LIST})       # a.py (lines 12, 30 and 34)
+          | (?:{_LINE}[ ]?[:=]?[ ]?~?|(?=L[0-9])) (?P<worded>{_LIST}) )             # a.pl line 12  a.py L12
+        (?(bracket)[)\]]?)
+      | [ ]?[的の]?[ ]?第?[ ]?(?P<counted>{_TIGHT})[ ]?(?:行|행|번째[ ]줄)
+    ) (?![A-Za-z0-9]|\.[0-9])
+"""
+_PLACE = re.compile(
+    rf"""
+      (?<!\w) (?P<url>[A-Za-z][A-Za-z+-]{{1,20}}://[^\s<>"'`)\]]*+)
+    | (?<!\w) File[ ]"(?P<traced>[^"\n]{{1,400}})",[ ]lines?[ ](?P<traced_lines>{_TIGHT})
+    | (?<!\w) {_LINE}[ ](?P<leading>{_LONG_LIST})[ ](?:of|in)[ ](?:the[ ])?(?:file[ ])?
+      [`'"*]{{0,3}}(?P<trailing>{_PATH})`?
+    | (?<=```) (?P<fence_lines>{_N}:{_N}):(?P<fence_path>[^\n`]{{1,400}}+)                # ```12:20:a.py
+    | (?:(?<!{_PATH_CHARACTER})|(?=<)) (?P<path>{_PATH}|{_BEFORE_PARTICLE}) {_CLOSERS} {_SUFFIX}
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_URL_PLACE = re.compile(rf"(?P<path>[^?#]{{1,600}}?){_SUFFIX}", re.VERBOSE)
+_RANGES = re.compile(_RANGE)
+
+
+def mentions(text: str) -> Iterator[Mention]:
+    """In order. They may overlap, as in `see line 12 of a.py`, where `see` could be the file."""
+    position = 0
+    while found := _PLACE.search(text, position):
+        position = found.end()
+        if found["url"]:
+            if place := _URL_PLACE.match(text, found.start(), found.end()):
+                yield Mention(*place.span(), place.start(), place["path"], _suffix_lines(place), "url")
+        elif found["traced"]:
+            yield Mention(
+                *found.span(), found.start("traced"), found["traced"], _listed(found["traced_lines"]), "traceback"
+            )
+        elif found["fence_path"]:
+            lines = _listed(found["fence_lines"].replace(":", "-"))
+            yield Mention(*found.span(), found.start("fence_path"), found["fence_path"].rstrip(), lines, "plain")
+        elif found["trailing"]:
+            path = found["trailing"].rstrip(".")
+            end = found.end() - (len(found["trailing"]) - len(path))
+            yield Mention(found.start(), end, found.start("trailing"), path, _listed(found["leading"]), "plain")
+        else:
+            is_call = found["paired"] and not found["colon"] and not text.startswith(":", found.end())
+            yield Mention(
+                *found.span(), found.start(), found["path"], _suffix_lines(found), "call" if is_call else "plain"
+            )
+            position = found.end("path")
+
+
+def _suffix_lines(found: re.Match[str]) -> tuple[Lines, ...]:
+    if found["paired"]:
+        return (lines_between(int(found["paired"]), int(found["paired_end"] or 0)),)
+    spelled = found["listed"] or found["several"] or found["worded"] or found["counted"]
+    return _listed(spelled or found["bitbucket"].replace(":", "-"))
+
+
+def _listed(spelled: str) -> tuple[Lines, ...]:
+    # In `12:5-20` the range is one of columns.
+    return tuple(
+        lines_between(int(first), int(last) if last and (last_column or not column) else None)
+        for first, column, last, last_column in _RANGES.findall(spelled)
+    )

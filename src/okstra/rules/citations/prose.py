@@ -1,0 +1,81 @@
+"""Which of the things that are spelled like places are citations, and which file each one means."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Protocol
+
+from okstra.rules.citations.names import hosted_paths, is_local_url, looks_like_file
+from okstra.rules.citations.places import Mention, mentions
+
+_LONGEST_WIDENING = 160
+_MOST_WIDENINGS = 12
+_NAME_START = re.compile(r"""(?<![^\s`'"“‘*(\[=:：，、])\S""")
+# What can run into the front of a name: `在cart.py`, `_cart.py` in emphasis, `total@cart.js` in a stack frame.
+_RUN_IN = re.compile(r"[^\x00-\x7f]|[_+@-]+|\.{3,}")
+_PORT = re.compile(r"[0-9]+/")
+_LINK_TARGET = re.compile(r"[`*]{0,3}\]\(<?([^\s()<>]{1,600})>?\)")
+
+
+class Known(Protocol):
+    def is_file(self, spelled: str) -> bool: ...
+
+    def ends_a_path(self, spelled: str) -> bool: ...
+
+
+def citations_in(text: str, known: Known) -> Iterator[Mention]:
+    """In order and without overlap. A Markdown link that names its place twice counts once."""
+    held: Mention | None = None
+    for mention in mentions(text):
+        if held and mention.start < held.end:
+            continue
+        if cited := _as_citation(mention, text, known):
+            if held and not _is_label_of(held, cited, text):
+                yield _with_link_target(held, text, known)
+            held = cited
+    if held:
+        yield _with_link_target(held, text, known)
+
+
+def _as_citation(mention: Mention, text: str, known: Known) -> Mention | None:
+    if mention.form == "url" and not is_local_url(mention.path):
+        # It may lead to any repository, so it counts only where this one has the file.
+        return next((replace(mention, path=path) for path in hosted_paths(mention.path) if known.is_file(path)), None)
+    if _PORT.match(mention.path) and text.endswith(":", 0, mention.start):
+        return None
+    if known.is_file(mention.path) and not (mention.form == "call" and "." not in mention.path):
+        return mention
+    if not _has_extension(mention.path) and "/" not in mention.path and not looks_like_file(mention.path):
+        return None
+    for start in _other_starts(mention, text):
+        path = text[start : mention.path_start + len(mention.path)]
+        if known.is_file(path) or known.ends_a_path(path):
+            return replace(mention, start=min(start, mention.start), path=path)
+    return mention if mention.form != "call" and looks_like_file(mention.path, mention.lines[0].first) else None
+
+
+def _has_extension(path: str) -> bool:
+    return "." in path and path.rpartition(".")[2][:1].isalpha()
+
+
+def _other_starts(mention: Mention, text: str) -> list[int]:
+    """Where the path may really begin, the longest reading first: it can hold spaces and brackets."""
+    start = mention.path_start
+    if mention.form in ("traceback", "url"):
+        return [start]
+    earliest = max(start - _LONGEST_WIDENING, 0)
+    line_start = max(text.rfind("\n", earliest, start) + 1, earliest)
+    wider = [found.start() for found in _NAME_START.finditer(text, line_start, start)]
+    narrower = [start + found.end() for found in _RUN_IN.finditer(re.split(r"[/\\]", mention.path)[0])]
+    return [*wider[-_MOST_WIDENINGS:], start, *narrower[-_MOST_WIDENINGS:]]
+
+
+def _is_label_of(label: Mention, target: Mention, text: str) -> bool:
+    link = _LINK_TARGET.match(text, label.end)
+    return link is not None and target.start < link.end()
+
+
+def _with_link_target(label: Mention, text: str, known: Known) -> Mention:
+    """In `[cart.py:12](src/cart.py)` the label has the line and the target the whole path."""
+    link = _LINK_TARGET.match(text, label.end)
+    return replace(label, path=link[1]) if link and link[1].endswith(label.path) and known.is_file(link[1]) else label

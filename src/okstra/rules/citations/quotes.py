@@ -1,0 +1,118 @@
+"""What a quote may stand for, once what was added in quoting is taken off."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+_MOST_PIECES = 50
+_FENCED = re.compile(r"(?:```+|~~~+)[^\n]*\n(.*)\n[ \t]*(?:```+|~~~+)|`{1,3}([^`].*?)`{1,3}", re.DOTALL)
+_GUTTER = re.compile(r"[ \t]*+(?:[>→❱][ ]*+)?(?:[\w./\\-]++:(?=[0-9]))?L?([0-9]{1,7})(?:[ ]*+[:|│→\t]|[-.)]?[ ]|-|$)")
+_UNDERLINE = re.compile(r"[ \t]*+[|│](?:[ \t]*+[\^~_-].*)?\s*+")
+_DIFF_HEADER = re.compile(r"@@ |--- \S|\+\+\+ \S|diff --git |index [0-9a-f]+\.\.|\\ No newline")
+_ELIDED_LINE = re.compile(r"\s*+(?:(?:#|//|/\*|--|<!--)[ ]?(?:\.\.\.|…).*|[\[(]?(?:\.\.\.|…|⋮)[\])]?)\s*+")
+# Dots that spread a value, as in `f(...args)`, are code.
+_ELLIPSIS = re.compile(r"/\* ?(?:\.\.\.|…) ?\*/|\[(?:\.\.\.|…)\]|…|(?<![(\[{])(?<![,{] )\.{3,}|\.{3,}(?![\w.])")
+_WORD = re.compile(r"\w+")
+_KEYWORDS = frozenset(
+    "begin break catch continue default done else end esac except finally pass raise return then try".split()  # noqa: SIM905
+)
+
+
+class Piece(NamedTuple):
+    text: str
+    cut: bool = False
+    """An ellipsis touches its end, so its last word may be part of a longer one."""
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Text that has to stand in the file: these pieces, in this order."""
+
+    pieces: tuple[Piece, ...]
+    begins_line: bool = False
+    """A marker was taken off its front. It was code, unless the rest begins a line."""
+    numbered: int | None = None
+    """The first number in its gutter. On that very line, it is certainly a gutter."""
+    shows_change: bool = False
+    """One side of a diff that adds lines, which says nothing true unless it fits the code as it is now."""
+
+    @property
+    def slight(self) -> bool:
+        return all(_is_slight(piece.text) for piece in self.pieces)
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    wordings: tuple[Wording, ...]
+    """The most literal first."""
+    slight: bool
+    """It could not tell one place from another."""
+
+
+def fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def read_quote(text: str) -> Quote:
+    if not text.strip():
+        return Quote("", (), slight=True)
+    fenced = _FENCED.fullmatch(text.strip())
+    lines = (fenced[1] or fenced[2] or "" if fenced else text).split("\n")
+    unmarked = list(_unmarked(lines))
+    plain = _wording(lines)
+    wordings = dict.fromkeys([Wording((Piece(fold(text)),)), plain, *unmarked])
+    slight = all(wording.slight for wording in unmarked or [plain])
+    return Quote(text, () if plain.slight else tuple(each for each in wordings if not each.slight), slight)
+
+
+def _unmarked(lines: list[str]) -> Iterator[Wording]:
+    if all(line.lstrip().startswith(">") for line in lines if line.strip()):
+        yield replace(_wording([line.lstrip()[1:] for line in lines]), begins_line=True)
+    yield from _diff_sides(lines)
+    if numbered := _without_gutter(lines):
+        first, code = numbered
+        yield replace(_wording(code), begins_line=True, numbered=first)
+        yield from _diff_sides(code)
+
+
+def _without_gutter(lines: list[str]) -> tuple[int, list[str]] | None:
+    numbers: list[int] = []
+    code: list[str] = []
+    for line in lines:
+        if gutter := _GUTTER.match(line):
+            numbers.append(int(gutter[1]))
+            skips_lines = len(numbers) > 1 and numbers[-1] > numbers[-2] + 1
+            code += ["…"] * skips_lines + [line[gutter.end() :]]
+        elif _ELIDED_LINE.fullmatch(line):
+            code.append(line)
+        elif line.strip() and not _UNDERLINE.fullmatch(line):
+            return None
+    return (numbers[0], code) if numbers else None
+
+
+def _diff_sides(lines: list[str]) -> Iterator[Wording]:
+    """The new side, then the old. A side with no line of its own is only context, and proves nothing."""
+    body = ["…" if _DIFF_HEADER.match(line) else line for line in lines]
+    if not any(line.startswith(("+", "-")) for line in body):
+        body = [line.lstrip() for line in body]
+    markers = {line[:1] for line in body}
+    for kept, dropped in ("+-", "-+"):
+        if kept in markers:
+            side = [line.removeprefix(kept) for line in body if not line.startswith(dropped)]
+            yield replace(_wording(side), begins_line=True, shows_change="+" in markers)
+
+
+def _wording(lines: list[str]) -> Wording:
+    text = "\n".join("…" if _ELIDED_LINE.fullmatch(line) else line for line in lines)
+    *elided, last = _ELLIPSIS.split(text, _MOST_PIECES)
+    pieces = [*(Piece(fold(part), cut=part[-1:].isalpha()) for part in elided), Piece(fold(last))]
+    return Wording(tuple(piece for piece in pieces if piece.text))
+
+
+def _is_slight(text: str) -> bool:
+    """Punctuation, around at most one keyword or very short name."""
+    words = _WORD.findall(text[:200])
+    return len(text) < 200 and len(words) < 2 and all(word in _KEYWORDS or len(word.encode()) < 3 for word in words)

@@ -1,0 +1,16 @@
+"""Code held in memory, for tests of the rules that read it."""
+
+
+class MemoryFiles:
+    def __init__(self, files):
+        self.files = files
+        self.read = []
+        self.listings = 0
+
+    def paths(self):
+        self.listings += 1
+        return list(self.files)
+
+    def text(self, path):
+        self.read.append(path)
+        return self.files.get(path)
