@@ -1,19 +1,54 @@
 """Printing. Everything goes through here, so that no text can drive the user's terminal."""
 
 import json
+import os
+import sys
 
 import click
 
 from okstra.rules.text import printable
 
+_COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
 
-def say(text: str = "", *, err: bool = False) -> None:
-    click.echo(printable(text), err=err)
+
+def say(text: str = "", *, err: bool = False, tone: str = "neutral", bold: bool = False) -> None:
+    plain = printable(text)
+    styled = (tone in _COLOURS or bold) and not os.environ.get("NO_COLOR")
+    _write(click.style(plain, fg=_COLOURS.get(tone), bold=bold or None) if styled else plain, err)
+
+
+def say_wrapped(
+    text: str, *, first: str = "", indent: int | None = None, tone: str = "neutral", bold: bool = False
+) -> None:
+    """Prose, folded to the terminal's width. `first` opens it, and later lines hang under its end."""
+    import shutil
+    import textwrap
+
+    width = min(shutil.get_terminal_size().columns, 100) - 1
+    hang = " " * (len(first) if indent is None else indent)
+    for paragraph in printable(text).splitlines() or [""]:
+        folded = textwrap.fill(
+            paragraph,
+            width,
+            initial_indent=first,
+            subsequent_indent=hang,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        say(folded, tone=tone, bold=bold)
+        first = hang
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, default=str))
+    _write(json.dumps(value, indent=2, default=str), err=False)
 
 
 def complain(problem: str, fix: str = "") -> None:
     say(f"okstra: {problem}" + (f"\n{fix}" if fix else ""), err=True)
+
+
+def _write(text: str, err: bool) -> None:
+    try:
+        click.echo(text, err=err)
+    except BrokenPipeError:  # the reader has left, as `head` does; a run that is being paid for goes on
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())

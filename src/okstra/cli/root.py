@@ -1,6 +1,7 @@
 """The `okstra` group: it finds commands by their module's name, and turns every error into words."""
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -39,6 +40,9 @@ def okstra() -> None:
 
 
 def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a terminal that cannot show a character must not end a run
     try:
         sys.exit(okstra.main(prog_name="okstra", standalone_mode=False))
     except click.ClickException as error:
@@ -49,6 +53,11 @@ def run() -> None:
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(128 + signal.SIGINT)
+    except OSError as error:
+        complain(
+            f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", "Mend that, and try again."
+        )
+        sys.exit(1)
     except Exception as error:
         if os.environ.get("OKSTRA_DEBUG"):
             raise

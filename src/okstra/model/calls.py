@@ -125,6 +125,11 @@ class CallReport(Model):
     violations: list[str] = []
     files_read: list[str] = []
 
+    @property
+    def failed(self) -> bool:
+        """It brought no answer, and the result is the poorer for it."""
+        return self.status is not CallStatus.COMPLETED and not self.superseded
+
 
 @dataclass(frozen=True)
 class Outcome(Generic[A]):

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from okstra.model.base import Model
 from okstra.model.calls import CallStatus
 
@@ -43,6 +45,15 @@ class CallState(Model):
 
 
 Event = Checkpoint | Notice | Activity | CallState
+
+
+class LoggedEvent(Model):
+    """A line of a run's event log."""
+
+    at: datetime
+    id: str | None = None
+    """`A-001`, for an activity."""
+    event: Event = Field(discriminator="type")
 
 
 class EventSink(Protocol):

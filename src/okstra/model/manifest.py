@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from okstra.model.base import Model
 from okstra.model.brief import Brief
+from okstra.model.calls import CallReport
 from okstra.model.code import Snapshot
 from okstra.model.questions import Question
 from okstra.model.record import Caveat, Decision
@@ -81,3 +82,10 @@ class Amendment(Model):
     settings: Settings
     roster: Roster
     decisions: list[Decision]
+
+
+class TeamState(Model):
+    """Every call that a run has made so far, also when it has no record."""
+
+    roster: Roster
+    calls: list[CallReport]

@@ -38,6 +38,7 @@ class FinalVerdict(Model):
     """The one command to run next."""
     next_reason: str = ""
     next_phase: str | None = None
+    awaiting_approval: bool = False
 
 
 class Caveat(Model):

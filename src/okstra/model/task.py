@@ -20,6 +20,7 @@ class RunEntry(Model):
     verdict: str | None = None
     headline: str = ""
     """The conclusion, or why there is none."""
+    failed_calls: int = 0
     resets_at: datetime | None = None
 
 

@@ -1,6 +1,10 @@
 """Small things done to untrusted text."""
 
 import re
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,3 +29,17 @@ def digest(content: str | bytes) -> str:
     import hashlib  # it loads OpenSSL, which listings have no use for
 
     return hashlib.sha256(content.encode(errors="surrogatepass") if isinstance(content, str) else content).hexdigest()
+
+
+def split_by_size(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> list[list[T]]:
+    """In order, in as few parts of at most `limit` as that allows. An item over the limit is a part of its own."""
+    parts: list[list[T]] = []
+    room = 0
+    for item in items:
+        size = size_of(item)
+        if not parts or size > room:
+            parts.append([])
+            room = limit
+        parts[-1].append(item)
+        room -= size
+    return parts

@@ -22,9 +22,17 @@ class Ledger(Generic[M]):
 
     def __iter__(self) -> Iterator[M]:
         """Every whole entry, oldest first. A line that a crash tore is passed over."""
+        return self._from(0)
+
+    def tail(self, size: int) -> list[M]:
+        """The entries in the last `size` bytes."""
+        return list(self._from(max(0, self.path.stat().st_size - size) if self.path.exists() else 0))
+
+    def _from(self, offset: int) -> Iterator[M]:
         if not self.path.exists():
             return
         with self.path.open("rb") as lines:
+            lines.seek(offset)
             for line in lines:
                 try:
                     yield self.kind.model_validate_json(line)

@@ -1,0 +1,43 @@
+"""How a phase describes itself to the steps that it shares with others, and what it hands back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from okstra.model.base import Model
+from okstra.model.blocks import Tone
+from okstra.model.calls import Role
+from okstra.model.findings import CrossVerification
+from okstra.model.narrative import Narrative
+from okstra.model.record import Caveat
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    name: str
+    """The task type. With underscores, it is also the phase's folder."""
+    purpose: str
+    """A few words for menus."""
+    position: int = 0
+    """Its place on the way from brief to hand-off, in tens; 0 for a side track."""
+    role: Role = Role.ANALYSER
+    deadline_minutes: int = 40
+    max_rounds: int = 2
+    adversarial: bool = False
+    covers_brief: bool = False
+    """The writer must account for every numbered item of the brief."""
+    sets_up: bool = True
+    """The set-up command runs before it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conclusion:
+    verdict: str
+    headline: str
+    tone: Tone = "neutral"
+    next_phase: str | None = None
+    awaiting_approval: bool = False
+    verification: CrossVerification | None = None
+    """None for a phase that cross-checks nothing."""
+    narrative: Narrative | None = None
+    deliverable: Model | None = None
+    caveats: Sequence[Caveat] = ()
