@@ -61,6 +61,17 @@ class Cause(Word):
     CAP = "cap"
     HAND_OFF = "hand-off"
 
+    @property
+    def status(self) -> CallStatus:
+        if self in (Cause.DEADLINE, Cause.STALLED):
+            return CallStatus.TIMEOUT
+        return CallStatus.NOT_RUN if self in (Cause.CAP, Cause.HAND_OFF) else CallStatus.ERROR
+
+    @property
+    def pauses(self) -> bool:
+        """The answer can still come, so the run waits for it rather than go on without."""
+        return self in (Cause.USAGE_LIMIT, Cause.CAP, Cause.HAND_OFF)
+
 
 class Usage(Model):
     """What a provider did not report is None, never 0."""
@@ -92,6 +103,8 @@ class Call(Generic[A]):
     """The list in the prompt, for programs that would rather not parse it."""
     check: Callable[[A], list[str]] | None = None
     """Defects beyond the schema's. An answer that has any is invalid, and goes back once."""
+    before_attempt: Callable[[], None] | None = None
+    """Puts the worktree back as the call must find it. An answer that is reused or salvaged does not run it."""
 
 
 class CallReport(Model):

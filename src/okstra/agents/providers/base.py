@@ -116,6 +116,8 @@ class Provider(ABC):
     """Its usage carries a cost, so a cost cap needs no price list."""
     prompt_limit: ClassVar[int | None] = None
     """In characters."""
+    reads_outside: ClassVar[bool] = False
+    """It can read a file outside its folder, so a prompt over the limit is handed to it as one."""
 
     def __init__(self, name: str, settings: ProviderSettings) -> None:
         self.name = name

@@ -1,0 +1,168 @@
+"""One call from start to end: reuse its answer, else salvage it, else ask, and ask at most once more."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic
+
+from okstra.agents.answers import InvalidAnswer, NoAnswer, read_answer
+from okstra.agents.guard import Guard
+from okstra.agents.journal import Begun, Ended, Entry, History, digest_of, fingerprint, now
+from okstra.agents.prices import list_price, model_meant
+from okstra.agents.reasons import INTERRUPTED
+from okstra.agents.reports import is_another_model
+from okstra.agents.results import write_results
+from okstra.agents.runners.base import Assignment, Problem, Reply, Site
+from okstra.agents.schema import strict_schema
+from okstra.agents.sitting import Sitting
+from okstra.agents.ticker import Ticker
+from okstra.agents.verdict import Verdict, deserves_retry, judge, retry_prompt
+from okstra.model.calls import A, Call, Cause
+from okstra.store.files import write_file
+
+
+@dataclass(frozen=True)
+class Settled(Generic[A]):
+    """How a call ended in this sitting. The rest of its report is in the journal."""
+
+    digest: str
+    answer: A | None = None
+    reused: bool = False
+    unsent: Problem | None = None
+    """Why its next attempt was not made."""
+
+
+def journaled_answer(call: Call[A], history: History) -> A | None:
+    ended = history.attempts[-1].ended if history.attempts else None
+    if ended is None or ended.problem:
+        return None
+    try:
+        return read_answer(ended.reply.text, call.answer_type, prompt=call.prompt).answer
+    except (NoAnswer, InvalidAnswer):
+        return None
+
+
+class Calling(Generic[A]):
+    def __init__(self, call: Call[A], sitting: Sitting, guard: Guard) -> None:
+        self._call = call
+        self._sitting = sitting
+        self._guard = guard
+        self._digest = digest_of(call)
+        self._history = sitting.journal.histories[self._digest]
+        self._prompt = sitting.redact(call.prompt)
+        self._ticker = Ticker(call, sitting.events, sitting.deadline)
+
+    async def settle(self) -> Settled[A]:
+        await self._salvage()
+        if answer := journaled_answer(self._call, self._history):
+            settled = Settled(self._digest, answer, reused=True)
+        else:
+            self._ticker.queued()
+            settled = await self._ask()
+        self._ticker.ended(self._history, reused=settled.reused, unsent=settled.unsent)
+        return settled
+
+    async def _ask(self) -> Settled[A]:
+        provider, capacity = self._call.worker.provider, self._sitting.capacity
+        first_failure = self._retry_owed()
+        async with capacity.slot(provider):
+            while not (obstacle := capacity.obstacle(provider)):
+                capacity.count_call()
+                verdict = await self._attempt(first_failure)
+                if verdict.problem and verdict.problem.cause is Cause.USAGE_LIMIT:
+                    capacity.close(provider, verdict.problem)
+                if first_failure or not (verdict.problem and deserves_retry(verdict.problem, self._call.access)):
+                    return Settled(self._digest, verdict.reading.answer if verdict.reading else None)
+                first_failure = verdict.problem
+                self._ticker.retrying(first_failure)
+        return Settled(self._digest, unsent=obstacle)
+
+    def _retry_owed(self) -> Problem | None:
+        """The failure of a first attempt whose retry was cut short by a crash, a cap or a pause."""
+        for attempt in reversed(self._history.attempts):
+            problem = attempt.ended.problem if attempt.ended else INTERRUPTED
+            if not (problem and (problem.cause is Cause.INTERRUPTED or problem.cause.pauses)):
+                owed = problem and not attempt.begun.is_retry and deserves_retry(problem, self._call.access)
+                return problem if owed else None
+        return None
+
+    async def _attempt(self, first_failure: Problem | None) -> Verdict[A]:
+        prompt = retry_prompt(self._prompt, first_failure) if first_failure else self._prompt
+        if self._call.before_attempt:
+            await asyncio.to_thread(self._call.before_attempt)
+        async with self._guard.folder_for(self._call) as workdir:
+            begun = self._begin(prompt, is_retry=first_failure is not None)
+            runner = self._sitting.runner(self._call.worker.runner)
+            reply = await runner.run(self._assignment(begun, prompt), self._site(begun, workdir))
+            return self._end(begun, reply)
+
+    async def _salvage(self) -> None:
+        """Close an attempt that an okstra which died left open. Its worker may well have finished."""
+        if self._history.attempts and (last := self._history.attempts[-1]).ended is None:
+            runner = self._sitting.runner(last.begun.worker.runner)
+            site = self._site(last.begun, self._guard.worktree.path)
+            reply = await runner.recover(self._assignment(last.begun, self._prompt), site)
+            self._end(last.begun, reply or Reply(problem=INTERRUPTED))
+
+    def _begin(self, prompt: str, *, is_retry: bool) -> Begun:
+        call, journal = self._call, self._sitting.journal
+        name = f"{call.worker.id}-{call.step}" + ("" if prompt == self._prompt else "-retry")
+        write_file(self._sitting.files.file("prompts", name, ".md"), prompt, sync=False)
+        begun = Begun(
+            name=journal.next_name(call),
+            worker=call.worker,
+            role=call.role,
+            kind=call.kind,
+            step=call.step,
+            prompt_digest=fingerprint(self._prompt),
+            prompt_characters=len(prompt),
+            is_retry=is_retry,
+            started_at=now(),
+        )
+        journal.add(Entry(digest=self._digest, begun=begun))
+        self._ticker.dispatched(begun)
+        return begun
+
+    def _end(self, begun: Begun, reply: Reply) -> Verdict[A]:
+        verdict = judge(reply, self._call)
+        if reading := verdict.reading:
+            write_results(self._sitting.files, self._call, reading.answer, reply)
+        ended = Ended(
+            name=begun.name,
+            reply=self._priced(reply),
+            problem=verdict.problem,
+            repaired=bool(reading and reading.repaired),
+            model_differs=is_another_model(begun.worker.model, reply.model_served),
+        )
+        self._sitting.record_end(self._digest, begun, ended)
+        return verdict
+
+    def _priced(self, reply: Reply) -> Reply:
+        usage = reply.usage
+        if usage.cost_usd is not None or usage.input_tokens is None:
+            return reply
+        model = reply.model_served or model_meant(self._call.worker, self._sitting.settings)
+        return reply.but(usage=usage.but(cost_usd=list_price(usage, model)))
+
+    def _assignment(self, begun: Begun, prompt: str) -> Assignment:
+        call, settings = self._call, self._sitting.settings
+        items = json.dumps({"items": [item.model_dump(mode="json") for item in call.items]}) if call.items else None
+        return Assignment(
+            digest=self._digest,
+            name=begun.name,
+            worker=begun.worker,
+            kind=call.kind,
+            access=call.access,
+            network=settings.allow_network,
+            snapshot=call.snapshot,
+            prompt=prompt,
+            answer_schema=strict_schema(call.answer_type),
+            items=items and self._sitting.redact(items),
+            seconds=self._sitting.deadline,
+            stall_seconds=settings.stall_timeout,
+        )
+
+    def _site(self, begun: Begun, workdir: Path) -> Site:
+        files = self._sitting.files
+        return Site(workdir, files.file("logs", begun.name, ".log"), files.task.project.root, self._ticker.heard)

@@ -1,0 +1,70 @@
+"""How many calls may run at once, and how many at all. Several runs in one process can share one `Capacity`."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+
+from okstra.agents.journal import Attempt, now
+from okstra.agents.prices import list_price, model_meant
+from okstra.agents.reports import was_paid_for
+from okstra.agents.runners.base import Problem
+from okstra.model.calls import Cause, Usage
+from okstra.model.settings import Settings
+from okstra.rules.text import counted
+
+_CHARACTERS_A_TOKEN = 4
+
+
+class Capacity:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._slots = asyncio.Semaphore(settings.jobs) if settings.jobs else nullcontext()
+        self._own_slots = {name: asyncio.Semaphore(own.jobs) for name, own in settings.providers.items() if own.jobs}
+        self._at_limit: dict[str, Problem] = {}
+        self.calls = 0
+        self.cost = 0.0
+
+    @asynccontextmanager
+    async def slot(self, provider: str) -> AsyncIterator[None]:
+        """The provider's slot comes first, so that its queue holds up no other provider."""
+        async with self._own_slots.get(provider, nullcontext()), self._slots:
+            yield
+
+    def obstacle(self, provider: str) -> Problem | None:
+        """Why no further attempt may start."""
+        most_calls, most_cost = self._settings.max_calls, self._settings.max_cost
+        if (limit := self._at_limit.get(provider)) and not (limit.resets_at and limit.resets_at <= now()):
+            return limit
+        if most_calls and self.calls >= most_calls:
+            detail = f"The cap of {counted(most_calls, 'call')} is reached."
+            return Problem(cause=Cause.CAP, detail=detail, fix="Raise it with `okstra resume --max-calls N`.")
+        if most_cost and self.cost >= most_cost:
+            detail = f"The cost cap of ${most_cost:g} is reached: about ${self.cost:.2f} is spent."
+            return Problem(cause=Cause.CAP, detail=detail, fix="Raise it with `okstra resume --max-cost USD`.")
+        return None
+
+    def count_call(self) -> None:
+        self.calls += 1
+
+    def count_cost(self, attempt: Attempt) -> None:
+        """Once the attempt, which was counted when it began, has ended."""
+        if not was_paid_for(attempt):
+            self.calls -= 1
+        elif self._settings.max_cost:
+            self.cost += self._estimate(attempt)
+
+    def close(self, provider: str, usage_limit: Problem) -> None:
+        self._at_limit[provider] = usage_limit
+
+    def _estimate(self, attempt: Attempt) -> float:
+        """An answer that came with no figures was not free, so its length stands in for them."""
+        if not (attempt.ended and (reply := attempt.ended.reply)):
+            return 0
+        if reply.usage.cost_usd is not None or not (reply.text or reply.usage.input_tokens):
+            return reply.usage.cost_usd or 0
+        guess = Usage(
+            input_tokens=attempt.begun.prompt_characters // _CHARACTERS_A_TOKEN,
+            output_tokens=len(reply.text) // _CHARACTERS_A_TOKEN,
+        )
+        usage = reply.usage if reply.usage.input_tokens and reply.usage.output_tokens else guess
+        return list_price(usage, model_meant(attempt.begun.worker, self._settings)) or 0

@@ -1,0 +1,159 @@
+"""The one way to ask a worker. Journal, caps, retry and guard all lie behind it."""
+
+import asyncio
+import copy
+import json
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from okstra.agents.calling import Calling, Settled, journaled_answer
+from okstra.agents.capacity import Capacity
+from okstra.agents.guard import Guard
+from okstra.agents.journal import Entry, Journal, digest_of, fingerprint
+from okstra.agents.reports import report_of, report_of_unsent
+from okstra.agents.runners.base import Problem
+from okstra.agents.sitting import Sitting
+from okstra.model.base import Model
+from okstra.model.calls import A, Call, CallReport, Cause, Outcome
+from okstra.model.errors import Failed, Paused
+from okstra.model.events import EventSink
+from okstra.model.settings import Settings
+from okstra.store.layout import RunFiles
+
+if TYPE_CHECKING:
+    from okstra.workspace.worktrees import Worktree  # type: ignore[import-not-found, unused-ignore]
+
+M = TypeVar("M", bound=Model)
+T = TypeVar("T")
+
+
+class Dispatcher:
+    """`files` is the run that owns the journal. Runs that pass the same `capacity` share their slots and caps."""
+
+    def __init__(
+        self,
+        files: RunFiles,
+        settings: Settings,
+        worktree: "Worktree",
+        events: EventSink,
+        *,
+        deadline: float,
+        capacity: Capacity | None = None,
+    ) -> None:
+        self._journal = Journal(files)
+        self._asked: dict[str, tuple[Call[Any], Settled[Any] | None]] = {}
+        self._sitting = Sitting(files, settings, events, deadline, self._journal, capacity or Capacity(settings))
+        self._sitting.count_earlier_sittings()
+        self._guard = Guard(worktree, self._sitting.record_violation)
+
+    def within(self, worktree: "Worktree") -> Self:
+        """The same journal, caps and slots in another worktree."""
+        twin = copy.copy(self)
+        twin._guard = Guard(worktree, self._sitting.record_violation)
+        return twin
+
+    async def ask(self, call: Call[A]) -> Outcome[A]:
+        return (await self.ask_all([call]))[0]
+
+    async def ask_all(self, calls: Iterable[Call[A]]) -> list[Outcome[A]]:
+        """All at once. At a cap, a usage limit or a hand-off, those in flight finish, and then `Paused` is raised."""
+        batch = [(digest_of(call), call) for call in calls]
+        self._asked |= {digest: (call, None) for digest, call in batch}
+        await self._settle_all(dict(batch))
+        outcomes = [outcome for digest, _ in batch if (outcome := self._outcome(digest))]
+        if waiting := [outcome.report for outcome in outcomes if outcome.report.cause and outcome.report.cause.pauses]:
+            raise _pause(waiting)
+        return outcomes
+
+    async def once(self, key: Sequence[str], kind: type[M], work: Callable[[], Awaitable[M]]) -> M:
+        """Journal a step that is no call, but is costly or would not come out the same again."""
+        digest = fingerprint(json.dumps(["once", *key]))
+        stored = self._journal.histories[digest].result
+        return kind.model_validate_json(stored or await self._do(digest, key[0], work))
+
+    def answered(self, kind: str) -> list[Outcome[Any]]:
+        """The calls of that kind that have completed so far."""
+        outcomes = filter(None, map(self._outcome, self._asked))
+        return [outcome for outcome in outcomes if outcome.call.kind == kind and outcome.answer is not None]
+
+    def reports(self) -> list[CallReport]:
+        """This sitting's calls in the order asked, then those of earlier sittings that it had no use for."""
+        made = {digest: history for digest, history in self._journal.histories.items() if history.attempts}
+        current = []
+        for digest in self._asked:
+            if outcome := self._outcome(digest):
+                current.append(outcome.report)
+            elif digest in made:
+                current.append(report_of(digest, made[digest]))
+        earlier = (report_of(digest, history) for digest, history in made.items() if digest not in self._asked)
+        return current + [report.but(superseded=True) for report in earlier]
+
+    async def _settle_all(self, calls: dict[str, Call[Any]]) -> None:
+        await _all_or_none([self._settle(digest, call) for digest, call in calls.items()])
+        await self._guard.inspect()
+
+    async def _settle(self, digest: str, call: Call[Any]) -> None:
+        self._asked[digest] = (call, await Calling(call, self._sitting, self._guard).settle())
+
+    async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
+        result = await work()
+        stored = self._sitting.redact(result.model_dump_json())
+        self._journal.add(Entry(digest=digest, result=stored))
+        self._sitting.record_result(step, type(result).model_validate_json(stored))
+        return stored
+
+    def _outcome(self, digest: str) -> Outcome[Any] | None:
+        call, settled = self._asked[digest]
+        if settled is None:
+            return None
+        history = self._journal.histories[digest]
+        if settled.unsent:
+            return Outcome(call, report_of_unsent(call, digest, history, settled.unsent), None)
+        return Outcome(call, report_of(digest, history).but(reused=settled.reused), settled.answer)
+
+
+class Replay(Dispatcher):
+    """Answers from the journal as it stood at `until`. It starts nothing and writes nothing."""
+
+    def __init__(self, files: RunFiles, *, until: datetime | None = None) -> None:
+        self._journal = Journal(files, until)
+        self._asked = {}
+
+    def within(self, worktree: "Worktree") -> Self:
+        return self
+
+    async def _settle_all(self, calls: dict[str, Call[Any]]) -> None:
+        for digest, call in calls.items():
+            history = self._journal.histories[digest]
+            answer = journaled_answer(call, history)
+            failed = bool(history.attempts and report_of(digest, history).cause)
+            unsent = None if answer or failed else _NOT_IN_JOURNAL
+            self._asked[digest] = (call, Settled(digest, answer, reused=answer is not None, unsent=unsent))
+
+    async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
+        raise Failed(f"The journal has no result for the step `{step}`.")
+
+
+_NOT_IN_JOURNAL = Problem(cause=Cause.NO_RESULT, detail="The journal has no readable answer to this call.")
+
+
+async def _all_or_none(work: Sequence[Coroutine[Any, Any, None]]) -> None:
+    """If one raises, the others are cancelled and waited for, so that no worker runs on unwatched."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for part in work:
+                group.create_task(part)
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+
+
+def _pause(waiting: Sequence[CallReport]) -> Paused:
+    """A cap concerns the run, and anything else one worker. It can go on once the last limit has reset."""
+    reasons = (
+        str(report.reason) if report.cause is Cause.CAP else f"{report.worker}: {report.reason}" for report in waiting
+    )
+    until = max((report.resets_at for report in waiting if report.resets_at), default=None)
+    limited = any(report.cause is Cause.USAGE_LIMIT for report in waiting)
+    fix = f"Run `okstra resume{' --wait' if until else ''}` to go on; no answer is lost." if limited else ""
+    return Paused("\n".join(dict.fromkeys(reasons)), fix, until)

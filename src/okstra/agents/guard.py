@@ -1,0 +1,69 @@
+"""Seeing to it that a worker which may only read changes nothing that another will see."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from okstra.model.calls import Access, Call
+from okstra.rules.text import counted, one_line
+
+if TYPE_CHECKING:
+    from okstra.workspace.worktrees import Worktree  # type: ignore[import-not-found, unused-ignore]
+
+_MOST_NAMED = 10
+
+
+class Guard:
+    def __init__(self, worktree: "Worktree", on_violation: Callable[[Call[Any], str], None]) -> None:
+        self.worktree = worktree
+        self._on_violation = on_violation
+        self._inside: list[Call[Any]] = []
+        self._left: list[Call[Any]] = []
+        self._inspecting = asyncio.Lock()
+
+    def folder_for(self, call: Call[Any]) -> AbstractAsyncContextManager[Path]:
+        if call.access is not Access.READ:
+            return nullcontext(self.worktree.path)
+        return self._shared(call) if call.worker.confined else self._private(call)
+
+    async def inspect(self) -> None:
+        """Put the shared worktree right, if anyone has left it since the last look. Once a batch, as a rule."""
+        async with self._inspecting:
+            left, self._left = self._left, []
+            if left and (changes := await asyncio.to_thread(self.worktree.changes)):
+                self._blame([*left, *self._left, *self._inside], changes)
+                await asyncio.to_thread(self.worktree.restore)
+
+    def _blame(self, suspects: Sequence[Call[Any]], changes: Sequence[str]) -> None:
+        """Nothing tells which of several workers in one folder wrote a file."""
+        who = " or ".join(sorted({call.worker.id for call in suspects}))
+        for call in {id(call): call for call in suspects}.values():
+            self._on_violation(call, f"{who} changed {_named(changes)} in the shared worktree. It was restored.")
+
+    @asynccontextmanager
+    async def _shared(self, call: Call[Any]) -> AsyncIterator[Path]:
+        await self.inspect()
+        self._inside.append(call)
+        try:
+            yield self.worktree.path
+        finally:
+            self._inside.remove(call)
+            self._left.append(call)
+
+    @asynccontextmanager
+    async def _private(self, call: Call[Any]) -> AsyncIterator[Path]:
+        with ExitStack() as cleanup:
+            copy = await asyncio.to_thread(cleanup.enter_context, self.worktree.private_copy())
+            yield copy.path
+            if changes := await asyncio.to_thread(copy.changes):
+                self._on_violation(
+                    call, f"{call.worker.id} changed {_named(changes)} in its own clone. It was discarded."
+                )
+            await asyncio.to_thread(cleanup.close)
+
+
+def _named(paths: Sequence[str]) -> str:
+    names = ", ".join(one_line(path, 100) for path in paths[:_MOST_NAMED])
+    return f"{counted(len(paths), 'file')} ({names}{', …' if len(paths) > _MOST_NAMED else ''})"

@@ -1,0 +1,36 @@
+"""Keeping the values of keys out of everything that okstra stores or passes on."""
+
+import os
+import re
+
+from okstra.agents.providers import all_keys
+from okstra.model.settings import Settings
+from okstra.workspace.watchdog import REDACTED
+
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$", re.IGNORECASE)
+
+# Shorter values are words such as `ollama` or `postgres`, and replacing those would spoil prompts and quotes.
+_SHORTEST_KEY = 8
+_SHORTEST_OTHER_SECRET = 16
+
+
+class Redactor:
+    def __init__(self, settings: Settings) -> None:
+        keys = all_keys(settings)
+        tables = [own.env for own in settings.providers.values()] + [own.env for own in settings.mcp_servers.values()]
+        values = {
+            value for table in (os.environ, *tables) for name, value in table.items() if _is_secret(name, value, keys)
+        }
+        self.secrets = sorted({value.strip() for value in values}, key=len, reverse=True)
+
+    def __call__(self, text: str) -> str:
+        for secret in self.secrets:
+            text = text.replace(secret, REDACTED)
+        return text
+
+
+def _is_secret(name: str, value: str, keys: set[str]) -> bool:
+    if name not in keys and not _SECRET_NAME.search(name):
+        return False
+    is_path = value.startswith("/") and os.path.exists(value)  # noqa: PTH110 (Path raises on a name too long)
+    return len(value.strip()) >= (_SHORTEST_KEY if name in keys else _SHORTEST_OTHER_SECRET) and not is_path

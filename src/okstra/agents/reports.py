@@ -1,0 +1,79 @@
+"""A call's row in the record, made from the journal alone so that a replay makes the same one."""
+
+import re
+from typing import Any
+
+from okstra.agents.journal import Attempt, History
+from okstra.agents.reasons import INTERRUPTED
+from okstra.agents.runners.base import Problem
+from okstra.agents.usage import known_sum
+from okstra.model.calls import Call, CallReport, CallStatus, Cause
+
+_LEFT_TO_THE_PROGRAM = ("default", "auto")
+_RELEASE_WORD = re.compile(r"\d{8}|latest|preview|customtools")
+
+
+def report_of(digest: str, history: History) -> CallReport:
+    """Its status is the last attempt's, and its usage that of every attempt."""
+    last = history.attempts[-1]
+    begun, ended = last.begun, last.ended
+    paid = [attempt for attempt in history.attempts if was_paid_for(attempt)]
+    first = max((index for index, attempt in enumerate(history.attempts) if not attempt.begun.is_retry), default=0)
+    latest = history.attempts[first:]
+    report = CallReport(
+        worker=begun.worker.id,
+        call=begun.kind,
+        step=begun.step,
+        role=begun.role,
+        provider=begun.worker.provider,
+        status=CallStatus.COMPLETED,
+        model=begun.worker.model,
+        model_served=ended.reply.model_served if ended else None,
+        model_differs=bool(ended and ended.model_differs),
+        started_at=latest[0].begun.started_at,
+        duration_ms=sum(attempt.ended.reply.duration_ms for attempt in latest if attempt.ended),
+        attempts=len(paid),
+        usage=known_sum([attempt.ended.reply.usage for attempt in paid if attempt.ended]),
+        digest=digest,
+        prompt_digest=begun.prompt_digest,
+        repaired=bool(ended and ended.repaired),
+        violations=history.violations,
+        files_read=ended.reply.files_read if ended else [],
+    )
+    problem = ended.problem if ended else INTERRUPTED
+    return _failed(report, problem, problem.cause.status) if problem else report
+
+
+def report_of_unsent(call: Call[Any], digest: str, history: History, problem: Problem) -> CallReport:
+    """For a call whose next attempt was never made. Earlier ones still count."""
+    if history.attempts:
+        return _failed(report_of(digest, history), problem, CallStatus.NOT_RUN)
+    worker = call.worker
+    who = {"worker": worker.id, "provider": worker.provider, "model": worker.model, "role": call.role}
+    blank = CallReport.model_validate(who | {"call": call.kind, "step": call.step, "status": CallStatus.NOT_RUN})
+    return _failed(blank.but(digest=digest), problem, CallStatus.NOT_RUN)
+
+
+def _failed(report: CallReport, problem: Problem, status: CallStatus) -> CallReport:
+    return report.but(status=status, cause=problem.cause, reason=problem.reason, resets_at=problem.resets_at)
+
+
+def was_paid_for(attempt: Attempt) -> bool:
+    """Finding that a hand-off is still unanswered is no attempt."""
+    problem = attempt.ended and attempt.ended.problem
+    return not (problem and problem.cause is Cause.HAND_OFF)
+
+
+def is_another_model(asked: str, served: str | None) -> bool:
+    """An alias such as `opus` stands for any model of that name, and a dated release is the model itself."""
+    if not served or asked in _LEFT_TO_THE_PROGRAM:
+        return False
+    wanted, got = _name_parts(asked), _name_parts(served)
+    is_alias = not any(map(str.isdigit, "".join(wanted)))
+    return not (set(wanted) <= set(got) if is_alias else got[-len(wanted) :] == wanted)
+
+
+def _name_parts(model: str) -> list[str]:
+    """Without the route in front, and options or the release behind."""
+    name = re.sub(r"\[.*\]|-\d{4}-\d\d-\d\d|-v\d+:\d+$", "", model.lower().rpartition("/")[2])
+    return [part for part in re.findall(r"[a-z0-9]+", name) if not _RELEASE_WORD.fullmatch(part)]

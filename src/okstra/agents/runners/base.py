@@ -1,0 +1,92 @@
+"""What a runner is: it takes one attempt at a call to a worker, wherever that worker is, and brings back the reply."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol
+
+from okstra.model.base import Model
+from okstra.model.calls import Access, Cause, Usage
+from okstra.model.roster import Worker
+
+
+class Assignment(Model):
+    """All that an attempt needs. It holds no path and no key, so it can travel."""
+
+    digest: str
+    name: str
+    """Unique within the run, such as `claude-analyse-a1`."""
+    worker: Worker
+    kind: str
+    access: Access
+    network: bool
+    snapshot: str
+    prompt: str
+    answer_schema: str
+    items: str | None
+    seconds: float
+    stall_seconds: float
+
+
+class Problem(Model):
+    """Why there is no answer."""
+
+    cause: Cause
+    detail: str
+    fix: str = ""
+    resets_at: datetime | None = None
+    faults: list[str] = []
+    """What was wrong with an invalid answer, worded for the worker."""
+
+    @property
+    def reason(self) -> str:
+        return f"{self.detail} {self.fix}".strip()
+
+
+class Reply(Model):
+    """What came back, before anyone has judged it."""
+
+    text: str = ""
+    """Where the answer should be."""
+    overflowed: bool = False
+    """There was more text than an answer may have, and this is only its end."""
+    problem: Problem | None = None
+    model_served: str | None = None
+    usage: Usage = Usage()
+    actions: list[str] = []
+    files_read: list[str] = []
+    command: str = ""
+    exit_code: int | None = None
+    stderr: str = ""
+    """Its end."""
+    duration_ms: int = 0
+
+
+@dataclass(frozen=True)
+class Progress:
+    activity: str = ""
+    tokens: int | None = None
+    stall_seconds: float | None = None
+    silent: bool = False
+    """Nothing has come from the worker yet."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where an attempt happens, as this machine sees it."""
+
+    workdir: Path
+    log: Path
+    """For the raw output. Other files of the attempt lie beside it, under other suffixes."""
+    checkout: Path
+    """The user's own files, which nothing that the worker inherits may point at."""
+    on_progress: Callable[[Progress], None] = lambda _: None
+
+
+class Runner(Protocol):
+    async def run(self, assignment: Assignment, site: Site) -> Reply:
+        """A worker's failure is a reply with a problem. Cancelling it ends the worker."""
+
+    async def recover(self, assignment: Assignment, site: Site) -> Reply | None:
+        """The reply to an attempt that an okstra which died had begun; None if nothing came of it."""

@@ -1,0 +1,192 @@
+"""An attempt as a process on this machine."""
+
+import asyncio
+import hashlib
+import os
+import shlex
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from okstra.agents.environment import worker_environment
+from okstra.agents.limits import OUTPUT_BYTES
+from okstra.agents.providers import load_provider
+from okstra.agents.providers.base import Failure, Provider, Request
+from okstra.agents.reasons import too_long, why_it_failed
+from okstra.agents.redaction import Redactor
+from okstra.agents.runners.base import Assignment, Progress, Reply, Site
+from okstra.agents.runners.transcript import Transcript
+from okstra.model.settings import Settings
+from okstra.rules.text import one_line, printable
+from okstra.store.files import cannot_write
+from okstra.store.layout import okstra_home
+from okstra.workspace.lines import last_bytes
+from okstra.workspace.process import Exit, Limits, StopProcess, recover_process, run_process
+
+_STDERR_BYTES = 4_000
+_PROGRESS_SECONDS = 1.0
+_POINTER = """\
+Your instructions are too long for one message, so they are in the file {path} ({size:,} characters).
+Read all of it, in parts if need be, and do what it says. If you cannot read all of it, say so and do nothing else.
+"""
+
+
+class LocalRunner:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._redactor = Redactor(settings)
+        self._environments: dict[str, dict[str, str]] = {}
+
+    async def run(self, assignment: Assignment, site: Site) -> Reply:
+        provider = load_provider(assignment.worker.provider, self._settings)
+        prompt = _with_schema(assignment, provider)
+        if _overflows(prompt, provider) and not provider.reads_outside:
+            return Reply(problem=too_long(len(prompt), provider))
+        inherited = await self._environment(provider, site)
+        listener = _Listener(provider, assignment, site)
+        with _scratch_folder(site) as folder:
+            request = self._request(assignment, site, folder, inherited | {"PWD": str(site.workdir)})
+            _write_inputs(request, assignment, prompt, provider)
+            launch = provider.launch(request)
+            listener.report(silent=True)
+            ended = await run_process(
+                launch.argv,
+                cwd=site.workdir,
+                env={**request.environ, **launch.env},
+                stdin=launch.stdin,
+                stdout=site.log,
+                stderr=_stderr(site),
+                limits=Limits(assignment.seconds, listener.stall_seconds, OUTPUT_BYTES, extend=True),
+                on_line=listener.hear,
+                secrets=self._redactor.secrets,
+                receipt=_receipt(site),
+            )
+        return self._reply(listener, ended, launch.argv)
+
+    async def recover(self, assignment: Assignment, site: Site) -> Reply | None:
+        provider = load_provider(assignment.worker.provider, self._settings)
+        listener = _Listener(provider, assignment, site)
+        ended = await recover_process(_receipt(site), site.log, listener.hear)
+        shutil.rmtree(_scratch_path(site), ignore_errors=True)
+        return self._reply(listener, ended, provider.command) if ended else None
+
+    async def _environment(self, provider: Provider, site: Site) -> dict[str, str]:
+        """Working it out may mean asking the program who is signed in, so it is done once, and aside."""
+        if provider.name not in self._environments:
+            found = await asyncio.to_thread(worker_environment, provider, self._settings, site.checkout)
+            self._environments[provider.name] = found
+        return self._environments[provider.name]
+
+    def _request(self, assignment: Assignment, site: Site, folder: Path, environ: dict[str, str]) -> Request:
+        allowed = self._settings.allowed_mcp_servers
+        return Request(
+            worker=assignment.worker.id,
+            kind=assignment.kind,
+            model=assignment.worker.model,
+            effort=assignment.worker.effort,
+            access=assignment.access,
+            network=assignment.network,
+            prompt_file=folder / "prompt.md",
+            schema_file=folder / "schema.json",
+            items_file=folder / "items.json" if assignment.items else None,
+            workdir=site.workdir,
+            scratch=folder / "own",
+            environ=environ,
+            mcp_servers={name: server for name, server in self._settings.mcp_servers.items() if name in allowed},
+        )
+
+    def _reply(self, listener: "_Listener", ended: Exit, argv: list[str]) -> Reply:
+        transcript = listener.transcript
+        stderr = printable(last_bytes(_stderr(listener.site), _STDERR_BYTES)).strip()
+        return Reply(
+            # A key that came in pieces, or escaped, is whole only now.
+            text=self._redactor(transcript.answer.text()),
+            overflowed=transcript.answer.overflowed or ended.skipped_lines > 0,
+            problem=why_it_failed(ended, transcript.failure, stderr, listener.provider, listener.assignment),
+            model_served=transcript.served,
+            usage=transcript.usage,
+            actions=transcript.actions,
+            files_read=list(transcript.files_read),
+            command=shlex.join(one_line(self._redactor(word), 200) for word in argv),
+            exit_code=ended.code,
+            stderr=stderr,
+            duration_ms=ended.duration_ms,
+        )
+
+
+class _Listener:
+    """Turns lines of output into a transcript, and into a sign of life now and then."""
+
+    def __init__(self, provider: Provider, assignment: Assignment, site: Site) -> None:
+        self.provider = provider
+        self.assignment = assignment
+        self.site = site
+        self.transcript = Transcript(site.workdir)
+        self.stall_seconds = assignment.stall_seconds if provider.streams else None
+        self._quiet_until = 0.0
+        self._shown = ""
+
+    def hear(self, line: str) -> None:
+        for event in self.provider.read(line):
+            self.transcript.add(event)
+            if isinstance(event, Failure) and event.stop:
+                raise StopProcess
+        if self.transcript.activity != self._shown or time.monotonic() >= self._quiet_until:
+            self._quiet_until = time.monotonic() + _PROGRESS_SECONDS
+            self.report()
+
+    def report(self, *, silent: bool = False) -> None:
+        self._shown = self.transcript.activity
+        self.site.on_progress(Progress(self._shown, self.transcript.usage.total_tokens, self.stall_seconds, silent))
+
+
+def _with_schema(assignment: Assignment, provider: Provider) -> str:
+    if provider.takes_schema:
+        return assignment.prompt
+    demand = "End your reply with one JSON object that fits this JSON Schema, and write nothing after it."
+    return f"{assignment.prompt.rstrip()}\n\n{demand}\n\n{assignment.answer_schema}\n"
+
+
+def _overflows(prompt: str, provider: Provider) -> bool:
+    return provider.prompt_limit is not None and len(prompt) > provider.prompt_limit
+
+
+def _write_inputs(request: Request, assignment: Assignment, prompt: str, provider: Provider) -> None:
+    inputs = {request.prompt_file: prompt, request.schema_file: assignment.answer_schema}
+    if request.items_file and assignment.items:
+        inputs[request.items_file] = assignment.items
+    if _overflows(prompt, provider):
+        whole = request.prompt_file.with_name("instructions.md")
+        inputs |= {whole: prompt, request.prompt_file: _POINTER.format(path=whole, size=len(prompt))}
+    try:
+        request.scratch.mkdir(parents=True)
+        request.scratch.parent.chmod(0o700)
+        for path, text in inputs.items():
+            path.write_bytes(text.encode(errors="replace"))
+    except OSError as error:
+        raise cannot_write(request.scratch.parent, error) from error
+
+
+@contextmanager
+def _scratch_folder(site: Site) -> Iterator[Path]:
+    folder = _scratch_path(site)
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _scratch_path(site: Site) -> Path:
+    """Away from the project, where other workers' answers lie; named so that `recover` can clear what a crash left."""
+    return okstra_home() / "scratch" / hashlib.sha256(os.fsencode(site.log)).hexdigest()[:16]
+
+
+def _stderr(site: Site) -> Path:
+    return site.log.with_suffix(".stderr")
+
+
+def _receipt(site: Site) -> Path:
+    return site.log.with_suffix(".exit")

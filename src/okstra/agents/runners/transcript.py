@@ -1,0 +1,89 @@
+"""What a provider's events add up to, kept in bounded memory however much it prints."""
+
+import json
+from collections import deque
+from pathlib import Path
+
+from okstra.agents.limits import ANSWER_BYTES
+from okstra.agents.providers.base import Failure, ProviderEvent, Said, Served, Spent, Structured, ToolUse
+from okstra.agents.usage import known_sum
+from okstra.model.calls import Usage
+from okstra.rules.text import one_line
+
+_MOST_ACTIONS = 5_000
+_BLOCK_CHARACTERS = 1 << 16
+
+
+class Tail:
+    """The last `ANSWER_BYTES` of a text that arrives in pieces."""
+
+    def __init__(self) -> None:
+        self._blocks: deque[bytes] = deque()
+        self._size = 0
+        self._pieces: list[str] = []
+        self._loose = 0
+        self.overflowed = False
+
+    def add(self, piece: str) -> None:
+        self._pieces.append(piece)
+        self._loose += len(piece)
+        if self._loose > _BLOCK_CHARACTERS:
+            self._pack()
+
+    def _pack(self) -> None:
+        """A million short strings would take far more room than their text."""
+        self._blocks.append("".join(self._pieces).encode(errors="replace"))
+        self._size += len(self._blocks[-1])
+        self._pieces, self._loose = [], 0
+        while self._size > ANSWER_BYTES + 1:  # a last line feed is not part of the answer
+            self._size -= len(self._blocks.popleft())
+            self.overflowed = True
+
+    def text(self) -> str:
+        self._pack()
+        return b"".join(self._blocks).decode()
+
+
+class Transcript:
+    def __init__(self, workdir: Path) -> None:
+        self._inside = f"{workdir}/"
+        self._said = Tail()
+        self._structured: Tail | None = None
+        self.actions: list[str] = []
+        self.files_read: dict[str, None] = {}
+        self.activity = ""
+        self.served: str | None = None
+        self.usage = Usage()
+        self.failure: Failure | None = None
+
+    @property
+    def answer(self) -> Tail:
+        return self._structured or self._said
+
+    def add(self, event: ProviderEvent) -> None:
+        match event:
+            case Said(text, continues):
+                self._said = self._said if continues else Tail()
+                self._said.add(text)
+            case Structured(value):
+                self._structured = Tail()
+                self._structured.add(json.dumps(value, ensure_ascii=False))
+            case ToolUse():
+                self._said = Tail()
+                self._note(event)
+            case Served(model):
+                self.served = one_line(model, 100)
+            case Spent(usage):
+                self.usage = known_sum([self.usage, usage])
+            case Failure():
+                self.failure = event
+
+    def _note(self, use: ToolUse) -> None:
+        self.activity = self._short(use.summary)
+        if len(self.actions) < _MOST_ACTIONS:
+            self.actions.append(self.activity)
+        if use.path_read and len(self.files_read) < _MOST_ACTIONS:
+            self.files_read[self._short(use.path_read)] = None
+
+    def _short(self, text: str) -> str:
+        return one_line(text[:2000].replace(self._inside, ""), 300)

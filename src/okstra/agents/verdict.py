@@ -1,0 +1,121 @@
+"""Whether a reply is an answer, and if not, whether to try once more."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Generic
+
+from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, Reading, read_answer
+from okstra.agents.limits import ANSWER_BYTES, FINDINGS
+from okstra.agents.reasons import sentence
+from okstra.agents.runners.base import Problem, Reply
+from okstra.model.base import Answer
+from okstra.model.calls import A, Access, Call, Cause
+from okstra.rules.text import one_line
+
+_RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.SERVER, Cause.INTERRUPTED)
+_COULD_NOT_READ = re.compile(
+    r"(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|n[o'’]t able to|failed to|no) (?:read|access|open|see|view|inspect)"
+    r"(?: to)?(?: (?:any|of|the|this|your))* (?:code ?base|(?:source )?(?:code|files)"
+    r"|repo(?:sitory)?|diff|work ?(?:space|tree))"
+    r"\b(?![ -](?:of|for|that|which|under|behind|changes?|history|hosting|path|generated)\b)[^\"\n]{0,200}",
+    re.IGNORECASE,
+)
+_TOO_LARGE = Problem(cause=Cause.OVER_LIMIT, detail=f"Its answer passed the limit of {ANSWER_BYTES // 1_000_000} MB.")
+_TOO_MANY = Problem(
+    cause=Cause.OVER_LIMIT, detail=f"Its answer passed the limit of {FINDINGS:,} findings.", fix="Narrow the task."
+)
+
+
+@dataclass(frozen=True)
+class Verdict(Generic[A]):
+    """It has one of the two."""
+
+    reading: Reading[A] | None = None
+    problem: Problem | None = None
+
+
+class _Excuse(Answer):
+    blocked: str | None = None
+
+
+def judge(reply: Reply, call: Call[A]) -> Verdict[A]:
+    if problem := reply.problem or _plain_problem(reply, call):
+        return Verdict(problem=problem)
+    try:
+        reading = read_answer(reply.text, call.answer_type, prompt=call.prompt)
+    except OversizedAnswer as error:
+        return Verdict(problem=_TOO_LARGE if reply.overflowed else Problem(cause=Cause.OVER_LIMIT, detail=str(error)))
+    except (NoAnswer, InvalidAnswer) as error:
+        return Verdict(problem=_TOO_LARGE if reply.overflowed else _unreadable(_own_words(reply, call), error))
+    if problem := _problem_with(reading, reply, call):
+        return Verdict(problem=problem)
+    return Verdict(reading)
+
+
+def deserves_retry(problem: Problem, access: Access) -> bool:
+    """A reader that was blocked may have met a passing fault; an executor that says so has found a real obstacle."""
+    return problem.cause in _RETRIED or (problem.cause is Cause.BLOCKED and access is Access.READ)
+
+
+def retry_prompt(prompt: str, problem: Problem) -> str:
+    if not problem.faults:
+        return prompt
+    listed = "".join(f"- {fault}\n" for fault in problem.faults)
+    return (
+        f"{prompt.rstrip()}\n\n## An earlier answer was rejected\n\n"
+        f"An earlier answer to this request could not be used. These are the validation errors:\n\n{listed}\n"
+        "Give the complete answer again, free of these errors, as one JSON object that fits the schema.\n"
+    )
+
+
+def _plain_problem(reply: Reply, call: Call[A]) -> Problem | None:
+    """What shows without parsing, which for a flood of findings would take long."""
+    if not reply.text or reply.text.isspace():
+        return _TOO_LARGE if reply.overflowed else Problem(cause=Cause.NO_RESULT, detail="It ended with no answer.")
+    flooded = "findings" in call.answer_type.model_fields and reply.text.count('"title"') > 10 * FINDINGS
+    return _TOO_MANY if flooded and not reply.overflowed else None
+
+
+def _unreadable(text: str, error: NoAnswer | InvalidAnswer) -> Problem:
+    if isinstance(error, NoAnswer):
+        return _admission(text) or _invalid([str(error)])
+    with suppress(NoAnswer, InvalidAnswer):
+        if '"blocked"' in text and (why := read_answer(text, _Excuse).answer.blocked):
+            return _blocked(why)
+    return _invalid(error.faults)
+
+
+def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem | None:
+    answer = reading.answer
+    findings = getattr(answer, "findings", None)
+    if reply.overflowed and reading.repaired:
+        return _TOO_LARGE
+    if findings and len(findings) > FINDINGS:
+        return _TOO_MANY
+    if why := getattr(answer, "blocked", None):
+        return _blocked(why)
+    if findings == [] and (problem := _admission(_own_words(reply, call))):
+        return problem
+    defects = call.check(answer) if call.check else []
+    return _invalid(InvalidAnswer(defects).faults) if defects else None
+
+
+def _own_words(reply: Reply, call: Call[A]) -> str:
+    return reply.text.replace(call.prompt.strip(), "")
+
+
+def _blocked(why: str) -> Problem:
+    return Problem(cause=Cause.BLOCKED, detail=sentence(f"It could not do the work: {one_line(why, 400)}"))
+
+
+def _admission(text: str) -> Problem | None:
+    """`No findings` from a worker that never saw the code must not pass for a clean result."""
+    found = _COULD_NOT_READ.search(text[:20_000]) or _COULD_NOT_READ.search(text[-20_000:])
+    return _blocked(found[0]) if found else None
+
+
+def _invalid(faults: list[str]) -> Problem:
+    shown = [one_line(fault, 500) for fault in faults]
+    detail = sentence(f"Its answer was invalid: {one_line('; '.join(shown), 300)}")
+    return Problem(cause=Cause.INVALID_ANSWER, detail=detail, faults=shown)
