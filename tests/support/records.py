@@ -101,7 +101,8 @@ def record(findings=(), *, checked=None, header=None, verdict=None, **more):
                 "next_reason": "Compare ways to fix it.",
             }
             | (verdict or {}),
-            "cross_verification": {"findings": findings, "statements": [{"worker": "claude"}]} | (checked or {}),
+            "cross_verification": {"findings": findings, "statements": [{"worker": "claude"}, {"worker": "codex"}]}
+            | (checked or {}),
         }
         | more
     )
@@ -225,7 +226,11 @@ def full_record():
             call("gemini", "vote-r2", 141, 60, status="timeout", cause="deadline", reason="No answer within 60 s."),
             call("report-writer", "write", 90_000, 25),
         ],
-        token_usage={"grand": {"total_tokens": 92_000}, "known": {"total_tokens": 92_000, "cost_usd": 0.84}},
+        token_usage={
+            "grand": {"total_tokens": 92_000},
+            "known": {"total_tokens": 92_000, "cost_usd": 0.84},
+            "by_worker": {"claude": {"total_tokens": 36_800, "cost_usd": 0.42}, "codex": {"total_tokens": 18_400}},
+        },
     )
 
 

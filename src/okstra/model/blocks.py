@@ -40,7 +40,7 @@ class Ref:
 
 Span = str | Mono | Verbatim | Badge | Ref
 Inline = Span | Sequence[Span]
-"""Several spans are set apart by spaces, except around brackets and before punctuation."""
+"""Several spans are set apart by spaces, except inside brackets and before punctuation; links in a row by commas."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from okstra.model.blocks import Block, Document, Mono, Span, Verbatim
 from okstra.model.record import Header, Record
 from okstra.report.sections import account, coverage, findings, questions, verdict
-from okstra.report.words import unslugged
+from okstra.report.words import dotted, unslugged
 
 
 def describe(record: Record, deliverable: Sequence[Block]) -> Document:
@@ -42,5 +42,4 @@ def _colophon(header: Header) -> list[Span]:
     if snapshot.base_commit:
         code = [Mono(snapshot.branch or ""), Mono(snapshot.base_commit[:10])]
         code += ["with uncommitted changes"] if snapshot.uncommitted else []
-    dot = Verbatim("·")
-    return ["Code examined:", *code, dot, f"Run {header.seq}", dot, Verbatim(f"Okstra {header.okstra_version}")]
+    return dotted([["Code examined:", *code], [f"Run {header.seq}"], [Verbatim(f"Okstra {header.okstra_version}")]])

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import accumulate, groupby
-from statistics import fmean
 
 Edge = tuple[str, str]
 
 _MOST_IN_A_ROW = 3  # what a phone has room for
 _LANE_WIDTH = 0.1
+_LANE_PULL = 8  # keeps a lane straight however many edges join it
+_SIDES = {"from": -1, "": 0, "to": 1}
+_SWEEPS = 3
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,14 @@ def _direct_predecessors(nodes: Sequence[str], edges: Sequence[Edge]) -> dict[st
 
 
 def _assign_rows(earlier: dict[str, list[str]]) -> dict[str, int]:
+    """Where a row is too full, the nodes with the longest chains beneath them go first."""
+    beneath = dict.fromkeys(earlier, 0)
+    for node in reversed(earlier):
+        beneath |= {each: max(beneath[each], beneath[node] + 1) for each in earlier[node]}
     row_of: dict[str, int] = {}
     filled: Counter[int] = Counter()
-    for node, before in earlier.items():
-        row = max((row_of[each] + 1 for each in before), default=0)
+    for node in sorted(earlier, key=lambda node: -beneath[node]):
+        row = max((row_of[each] + 1 for each in earlier[node]), default=0)
         while filled[row] == _MOST_IN_A_ROW:
             row += 1
         row_of[node] = row
@@ -91,28 +97,36 @@ def _links(edges: Sequence[Edge], row_of: dict[str, int]) -> list[tuple[Slot, Sl
 
 
 def _arrange(rows: list[list[Slot]], links: list[tuple[Slot, Slot]], width: float) -> dict[Slot, float]:
-    """Sweep down and up, drawing each slot towards its neighbours in the row just placed."""
-    above, below = defaultdict(list), defaultdict(list)
+    """Sweep down and up, drawing each slot towards its neighbours in the row just placed. The straightest wins."""
+    above: dict[Slot, list[Slot]] = defaultdict(list)
+    below: dict[Slot, list[Slot]] = defaultdict(list)
     for upper, lower in links:
-        above[lower].append(upper)
-        below[upper].append(lower)
+        pull = _LANE_PULL if upper.lane and lower.lane else 1
+        above[lower] += [upper] * pull
+        below[upper] += [lower] * pull
     centres = {slot: width / 2 for row in rows for slot in row}
-    for order, neighbours in [(rows, above), (rows[::-1], below)] * 2 + [(rows, above)]:
+    tried = []
+    for order, neighbours in [(rows, above), (rows[::-1], below)] * _SWEEPS:
         for row in order:
-            wished = {slot: fmean(centres[each] for each in neighbours[slot] or [slot]) for slot in row}
-            centres |= _spread(wished, width)
-    return centres
+            wished = {slot: _mean([centres[each] for each in neighbours[slot] or [slot]]) for slot in row}
+            centres = centres | _spread(wished, width)
+        tried.append(centres)
+    return min(tried, key=lambda places: round(sum(abs(places[a] - places[b]) for a, b in links), 6))
 
 
 def _spread(wished: dict[Slot, float], width: float) -> dict[Slot, float]:
     """The places nearest to those wished for at which no slots overlap: runs that collide move as one."""
-    slots = sorted(wished, key=lambda slot: round(wished[slot], 6))
+    slots = sorted(wished, key=lambda slot: (round(wished[slot], 6), _SIDES[slot.lane]))
     ends = list(accumulate(slot.width for slot in slots))
     packed = [end - slot.width / 2 for slot, end in zip(slots, ends, strict=True)]
     runs: list[list[float]] = []
     for slot, place in zip(slots, packed, strict=True):
         runs.append([wished[slot] - place])
-        while len(runs) > 1 and fmean(runs[-2]) > fmean(runs[-1]):
+        while len(runs) > 1 and _mean(runs[-2]) > _mean(runs[-1]):
             runs[-2:] = [runs[-2] + runs[-1]]
-    shifts = [min(max(fmean(run), 0), width - ends[-1]) for run in runs for _ in run]
+    shifts = [min(max(_mean(run), 0), width - ends[-1]) for run in runs for _ in run]
     return {slot: place + shift for slot, place, shift in zip(slots, packed, shifts, strict=True)}
+
+
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)

@@ -150,6 +150,8 @@ class _Writer:
 
     def block(self, block: b.Block, level: int) -> str:
         match block:
+            case b.Section(title, blocks, folded=True) if level > 3:  # a heading would claim the rest of its card
+                return _stack(self.strong(title), self.blocks(blocks, level))
             case b.Section(title, blocks):
                 return _stack(_heading(level, self.inline(title)), self.blocks(blocks, level + 1))
             case b.Card(title, blocks, card_id, badges):
@@ -172,7 +174,9 @@ class _Writer:
             case b.Paragraph(content):
                 return self.flow(content)
             case b.Notice(title, items):
-                return _quoted(_stack(self.strong(title), self.text(b.Bullets(items))))
+                return _quoted(
+                    _stack(self.strong(title), self.flow(items[0]) if len(items) == 1 else self.text(b.Bullets(items)))
+                )
             case b.Quote(text):
                 return _quoted(_fence(text) if "\n" in text.strip() else _inert(_words(text)))
             case b.Code(text, language):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from okstra.model.blocks import Code, Inline, Mono, Span
+from okstra.model.blocks import Code, Inline, Mono, Ref, Span
 
 _FENCE = re.compile(r"\s*(`{3,})\s*([\w+#-]*)\s*")
 _ITEM = re.compile(r" ?(?:[-*•]|(\d{1,3})[.)]) +(\S.*)")
@@ -73,16 +73,26 @@ def pieces(text: str) -> Iterator[str | Mono]:
 
 
 def spaced(content: Inline) -> Iterator[tuple[str, Span]]:
-    """Each span that has something to show, with the space that goes before it."""
+    """Each span that has something to show, with what goes before it."""
     previous: Span | None = None
     for given in [content] if isinstance(content, Span) else content:
         span = given.strip() if isinstance(given, str) else given
-        if not getattr(span, "text", span):
+        if not text_of(span):
             continue
-        opens = previous is None or (isinstance(previous, str) and previous.endswith(("(", "[")))
-        closes = isinstance(span, str) and re.match(r"[,.;:)\]](?!\w)", span)
-        yield "" if opens or closes else " ", span
+        yield _between(previous, span), span
         previous = span
+
+
+def text_of(span: Span) -> str:
+    return span if isinstance(span, str) else span.id if isinstance(span, Ref) else span.text
+
+
+def _between(previous: Span | None, span: Span) -> str:
+    if isinstance(previous, Ref) and isinstance(span, Ref):
+        return ", "
+    opens = previous is None or (isinstance(previous, str) and previous.endswith(("(", "[")))
+    closes = isinstance(span, str) and re.match(r"[,.;:)\]](?!\w)", span)
+    return "" if opens or closes else " "
 
 
 def is_blank(content: Inline) -> bool:

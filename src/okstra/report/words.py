@@ -1,6 +1,6 @@
 """The record's vocabulary in plain words, the same in every view."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from okstra.model.blocks import Span, Tone, Verbatim
 from okstra.model.calls import Usage
@@ -43,6 +43,14 @@ def unslugged(token: str) -> str:
 
 def names(workers: Iterable[str]) -> Verbatim:
     return Verbatim(", ".join(workers))
+
+
+def dotted(parts: Iterable[Sequence[Span]]) -> list[Span]:
+    """Several short statements on one line."""
+    line: list[Span] = []
+    for part in parts:
+        line += [Verbatim("·"), *part] if line else part
+    return line
 
 
 def duration(milliseconds: float) -> str:

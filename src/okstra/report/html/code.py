@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _LONGEST_HIGHLIGHTED_LINE = 400  # lexers can take very long over minified code
+_DOCSTRING = '"""'
 _STYLES = {"Comment": "c", "Keyword": "k", "Operator.Word": "k", "Literal.String": "s", "Literal.Number": "n"}
 
 
@@ -36,9 +37,16 @@ def _highlighted(lines: Sequence[str], path: str) -> Sequence[str]:
     lexer = _lexer(name) if name and max(map(len, lines)) <= _LONGEST_HIGHLIGHTED_LINE else None
     if lexer is None:
         return lines
-    text = "\n".join(lines) + "\n"
+    opening = [_DOCSTRING] if _begins_in_docstring("\n".join(lines)) else []
+    text = "\n".join([*opening, *lines, ""])
     tokens = [(_style(kind), piece) for _, kind, piece in lexer.get_tokens_unprocessed(text)]
-    return _rows(tokens) if "".join(piece for _, piece in tokens) == text else lines
+    return _rows(tokens)[len(opening) :] if "".join(piece for _, piece in tokens) == text else lines
+
+
+def _begins_in_docstring(text: str) -> bool:
+    """The lines above a function's first statement often do, and the lexer would take the code for the string."""
+    before, quotes, after = text.partition(_DOCSTRING)
+    return bool(quotes) and after.startswith("\n") and not before.rstrip().endswith((":", "=", "(", ",", "= f", "= r"))
 
 
 def _rows(tokens: Iterable[tuple[str, str]]) -> list[Html]:

@@ -61,7 +61,7 @@ def _graph(graph: b.Graph, text: Typesetter) -> Html:
 
 
 def _node(node: b.Node, graph: b.Graph, text: Typesetter) -> Html:
-    spoken = tag("span", text.inline(_leads_to(node, graph)), class_="spoken")
+    spoken = tag("span", " ", text.inline(_leads_to(node, graph)), class_="spoken")
     return tag("div", text.inline([b.Ref(node.id), node.label]), spoken, class_=f"node {node.tone}")
 
 
@@ -76,4 +76,6 @@ def _edges(layout: Layout, row: Sequence[Slot]) -> Html:
         return Html()
     ends = [(layout.centres[upper], layout.centres[lower]) for upper, lower in layout.links if lower in row]
     path = tag("path", d="".join(f"M{x:.3f} 0C{x:.3f} .55 {y:.3f} .3 {y:.3f} .85V1" for x, y in ends))
-    return tag("svg", path, viewBox=f"0 0 {layout.width:.3f} 1", preserveAspectRatio="none", aria_hidden="true")
+    reach = max((abs(x - y) for x, y in ends), default=0)  # edges that travel far need height to stay apart
+    box, style = f"0 0 {layout.width:.3f} 1", f"height:{1.8 + reach * 0.9:.1f}rem"
+    return tag("svg", path, viewBox=box, preserveAspectRatio="none", style=style, aria_hidden="true")

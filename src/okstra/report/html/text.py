@@ -7,10 +7,11 @@ from okstra.model import blocks as b
 from okstra.report.html.code import code_lines
 from okstra.report.html.tags import Html, joined, tag
 from okstra.report.language import Language
-from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced
+from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced, text_of
 from okstra.rules.text import printable
 
-_FITS_A_PHONE = 3
+_PHONE_COLUMNS = 3
+_PHONE_CHARACTERS = 48
 
 
 class Typesetter:
@@ -80,8 +81,15 @@ class Typesetter:
             tag("tr", *(tag("td", self.flow(cell), data_label=label) for cell, label in zip(row, labels, strict=False)))
             for row in table.rows
         ]
-        wide = len(labels) > _FITS_A_PHONE
+        wide = len(labels) > _PHONE_COLUMNS and _characters_across(table) > _PHONE_CHARACTERS
         return tag("div", tag("table", tag("thead", head), tag("tbody", *rows), class_=wide and "wide"), class_="table")
+
+
+def _characters_across(table: b.Table) -> int:
+    def length(cell: b.Inline) -> int:
+        return sum(len(text_of(span)) for _, span in spaced(cell))
+
+    return sum(max(map(length, column)) for column in zip(table.columns, *table.rows, strict=False))
 
 
 def _words(text: str) -> Html:

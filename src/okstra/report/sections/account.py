@@ -7,7 +7,6 @@ from okstra.model.blocks import (
     Badge,
     Bar,
     Bars,
-    Bullets,
     Facts,
     Inline,
     Mono,
@@ -121,6 +120,6 @@ def own_words(record: Record) -> Section:
 
 def _statement(statement: Statement, record: Record) -> Remark:
     raised = [Ref(f.finding_id) for f in record.cross_verification.findings if statement.worker in f.raised_by]
-    facts = Facts([("Angle", Verbatim(statement.lens)), ("Raised", raised or "no findings")])
-    unknowns = Section("What it could not establish", [Bullets(statement.unknowns)])
-    return Remark(Verbatim(statement.worker), [facts, unknowns])
+    unknowns = [("Could not establish", unknown) for unknown in statement.unknowns]
+    facts = Facts([("Angle", Verbatim(statement.lens)), ("Raised", raised or "no findings"), *unknowns])
+    return Remark(Verbatim(statement.worker), [facts])

@@ -27,7 +27,8 @@ def citation(evidence: Evidence) -> Listing:
     """The real lines where the place exists; otherwise what the agent claimed stands there."""
     excerpt = evidence.excerpt
     if excerpt is None or evidence.status.wrong:
-        return Listing(_caption(evidence), lines=evidence.quote.splitlines())
+        claim = "The agent quoted:" if evidence.quote.strip() else ""
+        return Listing([*_caption(evidence), claim], lines=evidence.quote.strip("\n").splitlines())
     marked = range(evidence.line, (evidence.end_line or evidence.line) + 1) if evidence.line else range(0)
     return Listing(_caption(evidence), evidence.path, excerpt.lines, excerpt.first_line, marked)
 

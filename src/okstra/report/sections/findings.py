@@ -8,9 +8,6 @@ from okstra.model.blocks import (
     Block,
     Card,
     Count,
-    Facts,
-    Inline,
-    Mono,
     Notice,
     Paragraph,
     Remark,
@@ -26,9 +23,12 @@ from okstra.model.findings import CrossVerification, Finding, Source, Standing, 
 from okstra.model.record import Record
 from okstra.report.sections import evidence
 from okstra.report.sections.verdict import is_silence
-from okstra.report.words import STANDING_TONES, names, standing_words
+from okstra.report.words import STANDING_TONES, dotted, names, standing_words
+from okstra.rules.convergence.tables import latest_usable
+from okstra.rules.text import counted
 
 _OPEN_CITATIONS = 2
+_SILENCE = "Not every agent answered, so this is not a clean result: there may well be something to find."
 _UNGROUNDED = "None of its citations matches the code. Check the claim yourself before you act on it."
 
 
@@ -46,22 +46,30 @@ def reproduction(result: CommandResult | None) -> Section:
 
 def standing_findings(record: Record) -> Section:
     checked = record.cross_verification
-    cards = [card(each, checked.self_checked) for each in checked.findings if each.standing is not Standing.REFUTED]
     if is_silence(record):
-        why = "Not every agent answered, so this is not a clean result. Nobody has shown that there is nothing to find."
-        return Section("Findings", [Notice("No findings were collected", [why], "bad"), _tally(checked)])
+        return Section("Findings", [Notice("No findings were collected", [_SILENCE], "bad"), _tally(checked)])
     if not checked.findings and not checked.statements:
         return Section("Findings", [])
     nothing = "" if checked.findings else "The agents answered, and none of them raised a finding."
-    return Section("Findings", [Paragraph(nothing), _tally(checked), *cards])
+    cards = [_card(each, checked) for each in checked.findings if each.standing is not Standing.REFUTED]
+    return Section("Findings", [_analysers(record), Paragraph(nothing), _tally(checked), *cards])
 
 
 def refuted_findings(record: Record) -> Section:
     checked = record.cross_verification
-    cards = [card(each, checked.self_checked) for each in checked.findings if each.standing is Standing.REFUTED]
-    gaps = [card(each, checked.self_checked) for each in checked.refuted_gaps]
-    unsupported = [Section("Raised by the critic, and not supported", gaps)] if gaps else []
-    return Section("Refuted findings", [*cards, *unsupported], folded=True)
+    cards = [_card(each, checked) for each in checked.findings if each.standing is Standing.REFUTED]
+    gaps = Section("Raised by the critic, and not supported", [_card(gap, checked) for gap in checked.refuted_gaps])
+    return Section("Refuted findings", [*cards, gaps], folded=True)
+
+
+def _analysers(record: Record) -> Paragraph:
+    """For the colleague who was not there."""
+    served = {call.worker: call.model_served for call in record.execution_status if call.model_served}
+    models = {worker.id: worker.model for worker in record.roster} | served
+    answered = [statement.worker for statement in record.cross_verification.statements]
+    who = names(f"{worker} ({models[worker]})" if worker in models else worker for worker in answered)
+    label = "Each of these agents worked without seeing the others:" if len(answered) > 1 else "One agent answered:"
+    return Paragraph([label, who] if answered else "")
 
 
 def _tally(checked: CrossVerification) -> Tally:
@@ -69,18 +77,17 @@ def _tally(checked: CrossVerification) -> Tally:
     return Tally([Count(counts[s], *standing_words(s, checked.self_checked), STANDING_TONES[s]) for s in Standing])
 
 
-def card(finding: Finding, self_checked: bool) -> Card:
+def _card(finding: Finding, checked: CrossVerification) -> Card:
     blocks = [
+        _support(finding, {statement.worker for statement in checked.statements}),
         Notice("Ungrounded", [_UNGROUNDED] if finding.ungrounded else [], "bad"),
-        Paragraph(finding.detail),
-        _support(finding),
+        *_claim(finding),
         *_citations(finding),
         *([evidence.proof(finding.proof)] if finding.proof else []),
-        *(_source(source, finding) for source in finding.sources if not _is_shown(source, finding)),
         *(_vote(vote, finding) for vote in _standing_votes(finding)),
-        Section("Earlier rounds", [_vote(vote, finding) for vote in _earlier_votes(finding)], folded=True),
+        Section("Other rounds", [_vote(vote, finding) for vote in _other_votes(finding)], folded=True),
     ]
-    return Card(finding.title, blocks, finding.finding_id, _badges(finding, self_checked))
+    return Card(finding.title, blocks, finding.finding_id, _badges(finding, checked.self_checked))
 
 
 def _badges(finding: Finding, self_checked: bool) -> list[Badge]:
@@ -93,17 +100,33 @@ def _badges(finding: Finding, self_checked: bool) -> list[Badge]:
     ]
 
 
-def _support(finding: Finding) -> Facts:
-    """A source that agrees with its own finding adds nothing, so it is not counted again."""
-    finders, votes = finding.raised_by, _standing_votes(finding)
-    agreed = [vote.worker for vote in votes if _supports(vote) and vote.worker not in finders]
-    rows: list[tuple[str, Inline]] = [
-        (f"Found independently by {len(finders)}" if len(finders) > 1 else "Raised by", names(finders)),
-        ("Agreed when asked", names(agreed)),
-        ("Disagreed", names(vote.worker for vote in votes if vote.verdict is VoteVerdict.DISAGREE)),
-        ("Tickets", [Mono(ticket) for ticket in finding.ticket_ids]),
-    ]
-    return Facts(rows)
+def _support(finding: Finding, analysers: set[str]) -> Paragraph:
+    """An outside source is no independent support, and neither is a source that agrees with its own finding."""
+    raisers, votes = finding.raised_by, _standing_votes(finding)
+    finders = [worker for worker in raisers if worker in analysers]
+    origins = {"Raised by:": raisers}
+    if len(finders) > 1:
+        others = [worker for worker in raisers if worker not in finders]
+        origins = {f"Found independently by {len(finders)}:": finders, "Also raised by:": others}
+    groups = origins | {
+        "Agreed when asked:": [vote.worker for vote in votes if _supports(vote) and vote.worker not in raisers],
+        "Disagreed:": [vote.worker for vote in votes if vote.verdict is VoteVerdict.DISAGREE],
+        "Tickets:": finding.ticket_ids,
+    }
+    return Paragraph(dotted([label, names(members)] for label, members in groups.items() if members), quiet=True)
+
+
+def _claim(finding: Finding) -> list[Block]:
+    """A merged finding is told by each of its sources, so that a wrong merge can be seen."""
+    if len(finding.sources) < 2:
+        return [Paragraph(finding.detail)]
+    return [_source(source, finding) for source in finding.sources]
+
+
+def _source(source: Source, finding: Finding) -> Remark:
+    words = [text for text in (source.title, source.detail) if text.strip() and text != finding.title]
+    label = "in its own words" if words else "put it as the title does"
+    return Remark([Verbatim(source.worker), Badge(label)], [Paragraph(text) for text in words])
 
 
 def _citations(finding: Finding) -> list[Block]:
@@ -112,28 +135,17 @@ def _citations(finding: Finding) -> list[Block]:
     wrong, more = [each for each in rest if each.status.wrong], [each for each in rest if not each.status.wrong]
     if not first:
         return [Paragraph("It cites no code.", quiet=True)]
-    return [*evidence.citations([*first, *wrong]), Section("More citations", evidence.citations(more), folded=True)]
-
-
-def _is_shown(source: Source, finding: Finding) -> bool:
-    return (source.title, source.detail) == (finding.title, finding.detail)
-
-
-def _source(source: Source, finding: Finding) -> Remark:
-    words = [Paragraph(source.title if source.title != finding.title else ""), Paragraph(source.detail)]
-    return Remark([Verbatim(source.worker), Badge("in its own words")], words)
+    fold = Section(counted(len(more), "more citation"), evidence.citations(more), folded=True)
+    return [*evidence.citations([*first, *wrong]), fold]
 
 
 def _standing_votes(finding: Finding) -> list[Vote]:
     """Each voter's last word, those in favour first. A failed call does not erase an earlier vote."""
-    last: dict[str, Vote] = {}
-    for vote in finding.votes:
-        if vote.verdict is not VoteVerdict.VERIFICATION_ERROR or vote.worker not in last:
-            last[vote.worker] = vote
+    last = {vote.worker: vote for vote in [*finding.votes, *latest_usable(finding.votes)]}
     return sorted(last.values(), key=lambda vote: list(VoteVerdict).index(vote.verdict))
 
 
-def _earlier_votes(finding: Finding) -> list[Vote]:
+def _other_votes(finding: Finding) -> list[Vote]:
     standing = _standing_votes(finding)
     return [vote for vote in finding.votes if vote not in standing]
 

@@ -14,6 +14,7 @@ from okstra.model.blocks import (
     Field,
     Form,
     Inline,
+    Paragraph,
     Ref,
     Section,
     Verbatim,
@@ -37,11 +38,9 @@ def questions(record: Record) -> Section:
 
 
 def _card(question: Question, findings: set[str], reply: Block) -> Card:
-    rows: list[tuple[str, Inline]] = [
-        ("Arises from", Ref(question.origin) if question.origin in findings else ""),
-        ("Assumed for now", "" if question.answer else question.assumption or ""),
-    ]
-    return Card(question.statement, [Facts(rows), reply], question.id, _badges(question))
+    origin = Paragraph(["Arises from", Ref(question.origin)] if question.origin in findings else "", quiet=True)
+    assumed = Facts([("Assumed for now", "" if question.answer else question.assumption or "")])
+    return Card(question.statement, [origin, assumed, reply], question.id, _badges(question))
 
 
 def _badges(question: Question) -> list[Badge]:
