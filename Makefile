@@ -3,12 +3,12 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo test check lint pins
+.PHONY: agents demo test check lint pins
 
 demo: .venv/installed
 	$(BIN)/okstra demo
 
-test: .venv/installed
+test: .venv/installed agents
 	$(BIN)/pytest -n auto
 
 check: .venv/installed
@@ -19,6 +19,12 @@ lint: .venv/installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The real agent programs. Where they cannot be installed, the tests that drive them skip and say why.
+agents:
+	@cmp -s tests/support/agents/package.json .tools/agents/installed || \
+		PATH="$(CURDIR)/.tools/conda/node/bin:$$PATH" tests/support/agents/install.sh .tools/agents || \
+		echo "The agent programs could not be installed with npm; their tests will be skipped."
 
 pins: $(UV)
 	$(UV) pip compile -q --universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate \

@@ -1,8 +1,11 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import agents
+from tests.support.standin import StandIn
 from tests.support.world import World
 
 settings.register_profile(
@@ -25,6 +28,21 @@ def inside(world, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(world.root)
     return world
+
+
+@pytest.fixture
+def real_agent(inside, monkeypatch):
+    """`real_agent(name, script)` installs that program in the world, and returns the stand-in API that it talks to."""
+    with ExitStack() as servers:
+
+        def start(name, script=()):
+            api = servers.enter_context(StandIn(script, agents.MODELS))
+            agents.install(inside, name, api.url)
+            for variable, value in inside.env.items():
+                monkeypatch.setenv(variable, value)
+            return api
+
+        yield start
 
 
 @pytest.hookimpl(wrapper=True)

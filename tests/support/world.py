@@ -11,6 +11,7 @@ import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 OKSTRA = Path(sys.executable).with_name("okstra")
+_MACHINE_PATH = os.environ["PATH"]  # as it was before any test moved into a world
 EVERYDAY_PROGRAMS = (
     *("git", "sh", "bash", "env", "cat", "ls", "sleep", "touch", "mkdir", "rm", "cp", "mv", "ln", "chmod", "echo"),
     *("grep", "sed", "head", "tail", "tr", "wc", "true", "false", "dirname", "basename", "uname", "ps"),
@@ -19,7 +20,7 @@ EVERYDAY_PROGRAMS = (
 
 def outside_program(name):
     """The path of a program that the test needs, from the project's own tools or else the machine."""
-    folders = [*map(str, sorted(CHECKOUT.glob(".tools/conda/*/bin"))), os.environ["PATH"]]
+    folders = [*map(str, sorted(CHECKOUT.glob(".tools/conda/*/bin"))), _MACHINE_PATH]
     return shutil.which(name, path=os.pathsep.join(folders)) or pytest.skip(f"{name} is not installed")
 
 

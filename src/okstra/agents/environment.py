@@ -29,10 +29,8 @@ def worker_environment(provider: "Provider", settings: "Settings", checkout: Pat
 def _withheld_keys(provider: "Provider", settings: "Settings") -> set[str]:
     from okstra.agents.providers import all_keys
 
-    own = set(provider.keys) & os.environ.keys()
-    if own and provider.account(os.environ).subscription:
-        own = set()  # the program would bill the key in place of the subscription
-    return all_keys(settings) - own - set(provider.settings.pass_env)
+    present = (all_keys(settings) & os.environ.keys()) - set(provider.settings.pass_env)
+    return present - set(provider.account(os.environ).keys) if present else present
 
 
 def _outside(search_path: str, checkout: Path) -> str:

@@ -124,14 +124,14 @@ class _Casting:
         local = runner is RunnerKind.LOCAL
         if local and (problem := self.readiness.problem(provider.name)):
             raise problem
-        defaults = _DEFAULTS.get(provider.name, _Defaults())
+        usual = None if worker_id in (LEAD, WRITER) else _DEFAULTS.get(provider.name, _Defaults()).effort
         model = choice.model or self._model(provider.name, worker_id)
         return Worker(
             id=worker_id,
             provider=provider.name,
             vendor=provider.vendor(model),
             model=model,
-            effort=provider.settings.effort or (None if worker_id in (LEAD, WRITER) else defaults.effort),
+            effort=(provider.settings.effort or usual) if provider.takes_effort else None,
             confined=provider.settings.read_only if runner is RunnerKind.NATIVE_SESSION else provider.confined,
             runner=runner,
             account=self.readiness.account(provider.name).billed if local else None,
@@ -208,11 +208,7 @@ class _Casting:
     def _executor(self, analysers: Sequence[Worker]) -> Worker:
         if self.settings.executor:
             return self.worker(EXECUTOR, self.parse(self.settings.executor))
-        ready = (
-            _Choice(name)
-            for name in _takers(EXECUTOR)
-            if is_provider(name, self.settings) and not self.readiness.problem(name)
-        )
+        ready = (_Choice(name) for name in _takers(EXECUTOR) if not self.readiness.problem(name))
         return self.worker(EXECUTOR, next(ready, _Choice(analysers[0].provider, analysers[0].model)))
 
 

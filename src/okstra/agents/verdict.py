@@ -40,7 +40,9 @@ class _Excuse(Answer):
 
 
 def judge(reply: Reply, call: Call[A]) -> Verdict[A]:
-    if problem := reply.problem or _plain_problem(reply, call):
+    # A program that rejected its model's answer is stricter than we are, and our own errors make the better retry.
+    worth_reading = reply.text and reply.problem and reply.problem.cause is Cause.INVALID_ANSWER
+    if problem := (None if worth_reading else reply.problem) or _plain_problem(reply, call):
         return Verdict(problem=problem)
     try:
         reading = read_answer(reply.text, call.answer_type, prompt=call.prompt)

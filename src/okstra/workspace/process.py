@@ -57,6 +57,7 @@ async def run_process(
     stderr: Path | None,
     limits: Limits,
     on_line: Callable[[str], None] | None = None,
+    on_error_line: Callable[[str], None] | None = None,
     secrets: Collection[str] = (),
     receipt: Path | None = None,
 ) -> Exit:
@@ -80,8 +81,9 @@ async def run_process(
     dog = _Watchdog.take()
     ended = dog.watch(order)
     try:
-        follower = LineFollower(stdout, on_line) if on_line else None
-        return await (_follow(follower, ended) if follower else asyncio.shield(ended))
+        listeners = ((stdout, on_line), (stderr, on_error_line))
+        followers = [LineFollower(path, hear) for path, hear in listeners if path and hear]
+        return await (_follow(followers, ended) if followers else asyncio.shield(ended))
     except StopProcess:
         dog.stop()
         return await asyncio.shield(ended)
@@ -97,7 +99,7 @@ async def recover_process(receipt: Path, stdout: Path, on_line: Callable[[str], 
     ending, code, duration_ms = words
     found = Exit(int(code) if code.lstrip("-").isdigit() else None, cast(Ending, ending), int(duration_ms))
     with suppress(StopProcess):
-        return await _read_rest(LineFollower(stdout, on_line), found)
+        return await _read_rest([LineFollower(stdout, on_line)], found)
     return found
 
 
@@ -121,20 +123,21 @@ def _make_room(outputs: Sequence[Path]) -> None:
             raise cannot_write(path, error) from error
 
 
-async def _follow(follower: LineFollower, ended: asyncio.Future[Exit]) -> Exit:
+async def _follow(followers: Sequence[LineFollower], ended: asyncio.Future[Exit]) -> Exit:
     pause = _POLL_SECONDS
     while not (await asyncio.wait([ended], timeout=pause))[0]:
-        pause = 0 if follower.advance() else _POLL_SECONDS
-    return await _read_rest(follower, ended.result())
+        pause = 0 if sum(follower.advance() for follower in followers) else _POLL_SECONDS
+    return await _read_rest(followers, ended.result())
 
 
-async def _read_rest(follower: LineFollower, ended: Exit) -> Exit:
+async def _read_rest(followers: Sequence[LineFollower], ended: Exit) -> Exit:
     if ended.ending == "output-cap":
         return ended
-    while follower.advance():
-        await asyncio.sleep(0)
-    follower.finish()
-    return replace(ended, skipped_lines=follower.skipped)
+    for follower in followers:
+        while follower.advance():
+            await asyncio.sleep(0)
+        follower.finish()
+    return replace(ended, skipped_lines=followers[0].skipped)
 
 
 class _Watchdog:

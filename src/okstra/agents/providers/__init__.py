@@ -6,22 +6,29 @@ from functools import cache
 from pkgutil import resolve_name
 
 from okstra.agents.providers.base import Provider
+from okstra.agents.providers.probes import SECRET_NAME
 from okstra.model.errors import Refused
 from okstra.model.settings import ProviderSettings, Settings
 
 ENTRY_POINT = "okstra.providers"
 
 # Written as outside packages write their entry points. The default roster takes them in this order.
-BUILT_IN: dict[str, str] = {}
+BUILT_IN = {
+    "claude": "okstra.agents.providers.claude:Claude",
+    "codex": "okstra.agents.providers.codex:Codex",
+    "gemini": "okstra.agents.providers.gemini:Gemini",
+    "grok": "okstra.agents.providers.grok:Grok",
+    "kimi": "okstra.agents.providers.kimi:Kimi",
+    "opencode": "okstra.agents.providers.opencode:OpenCode",
+    "antigravity": "okstra.agents.providers.antigravity:Antigravity",
+}
 
 # Vendors that have no adapter of their own, but that routing agents and commands reach.
 _OTHER_KEYS = (
-    *("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "XAI_API_KEY"),
     *("AZURE_OPENAI_API_KEY", "CEREBRAS_API_KEY", "COHERE_API_KEY", "DASHSCOPE_API_KEY", "DEEPSEEK_API_KEY"),
     *("FIREWORKS_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "MOONSHOT_API_KEY", "OPENROUTER_API_KEY"),
     *("PERPLEXITY_API_KEY", "TOGETHER_API_KEY"),
 )
-_LOOKS_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
 def provider_names(settings: Settings) -> list[str]:
@@ -49,7 +56,7 @@ def all_keys(settings: Settings) -> set[str]:
         with suppress(Refused):  # a broken provider matters only to runs that use it
             keys.update(load_provider(name, settings).keys)
     named = (key for own in settings.providers.values() for key in own.pass_env)
-    return keys | set(filter(_LOOKS_SECRET.search, named))
+    return keys | set(filter(SECRET_NAME.search, named))
 
 
 def _reference(name: str, own: ProviderSettings) -> str:

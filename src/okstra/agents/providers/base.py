@@ -11,6 +11,7 @@ from okstra.agents.providers.failures import Failure as Failure
 from okstra.agents.providers.failures import recognise
 from okstra.model.calls import Access, Usage
 from okstra.model.settings import McpServer, ProviderSettings
+from okstra.store.files import write_file
 
 DEFAULT_MODEL = "default"
 
@@ -36,6 +37,23 @@ class Request:
     environ: Mapping[str, str]
     """What the program will inherit, the `env` of its settings included."""
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
+
+    @property
+    def prompt(self) -> str:
+        return self.prompt_file.read_bytes().decode()
+
+    def model_flag(self, flag: str) -> list[str]:
+        return [] if self.model == DEFAULT_MODEL else [flag, self.model]
+
+    def write(self, name: str, text: str) -> Path:
+        """A file for the program, which is gone after the attempt."""
+        write_file(self.scratch / name, text, sync=False)
+        return self.scratch / name
+
+    def prompt_without_command(self) -> Path:
+        """For programs that would run a leading `/word` themselves."""
+        prompt = self.prompt
+        return self.write("prompt.md", f"Task:\n{prompt}") if prompt.lstrip().startswith("/") else self.prompt_file
 
 
 @dataclass(frozen=True)
@@ -94,12 +112,22 @@ class Account:
     """Also true where only a call can tell."""
     billed: str | None = None
     """In words, such as `Claude subscription` or `ANTHROPIC_API_KEY`."""
+    keys: tuple[str, ...] = ()
+    """The variables that it needs for that. Beside a subscription its vendor's key is not one: it would be billed."""
+
+
+@dataclass(frozen=True)
+class Login:
+    billed: str | None
+    """None where the program does not say."""
     subscription: bool = False
-    """A subscription is signed in and will be used, so the provider's own keys are withheld."""
+    routed: bool = False
+    """The user's settings send it to another server, whatever else is signed in."""
+    keys: tuple[str, ...] = ()
 
 
 class Provider(ABC):
-    """The defaults suit a program that writes one JSON event a line."""
+    """An adapter. One for a program that writes a JSON event a line starts from `streams.JsonLines`."""
 
     program: ClassVar[str] = ""
     default_vendor: ClassVar[str] = ""
@@ -112,6 +140,7 @@ class Provider(ABC):
     """Silence means a stall."""
     takes_schema: ClassVar[bool] = False
     """The program passes the schema to the model; otherwise it is appended to the prompt."""
+    takes_effort: ClassVar[bool] = False
     reports_cost: ClassVar[bool] = False
     """Its usage carries a cost, so a cost cap needs no price list."""
     prompt_limit: ClassVar[int | None] = None
@@ -144,12 +173,18 @@ class Provider(ABC):
         environ = {**environ, **self.settings.env}
         if not shutil.which(self.command[0], path=environ.get("PATH")):
             return Account(installed=False)
-        return self.sign_in(environ)
+        login, auth = self.login(environ), self.settings.auth
+        if login and (login.routed or (login.subscription and auth != "api-key")):
+            return Account(True, True, login.billed, login.keys)
+        if auth != "subscription" and (given := [key for key in self.keys if environ.get(key)]):
+            return Account(True, True, given[0], self.keys)
+        if login and not login.subscription and auth != "subscription":
+            return Account(True, True, login.billed, login.keys)
+        return Account(installed=True)
 
-    def sign_in(self, environ: Mapping[str, str]) -> Account:
-        """The account of a program that is known to be installed."""
-        named = [key for key in self.settings.pass_env if environ.get(key)]
-        return Account(installed=True, signed_in=True, billed=", ".join(named) or None)
+    def login(self, environ: Mapping[str, str]) -> Login | None:
+        """How the installed program is signed in, apart from a key of its vendor in the environment."""
+        return Login(", ".join(key for key in self.settings.pass_env if environ.get(key)) or None, routed=True)
 
     @abstractmethod
     def launch(self, request: Request) -> Launch: ...
@@ -157,6 +192,10 @@ class Provider(ABC):
     @abstractmethod
     def read(self, line: str) -> Iterable[ProviderEvent]:
         """The events in one line of standard output, given without its end. It keeps no state, and never raises."""
+
+    def warning(self, line: str) -> Failure | None:
+        """A failure that one line of standard error shows while the program still runs."""
+        return None
 
     def explain(self, exit_code: int, stderr: str) -> Failure | None:
         """Why the program failed, when its events did not say."""

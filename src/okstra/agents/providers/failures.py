@@ -67,7 +67,7 @@ def reported(message: str, status: int | None = None) -> Failure:
     return failure(_BY_STATUS.get(status or 0, otherwise), message)
 
 
-def failure(cause: Cause, message: str) -> Failure:
+def failure(cause: Cause, message: str, *, stop: bool = False) -> Failure:
     message = message[:_READ_AT_MOST]
     resets_at = reset_time(message, datetime.now().astimezone()) if cause is Cause.USAGE_LIMIT else None
-    return Failure(cause, one_line(message, _DETAIL_WIDTH), resets_at)
+    return Failure(cause, one_line(message, _DETAIL_WIDTH), resets_at, stop)

@@ -13,7 +13,7 @@ from pathlib import Path
 from okstra.agents.environment import worker_environment
 from okstra.agents.limits import OUTPUT_BYTES
 from okstra.agents.providers import load_provider
-from okstra.agents.providers.base import Failure, Provider, Request
+from okstra.agents.providers.base import Failure, Provider, ProviderEvent, Request
 from okstra.agents.reasons import too_long, why_it_failed
 from okstra.agents.redaction import Redactor
 from okstra.agents.runners.base import Assignment, Progress, Reply, Site
@@ -60,6 +60,7 @@ class LocalRunner:
                 stderr=_stderr(site),
                 limits=Limits(assignment.seconds, listener.stall_seconds, OUTPUT_BYTES, extend=True),
                 on_line=listener.hear,
+                on_error_line=listener.overhear if provider.streams else None,
                 secrets=self._redactor.secrets,
                 receipt=_receipt(site),
             )
@@ -130,12 +131,19 @@ class _Listener:
 
     def hear(self, line: str) -> None:
         for event in self.provider.read(line):
-            self.transcript.add(event)
-            if isinstance(event, Failure) and event.stop:
-                raise StopProcess
+            self._note(event)
         if self.transcript.activity != self._shown or time.monotonic() >= self._quiet_until:
             self._quiet_until = time.monotonic() + _PROGRESS_SECONDS
             self.report()
+
+    def overhear(self, error_line: str) -> None:
+        if failure := self.provider.warning(error_line):
+            self._note(failure)
+
+    def _note(self, event: ProviderEvent) -> None:
+        self.transcript.add(event)
+        if isinstance(event, Failure) and event.stop:
+            raise StopProcess
 
     def report(self, *, silent: bool = False) -> None:
         self._shown = self.transcript.activity

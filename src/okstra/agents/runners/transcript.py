@@ -2,6 +2,7 @@
 
 import json
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 from okstra.agents.limits import ANSWER_BYTES
@@ -76,7 +77,8 @@ class Transcript:
             case Spent(usage):
                 self.usage = known_sum([self.usage, usage])
             case Failure():
-                self.failure = event
+                known = self.failure and self.failure.cause is event.cause and self.failure.resets_at
+                self.failure = replace(event, resets_at=known or event.resets_at)
 
     def _note(self, use: ToolUse) -> None:
         self.activity = self._short(use.summary)

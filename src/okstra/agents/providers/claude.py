@@ -1,0 +1,100 @@
+"""Claude Code. Its `--tools` list is the hard limit; its sandbox confines the executor's shell."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from okstra.agents.providers.base import Launch, Login, ProviderEvent, Request
+from okstra.agents.providers.mcp_servers import launchers
+from okstra.agents.providers.messages import message_events
+from okstra.agents.providers.probes import SECRET_NAME, ask, parse_json
+from okstra.agents.providers.streams import Event, JsonLines
+from okstra.model.calls import Access
+
+_SUBSCRIPTION_TOKEN, _GATEWAY_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"
+_HEADLESS = (
+    *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+    "--include-partial-messages",  # or writing a long answer would look like a stall
+    *("--setting-sources", "user", "--strict-mcp-config", "--disable-slash-commands"),
+)
+_SWITCHES = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # `@file`
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+}
+_RETRIES = "CLAUDE_CODE_MAX_RETRIES"
+
+
+class Claude(JsonLines):
+    program = "claude"
+    default_vendor = "anthropic"
+    keys = ("ANTHROPIC_API_KEY", _GATEWAY_TOKEN, _SUBSCRIPTION_TOKEN)
+    tested_version = "2.1.358"
+    install_hint = "Install it with `npm install -g @anthropic-ai/claude-code`."
+    sign_in_hint = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
+    takes_schema = True
+    takes_effort = True
+    reports_cost = True
+
+    def login(self, environ: Mapping[str, str]) -> Login | None:
+        if environ.get(_GATEWAY_TOKEN):
+            return Login(_GATEWAY_TOKEN, routed=True, keys=self.keys)
+        if environ.get(_SUBSCRIPTION_TOKEN):
+            return Login("Claude subscription", subscription=True, keys=(_SUBSCRIPTION_TOKEN,))
+        reply = ask([*self.command, "auth", "status"], environ)
+        match parse_json(reply.stdout if reply else ""):
+            case {"loggedIn": False}:
+                return None
+            case {"apiProvider": str(cloud)} if cloud != "firstParty":
+                return Login(f"your {cloud} account", routed=True, keys=self.keys)
+            case {"authMethod": "claude.ai"}:
+                return Login("Claude subscription", subscription=True)
+            case {"loggedIn": True}:
+                return Login("the key in Claude Code's settings")
+        return Login(None)
+
+    def launch(self, request: Request) -> Launch:
+        servers = launchers(request)
+        argv = [*self.command, *self.settings.args, *_HEADLESS, *request.model_flag("--model")]
+        argv += [*_permissions(request.access, servers), "--settings", json.dumps(_settings(request))]
+        # Safe mode would drop the allowed servers too. Without it, the flags above still keep the repository out.
+        argv += ["--mcp-config", json.dumps(_mcp_config(servers))] if servers else ["--safe-mode"]
+        argv += ["--json-schema", request.schema_file.read_text(encoding="utf-8")]
+        env = _SWITCHES | {_RETRIES: request.environ.get(_RETRIES, "3")}
+        if request.effort:
+            env["CLAUDE_CODE_EFFORT_LEVEL"] = request.effort  # it would beat the flag
+        return Launch(argv, env, request.prompt_without_command())
+
+    def events(self, event: Event) -> Iterator[ProviderEvent]:
+        return message_events(event)
+
+
+def _permissions(access: Access, servers: Mapping[str, str]) -> list[str]:
+    allowed = [f"mcp__{name}" for name in servers]
+    if access is Access.READ:
+        flags = ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]
+    else:
+        flags = ["--permission-mode", "acceptEdits", "--tools", "Read,Grep,Glob,Edit,Write,Bash"]
+        allowed.append("Bash")
+    return [*flags, "--allowedTools", ",".join(allowed)] if allowed else flags
+
+
+def _settings(request: Request) -> dict[str, Any]:
+    settings: dict[str, Any] = {"disableAllHooks": True}
+    if request.access is Access.WRITE:
+        hidden = [{"name": name, "mode": "deny"} for name in sorted(request.environ) if SECRET_NAME.search(name)]
+        settings["sandbox"] = {
+            "enabled": True,
+            "failIfUnavailable": True,
+            "allowUnsandboxedCommands": False,
+            "credentials": {"envVars": hidden},
+            "network": {"allowedDomains": ["*"]} if request.network else {"deniedDomains": ["*"]},
+        }
+    return settings
+
+
+def _mcp_config(servers: Mapping[str, str]) -> dict[str, Any]:
+    return {"mcpServers": {name: {"command": "/bin/sh", "args": [script]} for name, script in servers.items()}}

@@ -1,0 +1,151 @@
+"""Codex CLI, confined by its own sandbox.
+
+It keeps the user's settings, so that their sign-in, profile and model provider work and no secret passes through
+okstra. Whatever in them would run a program or widen the sandbox is overridden.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request, Said, ToolUse
+from okstra.agents.providers.codex_home import skills, user_config
+from okstra.agents.providers.failures import failure, reported
+from okstra.agents.providers.mcp_servers import launchers
+from okstra.agents.providers.probes import ask, parse_json, table
+from okstra.agents.providers.streams import Event, JsonLines, spent
+from okstra.model.calls import Access, Cause
+
+_SANDBOXES = {Access.READ: "read-only", Access.WRITE: "workspace-write", Access.WRITE_UNSANDBOXED: "danger-full-access"}
+_FEATURES_OFF = ("apps", "hooks", "memories", "plugins", "shell_snapshot", "unbounded_connection_retries")
+_OVERRIDES: dict[str, Any] = {
+    "agents.enabled": False,
+    "allow_login_shell": False,  # a profile would export the keys again
+    "analytics.enabled": False,
+    "approval_policy": "never",
+    "check_for_update_on_startup": False,
+    "features": dict.fromkeys(_FEATURES_OFF, False),
+    "notify": [],
+    "project_doc_max_bytes": 0,
+    "shell_environment_policy.ignore_default_excludes": False,
+    "skills.bundled.enabled": False,
+    "skills.include_instructions": False,
+    "web_search": "disabled",
+}
+_LONGEST_WAIT_SECONDS = 120
+_SHELL = re.compile(r"^\S+ -l?c (['\"]?)(.*)\1$", re.DOTALL)
+_FILE_SHOWN = re.compile(r"(?:cat|nl|head|tail|sed)(?: (?:-\w+|\d+|'?[\d,]+p'?))* ([\w./-]+)(?:$| *\|)")
+
+
+class Codex(JsonLines):
+    program = "codex"
+    default_vendor = "openai"
+    keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
+    tested_version = "0.177.3"
+    install_hint = "Install it with `npm install -g @openai/codex`."
+    sign_in_hint = "Run `codex login`, or set CODEX_API_KEY."
+    takes_schema = True
+    takes_effort = True
+    prompt_limit = 1 << 20
+    reads_outside = True
+
+    def login(self, environ: Mapping[str, str]) -> Login | None:
+        config = user_config(environ, self.settings.args)
+        name = str(config.get("model_provider", "openai"))
+        server = table(config, "model_providers", name)
+        if name != "openai" and not server.get("requires_openai_auth"):
+            key = server.get("env_key")
+            needed = (*filter(None, [key]), *table(server, "env_http_headers").values())
+            billed = f"{key} at {name}" if key else f"{name}, as set up in Codex"
+            return Login(billed, routed=True, keys=needed) if not key or environ.get(key) else None
+        reply = ask([*self.command, "login", "status"], environ)
+        words = reply.stdout + reply.stderr if reply else ""
+        if "using ChatGPT" in words:
+            return Login("ChatGPT subscription", subscription=True)
+        return None if "Not logged in" in words else Login("the key stored by Codex" if "API key" in words else None)
+
+    def resolve(self, model: str, environ: Mapping[str, str]) -> str:
+        if model != DEFAULT_MODEL:
+            return model
+        environ = {**environ, **self.settings.env}
+        chosen = user_config(environ, self.settings.args).get("model")
+        return str(chosen or _first_listed(tuple(self.command), tuple(environ.items())) or model)
+
+    def launch(self, request: Request) -> Launch:
+        argv = [*self.command, "exec", *self.settings.args, "--json", "-s", _SANDBOXES[request.access]]
+        argv += ["--ignore-rules", "--ephemeral", "--skip-git-repo-check", *request.model_flag("-m")]
+        for key, value in self._overrides(request).items():
+            argv += ["-c", f"{key}={_toml(value)}"]
+        env = {"RUST_LOG": "error,codex_core::responses_retry=warn"}  # see `warning`
+        if secret := request.environ.get("CODEX_API_KEY") or request.environ.get("OPENAI_API_KEY"):
+            env["CODEX_API_KEY"] = secret  # it ignores the better-known name
+        return Launch([*argv, "--output-schema", str(request.schema_file), "-"], env, request.prompt_file)
+
+    def _overrides(self, request: Request) -> dict[str, Any]:
+        own_servers = table(user_config(request.environ, self.settings.args), "mcp_servers")
+        workdir = request.workdir.resolve()
+        places = [workdir, *workdir.parents]  # the project may be a folder within its repository
+        overrides = _OVERRIDES | {
+            "projects": {str(place): {"trust_level": "untrusted"} for place in places},
+            "skills.config": [{"path": str(path), "enabled": False} for path in skills(request.environ, places)],
+            "mcp_servers": {name: {"enabled": False} for name in own_servers} | _allowed_servers(request, own_servers),
+            "sandbox_workspace_write": {
+                "network_access": request.network,
+                "writable_roots": [],
+                "exclude_slash_tmp": True,
+            },
+        }
+        return overrides | ({"model_reasoning_effort": request.effort} if request.effort else {})
+
+    def events(self, event: Event) -> Iterator[ProviderEvent]:
+        match event:
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+                yield Said(text)
+            case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
+                command = _SHELL.sub(r"\2", command)
+                shown = _FILE_SHOWN.match(command)
+                yield ToolUse(command, shown[1] if shown else None)
+            case {"type": "item.started", "item": {"type": "mcp_tool_call", "server": server, "tool": tool}}:
+                yield ToolUse(f"{server} {tool}")
+            case {"type": "item.completed", "item": {"type": "file_change", "changes": changes}}:
+                yield ToolUse("Edit " + ", ".join(change["path"] for change in changes))
+            case {"type": "turn.completed", "usage": usage}:
+                cached, written = usage.get("cached_input_tokens"), usage.get("cache_write_input_tokens")
+                yield spent(usage["input_tokens"], usage["output_tokens"], cached=cached, written=written)
+            case {"type": "turn.failed", "error": {"message": str(message)}}:
+                yield reported(message)
+            case {"type": "error", "message": str(message)} if re.match(r"Reconnecting\W+2/.*status 401", message):
+                yield Failure(Cause.SIGN_IN, message.partition("(")[2].removesuffix(")"), stop=True)
+
+    def warning(self, line: str) -> Failure | None:
+        """Told to come back in an hour, Codex waits in silence. Only its log says for how long."""
+        waiting = re.search(r"responses_retry.* delay=(\d+)[\d.]*s .*http_status_code=429", line)
+        if not waiting or int(waiting[1]) < _LONGEST_WAIT_SECONDS:
+            return None
+        return failure(Cause.USAGE_LIMIT, f"Too many requests; retry after {int(waiting[1]) + 1} s", stop=True)
+
+
+def _allowed_servers(request: Request, taken: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables merge, so a server must not share its name with one of the user's own."""
+    usable = {"command": "/bin/sh", "required": True, "default_tools_approval_mode": "approve"}
+    scripts = launchers(request).items()
+    return {f"okstra_{name}" if name in taken else name: usable | {"args": [script]} for name, script in scripts}
+
+
+@cache
+def _first_listed(command: tuple[str, ...], environ: tuple[tuple[str, str], ...]) -> str | None:
+    """With no model in its settings, Codex takes the one that its catalogue ranks first."""
+    reply = ask([*command, "debug", "models"], dict(environ))
+    models = [table(model) for model in parse_json(reply.stdout if reply else "").get("models") or []]
+    listed = [(model.get("priority", 0), model.get("slug")) for model in models if model.get("visibility") == "list"]
+    return min(listed)[1] if listed else None
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(part)}" for key, part in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)

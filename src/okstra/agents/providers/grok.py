@@ -1,0 +1,96 @@
+"""Grok Build. One misspelt name in `--tools` silently brings every tool back, so deny rules stand behind the list."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request
+from okstra.agents.providers.homes import as_toml, only, private_home
+from okstra.agents.providers.messages import message_events
+from okstra.agents.providers.probes import folder, read_settings, table
+from okstra.agents.providers.streams import Event, JsonLines
+from okstra.model.calls import Access, Cause
+
+_HEADLESS = (
+    *("--output-format", "streaming-messages-json", "--include-partial-messages", "--permission-mode", "dontAsk"),
+    "--verbatim",  # or a long prompt is cut
+    *("--no-subagents", "--disable-web-search", "--no-auto-update", "--deny", "Bash", "--deny", "MCPTool"),
+)
+_READING = "read_file,grep,list_dir"
+_SETTINGS_KEPT = ("auth", "endpoints", "grok_com_config", "model", "model_providers", "models", "telemetry")
+_SWITCHES = {
+    **{f"GROK_{host}_{kind}_ENABLED": "0" for host in ("CLAUDE", "CURSOR") for kind in ("HOOKS", "MCPS", "RULES")},
+    "GROK_FOLDER_TRUST": "1",
+    "GROK_MEMORY": "0",
+    "GROK_TURN_SUMMARY": "0",  # a second, unreported call with the whole conversation
+}
+_MENTION = re.compile(r"@(?=(\S{1,300}))")
+_WORD_JOINER = "\u2060"
+
+
+class Grok(JsonLines):
+    program = "grok"
+    default_vendor = "xai"
+    keys = ("XAI_API_KEY", "GROK_CODE_XAI_API_KEY")
+    tested_version = "1.0.41"
+    install_hint = "Install it with `npm install -g @xai-official/grok`."
+    sign_in_hint = "Run `grok login`, or set XAI_API_KEY."
+    takes_schema = True
+    takes_effort = True
+
+    def login(self, environ: Mapping[str, str]) -> Login | None:
+        modes = {table(entry).get("auth_mode") for entry in read_settings(_credentials(environ)).values()}
+        if modes - {"api_key"}:
+            return Login("Grok subscription", subscription=True)
+        return Login("the key stored by Grok") if modes else None
+
+    def resolve(self, model: str, environ: Mapping[str, str]) -> str:
+        chosen = table(read_settings(_home(environ) / "config.toml"), "models").get("default")
+        return str(chosen) if chosen and model == DEFAULT_MODEL else model
+
+    def launch(self, request: Request) -> Launch:
+        real = _home(request.environ)
+        settings = as_toml(only(read_settings(real / "config.toml"), *_SETTINGS_KEPT))
+        shared = ("managed_config.toml", "requirements.toml", "bin")
+        env = _SWITCHES | {
+            "GROK_HOME": str(private_home(request, "grok/config.toml", settings, real=real, shared=shared))
+        }
+        if not any(map(request.environ.get, self.keys)):  # a stored session would beat the key that is to be billed
+            env["GROK_AUTH_PATH"] = str(_credentials(request.environ))
+        argv = [*self.command, *self.settings.args, *_HEADLESS, *_permissions(request), *request.model_flag("-m")]
+        argv += ["--reasoning-effort", request.effort] if request.effort else []
+        argv += ["--json-schema", request.schema_file.read_text(encoding="utf-8")]
+        return Launch([*argv, "--prompt-file", str(_without_mentions(request))], env)
+
+    def events(self, event: Event) -> Iterator[ProviderEvent]:
+        yield from message_events(event)
+        if event["type"] == "result" and event["stop_reason"] == "cancelled":
+            yield Failure(Cause.NO_RESULT, "it tried something that it may not do, and gave up")
+
+
+def _permissions(request: Request) -> list[str]:
+    if request.access is Access.READ:
+        return ["--tools", _READING, "--deny", "Edit"]
+    return ["--tools", f"{_READING},search_replace,write", "--allow", "Edit(./**)"]
+
+
+def _without_mentions(request: Request) -> Path:
+    """It pulls in the file of any `@path`, and knows no escape. An invisible joiner makes that path another one."""
+
+    def defused(mention: re.Match[str]) -> str:
+        word = mention[1].lstrip("!\"'")
+        starts = (word[: end.start()] for end in re.finditer(r"(?<=.)(?:\W|$)", word))
+        names_a_path = word.startswith("~") or any(os.path.lexists(request.workdir / start) for start in starts)
+        return "@" + _WORD_JOINER * names_a_path
+
+    prompt = request.prompt_without_command().read_bytes().decode()
+    return request.write("prompt.md", _MENTION.sub(defused, prompt))
+
+
+def _home(environ: Mapping[str, str]) -> Path:
+    return folder(environ, "GROK_HOME", ".grok")
+
+
+def _credentials(environ: Mapping[str, str]) -> Path:
+    return Path(environ.get("GROK_AUTH_PATH") or _home(environ) / "auth.json")

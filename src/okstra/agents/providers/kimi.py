@@ -1,0 +1,90 @@
+"""Kimi Code. Headless, it approves everything, so an agent definition lists the only tools that it has.
+
+It takes a prompt on the command line alone, so the prompt travels as that definition's text.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from okstra.agents.providers.base import DEFAULT_MODEL, Launch, Login, ProviderEvent, Request, Said
+from okstra.agents.providers.failures import failure
+from okstra.agents.providers.homes import as_toml, only, private_home
+from okstra.agents.providers.probes import folder, read_settings, table
+from okstra.agents.providers.streams import Event, JsonLines, tool_use
+from okstra.model.calls import Access, Cause
+
+_READING = ["Read", "Grep", "Glob"]
+_WRITING = ["Write", "Edit"]
+_DEFINITION = """\
+---
+name: okstra-worker
+description: Does one task for okstra
+tools: {tools}
+---
+You are a software engineer with tools for the repository in ${{cwd}}. Nobody can answer questions. Your task:
+
+{prompt}
+"""
+_SETTINGS_KEPT = ("default_model", "default_provider", "models", "providers", "thinking")
+_SHARED = ("credentials", "oauth", "device_id", "region", "bin")
+_SWITCHES = {"KIMI_CODE_NO_AUTO_UPDATE": "1", "KIMI_DISABLE_TELEMETRY": "1"}
+_ATTEMPTS = "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP"
+_LONGEST_WAIT_MS = 120_000
+
+
+class Kimi(JsonLines):
+    program = "kimi"
+    default_vendor = "moonshot"
+    keys = ("KIMI_MODEL_API_KEY", "KIMI_API_KEY")
+    tested_version = "2.1.0"
+    install_hint = "Install it with `npm install -g @moonshot-ai/kimi-code`; it needs Node 22."
+    sign_in_hint = "Run `kimi login`, or set KIMI_MODEL_NAME and KIMI_MODEL_API_KEY."
+
+    def login(self, environ: Mapping[str, str]) -> Login | None:
+        if environ.get("KIMI_MODEL_NAME") and environ.get("KIMI_MODEL_API_KEY"):  # these replace its settings
+            return Login("KIMI_MODEL_API_KEY", routed=True, keys=self.keys)
+        settings = _user_settings(environ)
+        name = table(settings, "models", str(settings.get("default_model"))).get("provider")
+        server = table(settings, "providers", str(name))
+        if "oauth" in server:
+            return Login("Kimi subscription", subscription=True) if any(_home(environ).glob("credentials/*")) else None
+        named = filter(None, [server.get("api_key_env")])
+        return Login(f"{name}, as set up in Kimi", routed=True, keys=(*self.keys, *named)) if server else None
+
+    def resolve(self, model: str, environ: Mapping[str, str]) -> str:
+        settings = _user_settings(environ)
+        alias = model if model != DEFAULT_MODEL else environ.get("KIMI_MODEL_NAME") or settings.get("default_model")
+        return str(table(settings, "models", str(alias)).get("model") or alias or model)
+
+    def launch(self, request: Request) -> Launch:
+        tools = _READING if request.access is Access.READ else _READING + _WRITING
+        # It fills in `${cwd}` and the like, in one pass. A variable that is always empty keeps the prompt's own.
+        prompt = request.prompt.replace("${", "$${role_additional}{")
+        definition = request.write("agent.md", _DEFINITION.format(tools=json.dumps(tools), prompt=prompt))
+        rules = [{"decision": "deny", "pattern": f"{tool}(!./**)"} for tool in _WRITING]
+        settings = as_toml(only(_user_settings(request.environ), *_SETTINGS_KEPT) | {"permission": {"rules": rules}})
+        home = private_home(request, "kimi/config.toml", settings, real=_home(request.environ), shared=_SHARED)
+        argv = [*self.command, *self.settings.args, "--output-format", "stream-json", *request.model_flag("-m")]
+        env = _SWITCHES | {"KIMI_CODE_HOME": str(home), _ATTEMPTS: request.environ.get(_ATTEMPTS, "4")}
+        return Launch([*argv, "--agent-file", str(definition), "-p", "Do the task in your instructions."], env)
+
+    def events(self, event: Event) -> Iterator[ProviderEvent]:
+        match event:
+            case {"role": "assistant", "tool_calls": [_, *_] as calls}:
+                yield from (
+                    tool_use(call["function"]["name"], json.loads(call["function"]["arguments"])) for call in calls
+                )
+            case {"role": "assistant", "content": str(text)}:
+                yield Said(text)
+            case {"type": "turn.step.retrying", "status_code": 429, "delay_ms": wait} if wait >= _LONGEST_WAIT_MS:
+                yield failure(Cause.USAGE_LIMIT, f"{event['error_message']}; retry after {wait // 1000} s", stop=True)
+
+
+def _home(environ: Mapping[str, str]) -> Path:
+    return folder(environ, "KIMI_CODE_HOME", ".kimi-code")
+
+
+def _user_settings(environ: Mapping[str, str]) -> dict[str, Any]:
+    return read_settings(_home(environ) / "config.toml")
