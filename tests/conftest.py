@@ -4,7 +4,8 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import agents
+from tests.support.agents import MODELS, install
+from tests.support.scripted import CART, Agents
 from tests.support.standin import StandIn
 from tests.support.world import World
 
@@ -17,6 +18,21 @@ settings.load_profile("seeded")
 @pytest.fixture
 def world(tmp_path):
     return World(tmp_path.resolve())
+
+
+@pytest.fixture
+def agents(world):
+    """Scripted agents, none defined yet, in a world whose repository holds `cart.py`."""
+    world.commit({"cart.py": CART})
+    return Agents(world)
+
+
+@pytest.fixture
+def pair(agents):
+    """The agents `alpha` and `beta`, who find the same thing and agree with everything."""
+    agents.add("alpha")
+    agents.add("beta")
+    return agents
 
 
 @pytest.fixture
@@ -36,8 +52,8 @@ def real_agent(inside, monkeypatch):
     with ExitStack() as servers:
 
         def start(name, script=()):
-            api = servers.enter_context(StandIn(script, agents.MODELS))
-            agents.install(inside, name, api.url)
+            api = servers.enter_context(StandIn(script, MODELS))
+            install(inside, name, api.url)
             for variable, value in inside.env.items():
                 monkeypatch.setenv(variable, value)
             return api

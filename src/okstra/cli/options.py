@@ -10,4 +10,14 @@ project_root = click.option(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The project's folder; by default, found from the current one.",
 )
-task = click.argument("task", required=False)
+
+
+def _task_ids(context: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
+    from okstra.store.catalog import task_folders
+    from okstra.store.layout import Project
+    from okstra.store.project import find_root
+
+    return [found.id for found in task_folders(Project(find_root(), "")) if found.id.startswith(begun)]
+
+
+task = click.argument("task", required=False, shell_complete=_task_ids)

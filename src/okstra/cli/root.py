@@ -10,7 +10,7 @@ import click
 
 from okstra import __version__
 from okstra.cli import commands
-from okstra.cli.output import complain
+from okstra.cli.output import complain, say
 from okstra.model.errors import OkstraError
 
 
@@ -32,6 +32,11 @@ class _Commands(click.Group):
             return None
         return command
 
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from okstra.cli.help_pages import front_page
+
+        formatter.write(front_page(self, ctx))
+
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="okstra %(version)s")
@@ -45,6 +50,8 @@ def run() -> None:
             stream.reconfigure(errors="replace")  # a terminal that cannot show a character must not end a run
     try:
         sys.exit(okstra.main(prog_name="okstra", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        say(error.format_message())
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

@@ -31,6 +31,18 @@ class Workflow(Model):
     open_questions: list[str] = []
 
 
+class WorkRecord(Model):
+    """The user's own account of work on a task. It is stored under the digest of its content."""
+
+    task_key: str
+    work_status: WorkStatus
+    note: str
+    cross_verified: bool = False
+    previous: str | None
+    """The digest of the record before it."""
+    at: datetime
+
+
 class TaskManifest(Model):
     schema_version: int = 1
     task_key: str
@@ -41,6 +53,7 @@ class TaskManifest(Model):
     sees_uncommitted: bool = False
     related: list[RelatedTask] = []
     work_status: WorkStatus = WorkStatus.TODO
+    latest_work_record: str | None = None
     workflow: Workflow = Workflow()
     runs: list[RunEntry] = []
     """In the order in which they were last driven."""

@@ -1,0 +1,68 @@
+"""Answering a task's questions outside a run."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from okstra.model.base import faults
+from okstra.model.errors import Refused
+from okstra.model.questions import Channel, Question, QuestionState, Reply, Response
+from okstra.model.words import folded
+from okstra.rules.questions import answered
+from okstra.store.catalog import short_name
+from okstra.store.layout import TaskFiles
+from okstra.store.questions import QuestionLedger
+from okstra.store.text import read_text
+from okstra.workspace.provenance import untracked
+
+
+def open_questions(task: TaskFiles) -> list[Question]:
+    return [question for question in QuestionLedger(task).all() if question.state is QuestionState.OPEN]
+
+
+def answer(task: TaskFiles, replies: Sequence[Reply], via: Channel) -> None:
+    """All of the replies are recorded, or none."""
+
+    def replied(ledger: list[Question]) -> list[Question]:
+        standing = {folded(question.id): question for question in ledger}
+        for reply in replies:
+            if folded(reply.id) not in standing:
+                name = short_name(task)
+                raise Refused(f"{name} has no question {reply.id}.", f"`okstra answer {name}` lists the open ones.")
+            standing[folded(reply.id)] = answered(standing[folded(reply.id)], reply, via, datetime.now(UTC))
+        return [standing[folded(reply.id)] for reply in replies]
+
+    QuestionLedger(task).change(replied)
+
+
+def read_response(path: Path) -> Response:
+    fix = 'Export it from the report, or write: {"answers": [{"id": "C-001", "text": "…"}]}'
+    try:
+        response = Response.model_validate_json(read_text(path, "the response file"))
+    except ValidationError as error:
+        raise Refused(f"{path} is not a response file ({faults(error)[0]}).", fix) from error
+    if not response.answers and not response.approval:
+        raise Refused(f"{path} holds no answer.", fix)
+    return response
+
+
+def take_response(task: TaskFiles, response: Response, via: Channel) -> None:
+    if response.task_key not in (None, task.key):
+        raise Refused(f"The response is for {response.task_key}, not for {task.key}.", "Name that task, or none.")
+    answer(task, response.answers, via)
+
+
+def take_files(task: TaskFiles, paths: Sequence[Path], *, also_stored: bool) -> None:
+    """A file may be handed to several runs, so a reply to a closed question is passed over."""
+    stored = sorted(task.folder.glob("runs/*/user-responses/*.json")) if also_stored else []
+    if also_stored and not stored:
+        raise Refused(
+            f"There is no file under {task.folder}/runs/*/user-responses/.", "Save the report's export there."
+        )
+    for path in [*paths, *untracked(task.project, stored)]:
+        response = read_response(path)
+        closed = {folded(q.id) for q in QuestionLedger(task).all() if q.state is not QuestionState.OPEN}
+        fresh = [reply for reply in response.answers if folded(reply.id) not in closed]
+        take_response(task, response.but(answers=fresh, approval=None), Channel.FILE)

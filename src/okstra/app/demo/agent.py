@@ -1,0 +1,70 @@
+"""The scripted agent. It is an ordinary `command` provider: a prompt on standard input, an answer on its output."""
+
+import importlib
+import json
+import os
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+# Long enough to see the table move.
+_THINKING_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class Asked:
+    worker: str
+    call: str
+    prompt: str
+    fields: frozenset[str]
+    """The keys of the answer that is wanted, which tell one phase's writer call from another's."""
+    items: dict[str, str]
+    """Titles by id."""
+
+
+def cite(path: str, quote: str) -> Json:
+    """A citation of the line on which `quote` stands in the agent's folder."""
+    lines = Path(path).read_text(encoding="utf-8").splitlines()
+    return {"path": path, "line": next(n for n, line in enumerate(lines, 1) if quote in line), "quote": quote}
+
+
+def grouped(asked: Asked, *alike: list[str]) -> Json:
+    """The answer to a `group` call, given the titles that belong together."""
+    return {"groups": [[name for name, title in asked.items.items() if title in titles] for titles in alike]}
+
+
+def ballot(asked: Asked, votes: dict[str, Json]) -> Json:
+    """The answer to a `vote` call, given a vote for each title."""
+    return {"votes": [{"id": name, **votes[title]} for name, title in asked.items.items() if title in votes]}
+
+
+def id_of(asked: Asked, title: str) -> str:
+    """The id under which a writer's prompt lists the finding with this title."""
+    return next(line.split()[0] for line in asked.prompt.splitlines() if line.startswith("F-") and title in line)
+
+
+def _load(variable: str) -> Any:
+    return json.loads(Path(os.environ[variable]).read_bytes()) if os.environ.get(variable) else {}
+
+
+def main(demo: str) -> None:
+    asked = Asked(
+        worker=os.environ["OKSTRA_WORKER"],
+        call=os.environ["OKSTRA_CALL"],
+        prompt=sys.stdin.buffer.read().decode(),
+        fields=frozenset(_load("OKSTRA_SCHEMA")["properties"]),
+        items={item["id"]: item.get("title", "") for item in _load("OKSTRA_ITEMS").get("items", [])},
+    )
+    answer = importlib.import_module(f"okstra.app.demo.{demo}.script").answer(asked)
+    if answer is None:
+        sys.exit("The demo's agents are scripted, and their script does not cover this.")
+    time.sleep(_THINKING_SECONDS)
+    print(json.dumps(answer))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

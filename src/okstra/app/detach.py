@@ -1,0 +1,68 @@
+"""Leaving a run to a background process, and stopping one."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from okstra.model.errors import Failed, Refused
+from okstra.model.result import RunResult
+from okstra.model.words import RunOutcome
+from okstra.rules.next_step import next_step
+from okstra.store.catalog import short_name
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.locks import holder
+
+_SECONDS_TO_END_IN_ORDER = 4
+
+
+async def detach(files: RunFiles, stage: int | None, *flags: str) -> RunResult:
+    """The run is frozen already, so the background process has only to resume it."""
+    task, log = files.task, files.file("logs", "console", ".log")
+    argv = ["resume", task.key, "--project-root", str(task.project.root), *flags]
+    argv += [] if stage is None else ["--stage", str(stage)]
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("ab") as console:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "okstra", *argv],
+            stdin=subprocess.DEVNULL,
+            stdout=console,
+            stderr=console,
+            start_new_session=True,
+        )
+    while holder(task.lock(stage)) != child.pid and child.poll() is None:
+        await asyncio.sleep(0.02)
+    if child.poll() in (1, 2):
+        raise Failed("The background run ended at once.", f"Its output is in {log}.")
+    step = next_step(short_name(task), RunOutcome.RUNNING)
+    return RunResult(
+        outcome=RunOutcome.RUNNING,
+        exit_code=0,
+        task_key=task.key,
+        task_type=files.task_type,
+        next=step.command,
+        next_reason=f"Its output goes to {log}.",
+    )
+
+
+def cancel(task: TaskFiles) -> None:
+    """Ask whoever drives the task to stop, insist if it does not, and return once it has."""
+    if not _drivers(task):
+        raise Refused(
+            f"{short_name(task)} is not running.", f"`okstra status {short_name(task)}` shows where it stands."
+        )
+    for sign in (signal.SIGTERM, signal.SIGKILL):
+        for pid in _drivers(task):
+            with suppress(ProcessLookupError):
+                os.kill(pid, sign)
+        give_up = time.monotonic() + _SECONDS_TO_END_IN_ORDER
+        while _drivers(task) and time.monotonic() < give_up:
+            time.sleep(0.02)
+
+
+def _drivers(task: TaskFiles) -> set[int]:
+    locks = [task.lock(), *task.lock().parent.glob("stage-*")]
+    return {pid for lock in locks if (pid := holder(lock))}

@@ -1,0 +1,110 @@
+"""One sitting of a run: from its frozen manifest to a result, whatever happens on the way."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from datetime import UTC, datetime
+
+from okstra.app.detach import detach
+from okstra.app.results import result_of, stopped
+from okstra.app.session import Session
+from okstra.lead.announce import announcement
+from okstra.lead.finalize import publish
+from okstra.lead.prepare import prepared
+from okstra.lead.progress import Progress
+from okstra.lead.run import Run
+from okstra.model.errors import Failed, OkstraError, Refused
+from okstra.model.events import Notice
+from okstra.model.manifest import RunManifest, TeamState
+from okstra.model.result import RunResult
+from okstra.model.task import RunEntry, TaskManifest
+from okstra.model.words import RunOutcome, WorkStatus
+from okstra.phases import load_phase
+from okstra.store.catalog import short_name
+from okstra.store.files import write_model
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.locks import locked
+from okstra.store.runs import read_manifest
+from okstra.store.tasks import update_task
+
+
+async def carry_out(
+    task: TaskFiles, stage: int | None, open_run: Callable[[], RunFiles], session: Session
+) -> RunResult:
+    """Open a run while nobody else drives the task, then drive it here or in the background."""
+    with driving(task, stage):
+        files = open_run()
+        if not session.detach:
+            return await drive(files, session)
+    return await detach(files, stage)
+
+
+def driving(task: TaskFiles, stage: int | None = None) -> AbstractContextManager[None]:
+    name = short_name(task)
+    what = name if stage is None else f"Stage {stage} of {name}"
+    return locked(task.lock(stage), Refused(f"{what} is already running.", f"Wait for it, or: okstra cancel {name}"))
+
+
+def enter(files: RunFiles, manifest: RunManifest) -> RunFiles:
+    """Freeze the manifest and list the run in its task. From here on it can be resumed."""
+    write_model(files.manifest, manifest)
+    _mark_running(files, manifest)
+    return files
+
+
+async def drive(files: RunFiles, session: Session) -> RunResult:
+    manifest = read_manifest(files)
+    phase = load_phase(manifest.task_type)
+    progress = Progress(files, session.watcher)
+    run: Run | None = None
+    try:
+        _mark_running(files, manifest)
+        progress.checkpoint("phase-1-intake", task=files.task.key, type=files.task_type, seq=files.seq)
+        async with progress.signs_of_life(), prepared(phase, files, manifest, progress, session.user) as run:
+            for line in announcement(
+                run.roster, phase.most_calls(run.briefing, run.roster), run.settings, manifest.caveats
+            ):
+                progress(Notice(text=line))
+            record = publish(run, phase, await phase.conduct(run))
+            progress.checkpoint("phase-7-teardown")
+        progress.complete()
+        return result_of(files, record)
+    except OkstraError as error:
+        return _stop(files, run, error)
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        return _stop(files, run, None)
+    finally:
+        if run:
+            with suppress(Failed):  # a full disk has been reported already
+                run.keep("team-state", TeamState(roster=run.roster, calls=run.agents.reports()))
+
+
+def _mark_running(files: RunFiles, manifest: RunManifest) -> None:
+    entry = RunEntry(
+        task_type=files.task_type, seq=files.seq, stage=manifest.options.stage, started_at=datetime.now(UTC)
+    )
+
+    def running(task: TaskManifest) -> TaskManifest:
+        status = WorkStatus.IN_PROGRESS if task.work_status is WorkStatus.TODO else task.work_status
+        task = task.but(work_status=status).with_run(entry)
+        return task.with_workflow(next_recommended_phase=files.task_type, awaiting_approval=False)
+
+    update_task(files.task, running)
+
+
+def _stop(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunResult:
+    result = stopped(files, run, error)
+
+    def ended(task: TaskManifest) -> TaskManifest:
+        entry = task.run(files.task_type, files.seq)
+        if entry is None or entry.published:
+            return task
+        outcome = RunOutcome.FAILED if result.outcome is RunOutcome.REFUSED else result.outcome
+        headline = error.problem if error else ""
+        return task.with_run(
+            entry.but(outcome=outcome, headline=headline, ended_at=datetime.now(UTC), resets_at=result.until)
+        )
+
+    with suppress(Failed):  # on a full disk the run stays marked as running, which reads as interrupted
+        update_task(files.task, ended)
+    return result

@@ -1,0 +1,162 @@
+"""From a request to a run that may start. Every refusal happens here, before anything is created."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from okstra.agents.environment import inside_worker
+from okstra.agents.prices import has_price
+from okstra.agents.roster import choose_roster
+from okstra.app.answer import take_files
+from okstra.app.brief_source import BriefSource, brief_file
+from okstra.app.identity import task_for
+from okstra.app.related import refuse_cycles
+from okstra.app.tasks import find_task, project_at
+from okstra.lead.phase import Intake, Phase
+from okstra.model.base import Model
+from okstra.model.brief import Brief
+from okstra.model.errors import Refused
+from okstra.model.manifest import RunOptions
+from okstra.model.questions import User
+from okstra.model.roster import Roster
+from okstra.model.settings import Settings
+from okstra.phases import load_phase, phase_names
+from okstra.rules.brief import parse_brief
+from okstra.rules.routing import entry_phase
+from okstra.store.layout import Project, TaskFiles
+from okstra.store.settings import load_settings
+from okstra.store.tasks import read_task
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    root: Path | None = None
+    brief: BriefSource | None = None
+    """None for a task that has one already."""
+    task_key: str | None = None
+    task_group: str | None = None
+    task_id: str | None = None
+    task_type: str | None = None
+    flags: Mapping[str, object] = field(default_factory=dict)
+    """Settings, by field name."""
+    options: RunOptions = field(default_factory=RunOptions)
+    responses: Sequence[Path] = ()
+    """Files of answers, taken in before the run."""
+    resume_clarification: bool = False
+    """Also take in those under the task's `user-responses/`."""
+    yes: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Admitted:
+    phase: Phase
+    intake: Intake
+    roster: Roster
+    given: Model | None
+    source: BriefSource
+    notices: list[str]
+
+
+def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> Admitted:
+    refuse_inside_worker()
+    project = project_at(request.root)
+    layered = load_settings(project.root, request.flags)
+    task, source, brief = _task_and_brief(project, request)
+    if not dry_run:
+        take_files(task, request.responses, also_stored=request.resume_clarification)
+    refuse_cycles(task, brief.related)
+    task_type, why = _task_type(request, task, brief)
+    phase = load_phase(task_type)
+    intake = Intake(
+        task=task,
+        brief=brief,
+        settings=layered.settings,
+        options=_options(project, request.options, source),
+        user=user,
+        yes=request.yes,
+        dry_run=dry_run,
+    )
+    roster = phase.roster(intake)
+    refuse_unpriced(roster, intake.settings)
+    notices = [f"Task {task.key}: {task_type}{why}.", *layered.ignored, *brief.warnings]
+    return Admitted(
+        phase=phase, intake=intake, roster=roster, given=phase.admit(intake), source=source, notices=notices
+    )
+
+
+def suggestion(request: RunRequest) -> tuple[str, str]:
+    """The phase that the request would run, and its roster as `--workers` spells it."""
+    project = project_at(request.root)
+    task, _, brief = _task_and_brief(project, request)
+    settings = load_settings(project.root, request.flags).settings
+    workers = settings.workers or [*(worker.provider for worker in choose_roster(settings).analysers), "report-writer"]
+    return _task_type(request, task, brief)[0], ",".join(workers)
+
+
+def refuse_inside_worker() -> None:
+    if inside_worker():
+        raise Refused("This is one of okstra's own workers, and a worker cannot start a run.", "Do the job yourself.")
+
+
+def refuse_unpriced(roster: Roster, settings: Settings) -> None:
+    for worker in roster.everyone if settings.max_cost else []:
+        if not has_price(worker, settings):
+            raise Refused(
+                f"--max-cost cannot be kept: the price of {worker.id}'s model ({worker.model}) is unknown.",
+                "Name a model whose price is known, or cap the run with --max-calls.",
+            )
+
+
+def _task_and_brief(project: Project, request: RunRequest) -> tuple[TaskFiles, BriefSource, Brief]:
+    if request.brief is None:
+        task = _existing_task(project, request)
+        source = _stored_brief(task)
+        return task, source, parse_brief(source.text)
+    brief = parse_brief(request.brief.text)
+    task = task_for(
+        project, brief, request.brief.path, key=request.task_key, group=request.task_group, task_id=request.task_id
+    )
+    return task, request.brief, brief
+
+
+def _existing_task(project: Project, request: RunRequest) -> TaskFiles:
+    name = request.task_key or request.task_id
+    if name is None:
+        raise Refused("There is no brief.", 'Give a file, `-`, or a sentence: okstra run "what goes wrong"')
+    return find_task(project, name if request.task_key or not request.task_group else f"{request.task_group}:{name}")
+
+
+def _stored_brief(task: TaskFiles) -> BriefSource:
+    """The user's own file as it is today, or failing that the task's copy."""
+    manifest, root = read_task(task), task.project.root
+    own = (root / manifest.brief_path).resolve() if manifest.brief_path else None
+    if own and own.is_relative_to(root) and own.is_file():
+        return brief_file(own)
+    return BriefSource(brief_file(task.brief).text, typed=manifest.sees_uncommitted)
+
+
+def _task_type(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[str, str]:
+    """The phase, and why it was chosen."""
+    known = read_task(task) if task.manifest.exists() else None
+    if request.task_type:
+        return request.task_type, ""
+    if known and (recommended := known.workflow.next_recommended_phase) in phase_names():
+        return str(recommended), ", the task's next phase (--task-type picks another)"
+    if known and known.runs:
+        return known.runs[-1].task_type, ", as last time (--task-type picks another)"
+    return brief.task_type or entry_phase(brief), ", going by the brief (--task-type picks another)"
+
+
+def _options(project: Project, options: RunOptions, source: BriefSource) -> RunOptions:
+    uncommitted = options.uncommitted or (source.typed and options.base_ref is None)
+    return options.but(uncommitted=uncommitted, paths=[_in_project(project, path) for path in options.paths])
+
+
+def _in_project(project: Project, path: str) -> str:
+    """A path may be given from the current folder or from the project's root."""
+    inside = [
+        place for base in (Path.cwd(), project.root) if (place := (base / path).resolve()).is_relative_to(project.root)
+    ]
+    if not inside:
+        raise Refused(f"--path {path} is outside the project.", f"Name a file or folder under {project.root}.")
+    return project.relative(next((place for place in inside if place.exists()), inside[-1]))

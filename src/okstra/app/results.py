@@ -1,0 +1,60 @@
+"""The result of a run that published, and of one that stopped short."""
+
+from okstra.lead.run import Run
+from okstra.model.answers import Analysis
+from okstra.model.errors import OkstraError, Paused
+from okstra.model.record import Record
+from okstra.model.result import RunResult
+from okstra.rules import outcome
+from okstra.rules.next_step import next_step
+from okstra.store.catalog import short_name
+from okstra.store.layout import RunFiles
+
+
+def result_of(files: RunFiles, record: Record) -> RunResult:
+    return RunResult(
+        outcome=record.outcome,
+        exit_code=record.exit_code,
+        task_key=record.header.task_key,
+        task_type=record.header.task_type,
+        next=record.final_verdict.next_step,
+        next_reason=record.final_verdict.next_reason,
+        record=record,
+        record_path=files.record,
+        html_path=files.report(".html"),
+        calls=record.execution_status,
+    )
+
+
+def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunResult:
+    """No error means that the user stopped it."""
+    ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
+    step = next_step(short_name(files.task), outcome.FAILED.outcome if ending is outcome.REFUSED else ending.outcome)
+    until = error.until if isinstance(error, Paused) else None
+    return RunResult(
+        outcome=ending.outcome,
+        exit_code=ending.exit_code,
+        task_key=files.task.key,
+        task_type=files.task_type,
+        next=f"{step.command} --wait" if until else step.command,
+        next_reason=step.reason,
+        error=error,
+        until=until,
+        calls=run.agents.reports() if run else (),
+        found_so_far=_found_so_far(run) if run else (),
+    )
+
+
+def refused(error: OkstraError | None) -> RunResult:
+    """For a command that ended before it had a run."""
+    ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
+    return RunResult(outcome=ending.outcome, exit_code=ending.exit_code, error=error)
+
+
+def _found_so_far(run: Run) -> list[str]:
+    return [
+        f"{finding.title} ({done.call.worker.id})"
+        for done in run.agents.answered("analyse")
+        if isinstance(done.answer, Analysis)
+        for finding in done.answer.findings
+    ]

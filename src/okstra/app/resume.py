@@ -1,0 +1,127 @@
+"""Going on with a run. It is driven again from its manifest, and the journal answers what was already paid for."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from okstra.agents.roster import replaced, without
+from okstra.app.detach import detach
+from okstra.app.drive import drive, driving, enter
+from okstra.app.intake import refuse_inside_worker, refuse_unpriced
+from okstra.app.results import result_of
+from okstra.app.session import Session
+from okstra.app.tasks import find_task, project_at
+from okstra.lead.finalize import close
+from okstra.model.errors import Refused
+from okstra.model.events import Notice
+from okstra.model.manifest import Amendment, RunManifest
+from okstra.model.record import Decision
+from okstra.model.result import RunResult
+from okstra.model.task import RunEntry
+from okstra.model.words import RunOutcome
+from okstra.phases import load_phase
+from okstra.store.catalog import short_name
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.runs import amendments, next_run, read_manifest, read_record
+from okstra.store.settings import key_name, validated, with_definitions
+from okstra.store.tasks import read_task
+from okstra.workspace.provenance import refuse_planted_links, refuse_tracked_run
+
+# Clocks differ, and a call made a moment too early would meet the limit again.
+_MARGIN_SECONDS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResumeRequest:
+    root: Path | None = None
+    task: str | None = None
+    stage: int | None = None
+    flags: Mapping[str, object] = field(default_factory=dict)
+    """New caps and deadline, by the settings' field names."""
+    without: Sequence[str] = ()
+    replace: Mapping[str, str] = field(default_factory=dict)
+    wait: bool = False
+
+
+async def resume(request: ResumeRequest, session: Session) -> RunResult:
+    refuse_inside_worker()
+    task = find_task(project_at(request.root), request.task)
+    entry = _to_resume(task, request.stage)
+    files = task.run(entry.task_type, entry.seq)
+    refuse_planted_links(task.project)
+    refuse_tracked_run(files)
+    with driving(task, entry.stage):
+        if finished := _finished(files):
+            session.watcher(Notice(text="Nothing is left to resume; this is the run's result."))
+            return finished
+        files = _reopen(files, request)
+        if not session.detach:
+            return await _drive_patiently(files, entry.resets_at, request.wait, session)
+    return await detach(files, entry.stage, *["--wait"] * request.wait)
+
+
+def _to_resume(task: TaskFiles, stage: int | None) -> RunEntry:
+    """The latest unfinished run that no later run of its phase has replaced; else simply the latest."""
+    runs = [run for run in read_task(task).runs if stage in (None, run.stage)]
+    if not runs:
+        raise Refused(f"{short_name(task)} has no run to resume.", f"Start one with: okstra next {short_name(task)}")
+    current = {(run.task_type, run.stage): run for run in runs}.values()
+    unfinished = [run for run in reversed(runs) if run in current and run.outcome is not RunOutcome.COMPLETED]
+    return unfinished[0] if unfinished else runs[-1]
+
+
+def _finished(files: RunFiles) -> RunResult | None:
+    """A run may have been killed between writing its record and the closing steps, so those are repeated."""
+    if not files.record.exists():
+        return None
+    record = read_record(files.record)
+    close(files, load_phase(files.task_type), record)
+    return result_of(files, record) if record.outcome is RunOutcome.COMPLETED else None
+
+
+def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:
+    manifest = read_manifest(files)
+    change = _amendment(manifest, request)
+    if files.record.exists():
+        later = next_run(files.task, files.task_type)
+        files = enter(later, manifest.but(seq=later.seq, created_at=datetime.now(UTC)))
+    if change.decisions:
+        amendments(files).append(change)
+    return files
+
+
+def _amendment(manifest: RunManifest, request: ResumeRequest) -> Amendment:
+    given = validated(request.flags, "the command line")
+    caps = {name: getattr(given, name) for name in request.flags}
+    settings = manifest.settings.but(**caps)
+    roster, today = manifest.roster, with_definitions(settings)
+    for worker, spec in request.replace.items():
+        roster = replaced(roster, worker, spec, today)
+    for worker in request.without:
+        roster = without(roster, worker, today)
+    refuse_unpriced(roster, today)
+    decided = [
+        *(f"Set {key_name(name)} to {value:g}." for name, value in caps.items()),
+        *(f"Replaced {worker} with {spec}." for worker, spec in request.replace.items()),
+        *(f"Went on without {worker}." for worker in request.without),
+    ]
+    now = datetime.now(UTC)
+    return Amendment(settings=settings, roster=roster, decisions=[Decision(text=text, at=now) for text in decided])
+
+
+async def _drive_patiently(files: RunFiles, until: datetime | None, wait: bool, session: Session) -> RunResult:
+    """Only a reset time that lies ahead is waited for, so a limit that never lifts cannot cause a loop."""
+    while True:
+        if wait and until and _seconds_until(until) > 0:
+            session.watcher(Notice(text=f"Waiting until {until.astimezone():%a %H:%M %Z}, when the limit resets."))
+            await asyncio.sleep(_seconds_until(until) + _MARGIN_SECONDS)
+        result = await drive(files, session)
+        until = result.until
+        if not (wait and until and _seconds_until(until) > 0):
+            return result
+
+
+def _seconds_until(moment: datetime) -> float:
+    return (moment - datetime.now(UTC)).total_seconds()

@@ -1,0 +1,42 @@
+"""Who is at the other end of a command."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from okstra.model.events import Event, EventSink
+from okstra.model.questions import User
+
+T = TypeVar("T")
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def _unwatched(event: Event) -> None:
+    return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    watcher: EventSink = _unwatched
+    user: User | None = None
+    detach: bool = False
+    """Leave the run to a background process, and return once that has taken it over."""
+
+
+def until_stopped(work: Coroutine[Any, Any, T]) -> T:
+    """Run `work`. Ctrl-C, `okstra cancel` and a closed terminal all cancel it, so it can end in good order."""
+
+    async def guarded() -> T:
+        task = asyncio.ensure_future(work)
+        for stop in STOP_SIGNALS:
+            if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # respect nohup
+                asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+        return await task
+
+    try:
+        return asyncio.run(guarded())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None

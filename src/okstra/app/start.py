@@ -1,0 +1,107 @@
+"""Starting a run: freezing what it works from, or only showing that."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from okstra import __version__
+from okstra.app.drive import carry_out, enter
+from okstra.app.intake import Admitted, RunRequest, admit
+from okstra.app.session import Session
+from okstra.lead.announce import announcement
+from okstra.lead.briefing import Briefing
+from okstra.lead.inputs import gather_inputs
+from okstra.model.code import Snapshot
+from okstra.model.errors import Refused
+from okstra.model.events import Notice
+from okstra.model.evidence import Files
+from okstra.model.manifest import Inputs, RunManifest
+from okstra.model.record import Caveat
+from okstra.model.result import RunResult
+from okstra.model.roster import Roster
+from okstra.rules.text import counted
+from okstra.store.layout import RunFiles
+from okstra.store.project import establish
+from okstra.store.runs import next_run, write_inputs
+from okstra.store.settings import without_definitions
+from okstra.store.tasks import register
+from okstra.workspace.provenance import refuse_planted_links
+from okstra.workspace.snapshots import SnapshotFiles
+from okstra.workspace.working_tree import WorkingTree
+
+
+@dataclass(frozen=True)
+class Preview:
+    task_key: str
+    task_type: str
+    roster: Roster
+    most_calls: int
+    lines: list[str]
+    prompt: str
+
+
+async def start(request: RunRequest, session: Session) -> RunResult:
+    return await start_admitted(admit(request, session.user), session)
+
+
+async def start_admitted(admitted: Admitted, session: Session) -> RunResult:
+    intake = admitted.intake
+    admitted.phase.snapshot(intake, preview=True)
+    refuse_planted_links(intake.task.project)
+    establish(intake.task.project)
+    snapshot = admitted.phase.snapshot(intake, preview=False)
+    with SnapshotFiles(intake.task.project, snapshot.commit) as code:
+        inputs = _inputs(admitted, snapshot, code)
+    for notice in admitted.notices:
+        session.watcher(Notice(text=notice))
+    return await carry_out(intake.task, intake.options.stage, lambda: _freeze(admitted, snapshot, inputs), session)
+
+
+def preview(request: RunRequest) -> Preview:
+    return preview_admitted(admit(request, None, dry_run=True))
+
+
+def preview_admitted(admitted: Admitted) -> Preview:
+    phase, intake, roster = admitted.phase, admitted.intake, admitted.roster
+    snapshot = phase.snapshot(intake, preview=True)
+    inputs = _inputs(admitted, snapshot, WorkingTree(intake.task.project.root))
+    briefing = Briefing(phase.profile, inputs, intake.options, intake.settings, admitted.given)
+    most_calls = phase.most_calls(briefing, roster)
+    lines = [*admitted.notices, *announcement(roster, most_calls, intake.settings, _caveats(snapshot))]
+    return Preview(intake.task.key, phase.profile.name, roster, most_calls, lines, phase.first_prompt(briefing))
+
+
+def _inputs(admitted: Admitted, snapshot: Snapshot, code: Files) -> Inputs:
+    for path in admitted.intake.options.paths:
+        if path != "." and not any(name == path or name.startswith(f"{path}/") for name in code.paths()):
+            raise Refused(
+                f"--path {path} is not in the code that the workers would see.", "Check it, or add --uncommitted."
+            )
+    return gather_inputs(admitted.intake, admitted.phase.profile.name, snapshot, code, admitted.given)
+
+
+def _freeze(admitted: Admitted, snapshot: Snapshot, inputs: Inputs) -> RunFiles:
+    intake, source = admitted.intake, admitted.source
+    register(intake.task, intake.brief, brief_path=source.path_in(intake.task.project), sees_uncommitted=source.typed)
+    files = next_run(intake.task, admitted.phase.profile.name)
+    manifest = RunManifest(
+        okstra_version=__version__,
+        run_id=uuid.uuid4().hex,
+        task_key=intake.task.key,
+        task_type=files.task_type,
+        seq=files.seq,
+        first_seq=files.seq,
+        created_at=datetime.now(UTC),
+        options=intake.options,
+        settings=without_definitions(intake.settings),
+        roster=admitted.roster,
+        snapshot=snapshot,
+        digests=write_inputs(files, inputs),
+        caveats=_caveats(snapshot),
+    )
+    return enter(files, manifest)
+
+
+def _caveats(snapshot: Snapshot) -> list[Caveat]:
+    text = f"The workers do not see {counted(snapshot.unseen, 'changed file')}; --uncommitted would show them."
+    return [Caveat(kind="unseen-changes", text=text)] if snapshot.unseen else []

@@ -1,0 +1,61 @@
+"""Asking the person at the terminal."""
+
+import signal
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from okstra.app.session import STOP_SIGNALS
+from okstra.cli.output import say, say_wrapped
+from okstra.model.errors import Refused
+from okstra.model.questions import Channel, Question, Reply
+from okstra.rules.questions import answered
+
+
+class TerminalUser:
+    def __init__(self, take_screen: Callable[[], None] = lambda: None) -> None:
+        self._take_screen = take_screen
+
+    def ask(self, question: Question) -> Reply | None:
+        self._take_screen()
+        show_question(question)
+        how = (
+            "a number" if question.needs_option else "a number or your own words" if question.options else "your answer"
+        )
+        while words := read_line(f"Type {how}, or press Enter to leave it open: "):
+            reply = Reply(id=question.id, text=words)
+            try:
+                answered(question, reply, Channel.TERMINAL, datetime.now(UTC))
+            except Refused as refusal:
+                say_wrapped(str(refusal), tone="warn")
+            else:
+                return reply
+        return None
+
+    def confirm(self, text: str) -> bool:
+        self._take_screen()
+        say_wrapped(text)
+        return read_line("Type yes to agree: ").lower() in ("y", "yes")
+
+
+def show_question(question: Question) -> None:
+    say()
+    say_wrapped(question.statement, first=f"{question.id}  ", bold=True)
+    for number, option in enumerate(question.options, 1):
+        name = "" if option.id == str(number) else f"{option.id}: "
+        say_wrapped(f"{name}{option.label}{' (recommended)' if option.recommended else ''}", first=f"  {number}. ")
+        if option.effect:
+            say_wrapped(option.effect, first=" " * 5)
+    if question.assumption:
+        say_wrapped(question.assumption, first="  Assumed until you answer: ", indent=5)
+
+
+def read_line(prompt: str) -> str:
+    """A run's signal handlers wait for its event loop, which stands still here; so they are set aside meanwhile."""
+    handlers = {stop: signal.signal(stop, signal.default_int_handler) for stop in STOP_SIGNALS}
+    try:
+        return input(prompt).strip()
+    except EOFError:
+        return ""
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)

@@ -1,0 +1,83 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from okstra.cli import options
+from okstra.cli.output import say, say_json
+from okstra.cli.running import at_a_terminal
+
+if TYPE_CHECKING:
+    from okstra.store.layout import TaskFiles
+
+_DISPOSITIONS = click.Choice(["select", "answer", "accept-risk", "request-revision", "reject"])
+
+
+@click.command("answer", epilog='Example: okstra answer dev-7311 C-001 "Round half up"')
+@options.task
+@click.argument("question", required=False)
+@click.argument("words", metavar="[TEXT]...", nargs=-1)
+@click.option("--option", metavar="ID", help="Pick this option; TEXT is then your remark on it.")
+@click.option("--disposition", type=_DISPOSITIONS, help="What the answer means, where no option says so.")
+@click.option("--file", type=Path, help="Take the answers from a file that the report exported.")
+@options.as_json
+@options.project_root
+def command(
+    task: str | None,
+    question: str | None,
+    words: tuple[str, ...],
+    option: str | None,
+    disposition: str | None,
+    file: Path | None,
+    as_json: bool,
+    project_root: Path | None,
+) -> None:
+    """Answer a task's open questions.
+
+    With only a task, it asks them one by one at a terminal, and lists them anywhere else. TEXT is an option's number,
+    id or label, or your own words.
+    """
+    from okstra.app.answer import answer, read_response, take_response
+    from okstra.app.tasks import find_task, project_at
+    from okstra.model.questions import Channel, Reply
+
+    if (file and question) or (not question and (option or disposition)):
+        raise click.UsageError("Give either a question's id with its answer, or --file.")
+    response = read_response(file) if file else None
+    found = find_task(project_at(project_root), task or (response.task_key if response else None))
+    if response:
+        take_response(found, response, Channel.FILE)
+    elif question:
+        reply = {"id": question, "text": " ".join(words), "option": option, "disposition": disposition}
+        answer(found, [Reply.model_validate(reply)], Channel.COMMAND)
+    elif at_a_terminal() and not as_json:
+        _ask_each(found)
+    _show_what_is_left(found, as_json)
+
+
+def _ask_each(task: "TaskFiles") -> None:
+    from okstra.app.answer import answer, open_questions
+    from okstra.cli.asking import TerminalUser
+    from okstra.model.questions import Channel
+
+    for question in open_questions(task):
+        if reply := TerminalUser().ask(question):
+            answer(task, [reply], Channel.TERMINAL)
+
+
+def _show_what_is_left(task: "TaskFiles", as_json: bool) -> None:
+    from okstra.app.answer import open_questions
+    from okstra.app.tasks import listing_of, next_step_of
+    from okstra.cli.asking import show_question
+    from okstra.store.catalog import short_name
+
+    left, listing = open_questions(task), listing_of(task)
+    command = next_step_of(listing).command
+    if as_json:
+        say_json({"taskKey": task.key, "questions": [each.model_dump(mode="json") for each in left], "next": command})
+        return
+    say("Still open:" if left else "No question is open.")
+    for question in left:
+        show_question(question)
+    how = f'okstra answer {short_name(task)} {listing.open_questions[0]} "…"' if listing.open_questions else command
+    say(f"\nNext    {how}", bold=True)

@@ -1,0 +1,33 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from okstra.cli import options
+from okstra.cli.output import say
+from okstra.cli.running import RunCommand, finish, watched
+
+
+@click.command("demo", cls=RunCommand, epilog="Example: okstra demo bug --dir /tmp/try-okstra")
+@click.argument("name", type=click.Choice(["bug"]), default="bug")
+@click.option(
+    "--dir", "folder", type=click.Path(file_okay=False, path_type=Path), help="Where; by default a new folder."
+)
+@click.option("--until", metavar="PHASE", help="Stop after this phase, so that you can go on by hand.")
+@options.as_json
+def command(name: str, folder: Path | None, until: str | None, as_json: bool) -> None:
+    """See okstra work, with no account and no network.
+
+    It makes a small repository and runs the real pipeline on it with scripted agents.
+    """
+    from okstra.app.demo.stage import NOTE, play, stage_in
+    from okstra.cli.last_screen import show_result
+
+    stage = stage_in(folder, until, (lambda result: None) if as_json else show_result)
+    say(NOTE, err=as_json, bold=True)
+    result = watched(lambda session: play(name, stage, session), as_json=as_json)
+    try:
+        finish(result, as_json=as_json)
+    finally:
+        moves = f"cd {shlex.quote(str(stage.project))}\n  export OKSTRA_HOME={shlex.quote(str(stage.home))}"
+        say(f"\nTo look around in the demo's project:\n  {moves}", err=as_json)

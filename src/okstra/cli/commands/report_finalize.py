@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import click
+
+from okstra.cli import options
+from okstra.cli.output import say
+
+
+@click.command("report-finalize", epilog="Example: okstra report-finalize dev-7311")
+@options.task
+@options.project_root
+def command(task: str | None, project_root: Path | None) -> None:
+    """Repeat a run's closing steps; the record stays as it is."""
+    from okstra.app.reports import finalize_again
+    from okstra.app.tasks import find_task, project_at
+
+    say(str(finalize_again(find_task(project_at(project_root), task)).report(".html")))

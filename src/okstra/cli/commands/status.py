@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import click
+
+from okstra.cli import options
+from okstra.cli.output import say, say_json
+
+_MOST_OTHERS = 5
+
+
+@click.command("status", epilog="Example: okstra status dev-7311")
+@options.task
+@options.as_json
+@options.project_root
+def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
+    """Show where a task stands, and the next command.
+
+    With no TASK it shows the task last run, and the few before it.
+    """
+    from okstra.app.tasks import find_task, listing_of, project_at, summary_of
+    from okstra.cli.task_views import name_unreadable, show_rows, show_standing
+    from okstra.store.catalog import Catalog, read_catalog
+
+    project = project_at(project_root)
+    catalog = Catalog([listing_of(find_task(project, task))], []) if task else read_catalog(project)
+    name_unreadable(catalog)
+    if as_json:
+        say_json(summary_of(catalog.tasks[0]) if catalog.tasks else {"taskKey": None, "next": None})
+        return
+    if not catalog.tasks:
+        say('No task yet. Start one with: okstra run "what goes wrong"')
+        return
+    latest, *others = catalog.tasks
+    show_standing(latest)
+    if others:
+        say(
+            "\nBefore it"
+            + (f" (`okstra task-list` shows all {len(catalog.tasks):,})" if others[_MOST_OTHERS:] else "")
+            + ":"
+        )
+        show_rows(others[:_MOST_OTHERS])

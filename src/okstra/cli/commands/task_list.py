@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from okstra.cli import options
+from okstra.cli.output import say, say_json
+from okstra.model.words import WorkStatus
+
+
+@click.command("task-list", epilog="Example: okstra task-list --task-group billing")
+@click.option("--task-group", "group", metavar="GROUP", help="Only this group.")
+@click.option("--status", type=click.Choice([str(status) for status in WorkStatus]), help="Only this work status.")
+@options.as_json
+@options.project_root
+def command(group: str | None, status: str | None, as_json: bool, project_root: Path | None) -> None:
+    """List the tasks, the one last run first."""
+    from okstra.app.tasks import project_at, summaries_of
+    from okstra.cli.task_views import name_unreadable, show_rows
+    from okstra.rules.naming import slug
+    from okstra.store.catalog import read_catalog
+
+    catalog = read_catalog(project_at(project_root))
+    wanted = slug(group) if group else None
+    listed = [
+        each for each in catalog.tasks if wanted in (None, each.task.group) and status in (None, each.work_status)
+    ]
+    name_unreadable(catalog)
+    if as_json:
+        unreadable = [{"taskKey": each.task.key, "problem": each.problem} for each in catalog.unreadable]
+        say_json({"tasks": summaries_of(listed, catalog), "unreadable": unreadable})
+    elif listed:
+        show_rows(listed)
+    else:
+        say("No tasks.")

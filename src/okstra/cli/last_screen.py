@@ -1,0 +1,111 @@
+"""What a run leaves on the terminal: the verdict, the top findings, what failed, the cost and one next command."""
+
+from collections.abc import Sequence
+
+from okstra.agents.usage import total_usage
+from okstra.cli.output import say, say_wrapped
+from okstra.model.calls import CallReport
+from okstra.model.findings import CrossVerification, Finding, Standing
+from okstra.model.record import Record
+from okstra.model.result import RunResult
+from okstra.model.words import RunOutcome
+from okstra.rules.caveats import of_calls
+from okstra.rules.questions import waits
+from okstra.rules.tally import tally
+from okstra.rules.text import counted, one_line
+
+_MOST_LISTED = 5
+
+
+def show_result(result: RunResult) -> None:
+    say()
+    say(f"{result.task_key}  {result.task_type or ''}".rstrip())
+    if result.record:
+        _show_record(result.record)
+    else:
+        _show_stop(result)
+    say()
+    if result.calls:
+        say(f"Cost    {_cost(result.calls)}")
+    if result.html_path:
+        say(f"Report  {result.html_path}")
+    say(f"Next    {result.next}", bold=True)
+    say_wrapped(result.next_reason, first=" " * 8)
+
+
+def trouble(result: RunResult) -> list[str]:
+    """What failed, for a run whose standard output is taken by JSON."""
+    return [
+        caveat.text
+        for caveat in (result.record.caveats if result.record else of_calls(result.calls))
+        if caveat.is_failure
+    ]
+
+
+def _show_record(record: Record) -> None:
+    verdict = record.final_verdict
+    state = "" if record.outcome in (RunOutcome.COMPLETED, verdict.verdict_token) else f" ({record.outcome})"
+    say_wrapped(
+        one_line(verdict.headline, 400),
+        first=f"{verdict.verdict_token}{state}: ",
+        indent=2,
+        tone=verdict.tone,
+        bold=True,
+    )
+    _show_findings(record.cross_verification)
+    for question in filter(waits, record.clarification_items):
+        say()
+        say_wrapped(one_line(question.statement, 400), first=f"? {question.id} ", indent=2, tone="warn")
+    if record.caveats:
+        say()
+    for caveat in record.caveats:
+        say_wrapped(one_line(caveat.text, 600), first="! ", tone="bad" if caveat.is_failure else "warn")
+
+
+def _show_findings(verification: CrossVerification) -> None:
+    if not verification.findings:
+        return
+    say()
+    standing = [finding for finding in verification.findings if finding.standing is not Standing.REFUTED]
+    for finding in standing[:_MOST_LISTED]:
+        say(
+            f"  {finding.finding_id}  {_labels(finding, verification.self_checked)}",
+            tone="good" if finding.standing.upheld else "warn",
+        )
+        say_wrapped(one_line(finding.title, 240), first=" " * 9)
+    say_wrapped(f"{tally(verification.findings)}.", first="  ")
+
+
+def _labels(finding: Finding, self_checked: bool) -> str:
+    standing = f"{finding.standing} (self-checked)" if self_checked and finding.standing.upheld else finding.standing
+    place = finding.evidence[0].label if finding.evidence else ""
+    marks = ["reproduced"] * finding.reproduced + ["not in the code"] * finding.ungrounded
+    return "  ".join(filter(None, [standing, finding.severity, one_line(place), *(f"({mark})" for mark in marks)]))
+
+
+def _show_stop(result: RunResult) -> None:
+    say(result.outcome, tone="bad" if result.outcome is RunOutcome.FAILED else "warn", bold=True)
+    for caveat in of_calls(result.calls) if result.outcome is not RunOutcome.INTERRUPTED else []:
+        say_wrapped(one_line(caveat.text, 600), first="! ", tone="bad")
+    if result.found_so_far:
+        say("\nRaised so far, before any verdict:")
+        for title in result.found_so_far[: 2 * _MOST_LISTED]:
+            say_wrapped(one_line(title, 240), first="  - ")
+        if more := result.found_so_far[2 * _MOST_LISTED :]:
+            say(f"  and {len(more)} more")
+
+
+def _cost(calls: Sequence[CallReport]) -> str:
+    usage = total_usage(calls)
+    grand, known = usage.grand, usage.known
+    price = (
+        "unknown"
+        if known.cost_usd is None
+        else f"{'about' if grand.cost_usd is not None else 'at least'} ${known.cost_usd:.2f}"
+    )
+    tokens = (
+        []
+        if known.total_tokens is None
+        else [f"{'' if grand.total_tokens else 'at least '}{known.total_tokens:,} tokens"]
+    )
+    return ", ".join([price, *tokens, counted(sum(call.attempts for call in calls), "call")])

@@ -1,0 +1,70 @@
+"""The flags of the commands that start or continue a run."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _all_of(*options: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def _switch(*names: str, help: str, value: bool = True) -> Callable[[F], F]:
+    """A flag that is None when absent, so that it leaves the lower layers of settings alone."""
+    return click.option(*names, flag_value=value, default=None, type=bool, help=help)
+
+
+# Each of these is a setting of the same name.
+caps = _all_of(
+    click.option("--timeout", type=float, metavar="SECONDS", help="The deadline of each call."),
+    click.option("--max-cost", type=float, metavar="USD", help="Pause the run at this estimated cost."),
+    click.option("--max-calls", type=int, metavar="N", help="Pause the run after this many calls."),
+    click.option("--jobs", type=int, metavar="N", help="How many calls run at once."),
+)
+settings = _all_of(
+    click.option("--workers", metavar="LIST", help="The roster, such as claude,codex:MODEL,report-writer."),
+    click.option("--claude-model", metavar="MODEL", help="The model of Claude's analysers."),
+    click.option("--codex-model", metavar="MODEL", help="The model of Codex's analysers."),
+    click.option("--antigravity-model", metavar="MODEL", help="The model of Antigravity's analysers."),
+    click.option("--lead-model", metavar="[PROVIDER:]MODEL", help="The model that groups findings."),
+    click.option("--report-writer-model", metavar="[PROVIDER:]MODEL", help="The model that writes the report."),
+    click.option("--critic", metavar="PROVIDER[:MODEL]", help="Add a critic, who looks for what all have missed."),
+    click.option("--max-rounds", type=int, metavar="1-3", help="Rounds of voting."),
+    click.option("--adversarial/--no-adversarial", default=None, help="Whether voters must try to refute."),
+    _switch("--no-convergence", "convergence", value=False, help="Hold no vote."),
+    _switch("--challenge-all", help="Vote even on findings that several raised."),
+    click.option("--grouping", type=click.Choice(["model", "local"]), help="What groups the findings."),
+    _switch("--prove", help="Run the checks that findings bring, in a sandbox."),
+    click.option("--fail-on", metavar="SEVERITY", help="Exit 4 if a finding this grave is confirmed."),
+    _switch("--repo-map", help="Give the workers a small map of the repository, made from git."),
+    caps,
+)
+
+# Each of these is a field of RunOptions.
+directive = click.option("--directive", metavar="TEXT", help="An extra instruction for every worker.")
+paths = click.option(
+    "--path", "paths", multiple=True, metavar="PATH", help="Concentrate on this path; may be repeated."
+)
+quick = _switch("--quick", help="One round of votes, and no writer.")
+run_options = _all_of(
+    directive,
+    click.option("--base-ref", metavar="REF", help="Analyse this commit in place of HEAD."),
+    _switch("--uncommitted", help="Let the workers see uncommitted work."),
+    paths,
+    click.option("--repro", metavar="CMD", help="Run this in a copy, and show everyone its output."),
+    quick,
+)
+
+detach = click.option("--detach", is_flag=True, help="Run in the background.")
+dry_run = click.option(
+    "--dry-run", is_flag=True, help="Show the roster, the prompt and the most calls; create nothing."
+)
+yes = click.option("--yes", is_flag=True, help="Confirm a survey's scope. It never answers or approves.")

@@ -1,0 +1,111 @@
+"""What the commands that drive a run have in common: a session, and one way to end."""
+
+import sys
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from okstra.cli.output import complain, say, say_json
+from okstra.model.errors import OkstraError, Refused
+
+if TYPE_CHECKING:
+    from okstra.app.intake import RunRequest
+    from okstra.app.session import Session
+    from okstra.app.start import Preview
+    from okstra.model.result import RunResult
+
+
+class RunCommand(click.Command):
+    """Under --json it prints its one object however it ends, so a script never has to parse a message."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _object_on_error("--json" in args):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _object_on_error(ctx.params["as_json"]):
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _object_on_error(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except (OkstraError, click.UsageError, KeyboardInterrupt) as error:
+        if as_json:
+            from okstra.app.results import refused
+
+            cause = Refused(error.message) if isinstance(error, click.UsageError) else error
+            say_json(refused(cause if isinstance(cause, OkstraError) else None).summary())
+        raise
+
+
+def at_a_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value not in (None, ())}
+
+
+def request_from(flags: Mapping[str, Any], **fields: Any) -> "RunRequest":
+    """Sort a command's flags into the run's options and its settings."""
+    from okstra.app.intake import RunRequest
+    from okstra.model.manifest import RunOptions
+
+    settings = given(flags)
+    options = {name: settings.pop(name) for name in RunOptions.model_fields if name in settings}
+    return RunRequest(flags=settings, options=RunOptions.model_validate(options), **fields)
+
+
+def conduct(
+    work: Callable[["Session"], Coroutine[Any, Any, "RunResult"]], *, as_json: bool, detach: bool = False
+) -> NoReturn:
+    finish(watched(work, as_json=as_json, detach=detach), as_json=as_json)
+
+
+def watched(
+    work: Callable[["Session"], Coroutine[Any, Any, "RunResult"]], *, as_json: bool, detach: bool = False
+) -> "RunResult":
+    from okstra.app.session import Session, until_stopped
+    from okstra.cli.asking import TerminalUser
+    from okstra.cli.watching import watcher_for
+
+    with watcher_for(as_json) as watcher:
+        user = TerminalUser(watcher.pause) if at_a_terminal() and not (as_json or detach) else None
+        return until_stopped(work(Session(watcher=watcher, user=user, detach=detach)))
+
+
+def finish(result: "RunResult", *, as_json: bool) -> NoReturn:
+    from okstra.cli.last_screen import show_result, trouble
+
+    if as_json:
+        for line in trouble(result):
+            say(line, err=True)
+        say_json(result.summary())
+    else:
+        show_result(result)
+    if result.error:
+        complain(result.error.problem, result.error.fix)
+    sys.exit(result.exit_code)
+
+
+def show_preview(preview: "Preview", *, as_json: bool) -> None:
+    if as_json:
+        roster = [worker.model_dump(mode="json") for worker in preview.roster.everyone]
+        nothing = dict.fromkeys(("record", "html", "next"))
+        plan = {
+            "taskType": preview.task_type,
+            "roster": roster,
+            "maxCalls": preview.most_calls,
+            "prompt": preview.prompt,
+        }
+        say_json({"outcome": "dry-run", "taskKey": preview.task_key, **nothing, **plan})
+        return
+    say("\n".join(preview.lines))
+    if preview.prompt:
+        say("\nThe first prompt; later ones are made from the answers to it:\n", bold=True)
+        say(preview.prompt)
+    say("This was a dry run: nothing was called, and nothing was created.")

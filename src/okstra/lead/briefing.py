@@ -1,0 +1,58 @@
+"""Prompts. A phase's own template is used where its folder has one, and the shared one otherwise."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from okstra.model.base import Model
+from okstra.model.code import CommandResult
+from okstra.model.manifest import Inputs, RunOptions
+from okstra.model.phase import Profile
+from okstra.model.settings import Settings
+from okstra.rules.questions import answer_in_words
+from okstra.rules.text import one_line
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What every prompt of a run may draw on. It holds no time or absolute path, so a prompt repeats exactly."""
+
+    profile: Profile
+    inputs: Inputs
+    options: RunOptions
+    settings: Settings
+    given: Model | None = None
+    """The phase's own inputs."""
+    repro: CommandResult | None = None
+
+    @property
+    def rounds(self) -> int:
+        return self.settings.max_rounds or (1 if self.options.quick else self.profile.max_rounds)
+
+    def prompt(self, name: str, **context: object) -> str:
+        folders = (f"phases/{self.profile.name.replace('-', '_')}", "lead/prompts")
+        template = _templates().select_template([f"{folder}/{name}.md.j2" for folder in folders])
+        return template.render(vars(self) | context).strip() + "\n"
+
+
+def fenced(text: str) -> str:
+    """Untrusted text as a block that nothing inside it can close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}data\n{text.strip(chr(10))}\n{fence}"
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parents[1]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters.update(data=fenced, one_line=one_line, answer_in_words=answer_in_words)
+    return environment

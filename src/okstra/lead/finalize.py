@@ -1,0 +1,82 @@
+"""Publishing a run's record, and the closing steps that follow from it."""
+
+from datetime import UTC, datetime
+
+from okstra.lead.follow_ups import spawn_follow_ups
+from okstra.lead.phase import Phase
+from okstra.lead.run import Run
+from okstra.lead.views import write_html
+from okstra.model.errors import Failed
+from okstra.model.phase import Conclusion
+from okstra.model.record import Record
+from okstra.model.task import RunEntry, TaskManifest
+from okstra.model.words import RunOutcome
+from okstra.report.assemble import assemble
+from okstra.rules.invariants import breaches
+from okstra.rules.questions import closed_by_run
+from okstra.store.catalog import short_name
+from okstra.store.files import write_model
+from okstra.store.layout import RunFiles
+from okstra.store.memory import remember
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_inputs, read_manifest
+from okstra.store.tasks import read_task, update_task
+
+
+def record_of(run: Run, conclusion: Conclusion) -> Record:
+    record = assemble(
+        run.manifest.but(caveats=[*run.manifest.caveats, *run.caveats]),
+        run.inputs.brief,
+        conclusion,
+        calls=run.agents.reports(),
+        questions=list(run.raised.values()),
+        repro=run.briefing.repro,
+        task_name=short_name(run.files.task),
+        at=datetime.now(UTC),
+    )
+    if wrong := list(breaches(record)):
+        raise Failed(f"The record did not validate: {' '.join(wrong)}", "This is a fault in okstra; please report it.")
+    return record
+
+
+def publish(run: Run, phase: Phase, conclusion: Conclusion) -> Record:
+    run.progress.checkpoint("phase-7-persist")
+    record = record_of(run, conclusion)
+    write_model(run.files.record, record)
+    close(run.files, phase, record)
+    return record
+
+
+def close(files: RunFiles, phase: Phase, record: Record) -> None:
+    """Safe to repeat: the task is marked last, and once it is marked only the view is made again."""
+    write_html(files.record, record, phase)
+    entry = read_task(files.task).run(files.task_type, files.seq)
+    if entry is None or entry.published:
+        return
+    if record.outcome is not RunOutcome.WAITING and record.deliverable(phase.deliverable_type):
+        _close_questions(files, record)
+        spawn_follow_ups(files.task, record)
+        remember(files.task, f"{files.task_type}, {record.outcome}: {record.final_verdict.headline}")
+    update_task(files.task, lambda task: _with_result(task, entry, record))
+
+
+def _close_questions(files: RunFiles, record: Record) -> None:
+    seen = [*read_inputs(files.task, read_manifest(files)).questions, *record.clarification_items]
+    taken_in = {question.id for question in seen if question.answer}
+    raised = {question.id for question in record.clarification_items}
+    QuestionLedger(files.task).change(lambda ledger: closed_by_run(ledger, files.task_type, taken_in, raised))
+
+
+def _with_result(task: TaskManifest, entry: RunEntry, record: Record) -> TaskManifest:
+    verdict = record.final_verdict
+    ended = entry.but(
+        outcome=record.outcome,
+        ended_at=record.header.created_at,
+        published=True,
+        verdict=verdict.verdict_token,
+        headline=verdict.headline,
+        failed_calls=sum(call.failed for call in record.execution_status),
+    )
+    return task.with_run(ended).with_workflow(
+        next_recommended_phase=verdict.next_phase, awaiting_approval=verdict.awaiting_approval
+    )

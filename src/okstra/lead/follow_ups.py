@@ -1,0 +1,24 @@
+"""A report's follow-ups become tasks that wait to be run."""
+
+from okstra.model.narrative import FollowUp
+from okstra.model.record import Record
+from okstra.model.task import Workflow
+from okstra.rules.brief import parse_brief
+from okstra.rules.naming import slug
+from okstra.rules.text import one_line
+from okstra.store.layout import TaskFiles
+from okstra.store.tasks import register
+
+
+def spawn_follow_ups(parent: TaskFiles, record: Record) -> None:
+    """A stub is named after its title, so making it again finds it there."""
+    for follow_up in record.follow_up_tasks:
+        stub = parent.project.task(parent.group, slug(follow_up.title))
+        if follow_up.title.strip() and not follow_up.continues_task and not stub.manifest.exists():
+            workflow = Workflow(next_recommended_phase=follow_up.task_type)
+            register(stub, parse_brief(_brief(parent, follow_up)), registration_source="follow-up", workflow=workflow)
+
+
+def _brief(parent: TaskFiles, follow_up: FollowUp) -> str:
+    related = f"## Related Task Graph\n\n- parent: {parent.group}:{parent.id}\n"
+    return f"# {one_line(follow_up.title)}\n\n{one_line(follow_up.reason)}\n\n{related}"

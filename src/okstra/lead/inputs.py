@@ -1,0 +1,81 @@
+"""Gathering the instruction set."""
+
+import json
+from collections.abc import Iterator
+
+from okstra.lead.phase import Intake
+from okstra.model.base import Model
+from okstra.model.code import Snapshot
+from okstra.model.errors import Refused
+from okstra.model.evidence import Files
+from okstra.model.manifest import Inputs, NamedText
+from okstra.model.questions import QuestionState
+from okstra.model.record import Record, deliverable_key
+from okstra.rules.repo_map import repo_map
+from okstra.store.memory import recall
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_record
+from okstra.store.tasks import published_runs
+from okstra.workspace.history import files_by_commit
+
+# The agents' own loading of these is off, so that every worker gets both, and gets them as data.
+_CONVENTIONS = ("CLAUDE.md", "AGENTS.md", ".okstra/glossary.md")
+_LONGEST_QUOTED = 40_000
+
+
+def gather_inputs(intake: Intake, task_type: str, snapshot: Snapshot, code: Files, given: Model | None) -> Inputs:
+    return Inputs(
+        brief=intake.brief,
+        conventions=list(_conventions(code)),
+        conclusions=_conclusions(intake, task_type),
+        group_memory=recall(intake.task, intake.brief.related),
+        questions=[q for q in QuestionLedger(intake.task).all() if q.state is not QuestionState.OBSOLETE],
+        mcp_servers=list(_mcp_servers(intake)),
+        repo_map=_repo_map(intake, snapshot, code) if intake.settings.repo_map else None,
+        for_phase=given.model_dump(mode="json") if given else None,
+    )
+
+
+def _conventions(code: Files) -> Iterator[NamedText]:
+    seen = set()
+    for name in _CONVENTIONS:
+        text = (code.text(name) or "").strip()
+        if text and text not in seen:  # one is often a link to the other
+            seen.add(text)
+            yield NamedText(name=name, text=text if len(text) <= _LONGEST_QUOTED else None)
+
+
+def _conclusions(intake: Intake, task_type: str) -> list[NamedText]:
+    """The latest of each other phase. The same phase starts afresh, so that its last result cannot lead it."""
+    found: dict[str, str] = {}
+    for files in published_runs(intake.task):
+        if files.task_type not in (task_type, *found) and (text := _in_brief(read_record(files.record))):
+            found[files.task_type] = text
+    return [NamedText(name=name, text=text) for name, text in reversed(found.items())]
+
+
+def _in_brief(record: Record) -> str | None:
+    deliverable = (record.model_extra or {}).get(deliverable_key(record.header.task_type))
+    if deliverable is None:
+        return None
+    upheld = [
+        f"- {finding.title} ({', '.join([finding.standing, *(e.label for e in finding.evidence if e.status.checked)])})"
+        for finding in record.cross_verification.findings
+        if finding.standing.upheld
+    ]
+    verdict = f"{record.final_verdict.verdict_token}: {record.final_verdict.headline}"
+    return "\n".join([verdict, record.human_summary, *upheld, json.dumps(deliverable, ensure_ascii=False)])
+
+
+def _repo_map(intake: Intake, snapshot: Snapshot, code: Files) -> str:
+    history = files_by_commit(intake.task.project.root, snapshot.base_commit) if snapshot.base_commit else []
+    return repo_map(code.paths(), history)
+
+
+def _mcp_servers(intake: Intake) -> Iterator[NamedText]:
+    for name in intake.settings.allowed_mcp_servers:
+        if name not in intake.settings.mcp_servers:
+            raise Refused(
+                f"The MCP server {name} is allowed but not defined.", f"Add [mcp-servers.{name}] to your settings."
+            )
+        yield NamedText(name=name, text=intake.settings.mcp_servers[name].description)

@@ -1,0 +1,109 @@
+"""What a phase is, and the flow that most of them follow."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from okstra.agents.roster import choose_roster
+from okstra.lead.analyse import analyse
+from okstra.lead.briefing import Briefing
+from okstra.lead.converge import converge
+from okstra.lead.run import Run
+from okstra.lead.write import write
+from okstra.model.base import Model
+from okstra.model.blocks import Block
+from okstra.model.brief import Brief
+from okstra.model.code import Snapshot
+from okstra.model.findings import CrossVerification
+from okstra.model.manifest import RunManifest, RunOptions
+from okstra.model.narrative import Narrative
+from okstra.model.phase import Conclusion, Profile
+from okstra.model.questions import User
+from okstra.model.record import Record
+from okstra.model.roster import Roster
+from okstra.model.settings import Settings
+from okstra.rules.tally import findings_only
+from okstra.store.layout import TaskFiles
+from okstra.workspace.snapshots import preview_snapshot, take_snapshot
+from okstra.workspace.worktrees import Worktree, read_only_worktree
+
+N = TypeVar("N", bound=Narrative)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intake:
+    """A run that has been asked for. Nothing exists yet, perhaps not even its task."""
+
+    task: TaskFiles
+    brief: Brief
+    settings: Settings
+    options: RunOptions
+    user: User | None = None
+    yes: bool = False
+    dry_run: bool = False
+
+
+class Phase(ABC):
+    """One task type. The hooks stand in the order in which they are called."""
+
+    profile: ClassVar[Profile]
+    deliverable_type: ClassVar[type[Model]]
+    inputs_type: ClassVar[type[Model] | None] = None
+    """What `admit` returns."""
+
+    def admit(self, intake: Intake) -> Model | None:
+        """Refuse a run that cannot be done. What is returned is frozen, and reaches templates as `given`."""
+        return None
+
+    def roster(self, intake: Intake) -> Roster:
+        return choose_roster(intake.settings, writer=not intake.options.quick)
+
+    def snapshot(self, intake: Intake, *, preview: bool) -> Snapshot:
+        """A preview makes the same refusals, and writes nothing."""
+        pin = preview_snapshot if preview else take_snapshot
+        return pin(intake.task.project, base_ref=intake.options.base_ref, uncommitted=intake.options.uncommitted)
+
+    def most_calls(self, briefing: Briefing, roster: Roster) -> int:
+        """Not counting retries, nor what an answer from the user or an oversized batch adds."""
+        analysers = len(roster.analysers)
+        votes = analysers if analysers > 1 and briefing.settings.convergence else 0
+        grouping = analysers > 1 and briefing.settings.grouping == "model"
+        return analysers + grouping + votes * briefing.rounds + bool(roster.critic) * (1 + votes) + bool(roster.writer)
+
+    def first_prompt(self, briefing: Briefing) -> str:
+        return briefing.prompt("analyse")
+
+    def worktree(self, task: TaskFiles, manifest: RunManifest) -> AbstractContextManager[Worktree]:
+        sync = manifest.settings.worktree_sync
+        return read_only_worktree(task, manifest.snapshot, sync=sync, stage=manifest.options.stage)
+
+    @abstractmethod
+    async def conduct(self, run: Run) -> Conclusion:
+        """Resuming calls this again, so given the same answers it must ask for the same things."""
+
+    @abstractmethod
+    def section(self, record: Record) -> Sequence[Block]:
+        """The deliverable as a report shows it."""
+
+
+class CrossCheck(Phase, Generic[N]):
+    """A phase that analyses, converges and writes."""
+
+    draft_type: type[N]
+
+    async def conduct(self, run: Run) -> Conclusion:
+        analyses = await analyse(run)
+        verification = await converge(run, analyses)
+        if run.roster.writer is None:
+            return findings_only(verification)
+        draft = await write(run, verification, self.draft_type, lambda draft: self.defects(run, verification, draft))
+        return self.conclude(run, verification, draft)
+
+    @abstractmethod
+    def defects(self, run: Run, verification: CrossVerification, draft: N) -> list[str]:
+        """What is wrong with a draft, in words from which the writer can mend it."""
+
+    @abstractmethod
+    def conclude(self, run: Run, verification: CrossVerification, draft: N) -> Conclusion: ...

@@ -1,0 +1,89 @@
+"""Making a frozen run ready for its first step."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from okstra.agents.dispatcher import Dispatcher
+from okstra.lead.briefing import Briefing
+from okstra.lead.phase import Phase
+from okstra.lead.progress import Progress
+from okstra.lead.run import Run
+from okstra.model.code import CommandResult
+from okstra.model.errors import Failed
+from okstra.model.events import Notice
+from okstra.model.evidence import BRIEF, REPRO_OUTPUT, Files
+from okstra.model.manifest import RunManifest
+from okstra.model.questions import User
+from okstra.model.record import Caveat
+from okstra.model.settings import Settings
+from okstra.rules.citations import Checker
+from okstra.store.layout import RunFiles
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_inputs
+from okstra.store.settings import with_definitions
+from okstra.workspace.commands import run_command
+from okstra.workspace.snapshots import SnapshotFiles
+from okstra.workspace.worktrees import Worktree
+
+
+@asynccontextmanager
+async def prepared(
+    phase: Phase, files: RunFiles, manifest: RunManifest, progress: Progress, user: User | None
+) -> AsyncIterator[Run]:
+    task, settings = files.task, with_definitions(manifest.settings)
+    inputs = read_inputs(task, manifest)
+    with phase.worktree(task, manifest) as worktree, SnapshotFiles(task.project, manifest.snapshot.commit) as code:
+        for note in worktree.notes:
+            progress(Notice(text=note))
+        deadline = settings.timeout or 60 * phase.profile.deadline_minutes
+        agents = Dispatcher(
+            task.run(files.task_type, manifest.first_seq), settings, worktree, progress, deadline=deadline
+        )
+        if phase.profile.sets_up:
+            await _set_up(worktree, settings, progress)
+        repro = await _reproduce(manifest.options.repro, agents, worktree, settings, progress)
+        given = inputs.phase_inputs(phase.inputs_type) if phase.inputs_type else None
+        briefing = Briefing(phase.profile, inputs, manifest.options, settings, given, repro)
+        yield Run(
+            files=files,
+            manifest=manifest,
+            briefing=briefing,
+            worktree=worktree,
+            checker=checker_for(briefing, worktree, code),
+            agents=agents,
+            progress=progress,
+            questions=QuestionLedger(task),
+            user=user,
+            caveats=[Caveat(kind="incomplete-code", text=note) for note in worktree.notes],
+        )
+
+
+def checker_for(briefing: Briefing, worktree: Worktree, code: Files, base: Files | None = None) -> Checker:
+    documents = {BRIEF: briefing.inputs.brief.text} | ({REPRO_OUTPUT: briefing.repro.output} if briefing.repro else {})
+    return Checker(code, base=base, documents=documents, roots=[str(worktree.path)])
+
+
+async def _set_up(worktree: Worktree, settings: Settings, progress: Progress) -> None:
+    if not settings.setup_command:
+        return
+    progress(Notice(text=f"Running the set-up command: {settings.setup_command}"))
+    result = await run_command(settings.setup_command, worktree.path, seconds=settings.command_timeout)
+    if not result.passed:
+        ending = result.problem or f"it exited with {result.exit_code}"
+        raise Failed(f"The set-up command failed: {ending}.\n{result.output[-1000:]}".strip(), "Mend it, then resume.")
+    worktree.adopt_extras()
+
+
+async def _reproduce(
+    command: str | None, agents: Dispatcher, worktree: Worktree, settings: Settings, progress: Progress
+) -> CommandResult | None:
+    """Journaled, since output that differed on resuming would change every prompt."""
+    if not command:
+        return None
+
+    async def attempt() -> CommandResult:
+        progress(Notice(text=f"Running in a copy: {command}"))
+        with worktree.private_copy() as copy:
+            return await run_command(command, copy.path, seconds=settings.command_timeout)
+
+    return await agents.once(["repro", worktree.commit, command], CommandResult, attempt)

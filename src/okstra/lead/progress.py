@@ -1,0 +1,69 @@
+"""A run's events: written to its log, and passed on to whoever watches."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+
+from okstra.model.calls import CallStatus
+from okstra.model.events import Activity, CallState, Checkpoint, Event, EventSink, LoggedEvent
+from okstra.store.layout import RunFiles
+from okstra.store.ledger import Ledger
+
+_SIGN_OF_LIFE_SECONDS = 20
+
+
+class Progress:
+    def __init__(self, files: RunFiles, watcher: EventSink) -> None:
+        self._files = files
+        self._log = Ledger(files.events, LoggedEvent)
+        self._watcher = watcher
+        self._activities = sum(1 for entry in self._log if entry.id)
+        self._ended: dict[tuple[str, str], bool] = {}
+
+    def __call__(self, event: Event) -> None:
+        self._write_down(event)
+        self._watcher(event)
+        if isinstance(event, CallState):
+            self._follow(event)
+
+    def checkpoint(self, name: str, *words: str, **values: object) -> None:
+        self(Checkpoint(id=name, words=" ".join([*words, *(f"{key}={value}" for key, value in values.items())])))
+
+    def complete(self) -> None:
+        """The watcher gets a path that it can open; the log gets one that survives moving the project."""
+        report = self._files.report(".html")
+        self._write_down(Checkpoint(id="complete", words=f"final-report={self._files.task.project.relative(report)}"))
+        self._watcher(Checkpoint(id="complete", words=f"final-report={report}"))
+
+    def poll(self, *, about_to_start: int = 0) -> None:
+        done = sum(self._ended.values())
+        self.checkpoint("phase-5-poll", pending=len(self._ended) - done + about_to_start, done=done)
+
+    @asynccontextmanager
+    async def signs_of_life(self) -> AsyncIterator[None]:
+        beating = asyncio.create_task(self._beat())
+        try:
+            yield
+        finally:
+            beating.cancel()
+
+    async def _beat(self) -> None:
+        while True:
+            await asyncio.sleep(_SIGN_OF_LIFE_SECONDS)
+            self.poll()
+
+    def _follow(self, call: CallState) -> None:
+        key, ended = (call.worker, call.step), isinstance(call.state, CallStatus)
+        if ended and not self._ended.get(key):
+            self.checkpoint("phase-5-collect", worker=call.worker, status=call.state, step=call.step)
+        self._ended[key] = ended
+
+    def _write_down(self, event: Event) -> None:
+        self._log.append(LoggedEvent(at=datetime.now(UTC), id=self._number(event), event=event), sync=False)
+
+    def _number(self, event: Event) -> str | None:
+        if not isinstance(event, Activity):
+            return None
+        self._activities += 1
+        return f"A-{self._activities:03}"

@@ -1,0 +1,23 @@
+"""Running the checks that findings bring with them."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from okstra.lead.run import Run
+from okstra.model.findings import Proof, Source
+
+
+async def prove(run: Run, sources: Mapping[str, Sequence[Source]]) -> dict[str, Proof]:
+    """By finding id. Of a merged finding, the first script is run."""
+    if not run.settings.prove:
+        return {}
+    from okstra.workspace.proofs import run_proof
+
+    proofs = {}
+    for finding_id, merged in sources.items():
+        if script := next((source.proof_script for source in merged if source.proof_script), None):
+            attempt = partial(run_proof, script, run.worktree, seconds=run.settings.command_timeout)
+            proofs[finding_id] = await run.agents.once(
+                ["proof", run.worktree.commit, script.model_dump_json()], Proof, attempt
+            )
+    return proofs

@@ -1,0 +1,83 @@
+"""A run under way: all that a step needs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from okstra.agents.dispatcher import Dispatcher
+from okstra.lead.briefing import Briefing
+from okstra.lead.progress import Progress
+from okstra.model.base import Model
+from okstra.model.calls import A, Call, Role
+from okstra.model.manifest import Inputs, RunManifest
+from okstra.model.phase import Profile
+from okstra.model.questions import Question, User
+from okstra.model.record import Caveat
+from okstra.model.roster import Roster, Worker
+from okstra.model.settings import Settings
+from okstra.rules.citations import Checker
+from okstra.store.files import write_model
+from okstra.store.layout import RunFiles
+from okstra.store.questions import QuestionLedger
+from okstra.workspace.worktrees import Worktree
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    files: RunFiles
+    manifest: RunManifest
+    briefing: Briefing
+    worktree: Worktree
+    checker: Checker
+    agents: Dispatcher
+    progress: Progress
+    questions: QuestionLedger
+    user: User | None
+    raised: dict[str, Question] = field(default_factory=dict)
+    """The questions that this run has put, by id."""
+    caveats: list[Caveat] = field(default_factory=list)
+    """What a step found to weaken the result."""
+
+    @property
+    def profile(self) -> Profile:
+        return self.briefing.profile
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.briefing.inputs
+
+    @property
+    def settings(self) -> Settings:
+        return self.briefing.settings
+
+    @property
+    def roster(self) -> Roster:
+        return self.manifest.roster
+
+    def keep(self, name: str, state: Model) -> None:
+        """Write a step's result under `state/`, for people and tools. A run never reads it back."""
+        write_model(self.files.state(name), state, sync=False)
+
+    def call(
+        self,
+        worker: Worker,
+        kind: str,
+        prompt: str,
+        answer_type: type[A],
+        *,
+        role: Role | None = None,
+        step: str = "",
+        items: Sequence[Model] = (),
+        check: Callable[[A], list[str]] | None = None,
+    ) -> Call[A]:
+        """A read-only call on this run's code; by default in the role that the phase gives its analysers."""
+        return Call(
+            worker=worker,
+            role=role or self.profile.role,
+            kind=kind,
+            step=step or kind,
+            prompt=prompt,
+            answer_type=answer_type,
+            snapshot=self.worktree.commit,
+            items=items,
+            check=check,
+        )

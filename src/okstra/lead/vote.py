@@ -1,0 +1,84 @@
+"""One round of votes: batches out, checked votes back."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from okstra.lead.claims import claim
+from okstra.lead.group import Item
+from okstra.lead.run import Run
+from okstra.model.answers import Ballot, CastVote
+from okstra.model.calls import Call, CallStatus, Outcome
+from okstra.model.convergence import Batch, DispatchResult, ReturnedVote, RoundPlan, RoundResults, VoteVerdict
+from okstra.model.findings import Proof, Source, Vote
+from okstra.model.words import folded
+from okstra.rules.findings import effective_basis
+from okstra.rules.text import split_by_size
+
+# Well inside the smallest context window among the providers, leaving room to read the code.
+_CHARACTERS_A_CALL = 250_000
+
+
+@dataclass
+class Docket:
+    """What is known of each finding while it is being judged, by its id."""
+
+    sources: dict[str, list[Source]] = field(default_factory=dict)
+    proofs: dict[str, Proof] = field(default_factory=dict)
+    votes: dict[str, list[Vote]] = field(default_factory=lambda: defaultdict(list))
+
+
+async def hold_vote(run: Run, docket: Docket, plan: RoundPlan, step: str, *, adversarial: bool) -> RoundResults:
+    """The votes also go into the docket, with their evidence, for later rounds to see."""
+    calls = [call for batch in plan.dispatches for call in _calls(run, docket, batch, step, adversarial)]
+    outcomes = await run.agents.ask_all(calls)
+    returned = []
+    for outcome in outcomes:
+        for finding_id, cast in _usable_votes(outcome).items():
+            vote = _checked(run, cast, outcome.call.worker.id, plan.round)
+            docket.votes[finding_id].append(vote)
+            returned.append(ReturnedVote(finding_id=finding_id, **dict(vote)))
+    return RoundResults(round=plan.round, dispatches=[_ending(b, outcomes) for b in plan.dispatches], votes=returned)
+
+
+def _calls(run: Run, docket: Docket, batch: Batch, step: str, adversarial: bool) -> Iterator[Call[Ballot]]:
+    worker = next(worker for worker in run.roster.analysers if worker.id == batch.worker)
+    claims = {
+        name: claim(run.briefing, name, docket.sources[name], docket.proofs.get(name), docket.votes[name])
+        for name in batch.finding_ids
+    }
+    parts = split_by_size(batch.finding_ids, lambda name: len(claims[name]), _CHARACTERS_A_CALL)
+    for number, part in enumerate(parts, 1):
+        prompt = run.briefing.prompt("vote", claims=[claims[name] for name in part], adversarial=adversarial)
+        items = [Item.of(name, docket.sources[name][0]) for name in part]
+        yield run.call(
+            worker, "vote", prompt, Ballot, step=step if number == 1 else f"{step}-part{number}", items=items
+        )
+
+
+def _usable_votes(outcome: Outcome[Ballot]) -> dict[str, CastVote]:
+    """A vote on something that was not asked is no vote, and neither are two that contradict each other."""
+    cast = defaultdict(list)
+    for vote in outcome.answer.votes if outcome.answer else []:
+        cast[folded(vote.id)].append(vote)
+    asked = {item.id: cast[folded(item.id)] for item in outcome.call.items if isinstance(item, Item)}
+    return {name: votes[-1] for name, votes in asked.items() if len({vote.verdict for vote in votes}) == 1}
+
+
+def _checked(run: Run, cast: CastVote, worker: str, round_number: int) -> Vote:
+    evidence = run.checker.check_all(cast.evidence, cast.explanation)
+    return Vote(
+        round=round_number,
+        worker=worker,
+        verdict=VoteVerdict(cast.verdict),
+        basis=effective_basis(cast, evidence),
+        explanation=cast.explanation,
+        evidence=evidence,
+    )
+
+
+def _ending(batch: Batch, outcomes: Sequence[Outcome[Ballot]]) -> DispatchResult:
+    """A batch that was split has completed if any part has; the items of a failed part simply lack a vote."""
+    reports = [outcome.report for outcome in outcomes if outcome.call.worker.id == batch.worker]
+    status = CallStatus.COMPLETED if any(r.status is CallStatus.COMPLETED for r in reports) else reports[0].status
+    return DispatchResult(worker=batch.worker, status=status, duration_ms=max(r.duration_ms for r in reports))

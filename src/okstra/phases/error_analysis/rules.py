@@ -1,0 +1,74 @@
+"""What code decides about an error analysis: the writer's word counts for none of it."""
+
+from collections.abc import Mapping, Sequence
+
+from okstra.model.brief import Brief
+from okstra.model.code import CommandResult
+from okstra.model.findings import Finding, ProofStatus, Standing
+from okstra.phases.error_analysis.model import Cause, CauseDraft, Confidence, Draft, ErrorAnalysis, Reproduction
+from okstra.rules.narrative import cycle_in, repeated_ids, unknown_ids
+
+_SHELL_COULD_NOT_START_IT = (126, 127)
+
+
+def defects(draft: Draft, findings: Sequence[Finding]) -> list[str]:
+    finding_ids = {finding.finding_id for finding in findings}
+    links = {cause.id: cause.downstream_of for cause in draft.causes}
+    found = repeated_ids("causes", (cause.id for cause in draft.causes))
+    for cause in draft.causes:
+        found += unknown_ids(f"findingIds of {cause.id}", cause.finding_ids, finding_ids)
+        found += unknown_ids(f"downstreamOf of {cause.id}", cause.downstream_of, links)
+        if not cause.finding_ids:
+            found.append(f"{cause.id} rests on no finding. Name those that support it, or leave it out.")
+    if cycle := cycle_in(links):
+        found.append(f"downstreamOf goes round in a circle: {' → '.join(cycle)}.")
+    return found
+
+
+def analysis(draft: Draft, brief: Brief, findings: Sequence[Finding], repro: CommandResult | None) -> ErrorAnalysis:
+    standings = {finding.finding_id: finding.standing for finding in findings}
+    causes = [_weighed(cause, standings) for cause in draft.causes]
+    blamed = {name for cause in causes if cause.standing.upheld for name in cause.finding_ids}
+    status, note = reproduction(repro, [f for f in findings if f.finding_id in blamed], draft.unrelated_failure)
+    return ErrorAnalysis(
+        symptom=_verbatim(draft.symptom, brief),
+        failure_condition=draft.failure_condition,
+        reproduction=status,
+        reproduction_note=note,
+        causes=sorted(causes, key=lambda cause: not cause.standing.upheld),
+    )
+
+
+def reproduction(
+    repro: CommandResult | None, blamed: Sequence[Finding], unrelated_failure: str | None
+) -> tuple[Reproduction, str]:
+    """Only a command that okstra ran can reproduce. The writer can take that away, never grant it."""
+    if proved := [finding.finding_id for finding in blamed if finding.reproduced]:
+        return Reproduction.REPRODUCED, f"The check that came with {proved[0]} fails on this code."
+    if repro is not None:
+        return _by_command(repro, unrelated_failure)
+    if any(finding.proof and finding.proof.status is ProofStatus.NOT_REPRODUCED for finding in blamed):
+        return Reproduction.NOT_REPRODUCED, "The check that came with the finding passes on this code."
+    return Reproduction.BLOCKED_BEFORE_REPRO, "No command was run. `--repro CMD` or `--prove` would try."
+
+
+def _by_command(repro: CommandResult, unrelated_failure: str | None) -> tuple[Reproduction, str]:
+    if repro.passed:
+        return Reproduction.NOT_REPRODUCED, "The command succeeded."
+    if repro.exit_code is None or repro.exit_code in _SHELL_COULD_NOT_START_IT:
+        return Reproduction.BLOCKED_BEFORE_REPRO, repro.problem or "The command could not be started."
+    if unrelated_failure:
+        return Reproduction.BLOCKED_BEFORE_REPRO, f"The command failed for another reason. {unrelated_failure}"
+    return Reproduction.REPRODUCED, f"The command exited with {repro.exit_code}."
+
+
+def _weighed(cause: CauseDraft, standings: Mapping[str, Standing]) -> Cause:
+    standing = max((standings[name] for name in cause.finding_ids), key=list(Standing).index)
+    confidence = cause.confidence if standing.upheld else Confidence.LOW
+    return Cause(**dict(cause.but(confidence=confidence)), standing=standing)
+
+
+def _verbatim(symptom: str, brief: Brief) -> str:
+    """A paraphrase gives way to the reporter's own title."""
+    words = " ".join(symptom.split())
+    return symptom.strip() if words and words in " ".join(brief.text.split()) else brief.title

@@ -1,0 +1,104 @@
+"""Joins each owner's input into the record, once."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from okstra.agents.usage import total_usage
+from okstra.model.brief import Brief
+from okstra.model.calls import CallReport
+from okstra.model.code import CommandResult
+from okstra.model.findings import CrossVerification
+from okstra.model.manifest import RunManifest
+from okstra.model.narrative import Narrative
+from okstra.model.phase import Conclusion
+from okstra.model.questions import Question
+from okstra.model.record import Caveat, FinalVerdict, Header, Record, deliverable_key
+from okstra.model.words import RunOutcome, folded
+from okstra.rules import caveats
+from okstra.rules.narrative import state_checks
+from okstra.rules.next_step import next_step
+from okstra.rules.outcome import ending
+from okstra.rules.questions import waits
+
+
+def assemble(
+    manifest: RunManifest,
+    brief: Brief,
+    conclusion: Conclusion,
+    *,
+    calls: Sequence[CallReport],
+    questions: Sequence[Question],
+    repro: CommandResult | None,
+    task_name: str,
+    at: datetime,
+) -> Record:
+    waiting = [question.id for question in questions if waits(question)]
+    outcome, exit_code = ending(conclusion.verification, manifest.settings.fail_on, waiting=bool(waiting))
+    narrative = conclusion.narrative or Narrative(headline=conclusion.headline, summary="")
+    covered = {folded(row.id): row for row in narrative.end_state_coverage}
+    record = Record(
+        outcome=outcome,
+        exit_code=exit_code,
+        header=_header(manifest, brief, at),
+        final_verdict=_verdict(conclusion, outcome, waiting, task_name, calls),
+        human_summary=narrative.summary,
+        caveats=_caveats(manifest, conclusion, calls),
+        roster=manifest.roster.everyone,
+        repro=repro,
+        cross_verification=conclusion.verification or CrossVerification(),
+        clarification_items=list(questions),
+        user_decisions=manifest.decisions,
+        follow_up_tasks=narrative.follow_ups,
+        end_state_coverage=[row.but(id=item.id) for item in brief.items if (row := covered.get(folded(item.id)))],
+        expected_state=state_checks(brief.expected_state, narrative.expected_state),
+        execution_status=list(calls),
+        token_usage=total_usage(calls),
+    )
+    if conclusion.deliverable is None:
+        return record
+    return record.but(**{deliverable_key(manifest.task_type): conclusion.deliverable.model_dump(mode="json")})
+
+
+def _header(manifest: RunManifest, brief: Brief, at: datetime) -> Header:
+    return Header(
+        task_key=manifest.task_key,
+        task_type=manifest.task_type,
+        seq=manifest.seq,
+        stage=manifest.options.stage,
+        title=brief.title,
+        created_at=at,
+        okstra_version=manifest.okstra_version,
+        snapshot=manifest.snapshot,
+        tickets=brief.tickets,
+    )
+
+
+def _verdict(
+    conclusion: Conclusion, outcome: RunOutcome, waiting: list[str], task_name: str, calls: Sequence[CallReport]
+) -> FinalVerdict:
+    doubtful = outcome is RunOutcome.INCONCLUSIVE
+    step = next_step(
+        task_name,
+        outcome,
+        open_questions=waiting,
+        awaiting_approval=conclusion.awaiting_approval,
+        next_phase=conclusion.next_phase,
+        repairable=any(call.failed for call in calls),
+    )
+    return FinalVerdict(
+        verdict_token=conclusion.verdict,
+        headline=conclusion.headline,
+        tone="warn" if doubtful and conclusion.tone != "bad" else conclusion.tone,
+        next_step=step.command,
+        next_reason=step.reason,
+        next_phase=conclusion.next_phase,
+        awaiting_approval=conclusion.awaiting_approval,
+    )
+
+
+def _caveats(manifest: RunManifest, conclusion: Conclusion, calls: Sequence[CallReport]) -> list[Caveat]:
+    found = [*caveats.of_roster(manifest.roster), *caveats.of_calls(calls), *conclusion.caveats, *manifest.caveats]
+    if conclusion.verification:
+        analysers = len(manifest.roster.analysers)
+        found += caveats.of_verification(conclusion.verification, analysers, manifest.settings.fail_on)
+    return sorted(found, key=lambda caveat: not caveat.is_failure)

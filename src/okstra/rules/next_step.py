@@ -1,0 +1,41 @@
+"""The one command that moves a task on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from okstra.model.words import RunOutcome
+
+_REPAIRS = {
+    RunOutcome.FAILED: "Mend what failed, then go on; no answer is paid for twice.",
+    RunOutcome.INCONCLUSIVE: "Try the failed calls again; no answer is paid for twice.",
+    RunOutcome.INTERRUPTED: "Go on where the run stopped; no answer is paid for twice.",
+    RunOutcome.WAITING: "Go on where the run stopped; no answer is paid for twice.",
+}
+
+
+class NextStep(NamedTuple):
+    command: str
+    reason: str
+
+
+def next_step(
+    name: str,
+    outcome: RunOutcome | None,
+    *,
+    open_questions: Sequence[str] = (),
+    awaiting_approval: bool = False,
+    next_phase: str | None = None,
+    repairable: bool = True,
+) -> NextStep:
+    """`outcome` is that of the task's latest run, if any. Doubt is `repairable` when a failed call is behind it."""
+    if outcome is RunOutcome.RUNNING:
+        return NextStep(f"okstra status {name}", "The run is under way.")
+    if open_questions:
+        return NextStep(f"okstra answer {name}", f"Answer {', '.join(open_questions)}.")
+    if awaiting_approval:
+        return NextStep(f"okstra approve {name}", "Read the plan, and approve it if you agree.")
+    if outcome in _REPAIRS and (repairable or outcome is not RunOutcome.INCONCLUSIVE):
+        return NextStep(f"okstra resume {name}", _REPAIRS[outcome])
+    if next_phase or outcome is None:
+        return NextStep(f"okstra next {name}", f"Go on to {next_phase or 'the first phase'}.")
+    return NextStep(f"okstra status {name}", "Nothing is left to run.")

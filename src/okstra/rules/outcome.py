@@ -1,0 +1,48 @@
+"""How a run that has a report ends. Doubt never exits 0."""
+
+from typing import NamedTuple
+
+from okstra.model.answers import Severity
+from okstra.model.convergence import FinalState
+from okstra.model.errors import OkstraError
+from okstra.model.findings import CrossVerification, Finding, Standing
+from okstra.model.words import RunOutcome
+
+
+class Ending(NamedTuple):
+    outcome: RunOutcome
+    exit_code: int
+
+
+COMPLETED = Ending(RunOutcome.COMPLETED, 0)
+FAILED = Ending(RunOutcome.FAILED, 1)
+REFUSED = Ending(RunOutcome.REFUSED, 2)
+WAITING = Ending(RunOutcome.WAITING, 3)
+GATE_FAILED = Ending(RunOutcome.COMPLETED, 4)
+INCONCLUSIVE = Ending(RunOutcome.INCONCLUSIVE, 5)
+INTERRUPTED = Ending(RunOutcome.INTERRUPTED, 130)
+
+
+def ending(verification: CrossVerification | None, fail_on: Severity | None, *, waiting: bool) -> Ending:
+    if waiting:
+        return WAITING
+    if verification is None:
+        return COMPLETED
+    gating = at_the_gate(verification, fail_on)
+    if any(finding.standing.upheld for finding in gating):
+        return GATE_FAILED
+    return INCONCLUSIVE if gating or not cross_checked(verification) else COMPLETED
+
+
+def cross_checked(verification: CrossVerification) -> bool:
+    return len(verification.statements) >= 2 and verification.final_state is not FinalState.ABORTED_NON_RESULT
+
+
+def at_the_gate(verification: CrossVerification, fail_on: Severity | None) -> list[Finding]:
+    """The findings at or above `fail_on` that did not fall."""
+    standing = [finding for finding in verification.findings if finding.standing is not Standing.REFUTED]
+    return [finding for finding in standing if fail_on and finding.severity.at_least(fail_on)]
+
+
+def ending_of(error: OkstraError) -> Ending:
+    return next(each for each in (FAILED, REFUSED, WAITING) if each.exit_code == error.exit_code)

@@ -1,0 +1,120 @@
+"""How questions are made, answered and closed."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from okstra.model.errors import Refused
+from okstra.model.narrative import ProposedQuestion
+from okstra.model.questions import (
+    LEAD_DIRECTED,
+    Channel,
+    Disposition,
+    Option,
+    Question,
+    QuestionClass,
+    QuestionState,
+    Reply,
+    UserAnswer,
+)
+from okstra.model.words import folded
+from okstra.rules.text import digest
+
+_ASKS_FOR_ANOTHER_PLAN = (Disposition.REQUEST_REVISION, Disposition.REJECT)
+
+
+def key_of(question: Question) -> str:
+    return question.key or digest(folded(question.statement))[:16]
+
+
+def waits(question: Question) -> bool:
+    """Whether the task cannot go on without an answer."""
+    return question.state is QuestionState.OPEN and question.assumption is None
+
+
+def wants_revision(question: Question) -> bool:
+    """Whether the user asked for a change that no plan has taken in yet."""
+    answer = question.answer
+    return question.state is QuestionState.ANSWERED and bool(answer and answer.disposition in _ASKS_FOR_ANOTHER_PLAN)
+
+
+def blocks_approval(question: Question) -> bool:
+    return (question.blocks_approval and waits(question)) or wants_revision(question)
+
+
+def from_writer(proposed: ProposedQuestion, finding_ids: Collection[str]) -> Question:
+    """A question that no finding raises is the lead's own, and its assumption stands in until someone answers."""
+    origin = proposed.finding_id if proposed.finding_id in finding_ids else None
+    options = [
+        Option(id=str(n), label=option.label, effect=option.effect, disposition=Disposition.SELECT, recommended=n == 1)
+        for n, option in enumerate(proposed.options, 1)
+    ]
+    assumption = proposed.assumption or (options[0].label if options else "The work does not depend on the answer.")
+    return Question(
+        kind="clarification",
+        statement=proposed.statement,
+        options=options,
+        origin=origin or LEAD_DIRECTED,
+        blocks_approval=origin is not None,
+        assumption=None if origin else assumption,
+    )
+
+
+def answered(question: Question, reply: Reply, via: Channel, at: datetime) -> Question:
+    if question.state is not QuestionState.OPEN:
+        raise Refused(f"{question.id} is already {question.state}.", "`okstra answer` lists the open questions.")
+    if not reply.text.strip() and reply.option is None:
+        raise Refused(f"The answer to {question.id} is empty.", "Give an option's id, or your own words.")
+    option = _option_meant(question, reply)
+    disposition = reply.disposition or (option.disposition if option else Disposition.ANSWER)
+    _check_allowed(question, disposition, option, via)
+    words = reply.text if reply.text.strip() or option is None else option.label
+    answer = UserAnswer(text=words, option=option.id if option else None, disposition=disposition, via=via, at=at)
+    return question.but(state=QuestionState.ANSWERED, answer=answer)
+
+
+def chosen_option(question: Question) -> Option | None:
+    return next((o for o in question.options if question.answer and o.id == question.answer.option), None)
+
+
+def answer_in_words(question: Question) -> str:
+    """The chosen option and whatever the user added to it."""
+    option, words = chosen_option(question), question.answer.text if question.answer else ""
+    if option is None:
+        return words
+    return option.label if _names(option, words) else f"{option.label}. {words}"
+
+
+def closed_by_run(
+    ledger: Sequence[Question], task_type: str, taken_in: Collection[str], raised: Collection[str]
+) -> list[Question]:
+    """The answers that a finished run used are resolved, and the doubts that it no longer has are obsolete."""
+    resolved = [q for q in ledger if q.id in taken_in and q.state is QuestionState.ANSWERED and not wants_revision(q)]
+    gone = [q for q in ledger if q.state is QuestionState.OPEN and q.task_type == task_type and q.id not in raised]
+    return [q.but(state=QuestionState.RESOLVED) for q in resolved] + [q.but(state=QuestionState.OBSOLETE) for q in gone]
+
+
+def _option_meant(question: Question, reply: Reply) -> Option | None:
+    said = reply.text if reply.option is None else reply.option
+    by_number = {str(n): option for n, option in enumerate(question.options, 1)}
+    option = next((option for option in question.options if _names(option, said)), by_number.get(said.strip(" .)")))
+    if option is None and (reply.option is not None or question.needs_option):
+        raise _pick_one(question, f"“{said}” is not an option of {question.id}.")
+    return option
+
+
+def _names(option: Option, words: str) -> bool:
+    return bool(folded(words)) and folded(words) in (folded(option.id), folded(option.label))
+
+
+def _check_allowed(question: Question, disposition: Disposition, option: Option | None, via: Channel) -> None:
+    if disposition is Disposition.SELECT and question.question_class is not QuestionClass.USER_DECISION:
+        raise Refused(f"{question.id} is not a choice, so `select` does not answer it.", "Use another disposition.")
+    if disposition is Disposition.SELECT and option is None:
+        raise _pick_one(question, f"`select` needs one of the options of {question.id}.")
+    if via is Channel.RELAYED and Disposition.ACCEPT_RISK in (disposition, option and option.disposition):
+        raise Refused("A relayed answer cannot accept a risk.", "The user must give it with `okstra answer`.")
+
+
+def _pick_one(question: Question, problem: str) -> Refused:
+    options = ", ".join(f"{option.id} ({option.label})" for option in question.options)
+    return Refused(problem, f"Pick one of: {options}." if options else "Answer in your own words.")

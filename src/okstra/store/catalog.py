@@ -1,0 +1,137 @@
+"""The list of a project's tasks, built from their manifests each time so that it cannot go stale.
+
+Listings should feel instant, so this reads the few keys that it needs without pydantic.
+"""
+
+import json
+import os
+import re
+from typing import Any, NamedTuple
+
+from okstra.model.words import RunOutcome, WorkStatus
+from okstra.store.layout import Project, TaskFiles
+from okstra.store.locks import holder
+from okstra.store.project import FORMAT_VERSION, too_new
+
+DEFAULT_GROUP = "general"
+
+
+class LatestRun(NamedTuple):
+    task_type: str
+    seq: int
+    outcome: RunOutcome
+    headline: str
+    started_at: str
+    published: bool
+    failed_calls: int
+
+
+class Listing(NamedTuple):
+    task: TaskFiles
+    title: str
+    work_status: WorkStatus
+    latest: LatestRun | None
+    next_phase: str | None
+    awaiting_approval: bool
+    open_questions: list[str]
+    updated_at: str
+
+
+class Unreadable(NamedTuple):
+    task: TaskFiles
+    problem: str
+
+
+class Catalog(NamedTuple):
+    tasks: list[Listing]
+    """The one last run comes first."""
+    unreadable: list[Unreadable]
+
+
+def task_folders(project: Project) -> list[TaskFiles]:
+    tasks = project.tasks
+    return [project.task(group, name) for group in _folders_in(tasks) for name in _folders_in(f"{tasks}/{group}")]
+
+
+def tasks_named(project: Project, name: str) -> list[TaskFiles]:
+    """The tasks that `ID`, `GROUP:ID` or `PROJECT:GROUP:ID` can mean, each part as typed or as slugged."""
+    return _tasks_at(project, re.split("[:/]", name)) or _tasks_at(project, _slugged(name.split(":")))
+
+
+def short_name(task: TaskFiles) -> str:
+    """The task's bare id where that is enough to find it, else its key."""
+    return task.key if len(_tasks_at(task.project, [task.id])) > 1 else task.id
+
+
+def read_catalog(project: Project) -> Catalog:
+    entries = [read_listing(task) for task in task_folders(project)]
+    tasks = [entry for entry in entries if isinstance(entry, Listing)]
+    tasks.sort(key=lambda task: (task.latest.started_at if task.latest else "", task.updated_at), reverse=True)
+    return Catalog(tasks, [entry for entry in entries if isinstance(entry, Unreadable)])
+
+
+def read_listing(task: TaskFiles) -> Listing | Unreadable | None:
+    """None for a folder whose task is still being created."""
+    path = task.manifest
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["schemaVersion"] > FORMAT_VERSION:
+            return Unreadable(task, too_new(path).problem)
+        return _listing(task, stored)
+    except FileNotFoundError:
+        return Unreadable(task, f"{path} is missing.") if any(task.folder.glob("runs/*/reports")) else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return Unreadable(task, f"{path} is damaged.")
+
+
+def true_outcome(task: TaskFiles, stored: RunOutcome, stage: int | None) -> RunOutcome:
+    """A run that claims to be running while nobody holds its lock was killed."""
+    return RunOutcome.INTERRUPTED if stored is RunOutcome.RUNNING and holder(task.lock(stage)) is None else stored
+
+
+def _listing(task: TaskFiles, stored: dict[str, Any]) -> Listing:
+    workflow = stored["workflow"]
+    return Listing(
+        task=task,
+        title=str(stored["title"]),
+        work_status=WorkStatus(stored["workStatus"]),
+        latest=_latest(task, stored["runs"][-1]) if stored["runs"] else None,
+        next_phase=workflow["nextRecommendedPhase"],
+        awaiting_approval=workflow["awaitingApproval"],
+        open_questions=list(workflow["openQuestions"]),
+        updated_at=str(stored["updatedAt"]),
+    )
+
+
+def _latest(task: TaskFiles, run: dict[str, Any]) -> LatestRun:
+    outcome = true_outcome(task, RunOutcome(run["outcome"]), run["stage"])
+    return LatestRun(
+        task_type=str(run["taskType"]),
+        seq=int(run["seq"]),
+        outcome=outcome,
+        headline=str(run["headline"]),
+        started_at=str(run["startedAt"]),
+        published=run["published"],
+        failed_calls=run["failedCalls"],
+    )
+
+
+def _tasks_at(project: Project, parts: list[str]) -> list[TaskFiles]:
+    *scope, task_id = parts
+    if not re.fullmatch(r"\w[\w.-]{0,200}", task_id):
+        return []
+    groups = [group for group in _folders_in(project.tasks) if scope in ([], [group], [project.id, group])]
+    return [task for group in groups if (task := project.task(group, task_id)).folder.is_dir()]
+
+
+def _slugged(parts: list[str]) -> list[str]:
+    from okstra.rules.naming import slug
+
+    return [slug(part) for part in parts]
+
+
+def _folders_in(folder: str | os.PathLike[str]) -> list[str]:
+    try:
+        return sorted(entry.name for entry in os.scandir(folder) if entry.is_dir())
+    except FileNotFoundError:
+        return []

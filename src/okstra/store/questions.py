@@ -1,0 +1,45 @@
+"""A task's ledger of questions. Each line is a question as it then stood; its last line counts."""
+
+from collections.abc import Callable, Sequence
+
+from okstra.model.questions import Question, QuestionState
+from okstra.rules.questions import key_of, waits
+from okstra.store.layout import TaskFiles
+from okstra.store.ledger import Ledger
+from okstra.store.locks import locked
+from okstra.store.tasks import update_task
+
+
+class QuestionLedger:
+    def __init__(self, task: TaskFiles) -> None:
+        self._task = task
+        self._lines = Ledger(task.folder / "questions.jsonl", Question)
+
+    def all(self) -> list[Question]:
+        return list({question.id: question for question in self._lines}.values())
+
+    def enter(self, questions: Sequence[Question]) -> list[Question]:
+        """Number the new ones. For one that was asked before, give it as it stands now."""
+        if not questions:
+            return []
+        with locked(self._task.lock_for("questions")):
+            known = self.all()
+            by_key = {question.key: question for question in known if question.state is not QuestionState.OBSOLETE}
+            fresh = {key_of(question): question for question in questions if key_of(question) not in by_key}
+            first = 1 + max((int(question.id.removeprefix("C-")) for question in known), default=0)
+            numbered = [new.but(id=f"C-{n:03}", key=key) for n, (key, new) in enumerate(fresh.items(), first)]
+            self._append(numbered)
+        by_key |= {question.key: question for question in numbered}
+        return [by_key[key] for key in dict.fromkeys(map(key_of, questions))]
+
+    def change(self, changed: Callable[[list[Question]], Sequence[Question]]) -> None:
+        """Store the questions that `changed` returns, given all as they stand. If it raises, nothing is stored."""
+        with locked(self._task.lock_for("questions")):
+            self._append(changed(self.all()))
+
+    def _append(self, questions: Sequence[Question]) -> None:
+        for question in questions:
+            self._lines.append(question)
+        if questions:
+            waiting = [question.id for question in self.all() if waits(question)]
+            update_task(self._task, lambda manifest: manifest.with_workflow(open_questions=waiting))

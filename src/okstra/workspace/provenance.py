@@ -1,0 +1,38 @@
+"""Files under `.okstra/` that git tracks came from someone else. They may be read, never obeyed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from okstra.model.errors import Refused
+from okstra.store.layout import Project, RunFiles
+from okstra.workspace.git import git, top_level
+
+
+def refuse_planted_links(project: Project) -> None:
+    """A link that came with the repository would send okstra's writes wherever its author liked."""
+    for path in _tracked(project):
+        if path.is_symlink():
+            raise Refused(f"{path} is a link that came with the repository.", "Remove it; okstra does not follow it.")
+
+
+def refuse_tracked_run(files: RunFiles) -> None:
+    suffix = f"-{files.task_type}-{files.seq:03}"
+    if any(path.is_relative_to(files.folder) and suffix in path.name for path in _tracked(files.task.project)):
+        raise Refused(
+            "This run's files are tracked in git, so they are someone else's and okstra does not act on them.",
+            f"Start afresh with: okstra run --task-key {files.task.key} --task-type {files.task_type}",
+        )
+
+
+def untracked(project: Project, paths: Sequence[Path]) -> list[Path]:
+    """Those of these files under `.okstra/` that are the user's own."""
+    tracked = set(_tracked(project)) if paths else set()
+    return [path for path in paths if path not in tracked]
+
+
+def _tracked(project: Project) -> list[Path]:
+    if not project.folder.exists() or top_level(project.root) is None:
+        return []
+    return [
+        project.root / name for name in git("ls-files", "-z", "--", ".okstra", cwd=project.root).split("\0") if name
+    ]

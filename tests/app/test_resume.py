@@ -1,0 +1,103 @@
+import signal
+
+import pytest
+
+from tests.support.processes import eventually
+from tests.support.scripted import CART, CRASH, FAILURE, finds, record_of
+
+pytestmark = pytest.mark.slow
+
+HANGS_ONCE = [finds() | {"sleep": 120}, finds("Weight is None")]
+
+
+def made(agents, since=0):
+    return sorted((call.worker, call.call) for call in agents.calls()[since:])
+
+
+def alpha_has_answered(world):
+    return any("worker=alpha status=completed" in log.read_text() for log in world.root.rglob("events-*"))
+
+
+def test_an_inconclusive_run_goes_on_under_the_next_number_with_the_code_it_began_with(world, pair):
+    pair.script("beta", analyse=[CRASH, CRASH, finds("Weight is None") | {"shell": f"cp cart.py {world.folder}/seen"}])
+    world.okstra("run", FAILURE, "--quick", code=5)
+    world.commit({"cart.py": "changed since\n"})
+
+    record = record_of(world.json("resume"))
+
+    assert made(pair, since=3) == [("beta", "analyse"), ("lead", "group")]
+    assert (record["header"]["seq"], record["outcome"]) == (2, "completed")
+    assert (world.folder / "seen").read_text() == CART
+
+
+def test_a_finished_run_resumes_to_its_result_for_free(world, pair):
+    first, paid = world.json("run", FAILURE), made(pair)
+
+    assert world.json("resume") == first
+    assert made(pair) == paid
+
+
+def test_a_cap_pauses_with_what_was_found_and_counts_across_sittings(world, pair):
+    assert "Weight is None (alpha)" in world.okstra("run", FAILURE, "--max-calls", 2, code=3).stdout
+    world.okstra("resume", code=3)
+    assert len(pair.calls()) == 2
+
+    record = record_of(world.json("resume", "--max-calls", 4))
+
+    assert len(pair.calls()) == 4
+    assert [decision["text"] for decision in record["userDecisions"]] == ["Set max-calls to 4."]
+
+
+@pytest.mark.parametrize(
+    ("flags", "decision", "answered"),
+    [
+        (["--without", "gamma"], "Went on without gamma.", 2),
+        (["--replace", "gamma=spare"], "Replaced gamma with spare.", 3),
+    ],
+)
+def test_a_worker_at_its_usage_limit_can_be_dropped_or_replaced(world, pair, flags, decision, answered):
+    pair.add("gamma", analyse={"exit": 1, "stderr": "You've hit your usage limit"})
+    pair.add("spare")
+    world.okstra("run", FAILURE, "--quick", code=3)
+
+    record = record_of(world.json("resume", *flags))
+
+    assert [each["text"] for each in record["userDecisions"]] == [decision]
+    assert len(record["crossVerification"]["statements"]) == answered
+    assert len(pair.calls("analyse", "alpha")) == len(pair.calls("analyse", "gamma")) == 1
+
+
+def test_ctrl_c_exits_130_and_keeps_what_was_paid_for(world, pair):
+    pair.script("beta", analyse=HANGS_ONCE)
+    with world.start("run", FAILURE) as process:
+        eventually(lambda: pair.calls(worker="beta") and alpha_has_answered(world))
+        process.send_signal(signal.SIGINT)
+        out, _ = process.communicate()
+
+    assert (process.returncode, "okstra resume" in out) == (130, True)
+    world.okstra("resume")
+    assert len(pair.calls("analyse", "alpha")) == 1
+
+
+def test_a_detached_run_is_driven_by_one_command_only_and_can_be_cancelled(world, pair):
+    pair.script("beta", analyse=HANGS_ONCE)
+
+    assert world.json("run", FAILURE, "--detach")["outcome"] == world.json("status")["outcome"] == "running"
+    eventually(lambda: pair.calls(worker="beta"))
+    for rival in (["resume"], ["run", FAILURE]):
+        assert "already running" in world.okstra(*rival, code=2).stderr
+    world.okstra("cancel")
+
+    assert world.json("status")["outcome"] == "interrupted"
+    world.okstra("resume", "--detach")
+    eventually(lambda: world.json("status")["outcome"] == "completed")
+    assert "not running" in world.okstra("cancel", code=2).stderr
+
+
+def test_a_run_whose_files_came_through_git_can_be_read_but_not_resumed(world, pair):
+    pair.script("beta", analyse=CRASH)
+    world.okstra("run", FAILURE, "--quick", code=5)
+    world.git("add", "-f", ".okstra")
+
+    assert "tracked in git" in world.okstra("resume", code=2).stderr
+    assert "Weight is None" in world.okstra("report", "--format", "md").stdout
