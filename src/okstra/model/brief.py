@@ -4,6 +4,8 @@ from typing import Literal
 
 from okstra.model.base import Model
 
+Relation = Literal["depends-on", "blocks", "parent", "follow-up"]
+
 
 class BriefItem(Model):
     id: str
@@ -12,7 +14,7 @@ class BriefItem(Model):
 
 
 class RelatedTask(Model):
-    relation: Literal["depends-on", "blocks", "parent", "follow-up"]
+    relation: Relation
     task: str
 
 
