@@ -19,6 +19,7 @@ from okstra.model.manifest import Inputs, RunManifest
 from okstra.model.record import Caveat
 from okstra.model.result import RunResult
 from okstra.model.roster import Roster
+from okstra.phases import load_phase
 from okstra.rules.text import counted
 from okstra.store.layout import RunFiles
 from okstra.store.project import establish
@@ -77,7 +78,7 @@ def _inputs(admitted: Admitted, snapshot: Snapshot, code: Files) -> Inputs:
             raise Refused(
                 f"--path {path} is not in the code that the workers would see.", "Check it, or add --uncommitted."
             )
-    return gather_inputs(admitted.intake, admitted.phase.profile.name, snapshot, code, admitted.given)
+    return gather_inputs(admitted.intake, admitted.phase.profile.name, snapshot, code, admitted.given, load_phase)
 
 
 def _freeze(admitted: Admitted, snapshot: Snapshot, inputs: Inputs) -> RunFiles:

@@ -40,6 +40,8 @@ class TerminalUser:
 def show_question(question: Question) -> None:
     say()
     say_wrapped(question.statement, first=f"{question.id}  ", bold=True)
+    if question.detail:
+        say_wrapped(question.detail, first="  ")
     for number, option in enumerate(question.options, 1):
         name = "" if option.id == str(number) else f"{option.id}: "
         say_wrapped(f"{name}{option.label}{' (recommended)' if option.recommended else ''}", first=f"  {number}. ")

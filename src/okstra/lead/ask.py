@@ -8,6 +8,7 @@ from okstra.model.events import Activity
 from okstra.model.questions import Asking, Channel, Question, QuestionState, User
 from okstra.rules.questions import answer_in_words, answered
 from okstra.rules.text import one_line
+from okstra.store.questions import QuestionLedger
 
 
 def ask(run: Run, questions: Sequence[Question]) -> list[Question]:
@@ -25,12 +26,17 @@ def mention(run: Run, questions: Sequence[Question]) -> list[Question]:
     return entered
 
 
+def put(questions: QuestionLedger, question: Question, user: User | None) -> Question:
+    """Ask one open question of the ledger, and give it as it stands afterwards."""
+    after = _at_the_terminal(user, question) if user else question.but(asking=Asking.DEFERRED)
+    # It may have been answered from elsewhere while the user was thinking; that answer stands.
+    questions.change(lambda ledger: [after] if question in ledger and after != question else [])
+    return next(stored for stored in questions.all() if stored.id == question.id)
+
+
 def _put(run: Run, question: Question) -> Question:
     run.progress.checkpoint("user-confirm", question.id, one_line(question.statement, 100))
-    after = _at_the_terminal(run.user, question) if run.user else question.but(asking=Asking.DEFERRED)
-    # It may have been answered from elsewhere while the user was thinking; that answer stands.
-    run.questions.change(lambda ledger: [after] if question in ledger and after != question else [])
-    after = next(stored for stored in run.questions.all() if stored.id == question.id)
+    after = put(run.questions, question, run.user)
     if after.answer:
         run.progress(Activity(kind="user-decision", text=f"{after.id}: {answer_in_words(after)}"))
     return after

@@ -1,5 +1,6 @@
 """Prompts. A phase's own template is used where its folder has one, and the shared one otherwise."""
 
+import json
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -44,6 +45,11 @@ def fenced(text: str) -> str:
     return f"{fence}data\n{text.strip(chr(10))}\n{fence}"
 
 
+def as_json(value: object) -> str:
+    """A record, or plain values, on one line."""
+    return json.dumps(value.model_dump(mode="json") if isinstance(value, Model) else value, ensure_ascii=False)
+
+
 @cache
 def _templates() -> Environment:
     environment = Environment(
@@ -54,5 +60,5 @@ def _templates() -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters.update(data=fenced, one_line=one_line, answer_in_words=answer_in_words)
+    environment.filters.update(data=fenced, as_json=as_json, one_line=one_line, answer_in_words=answer_in_words)
     return environment

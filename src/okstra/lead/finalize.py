@@ -53,11 +53,17 @@ def close(files: RunFiles, phase: Phase, record: Record) -> None:
     entry = read_task(files.task).run(files.task_type, files.seq)
     if entry is None or entry.published:
         return
+    phase.close(files, record)
     if record.outcome is not RunOutcome.WAITING and record.deliverable(phase.deliverable_type):
-        _close_questions(files, record)
-        spawn_follow_ups(files.task, record)
-        remember(files.task, f"{files.task_type}, {record.outcome}: {record.final_verdict.headline}")
+        adopt(files, record)
     update_task(files.task, lambda task: _with_result(task, entry, record))
+
+
+def adopt(files: RunFiles, record: Record) -> None:
+    """The record's result becomes the task's."""
+    _close_questions(files, record)
+    spawn_follow_ups(files.task, record)
+    remember(files.task, f"{files.task_type}, {record.outcome}: {record.final_verdict.headline}")
 
 
 def _close_questions(files: RunFiles, record: Record) -> None:

@@ -1,16 +1,16 @@
 """Gathering the instruction set."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from okstra.lead.phase import Intake
+from okstra.lead.phase import Intake, Phase
 from okstra.model.base import Model
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.model.evidence import Files
 from okstra.model.manifest import Inputs, NamedText
 from okstra.model.questions import QuestionState
-from okstra.model.record import Record, deliverable_key
+from okstra.model.record import Record
 from okstra.rules.repo_map import repo_map
 from okstra.store.memory import recall
 from okstra.store.questions import QuestionLedger
@@ -23,11 +23,18 @@ _CONVENTIONS = ("CLAUDE.md", "AGENTS.md", ".okstra/glossary.md")
 _LONGEST_QUOTED = 40_000
 
 
-def gather_inputs(intake: Intake, task_type: str, snapshot: Snapshot, code: Files, given: Model | None) -> Inputs:
+def gather_inputs(
+    intake: Intake,
+    task_type: str,
+    snapshot: Snapshot,
+    code: Files,
+    given: Model | None,
+    phase_of: Callable[[str], Phase],
+) -> Inputs:
     return Inputs(
         brief=intake.brief,
         conventions=list(_conventions(code)),
-        conclusions=_conclusions(intake, task_type),
+        conclusions=_conclusions(intake, task_type, phase_of),
         group_memory=recall(intake.task, intake.brief.related),
         questions=[q for q in QuestionLedger(intake.task).all() if q.state is not QuestionState.OBSOLETE],
         mcp_servers=list(_mcp_servers(intake)),
@@ -45,17 +52,19 @@ def _conventions(code: Files) -> Iterator[NamedText]:
             yield NamedText(name=name, text=text if len(text) <= _LONGEST_QUOTED else None)
 
 
-def _conclusions(intake: Intake, task_type: str) -> list[NamedText]:
+def _conclusions(intake: Intake, task_type: str, phase_of: Callable[[str], Phase]) -> list[NamedText]:
     """The latest of each other phase. The same phase starts afresh, so that its last result cannot lead it."""
     found: dict[str, str] = {}
     for files in published_runs(intake.task):
-        if files.task_type not in (task_type, *found) and (text := _in_brief(read_record(files.record))):
+        if files.task_type in (task_type, *found):
+            continue
+        if text := _in_brief(read_record(files.record), phase_of(files.task_type)):
             found[files.task_type] = text
     return [NamedText(name=name, text=text) for name, text in reversed(found.items())]
 
 
-def _in_brief(record: Record) -> str | None:
-    deliverable = (record.model_extra or {}).get(deliverable_key(record.header.task_type))
+def _in_brief(record: Record, phase: Phase) -> str | None:
+    deliverable = phase.handed_on(record)
     if deliverable is None:
         return None
     upheld = [

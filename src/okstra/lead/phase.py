@@ -21,11 +21,11 @@ from okstra.model.manifest import RunManifest, RunOptions
 from okstra.model.narrative import Narrative
 from okstra.model.phase import Conclusion, Profile
 from okstra.model.questions import User
-from okstra.model.record import Record
+from okstra.model.record import Record, deliverable_key
 from okstra.model.roster import Roster
 from okstra.model.settings import Settings
 from okstra.rules.tally import findings_only
-from okstra.store.layout import TaskFiles
+from okstra.store.layout import RunFiles, TaskFiles
 from okstra.workspace.snapshots import preview_snapshot, take_snapshot
 from okstra.workspace.worktrees import Worktree, read_only_worktree
 
@@ -86,6 +86,14 @@ class Phase(ABC):
     @abstractmethod
     def section(self, record: Record) -> Sequence[Block]:
         """The deliverable as a report shows it."""
+
+    def close(self, files: RunFiles, record: Record) -> None:
+        """Whatever else follows from a published record, even one that waits. A crash may make it happen twice."""
+        return
+
+    def handed_on(self, record: Record) -> object:
+        """What the workers of later phases are told of the deliverable, as JSON values; None if there is none."""
+        return (record.model_extra or {}).get(deliverable_key(self.profile.name))
 
 
 class CrossCheck(Phase, Generic[N]):

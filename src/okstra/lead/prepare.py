@@ -49,6 +49,7 @@ async def prepared(
             manifest=manifest,
             briefing=briefing,
             worktree=worktree,
+            code=code,
             checker=checker_for(briefing, worktree, code),
             agents=agents,
             progress=progress,

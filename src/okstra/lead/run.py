@@ -8,6 +8,7 @@ from okstra.lead.briefing import Briefing
 from okstra.lead.progress import Progress
 from okstra.model.base import Model
 from okstra.model.calls import A, Call, Role
+from okstra.model.evidence import Files
 from okstra.model.manifest import Inputs, RunManifest
 from okstra.model.phase import Profile
 from okstra.model.questions import Question, User
@@ -27,6 +28,8 @@ class Run:
     manifest: RunManifest
     briefing: Briefing
     worktree: Worktree
+    code: Files
+    """The snapshot, as git has it."""
     checker: Checker
     agents: Dispatcher
     progress: Progress

@@ -1,8 +1,10 @@
 """One round of votes: batches out, checked votes back."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
 
 from okstra.lead.claims import claim
 from okstra.lead.group import Item
@@ -11,12 +13,21 @@ from okstra.model.answers import Ballot, CastVote
 from okstra.model.calls import Call, CallStatus, Outcome
 from okstra.model.convergence import Batch, DispatchResult, ReturnedVote, RoundPlan, RoundResults, VoteVerdict
 from okstra.model.findings import Proof, Source, Vote
-from okstra.model.words import folded
 from okstra.rules.findings import effective_basis
 from okstra.rules.text import split_by_size
 
 # Well inside the smallest context window among the providers, leaving room to read the code.
 _CHARACTERS_A_CALL = 250_000
+
+
+class _Cast(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def verdict(self) -> str: ...
+
+
+V = TypeVar("V", bound=_Cast)
 
 
 @dataclass
@@ -34,7 +45,8 @@ async def hold_vote(run: Run, docket: Docket, plan: RoundPlan, step: str, *, adv
     outcomes = await run.agents.ask_all(calls)
     returned = []
     for outcome in outcomes:
-        for finding_id, cast in _usable_votes(outcome).items():
+        asked = [item.id for item in outcome.call.items if isinstance(item, Item)]
+        for finding_id, cast in usable_votes(outcome.answer.votes if outcome.answer else [], asked).items():
             vote = _checked(run, cast, outcome.call.worker.id, plan.round)
             docket.votes[finding_id].append(vote)
             returned.append(ReturnedVote(finding_id=finding_id, **dict(vote)))
@@ -56,13 +68,18 @@ def _calls(run: Run, docket: Docket, batch: Batch, step: str, adversarial: bool)
         )
 
 
-def _usable_votes(outcome: Outcome[Ballot]) -> dict[str, CastVote]:
+def usable_votes(returned: Iterable[V], ids: Iterable[str]) -> dict[str, V]:
     """A vote on something that was not asked is no vote, and neither are two that contradict each other."""
     cast = defaultdict(list)
-    for vote in outcome.answer.votes if outcome.answer else []:
-        cast[folded(vote.id)].append(vote)
-    asked = {item.id: cast[folded(item.id)] for item in outcome.call.items if isinstance(item, Item)}
+    for vote in returned:
+        cast[_as_meant(vote.id)].append(vote)
+    asked = {name: cast[_as_meant(name)] for name in ids}
     return {name: votes[-1] for name, votes in asked.items() if len({vote.verdict for vote in votes}) == 1}
+
+
+def _as_meant(name: str) -> tuple[str, ...]:
+    """Letter case and separators do not matter, but `1.11` is not `11.1`."""
+    return tuple(re.findall(r"[a-z]+|\d+", name.lower()))
 
 
 def _checked(run: Run, cast: CastVote, worker: str, round_number: int) -> Vote:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from okstra.lead.ask import ask
 from okstra.lead.claims import settled_claim
 from okstra.lead.run import Run
-from okstra.model.calls import A, Role
+from okstra.model.calls import A, Call, Role
 from okstra.model.errors import Failed
 from okstra.model.findings import CrossVerification
 from okstra.model.narrative import Narrative
@@ -41,13 +41,29 @@ async def write(
 
 async def ask_writer(run: Run, step: str, prompt: str, answer_type: type[A], defects: Callable[[A], list[str]]) -> A:
     """An answer with defects goes back once. Nobody writes in the writer's place."""
-    if run.roster.writer is None:
-        raise Failed(f"{run.profile.name} needs a writer.", "Add report-writer to --workers, and leave out --quick.")
-    call = run.call(run.roster.writer, "write", prompt, answer_type, role=Role.REPORT_WRITER, step=step, check=defects)
-    outcome = await run.agents.ask(call)
+    outcome = await run.agents.ask(writer_call(run, step, prompt, answer_type, defects))
     if outcome.answer is None:
         raise Failed("The writer failed, so there is no report yet. The findings and votes are kept.")
     return outcome.answer
+
+
+def writer_call(run: Run, step: str, prompt: str, answer_type: type[A], defects: Callable[[A], list[str]]) -> Call[A]:
+    if run.roster.writer is None:
+        raise Failed(f"{run.profile.name} needs a writer.", "Add report-writer to --workers, and leave out --quick.")
+    return run.call(run.roster.writer, "write", prompt, answer_type, role=Role.REPORT_WRITER, step=step, check=defects)
+
+
+def writer_prompt(
+    run: Run, verification: CrossVerification, template: str, answers: Sequence[Question], **context: object
+) -> str:
+    """`answers` are those given since the run began."""
+    return run.briefing.prompt(
+        template,
+        claims=[settled_claim(run.briefing, finding) for finding in verification.findings],
+        unknowns=list(dict.fromkeys(text for said in verification.statements for text in said.unknowns)),
+        answers=answers,
+        **context,
+    )
 
 
 async def _draft(
@@ -58,13 +74,7 @@ async def _draft(
     answers: Sequence[Question],
     context: dict[str, object],
 ) -> N:
-    prompt = run.briefing.prompt(
-        "write",
-        claims=[settled_claim(run.briefing, finding) for finding in verification.findings],
-        unknowns=list(dict.fromkeys(text for said in verification.statements for text in said.unknowns)),
-        answers=answers,
-        **context,
-    )
+    prompt = writer_prompt(run, verification, "write", answers, **context)
     items = run.inputs.brief.items if run.profile.covers_brief else []
     step = f"write-after-{answers[-1].id}" if answers else "write"
     return await ask_writer(

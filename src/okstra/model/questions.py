@@ -75,16 +75,20 @@ class UserAnswer(Model):
 
 class Question(Model):
     id: str = ""
-    """`C-001`, given when the question enters the task's ledger."""
+    """`C-001`, given when the question enters the task's ledger, unless it brings an id of its own."""
     key: str = ""
     """What it is about. A question whose key the ledger holds is not asked again; by default, its statement."""
     kind: str
     statement: str
+    detail: str = ""
+    """What the user needs to know in order to answer."""
     options: list[Option] = []
     needs_option: bool = False
     """Free words alone do not answer it."""
     origin: str
     """A finding's or a plan item's id, the phase that needs the decision, or LEAD_DIRECTED."""
+    stages: list[int] = []
+    """The stages of the plan that it is about."""
     blocks_approval: bool = True
     question_class: QuestionClass = QuestionClass.USER_DECISION
     task_type: str = ""

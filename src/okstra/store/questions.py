@@ -1,6 +1,7 @@
 """A task's ledger of questions. Each line is a question as it then stood; its last line counts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
 
 from okstra.model.questions import Question, QuestionState
 from okstra.rules.questions import key_of, waits
@@ -19,17 +20,18 @@ class QuestionLedger:
         return list({question.id: question for question in self._lines}.values())
 
     def enter(self, questions: Sequence[Question]) -> list[Question]:
-        """Number the new ones. For one that was asked before, give it as it stands now."""
+        """Number the new ones. One that was asked before is given as it stands; if open, in its latest words."""
         if not questions:
             return []
         with locked(self._task.lock_for("questions")):
             known = self.all()
             by_key = {question.key: question for question in known if question.state is not QuestionState.OBSOLETE}
             fresh = {key_of(question): question for question in questions if key_of(question) not in by_key}
-            first = 1 + max((int(question.id.removeprefix("C-")) for question in known), default=0)
-            numbered = [new.but(id=f"C-{n:03}", key=key) for n, (key, new) in enumerate(fresh.items(), first)]
-            self._append(numbered)
-        by_key |= {question.key: question for question in numbered}
+            ids = _free_ids(known)
+            changed = [new.but(id=new.id or next(ids), key=key) for key, new in fresh.items()]
+            changed += _reworded(questions, by_key)
+            self._append(changed)
+        by_key |= {question.key: question for question in changed}
         return [by_key[key] for key in dict.fromkeys(map(key_of, questions))]
 
     def change(self, changed: Callable[[list[Question]], Sequence[Question]]) -> None:
@@ -43,3 +45,17 @@ class QuestionLedger:
         if questions:
             waiting = [question.id for question in self.all() if waits(question)]
             update_task(self._task, lambda manifest: manifest.with_workflow(open_questions=waiting))
+
+
+def _free_ids(known: Sequence[Question]) -> Iterator[str]:
+    taken = (int(question.id.removeprefix("C-")) for question in known if question.id.startswith("C-"))
+    return (f"C-{number:03}" for number in count(1 + max(taken, default=0)))
+
+
+def _reworded(questions: Sequence[Question], by_key: Mapping[str, Question]) -> Iterator[Question]:
+    for question in questions:
+        old = by_key.get(key_of(question))
+        if old and old.state is QuestionState.OPEN:
+            new = question.but(id=old.id, key=old.key, asking=old.asking)
+            if new != old:
+                yield new
