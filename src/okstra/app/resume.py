@@ -53,7 +53,7 @@ async def resume(request: ResumeRequest, session: Session) -> RunResult:
     refuse_planted_links(task.project)
     refuse_tracked_run(files)
     with driving(task, entry.stage):
-        if finished := _finished(files):
+        if finished := _finished(files, entry):
             session.watcher(Notice(text="Nothing is left to resume; this is the run's result."))
             return finished
         files = _reopen(files, request)
@@ -72,12 +72,15 @@ def _to_resume(task: TaskFiles, stage: int | None) -> RunEntry:
     return unfinished[0] if unfinished else runs[-1]
 
 
-def _finished(files: RunFiles) -> RunResult | None:
+def _finished(files: RunFiles, entry: RunEntry) -> RunResult | None:
     """A run may have been killed between writing its record and the closing steps, so those are repeated."""
     if not files.record.exists():
         return None
     record = read_record(files.record)
     close(files, load_phase(files.task_type), record)
+    if record.outcome is RunOutcome.WAITING and entry.outcome is RunOutcome.COMPLETED:
+        name = short_name(files.task)
+        raise Refused("This run waited for you, and you have accepted its result.", f"Go on with: okstra next {name}")
     return result_of(files, record) if record.outcome is RunOutcome.COMPLETED else None
 
 

@@ -40,7 +40,8 @@ def questions(record: Record) -> Section:
 def _card(question: Question, findings: set[str], reply: Block) -> Card:
     origin = Paragraph(["Arises from", Ref(question.origin)] if question.origin in findings else "", quiet=True)
     assumed = Facts([("Assumed for now", "" if question.answer else question.assumption or "")])
-    return Card(question.statement, [origin, assumed, reply], question.id, _badges(question))
+    detail = map(Paragraph, question.detail.splitlines())
+    return Card(question.statement, [*detail, origin, assumed, reply], question.id, _badges(question))
 
 
 def _badges(question: Question) -> list[Badge]:
