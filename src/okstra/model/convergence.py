@@ -2,8 +2,8 @@
 
 from pydantic import AliasChoices, ConfigDict, Field
 
-from okstra.model.answers import Basis, Severity
-from okstra.model.base import Model
+from okstra.model.answers import Basis
+from okstra.model.base import Answer, Model
 from okstra.model.calls import CallStatus
 from okstra.model.words import Word
 
@@ -85,7 +85,6 @@ class Group(Model):
 
     finding_id: str = Field(min_length=1)
     summary: str = ""
-    severity: Severity | None = None
     ticket_ids: list[str] = []
     origin_worker: str = ""
     origin_evidence: str | None = None
@@ -114,6 +113,20 @@ class _Setting(Model):
 
 class Groups(_Setting):
     groups: list[Group]
+
+
+class UngroupedFinding(Answer):
+    worker: str = Field(min_length=1)
+    id: str = Field(min_length=1)
+    title: str
+    detail: str = ""
+    path: str | None = None
+    line: int | None = None
+    tickets: list[str] = []
+
+
+class Ungrouped(Model):
+    findings: list[UngroupedFinding]
 
 
 class Batch(Model):

@@ -51,7 +51,6 @@ def as_group(finding_id: str, sources: Sequence[Source]) -> Group:
     return Group(
         finding_id=finding_id,
         summary=origin.title,
-        severity=highest_severity(sources),
         ticket_ids=sorted(set(origin.tickets)),
         origin_worker=origin.worker,
         origin_evidence=next((evidence.label for evidence in origin.evidence if evidence.path), None),
