@@ -1,37 +1,37 @@
 """The local matcher: which findings state the same problem, judged by their words alone."""
 
 import math
-import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import combinations
+from typing import NamedTuple
 
 from okstra.model.findings import Source
-
-_THRESHOLD = 0.25
-
-
-def match(sources: Sequence[Source]) -> list[list[Source]]:
-    """Every source in exactly one group; groups and their members in the order given."""
-    vectors = _vectors([re.findall(r"\w+", f"{source.title} {source.detail}".lower()) for source in sources])
-
-    def likeness(pair: tuple[list[int], list[int]]) -> float:
-        first, second = pair
-        if set(sources[first[0]].tickets) != set(sources[second[0]].tickets):
-            return 0
-        total = sum(
-            weight * vectors[b].get(word, 0) for a in first for b in second for word, weight in vectors[a].items()
-        )
-        return total / (len(first) * len(second))
-
-    groups = [[index] for index in range(len(sources))]
-    while len(groups) > 1 and likeness(best := max(combinations(groups, 2), key=likeness)) >= _THRESHOLD:
-        groups.remove(best[1])
-        best[0].extend(best[1])
-    return [[sources[index] for index in sorted(group)] for group in groups]
+from okstra.rules.matching.linkage import Cluster, link
+from okstra.rules.matching.terms import vectors, wording
 
 
-def _vectors(texts: list[list[str]]) -> list[dict[str, float]]:
-    spread = Counter(word for text in texts for word in set(text))
-    weighed = [{word: 1 + math.log((1 + len(texts)) / (1 + spread[word])) for word in text} for text in texts]
-    return [{word: weight / math.hypot(*vector.values()) for word, weight in vector.items()} for vector in weighed]
+class Bar(NamedTuple):
+    """How alike findings must be to merge. A short list shows less of which words are common, so it asks for more."""
+
+    floor: float
+    caution: float
+
+    def height(self, findings: int) -> float:
+        return self.floor + self.caution / math.sqrt(max(findings, 1))
+
+
+FITTED_BAR = Bar(floor=0.12, caution=0.4)
+"""What benchmarks/grouping.py fits."""
+
+
+def match(sources: Sequence[Source], bar: Bar = FITTED_BAR) -> list[list[Source]]:
+    """Every source in exactly one group. Groups and members keep the order given, which decides nothing else."""
+    wordings = [wording(source) for source in sources]
+    order = sorted(range(len(sources)), key=lambda index: (wordings[index], sources[index].ref))
+    by_tickets = defaultdict(list)
+    for rank, vector in enumerate(vectors([wordings[index].text for index in order])):
+        source = sources[order[rank]]
+        by_tickets[frozenset(source.tickets)].append(Cluster(rank, source.worker, wordings[order[rank]], vector))
+    clusters = [cluster for alone in by_tickets.values() for cluster in link(alone, bar.height(len(sources)))]
+    groups = sorted(sorted(order[rank] for rank in cluster.members) for cluster in clusters)
+    return [[sources[index] for index in group] for group in groups]
