@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: agents demo test check lint pins
+.PHONY: agents demo test check lint pins bench
 
 demo: .venv/installed
 	$(BIN)/okstra demo
@@ -25,6 +25,14 @@ agents:
 	@cmp -s tests/support/agents/package.json .tools/agents/installed || \
 		PATH="$(CURDIR)/.tools/conda/node/bin:$$PATH" tests/support/agents/install.sh .tools/agents || \
 		echo "The agent programs could not be installed with npm; their tests will be skipped."
+
+bench: .venv/installed .tools/peers/ai-jury/installed
+	for script in benchmarks/*.py; do echo "== $$script"; $(BIN)/python "$$script" || exit; done
+
+.tools/peers/ai-jury/installed: | .venv/installed
+	$(UV) venv -q --allow-existing --python $(BIN)/python $(@D)
+	$(UV) pip install -q --python $(@D) ai-jury==1.28.0
+	touch $@
 
 pins: $(UV)
 	$(UV) pip compile -q --universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate \
