@@ -1,0 +1,96 @@
+"""Running a command in a copy of the code: a reproduction, a set-up, a validation or a proof."""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from okstra.model.code import CommandResult
+from okstra.rules.text import printable
+from okstra.workspace.environment import Site, command_environment, site_of
+from okstra.workspace.folders import scratch_folder
+from okstra.workspace.process import Exit, Limits, run_process
+from okstra.workspace.sandbox import Sandbox, sandbox_problem
+
+_HEAD_BYTES, _TAIL_BYTES = 12_000, 28_000
+_SHELL_COULD_NOT_START = {126: "is not executable", 127: "was not found"}
+
+
+async def run_command(
+    command: str | Sequence[str],
+    cwd: Path,
+    *,
+    seconds: float,
+    sandbox: Sandbox | None = None,
+    output_bytes: int = Limits.output_bytes,
+) -> CommandResult:
+    """Text goes to the shell; a list is a program and its arguments."""
+    line = command if isinstance(command, str) else shlex.join(command)
+    if problem := _unfit(line) or (sandbox_problem() if sandbox else None):
+        return CommandResult(command=printable(line), exit_code=None, problem=problem)
+    site, limits = site_of(cwd), Limits(seconds, output_bytes=output_bytes)
+    argv = ["/bin/sh", "-c", line if isinstance(command, str) else f"exec {line}"]
+    env = command_environment(site)
+    with scratch_folder() as scratch:
+        if sandbox:
+            (scratch / "tmp").mkdir()
+            argv, env = sandbox.confine(argv, site, env, scratch / "tmp")
+        log = scratch / "output"
+        ended = await run_process(argv, cwd=site.cwd, env=env, stdin=None, stdout=log, stderr=None, limits=limits)
+        output = _relative(_head_and_tail(log), site) if log.exists() else ""
+    problem = _problem(ended, limits, output if sandbox else "")
+    code = None if problem or ended.code is None else _as_the_shell_counts(ended.code)
+    return CommandResult(
+        command=printable(line), exit_code=code, output=output, problem=problem, duration_ms=ended.duration_ms
+    )
+
+
+def _unfit(line: str) -> str | None:
+    if not line.strip():
+        return "The command is empty."
+    return "The command holds a character that no command can." if re.search("[\0\ud800-\udc7f]", line) else None
+
+
+def _problem(ended: Exit, limits: Limits, sandbox_output: str) -> str | None:
+    if ended.ending == "deadline":
+        return f"It was stopped at its time limit of {limits.seconds:g} s."
+    if ended.ending == "output-cap":
+        return f"It was stopped after {limits.output_bytes / 1e6:g} MB of output."
+    if ended.ending != "exited":
+        return f"It could not be run: {ended.detail or ended.ending}."
+    if ended.code and sandbox_output.startswith(("bwrap: ", "sandbox-exec: ")):
+        return "The sandbox could not be set up."
+    if how := _SHELL_COULD_NOT_START.get(ended.code or 0):
+        return f"A program that it needs {how} (exit {ended.code})."
+    return None
+
+
+def _as_the_shell_counts(code: int) -> int:
+    return code if code >= 0 else 128 - code
+
+
+def _head_and_tail(log: Path) -> str:
+    size = log.stat().st_size
+    with log.open("rb") as file:
+        if size <= _HEAD_BYTES + _TAIL_BYTES:
+            return _text(file.read())
+        head = file.read(_HEAD_BYTES)
+        file.seek(-_TAIL_BYTES, os.SEEK_END)
+        tail = file.read()
+    head, tail = head.rpartition(b"\n")[0] or head, tail.partition(b"\n")[2] or tail
+    return f"{_text(head)}\n[… {size - len(head) - len(tail):,} bytes left out …]\n{_text(tail)}"
+
+
+def _text(output: bytes) -> str:
+    return printable(re.sub(r"\r+\n?", "\n", output.decode(errors="replace")))
+
+
+def _relative(output: str, site: Site) -> str:
+    """So that the output is the same wherever the copy lay, and its places can be cited."""
+    for folder in dict.fromkeys([site.cwd, site.top]):
+        way = os.path.relpath(folder, site.cwd)
+        for spelling in (folder.as_uri(), str(folder)):
+            output = output.replace(f"{spelling}/", "" if way == "." else f"{way}/")
+            output = re.sub(re.escape(spelling) + r"(?![\w-])", way, output)
+    return output

@@ -1,0 +1,151 @@
+"""Private repositories that borrow the user's objects, and so have no remote, hook or setting of theirs."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from okstra.model.errors import Refused
+from okstra.store.layout import Project
+from okstra.workspace.folders import remove, scratch_folder
+from okstra.workspace.git import Git, GitFailed
+from okstra.workspace.repository import Repository, find_repository, nested_repository
+
+LINK, SUBMODULE = "120000", "160000"
+_NO_SETTINGS = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+
+
+def snapshot_objects(project: Project) -> Path:
+    """Uncommitted work is kept with the project, so that its runs can be resumed wherever it is moved."""
+    return project.folder / "objects"
+
+
+@dataclass(frozen=True)
+class Entry:
+    mode: str
+    oid: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A commit's files, with those of its submodules in their places."""
+
+    oid: str
+    submodules: list[str] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
+    """Submodules whose commit is not on this machine."""
+
+
+class Objects:
+    """Every commit of a project, snapshots included, through a private repository in `git_dir`."""
+
+    def __init__(self, project: Project, git_dir: Path) -> None:
+        self.project = project
+        self.git_dir = git_dir
+        self.repository = find_repository(project.root)
+        self.top = self.repository.top if self.repository else project.root
+        self.prefix = self.repository.prefix if self.repository else ""
+        self.lenders = [self.repository.common_dir] if self.repository else []
+        self.git = Git(git_dir, {"GIT_DIR": git_dir, **_NO_SETTINGS}, {"core.attributesFile": os.devnull})
+        self.lay_out(git_dir)
+
+    def lay_out(self, git_dir: Path, head: str = "ref: refs/heads/none") -> None:
+        """Write a repository by hand: it is quicker than `git init`, and takes in no template."""
+        for folder in ("objects/info", "refs", "info"):
+            (git_dir / folder).mkdir(parents=True, exist_ok=True)
+        (git_dir / "HEAD").write_text(f"{head}\n")
+        (git_dir / "config").write_text(_config(self.repository))
+        remove(git_dir / "shallow")
+        if self.repository and self.repository.is_shallow:
+            shutil.copyfile(self.repository.common_dir / "shallow", git_dir / "shallow")
+        self._write_alternates(git_dir)
+
+    def _write_alternates(self, git_dir: Path) -> None:
+        folders = [*(lender / "objects" for lender in self.lenders), snapshot_objects(self.project)]
+        listed = b"".join(bytes(folder) + b"\n" for folder in folders if folder.is_dir())
+        (git_dir / "objects/info/alternates").write_bytes(listed)
+
+    def entries(self, tree: str, *options: str) -> list[Entry]:
+        rows = (row.split("\t", 1) for row in self.git.fields("ls-tree", "-r", "-z", *options, tree))
+        return [Entry(facts[:6], facts.rpartition(" ")[2], path) for facts, path in rows]
+
+    def tree(self, commit: str) -> Tree:
+        try:
+            links = self._submodules_of(commit)
+        except GitFailed as error:
+            raise Refused(
+                f"The code of commit {commit[:12]} is not on this machine.",
+                "Fetch it if a remote has it; otherwise start a new run.",
+            ) from error
+        return self._with_submodules(commit, links) if links else Tree(commit)
+
+    def _submodules_of(self, commit: str) -> list[Entry]:
+        return [entry for entry in self.entries(commit, "-d") if entry.mode == SUBMODULE]
+
+    def _with_submodules(self, commit: str, links: list[Entry]) -> Tree:
+        git = self._editing(commit)
+        found = list(self._find_submodules(commit, links, "", self.lenders[:1]))
+        for link, present in found:
+            if present:
+                git.feed("update-index", "--force-remove", paths=[link.path])
+                git("read-tree", "-i", f"--prefix={link.path}/", link.oid)
+        oid = git("write-tree", "--missing-ok")
+        return Tree(oid, [link.path for link, _ in found], [link.path for link, present in found if not present])
+
+    def _find_submodules(
+        self, commit: str, links: list[Entry], prefix: str, parents: list[Path]
+    ) -> Iterator[tuple[Entry, bool]]:
+        """Each submodule, outer ones first, and whether its commit could be borrowed."""
+        names = self._submodule_names(commit)
+        for link in links:
+            path = prefix + link.path
+            stores = [parent / "modules" / names.get(link.path, link.path) for parent in parents]
+            if nested := nested_repository(self.top / path):
+                stores.insert(0, nested.common_dir)
+            self.lenders += [store for store in stores if store not in self.lenders]
+            self._write_alternates(self.git_dir)
+            present = self.git.maybe("cat-file", "-e", f"{link.oid}^{{tree}}") is not None
+            yield Entry(link.mode, link.oid, path), present
+            if present:
+                yield from self._find_submodules(link.oid, self._submodules_of(link.oid), f"{path}/", stores)
+
+    def _submodule_names(self, commit: str) -> dict[str, str]:
+        listed = self.git.maybe("config", "-z", f"--blob={commit}:.gitmodules", "--get-regexp", r"\.path$") or ""
+        pairs = (row.partition("\n") for row in listed.split("\0") if row)
+        return {path: key[len("submodule.") : -len(".path")] for key, _, path in pairs if ".." not in key}
+
+    def unfetched(self, tree: Tree) -> list[str]:
+        """The files whose content a partial clone never downloaded."""
+        if not any(any(lender.glob("objects/pack/*.promisor")) for lender in self.lenders):
+            return []
+        listed = self.git("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", tree.oid)
+        missing = {line[1:] for line in listed.split("\n")}
+        return [entry.path for entry in self.entries(tree.oid) if entry.oid in missing]
+
+    def without(self, tree: Tree, paths: list[str]) -> str:
+        if not paths:
+            return tree.oid
+        git = self._editing(tree.oid)
+        git.feed("update-index", "--force-remove", paths=paths)
+        return git("write-tree")
+
+    def _editing(self, tree: str) -> Git:
+        git = self.git.using(GIT_INDEX_FILE=self.git_dir / "scratch-index", GIT_WORK_TREE=self.git_dir)
+        git("read-tree", tree)
+        return git
+
+
+@contextmanager
+def open_objects(project: Project) -> Iterator[Objects]:
+    """For reading. It leaves nothing behind."""
+    with scratch_folder() as folder:
+        yield Objects(project, folder)
+
+
+def _config(repository: Repository | None) -> str:
+    if repository and repository.object_format != "sha1":
+        return f"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {repository.object_format}\n"
+    return "[core]\nrepositoryformatversion = 0\n"

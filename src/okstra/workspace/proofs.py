@@ -1,0 +1,47 @@
+"""Running a finding's own check, in a throw-away copy and in the sandbox."""
+
+from pathlib import Path
+
+from okstra.model.answers import ProofFile, ProofScript
+from okstra.model.findings import Proof, ProofStatus
+from okstra.rules.text import one_line
+from okstra.workspace.commands import run_command
+from okstra.workspace.folders import inside
+from okstra.workspace.sandbox import Sandbox, sandbox_problem
+from okstra.workspace.worktrees import Worktree
+
+_OUTPUT_BYTES = 10_000_000
+
+
+async def run_proof(script: ProofScript, worktree: Worktree, *, seconds: float) -> Proof:
+    if problem := sandbox_problem():
+        return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=problem)
+    with worktree.private_copy() as copy:
+        if problem := next(filter(None, (_add(file, copy.path) for file in script.files)), None):
+            return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=problem)
+        result = await run_command(
+            _command(script), copy.path, seconds=seconds, sandbox=Sandbox(history=False), output_bytes=_OUTPUT_BYTES
+        )
+    by_exit_code = {None: ProofStatus.COULD_NOT_RUN, 0: ProofStatus.NOT_REPRODUCED}
+    status = by_exit_code.get(result.exit_code, ProofStatus.REPRODUCED)
+    return Proof(status=status, script=script, output=result.output, reason=result.problem)
+
+
+def _command(script: ProofScript) -> str | list[str]:
+    """Models often give a whole command line as the only word."""
+    return script.command[0] if len(script.command) == 1 else script.command
+
+
+def _add(file: ProofFile, root: Path) -> str | None:
+    """Write one of the script's files, or say why not."""
+    name = one_line(file.path, 80)
+    try:
+        path = inside(root, file.path)
+        if not path or path.is_symlink() or ".git" in path.relative_to(root).parts:
+            return f"Its file {name!r} would lie outside the copy."
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.content.encode(errors="replace"))
+        path.chmod(0o755)
+    except (OSError, UnicodeError) as error:
+        return f"Its file {name!r} cannot be written: {getattr(error, 'strerror', 'the name is not text')}."
+    return None

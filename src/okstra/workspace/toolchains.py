@@ -1,0 +1,70 @@
+"""The folders that programs need in order to start, so that a sandbox can show those and nothing else."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/homebrew")
+# Named one by one, since /etc also holds passwords and private keys.
+_ETC = (
+    *("alternatives", "ld.so.*", "passwd", "group", "nsswitch.conf", "hosts", "resolv.conf", "services", "protocols"),
+    *("localtime", "timezone", "os-release", "mime.types", "fonts", "ssl/certs", "ssl/*.cnf", "ssl/cert.pem"),
+    *("ca-certificates", "pki/ca-trust", "pki/tls/certs", "crypto-policies", "java*", "python*", "perl", "php", "R"),
+)
+# Likewise: ~/.cargo and ~/.m2 hold credentials beside what is listed.
+IN_HOME = (
+    *(".pyenv", ".local/share/uv/python", ".local/share/uv/tools", ".local/lib", ".nvm", ".volta", ".bun/bin"),
+    *(".local/share/fnm", ".rustup", ".cargo/bin", ".cargo/registry", ".cargo/git", "go/pkg/mod", ".rbenv"),
+    *(".asdf", ".tool-versions", ".local/share/mise", ".sdkman/candidates", ".m2/repository"),
+)
+_PROGRAM_FOLDERS = ("bin", "sbin", "shims")
+_BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg", "conf", "pkg", "go.env", "VERSION")
+
+
+def system_paths() -> list[Path]:
+    found = [*map(Path, SYSTEM), *(path for pattern in _ETC for path in sorted(Path("/etc").glob(pattern)))]
+    return [path for path in found if path.exists()]
+
+
+def toolchain_paths(program_folders: Iterable[Path], home: Path) -> list[Path]:
+    """What lies outside the system's folders: version managers, and the installs that PATH leads to."""
+    found = [home / name for name in IN_HOME]
+    for folder in program_folders:
+        if folder.is_absolute() and not _in_system(folder) and os.access(folder, os.R_OK | os.X_OK) and folder.is_dir():
+            found += _needed_for(folder, home)
+    return sorted({path for path in found if os.access(path, os.R_OK) and not _in_system(path)})
+
+
+def _needed_for(folder: Path, home: Path) -> Iterator[Path]:
+    yield from _install(folder, home)
+    for program in folder.iterdir():
+        if os.access(program, os.X_OK) and program.is_file():
+            for step in _chain_of_links(program):
+                yield from _install(step.parent, home) or [step]
+
+
+def _install(folder: Path, home: Path) -> list[Path]:
+    """Nothing for a folder that might hold more than programs."""
+    prefix = folder.parent
+    if folder.name not in _PROGRAM_FOLDERS:
+        return []
+    if folder.name == "shims":
+        return [folder, prefix / "versions", prefix / "version", prefix / "libexec"]
+    if home.is_relative_to(prefix):
+        return [folder]
+    return [
+        folder,
+        *(prefix / name for name in _BESIDE_BIN),
+        *([prefix / "src"] if (prefix / "go.env").exists() else []),
+    ]
+
+
+def _chain_of_links(path: Path) -> Iterator[Path]:
+    yield path
+    while path.is_symlink():
+        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
+        yield path
+
+
+def _in_system(path: Path) -> bool:
+    return any(path.is_relative_to(folder) for folder in (*SYSTEM, "/etc"))

@@ -1,0 +1,167 @@
+"""Work that is not committed: listing it, and making a commit of it, with the checkout left as it was."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from okstra.store.layout import okstra_home
+from okstra.workspace import lfs
+from okstra.workspace.folders import scratch_folder
+from okstra.workspace.git import Git
+from okstra.workspace.objects import SUBMODULE
+from okstra.workspace.repository import Repository, nested_repository
+
+LARGEST_NEW_FILE = 50_000_000  # past this it is a data set or a dump that nobody thought to ignore
+_SAME_EVERY_TIME = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "Okstra"), ("EMAIL", "okstra@localhost"), ("DATE", "946684800 +0000"))
+}
+_OWN_INDEX = {"core.splitIndex": "false", "core.untrackedCache": "false", "core.safecrlf": "false"}
+_DURABLE = {"core.fsync": "loose-object", "core.fsyncMethod": "batch"}
+
+
+@dataclass(frozen=True)
+class _Change:
+    path: str
+    staged: bool = False
+    edited: bool = True
+    """The file differs from the index."""
+    new: bool = False
+
+
+@dataclass(frozen=True)
+class Work:
+    """How a checkout differs from its HEAD."""
+
+    repository: Repository
+    git: Git
+    head: str | None
+    changes: list[_Change]
+    nested: dict[str, "Work"]
+    """Submodules and other repositories inside it that are new, moved or changed."""
+    left_out: list[str]
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted({change.path for change in self.changes} | set(self.nested))
+
+    @property
+    def unseen(self) -> int:
+        return len(self.left_out) + sum(work.unseen for work in self.nested.values())
+
+
+def find_work(repository: Repository, head: str | None) -> Work:
+    git = _without_filters(repository.git.using(GIT_DIR=repository.git_dir, GIT_WORK_TREE=repository.top))
+    changes = [change for change in _status(git) if not _is_noise(change, git)]
+    nested = _nested_work(repository, git, changes)
+    changes = [change for change in changes if not (change.path in nested or change.path.endswith("/"))]
+    left_out = {change.path for change in changes if not _can_take(change, repository.top)}
+    return Work(repository, git, head, [c for c in changes if c.path not in left_out], nested, sorted(left_out))
+
+
+def _without_filters(git: Git) -> Git:
+    """A filter is a program that the repository names, and LFS's would write into the user's .git."""
+    keys = (git.maybe("config", "-z", "--name-only", "--get-regexp", r"^filter\.") or "").split("\0")
+    return git.using({key: "false" if key.endswith(".required") else "" for key in keys if key})
+
+
+def _status(git: Git) -> list[_Change]:
+    rows = git.fields(
+        "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"
+    )
+    return [_Change(row[3:], staged=row[0] not in " ?", edited=row[1] != " ", new=row[0] == "?") for row in rows]
+
+
+def _is_noise(change: _Change, git: Git) -> bool:
+    file = git.cwd / change.path
+    if change.new:
+        return ".okstra" in change.path.split("/") or file.is_relative_to(okstra_home())
+    return not change.staged and "filter.lfs.clean" in git.config and _only_touched(change.path, git)
+
+
+def _only_touched(path: str, git: Git) -> bool:
+    """With its filter off, git takes an LFS file with a new time stamp for a changed one."""
+    file = git.cwd / path
+    if not file.is_file() or git.fields("check-attr", "-z", "filter", "--", path)[2] != "lfs":
+        return False
+    return lfs.matches(git.raw("cat-file", "blob", f":0:{path}"), file)
+
+
+def _can_take(change: _Change, top: Path) -> bool:
+    file = top / change.path
+    if not change.edited or file.is_symlink() or not file.is_file():
+        return True
+    return os.access(file, os.R_OK) and not (change.new and file.stat().st_size > LARGEST_NEW_FILE)
+
+
+def _nested_work(repository: Repository, git: Git, changes: list[_Change]) -> dict[str, Work]:
+    changed = {change.path.rstrip("/") for change in changes}
+    found = {}
+    for path in sorted(changed | _submodule_paths(git)):
+        inner = nested_repository(repository.top / path)
+        if inner and inner.common_dir != repository.common_dir:  # not one of its own linked worktrees
+            work = find_work(inner, inner.find("HEAD"))
+            if work.paths or (work.head and path in changed):
+                found[path] = work
+    return found
+
+
+def _submodule_paths(git: Git) -> set[str]:
+    if not (git.cwd / ".gitmodules").exists():
+        return set()
+    return {row.partition("\t")[2] for row in git.fields("ls-files", "-z", "--stage") if row.startswith(SUBMODULE)}
+
+
+def commit_work(work: Work, store: Path, parent: str | None) -> str:
+    """A commit of the checkout as it stands, written to `store`. The same content always gets the same id."""
+    if parent and parent == work.head and not work.paths:
+        return parent
+    store.mkdir(parents=True, exist_ok=True)
+    with scratch_folder() as scratch:
+        git = _writing_to(store, work, scratch / "index")
+        _stage(git, work, store)
+        tree = git("write-tree", "--missing-ok")
+        if parent and tree == git("rev-parse", f"{parent}^{{tree}}"):
+            return parent
+        commit = git(
+            "commit-tree", "--no-gpg-sign", *(["-p", parent] if parent else []), "-m", "Uncommitted work", tree
+        )
+        _keep_borrowed(git, commit, parent)
+        return commit
+
+
+def _writing_to(store: Path, work: Work, index: Path) -> Git:
+    if (original := work.repository.git_dir / "index").exists():
+        shutil.copy2(original, index)  # with its time stamp, by which git knows which entries to doubt
+    lender = str(work.repository.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
+    places: dict[str, str | Path] = {
+        "GIT_INDEX_FILE": index,
+        "GIT_OBJECT_DIRECTORY": store,
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{lender}"',
+    }
+    return work.git.using(_OWN_INDEX | _DURABLE | {"i18n.commitEncoding": "UTF-8"}, **places, **_SAME_EVERY_TIME)
+
+
+def _stage(git: Git, work: Work, store: Path) -> None:
+    edited = [change.path for change in work.changes if change.edited]
+    present = {path for path in edited if _is_file_in(git.cwd, path)}
+    git.feed("update-index", "--force-remove", paths=(path for path in edited if path not in present))
+    git.feed("update-index", "--add", "--remove", "--replace", paths=sorted(present))
+    for path, inner in work.nested.items():
+        if inner.repository.object_format == work.repository.object_format:
+            commit = commit_work(inner, store, inner.head)
+            git("update-index", "--add", "--replace", "--cacheinfo", SUBMODULE, commit, path)
+
+
+def _is_file_in(top: Path, path: str) -> bool:
+    file = top / path
+    return (file.is_symlink() or file.is_file()) and file.parent.resolve() == file.parent
+
+
+def _keep_borrowed(git: Git, commit: str, parent: str | None) -> None:
+    """Copy what only the user's index refers to, which their next `git gc` may drop."""
+    if parent:
+        pack = git.raw("pack-objects", "--revs", "--stdout", "--quiet", "--window=0", stdin=f"{commit}\n^{parent}\n")
+        git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES="")("unpack-objects", "-q", stdin=pack)
