@@ -63,6 +63,14 @@ def brief(evidence):
         ({"path": "ran the tests: 2 fail"}, "external ran the tests: 2 fail", None),
         ({"path": "https://example.com/docs"}, "external https://example.com/docs", None),
         ({"path": "the cart", "line": 3}, "missing the cart:3", None),
+        ({"path": "it failed at 12:30"}, "external it failed at 12:30", None),
+        ({"path": "ghost"}, "missing ghost", None),
+        ({"path": "ghost.py::total"}, "missing ghost.py::total", None),
+        ({"path": "the brief"}, "unquoted <brief>", None),
+        ({"path": "N/A", "quote": "boom"}, "external no place given", None),
+        ({"external": "main.py", "quote": "start()"}, "external main.py", None),
+        ({"path": "<brief>", "quote": "+Checkout fails"}, "verified <brief>:2", None),
+        ({"path": "x" * 999}, "missing " + "x" * 399 + "…", None),
         ({"quote": "boom"}, "external no place given", None),
     ],
 )
@@ -79,12 +87,12 @@ def test_a_name_that_fits_several_files_and_is_not_settled_lists_them(checker, q
 
 
 @pytest.mark.parametrize(
-    "path", ["../main.py", "src/../../main.py", "..\\main.py", "/main.py", "/ws2/main.py", "/ws/.."]
+    "path", ["../main.py", "@../main.py", "src/../../main.py", "..\\main.py", "/main.py", "/ws2/main.py", "/ws/.."]
 )
 def test_a_path_that_leaves_the_workspace_is_never_read(path):
     files = MemoryFiles(CODE)
     assert Checker(files, roots=["/ws"]).check(Citation(path=path, line=1, quote="start()")).status == "missing"
-    assert files.read == []
+    assert set(files.read) <= {"@../main.py"}
 
 
 def test_a_document_that_nobody_was_given_is_missing():
@@ -100,6 +108,22 @@ def test_files_are_read_once_and_listed_only_when_a_path_needs_correcting():
     assert files.listings == 1
 
 
+def test_a_name_is_not_searched_for_in_hundreds_of_files():
+    files = MemoryFiles({f"{number}/index.ts": f"export({number})" for number in range(501)})
+    evidence = Checker(files).check(Citation(path="index.ts", quote="export(7)"))
+    assert (evidence.status, len(evidence.candidates), files.read) == ("missing", 20, ["index.ts"])
+
+
+def test_a_listed_link_that_leads_out_is_missing():
+    evidence = Checker(MemoryFiles({"src/link.py": None})).check(Citation(path="link.py", quote="secret()"))
+    assert (evidence.status, evidence.candidates) == ("missing", [])
+
+
+def test_only_a_citation_that_says_nothing_is_dropped(checker):
+    citations = [Citation(), Citation(quote="boom"), Citation(external="CI log")]
+    assert brief(checker.check_all(citations)) == ["external no place given", "external CI log"]
+
+
 def test_a_name_that_cannot_be_stored_is_no_candidate():
     assert Checker(MemoryFiles({"\udcff/a.py": "x"})).check(Citation(path="a.py")).status == "missing"
 
@@ -111,6 +135,7 @@ def test_a_name_that_cannot_be_stored_is_no_candidate():
         ({"path": "main.py", "line": 2, "quote": "start()"}, "relocated", "head"),
         ({"path": "main.py", "line": 1, "quote": "-guard()"}, "verified", "base"),
         ({"path": "main.py", "line": 1, "quote": "-guard()\n+invented()"}, "mismatch", "head"),
+        ({"path": "main.py", "line": 1, "quote": "+start()"}, "verified", "head"),
         ({"path": "main.py", "line": 2}, "unquoted", "base"),
         ({"path": "a/gone.py:1", "quote": "old()"}, "verified", "base"),
         ({"path": "gone.py", "line": 1, "quote": "new()"}, "mismatch", "base"),
@@ -132,6 +157,11 @@ def test_the_excerpt_shows_the_real_lines(checker):
     assert excerpt(line=10) == excerpt(line=10, quote="invented()") == excerpt(line=50, quote="step(10)") == around_ten
     assert (excerpt(line=1, end_line=100).first_line, len(excerpt(line=1, end_line=100).lines)) == (1, 24)
     assert excerpt(line=101) is excerpt() is None
+
+
+def test_a_line_that_fits_is_shown_whole():
+    line = "x" * 189 + " pay(twice)"
+    assert Checker(MemoryFiles({"a.py": line})).check(Citation(path="a.py", quote="pay(twice)")).excerpt.lines == [line]
 
 
 def test_evidence_stays_small_in_a_minified_file():
@@ -185,6 +215,10 @@ def test_a_block_in_a_finding_can_support_it_but_may_be_a_proposal(checker):
         ("main.py:1 has this:\n~~~\nstop()\n~~~", "mismatch"),
         ("main.py:1\n````md\nstart()\n```\n````", "mismatch"),
         ("main.py:1\n```\nstop()", "mismatch"),
+        ("main.py:1\n```\nstart()\n```js\n```", "mismatch"),
+        ("Text.\n- main.py:1\n\n    start() is prose.", "unquoted"),
+        ("src/cart.py:1\n\n    step(1)\n \n    jump(2)", "mismatch"),
+        ("src/cart.py:1\n\n    step(1)\nmain.py:1", "verified unquoted"),
         ("1. main.py:1\n   ```\n   start()\n   ```", "verified"),
         ("> main.py:1\n>\n> ```\n> 1: start()\n> ```", "verified"),
         ("src/cart.py:1\n\n    step(1)\n\n\tstep(2)\nMore words.\n    more()", "verified"),

@@ -10,7 +10,7 @@ from tests.support.files import MemoryFiles
 
 NAMES = [
     *("src/a.py", "src/A.java", "my docs/read me.md", "app/(shop)/[id]/page.tsx", "문서/결제.py", "pkg/__init__.py"),
-    *("Makefile", "bin/deploy", ".env", "src/rare.xyz", "log", unicodedata.normalize("NFD", "café.py")),
+    *("Makefile", "bin/deploy", "tools/ci/run", ".env", "src/rare.xyz", "log", unicodedata.normalize("NFD", "café.py")),
 ]
 
 
@@ -26,7 +26,15 @@ def labels(text):
 SPELLINGS = {
     "src/a.py:12": [
         *("src/a.py:12", "src/a.py:12:5", "`src/a.py`:12", "`src/a.py:12`", "**src/a.py**:12", "_src/a.py:12_"),
-        *("./src/a.py:12", "b/src/a.py:12", "@src/a.py#L12", "src\\a.py:12", "src/x/../a.py:12", "a.py:12"),
+        *(
+            "./src/a.py:12",
+            "b/src/a.py:12",
+            "@src/a.py#L12",
+            "@/a.py:12",
+            "src\\a.py:12",
+            "src/x/../a.py:12",
+            "a.py:12",
+        ),
         *("/home/me/my shop/src/a.py:12", "C:\\shop\\src\\a.py:12", "file:///home/me/my%20shop/src/a.py:12:5"),
         *("vscode://file/home/me/my%20shop/src/a.py:12", "file:///C:/shop/src/a.py:12", "webpack:///./src/a.py:12:5"),
         *("src/a.py (line 12)", "src/a.py, line 12", "src/a.py at Line 12", "src/a.py:L12", "src/a.py (L12)"),
@@ -65,6 +73,7 @@ SPELLINGS = {
     "pkg/__init__.py:3": ["pkg/__init__.py:3", "pkg/\\_\\_init\\_\\_.py:3", "pkg\\__init__.py:3"],
     "Makefile:3": ["make: *** [Makefile:3: all] Error 1"],
     "bin/deploy:3": ["bin/deploy:3"],
+    "tools/ci/run:3": ["ci/run:3"],
     ".env:3": [".env:3"],
     "src/rare.xyz:3": ["rare.xyz:3"],
     "<brief>:3": ["<brief>:3", "<brief> line 3"],
@@ -85,7 +94,20 @@ def test_each_range_is_a_citation(text):
 
 
 @pytest.mark.parametrize(
-    "place", ["ghost.py:3", "lib/ghost.go:443", "Dockerfile:3", "../a.py:3", "/etc/a.py:3", "src/a.py:41", "src/a.py:0"]
+    "place",
+    [
+        "ghost.py:3",
+        "lib/ghost.go:443",
+        "Dockerfile:3",
+        "bin/ghost.sh:443",
+        "ghost.py:443",
+        "ghost.sh:3",
+        "2024/ghost.py:3",
+        "../a.py:3",
+        "/etc/a.py:3",
+        "src/a.py:41",
+        "src/a.py:0",
+    ],
 )
 def test_an_invented_place_is_a_citation_too(place):
     assert labels(f"see {place}") == [place + "?"]
@@ -107,9 +129,20 @@ def test_what_is_not_a_citation(text):
     assert labels(text) == []
 
 
+@pytest.mark.parametrize("text", ["ghost.ts(3,1): error", "ghost.ts:[3,1] error"])
+def test_a_compilers_brackets_are_not_taken_for_a_call(text):
+    assert labels(text) == ["ghost.ts:3?"]
+
+
+def test_a_link_gives_its_label_the_whole_path():
+    text = "[a.py:3](lib/a.py), [a.py:4](src/a.py) and [src/a.py:5](https://example.com/a.py) or lib/a.py:6"
+    found = Checker(MemoryFiles({"src/a.py": "\n" * 9, "lib/a.py": "\n" * 9})).check_text(text)
+    assert [each.label for _, each in found] == ["lib/a.py:3", "src/a.py:4", "src/a.py:5", "lib/a.py:6"]
+
+
 def test_a_citation_keeps_its_own_spelling():
-    text = "See `a.py`:12, my docs/read me.md:3 and a.py (line 4), or line 5 of a.py."
-    spellings = ["`a.py`:12", "my docs/read me.md:3", "a.py (line 4)", "line 5 of a.py"]
+    text = "See `a.py`:12, my docs/read me.md:3 and a.py (line 4), or line 5 of a.py. Also `a.py:6`."
+    spellings = ["`a.py`:12", "my docs/read me.md:3", "a.py (line 4)", "line 5 of a.py", "a.py:6"]
     assert [spelling for spelling, _ in checker().check_text(text)] == spellings
 
 

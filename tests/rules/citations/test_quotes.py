@@ -56,6 +56,8 @@ def check(quote, line=None, end_line=None, code=CART):
         ("  + if subtotal > 100:\n  + subtotal -= 10.5", 4, 5),
         ("--- a/a.py\n+++ b/a.py\n@@ -4,2 +4,2 @@\n if subtotal > 100:\n-subtotal = 0\n+subtotal -= 10.5", 4, 5),
         ("-if subtotal > 100:\n+if subtotal >= 100:", 4, None),
+        ("2: subtotal = sum(item.price for item in items)\n\n4: if subtotal > 100:", 2, 4),
+        ("if subtotal > 100:", 4, 6),
         ("4 +    if subtotal > 100:", 4, None),
     ],
 )
@@ -70,6 +72,7 @@ def test_a_quote_is_verified_however_it_is_dressed(quote, line, end_line):
         *("if subtotal >= 100:", "if subtotal > 10", "total > 100", "subtotal -= 10"),
         *("IF subtotal > 100:", "if sub total > 100:", "if subtotal>100:", "subtotal > 10 ...", "subtotal > 1..."),
         *("return round ... def total", "def total ... return floor", "def total ... ound(sub", "call(...args)"),
+        *("```\ncall(args)\ninvented()", "invented()\ncall(args)\n```", "> round(subtotal, 2)"),
         *('404: "went wrong"', "-round(subtotal, 2)", "> 100:\n> call(args)", "def total(items, tax):\nif subtotal"),
         *(" if subtotal > 100:\n+    charge()\n subtotal -= 10.5", "4: if subtotal > 100:\ncharge()"),
         *("4: if subtotal > 100:\n5: return round(subtotal, 2)", "round(subtotal, 2) ... round(subtotal, 2)"),
@@ -80,7 +83,7 @@ def test_a_quote_that_really_differs_is_a_mismatch(quote):
 
 
 @pytest.mark.parametrize(
-    "quote", ["", " \n", "}", "});", "} else {", "return", "...", "127: }", "+}", "`}`", "if ... i"]
+    "quote", ["", " \n", "}", "});", "} else {", "return", "...", "127: }", "+}", "`}`", "if ... i", "return ... end"]
 )
 def test_a_slight_quote_counts_as_none(quote):
     assert [check(quote, line).status for line in (7, 1, 12)] == ["unquoted", "unquoted", "mismatch"]
@@ -123,6 +126,15 @@ def test_an_ellipsis_does_not_join_distant_code():
         ).status
 
     assert [status(99), status(100), status(200, end_line=202)] == ["verified", "mismatch", "verified"]
+
+
+def test_an_ellipsis_does_not_span_a_minified_file():
+    assert check("open(door) ... shut(door)", 1, code="open(door);" + "x;" * 20_000 + "shut(door)").status == "mismatch"
+
+
+def test_of_repeated_lines_the_cited_one_counts():
+    assert [check("save()", line, code="save()\n" * 3).status for line in (1, 2, 3)] == ["verified"] * 3
+    assert check("open() ... save()", 1, 2, "open()\nopen() save()\nsave()").status == "verified"
 
 
 def test_a_quote_does_not_begin_inside_a_number():

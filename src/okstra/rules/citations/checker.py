@@ -97,14 +97,14 @@ class Checker:
             return [(path, ())]
         if cited := [(each.path, each.lines) for each in citations_in(spelled, self._lookup)]:
             return cited
-        if (last := next((each for each in mentions(path) if each.end == len(path)), None)) and last.form == "plain":
-            return [
-                (path[: last.path_start + len(last.path)] if last.start == last.path_start else last.path, last.lines)
-            ]
+        return [_with_lines(path) or (self._without_decoration(path), ())]
+
+    def _without_decoration(self, path: str) -> str:
+        """The file in `[cart](src/cart.py)`, `cart.py::total` or `cart.py (total)`."""
         link = _LINK.fullmatch(path)
         path = link[1] if link else path
-        bare = _SYMBOL.split(path, 1)[0]
-        return [(bare if self._lookup.ends_a_path(bare) and not self._lookup.ends_a_path(path) else path, ())]
+        readings = (path, _SYMBOL.split(path, 1)[0])
+        return next(filter(self._lookup.ends_a_path, readings), path)
 
     def _check_place(self, path: str, ranges: Sequence[Lines], quote: Quote) -> list[Evidence]:
         """Of several ranges, a quote belongs to those where it stands, or else to all of them together."""
@@ -127,6 +127,15 @@ class Checker:
 def ungrounded(evidence: Sequence[Evidence]) -> bool:
     """It has citations, and every one is wrong."""
     return bool(evidence) and all(each.status.wrong for each in evidence)
+
+
+def _with_lines(spelled: str) -> Spelled | None:
+    """A name that prose would not count, such as `ghost:3` or `the brief, line 3`, but not `it failed at 12:30`."""
+    for mention in mentions(spelled):
+        name = spelled[: mention.path_start] + mention.path
+        if mention.end == len(spelled) and mention.form == "plain" and (" " not in name or document_name(name)):
+            return name, mention.lines
+    return None
 
 
 def _with_fields(spelled: Sequence[Lines], citation: Citation) -> Sequence[Lines]:
@@ -156,7 +165,7 @@ def _covers(known: Evidence, named: Evidence) -> bool:
 
 
 def _overlap(one: Place, other: Place) -> bool:
-    if one.line is None or other.line is None:
+    if one.line is None or other.line is None:  # the whole file
         return True
     return Lines(one.line, one.end_line).overlaps(Lines(other.line, other.end_line))
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from okstra.model.evidence import Evidence, EvidenceStatus, Excerpt, Files, Place
 from okstra.rules.citations.names import as_root, document_name, relative_forms
-from okstra.rules.citations.places import Lines
+from okstra.rules.citations.places import Lines, after_break
 from okstra.rules.citations.quotes import Quote
 from okstra.rules.citations.source import Source
 from okstra.rules.citations.tree import Tree
@@ -52,12 +53,19 @@ class Lookup:
         forms = self._forms(spelled)
         return any(tree.ending_in(forms) for tree in self._trees)
 
+    def follows_a_break(self, name: str) -> bool:
+        """Some path has this name right after a space or a bracket, so a mention of it may be only its end."""
+        return name in self._after_breaks
+
+    @cached_property
+    def _after_breaks(self) -> set[str | None]:
+        return set(map(after_break, self._roots)).union(*(tree.after_breaks() for tree in self._trees))
+
     def judge(self, claim: Claim) -> Evidence:
         evidence = self._in_code(claim)
-        name = None if evidence.status.checked else document_name(claim.path)
-        if name not in self._documents:
+        name = document_name(claim.path)
+        if name is None or name not in self._documents:
             return evidence
-        assert name
         return min(evidence, _in_source(claim, name, self._documents[name], is_base=False), key=_rank)
 
     def _forms(self, spelled: str) -> list[str]:

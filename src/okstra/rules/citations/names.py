@@ -29,7 +29,7 @@ _LOCAL_SCHEME = re.compile(r"(?:file://(?:localhost)?|(?:vscode|cursor)://file)(
 _HOSTED = re.compile(r"https?://.+?/.+?/(?:blob|blame|tree|src/(?:branch|commit|tag)|src)/([^/]+)/(.+)")
 _WHOLE_REF = re.compile("[0-9a-f]{7,64}|main|master|HEAD")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
-_PREFIX = re.compile(r"[ab]/|@")
+_PREFIX = re.compile(r"[ab]/|@/?")  # of a diff, a chat mention or an import alias
 _DOCUMENTS = {
     BRIEF: re.compile(r"(?:the)?(?:task)?brief(?:md|txt|text)?"),
     REPRO_OUTPUT: re.compile(r"(?:the)?repro(?:duction)?(?:command)?(?:output|log|stdout|stderr)?(?:txt|log)?"),
@@ -53,7 +53,8 @@ def relative_forms(spelled: str, roots: Sequence[str]) -> list[str]:
         spelled = spelled[scheme.end() :]
     decoded = dict.fromkeys([spelled, unquote(spelled), spelled.replace("\\_", "_").replace("\\ ", " ")])
     forms = [form for each in decoded if (form := _inside(each, roots))]
-    return forms + [form[prefix.end() :] for form in forms if (prefix := _PREFIX.match(form))]
+    unprefixed = (_inside(form[prefix.end() :], roots) for form in forms if (prefix := _PREFIX.match(form)))
+    return forms + list(filter(None, unprefixed))
 
 
 def _inside(spelled: str, roots: Sequence[str]) -> str | None:

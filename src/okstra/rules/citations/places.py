@@ -78,6 +78,8 @@ _PLACE = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _URL_PLACE = re.compile(rf"(?P<path>[^?#]{{1,600}}?){_SUFFIX}", re.VERBOSE)
+_LAST_BREAK = re.compile(rf"(?!{_PATH_CHARACTER}).({_PATH_CHARACTER}*+)$")
+_PLAIN_PATH = re.compile(f"{_PATH_CHARACTER}*+")
 _RANGES = re.compile(_RANGE)
 
 
@@ -106,6 +108,12 @@ def mentions(text: str) -> Iterator[Mention]:
                 *found.span(), found.start(), found["path"], _suffix_lines(found), "call" if is_call else "plain"
             )
             position = found.end("path")
+
+
+def after_break(path: str) -> str | None:
+    """How a mention of a path begins when a space or a bracket breaks it up: `docs` for `my docs/a.md`."""
+    last_break = None if _PLAIN_PATH.fullmatch(path) else _LAST_BREAK.search(path)
+    return last_break[1].partition("/")[0] if last_break else None
 
 
 def _suffix_lines(found: re.Match[str]) -> tuple[Lines, ...]:

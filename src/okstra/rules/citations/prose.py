@@ -22,6 +22,8 @@ class Known(Protocol):
 
     def ends_a_path(self, spelled: str) -> bool: ...
 
+    def follows_a_break(self, name: str) -> bool: ...
+
 
 def citations_in(text: str, known: Known) -> Iterator[Mention]:
     """In order and without overlap. A Markdown link that names its place twice counts once."""
@@ -47,9 +49,9 @@ def _as_citation(mention: Mention, text: str, known: Known) -> Mention | None:
         return mention
     if not _has_extension(mention.path) and "/" not in mention.path and not looks_like_file(mention.path):
         return None
-    for start in _other_starts(mention, text):
+    for start in _other_starts(mention, text, known):
         path = text[start : mention.path_start + len(mention.path)]
-        if known.is_file(path) or known.ends_a_path(path):
+        if known.ends_a_path(path):
             return replace(mention, start=min(start, mention.start), path=path)
     return mention if mention.form != "call" and looks_like_file(mention.path, mention.lines[0].first) else None
 
@@ -58,15 +60,15 @@ def _has_extension(path: str) -> bool:
     return "." in path and path.rpartition(".")[2][:1].isalpha()
 
 
-def _other_starts(mention: Mention, text: str) -> list[int]:
+def _other_starts(mention: Mention, text: str, known: Known) -> list[int]:
     """Where the path may really begin, the longest reading first: it can hold spaces and brackets."""
     start = mention.path_start
     if mention.form in ("traceback", "url"):
         return [start]
-    earliest = max(start - _LONGEST_WIDENING, 0)
-    line_start = max(text.rfind("\n", earliest, start) + 1, earliest)
-    wider = [found.start() for found in _NAME_START.finditer(text, line_start, start)]
-    narrower = [start + found.end() for found in _RUN_IN.finditer(re.split(r"[/\\]", mention.path)[0])]
+    name = mention.path.replace("\\", "/").partition("/")[0]
+    earliest = max(start - _LONGEST_WIDENING, 0) if known.follows_a_break(name) else start
+    wider = [found.start() for found in _NAME_START.finditer(text, earliest, start)]
+    narrower = [start + found.end() for found in _RUN_IN.finditer(name)]
     return [*wider[-_MOST_WIDENINGS:], start, *narrower[-_MOST_WIDENINGS:]]
 
 
@@ -78,4 +80,4 @@ def _is_label_of(label: Mention, target: Mention, text: str) -> bool:
 def _with_link_target(label: Mention, text: str, known: Known) -> Mention:
     """In `[cart.py:12](src/cart.py)` the label has the line and the target the whole path."""
     link = _LINK_TARGET.match(text, label.end)
-    return replace(label, path=link[1]) if link and link[1].endswith(label.path) and known.is_file(link[1]) else label
+    return replace(label, path=link[1]) if link and known.is_file(link[1]) else label

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 _MOST_PIECES = 50
-_FENCED = re.compile(r"(?:```+|~~~+)[^\n]*\n(.*)\n[ \t]*(?:```+|~~~+)|`{1,3}([^`].*?)`{1,3}", re.DOTALL)
+_FENCES = ("```", "~~~")
 _GUTTER = re.compile(r"[ \t]*+(?:[>→❱][ ]*+)?(?:[\w./\\-]++:(?=[0-9]))?L?([0-9]{1,7})(?:[ ]*+[:|│→\t]|[-.)]?[ ]|-|$)")
 _UNDERLINE = re.compile(r"[ \t]*+[|│](?:[ \t]*+[\^~_-].*)?\s*+")
 _DIFF_HEADER = re.compile(r"@@ |--- \S|\+\+\+ \S|diff --git |index [0-9a-f]+\.\.|\\ No newline")
@@ -59,13 +60,20 @@ def fold(text: str) -> str:
 def read_quote(text: str) -> Quote:
     if not text.strip():
         return Quote("", (), slight=True)
-    fenced = _FENCED.fullmatch(text.strip())
-    lines = (fenced[1] or fenced[2] or "" if fenced else text).split("\n")
+    lines = _unfenced(text)
     unmarked = list(_unmarked(lines))
     plain = _wording(lines)
     wordings = dict.fromkeys([Wording((Piece(fold(text)),)), plain, *unmarked])
     slight = all(wording.slight for wording in unmarked or [plain])
     return Quote(text, () if plain.slight else tuple(each for each in wordings if not each.slight), slight)
+
+
+def _unfenced(text: str) -> list[str]:
+    code = text.strip()
+    lines = code.split("\n")
+    if len(lines) > 2 and code.startswith(_FENCES) and code.endswith(_FENCES):
+        return lines[1:-1]
+    return (code.strip("`") if code[0] == code[-1] == "`" else text).split("\n")
 
 
 def _unmarked(lines: list[str]) -> Iterator[Wording]:
@@ -114,5 +122,5 @@ def _wording(lines: list[str]) -> Wording:
 
 def _is_slight(text: str) -> bool:
     """Punctuation, around at most one keyword or very short name."""
-    words = _WORD.findall(text[:200])
-    return len(text) < 200 and len(words) < 2 and all(word in _KEYWORDS or len(word.encode()) < 3 for word in words)
+    words = [word[0] for word in islice(_WORD.finditer(text), 2)]
+    return len(words) < 2 and all(word in _KEYWORDS or len(word.encode()) < 3 for word in words)

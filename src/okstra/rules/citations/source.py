@@ -17,6 +17,7 @@ EXCERPT_LINES = 24
 EXCERPT_WIDTH = 200
 # Pieces further apart than this, and than the cited range is long, are not one quote.
 LONGEST_ELISION = 100
+_LONG_LINE = 200  # a minified file is one line, so the distance is also measured in characters
 _MOST_TRIES = 500
 # Between these two characters a name or a number goes on. Scripts that leave no spaces have no such edges.
 _WITHIN_WORD = re.compile(r"(?<=[A-Za-z0-9_])[A-Za-z0-9_]|(?<=[0-9])\.[0-9]|(?<=[0-9]\.)[0-9]")
@@ -87,7 +88,8 @@ class Source:
         end = offset + len(head.text)
         spans = [Lines(line, bisect_right(starts, end - 1))]
         for piece in others:
-            limit = starts[min(spans[-1].end + reach, len(self._lines))] - 1 + len(piece.text)
+            last_start = min(starts[min(spans[-1].end + reach, len(self._lines))] - 1, end + reach * _LONG_LINE)
+            limit = last_start + len(piece.text)
             offsets = islice(_after(text, piece.text, end, limit), _MOST_TRIES)
             start = next((each for each in offsets if _is_whole(text, piece, each)), None)
             if start is None:
@@ -111,7 +113,7 @@ def _after(text: str, piece: str, start: int, end: int) -> Iterator[int]:
 
 
 def _before(text: str, piece: str, start: int) -> Iterator[int]:
-    while start > 0 and (start := text.rfind(piece, 0, start - 1 + len(piece))) >= 0:
+    while (start := text.rfind(piece, 0, start - 1 + len(piece))) >= 0:
         yield start
 
 

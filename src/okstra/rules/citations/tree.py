@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from okstra.model.evidence import Files
+from okstra.rules.citations.places import after_break
 from okstra.rules.citations.source import Source
 from okstra.rules.text import printable
 
@@ -28,6 +29,10 @@ class Tree:
     def ending_in(self, forms: Sequence[str]) -> list[str]:
         """The files whose path ends so, in whole names, for the first form that has any."""
         return next((paths for form in forms if (paths := self._ending_in(_composed(form)))), [])
+
+    def after_breaks(self) -> set[str | None]:
+        paths = (path for paths in self._by_name.values() for path in paths)
+        return {after_break(form) for path in paths for form in {path, _composed(path)}}
 
     def _ending_in(self, ending: str) -> list[str]:
         name = ending.rpartition("/")[2]
