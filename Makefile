@@ -2,8 +2,9 @@
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
+FUZZ_SECONDS ?= 60
 
-.PHONY: agents demo test check lint pins bench
+.PHONY: agents demo test check lint pins bench fuzz
 
 demo: .venv/installed
 	$(BIN)/okstra demo
@@ -32,6 +33,14 @@ bench: .venv/installed .tools/peers/ai-jury/installed
 .tools/peers/ai-jury/installed: | .venv/installed
 	$(UV) venv -q --allow-existing --python $(BIN)/python $(@D)
 	$(UV) pip install -q --python $(@D) ai-jury==1.28.0
+	touch $@
+
+fuzz: .tools/atheris/installed
+	for target in answers citations streams; do echo "== $$target"; \
+		PYTHONPATH=.tools/atheris $(BIN)/python fuzz/$$target.py -max_total_time=$(FUZZ_SECONDS) || exit; done
+
+.tools/atheris/installed: | .venv/installed
+	$(UV) pip install -q --python .venv --target $(@D) atheris==3.0.0
 	touch $@
 
 pins: $(UV)
