@@ -1,5 +1,4 @@
 import pytest
-from okstra.rules.brief import parse_brief
 
 from okstra.model.answers import Severity
 from okstra.model.code import CommandResult
@@ -7,6 +6,7 @@ from okstra.model.convergence import Classification
 from okstra.model.findings import Finding, Standing
 from okstra.phases.error_analysis import rules
 from okstra.phases.error_analysis.model import Draft
+from okstra.rules.brief import parse_brief
 from tests.support.scripted import FAILURE, cause, writes
 
 BRIEF = parse_brief(f"# Gift cards\n\n{FAILURE}")

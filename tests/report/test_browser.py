@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,7 @@ from okstra.model.questions import ApprovalReply, Reply, Response
 from okstra.report.html import render_html
 from tests.support.browser import chromium, visit
 from tests.support.records import cited, finding, full_deliverable, full_record, question, record
+from tests.support.scripted import FAILURE, writes
 
 pytestmark = pytest.mark.slow
 TASK = "shop:billing:gift-card"
@@ -131,3 +133,21 @@ def test_a_served_page_posts_the_same_response(browser):
         page.get_by_text("<b>Recorded</b>").wait_for()
     answers = [{"id": "C-002", "option": None, "text": "Yes"}]
     assert posted == [("http://report.invalid/respond", {"taskKey": TASK, "answers": answers})]
+
+
+def test_an_answer_goes_from_the_click_to_the_ledger(browser, world, pair):
+    options = [{"label": "Nothing"}, {"label": "A gram"}]
+    pair.script("alpha", write=writes(questions=[{"statement": "Weight?", "findingId": "F-001", "options": options}]))
+    waiting = world.json("run", FAILURE, code=3)
+
+    with visit(browser, Path(waiting["html"])) as page:
+        page.get_by_text("A gram").click()
+        page.locator("textarea").fill("Finance said so.")
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Save answers").click()
+        download.value.save_as(world.folder / "response.json")
+    world.okstra("answer", "--file", world.folder / "response.json")
+
+    [ledger] = world.root.rglob("questions.jsonl")
+    answer = json.loads(ledger.read_text().splitlines()[-1])["answer"]
+    assert (answer["option"], answer["text"], answer["via"]) == ("2", "Finance said so.", "file")

@@ -12,7 +12,7 @@ def test_the_verdict_comes_first_and_the_audit_last(read):
     text = read(full_record(), full_deliverable()).text
     order = ["so total() fails", "okstra next gift-card", "gemini timed out", "2 changed files", "Why it fails"]
     order += ["Tax ignores", "Rounding can", "Should gift cards be taxed", "Shipping is charged", "Put to the vote"]
-    order += ["Agents were at work", "at least $0.84", "data flow"]
+    order += ["Time at work", "at least $0.84", "data flow"]
     assert sorted(order, key=text.index) == order
 
 
@@ -126,7 +126,7 @@ def test_unknown_cost_is_never_zero(read, usage, words):
 
 def test_the_timeline_leaves_out_the_days_a_run_rested(read):
     calls = [call("claude", seconds=30), call("codex", start=10, seconds=30), call("writer", start=90_000, seconds=5)]
-    assert "at work for 45 s" in read(record(execution_status=calls)).text
+    assert "pauses left out: 45 s" in read(record(execution_status=calls)).text
 
 
 @pytest.mark.parametrize(

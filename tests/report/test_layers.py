@@ -37,6 +37,6 @@ def test_nothing_overlaps_and_every_line_leads_one_row_down(edges):
 
 
 def test_a_cycle_or_an_unknown_node_still_gives_a_report(read):
-    nodes = [b.Node("A", "First"), b.Node("B", "Second")]
+    nodes = [b.Node("A", "First"), b.Node("B", "Second", name="The end")]
     for edges in ([("A", "B"), ("B", "A")], [("A", "B"), ("Z", "B")]):
-        assert "A First → B" in read(record(), [b.Graph("Causes", nodes, edges)]).text
+        assert "First → The end" in read(record(), [b.Graph("Causes", nodes, edges)]).text

@@ -32,6 +32,8 @@ def answer_of(step, items):
     if "same_titles" in step:
         titles = dict.fromkeys(item["title"] for item in items)
         return {"groups": [[item["id"] for item in items if item["title"] == title] for title in titles]}
+    if "translate" in step:
+        return {"translations": [{"id": item["id"], "text": step["translate"].format(item["text"])} for item in items]}
     return step.get("answer")
 
 

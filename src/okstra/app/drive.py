@@ -13,6 +13,7 @@ from okstra.lead.finalize import publish
 from okstra.lead.prepare import prepared
 from okstra.lead.progress import Progress
 from okstra.lead.run import Run
+from okstra.lead.translate import most_calls, translate
 from okstra.model.errors import Failed, OkstraError, Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import RunManifest, TeamState
@@ -62,10 +63,11 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
         progress.checkpoint("phase-1-intake", task=files.task.key, type=files.task_type, seq=files.seq)
         async with progress.signs_of_life(), prepared(phase, files, manifest, progress, session.user) as run:
             for line in announcement(
-                run.roster, phase.most_calls(run.briefing, run.roster), run.settings, manifest.caveats
+                run.roster, most_calls(phase, run.briefing, run.roster), run.settings, manifest.caveats
             ):
                 progress(Notice(text=line))
-            record = publish(run, phase, await phase.conduct(run))
+            conclusion = await phase.conduct(run)
+            record = publish(run, phase, conclusion, await translate(run, phase, conclusion))
             progress.checkpoint("phase-7-teardown")
         progress.complete()
         return result_of(files, record)

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from okstra.lead.finalize import close
-from okstra.lead.views import view_path
+from okstra.lead.views import html_of, markdown_of, view_path
 from okstra.model.errors import Refused
-from okstra.model.record import Record
 from okstra.phases import load_phase
 from okstra.store.catalog import read_catalog, short_name
 from okstra.store.files import write_file
@@ -27,7 +26,9 @@ def latest_report(project: Project, task: TaskFiles | None) -> RunFiles:
 
 def render(record_path: Path, view: str) -> str:
     record = read_record(record_path)
-    return _VIEWS[view](record) if view != "json" else record_path.read_text(encoding="utf-8")
+    if view == "json":
+        return record_path.read_text(encoding="utf-8")
+    return _VIEWS[view](record_path, record, load_phase(record.header.task_type))
 
 
 def save(content: str, record_path: Path, view: str, output: Path | None) -> Path:
@@ -49,16 +50,4 @@ def finalize_again(task: TaskFiles) -> RunFiles:
     raise Refused(f"{short_name(task)} has no record to finalize.", f"Go on with: okstra resume {short_name(task)}")
 
 
-def _html(record: Record) -> str:
-    from okstra.report.html import render_html
-
-    return render_html(record, load_phase(record.header.task_type).section(record))
-
-
-def _markdown(record: Record) -> str:
-    from okstra.report.markdown import render_markdown
-
-    return render_markdown(record, load_phase(record.header.task_type).section(record))
-
-
-_VIEWS = {"html": _html, "md": _markdown}
+_VIEWS = {"html": html_of, "md": markdown_of}

@@ -11,6 +11,7 @@ from okstra.app.session import Session
 from okstra.lead.announce import announcement
 from okstra.lead.briefing import Briefing
 from okstra.lead.inputs import gather_inputs
+from okstra.lead.translate import most_calls
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.model.events import Notice
@@ -67,9 +68,9 @@ def preview_admitted(admitted: Admitted) -> Preview:
     snapshot = phase.snapshot(intake, preview=True)
     inputs = _inputs(admitted, snapshot, WorkingTree(intake.task.project.root))
     briefing = Briefing(phase.profile, inputs, intake.options, intake.settings, admitted.given)
-    most_calls = phase.most_calls(briefing, roster)
-    lines = [*admitted.notices, *announcement(roster, most_calls, intake.settings, _caveats(snapshot))]
-    return Preview(intake.task.key, phase.profile.name, roster, most_calls, lines, phase.first_prompt(briefing))
+    calls = most_calls(phase, briefing, roster)
+    lines = [*admitted.notices, *announcement(roster, calls, intake.settings, _caveats(snapshot))]
+    return Preview(intake.task.key, phase.profile.name, roster, calls, lines, phase.first_prompt(briefing))
 
 
 def _inputs(admitted: Admitted, snapshot: Snapshot, code: Files) -> Inputs:

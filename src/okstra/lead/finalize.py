@@ -1,17 +1,20 @@
 """Publishing a run's record, and the closing steps that follow from it."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from okstra.lead.follow_ups import spawn_follow_ups
 from okstra.lead.phase import Phase
 from okstra.lead.run import Run
-from okstra.lead.views import write_html
+from okstra.lead.views import write_html, write_translation
+from okstra.model.calls import CallReport
 from okstra.model.errors import Failed
 from okstra.model.phase import Conclusion
 from okstra.model.record import Record
 from okstra.model.task import RunEntry, TaskManifest
 from okstra.model.words import RunOutcome
 from okstra.report.assemble import assemble
+from okstra.report.language import ENGLISH, Language
 from okstra.rules.invariants import breaches
 from okstra.rules.questions import closed_by_run
 from okstra.store.catalog import short_name
@@ -23,12 +26,12 @@ from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.tasks import read_task, update_task
 
 
-def record_of(run: Run, conclusion: Conclusion) -> Record:
+def record_of(run: Run, conclusion: Conclusion, calls: Sequence[CallReport] | None = None) -> Record:
     record = assemble(
         run.manifest.but(caveats=[*run.manifest.caveats, *run.caveats]),
         run.inputs.brief,
         conclusion,
-        calls=run.agents.reports(),
+        calls=run.agents.reports() if calls is None else calls,
         questions=list(run.raised.values()),
         repro=run.briefing.repro,
         task_name=short_name(run.files.task),
@@ -39,9 +42,11 @@ def record_of(run: Run, conclusion: Conclusion) -> Record:
     return record
 
 
-def publish(run: Run, phase: Phase, conclusion: Conclusion) -> Record:
+def publish(run: Run, phase: Phase, conclusion: Conclusion, language: Language = ENGLISH) -> Record:
     run.progress.checkpoint("phase-7-persist")
     record = record_of(run, conclusion)
+    if language != ENGLISH:  # first, so that a kill cannot leave a record without it
+        write_translation(run.files.record, record, language)
     write_model(run.files.record, record)
     close(run.files, phase, record)
     return record

@@ -1,10 +1,18 @@
-"""A record's HTML page, beside it on disk."""
+"""A record's pages, and the translation that they are drawn in, beside it on disk."""
 
+from contextlib import suppress
+from glob import escape
 from pathlib import Path
 
 from okstra.lead.phase import Phase
-from okstra.model.record import Record
-from okstra.store.files import write_file
+from okstra.model.errors import Damaged
+from okstra.model.record import Caveat, Record
+from okstra.model.translation import Translation
+from okstra.report.language import ENGLISH, Language
+from okstra.rules.text import digest
+from okstra.store.files import read_model, serialised, write_file, write_model
+
+_UNFIT = "The translation beside this record is damaged or was made for another record, so the report is in English."
 
 
 def view_path(record_path: Path, extension: str) -> Path:
@@ -12,6 +20,36 @@ def view_path(record_path: Path, extension: str) -> Path:
 
 
 def write_html(record_path: Path, record: Record, phase: Phase) -> None:
+    write_file(view_path(record_path, ".html"), html_of(record_path, record, phase), sync=False)
+
+
+def html_of(record_path: Path, record: Record, phase: Phase, *, post_to: str = "") -> str:
     from okstra.report.html import render_html
 
-    write_file(view_path(record_path, ".html"), render_html(record, phase.section(record)), sync=False)
+    record, language = _with_language(record_path, record)
+    return render_html(record, phase.section(record), language, post_to=post_to)
+
+
+def markdown_of(record_path: Path, record: Record, phase: Phase) -> str:
+    from okstra.report.markdown import render_markdown
+
+    record, language = _with_language(record_path, record)
+    return render_markdown(record, phase.section(record), language)
+
+
+def write_translation(record_path: Path, record: Record, language: Language) -> None:
+    stored = Translation(
+        language=language.tag, record_digest=digest(serialised(record)), phrases=dict(language.phrases)
+    )
+    write_model(view_path(record_path, f".i18n.{language.tag}.json"), stored)
+
+
+def _with_language(record_path: Path, record: Record) -> tuple[Record, Language]:
+    beside = sorted(record_path.parent.glob(escape(view_path(record_path, ".i18n.").name) + "*.json"))
+    for path in beside:
+        with suppress(Damaged):
+            stored = read_model(path, Translation)
+            if stored.record_digest == digest(record_path.read_bytes()):
+                return record, Language(stored.language, stored.phrases)
+    notes = [Caveat(kind="not-translated", text=_UNFIT)] if beside else []
+    return record.but(caveats=[*record.caveats, *notes]), ENGLISH

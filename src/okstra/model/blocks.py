@@ -126,8 +126,14 @@ class Tally:
 @dataclass(frozen=True)
 class Node:
     id: str
-    label: str
+    label: Inline
     tone: Tone = "neutral"
+    name: str = ""
+    """Prose that is shown in place of the id."""
+
+    @property
+    def shown_id(self) -> Span:
+        return self.name or Ref(self.id)
 
 
 @dataclass(frozen=True)
@@ -153,7 +159,7 @@ class Bar:
 class Bars:
     """Scores, or with `start` a timeline, on a scale from 0 to `scale`."""
 
-    caption: str
+    caption: Inline
     bars: Sequence[Bar]
     scale: float
 

@@ -140,8 +140,8 @@ class CallReport(Model):
 
     @property
     def failed(self) -> bool:
-        """It brought no answer, and the result is the poorer for it."""
-        return self.status is not CallStatus.COMPLETED and not self.superseded
+        """It brought no answer, and the result is the poorer for it. A translation is no part of the result."""
+        return self.status is not CallStatus.COMPLETED and not self.superseded and self.role is not Role.TRANSLATOR
 
 
 @dataclass(frozen=True)

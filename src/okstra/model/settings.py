@@ -1,8 +1,10 @@
 """Everything that flags, the environment or a settings file can set."""
 
+import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic_core import PydanticCustomError
 
 from okstra.model.answers import Severity
 from okstra.model.base import Model
@@ -11,6 +13,15 @@ from okstra.model.roster import RunnerKind
 
 def _split_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _language_tag(value: str) -> str:
+    """A locale's name, such as `ko_KR.UTF-8`, is read as its tag."""
+    language, *rest = value.strip().partition(".")[0].replace("_", "-").split("-")
+    tag = "-".join([language.lower(), *rest])
+    if not re.fullmatch(r"auto|[a-z]{2,3}(-[A-Za-z0-9]{1,8}){0,4}", tag):
+        raise PydanticCustomError("language_tag", "Give a language tag, such as ko, de or pt-BR, or auto")
+    return tag
 
 
 Names = Annotated[list[str], BeforeValidator(_split_commas)]
@@ -71,7 +82,7 @@ class Settings(_Table):
     jobs: int | None = Field(default=None, ge=1)
     runner: RunnerKind = RunnerKind.LOCAL
 
-    report_language: str | None = None
+    report_language: Annotated[str, AfterValidator(_language_tag)] | None = None
     repo_map: bool = False
     setup_command: str | None = None
     worktree_sync: Names = []

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from okstra.model.blocks import Block, Document, Mono, Span, Verbatim
 from okstra.model.record import Header, Record
+from okstra.report.language import ENGLISH, Language
 from okstra.report.sections import account, coverage, findings, questions, verdict
 from okstra.report.words import dotted, unslugged
 
 
-def describe(record: Record, deliverable: Sequence[Block]) -> Document:
+def describe(record: Record, deliverable: Sequence[Block], language: Language) -> Document:
     header = record.header
     return Document(
         kind=unslugged(header.task_type).capitalize() + (f", stage {header.stage}" if header.stage else ""),
@@ -32,14 +33,19 @@ def describe(record: Record, deliverable: Sequence[Block]) -> Document:
             account.spending(record),
             account.own_words(record),
         ],
-        colophon=_colophon(header),
+        colophon=_colophon(header, language),
     )
 
 
-def _colophon(header: Header) -> list[Span]:
+def _colophon(header: Header, language: Language) -> list[Span]:
     snapshot = header.snapshot
     code: list[Span] = ["a folder without git"]
     if snapshot.base_commit:
         code = [Mono(snapshot.branch or ""), Mono(snapshot.base_commit[:10])]
         code += ["with uncommitted changes"] if snapshot.uncommitted else []
-    return dotted([["Code examined:", *code], [f"Run {header.seq}"], [Verbatim(f"Okstra {header.okstra_version}")]])
+    parts: list[list[Span]] = [
+        ["Code examined:", *code],
+        ["Run number", Verbatim(str(header.seq))],
+        [Verbatim(f"Okstra {header.okstra_version}")],
+    ]
+    return dotted(parts if language == ENGLISH else [*parts, ["Translated by a model. The record is in English."]])

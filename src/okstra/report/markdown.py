@@ -8,7 +8,7 @@ from okstra.model import blocks as b
 from okstra.model.record import Record
 from okstra.report.document import describe
 from okstra.report.language import ENGLISH, Language
-from okstra.report.outline import shown
+from okstra.report.outline import node_line, shown
 from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced
 from okstra.report.sections.questions import approval
 from okstra.rules.text import printable
@@ -22,7 +22,7 @@ _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=#>:]))")
 
 
 def render_markdown(record: Record, deliverable: Sequence[b.Block], language: Language = ENGLISH) -> str:
-    return draw_markdown(describe(record, deliverable), language)
+    return draw_markdown(describe(record, deliverable, language), language)
 
 
 def draw_markdown(document: b.Document, language: Language = ENGLISH) -> str:
@@ -205,17 +205,13 @@ class _Writer:
         match block:
             case b.Tally(counts):
                 return _list(f"{c.number} {self.strong(c.name)}: {self.inline(c.meaning)}" for c in counts)
-            case b.Graph(caption, nodes, edges):
-                return _stack(self.flow(caption), _list(self.node(node, edges) for node in nodes))
+            case b.Graph(caption, nodes):
+                return _stack(self.flow(caption), _list(self.flow(node_line(node, block)) for node in nodes))
             case b.Bars(caption, bars):
                 values = [self.inline(bar.note) or f"{bar.value:g}" for bar in bars]
                 lines = (_inert(f"{self.inline(bar.label)}: {value}") for bar, value in zip(bars, values, strict=True))
                 return _stack(self.flow(caption), _list(lines))
         assert_never(block)
-
-    def node(self, node: b.Node, edges: Sequence[tuple[str, str]]) -> str:
-        later = ", ".join(self.inline(b.Mono(end)) for start, end in edges if start == node.id)
-        return self.inline([b.Mono(node.id), node.label]) + (f" → {later}" if later else "")
 
 
 def _numbered(listing: b.Listing) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from okstra.model.blocks import Span, Tone, Verbatim
+from okstra.model.blocks import Inline, Span, Tone, Verbatim
 from okstra.model.calls import Usage
 from okstra.model.findings import Standing
 
+AT_LEAST, UNKNOWN = "at least", "unknown"
 STANDING_TONES: dict[Standing, Tone] = {
     Standing.CONFIRMED: "good",
     Standing.MOSTLY_CONFIRMED: "good",
@@ -66,14 +67,14 @@ def dollars(amount: float) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
-def cost(whole: Usage, known: Usage) -> Span:
+def cost(whole: Usage, known: Usage) -> Inline:
     """`known` sums the calls that reported a figure, for when not all did."""
     if whole.cost_usd is not None:
         return Verbatim(dollars(whole.cost_usd))
-    return f"at least {dollars(known.cost_usd)}" if known.cost_usd else "unknown"
+    return [AT_LEAST, Verbatim(dollars(known.cost_usd))] if known.cost_usd else UNKNOWN
 
 
-def tokens(whole: Usage, known: Usage) -> Span:
+def tokens(whole: Usage, known: Usage) -> Inline:
     if whole.total_tokens is not None:
         return Verbatim(f"{whole.total_tokens:,}")
-    return f"at least {known.total_tokens:,}" if known.total_tokens else "unknown"
+    return [AT_LEAST, Verbatim(f"{known.total_tokens:,}")] if known.total_tokens else UNKNOWN

@@ -45,7 +45,11 @@ def _sync_folder(folder: Path) -> None:
 
 
 def write_model(path: Path, model: "Model", *, sync: bool = True) -> None:
-    write_file(path, model.model_dump_json(indent=2) + "\n", sync=sync)
+    write_file(path, serialised(model), sync=sync)
+
+
+def serialised(model: "Model") -> str:
+    return model.model_dump_json(indent=2) + "\n"
 
 
 def read_model(path: Path, kind: type[M], fix: str = "Restore it from a backup, or delete it.") -> M:

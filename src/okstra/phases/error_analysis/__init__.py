@@ -43,7 +43,7 @@ class ErrorAnalysisPhase(CrossCheck[Draft]):
 
     def section(self, record: Record) -> Sequence[Block]:
         analysis = record.deliverable(ErrorAnalysis)
-        return section(analysis) if analysis else []
+        return section(analysis, record.cross_verification.self_checked) if analysis else []
 
 
 PHASE = ErrorAnalysisPhase()

@@ -2,23 +2,38 @@
 
 from collections.abc import Sequence
 
-from okstra.model.blocks import Badge, Block, Card, Facts, Graph, Inline, Node, Paragraph, Quote, Ref, Section, Tone
+from okstra.model.blocks import (
+    Badge,
+    Block,
+    Card,
+    Facts,
+    Graph,
+    Inline,
+    Node,
+    Paragraph,
+    Quote,
+    Ref,
+    Section,
+    Tone,
+    Verbatim,
+)
 from okstra.phases.error_analysis.model import Cause, ErrorAnalysis, Reproduction
+from okstra.report.words import standing_words
 
 _REPRODUCTION = {
     Reproduction.REPRODUCED: Badge("reproduced", "good"),
     Reproduction.NOT_REPRODUCED: Badge("not reproduced", "warn"),
     Reproduction.BLOCKED_BEFORE_REPRO: Badge("not tried"),
 }
-_SYMPTOM = "Symptom"
+_SYMPTOM = "symptom"
 
 
-def section(analysis: ErrorAnalysis) -> list[Block]:
+def section(analysis: ErrorAnalysis, self_checked: bool) -> list[Block]:
     facts: list[tuple[str, Inline]] = [
         ("Fails when", analysis.failure_condition),
         ("Reproduction", [_REPRODUCTION[analysis.reproduction], analysis.reproduction_note]),
     ]
-    causes: list[Block] = [*_chain(analysis), *map(_card, analysis.causes)]
+    causes: list[Block] = [*_chain(analysis), *(_card(cause, self_checked) for cause in analysis.causes)]
     return [
         Section("The failure", [Quote(analysis.symptom), Facts(facts)]),
         Section("Causes", causes or [Paragraph("No cause was established.")]),
@@ -33,12 +48,12 @@ def _chain(analysis: ErrorAnalysis) -> Sequence[Graph]:
     last = [cause.id for cause in causes if all(cause.id != earlier for earlier, _ in links)]
     nodes = [
         *(Node(cause.id, cause.statement, _tone(cause)) for cause in causes),
-        Node(_SYMPTOM, analysis.symptom, "bad"),
+        Node(_SYMPTOM, Verbatim(analysis.symptom), "bad", name="Symptom"),
     ]
     return [Graph("How the causes lead to the symptom", nodes, [*links, *((name, _SYMPTOM) for name in last)])]
 
 
-def _card(cause: Cause) -> Card:
+def _card(cause: Cause, self_checked: bool) -> Card:
     facts: list[tuple[str, Inline]] = [
         ("For", cause.support),
         ("Against", cause.strongest_evidence_against),
@@ -46,7 +61,8 @@ def _card(cause: Cause) -> Card:
         ("Rests on", [Ref(name) for name in cause.finding_ids]),
         ("Follows from", [Ref(name) for name in cause.downstream_of]),
     ]
-    badges = [Badge(cause.standing, _tone(cause)), Badge(f"{cause.confidence} confidence")]
+    standing, _ = standing_words(cause.standing, self_checked)
+    badges = [Badge(standing, _tone(cause)), Badge(f"{cause.confidence} confidence")]
     return Card(cause.statement, [Facts(facts)], id=cause.id, badges=badges, tone=_tone(cause))
 
 

@@ -16,7 +16,7 @@ from okstra.rules.text import digest
 def render_html(
     record: Record, deliverable: Sequence[Block], language: Language = ENGLISH, *, post_to: str = ""
 ) -> str:
-    return draw_html(describe(record, deliverable), language, post_to=post_to)
+    return draw_html(describe(record, deliverable, language), language, post_to=post_to)
 
 
 def draw_html(document: Document, language: Language = ENGLISH, *, post_to: str = "") -> str:

@@ -8,6 +8,7 @@ from okstra.model import blocks as b
 from okstra.report.html.tags import Html, joined, tag
 from okstra.report.html.text import Typesetter
 from okstra.report.layers import Layout, Slot, lay_out
+from okstra.report.outline import leads_to, node_line
 
 
 def figure(block: b.Figure, text: Typesetter) -> Html:
@@ -47,7 +48,7 @@ def _graph(graph: b.Graph, text: Typesetter) -> Html:
     try:
         layout = lay_out(list(nodes), graph.edges)
     except CycleError:
-        return text.block(b.Bullets([[b.Ref(node.id), node.label, _leads_to(node, graph)] for node in graph.nodes]))
+        return text.block(b.Bullets([node_line(node, graph) for node in graph.nodes]))
     entered = {lower for _, lower in layout.links}
 
     def drawn(slot: Slot) -> Html:
@@ -61,13 +62,9 @@ def _graph(graph: b.Graph, text: Typesetter) -> Html:
 
 
 def _node(node: b.Node, graph: b.Graph, text: Typesetter) -> Html:
-    spoken = tag("span", " ", text.inline(_leads_to(node, graph)), class_="spoken")
-    return tag("div", text.inline([b.Ref(node.id), node.label]), spoken, class_=f"node {node.tone}")
-
-
-def _leads_to(node: b.Node, graph: b.Graph) -> b.Verbatim:
-    later = [end for start, end in graph.edges if start == node.id]
-    return b.Verbatim(f"→ {', '.join(later)}" if later else "")
+    name = tag("small", text.inline(node.shown_id))
+    spoken = tag("span", " ", text.inline(leads_to(node, graph)), class_="spoken")
+    return tag("div", name, " ", text.inline(node.label), spoken, class_=f"node {node.tone}")
 
 
 def _edges(layout: Layout, row: Sequence[Slot]) -> Html:

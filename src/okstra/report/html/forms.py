@@ -6,7 +6,8 @@ from okstra.report.html.text import Typesetter
 
 
 def form(block: b.Form, fields: Html, task_key: str, post_to: str, text: Typesetter) -> Html:
-    button = tag("button", text.inline(block.send_label if post_to else block.save_label))
+    save, send = map(text.inline, (block.save_label, block.send_label))  # one translation has to serve both
+    button = tag("button", send if post_to else save)
     saved = b.Command("Saved. To hand it in, run this with the path of the file:", "okstra answer --file FILE")
     return tag(
         "form",

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from okstra.agents.usage import known_sum
 from okstra.model.blocks import (
     Badge,
     Bar,
@@ -22,7 +23,7 @@ from okstra.model.calls import CallReport, CallStatus, Usage
 from okstra.model.convergence import FinalState, RoundSummary
 from okstra.model.findings import CrossVerification, Statement
 from okstra.model.record import Record
-from okstra.report.words import cost, duration, names, tokens, unslugged
+from okstra.report.words import AT_LEAST, UNKNOWN, cost, duration, names, tokens, unslugged
 
 _ENDINGS = {
     FinalState.CONVERGED: "Voting ended with nothing left to settle.",
@@ -34,6 +35,13 @@ _GROUPINGS = {
     "local": "A local text matcher grouped similar findings. Its merges are approximate.",
     "none": "",
 }
+_INSTEAD = "instead of"
+_ATTEMPTS = "Attempts:"
+_MENDED = "Its answer had to be mended."
+_SUPERSEDED = "Paid for earlier, and no longer part of the result."
+_UNPRICED = "Not every call reported what it used, or has a known price."
+SAID_OF_ANY_CALL = (CallStatus.COMPLETED.value, _INSTEAD, _ATTEMPTS, _MENDED, _SUPERSEDED, _UNPRICED, AT_LEAST, UNKNOWN)
+"""A translator's own call is listed too, and how it went is not known when it is given its phrases."""
 
 
 def rounds(checked: CrossVerification) -> Section:
@@ -71,22 +79,23 @@ def _timeline(reports: Sequence[CallReport]) -> Bars:
             Bar(label, call.duration_ms, start, Verbatim(duration(call.duration_ms)), "bad" if failed else "neutral")
         )
         reached = max(reached, start + call.duration_ms)
-    return Bars(f"Agents were at work for {duration(reached)}. Pauses are left out.", bars, reached)
+    return Bars(["Time at work, with pauses left out:", Verbatim(duration(reached))], bars, reached)
 
 
 def _call(call: CallReport) -> list[Inline]:
     model: list[Span] = [Verbatim(call.model_served or call.model)]
     if call.model_differs:
-        model += ["instead of", Verbatim(call.model)]
+        model += [_INSTEAD, Verbatim(call.model)]
     completed = call.status is CallStatus.COMPLETED
-    result = [
+    result: list[Span] = [
         Badge(unslugged(call.status), "neutral" if completed else "bad"),
         call.reason or unslugged(call.cause or ""),
-        f"Took {call.attempts} attempts." if call.attempts > 1 else "",
-        "Its answer had to be mended." if call.repaired else "",
-        "Paid for earlier, and no longer part of the result." if call.superseded else "",
+        _MENDED if call.repaired else "",
+        _SUPERSEDED if call.superseded else "",
         *call.violations,
     ]
+    if call.attempts > 1:
+        result += [_ATTEMPTS, Verbatim(str(call.attempts))]
     return [Verbatim(call.worker), Mono(call.step), model, result]
 
 
@@ -98,19 +107,16 @@ def spending(record: Record) -> Section:
         return Section("Cost", [])
     usage = record.token_usage
     rows = [
-        _spent(Verbatim(w), len(each), usage.by_worker.get(w, Usage()), _known(each)) for w, each in by_worker.items()
+        _spent(Verbatim(w), len(each), usage.by_worker.get(w, Usage()), known_sum(each))
+        for w, each in by_worker.items()
     ]
     rows.append(_spent("Total", len(record.execution_status), usage.grand, usage.known))
-    gap = "Not every call reported what it used, or has a known price." if usage.grand.cost_usd is None else ""
+    gap = _UNPRICED if usage.grand.cost_usd is None else ""
     return Section("Cost", [Table(["Agent", "Calls", "Tokens", "Cost"], rows), Paragraph(gap, quiet=True)], folded=True)
 
 
 def _spent(who: Span, count: int, whole: Usage, known: Usage) -> list[Inline]:
     return [who, Verbatim(str(count)), tokens(whole, known), cost(whole, known)]
-
-
-def _known(usages: Sequence[Usage]) -> Usage:
-    return Usage(total_tokens=sum(u.total_tokens or 0 for u in usages), cost_usd=sum(u.cost_usd or 0 for u in usages))
 
 
 def own_words(record: Record) -> Section:

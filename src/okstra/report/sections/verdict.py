@@ -3,7 +3,6 @@
 from collections import Counter
 
 from okstra.model.blocks import Badge, Block, Command, Notice, Paragraph
-from okstra.model.calls import CallReport, CallStatus
 from okstra.model.findings import Standing
 from okstra.model.record import Record
 from okstra.model.words import RunOutcome
@@ -18,14 +17,12 @@ _UNFINISHED = {
 }
 
 
-def unanswered_calls(record: Record) -> list[CallReport]:
-    return [call for call in record.execution_status if call.status is not CallStatus.COMPLETED and not call.superseded]
-
-
 def is_silence(record: Record) -> bool:
     """True where an empty list of findings may only mean that agents failed."""
     cut_short = record.outcome not in (RunOutcome.COMPLETED, RunOutcome.WAITING)
-    return not record.cross_verification.findings and (cut_short or bool(unanswered_calls(record)))
+    return not record.cross_verification.findings and (
+        cut_short or any(call.failed for call in record.execution_status)
+    )
 
 
 def badges(record: Record) -> list[Badge]:
