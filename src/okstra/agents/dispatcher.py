@@ -3,7 +3,7 @@
 import asyncio
 import copy
 import json
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -22,7 +22,7 @@ from okstra.model.settings import Settings
 from okstra.store.layout import RunFiles
 
 if TYPE_CHECKING:
-    from okstra.workspace.worktrees import Worktree  # type: ignore[import-not-found, unused-ignore]
+    from okstra.workspace.worktrees import Worktree
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
@@ -90,7 +90,10 @@ class Dispatcher:
         return current + [report.but(superseded=True) for report in earlier]
 
     async def _settle_all(self, calls: dict[str, Call[Any]]) -> None:
-        await _all_or_none([self._settle(digest, call) for digest, call in calls.items()])
+        """If one raises, the others still finish first: they are being paid for."""
+        settling = (self._settle(digest, call) for digest, call in calls.items())
+        for error in filter(None, await asyncio.gather(*settling, return_exceptions=True)):
+            raise error
         await self._guard.inspect()
 
     async def _settle(self, digest: str, call: Call[Any]) -> None:
@@ -136,16 +139,6 @@ class Replay(Dispatcher):
 
 
 _NOT_IN_JOURNAL = Problem(cause=Cause.NO_RESULT, detail="The journal has no readable answer to this call.")
-
-
-async def _all_or_none(work: Sequence[Coroutine[Any, Any, None]]) -> None:
-    """If one raises, the others are cancelled and waited for, so that no worker runs on unwatched."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            for part in work:
-                group.create_task(part)
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
 
 
 def _pause(waiting: Sequence[CallReport]) -> Paused:

@@ -10,7 +10,7 @@ from okstra.model.calls import Access, Call
 from okstra.rules.text import counted, one_line
 
 if TYPE_CHECKING:
-    from okstra.workspace.worktrees import Worktree  # type: ignore[import-not-found, unused-ignore]
+    from okstra.workspace.worktrees import Worktree
 
 _MOST_NAMED = 10
 

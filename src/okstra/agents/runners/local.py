@@ -127,12 +127,12 @@ class _Listener:
         self.transcript = Transcript(site.workdir)
         self.stall_seconds = assignment.stall_seconds if provider.streams else None
         self._quiet_until = 0.0
-        self._shown = ""
+        self._shown = 0
 
     def hear(self, line: str) -> None:
         for event in self.provider.read(line):
             self._note(event)
-        if self.transcript.activity != self._shown or time.monotonic() >= self._quiet_until:
+        if len(self.transcript.actions) > self._shown or time.monotonic() >= self._quiet_until:
             self._quiet_until = time.monotonic() + _PROGRESS_SECONDS
             self.report()
 
@@ -146,8 +146,8 @@ class _Listener:
             raise StopProcess
 
     def report(self, *, silent: bool = False) -> None:
-        self._shown = self.transcript.activity
-        self.site.on_progress(Progress(self._shown, self.transcript.usage.total_tokens, self.stall_seconds, silent))
+        transcript, self._shown = self.transcript, len(self.transcript.actions)
+        self.site.on_progress(Progress(transcript.activity, transcript.usage.total_tokens, self.stall_seconds, silent))
 
 
 def _with_schema(assignment: Assignment, provider: Provider) -> str:

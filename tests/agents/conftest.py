@@ -1,0 +1,1 @@
+from tests.support.calls import desk as desk
