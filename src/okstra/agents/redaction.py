@@ -5,7 +5,7 @@ import re
 
 from okstra.agents.providers import all_keys
 from okstra.model.settings import Settings
-from okstra.workspace.watchdog import REDACTED
+from okstra.workspace.watchdog.copy import REDACTED
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$", re.IGNORECASE)
 

@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 from okstra.store.files import cannot_write
-from okstra.workspace import watchdog
 from okstra.workspace.lines import LineFollower
+from okstra.workspace.watchdog import wire
 
 Ending = Literal["exited", "not-started", "deadline", "stalled", "output-cap", "stopped"]
 
 _POLL_SECONDS = 0.2
+_START_WATCHDOG = "import sys; sys.path.append(sys.argv[1]); from okstra.workspace.watchdog.serve import serve; serve()"
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,7 @@ class _Watchdog:
         orders, self._orders = os.pipe()
         self._reports, reports = os.pipe()
         self._process = subprocess.Popen(
-            [sys.executable, "-I", "-S", watchdog.__file__],
+            [sys.executable, "-I", "-S", "-c", _START_WATCHDOG, Path(__file__).parents[2]],
             stdin=orders,
             stdout=reports,
             stderr=subprocess.DEVNULL,
@@ -202,12 +203,12 @@ class _Watchdog:
 
     def _send(self, order: dict[str, Any] | None) -> None:
         with suppress(BrokenPipeError):  # `_hear` learns of its death
-            watchdog.send(self._orders, order)
+            wire.send(self._orders, order)
 
     def _hear(self) -> None:
         """It reports twice: the child's process id, then how the child ended."""
         try:
-            report = watchdog.receive(self._reports)
+            report = wire.receive(self._reports)
         except EOFError:
             report = self._stand_in()
         if isinstance(report, int):

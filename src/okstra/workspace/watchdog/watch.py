@@ -1,133 +1,25 @@
-"""The program that stands between okstra and a child, so that the child's whole family can be ended.
+"""Watching one child: its output, its limits and its end."""
 
-It watches one child at a time. On Linux it is a subreaper, so whatever the child starts stays beneath it, however it
-forks. Orders arrive on standard input; when that closes, okstra is dead, and the family follows. It runs without
-site-packages and imports little, because there is one of it for each call in flight.
-"""
-
-# ruff: noqa: PTH123, PTH208
 from __future__ import annotations
 
-import fcntl
-import marshal
 import os
 import select
 import signal
-import sys
 import time
+
+from okstra.workspace.watchdog.copy import Copy
+from okstra.workspace.watchdog.family import Family
+from okstra.workspace.watchdog.wire import ORDERS, receive, tell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-REDACTED = "[redacted]"
-ORDERS, REPORTS = 0, 1
-
 _LAST_WORDS_SECONDS = 0.2  # for output that a child's helpers still hold when it exits
 _LINGER_SECONDS = 1.0  # for a child to finish, once okstra is dead, if its answer can be salvaged
 _POLITE_SECONDS = 1.5  # between SIGTERM and SIGKILL
 _KILL_SECONDS = 2.0
-_PR_SET_CHILD_SUBREAPER = 36
-
-
-def send(descriptor: int, message: Any) -> None:
-    body = marshal.dumps(message)
-    _write_all(descriptor, len(body).to_bytes(4) + body)
-
-
-def receive(descriptor: int) -> Any:
-    """Raises EOFError when the other side is gone."""
-    return marshal.loads(_read_exactly(descriptor, int.from_bytes(_read_exactly(descriptor, 4))))
-
-
-def _write_all(descriptor: int, data: bytes) -> None:
-    while data:
-        data = data[os.write(descriptor, data) :]
-
-
-def _read_exactly(descriptor: int, size: int) -> bytes:
-    data = b""
-    while len(data) < size:
-        if not (part := os.read(descriptor, size - len(data))):
-            raise EOFError
-        data += part
-    return data
-
-
-class Copy:
-    """One output stream on its way from a pipe to a file, with secrets taken out before they reach the disk."""
-
-    def __init__(self, path: bytes, secrets: list[bytes]) -> None:
-        self.path = path
-        self.file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
-        self.source, self.inlet = os.pipe()
-        self.secrets = sorted(secrets, key=len, reverse=True)
-        self.held = b""
-
-    def write(self, data: bytes) -> None:
-        """Empty data marks the end. Until then, the end of an unfinished line waits: it may be half a secret."""
-        text = self.held + data
-        for secret in self.secrets:
-            text = text.replace(secret, REDACTED.encode())
-        safe = max(text.rfind(b"\n") + 1, len(text) - len(self.secrets[0])) if data and self.secrets else len(text)
-        self.held = text[safe:]
-        _write_all(self.file, text[:safe])
-
-
-class Family:
-    """A child and all that descends from it."""
-
-    def __init__(self, child: int, adopts_orphans: bool) -> None:
-        self.child = child
-        self.code: int | None = None
-        self.adopts_orphans = adopts_orphans
-        self.members = {child}
-
-    def reap(self) -> bool:
-        """Collect the dead, and say whether this process has any child left."""
-        try:
-            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if ended[0] == self.child:
-                    self.code = os.waitstatus_to_exitcode(ended[1])
-        except ChildProcessError:
-            return False
-        return True
-
-    def is_gone(self) -> bool:
-        return not self.reap() and (self.adopts_orphans or not self.count())
-
-    def count(self) -> set[int]:
-        """Without a subreaper, an orphan is known only if an earlier count saw it."""
-        parents = _parents_from_proc() if self.adopts_orphans else _parents_from_ps()
-        found = {os.getpid()} if self.adopts_orphans else self.members & parents.keys()
-        while more := {pid for pid, parent in parents.items() if parent in found} - found:
-            found |= more
-        self.members = found - {os.getpid()}
-        return self.members
-
-    def signal(self, number: int) -> None:
-        for target in (*self.count(), -self.child):
-            try:
-                os.kill(target, number)
-            except OSError:
-                continue
-
-
-def _parents_from_proc() -> dict[int, int]:
-    parents = {}
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        try:
-            with open(f"/proc/{name}/stat", "rb") as stat:
-                parents[int(name)] = int(stat.read().rpartition(b")")[2].split()[1])
-        except (OSError, IndexError):
-            continue
-    return parents
-
-
-def _parents_from_ps() -> dict[int, int]:
-    with os.popen("/bin/ps -A -o pid= -o ppid=") as listing:
-        return {int(pid): int(parent) for pid, parent in map(str.split, listing)}
 
 
 class Watch:
@@ -152,7 +44,7 @@ class Watch:
             self._end("not-started", _in_words(error))
         else:
             try:
-                _tell(family.child)
+                tell(family.child)
                 self._follow(family)
             finally:
                 self._end_family(family)
@@ -286,63 +178,3 @@ def _in_words(error: OSError | ValueError) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{os.fsdecode(error.filename)}: {error.strerror}"
     return str(error)
-
-
-def _tell(message: Any) -> None:
-    try:
-        send(REPORTS, message)
-    except BrokenPipeError:
-        return  # okstra is dead, which the closed pipe of orders will show
-
-
-def _watch_with_receipt(watch: Watch, path: bytes, adopts_orphans: bool) -> dict[str, Any]:
-    """The receipt stays locked until it says how the child ended, so that a later okstra can wait for it."""
-    with open(path, "wb", buffering=0) as receipt:
-        fcntl.flock(receipt, fcntl.LOCK_EX)
-        report = watch.run(adopts_orphans)
-        receipt.write(f"{report['ending']} {report['code']} {report['duration_ms']}\n".encode())
-        return report
-
-
-def _carry_out(order: dict[str, Any], signals: int, adopts_orphans: bool) -> dict[str, Any]:
-    watch = Watch(order, signals)
-    if not order["receipt"]:
-        return watch.run(adopts_orphans)
-    try:
-        return _watch_with_receipt(watch, order["receipt"], adopts_orphans)
-    except OSError as error:
-        return {"ending": "cannot-write", "detail": f"{error.errno} {os.fsdecode(order['receipt'])}"}
-
-
-def _become_subreaper() -> bool:
-    if sys.platform != "linux":
-        return False
-    try:
-        import ctypes
-    except ImportError:
-        return False
-    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
-
-
-def _pipe_of_signals() -> int:
-    source, inlet = os.pipe()
-    os.set_blocking(inlet, False)
-    signal.set_wakeup_fd(inlet, warn_on_full_buffer=False)
-    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: None)
-    return source
-
-
-def main() -> None:
-    adopts_orphans, signals = _become_subreaper(), _pipe_of_signals()
-    while True:
-        try:
-            order = receive(ORDERS)
-        except EOFError:
-            return
-        if order:  # else an order to stop, which crossed with the report
-            _tell(_carry_out(order, signals, adopts_orphans))
-
-
-if __name__ == "__main__":
-    main()

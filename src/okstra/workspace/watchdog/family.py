@@ -1,0 +1,72 @@
+"""Finding and signalling the descendants of a child."""
+
+# ruff: noqa: PTH123, PTH208
+import os
+import sys
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def become_subreaper() -> bool:
+    if sys.platform != "linux":
+        return False
+    try:
+        import ctypes
+    except ImportError:
+        return False
+    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
+
+
+class Family:
+    """A child and all that descends from it."""
+
+    def __init__(self, child: int, adopts_orphans: bool) -> None:
+        self.child = child
+        self.code: int | None = None
+        self.adopts_orphans = adopts_orphans
+        self.members = {child}
+
+    def reap(self) -> bool:
+        """Collect the dead, and say whether this process has any child left."""
+        try:
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == self.child:
+                    self.code = os.waitstatus_to_exitcode(ended[1])
+        except ChildProcessError:
+            return False
+        return True
+
+    def is_gone(self) -> bool:
+        return not self.reap() and (self.adopts_orphans or not self.count())
+
+    def count(self) -> set[int]:
+        """Without a subreaper, an orphan is known only if an earlier count saw it."""
+        parents = _parents_from_proc() if self.adopts_orphans else _parents_from_ps()
+        found = {os.getpid()} if self.adopts_orphans else self.members & parents.keys()
+        while more := {pid for pid, parent in parents.items() if parent in found} - found:
+            found |= more
+        self.members = found - {os.getpid()}
+        return self.members
+
+    def signal(self, number: int) -> None:
+        for target in (*self.count(), -self.child):
+            try:
+                os.kill(target, number)
+            except OSError:
+                continue
+
+
+def _parents_from_proc() -> dict[int, int]:
+    parents = {}
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{name}/stat", "rb") as stat:
+                parents[int(name)] = int(stat.read().rpartition(b")")[2].split()[1])
+        except (OSError, IndexError):
+            continue
+    return parents
+
+
+def _parents_from_ps() -> dict[int, int]:
+    with os.popen("/bin/ps -A -o pid= -o ppid=") as listing:
+        return {int(pid): int(parent) for pid, parent in map(str.split, listing)}
