@@ -1,6 +1,6 @@
 import pytest
 
-from okstra.agents.environment import inside_worker, worker_environment
+from okstra.agents.environment import inside_worker, withheld_keys
 from okstra.agents.providers.base import Account
 from okstra.agents.providers.command import Command
 from okstra.agents.redaction import Redactor
@@ -24,11 +24,10 @@ def test_a_subscription_keeps_the_vendors_own_key_from_being_billed(inside, monk
         keys = ("XAI_API_KEY",)
 
         def account(self, environ):
-            return Account(installed=True, signed_in=True, subscription=subscription)
+            return Account(installed=True, signed_in=True, keys=() if subscription else self.keys)
 
     monkeypatch.setenv("XAI_API_KEY", KEY)
-    inherited = worker_environment(Vendor("v", ProviderSettings()), Settings(), inside.root)
-    assert ("XAI_API_KEY" in inherited) is not subscription
+    assert ("XAI_API_KEY" in withheld_keys(Vendor("v", ProviderSettings()), Settings())) is subscription
 
 
 def test_nothing_that_a_worker_inherits_points_at_the_checkout(desk, monkeypatch):
@@ -44,7 +43,7 @@ def test_nothing_that_a_worker_inherits_points_at_the_checkout(desk, monkeypatch
     desk.ask(desk.call("a"))
     env = desk.received("a")[0]["env"]
     assert [name for name, value in env.items() if str(root) in value] == []
-    assert (env["PWD"], env["PYTHONPATH"]) == (str(desk.worktree.path), "/opt/lib")
+    assert (env["PWD"], env["PYTHONPATH"]) == (str(desk.worktree.path), f"{desk.worktree.path}/src:/opt/lib")
 
 
 def test_okstra_can_tell_that_it_is_inside_a_worker(desk, monkeypatch):

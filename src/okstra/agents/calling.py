@@ -164,5 +164,4 @@ class Calling(Generic[A]):
         )
 
     def _site(self, begun: Begun, workdir: Path) -> Site:
-        files = self._sitting.files
-        return Site(workdir, files.file("logs", begun.name, ".log"), files.task.project.root, self._ticker.heard)
+        return Site(workdir, self._sitting.files.file("logs", begun.name, ".log"), self._ticker.heard)

@@ -2,39 +2,29 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # every run asks `inside_worker` first, and a refusal should be quick
-    from okstra.agents.providers.base import Provider
-    from okstra.model.settings import Settings
+from okstra.agents.providers import all_keys
+from okstra.agents.providers.base import Provider
+from okstra.model.settings import Settings
+from okstra.workspace.environment import command_environment, site_of
 
 _MARKER = "OKSTRA_INSIDE_WORKER"
-_FOLDER_BOUND = ("PWD", "OLDPWD", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-_SEARCH_PATHS = ("PYTHONPATH", "VIRTUAL_ENV", "NODE_PATH")
+_OF_THE_CHECKOUT = ("OLDPWD", "VIRTUAL_ENV", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_MOVED_TO_THE_COPY = ("PWD", "PYTHONPATH", "NODE_PATH")
 
 
 def inside_worker() -> bool:
     return _MARKER in os.environ
 
 
-def worker_environment(provider: "Provider", settings: "Settings", checkout: Path) -> dict[str, str]:
-    withheld = {*_withheld_keys(provider, settings), *_FOLDER_BOUND}
-    inherited = {name: value for name, value in os.environ.items() if name not in withheld}
-    for name in _SEARCH_PATHS:
-        if elsewhere := _outside(inherited.pop(name, ""), checkout):
-            inherited[name] = elsewhere
-    return inherited | provider.settings.env | {_MARKER: "1"}
-
-
-def _withheld_keys(provider: "Provider", settings: "Settings") -> set[str]:
-    from okstra.agents.providers import all_keys
-
+def withheld_keys(provider: Provider, settings: Settings) -> set[str]:
+    """All but those that its sign-in needs or its settings name. This may have to ask the program."""
     present = (all_keys(settings) & os.environ.keys()) - set(provider.settings.pass_env)
     return present - set(provider.account(os.environ).keys) if present else present
 
 
-def _outside(search_path: str, checkout: Path) -> str:
-    folders = filter(None, search_path.split(os.pathsep))
-    return os.pathsep.join(
-        f for f in folders if not (Path(f).is_absolute() and Path(f).resolve().is_relative_to(checkout))
-    )
+def worker_environment(provider: Provider, withheld: set[str], workdir: Path) -> dict[str, str]:
+    dropped = {*withheld, *_OF_THE_CHECKOUT}
+    inherited = {name: value for name, value in os.environ.items() if name not in dropped}
+    moved = {name: value for name, value in command_environment(site_of(workdir)).items() if name in _MOVED_TO_THE_COPY}
+    return inherited | moved | provider.settings.env | {_MARKER: "1"}

@@ -79,8 +79,6 @@ class Site:
     workdir: Path
     log: Path
     """For the raw output. Other files of the attempt lie beside it, under other suffixes."""
-    checkout: Path
-    """The user's own files, which nothing that the worker inherits may point at."""
     on_progress: Callable[[Progress], None] = lambda _: None
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from okstra.agents.environment import worker_environment
+from okstra.agents.environment import withheld_keys, worker_environment
 from okstra.agents.limits import OUTPUT_BYTES
 from okstra.agents.providers import load_provider
 from okstra.agents.providers.base import Failure, Provider, ProviderEvent, Request
@@ -37,17 +37,18 @@ class LocalRunner:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._redactor = Redactor(settings)
-        self._environments: dict[str, dict[str, str]] = {}
+        self._withheld: dict[str, set[str]] = {}
+        self._environments: dict[tuple[str, Path], dict[str, str]] = {}
 
     async def run(self, assignment: Assignment, site: Site) -> Reply:
         provider = load_provider(assignment.worker.provider, self._settings)
         prompt = _with_schema(assignment, provider)
         if _overflows(prompt, provider) and not provider.reads_outside:
             return Reply(problem=too_long(len(prompt), provider))
-        inherited = await self._environment(provider, site)
+        inherited = await self._environment(provider, site.workdir)
         listener = _Listener(provider, assignment, site)
         with _scratch_folder(site) as folder:
-            request = self._request(assignment, site, folder, inherited | {"PWD": str(site.workdir)})
+            request = self._request(assignment, site, folder, inherited)
             _write_inputs(request, assignment, prompt, provider)
             launch = provider.launch(request)
             listener.report(silent=True)
@@ -73,12 +74,13 @@ class LocalRunner:
         shutil.rmtree(_scratch_path(site), ignore_errors=True)
         return self._reply(listener, ended, provider.command) if ended else None
 
-    async def _environment(self, provider: Provider, site: Site) -> dict[str, str]:
-        """Working it out may mean asking the program who is signed in, so it is done once, and aside."""
-        if provider.name not in self._environments:
-            found = await asyncio.to_thread(worker_environment, provider, self._settings, site.checkout)
-            self._environments[provider.name] = found
-        return self._environments[provider.name]
+    async def _environment(self, provider: Provider, workdir: Path) -> dict[str, str]:
+        name = provider.name
+        if name not in self._withheld:
+            self._withheld[name] = await asyncio.to_thread(withheld_keys, provider, self._settings)
+        if (name, workdir) not in self._environments:
+            self._environments[name, workdir] = worker_environment(provider, self._withheld[name], workdir)
+        return self._environments[name, workdir]
 
     def _request(self, assignment: Assignment, site: Site, folder: Path, environ: dict[str, str]) -> Request:
         allowed = self._settings.allowed_mcp_servers
