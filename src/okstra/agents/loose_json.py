@@ -31,6 +31,7 @@ _STRUCTURE = re.compile(r"""(?P<open>[\[{])|(?P<close>[\]}])|"(?:[^"\\\n]|\\.){0
 _CONSTANTS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
 _STRAY_QUOTE_REACH = 2000
 _CHARACTERS_A_STEP = 256
+_STEPS_A_VALUE = 15  # what the caller spends on weighing it
 
 
 class TooComplex(Exception):
@@ -73,6 +74,7 @@ class Scanner:
     def __iter__(self) -> Iterator[Whole | Broken]:
         while opening := _OPENING.search(self._text, self._position):
             start = self._position = opening.start()
+            self._spend(_STEPS_A_VALUE)
             self._depth, self._keys, self._last_string = 0, set(), None
             try:
                 value = self._value(*self._next())

@@ -1,5 +1,6 @@
 """`okstra check`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +12,8 @@ from okstra.cli.output import say, say_json
 
 if TYPE_CHECKING:
     from okstra.app.check import Checked
+
+_CANDIDATES_SHOWN = 5
 
 
 @click.command(epilog="Example: okstra check review.md --rev main")
@@ -28,7 +31,8 @@ def command(file: str, rev: str | None, project_root: Path | None, as_json: bool
     from okstra.store.project import find_root
     from okstra.store.text import decode, read_text
 
-    text = decode(sys.stdin.buffer.read()) if file == "-" else read_text(Path(file), "the text")
+    gc.disable()  # it would search ever more results for garbage, and the process is about to end
+    text = read_text(Path(file), "the text") if file != "-" else decode(sys.stdin.buffer.read() if sys.stdin else b"")
     checked = check_text(text, find_root(project_root), rev)
     if as_json:
         say_json({"citations": [each.as_json() for each in checked]})
@@ -45,7 +49,8 @@ def _row(checked: "Checked") -> str:
     elif found.status == "missing":
         notes.append("the name fits several files" if found.candidates else "no such file in the project")
     row = f"{found.status:<10} {found.label}" + (f"  ({'; '.join(notes)})" if notes else "")
-    return "\n".join([row, *(f"{'':<13}{path}" for path in found.candidates)])
+    candidates = found.candidates[:_CANDIDATES_SHOWN] + ["…"] * (len(found.candidates) > _CANDIDATES_SHOWN)
+    return "\n".join([row, *(f"{'':<13}{path}" for path in candidates)])
 
 
 def _summary(checked: "list[Checked]") -> str:

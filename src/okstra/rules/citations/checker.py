@@ -17,6 +17,7 @@ from okstra.rules.text import one_line, printable
 MOST_PLACES_FROM_PROSE = 20
 _NO_QUOTE = read_quote("")
 _WRAPPERS = " `'\"*"
+_HARD_SPACE = re.compile("[\u00a0\u202f]")
 _LINK = re.compile(r"\[[^\]]*\]\(<?([^<>]+?)>?\)")
 _SYMBOL = re.compile(r"[`'\"*]*(?:[:#]|\s+[(–—-])")
 
@@ -57,7 +58,7 @@ class Checker:
 
         Unless `quotes_bind`, a block that is not in the file is taken for a proposal rather than a wrong quote.
         """
-        text = printable(text)
+        text = _HARD_SPACE.sub(" ", printable(text))
         blocks = Blocks(text)
         quoted_until = 0
         for mention, following in pairwise(chain(citations_in(text, self._lookup), [None])):

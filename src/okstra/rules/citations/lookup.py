@@ -1,8 +1,8 @@
 """Finding the file that a path means, and judging one place and quote against it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from okstra.model.evidence import Evidence, EvidenceStatus, Excerpt, Files, Place
 from okstra.rules.citations.names import as_root, document_name, relative_forms
@@ -18,8 +18,7 @@ _MOST_FILES_TRIED = 500
 _BEST_FIRST = list(EvidenceStatus)
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     path: str
     lines: Lines | None
     quote: Quote
@@ -44,6 +43,7 @@ class Lookup:
         self._trees = [tree for tree in (self._head, self._base) if tree]
         self._documents = {name: Source(text) for name, text in documents.items()}
         self._roots = sorted(map(as_root, roots), key=len, reverse=True)
+        self._forms = cache(self._relative_forms)
 
     def is_file(self, spelled: str) -> bool:
         forms = self._forms(spelled)
@@ -63,12 +63,12 @@ class Lookup:
 
     def judge(self, claim: Claim) -> Evidence:
         evidence = self._in_code(claim)
-        name = document_name(claim.path)
+        name = document_name(claim.path) if self._documents else None
         if name is None or name not in self._documents:
             return evidence
         return min(evidence, _in_source(claim, name, self._documents[name], is_base=False), key=_rank)
 
-    def _forms(self, spelled: str) -> list[str]:
+    def _relative_forms(self, spelled: str) -> list[str]:
         return relative_forms(spelled, self._roots) if len(spelled) <= LONGEST_PATH else []
 
     def _in_code(self, claim: Claim) -> Evidence:
@@ -117,10 +117,8 @@ def _settled_by_quote(judged: list[Evidence]) -> Evidence | None:
 def _in_source(claim: Claim, path: str, source: Source, *, is_base: bool) -> Evidence:
     cited = claim.lines
     exists = cited is None or source.has(cited)
-    near = cited or Lines(1)
     wordings = (wording for wording in claim.quote.wordings if not (is_base and wording.shows_change))
-    matches = filter(None, (source.nearest(wording, near) for wording in wordings))
-    match = min(matches, key=lambda each: each.distance(near), default=None)
+    match = source.nearest(wordings, cited or Lines(1))
     if match is None:
         status = EvidenceStatus.UNQUOTED if exists and claim.quote.slight else EvidenceStatus.MISMATCH
         return claim.evidence(status, path, cited, cited and source.excerpt(cited))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 
@@ -18,8 +17,7 @@ class Lines(NamedTuple):
         return self.first <= other.end and other.first <= self.end
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     """Something that is spelled like a place."""
 
     start: int
@@ -68,12 +66,14 @@ _SUFFIX = rf"""
 """
 _PLACE = re.compile(
     rf"""
-      (?<!\w) (?P<url>[A-Za-z][A-Za-z+-]{{1,20}}://[^\s<>"'`)\]]*+)
-    | (?<!\w) File[ ]"(?P<traced>[^"\n]{{1,400}})",[ ]lines?[ ](?P<traced_lines>{_TIGHT})
-    | (?<!\w) {_LINE}[ ](?P<leading>{_LONG_LIST})[ ](?:of|in)[ ](?:the[ ])?(?:file[ ])?
+    (?=[\w./\\@~+%$<-]) (?<![A-Za-z0-9_](?!<)) (?:  # spares most positions the rest
+      (?P<url>[A-Za-z][A-Za-z+-]{{1,20}}://[^\s<>"'`)\]]*+)
+    | File[ ]"(?P<traced>[^"\n]{{1,400}})",[ ]lines?[ ](?P<traced_lines>{_TIGHT})
+    | {_LINE}[ ](?P<leading>{_LONG_LIST})[ ](?:of|in)[ ](?:the[ ])?(?:file[ ])?
       [`'"*]{{0,3}}(?P<trailing>{_PATH})`?
     | (?<=```) (?P<fence_lines>{_N}:{_N}):(?P<fence_path>[^\n`]{{1,400}}+)                # ```12:20:a.py
-    | (?:(?<!{_PATH_CHARACTER})|(?=<)) (?P<path>{_PATH}|{_BEFORE_PARTICLE}) {_CLOSERS} {_SUFFIX}
+    | (?:(?<!{_PATH_CHARACTER})|(?=<)) (?![0-9]++:) (?P<path>{_PATH}|{_BEFORE_PARTICLE}) {_CLOSERS} {_SUFFIX}
+    )
     """,
     re.VERBOSE | re.MULTILINE,
 )

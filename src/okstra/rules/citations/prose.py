@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Protocol
 
 from okstra.rules.citations.names import hosted_paths, is_local_url, looks_like_file
@@ -42,7 +41,7 @@ def citations_in(text: str, known: Known) -> Iterator[Mention]:
 def _as_citation(mention: Mention, text: str, known: Known) -> Mention | None:
     if mention.form == "url" and not is_local_url(mention.path):
         # It may lead to any repository, so it counts only where this one has the file.
-        return next((replace(mention, path=path) for path in hosted_paths(mention.path) if known.is_file(path)), None)
+        return next((mention._replace(path=path) for path in hosted_paths(mention.path) if known.is_file(path)), None)
     if _PORT.match(mention.path) and text.endswith(":", 0, mention.start):
         return None
     if known.is_file(mention.path) and not (mention.form == "call" and "." not in mention.path):
@@ -52,7 +51,7 @@ def _as_citation(mention: Mention, text: str, known: Known) -> Mention | None:
     for start in _other_starts(mention, text, known):
         path = text[start : mention.path_start + len(mention.path)]
         if known.ends_a_path(path):
-            return replace(mention, start=min(start, mention.start), path=path)
+            return mention._replace(start=min(start, mention.start), path=path)
     return mention if mention.form != "call" and looks_like_file(mention.path, mention.lines[0].first) else None
 
 
@@ -80,4 +79,4 @@ def _is_label_of(label: Mention, target: Mention, text: str) -> bool:
 def _with_link_target(label: Mention, text: str, known: Known) -> Mention:
     """In `[cart.py:12](src/cart.py)` the label has the line and the target the whole path."""
     link = _LINK_TARGET.match(text, label.end)
-    return replace(label, path=link[1]) if link and known.is_file(link[1]) else label
+    return label._replace(path=link[1]) if link and known.is_file(link[1]) else label

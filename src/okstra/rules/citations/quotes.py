@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
 _MOST_PIECES = 50
 _FENCES = ("```", "~~~")
+# Most quotes have none of what the patterns below take off.
+_DRESSED = re.compile(r"^[ \t]*+(?:[-+>→❱`~]|L?[0-9]|[\w./\\-]++:[0-9])|\.\.\.|[…⋮]", re.MULTILINE)
 _GUTTER = re.compile(r"[ \t]*+(?:[>→❱][ ]*+)?(?:[\w./\\-]++:(?=[0-9]))?L?([0-9]{1,7})(?:[ ]*+[:|│→\t]|[-.)]?[ ]|-|$)")
 _UNDERLINE = re.compile(r"[ \t]*+[|│](?:[ \t]*+[\^~_-].*)?\s*+")
 _DIFF_HEADER = re.compile(r"@@ |--- \S|\+\+\+ \S|diff --git |index [0-9a-f]+\.\.|\\ No newline")
@@ -27,8 +28,7 @@ class Piece(NamedTuple):
     """An ellipsis touches its end, so its last word may be part of a longer one."""
 
 
-@dataclass(frozen=True)
-class Wording:
+class Wording(NamedTuple):
     """Text that has to stand in the file: these pieces, in this order."""
 
     pieces: tuple[Piece, ...]
@@ -44,8 +44,7 @@ class Wording:
         return all(_is_slight(piece.text) for piece in self.pieces)
 
 
-@dataclass(frozen=True)
-class Quote:
+class Quote(NamedTuple):
     text: str
     wordings: tuple[Wording, ...]
     """The most literal first."""
@@ -60,10 +59,14 @@ def fold(text: str) -> str:
 def read_quote(text: str) -> Quote:
     if not text.strip():
         return Quote("", (), slight=True)
+    literal = Wording((Piece(fold(text)),))
+    if not _DRESSED.search(text):
+        slight = _is_slight(text)
+        return Quote(text, () if slight else (literal,), slight)
     lines = _unfenced(text)
     unmarked = list(_unmarked(lines))
     plain = _wording(lines)
-    wordings = dict.fromkeys([Wording((Piece(fold(text)),)), plain, *unmarked])
+    wordings = dict.fromkeys([literal, plain, *unmarked])
     slight = all(wording.slight for wording in unmarked or [plain])
     return Quote(text, () if plain.slight else tuple(each for each in wordings if not each.slight), slight)
 
@@ -78,11 +81,11 @@ def _unfenced(text: str) -> list[str]:
 
 def _unmarked(lines: list[str]) -> Iterator[Wording]:
     if all(line.lstrip().startswith(">") for line in lines if line.strip()):
-        yield replace(_wording([line.lstrip()[1:] for line in lines]), begins_line=True)
+        yield _wording([line.lstrip()[1:] for line in lines])._replace(begins_line=True)
     yield from _diff_sides(lines)
     if numbered := _without_gutter(lines):
         first, code = numbered
-        yield replace(_wording(code), begins_line=True, numbered=first)
+        yield _wording(code)._replace(begins_line=True, numbered=first)
         yield from _diff_sides(code)
 
 
@@ -110,7 +113,7 @@ def _diff_sides(lines: list[str]) -> Iterator[Wording]:
     for kept, dropped in ("+-", "-+"):
         if kept in markers:
             side = [line.removeprefix(kept) for line in body if not line.startswith(dropped)]
-            yield replace(_wording(side), begins_line=True, shows_change="+" in markers)
+            yield _wording(side)._replace(begins_line=True, shows_change="+" in markers)
 
 
 def _wording(lines: list[str]) -> Wording:

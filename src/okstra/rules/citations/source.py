@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, islice
+from typing import NamedTuple
 
 from okstra.model.evidence import Excerpt
 from okstra.rules.citations.places import Lines
@@ -23,15 +23,10 @@ _MOST_TRIES = 500
 _WITHIN_WORD = re.compile(r"(?<=[A-Za-z0-9_])[A-Za-z0-9_]|(?<=[0-9])\.[0-9]|(?<=[0-9]\.)[0-9]")
 
 
-@dataclass(frozen=True)
-class Match:
-    pieces: tuple[Lines, ...]
+class Match(NamedTuple):
+    lines: Lines
+    pieces: list[Lines]
     column: int
-
-    @property
-    def lines(self) -> Lines:
-        first, last = self.pieces[0].first, self.pieces[-1].end
-        return Lines(first, last if last > first else None)
 
     def stands_at(self, cited: Lines) -> bool:
         """The quote lies within the cited lines, or shows them with more around."""
@@ -39,9 +34,9 @@ class Match:
         around = self.lines.first <= cited.first and cited.end <= self.lines.end
         return inside or (around and any(piece.overlaps(cited) for piece in self.pieces))
 
-    def distance(self, cited: Lines) -> tuple[bool, int, int]:
+    def distance(self, cited: Lines) -> tuple[int, int, int]:
         apart = max(self.lines.first - cited.end, cited.first - self.lines.end, 0)
-        return not self.stands_at(cited), apart, abs(self.lines.first - cited.first)
+        return apart, abs(self.lines.first - cited.first), self.lines.first
 
 
 class Source:
@@ -52,16 +47,14 @@ class Source:
     def has(self, lines: Lines) -> bool:
         return lines.first >= 1 and lines.end <= len(self._lines)
 
-    def nearest(self, wording: Wording, cited: Lines) -> Match | None:
-        text, starts = self._folded
-        pivot = starts[min(max(cited.first - 1, 0), len(self._lines))]
-        reach = max(LONGEST_ELISION, cited.end - cited.first)
-        head = wording.pieces[0].text
-        found: list[Match] = []
-        for offsets in (_before(text, head, pivot), _after(text, head, pivot, len(text))):
-            matches = (self._match(wording, offset, reach) for offset in islice(offsets, _MOST_TRIES))
-            found += islice(filter(None, matches), 1)
-        return min(found, key=lambda match: match.distance(cited), default=None)
+    def nearest(self, wordings: Iterable[Wording], cited: Lines) -> Match | None:
+        elsewhere = []
+        for wording in wordings:
+            for match in self._on_either_side(wording, cited):
+                if match.stands_at(cited):
+                    return match
+                elsewhere.append(match)
+        return min(elsewhere, key=lambda match: match.distance(cited), default=None)
 
     def excerpt(self, lines: Lines, column: int = 0) -> Excerpt | None:
         """`column` is where the quote begins, which matters on a line too long to show."""
@@ -77,6 +70,18 @@ class Source:
         """The text with its white space folded, and the offset in it at which each line starts."""
         lines = [folded + " " if (folded := fold(line)) else "" for line in self._lines]
         return "".join(lines), [0, *accumulate(map(len, lines))]
+
+    def _on_either_side(self, wording: Wording, cited: Lines) -> Iterator[Match]:
+        """The first match from the cited line on, and the last one before it."""
+        text, starts = self._folded
+        pivot = starts[min(max(cited.first - 1, 0), len(self._lines))]
+        reach = max(LONGEST_ELISION, cited.end - cited.first)
+        head = wording.pieces[0].text
+        for offsets in (_after(text, head, pivot, len(text)), _before(text, head, pivot)):
+            for offset in islice(offsets, _MOST_TRIES):
+                if match := self._match(wording, offset, reach):
+                    yield match
+                    break
 
     def _match(self, wording: Wording, offset: int, reach: int) -> Match | None:
         text, starts = self._folded
@@ -96,7 +101,7 @@ class Source:
                 return None
             end = start + len(piece.text)
             spans.append(Lines(bisect_right(starts, start), bisect_right(starts, end - 1)))
-        return Match(tuple(spans), column)
+        return Match(Lines(line, spans[-1].end if spans[-1].end > line else None), spans, column)
 
 
 def _is_whole(text: str, piece: Piece, offset: int) -> bool:
@@ -118,6 +123,8 @@ def _before(text: str, piece: str, start: int) -> Iterator[int]:
 
 
 def _clipped(line: str, column: int) -> str:
-    start = 0 if len(line) <= EXCERPT_WIDTH else max(column - EXCERPT_WIDTH // 4, 0)
+    if len(line) <= EXCERPT_WIDTH:
+        return line if line.isprintable() else printable(line)
+    start = max(column - EXCERPT_WIDTH // 4, 0)
     end = start + EXCERPT_WIDTH
     return "…" * (start > 0) + printable(line[start:end]) + "…" * (end < len(line))
