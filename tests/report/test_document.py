@@ -74,6 +74,7 @@ def test_a_failed_call_erases_no_objection_and_is_no_agreement(read):
             cited("relocated", claimed={"path": "cart.py", "line": 2}),
             "cited as cart.py:2 quote verified, place corrected",
         ),
+        (cited(path="<repro>"), "From the output of the reproduction quote verified"),
         (cited("unquoted"), "place exists, no quote to check"),
         (cited("mismatch"), "does not match the file The agent quoted: tax ="),
         (cited("missing"), "no such file"),
@@ -113,15 +114,34 @@ def test_no_findings_from_agents_that_answered_says_so(read):
 
 
 @pytest.mark.parametrize(
-    ("usage", "words"),
+    ("usages", "words"),
     [
-        ({}, "unknown unknown"),
-        ({"known": {"total_tokens": 1200, "cost_usd": 0.5}}, "at least 1,200 at least $0.50"),
-        ({"grand": {"total_tokens": 1200, "cost_usd": 0.004}}, "1,200 $0.0040"),
+        ([{}], "1 unknown unknown"),
+        ([{"total_tokens": 1200, "cost_usd": 0.5}, {}], "2 at least 1,200 at least $0.50"),
+        ([{"total_tokens": 1200, "cost_usd": 0.004}], "1 1,200 $0.0040"),
     ],
 )
-def test_unknown_cost_is_never_zero(read, usage, words):
-    assert f"Total 1 {words}" in read(record(execution_status=[call("codex", cost=None)], token_usage=usage)).text
+def test_unknown_cost_is_never_zero(read, usages, words):
+    unsent = call("gemini", status="not-run", attempts=0, usage={})
+    calls = [*(call("codex", usage=usage) for usage in usages), unsent]
+    assert f"Total {words}" in read(record(execution_status=calls)).text
+
+
+def test_only_calls_with_something_to_tell_are_listed(read):
+    calls = [call("claude"), call("codex", attempts=2), call("gemini", status="timeout", reason="Too slow.")]
+    text = read(record(execution_status=calls)).text
+    assert "What happened codex analyse Attempts: 2 gemini analyse timeout Too slow." in text
+
+
+def test_lines_that_several_voters_cite_are_shown_once(read):
+    votes = [vote(worker, evidence=[cited(), cited(path="tax.py")]) for worker in ("codex", "gemini")]
+    text = read(record([finding(votes=votes)])).text
+    assert (text.count("tax.py:14 quote verified"), text.count("def total")) == (2, 2)
+
+
+def test_an_id_in_prose_leads_to_its_card():
+    page = render_html(record([finding()], human_summary="See F-001, not F-0011 or UTF-8."), [])
+    assert 'See <a href="#F-001">F-001</a>, not F-0011 or UTF-8.' in page
 
 
 def test_the_timeline_leaves_out_the_days_a_run_rested(read):

@@ -32,12 +32,10 @@ def test_each_string_is_sent_once_and_code_is_not_sent():
     assert not [phrase for phrase in phrases if "def total" in phrase or "shop/cart.py" in phrase]
 
 
-@pytest.mark.parametrize("how", [{}, {"cost": None, "attempts": 2, "repaired": True, "model_differs": True}])
+@pytest.mark.parametrize("how", [{}, {"cost": None, "attempts": 2, "repaired": True, "superseded": True}])
 def test_the_translators_own_call_needs_no_new_phrase(how):
-    usage = {"total_tokens": 5, "cost_usd": 1}
-    before = record(execution_status=[call("claude")], token_usage={"grand": usage, "by_worker": {"claude": usage}})
-    calls = [call("claude"), call("writer", "translate", 50, **how)]
-    after = record(execution_status=calls, token_usage={"known": usage}, header={"seq": 2})
+    before = record(execution_status=[call("claude")])
+    after = record(execution_status=[call("claude"), call("writer", "translate", 50, **how)], header={"seq": 2})
 
     assert set(phrases_of(after, [])) == set(phrases_of(before, []))
 

@@ -226,11 +226,6 @@ def full_record():
             call("gemini", "vote-r2", 141, 60, status="timeout", cause="deadline", reason="No answer within 60 s."),
             call("report-writer", "write", 90_000, 25),
         ],
-        token_usage={
-            "grand": {"total_tokens": 92_000},
-            "known": {"total_tokens": 92_000, "cost_usd": 0.84},
-            "by_worker": {"claude": {"total_tokens": 36_800, "cost_usd": 0.42}, "codex": {"total_tokens": 18_400}},
-        },
     )
 
 

@@ -1,5 +1,6 @@
 """Spans, prose and the blocks that hold only text."""
 
+import re
 from collections.abc import Collection
 from typing import assert_never
 
@@ -10,6 +11,7 @@ from okstra.report.language import Language
 from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced, text_of
 from okstra.rules.text import printable
 
+_ID = re.compile(r"(\b[A-Z]{1,4}-[0-9]+(?![\w-]))", re.ASCII)
 _PHONE_COLUMNS = 3
 _PHONE_CHARACTERS = 48
 
@@ -25,7 +27,7 @@ class Typesetter:
     def flow(self, content: b.Inline) -> Html:
         """Like `inline`, but in paragraphs and lists."""
         if isinstance(content, str):
-            return joined(map(_passage, passages(printable(self.say(content)))))
+            return joined(map(self._passage, passages(printable(self.say(content)))))
         return tag("p", self.inline(content))
 
     def _span(self, span: b.Span) -> Html:
@@ -33,12 +35,26 @@ class Typesetter:
             case b.Mono(text):
                 return tag("code", text)
             case b.Verbatim(text):
-                return tag("bdi", _words(text))
+                return tag("bdi", self._words(text))
             case b.Badge(text, tone):
                 return tag("span", self.inline(text), class_=f"badge {tone}")
             case b.Ref(target):
                 return tag("a", target, class_="id", href=target in self.anchors and f"#{target}")
-        return _words(self.say(span))
+        return self._words(self.say(span))
+
+    def _words(self, text: str) -> Html:
+        return joined(self._span(piece) if isinstance(piece, b.Mono) else self._linked(piece) for piece in pieces(text))
+
+    def _linked(self, words: str) -> Html:
+        """An id that the page has a card for leads to it."""
+        parts = enumerate(_ID.split(words))
+        return joined(tag("a", part, href=f"#{part}") if n % 2 and part in self.anchors else part for n, part in parts)
+
+    def _passage(self, passage: Passage) -> Html:
+        if isinstance(passage, Items):
+            items, first = [tag("li", self._passage(text)) for text in passage.texts], passage.first_number
+            return tag("ul", *items) if first is None else tag("ol", *items, start=str(first))
+        return _code(passage) if isinstance(passage, b.Code) else tag("p", self._words(passage))
 
     def block(self, block: b.Text) -> Html:
         match block:
@@ -90,17 +106,6 @@ def _characters_across(table: b.Table) -> int:
         return sum(len(text_of(span)) for _, span in spaced(cell))
 
     return sum(max(map(length, column)) for column in zip(table.columns, *table.rows, strict=False))
-
-
-def _words(text: str) -> Html:
-    return joined(tag("code", piece.text) if isinstance(piece, b.Mono) else piece for piece in pieces(text))
-
-
-def _passage(passage: Passage) -> Html:
-    if isinstance(passage, Items):
-        items = [tag("li", _passage(text)) for text in passage.texts]
-        return tag("ul", *items) if passage.first_number is None else tag("ol", *items, start=str(passage.first_number))
-    return _code(passage) if isinstance(passage, b.Code) else tag("p", _words(passage))
 
 
 def _code(code: b.Code) -> Html:

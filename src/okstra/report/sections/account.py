@@ -1,9 +1,8 @@
 """How the result came about: rounds, calls, cost, and what each agent said besides its findings."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
-from okstra.agents.usage import known_sum
+from okstra.agents.usage import total_usage
 from okstra.model.blocks import (
     Badge,
     Bar,
@@ -19,7 +18,7 @@ from okstra.model.blocks import (
     Table,
     Verbatim,
 )
-from okstra.model.calls import CallReport, CallStatus, Usage
+from okstra.model.calls import CallReport, CallStatus
 from okstra.model.convergence import FinalState, RoundSummary
 from okstra.model.findings import CrossVerification, Statement
 from okstra.model.record import Record
@@ -35,12 +34,12 @@ _GROUPINGS = {
     "local": "A local text matcher grouped similar findings. Its merges are approximate.",
     "none": "",
 }
-_INSTEAD = "instead of"
+_REMARK_COLUMNS = ("Agent", "Step", "What happened")
 _ATTEMPTS = "Attempts:"
 _MENDED = "Its answer had to be mended."
 _SUPERSEDED = "Paid for earlier, and no longer part of the result."
 _UNPRICED = "Not every call reported what it used, or has a known price."
-SAID_OF_ANY_CALL = (CallStatus.COMPLETED.value, _INSTEAD, _ATTEMPTS, _MENDED, _SUPERSEDED, _UNPRICED, AT_LEAST, UNKNOWN)
+SAID_OF_ANY_CALL = (*_REMARK_COLUMNS, _ATTEMPTS, _MENDED, _SUPERSEDED, _UNPRICED, AT_LEAST, UNKNOWN)
 """A translator's own call is listed too, and how it went is not known when it is given its phrases."""
 
 
@@ -61,8 +60,12 @@ def _round(summary: RoundSummary) -> list[Inline]:
 
 
 def calls(record: Record) -> Section:
-    rows = [_call(call) for call in record.execution_status]
-    table = Table(["Agent", "Step", "Model", "Result"], rows)
+    rows: list[list[Inline]] = [
+        [Verbatim(call.worker), Mono(call.step), remarks]
+        for call in record.execution_status
+        if (remarks := _remarks(call))
+    ]
+    table = Table(_REMARK_COLUMNS, rows)
     return Section("Timeline of calls", [_timeline(record.execution_status), table], folded=True)
 
 
@@ -82,41 +85,32 @@ def _timeline(reports: Sequence[CallReport]) -> Bars:
     return Bars(["Time at work, with pauses left out:", Verbatim(duration(reached))], bars, reached)
 
 
-def _call(call: CallReport) -> list[Inline]:
-    model: list[Span] = [Verbatim(call.model_served or call.model)]
-    if call.model_differs:
-        model += [_INSTEAD, Verbatim(call.model)]
-    completed = call.status is CallStatus.COMPLETED
-    result: list[Span] = [
-        Badge(unslugged(call.status), "neutral" if completed else "bad"),
-        call.reason or unslugged(call.cause or ""),
-        _MENDED if call.repaired else "",
-        _SUPERSEDED if call.superseded else "",
-        *call.violations,
-    ]
-    if call.attempts > 1:
-        result += [_ATTEMPTS, Verbatim(str(call.attempts))]
-    return [Verbatim(call.worker), Mono(call.step), model, result]
+def _remarks(call: CallReport) -> list[Span]:
+    """Nothing for a call that simply answered."""
+    remarks: list[Span] = []
+    if call.status is not CallStatus.COMPLETED:
+        remarks += [Badge(unslugged(call.status), "bad"), call.reason or unslugged(call.cause or "")]
+    remarks += [*call.violations, *[_MENDED] * call.repaired, *[_SUPERSEDED] * call.superseded]
+    return [*remarks, _ATTEMPTS, Verbatim(str(call.attempts))] if call.attempts > 1 else remarks
 
 
 def spending(record: Record) -> Section:
-    by_worker: dict[str, list[Usage]] = defaultdict(list)
-    for call in record.execution_status:
-        by_worker[call.worker].append(call.usage)
-    if not by_worker:
+    made = [call for call in record.execution_status if call.attempts]
+    if not made:
         return Section("Cost", [])
-    usage = record.token_usage
-    rows = [
-        _spent(Verbatim(w), len(each), usage.by_worker.get(w, Usage()), known_sum(each))
-        for w, each in by_worker.items()
-    ]
-    rows.append(_spent("Total", len(record.execution_status), usage.grand, usage.known))
-    gap = _UNPRICED if usage.grand.cost_usd is None else ""
-    return Section("Cost", [Table(["Agent", "Calls", "Tokens", "Cost"], rows), Paragraph(gap, quiet=True)], folded=True)
+    rows: list[list[Inline]] = []
+    for worker in dict.fromkeys(call.worker for call in made):
+        own = [call for call in made if call.worker == worker]
+        rows.append([Verbatim(worker), names(dict.fromkeys(c.model_served or c.model for c in own)), *_spent(own)])
+    table = Table(["Agent", "Model", "Calls", "Tokens", "Cost"], [*rows, ["Total", "", *_spent(made)]])
+    gap = _UNPRICED if any(call.usage.cost_usd is None for call in made) else ""
+    return Section("Cost", [table, Paragraph(gap, quiet=True)], folded=True)
 
 
-def _spent(who: Span, count: int, whole: Usage, known: Usage) -> list[Inline]:
-    return [who, Verbatim(str(count)), tokens(whole, known), cost(whole, known)]
+def _spent(made: Sequence[CallReport]) -> list[Inline]:
+    usage = total_usage(made)
+    count = Verbatim(str(sum(call.attempts for call in made)))
+    return [count, tokens(usage.grand, usage.known), cost(usage.grand, usage.known)]
 
 
 def own_words(record: Record) -> Section:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from okstra.model.blocks import Badge, Block, Code, Listing, Mono, Paragraph, Section, Span, Verbatim
-from okstra.model.evidence import Evidence, EvidenceStatus
+from okstra.model.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
 from okstra.model.findings import Proof, ProofStatus
 
 _STATES = {
@@ -20,6 +20,7 @@ _PROOFS = {
     ProofStatus.NOT_REPRODUCED: "Proof: not reproduced. Okstra ran the agent's check, and it passed.",
     ProofStatus.COULD_NOT_RUN: "Proof: could not run, so it shows nothing either way.",
 }
+_DOCUMENTS = {BRIEF: "From the brief", REPRO_OUTPUT: "From the output of the reproduction"}
 _OUTPUT_LINES = 40
 
 
@@ -30,7 +31,9 @@ def citation(evidence: Evidence) -> Listing:
         claim = "The agent quoted:" if evidence.quote.strip() else ""
         return Listing([*_caption(evidence), claim], lines=evidence.quote.strip("\n").splitlines())
     marked = range(evidence.line, (evidence.end_line or evidence.line) + 1) if evidence.line else range(0)
-    return Listing(_caption(evidence), evidence.path, excerpt.lines, excerpt.first_line, marked)
+    filled = [index for index, line in enumerate(excerpt.lines) if line.strip()] or [0]
+    lines = excerpt.lines[filled[0] : filled[-1] + 1]
+    return Listing(_caption(evidence), evidence.path, lines, excerpt.first_line + filled[0], marked)
 
 
 def citations(cited: Sequence[Evidence], shown: Sequence[Evidence] = ()) -> list[Block]:
@@ -39,9 +42,14 @@ def citations(cited: Sequence[Evidence], shown: Sequence[Evidence] = ()) -> list
     return [Listing(_caption(e)) if (e.label, e.side, e.status) in known else citation(e) for e in cited]
 
 
+def _place(evidence: Evidence) -> Span:
+    if evidence.status is EvidenceStatus.EXTERNAL:
+        return Verbatim(evidence.label)
+    return _DOCUMENTS.get(evidence.path) or Mono(evidence.label)
+
+
 def _caption(evidence: Evidence) -> list[Span]:
-    external = evidence.status is EvidenceStatus.EXTERNAL
-    caption: list[Span] = [Verbatim(evidence.label) if external else Mono(evidence.label)]
+    caption = [_place(evidence)]
     if evidence.side == "base":
         caption.append("before the change")
     if evidence.claimed:

@@ -1,6 +1,7 @@
 """Findings by strength, each once: the claim, its evidence, and who said what."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from okstra.model.answers import Basis, Severity
 from okstra.model.blocks import (
@@ -19,6 +20,7 @@ from okstra.model.blocks import (
 )
 from okstra.model.code import CommandResult
 from okstra.model.convergence import VoteVerdict
+from okstra.model.evidence import Evidence
 from okstra.model.findings import CrossVerification, Finding, Source, Standing, Vote
 from okstra.model.record import Record
 from okstra.report.sections import evidence
@@ -65,7 +67,7 @@ def refuted_findings(record: Record) -> Section:
 def _analysers(record: Record) -> Paragraph:
     """For the colleague who was not there."""
     served = {call.worker: call.model_served for call in record.execution_status if call.model_served}
-    models = {worker.id: worker.model for worker in record.roster} | served
+    models = {worker.id: worker.model for worker in record.roster if worker.model != "default"} | served
     answered = [statement.worker for statement in record.cross_verification.statements]
     who = names(f"{worker} ({models[worker]})" if worker in models else worker for worker in answered)
     label = "Each of these agents worked without seeing the others:" if len(answered) > 1 else "One agent answered:"
@@ -84,8 +86,7 @@ def _card(finding: Finding, checked: CrossVerification) -> Card:
         *_claim(finding),
         *_citations(finding),
         *([evidence.proof(finding.proof)] if finding.proof else []),
-        *(_vote(vote, finding) for vote in _standing_votes(finding)),
-        Section("Other rounds", [_vote(vote, finding) for vote in _other_votes(finding)], folded=True),
+        *_votes(finding),
     ]
     return Card(finding.title, blocks, finding.finding_id, _badges(finding, checked.self_checked))
 
@@ -145,20 +146,24 @@ def _standing_votes(finding: Finding) -> list[Vote]:
     return sorted(last.values(), key=lambda vote: list(VoteVerdict).index(vote.verdict))
 
 
-def _other_votes(finding: Finding) -> list[Vote]:
+def _votes(finding: Finding) -> list[Block]:
     standing = _standing_votes(finding)
-    return [vote for vote in finding.votes if vote not in standing]
+    shown, remarks = list(finding.evidence), []
+    for vote in [*standing, *(vote for vote in finding.votes if vote not in standing)]:
+        remarks.append(_vote(vote, finding, shown))
+        shown += vote.evidence
+    return [*remarks[: len(standing)], Section("Other rounds", remarks[len(standing) :], folded=True)]
 
 
 def _supports(vote: Vote) -> bool:
     return vote.verdict in (VoteVerdict.AGREE, VoteVerdict.SUPPLEMENT)
 
 
-def _vote(vote: Vote, finding: Finding) -> Remark:
+def _vote(vote: Vote, finding: Finding, shown: Sequence[Evidence]) -> Remark:
     stance, tone = _stance(vote, own=vote.worker in finding.raised_by)
     several_rounds = any(other.round != vote.round for other in finding.votes)
     speaker: list[Span] = [Verbatim(vote.worker), Badge(stance, tone), f"round {vote.round}" if several_rounds else ""]
-    return Remark(speaker, [Paragraph(vote.explanation), *evidence.citations(vote.evidence, finding.evidence)], tone)
+    return Remark(speaker, [Paragraph(vote.explanation), *evidence.citations(vote.evidence, shown)], tone)
 
 
 def _stance(vote: Vote, own: bool) -> tuple[str, Tone]:
