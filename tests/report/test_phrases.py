@@ -64,3 +64,10 @@ def test_a_translation_is_untrusted_text_too(read):
 )
 def test_the_page_names_its_language_and_direction(tag, direction):
     assert f'<html lang="{tag}" dir="{direction}">' in render_html(record(), [], Language(tag))
+
+
+def test_english_that_is_left_in_a_right_to_left_page_keeps_its_order():
+    page = render_html(record(human_summary="`a()` runs first."), [], Language("ar", {"Findings": "النتائج"}))
+
+    assert '<bdi dir="ltr"><code>a()</code> runs first.</bdi>' in page
+    assert "<h2>النتائج</h2>" in page

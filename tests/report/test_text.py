@@ -137,3 +137,7 @@ def test_an_excerpt_that_begins_in_a_docstring_is_not_inverted():
     page = render_html(record(), [listing])
     assert '<span class="s">in cents.</span>' in page
     assert '<span class="k">return</span>' in page
+
+
+def test_a_fence_that_a_forge_would_draw_is_plain_code():
+    assert "```\ngraph TD\n```" in render_markdown(record(human_summary="```Mermaid\ngraph TD\n```"), [])

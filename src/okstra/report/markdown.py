@@ -18,6 +18,7 @@ _LINKABLE = re.compile(
     r"((?:\b[a-zA-Z]{2,10}://|(?<![a-zA-Z0-9])www\.|(?<![\w.+-])[\w.+-]*@(?=\w)|(?<!\w)#(?=\d))\S*[\w/])"
 )
 _MARKUP = re.compile(r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|\$(?!\d)|&(?=#?\w+;)")
+_DRAWN_BY_FORGES = {"mermaid", "math", "geojson", "topojson", "stl", "plantuml", "suggestion"}
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=#>:]))")
 
 
@@ -49,7 +50,8 @@ def _code_span(text: str) -> str:
 def _fence(text: str, language: str = "") -> str:
     text = printable(text).strip("\n")
     ticks = _ticks(text, 3)
-    return f"{ticks}{language if re.fullmatch('[a-zA-Z0-9+#-]+', language) else ''}\n{text}\n{ticks}"
+    is_inert = re.fullmatch("[a-zA-Z0-9+#-]+", language) and language.lower() not in _DRAWN_BY_FORGES
+    return f"{ticks}{language if is_inert else ''}\n{text}\n{ticks}"
 
 
 def _flat(text: str) -> str:
@@ -70,14 +72,12 @@ def _inert(line: str) -> str:
     return _BLOCK_START.sub(r"\1\\", line, count=1)
 
 
-def _lines(text: str) -> str:
-    return "  \n".join(_inert(_words(line)) for line in text.splitlines())
-
-
 def _passage(passage: Passage) -> str:
     if isinstance(passage, Items):
-        return _list([_lines(text) for text in passage.texts], passage.first_number)
-    return _fence(passage.text, passage.language) if isinstance(passage, b.Code) else _lines(passage)
+        return _list(map(_passage, passage.items), passage.first_number)
+    if isinstance(passage, b.Code):
+        return _fence(passage.text, passage.language)
+    return "  \n".join(_inert(_words(line)) for line in passage.lines)
 
 
 def _list(items: Iterable[str], first_number: int | None = None) -> str:

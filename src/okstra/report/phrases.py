@@ -37,7 +37,8 @@ def _parts(text: str) -> Iterator[str | Mono | Code]:
         if isinstance(passage, Code):
             yield passage
         else:
-            yield from pieces("\n".join(passage.texts) if isinstance(passage, Items) else passage)
+            paragraphs = passage.items if isinstance(passage, Items) else [passage]
+            yield from pieces("\n".join(line for paragraph in paragraphs for line in paragraph.lines))
 
 
 def _has_words(text: str) -> bool:

@@ -10,26 +10,32 @@ from itertools import takewhile
 
 from okstra.model.blocks import Code, Inline, Mono, Ref, Span
 
-_FENCE = re.compile(r"\s*(`{3,})\s*([\w+#-]*)\s*")
+_FENCE = re.compile(r"(`{3,}) *([\w+#-]*)")
 _ITEM = re.compile(r" ?(?:[-*•]|(\d{1,3})[.)]) +(\S.*)")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,2})(?!`)([^\n]{1,400}?)(?<!`)\1(?!`)")
 
 
 @dataclass
+class Lines:
+    """A paragraph. Its line breaks are meant, as in a stack trace."""
+
+    lines: list[str]
+
+
+@dataclass
 class Items:
     first_number: int | None
-    texts: list[str] = field(default_factory=list)
+    items: list[Lines] = field(default_factory=list)
 
 
-Passage = str | Items | Code
+Passage = Lines | Items | Code
 
 
 def passages(text: str) -> list[Passage]:
-    """A `str` is a paragraph. Its line breaks are meant, as in a stack trace."""
     found: list[Passage] = []
     lines, after_gap = iter(text.splitlines()), True
     for line in lines:
-        if fence := _FENCE.fullmatch(line):
+        if fence := _FENCE.fullmatch(line.strip()):
             found.append(_fenced(fence, lines))
         elif item := _ITEM.fullmatch(line):
             _add_item(found, item)
@@ -48,17 +54,17 @@ def _add_item(found: list[Passage], item: re.Match[str]) -> None:
     last = found[-1] if found else None
     if not (isinstance(last, Items) and (last.first_number is None) == (number is None)):
         found.append(last := Items(number))
-    last.texts.append(item[2].strip())
+    last.items.append(Lines([item[2].strip()]))
 
 
 def _add_line(found: list[Passage], line: str, after_gap: bool) -> None:
     last = found[-1] if found else None
     if isinstance(last, Items) and line[0].isspace():
-        last.texts[-1] += "\n" + line.strip()
-    elif isinstance(last, str) and not after_gap:
-        found[-1] = f"{last}\n{line.strip()}"
+        last.items[-1].lines.append(line.strip())
+    elif isinstance(last, Lines) and not after_gap:
+        last.lines.append(line.strip())
     else:
-        found.append(line.strip())
+        found.append(Lines([line.strip()]))
 
 
 def pieces(text: str) -> Iterator[str | Mono]:

@@ -55,8 +55,8 @@ def _chain(analysis: ErrorAnalysis) -> Sequence[Graph]:
 
 def _card(cause: Cause, self_checked: bool) -> Card:
     facts: list[tuple[str, Inline]] = [
-        ("For", cause.support),
-        ("Against", cause.strongest_evidence_against),
+        ("Evidence for", cause.support),
+        ("Evidence against", cause.strongest_evidence_against),
         ("Would be disproved by", cause.disproved_by),
         ("Rests on", [Ref(name) for name in cause.finding_ids]),
         ("Follows from", [Ref(name) for name in cause.downstream_of]),

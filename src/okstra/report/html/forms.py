@@ -12,7 +12,7 @@ def form(block: b.Form, fields: Html, task_key: str, post_to: str, text: Typeset
     return tag(
         "form",
         fields,
-        tag("p", button, tag("button", text.inline("Clear"), type="reset"), class_="scripted", hidden=True),
+        tag("p", button, tag("button", text.inline("Clear the form"), type="reset"), class_="scripted", hidden=True),
         tag("div", _messages(saved, text), tag("p", data_when="replied", hidden=True), role="status"),
         data_task=task_key,
         data_plan=block.plan_digest,

@@ -19,6 +19,7 @@ _PHONE_CHARACTERS = 48
 class Typesetter:
     def __init__(self, language: Language, anchors: Collection[str]) -> None:
         self.say = language.say
+        self.right_to_left = language.direction == "rtl"
         self.anchors = anchors
 
     def inline(self, content: b.Inline) -> Html:
@@ -43,7 +44,9 @@ class Typesetter:
         return self._words(self.say(span))
 
     def _words(self, text: str) -> Html:
-        return joined(self._span(piece) if isinstance(piece, b.Mono) else self._linked(piece) for piece in pieces(text))
+        words = joined(self._span(part) if isinstance(part, b.Mono) else self._linked(part) for part in pieces(text))
+        untranslated = self.right_to_left and text.isascii() and any(map(str.isalpha, text))
+        return tag("bdi", words, dir="ltr") if untranslated else words
 
     def _linked(self, words: str) -> Html:
         """An id that the page has a card for leads to it."""
@@ -52,9 +55,9 @@ class Typesetter:
 
     def _passage(self, passage: Passage) -> Html:
         if isinstance(passage, Items):
-            items, first = [tag("li", self._passage(text)) for text in passage.texts], passage.first_number
+            items, first = [tag("li", self._passage(item)) for item in passage.items], passage.first_number
             return tag("ul", *items) if first is None else tag("ol", *items, start=str(first))
-        return _code(passage) if isinstance(passage, b.Code) else tag("p", self._words(passage))
+        return _code(passage) if isinstance(passage, b.Code) else tag("p", self._words("\n".join(passage.lines)))
 
     def block(self, block: b.Text) -> Html:
         match block:
@@ -63,7 +66,7 @@ class Typesetter:
             case b.Notice():
                 return self._notice(block)
             case b.Quote(text):
-                return tag("blockquote", text.strip("\n"), dir="auto", class_="\n" in text.strip() and "lines")
+                return tag("blockquote", tag("bdi", text.strip("\n")), class_="\n" in text.strip() and "lines")
             case b.Code():
                 return _code(block)
             case b.Command():
