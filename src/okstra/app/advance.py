@@ -11,7 +11,7 @@ from okstra.app.tasks import find_task, listing_of, next_step_of, project_at
 from okstra.model.errors import OkstraError, Paused, Refused
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
-from okstra.phases import load_phase
+from okstra.phases import load_phase, phase_names
 from okstra.rules.outcome import ending_of
 from okstra.store.catalog import Listing
 
@@ -29,20 +29,28 @@ async def advance(
     """The last run's result. `between` gets each earlier one, before the next run starts."""
     if until and session.detach:
         raise Refused("--until cannot run in the background.", "Leave out --detach, and go one phase at a time.")
-    goal = load_phase(until).profile if until else None
+    goal = load_phase(until).profile.name if until else None
     task = find_task(project_at(request.root), request.task_key)
     request = replace(request, task_key=task.key)
     result = await _step(listing_of(task), request, session)
-    while goal and result.exit_code == 0 and _goes_on(result, listing := listing_of(task), goal.name):
+    goal = goal or _past_the_choice(result)
+    while goal and result.exit_code == 0 and _goes_on(result, listing := listing_of(task), goal):
         if between:
             between(result)
         result = await _step(listing, request, session)
     return result
 
 
+def _past_the_choice(result: RunResult) -> str | None:
+    """A run that only had to write down the user's answer is not the step that the user asked for."""
+    if result.record and result.calls and all(call.reused or call.superseded for call in result.calls):
+        return result.record.final_verdict.next_phase if result.record.clarification_items else None
+    return None
+
+
 def _goes_on(result: RunResult, listing: Listing, goal: str) -> bool:
     """A chain only moves forwards, and never past its goal."""
-    if result.record is None or listing.next_phase is None:
+    if result.record is None or listing.next_phase is None or listing.next_phase not in phase_names():
         return False
     here, there, last = (
         load_phase(name).profile for name in (result.record.header.task_type, listing.next_phase, goal)

@@ -34,7 +34,7 @@ def _numbered(run: Run, analyses: Analyses, grouped: Grouped) -> list[Group]:
         {worker.id: worker.vendor for worker in analyses.workers},
         approximate=grouped.by == "local",
         fail_on=run.settings.fail_on,
-        challenge_all=run.settings.challenge_all,
+        challenge_all=run.settings.challenge_all or run.profile.challenges_all,
     )
 
 

@@ -1,6 +1,6 @@
 """A report's follow-ups become tasks that wait to be run."""
 
-from okstra.model.narrative import FollowUp
+from okstra.model.narrative import FollowUpTask
 from okstra.model.record import Record
 from okstra.model.task import Workflow
 from okstra.rules.brief import parse_brief
@@ -19,6 +19,13 @@ def spawn_follow_ups(parent: TaskFiles, record: Record) -> None:
             register(stub, parse_brief(_brief(parent, follow_up)), registration_source="follow-up", workflow=workflow)
 
 
-def _brief(parent: TaskFiles, follow_up: FollowUp) -> str:
-    related = f"## Related Task Graph\n\n- parent: {parent.group}:{parent.id}\n"
-    return f"# {one_line(follow_up.title)}\n\n{one_line(follow_up.reason)}\n\n{related}"
+def _brief(parent: TaskFiles, follow_up: FollowUpTask) -> str:
+    items = [f"- {item.id}: {item.text}" for item in follow_up.items]
+    lines = [
+        f"# {one_line(follow_up.title)}\n\n{one_line(follow_up.reason)}\n",
+        *(["## Expected Outcome\n", *items, ""] if items else []),
+        "## Related Task Graph\n",
+        f"- parent: {parent.group}:{parent.id}",
+        *(f"- depends-on: {parent.group}:{slug(title)}" for title in follow_up.depends_on),
+    ]
+    return "\n".join(lines) + "\n"

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from okstra.model.base import Answer
+from okstra.model.brief import BriefItem
 from okstra.model.words import Word
 
 
@@ -41,7 +42,16 @@ class FollowUp(Answer):
     title: str
     reason: str = ""
     task_type: str | None = None
-    continues_task: bool = Field(False, description="True if it is merely this task's own next phase.")
+    continues_task: bool = Field(default=False, description="True if it is merely this task's own next phase.")
+
+
+class FollowUpTask(FollowUp):
+    """A follow-up as the record holds it. Only code adds to what the writer said."""
+
+    items: list[BriefItem] = []
+    """The part of this task's brief that it takes over."""
+    depends_on: list[str] = []
+    """The titles of other follow-ups."""
 
 
 class ProposedOption(Answer):

@@ -7,7 +7,7 @@ from okstra.model.base import Model
 from okstra.model.blocks import Tone
 from okstra.model.calls import Role
 from okstra.model.findings import CrossVerification
-from okstra.model.narrative import Narrative
+from okstra.model.narrative import FollowUpTask, Narrative
 from okstra.model.record import Caveat
 
 
@@ -23,6 +23,8 @@ class Profile:
     deadline_minutes: int = 40
     max_rounds: int = 2
     adversarial: bool = False
+    challenges_all: bool = False
+    """Even what several analysers raised goes to a vote."""
     covers_brief: bool = False
     """The writer must account for every numbered item of the brief."""
     sets_up: bool = True
@@ -40,4 +42,6 @@ class Conclusion:
     """None for a phase that cross-checks nothing."""
     narrative: Narrative | None = None
     deliverable: Model | None = None
+    tasks: Sequence[FollowUpTask] = ()
+    """To be made besides the writer's follow-ups."""
     caveats: Sequence[Caveat] = ()

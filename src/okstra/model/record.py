@@ -10,7 +10,7 @@ from okstra.model.base import Model
 from okstra.model.calls import CallReport, Usage
 from okstra.model.code import CommandResult, Snapshot
 from okstra.model.findings import CrossVerification
-from okstra.model.narrative import Coverage, FollowUp, StateCheck
+from okstra.model.narrative import Coverage, FollowUpTask, StateCheck
 from okstra.model.questions import Question
 from okstra.model.roster import Worker
 from okstra.model.words import RunOutcome
@@ -81,7 +81,7 @@ class Record(Model):
     cross_verification: CrossVerification = CrossVerification()
     clarification_items: list[Question] = []
     user_decisions: list[Decision] = []
-    follow_up_tasks: list[FollowUp] = []
+    follow_up_tasks: list[FollowUpTask] = []
     end_state_coverage: list[Coverage] = []
     expected_state: list[StateCheck] = []
     execution_status: list[CallReport] = []

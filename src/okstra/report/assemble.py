@@ -9,7 +9,7 @@ from okstra.model.calls import CallReport
 from okstra.model.code import CommandResult
 from okstra.model.findings import CrossVerification
 from okstra.model.manifest import RunManifest
-from okstra.model.narrative import Narrative
+from okstra.model.narrative import FollowUpTask, Narrative
 from okstra.model.phase import Conclusion
 from okstra.model.questions import Question
 from okstra.model.record import Caveat, FinalVerdict, Header, Record, deliverable_key
@@ -48,7 +48,7 @@ def assemble(
         cross_verification=conclusion.verification or CrossVerification(),
         clarification_items=list(questions),
         user_decisions=manifest.decisions,
-        follow_up_tasks=narrative.follow_ups,
+        follow_up_tasks=[*conclusion.tasks, *(FollowUpTask(**dict(each)) for each in narrative.follow_ups)],
         end_state_coverage=[row.but(id=item.id) for item in brief.items if (row := covered.get(folded(item.id)))],
         expected_state=state_checks(brief.expected_state, narrative.expected_state),
         execution_status=list(calls),

@@ -13,11 +13,16 @@ K = TypeVar("K")
 
 
 def coverage_defects(draft: Narrative, items: Sequence[BriefItem]) -> list[str]:
-    times = Counter(folded(row.id) for row in draft.end_state_coverage)
+    covered = (row.id for row in draft.end_state_coverage)
+    return not_exactly_once("endStateCoverage", covered, (item.id for item in items))
+
+
+def not_exactly_once(where: str, named: Iterable[str], wanted: Iterable[str]) -> list[str]:
+    times = Counter(map(folded, named))
     return [
-        f"endStateCoverage must hold {item.id} exactly once, not {times[folded(item.id)]} times."
-        for item in items
-        if times[folded(item.id)] != 1
+        f"{where} must hold {name} exactly once, not {times[folded(name)]} times."
+        for name in wanted
+        if times[folded(name)] != 1
     ]
 
 

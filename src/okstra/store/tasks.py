@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from okstra.model.brief import Brief
-from okstra.model.record import Record
+from okstra.model.record import D, Record
 from okstra.model.task import TaskManifest
 from okstra.store.files import write_file, write_model
 from okstra.store.layout import RunFiles, TaskFiles
@@ -42,3 +42,9 @@ def published_runs(task: TaskFiles, task_type: str | None = None) -> list[RunFil
 
 def latest_record(task: TaskFiles, task_type: str | None = None) -> Record | None:
     return next((read_record(files.record) for files in published_runs(task, task_type)), None)
+
+
+def latest_deliverable(task: TaskFiles, task_type: str, kind: type[D]) -> D | None:
+    """Passes over runs that had no writer."""
+    delivered = (read_record(files.record).deliverable(kind) for files in published_runs(task, task_type))
+    return next(filter(None, delivered), None)

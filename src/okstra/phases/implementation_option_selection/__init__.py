@@ -1,0 +1,71 @@
+"""Which way should it be done? A few directions, attacked and ranked; the user picks one."""
+
+from collections.abc import Sequence
+
+from okstra.lead.ask import ask
+from okstra.lead.phase import CrossCheck
+from okstra.lead.run import Run
+from okstra.model.blocks import Block, Tone
+from okstra.model.calls import Role
+from okstra.model.findings import CrossVerification
+from okstra.model.phase import Conclusion, Profile
+from okstra.model.record import Record
+from okstra.phases.implementation_option_selection import rules
+from okstra.phases.implementation_option_selection.choice import TASK_TYPE, selected_id, which_direction
+from okstra.phases.implementation_option_selection.model import Draft, Selection
+from okstra.phases.implementation_option_selection.section import section
+from okstra.rules.questions import waits
+
+
+class OptionSelection(CrossCheck[Draft]):
+    profile = Profile(
+        name=TASK_TYPE,
+        purpose="compare ways to do it, and pick one",
+        position=30,
+        role=Role.DESIGNER,
+        adversarial=True,
+        challenges_all=True,
+    )
+    draft_type = Draft
+    deliverable_type = Selection
+
+    def defects(self, run: Run, verification: CrossVerification, draft: Draft) -> list[str]:
+        return rules.defects(draft, verification.findings, run.inputs.brief)
+
+    def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
+        selection, declined = rules.selection(draft, verification), False
+        if selection.options and not any(map(waits, run.raised.values())):  # an answer may yet change the options
+            (asked,) = ask(run, [which_direction(selection, run.inputs.questions)])
+            selection = selection.but(question_id=asked.id, selected_option_id=selected_id(asked))
+            declined = asked.answer is not None and selection.selected_option_id is None
+        verdict, tone, headline = _verdict(selection, declined, draft.headline)
+        return Conclusion(
+            verdict=verdict,
+            headline=headline,
+            tone=tone,
+            next_phase="implementation-planning" if selection.options and not declined else TASK_TYPE,
+            verification=verification,
+            narrative=draft,
+            deliverable=selection,
+        )
+
+    def section(self, record: Record) -> Sequence[Block]:
+        selection = record.deliverable(Selection)
+        return section(selection) if selection else []
+
+
+def _verdict(selection: Selection, declined: bool, headline: str) -> tuple[str, Tone, str]:
+    if declined:
+        return "no-direction", "warn", "None of the directions was accepted."
+    if not selection.options:
+        return "no-direction", "bad", headline
+    if chosen := next((each for each in selection.options if each.id == selection.selected_option_id), None):
+        return (
+            "direction-selected",
+            "good" if chosen.sound else "warn",
+            f"The plan will follow {chosen.id}: {chosen.title}",
+        )
+    return "options-ready", "good" if selection.recommended_option_id else "warn", headline
+
+
+PHASE = OptionSelection()

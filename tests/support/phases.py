@@ -1,0 +1,34 @@
+"""Drafts and findings for the tests of phases."""
+
+from okstra.model.findings import CrossVerification, Finding
+from tests.support.records import finding
+
+WORDS = {"headline": "The headline.", "summary": "In short."}
+
+
+def settled(*standings):
+    """One finding for each standing, numbered from F-001."""
+    return [Finding.model_validate(finding(number, standing)) for number, standing in enumerate(standings, 1)]
+
+
+def verification(findings, workers=("claude", "codex")):
+    return CrossVerification(findings=findings, statements=[{"worker": worker} for worker in workers])
+
+
+def point(*finding_ids, text="It sums weights."):
+    return {"text": text, "findingIds": list(finding_ids)}
+
+
+def discovery(**fields):
+    route = {"route": "implementation-option-selection", "routeReason": "It is new."}
+    return WORDS | {"workKind": "feature", "requirements": [point("F-001")]} | route | fields
+
+
+def direction(finding_id="F-001", score=3, **fields):
+    scores = dict.fromkeys(("fit", "safety", "simplicity", "maintainability", "reversibility"), score)
+    texts = dict.fromkeys(("title", "mechanism", "boundaries", "tradeOff"), f"The way of {finding_id}")
+    return {"findingId": finding_id, "scores": scores, "invariants": ["Totals stay whole."]} | texts | fields
+
+
+def directions(*options, **fields):
+    return WORDS | {"options": list(options)} | fields
