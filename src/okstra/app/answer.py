@@ -52,6 +52,10 @@ def take_response(task: TaskFiles, response: Response, via: Channel) -> None:
     if response.task_key not in (None, task.key):
         raise Refused(f"The response is for {response.task_key}, not for {task.key}.", "Name that task, or none.")
     answer(task, response.answers, via)
+    if response.approval:
+        from okstra.phases.implementation_planning.approval import approve
+
+        approve(task, via=via, option=response.approval.option, seen=response.approval.plan_digest)
 
 
 def take_files(task: TaskFiles, paths: Sequence[Path], *, also_stored: bool) -> None:

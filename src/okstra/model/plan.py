@@ -39,7 +39,7 @@ class Step(Answer):
 class Validation(Answer):
     name: str = Field(description="Short and unique in the plan, such as expiry-tests.")
     command: str = Field(description="A shell command, run from the repository root. Exit 0 means that it passed.")
-    shows: str = Field("", description="What its passing shows.")
+    shows: str = Field(default="", description="What its passing shows.")
 
 
 class Stage(Answer):
@@ -81,7 +81,7 @@ class DirectionRealization(Answer):
     mechanism: str = ""
     boundaries: str = ""
     invariants: list[KeptInvariant] = []
-    obstacle: str = Field("", description="Only when invalidated: why the direction cannot work.")
+    obstacle: str = Field(default="", description="Only when invalidated: why the direction cannot work.")
 
 
 class PlanOption(Answer):
@@ -90,7 +90,9 @@ class PlanOption(Answer):
     approach: str = ""
     trade_offs: str = ""
     recommended: bool = False
-    differences: str = Field("", description="Unless recommended: what to do differently in the stages if picked.")
+    differences: str = Field(
+        default="", description="Unless recommended: what to do differently in the stages if picked."
+    )
 
 
 class RequirementState(Word):
@@ -108,13 +110,15 @@ class Requirement(Answer):
     id: str = Field(description="R-001, R-002…")
     statement: str
     source: str
-    source_note: str = Field("", description="For derived: why it follows. For brief:text: the brief's own words.")
+    source_note: str = Field(
+        default="", description="For derived: why it follows. For brief:text: the brief's own words."
+    )
     status: RequirementState
     stages: list[int] = []
-    steps: list[str] = Field([], description="Names of steps.")
-    validations: list[str] = Field([], description="Names of validations.")
-    allowed_by: str | None = Field(None, description="Only for a deviation: the id of the user's answer.")
-    explanation: str = Field("", description="Unless covered: what is missing or different, and why.")
+    steps: list[str] = Field(default=[], description="Names of steps.")
+    validations: list[str] = Field(default=[], description="Names of validations.")
+    allowed_by: str | None = Field(default=None, description="Only for a deviation: the id of the user's answer.")
+    explanation: str = Field(default="", description="Unless covered: what is missing or different, and why.")
 
 
 class Surface(Word):
@@ -147,8 +151,8 @@ class Preparation(Answer):
     surface: Surface
     stages: list[int]
     status: Readiness
-    detail: str = Field("", description="If ready: the input and where it is. If provisional: what is assumed.")
-    request: str = Field("", description="Unless ready: what you need from the user.")
+    detail: str = Field(default="", description="If ready: the input and where it is. If provisional: what is assumed.")
+    request: str = Field(default="", description="Unless ready: what you need from the user.")
 
 
 class VariationPoint(Answer):
@@ -211,9 +215,9 @@ class Supersession(Answer):
 
     answer_id: str
     result: Incorporation
-    retired: str = Field("", description="If superseded: the statement that no longer holds.")
-    replacement: str = Field("", description="If superseded: what the plan says instead.")
-    reason: str = Field("", description="Otherwise: why nothing in the plan depends on the answer.")
+    retired: str = Field(default="", description="If superseded: the statement that no longer holds.")
+    replacement: str = Field(default="", description="If superseded: what the plan says instead.")
+    reason: str = Field(default="", description="Otherwise: why nothing in the plan depends on the answer.")
 
 
 class PlanBody(Answer):
@@ -239,6 +243,12 @@ class PlanBody(Answer):
     @property
     def recommended(self) -> PlanOption | None:
         return next((option for option in self.options if option.recommended), None)
+
+    def as_drafted(self) -> dict[str, object]:
+        """Only what a writer answers, as JSON values."""
+        return self.model_dump(
+            mode="json", include=set(PlanDraft.model_fields), exclude={"stages": {"__all__": {"files"}}}
+        )
 
 
 class PlanDraft(Narrative, PlanBody):

@@ -7,7 +7,8 @@ from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
 from okstra.model.base import Model
-from okstra.model.plan import PlanBody, Surface
+from okstra.model.code import Snapshot
+from okstra.model.plan import PlanBody, PlanOption, Surface
 from okstra.model.plan_votes import CheckedItem
 from okstra.model.questions import Channel
 from okstra.model.words import Word
@@ -103,7 +104,7 @@ class Plan(PlanBody):
     verification: Verification = Verification()
     finished_stages: list[int] = []
     incremental_scope: Scope | None = None
-    digest: str = Field("", description="Of everything else here. An approval is bound to it.")
+    digest: str = Field(default="", description="Of everything else here. An approval is bound to it.")
 
 
 class Approval(Model):
@@ -116,3 +117,14 @@ class Approval(Model):
     option: str | None = None
     via: Channel
     at: datetime
+
+
+class ApprovedPlan(Model):
+    """What later phases build on."""
+
+    plan: Plan
+    seq: int
+    snapshot: Snapshot
+    """The code that it was made for."""
+    option: PlanOption | None
+    dissent: list[CheckedItem]

@@ -70,17 +70,17 @@ class Fixability(Word):
 
 class CastItemVote(Answer):
     id: str
-    explanation: str = Field("", description="The counterexample that you tried, and what came of it.")
+    explanation: str = Field(default="", description="The counterexample that you tried, and what came of it.")
     verdict: ItemVerdict
-    kind: Breakage | None = Field(None, description="Only with DISAGREE.")
-    fixability: Fixability | None = Field(None, description="Only with DISAGREE.")
-    claims_fact: bool = Field(False, description="True if the objection rests on what does or does not exist.")
+    kind: Breakage | None = Field(default=None, description="Only with DISAGREE.")
+    fixability: Fixability | None = Field(default=None, description="Only with DISAGREE.")
+    claims_fact: bool = Field(default=False, description="True if the objection rests on what does or does not exist.")
     evidence: list[Citation] = []
 
 
 class PlanBallot(Answer):
     votes: list[CastItemVote]
-    blocked: str | None = Field(None, description="Why you could not do the work; otherwise null.")
+    blocked: str | None = Field(default=None, description="Why you could not do the work; otherwise null.")
 
     _readable_votes = field_validator("votes", mode="wrap")(readable_only)
 
@@ -99,7 +99,7 @@ class ItemVote(Model):
 
 class Ruling(Answer):
     id: str
-    reason: str = Field("", description="What in the plan, the direction or the code decides it.")
+    reason: str = Field(default="", description="What in the plan, the direction or the code decides it.")
     evidence: list[Citation] = []
     item_stands: bool = Field(description="True overrules the objection. False leaves it to the user.")
 

@@ -14,7 +14,8 @@ from okstra.store.tasks import update_task
 class QuestionLedger:
     def __init__(self, task: TaskFiles) -> None:
         self._task = task
-        self._lines = Ledger(task.folder / "questions.jsonl", Question)
+        self.path = task.folder / "questions.jsonl"
+        self._lines = Ledger(self.path, Question)
 
     def all(self) -> list[Question]:
         return list({question.id: question for question in self._lines}.values())

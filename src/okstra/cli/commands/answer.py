@@ -47,6 +47,8 @@ def command(
     found = find_task(project_at(project_root), task or (response.task_key if response else None))
     if response:
         take_response(found, response, Channel.FILE)
+        if response.approval:
+            say("The plan is approved.", err=as_json)
     elif question:
         reply = {"id": question, "text": " ".join(words), "option": option, "disposition": disposition}
         answer(found, [Reply.model_validate(reply)], Channel.COMMAND)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from okstra.model.brief import Brief
-from okstra.model.narrative import CoverageState
+from okstra.model.narrative import Coverage, CoverageState
 from okstra.model.plan import DECISIONS_FOLDER, GLOSSARY, PlanDraft, Requirement, RequirementState, Stage
 from okstra.model.questions import Channel, Question
 from okstra.model.words import folded
@@ -84,9 +84,13 @@ def _reference_defects(row: Requirement, stages: Sequence[Stage]) -> Iterator[st
         yield f"{row.id} has the source {row.source}, but none of its steps writes {target}."
 
 
+def left_out(coverage: Sequence[Coverage]) -> list[Coverage]:
+    """The brief's items that the plan openly does nothing about."""
+    return [entry for entry in coverage if entry.state in (CoverageState.DEFERRED, CoverageState.NOT_APPLICABLE)]
+
+
 def _forgotten(draft: PlanDraft, brief: Brief) -> Iterator[str]:
-    left_out = (CoverageState.DEFERRED, CoverageState.NOT_APPLICABLE)
-    accounted = {entry.id for entry in draft.end_state_coverage if entry.state in left_out}
+    accounted = {entry.id for entry in left_out(draft.end_state_coverage)}
     accounted |= {row.source.removeprefix("brief:") for row in draft.requirement_coverage}
     for item in brief.items:
         if item.id not in accounted:

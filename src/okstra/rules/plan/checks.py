@@ -41,7 +41,7 @@ def defects(draft: PlanDraft, givens: Givens) -> list[str]:
         *stage_defects(draft.stages),
         *file_defects(draft.stages, givens.paths, givens.finished),
         *requirement_defects(draft, givens.brief, givens.answered),
-        *design_defects(draft),
+        *design_defects(draft, [question.id for question in givens.answered]),
         *extra_defects(draft),
     ]
 

@@ -1,17 +1,16 @@
 """Digests of a plan and of its parts."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 
 from okstra.model.base import Model
 from okstra.model.plan_record import Plan
+from okstra.rules.text import digest
 
 
 def digest_of(*parts: object) -> str:
     """Of any JSON values and records, whatever the order of their keys."""
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"), default=_plain)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return digest(json.dumps(parts, sort_keys=True, separators=(",", ":"), default=_plain))
 
 
 def _plain(record: Model) -> object:

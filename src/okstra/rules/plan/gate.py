@@ -14,7 +14,7 @@ _TROUBLE = (Tally.MAJORITY_DISAGREE, Tally.TIE, Tally.FAILED)
 
 def is_gating(plan: PlanBody) -> bool:
     """A single stage that touches no design surface is too small to be worth a rewrite."""
-    return len(plan.stages) > 1 or design_preparation(plan).mode != "no-design-inputs"
+    return len(plan.stages) != 1 or design_preparation(plan).mode != "no-design-inputs"
 
 
 def decides_work(item: PlanItem, finished: Collection[int]) -> bool:

@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
+from okstra.model.narrative import Narrative
 from okstra.model.plan_record import LoopEnd
 from okstra.model.plan_votes import Breakage, CheckedItem, PlanItem, Tally
+from okstra.rules.plan.check_requirements import left_out
 from okstra.rules.plan.gate import decides_work
 from okstra.rules.plan.tally import contested, objections, planner_can_fix, tally
 
@@ -54,6 +56,13 @@ def _added_elsewhere(
     for item in new_items(before, after):
         if item.stages and concerned.isdisjoint(item.stages):
             yield f"The rewrite added {item.id} to a stage in which nothing was objected to."
+
+
+def newly_left_out(before: Narrative, after: Narrative) -> list[str]:
+    """Dropping what the brief asks for would silence any objection to how it is done."""
+    known = {entry.id for entry in left_out(before.end_state_coverage)}
+    dropped = [entry.id for entry in left_out(after.end_state_coverage) if entry.id not in known]
+    return [f"The rewrite leaves out {name} of the brief, which only the user may do." for name in dropped]
 
 
 def new_items(before: Sequence[PlanItem], after: Sequence[PlanItem]) -> list[PlanItem]:

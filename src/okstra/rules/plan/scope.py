@@ -6,8 +6,10 @@ from typing import Literal
 
 from okstra.model.plan import PlanBody, Stage
 from okstra.model.plan_record import Plan, Scope
+from okstra.model.questions import Disposition, Question
 from okstra.rules.plan.items import extract_items
 from okstra.rules.plan.stages import stage_keys, stage_map, with_downstream
+from okstra.rules.questions import answer_in_words
 
 _STAGES_NAMED = re.compile(r"\bstages?\s+(\d{1,4}(?:\s*(?:,\s*and|,|and|&)\s*\d{1,4})*)\b", re.I)
 _ITEM_NAMED = re.compile(r"\bP-[A-Za-z]+-[\w.]*\d")
@@ -65,3 +67,26 @@ def _overstep(scope: Scope, previous: PlanBody, draft: PlanBody) -> str | None:
     places = {item.id for item in extract_items(draft)}
     reverified = [item for item in extract_items(previous) if set(item.stages) & set(scope.reverify_stages)]
     return next((f"{item.id} has vanished." for item in reverified if item.id not in places), None)
+
+
+def scope_after(plan: Plan, answers: Sequence[Question], impacted: Collection[int] = (), *, same_base: bool) -> Scope:
+    """`impacted` are stages that the caller knows to be touched besides."""
+    if reshaping := [question.id for question in answers if _reshapes(question)]:
+        return in_full(plan.stages, f"{', '.join(reshaping)} may change the direction or the stage map.")
+    touched = {question.id: _traced(question, plan) for question in answers}
+    return decide_scope(
+        plan.stages, touched | {f"stage {number}": {number} for number in impacted}, same_base=same_base
+    )
+
+
+def _reshapes(question: Question) -> bool:
+    disposition = question.answer and question.answer.disposition
+    on_the_shape = question.origin.startswith(("P-Dir-", "P-Opt-", "P-Dep-"))
+    return disposition is Disposition.REJECT or (on_the_shape and disposition is not Disposition.ACCEPT_RISK)
+
+
+def _traced(question: Question, plan: Plan) -> set[int]:
+    """The stages that the question was about, and those that its answer names."""
+    about = set(question.stages) & {stage.number for stage in plan.stages}
+    asked = about or stages_named(question.statement, plan)
+    return asked | stages_named(answer_in_words(question), plan)

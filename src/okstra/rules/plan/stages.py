@@ -1,9 +1,10 @@
 """The stage map as a graph."""
 
 from collections.abc import Collection, Sequence
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 
 from okstra.model.plan import Stage
+from okstra.rules.narrative import cycle_in
 from okstra.rules.plan.digests import digest_of
 
 
@@ -15,11 +16,7 @@ def stage_map(stages: Sequence[Stage]) -> dict[int, list[int]]:
 
 def cycle(stages: Sequence[Stage]) -> list[int]:
     """Stages that wait for each other, each depending on the next; empty if there are none."""
-    try:
-        TopologicalSorter(stage_map(stages)).prepare()
-    except CycleError as error:
-        return list(reversed(error.args[1]))
-    return []
+    return cycle_in(stage_map(stages)) or []
 
 
 def in_order(stages: Sequence[Stage]) -> list[Stage]:

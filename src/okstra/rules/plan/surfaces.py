@@ -1,7 +1,7 @@
 """The design surfaces that stages touch: places where a guess by the executor would be costly to take back."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from okstra.model.plan import PlanBody, Readiness, Stage, Surface
 from okstra.model.plan_record import DesignPreparation, TouchedSurface
@@ -66,7 +66,7 @@ def design_preparation(plan: PlanBody) -> DesignPreparation:
     return DesignPreparation(mode="assessed" if any_input else "no-design-inputs", surfaces=surfaces)
 
 
-def design_defects(plan: PlanBody) -> Iterator[str]:
+def design_defects(plan: PlanBody, answered: Collection[str] = ()) -> Iterator[str]:
     designed = {(each.surface, stage) for each in plan.design_details if each.detail.strip() for stage in each.stages}
     designed |= {(each.surface, stage) for each in plan.preparations for stage in each.stages}
     for touched in touched_surfaces(plan.stages):
@@ -76,6 +76,9 @@ def design_defects(plan: PlanBody) -> Iterator[str]:
                 "design detail, if only to say that the surface stays as it is, or a preparation."
             )
     yield from _preparation_defects(plan)
+    for each in plan.preparations:
+        if each.id in answered and each.status is not Readiness.READY:
+            yield f"The user has answered {each.id}. Make it ready; a further request needs a new id."
 
 
 def _preparation_defects(plan: PlanBody) -> Iterator[str]:

@@ -1,0 +1,48 @@
+"""`okstra revise`: withdraw the approval, and plan again."""
+
+from dataclasses import replace
+
+from okstra.app.answer import answer
+from okstra.app.intake import RunRequest, admit
+from okstra.app.session import Session
+from okstra.app.start import start
+from okstra.app.tasks import find_task, project_at
+from okstra.model.errors import Refused
+from okstra.model.plan_record import PLANNING
+from okstra.model.questions import Channel, Disposition, Reply
+from okstra.model.result import RunResult
+from okstra.phases.implementation_planning.approval import current_plan, withdraw
+from okstra.phases.implementation_planning.inputs import pending
+from okstra.rules.plan.questions import revision
+from okstra.store.catalog import short_name
+from okstra.store.layout import TaskFiles
+from okstra.store.questions import QuestionLedger
+
+
+async def revise(request: RunRequest, text: str, session: Session) -> RunResult:
+    """With no text, the new plan takes in the answers given since the last."""
+    task = find_task(project_at(request.root), request.task_key)
+    current_plan(task)
+    if not text.strip() and not pending(QuestionLedger(task).all()):
+        raise Refused("There is nothing to change the plan for.", f'Say what: okstra revise {short_name(task)} "…"')
+    request = replace(request, task_key=task.key, task_type=PLANNING)
+    _try_out(request)
+    withdraw(task, Channel.COMMAND)
+    if text.strip():
+        _record(task, text)
+    return await start(request, session)
+
+
+def _try_out(request: RunRequest) -> None:
+    """A run that could not start must not cost the user their approval."""
+    if admit(request, None, dry_run=True).roster.writer is None:
+        raise Refused("A plan needs a writer.", "Add report-writer to --workers, and leave out --quick.")
+
+
+def _record(task: TaskFiles, text: str) -> None:
+    """As an answer, which blocks approval until a plan has taken it in. Repeating a command adds no second one."""
+    ledger = QuestionLedger(task)
+    known = ledger.all()
+    if all(question.answer and question.answer.text != text for question in pending(known)):
+        [question] = ledger.enter([revision(len(known))])
+        answer(task, [Reply(id=question.id, text=text, disposition=Disposition.REQUEST_REVISION)], Channel.COMMAND)

@@ -1,0 +1,102 @@
+"""What the user signs by approving a plan."""
+
+from okstra.cli.output import say, say_wrapped
+from okstra.model.plan import PlanOption, Readiness, RequirementState, Stage
+from okstra.model.plan_record import Plan
+from okstra.model.plan_votes import CheckedItem, Effect, Tally
+from okstra.model.record import Record
+from okstra.rules.plan.check_requirements import left_out
+from okstra.rules.plan.gate import dissent
+from okstra.rules.plan.words import EFFECTS, GATE_TONES, TALLIES, gate_in_words, remarks, vote_in_words
+from okstra.rules.text import counted, one_line
+
+
+def show_plan(record: Record, plan: Plan, option: PlanOption | None) -> None:
+    say(f"{record.header.task_key}, plan {record.header.seq} ({plan.digest[:12]})", bold=True)
+    say_wrapped(one_line(record.final_verdict.headline))
+    _approach(plan, option)
+    for stage in plan.stages:
+        _stage(stage, finished=stage.number in plan.finished_stages)
+    for script in plan.conformance_scripts:
+        say(f"\nConformance script {script.path}", bold=True)
+        _verbatim(f"{script.interpreter} {script.path}", "  $ ")
+        _verbatim(script.content.rstrip("\n"), "  | ", "  | ")
+    _list("Left out, or still to be settled", _loose_ends(record, plan))
+    _dissent(plan)
+    _list("What weakens the result", [caveat.text for caveat in record.caveats])
+    say()
+    say_wrapped(f"Gate: {plan.gate}. {gate_in_words(plan)}", tone=GATE_TONES[plan.gate])
+
+
+def _approach(plan: Plan, picked: PlanOption | None) -> None:
+    if plan.selected_direction_ref:
+        say_wrapped(one_line(plan.selected_direction_ref.title), first="Direction: ")
+    for option in plan.options:
+        marks = [*["picked"] * (option == picked), *["recommended"] * option.recommended]
+        say_wrapped(
+            one_line(option.title) + (f" ({', '.join(marks)})" if marks else ""),
+            first=f"Option {one_line(option.id)}: ",
+        )
+    if picked and not picked.recommended:
+        warning = (
+            "The stages were written and verified for the recommended option. The executor is told to depart from them:"
+        )
+        say_wrapped(f"{warning} {one_line(picked.differences)}", tone="warn")
+
+
+def _stage(stage: Stage, *, finished: bool) -> None:
+    after = f" (after {', '.join(map(str, stage.depends_on))})" if stage.depends_on else ""
+    say()
+    say_wrapped(
+        one_line(stage.title) + (" (finished)" if finished else after), first=f"Stage {stage.number}  ", bold=True
+    )
+    for number, step in enumerate(stage.steps, 1):
+        say_wrapped(one_line(step.instruction), first=f"  {number}. ")
+    for file in stage.files:
+        say(f"  {file.action:6}  {file.path}")
+    for validation in stage.validations:
+        _verbatim(validation.command, "  $ ")
+
+
+def _verbatim(text: str, first: str, others: str = "  > ") -> None:
+    """Never wrapped or cut, and each line is marked, so that none can pass for okstra's own words."""
+    for number, line in enumerate(text.split("\n")):
+        say((others if number else first) + line)
+
+
+def _loose_ends(record: Record, plan: Plan) -> list[str]:
+    rows = [row for row in plan.requirement_coverage if row.status is not RequirementState.COVERED]
+    unready = [each for each in plan.preparations if each.status is not Readiness.READY]
+    return [
+        *(f"{each.id} is {each.state}: {each.explanation}" for each in left_out(record.end_state_coverage)),
+        *(f"{row.id}, {row.status}: {row.statement} {row.explanation}" for row in rows),
+        *(f"{each.id}, {each.status}: {each.request}" for each in unready),
+    ]
+
+
+def _dissent(plan: Plan) -> None:
+    failed = [item.id for item in dissent(plan) if item.tally is Tally.FAILED]
+    argued = [item for item in dissent(plan) if item.tally is not Tally.FAILED]
+    if failed or argued:
+        say("\nDissent", bold=True)
+    for item in argued:
+        show_item(item)
+    if failed:
+        say_wrapped(f"The verification of {counted(len(failed), 'item')} failed: {', '.join(failed)}.", first="  ")
+
+
+def show_item(item: CheckedItem) -> None:
+    standing = ", ".join(filter(None, [TALLIES[item.tally], EFFECTS[item.effect]]))
+    carried = f"; from run {item.carried_forward_from_seq}" if item.carried_forward_from_seq else ""
+    say_wrapped(f"{item.title} [{standing}{carried}]", first=f"  {item.id}  ", indent=4)
+    for vote in remarks(item):
+        say_wrapped(f"{vote.worker} {vote_in_words(vote)}: {one_line(vote.explanation)}", first="    - ")
+    if item.lead_decision and item.effect is Effect.OVERRULED:
+        say_wrapped(f"The lead ({item.lead_decision.by}): {one_line(item.lead_decision.reason)}", first="    - ")
+
+
+def _list(title: str, lines: list[str]) -> None:
+    if lines:
+        say(f"\n{title}", bold=True)
+    for line in lines:
+        say_wrapped(one_line(line), first="  - ")

@@ -1,0 +1,158 @@
+"""The gate between a plan and code. Every way to approve, and every phase that needs approval, comes through here."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from okstra.lead.ask import put
+from okstra.lead.finalize import adopt
+from okstra.model.errors import Paused, Refused
+from okstra.model.plan import PlanOption
+from okstra.model.plan_record import PLANNING, Approval, ApprovedPlan
+from okstra.model.questions import Channel, Question, QuestionState, User
+from okstra.model.task import TaskManifest
+from okstra.model.words import RunOutcome
+from okstra.phases.implementation_planning.published import Published, latest_plan
+from okstra.rules.plan.approval import Obstacle, obstacles, picked_option, stands_for
+from okstra.rules.plan.gate import dissent
+from okstra.rules.plan.questions import afresh, before_stage, settles
+from okstra.store.approvals import approvals, latest_approval
+from okstra.store.catalog import short_name
+from okstra.store.layout import TaskFiles
+from okstra.store.locks import holder
+from okstra.store.questions import QuestionLedger
+from okstra.store.tasks import update_task
+from okstra.workspace.provenance import refuse_planted_links
+
+
+def current_plan(task: TaskFiles) -> Published:
+    published, name = latest_plan(task), short_name(task)
+    if published is None:
+        raise Refused(f"{name} has no plan yet.", f"Make one: okstra next {name} --until {PLANNING}")
+    return published
+
+
+def against_approving(published: Published) -> list[Obstacle]:
+    task = published.files.task
+    if not published.own:
+        problem = "This plan, or the answers or approvals beside it, came from git, so okstra does not honour it."
+        return [Obstacle(problem, "Plan it yourself as a new task: okstra run BRIEF --task-id NEW")]
+    return obstacles(published.record, published.plan, QuestionLedger(task).all(), short_name(task))
+
+
+def against_implementing(published: Published) -> list[Obstacle]:
+    task = published.files.task
+    if found := against_approving(published):
+        return found
+    if _signed(published):
+        return []
+    return [Obstacle("The plan is not approved.", f"Read it, and if you agree: okstra approve {short_name(task)}")]
+
+
+def approvable_plan(task: TaskFiles) -> Published:
+    published = current_plan(task)
+    _refuse(against_approving(published))
+    return published
+
+
+def approved_plan(task: TaskFiles) -> ApprovedPlan:
+    """Refused, with the reason, unless the user's approval stands for the task's latest plan as it is now."""
+    published = current_plan(task)
+    _refuse(against_implementing(published))
+    return ApprovedPlan(
+        plan=published.plan,
+        seq=published.files.seq,
+        snapshot=published.record.header.snapshot,
+        option=option_for(published),
+        dissent=dissent(published.plan),
+    )
+
+
+def option_for(published: Published, wanted: str | None = None) -> PlanOption | None:
+    """The one wanted, else the one approved already, else the recommended one."""
+    signed = _signed(published)
+    return picked_option(published.plan, wanted or (signed.option if signed else None))
+
+
+def approve(task: TaskFiles, *, via: Channel, option: str | None = None, seen: str | None = None) -> ApprovedPlan:
+    """`seen` is the digest of the plan that the user was shown. Approving twice changes nothing."""
+    if via is Channel.RELAYED:
+        raise Refused(
+            "A relayed answer cannot approve a plan.", f"The user must run: okstra approve {short_name(task)}"
+        )
+    _refuse_while_running(task)
+    published = approvable_plan(task)
+    if seen not in (None, published.plan.digest):
+        raise Refused("That approval is for another version of the plan.", "Read the latest report, and approve that.")
+    picked = option_for(published, option)
+    if not _signed(published) or picked != option_for(published):
+        approvals(task).append(_entry(published, via).but(option=picked and picked.id))
+    _release(published)
+    return approved_plan(task)
+
+
+def withdraw(task: TaskFiles, via: Channel) -> None:
+    _refuse_while_running(task)
+    earlier = latest_approval(task)
+    if earlier and earlier.action == "approved":
+        approvals(task).append(earlier.but(action="withdrawn", via=via, at=datetime.now(UTC)))
+    update_task(task, lambda manifest: manifest.with_workflow(next_recommended_phase=PLANNING, awaiting_approval=False))
+
+
+def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User | None) -> None:
+    """Ask what was put off until this stage is ready, and go on only once the user has settled it."""
+    ledger, plan, name = QuestionLedger(task), approved.plan, short_name(task)
+    known = ledger.all()
+    spent = [each.id for each in known if each.state is QuestionState.RESOLVED or _relayed(each)]
+    due = [afresh(each, known, spent).but(task_type=PLANNING) for each in before_stage(plan, number)]
+    standing = [put(ledger, each, user) if each.answer is None else each for each in ledger.enter(due)]
+    if waiting := [each.id for each in standing if each.answer is None]:
+        raise Paused(f"Stage {number} waits for your answer to {', '.join(waiting)}.", f"Give it: okstra answer {name}")
+    if changes := [each.id for each in standing if not settles(each)]:
+        raise Refused(
+            f"In {', '.join(changes)} you asked for a change to the plan.", f"Plan again: okstra revise {name}"
+        )
+
+
+def _signed(published: Published) -> Approval | None:
+    approval = latest_approval(published.files.task)
+    return approval if stands_for(approval, published.record, published.plan) else None
+
+
+def _relayed(question: Question) -> bool:
+    return question.answer is not None and question.answer.via is Channel.RELAYED
+
+
+def _refuse(found: Sequence[Obstacle]) -> None:
+    if found:
+        raise Refused(" ".join(each.problem for each in found), found[0].fix)
+
+
+def _refuse_while_running(task: TaskFiles) -> None:
+    refuse_planted_links(task.project)
+    if holder(task.lock()) is not None:
+        name = short_name(task)
+        raise Refused(f"{name} is running, and its plan may be about to change.", f"Wait for it: okstra status {name}")
+
+
+def _entry(published: Published, via: Channel) -> Approval:
+    header, now = published.record.header, datetime.now(UTC)
+    return Approval(
+        action="approved", task_key=header.task_key, seq=header.seq, plan_digest=published.plan.digest, via=via, at=now
+    )
+
+
+def _release(published: Published) -> None:
+    """Let the task go on. A run that only waited for answers has nothing left to do once its plan is approved."""
+    files = published.files
+
+    def released(task: TaskManifest) -> TaskManifest:
+        entry = task.run(files.task_type, files.seq)
+        if entry and entry.outcome is RunOutcome.WAITING:
+            task = task.with_run(entry.but(outcome=RunOutcome.COMPLETED))
+        if task.workflow.awaiting_approval or task.workflow.next_recommended_phase == PLANNING:
+            task = task.with_workflow(next_recommended_phase="implementation", awaiting_approval=False)
+        return task
+
+    if published.record.outcome is RunOutcome.WAITING:
+        adopt(files, published.record)
+    update_task(files.task, released)

@@ -1,0 +1,60 @@
+"""Putting to the user what the votes left open."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from okstra.lead.ask import ask, mention
+from okstra.lead.run import Run
+from okstra.model.plan_record import PLANNING
+from okstra.model.questions import Question
+from okstra.phases.implementation_planning.version import Version
+from okstra.rules.plan.gate import aborted
+from okstra.rules.plan.questions import about_abort, about_hypothesis, afresh, blockers, changes_plan, requests
+from okstra.rules.questions import from_writer, key_of, waits
+
+
+@dataclass
+class Interview:
+    run: Run
+    finding_ids: Collection[str]
+    _unanswered: list[Question] = field(default_factory=list)
+
+    def answers_on(self, plan: Version) -> list[Question]:
+        """Those that the writer has yet to see. None while a question waits, since one rewrite serves them all."""
+        run, passed_over = self.run, self._withdraw_unanswered()
+        if aborted(plan.verification):
+            mention(run, [about_abort(plan.verification, run.files.seq)])
+            return []
+        spent = {question.id for question in (*run.inputs.questions, *plan.answers) if question.answer}
+        questions = self._questions(plan, spent)
+        standing = mention(run, [question for question in questions if key_of(question) in passed_over])
+        standing += ask(run, [question for question in questions if key_of(question) not in passed_over])
+        self._unanswered = [question for question in standing if question.answer is None]
+        if any(map(waits, standing)):
+            return []
+        return _news(standing, spent) or self._late_news(spent)
+
+    def _questions(self, plan: Version, spent: Collection[str]) -> list[Question]:
+        ledger = self.run.questions.all()
+        return [
+            *map(about_hypothesis, self.run.inputs.brief.hypotheses),
+            *(from_writer(question, self.finding_ids) for question in plan.draft.questions),
+            *(afresh(blocker, ledger, spent) for blocker in blockers(plan.draft, plan.items)),
+            *requests(plan.draft),
+        ]
+
+    def _withdraw_unanswered(self) -> set[str]:
+        """An earlier draft's open questions stay in the record only if this draft raises them too. Gives their keys."""
+        for question in self._unanswered:
+            del self.run.raised[question.id]
+        return {question.key for question in self._unanswered}
+
+    def _late_news(self, spent: Collection[str]) -> list[Question]:
+        """On resuming, a retried call can remove a question that the user has answered meanwhile. The answer stands."""
+        news = _news((each for each in self.run.questions.all() if each.task_type == PLANNING), spent)
+        self.run.raised.update({question.id: question for question in news})
+        return news
+
+
+def _news(questions: Iterable[Question], spent: Collection[str]) -> list[Question]:
+    return sorted((each for each in questions if changes_plan(each) and each.id not in spent), key=lambda each: each.id)

@@ -1,0 +1,70 @@
+"""What a planning run is frozen with: the chosen direction, and the plan that it follows on from."""
+
+from collections.abc import Iterable
+
+from okstra.lead.phase import Intake
+from okstra.model.base import Model
+from okstra.model.code import Snapshot
+from okstra.model.plan import PlanBody
+from okstra.model.plan_record import Direction, Plan, Scope
+from okstra.model.questions import Question, QuestionState
+from okstra.phases.implementation_planning.published import Published, latest_plan
+from okstra.rules.plan.approval import is_intact
+from okstra.rules.plan.scope import in_full, scope_after
+from okstra.rules.plan.stages import stage_keys
+from okstra.store.layout import Project
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_manifest
+from okstra.store.stages import finished_keys
+
+
+class PlanInputs(Model):
+    direction: Direction | None = None
+    next_decision: int = 1
+    finished_keys: list[str] = []
+    previous: Plan | None = None
+    previous_seq: int = 0
+    scope: Scope | None = None
+    """Given with `previous`."""
+
+    def finished_in(self, plan: PlanBody) -> list[int]:
+        return sorted(number for number, key in stage_keys(plan.stages).items() if key in self.finished_keys)
+
+    @property
+    def finished_stages(self) -> list[int]:
+        return self.finished_in(self.previous) if self.previous else []
+
+
+def pending(questions: Iterable[Question]) -> list[Question]:
+    """The answers that no finished run has taken in."""
+    return [question for question in questions if question.state is QuestionState.ANSWERED]
+
+
+def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
+    """With no answer to take in and no finished stage to keep, planning starts afresh."""
+    given = PlanInputs(
+        next_decision=_next_decision(intake.task.project),
+        finished_keys=sorted(finished_keys(intake.task)),
+    )
+    earlier, answers = latest_plan(intake.task), pending(QuestionLedger(intake.task).all())
+    if earlier is None or not earlier.own or earlier.plan.invalidated or not (answers or given.finished_keys):
+        return given
+    same_base = earlier.record.header.snapshot.base_commit == snapshot.base_commit
+    reason = _why_in_full(intake, earlier, given.direction)
+    scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, answers, same_base=same_base)
+    return given.but(previous=earlier.plan, previous_seq=earlier.files.seq, scope=scope)
+
+
+def _why_in_full(intake: Intake, earlier: Published, direction: Direction | None) -> str | None:
+    reasons = {
+        "The earlier plan was edited after it was published.": not is_intact(earlier.record),
+        "The direction has changed.": earlier.plan.selected_direction_ref != direction,
+        "The brief has changed.": read_manifest(earlier.files).digests["brief"] != intake.brief.sha256,
+        "A directive may touch any stage.": bool(intake.options.directive),
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def _next_decision(project: Project) -> int:
+    taken = (int(path.name[:4]) for path in (project.folder / "decisions").glob("[0-9][0-9][0-9][0-9]-*.md"))
+    return 1 + max(taken, default=0)

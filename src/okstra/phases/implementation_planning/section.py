@@ -1,0 +1,145 @@
+"""A plan in the report: what is proposed, how it fared, and the form that approves it."""
+
+from collections.abc import Iterator
+
+from okstra.model.blocks import (
+    ApprovalForm,
+    Badge,
+    Block,
+    Card,
+    Code,
+    Facts,
+    Inline,
+    Mono,
+    Notice,
+    Paragraph,
+    Ref,
+    Section,
+    Table,
+    Tone,
+    Verbatim,
+)
+from okstra.model.plan import PlanOption, Readiness, Requirement, RequirementState
+from okstra.model.plan_record import Gate, Plan
+from okstra.model.record import Record
+from okstra.phases.implementation_planning.section_stages import stages
+from okstra.phases.implementation_planning.section_votes import Verdicts, mended, standing, verification
+from okstra.rules.plan.gate import dissent
+from okstra.rules.plan.words import GATE_TONES, gate_in_words
+from okstra.rules.text import counted
+
+_REQUIREMENT_TONES: dict[RequirementState, Tone] = {
+    RequirementState.COVERED: "good",
+    RequirementState.DOCUMENTED_DEVIATION: "warn",
+    RequirementState.GAP: "bad",
+    RequirementState.BLOCKED: "bad",
+}
+
+
+def section(record: Record, plan: Plan) -> list[Block]:
+    verdicts = Verdicts(plan)
+    return [
+        Section("The plan", [_at_a_glance(plan), _doubts(plan), *_approach(plan), *verdicts.on("Dir", "Opt")]),
+        Section("Stages", stages(plan, verdicts)),
+        Section("Requirements", [_coverage(plan), *verdicts.on("Req")]),
+        Section("Design", [*_design(plan), *verdicts.on("Prep", "Var")]),
+        Section("Checks from the outside", [*_outside_checks(plan), *verdicts.on("Val-seam", "Val-qa")]),
+        Section("What your answers changed", [_supersessions(plan)]),
+        Section("What the rewrite mended", mended(plan)),
+        verification(plan),
+        Section("Approval", _approval(record, plan)),
+    ]
+
+
+def _at_a_glance(plan: Plan) -> Facts:
+    files = {file.path for stage in plan.stages for file in stage.files}
+    commands = sum(len(stage.validations) for stage in plan.stages)
+    size = f"{counted(len(plan.stages), 'stage')}, {counted(len(files), 'file')}, {counted(commands, 'command')}"
+    return Facts([("Gate", [Badge(plan.gate, GATE_TONES[plan.gate]), gate_in_words(plan)]), ("Size", size)])
+
+
+def _doubts(plan: Plan) -> Notice:
+    """An index, since each objection stands beside its item."""
+    items = dissent(plan) if plan.gate is not Gate.ABORTED else []
+    return Notice(
+        "Objected to, or not verified", [[Ref(each.id), *standing(each), Verbatim(each.title)] for each in items]
+    )
+
+
+def _approach(plan: Plan) -> Iterator[Block]:
+    direction, realization = plan.selected_direction_ref, plan.direction_realization
+    if direction and realization:
+        rows: list[tuple[str, Inline]] = [
+            ("Cannot work", realization.obstacle),
+            ("Mechanism", realization.mechanism),
+            ("Boundaries", realization.boundaries),
+        ]
+        kept = Table(["Invariant", "Kept by"], [[each.invariant, each.kept_by] for each in realization.invariants])
+        badge = Badge("cannot work", "bad") if plan.invalidated else Badge("your choice")
+        yield Card(direction.title, [Facts(rows), kept], badges=[badge])
+    yield from map(_option, plan.options)
+
+
+def _option(option: PlanOption) -> Card:
+    rows = [("Approach", option.approach), ("Trade-offs", option.trade_offs), ("If picked", option.differences)]
+    badges = [Badge("recommended, and planned below", "good")] if option.recommended else []
+    return Card(option.title, [Facts(rows)], id=option.id, badges=badges)
+
+
+def _coverage(plan: Plan) -> Table:
+    return Table(["Id", "Requirement", "Source", "Status", "Met by"], [_row(row) for row in plan.requirement_coverage])
+
+
+def _row(row: Requirement) -> list[Inline]:
+    stages = [f"Stage {', '.join(map(str, row.stages))}"] if row.stages else []
+    checks: list[str | Mono] = ["; shown by", Mono(", ".join(row.validations))] if row.validations else []
+    allowed: list[str | Mono] = ["Allowed by", Mono(row.allowed_by)] if row.allowed_by else []
+    status = Badge(row.status, _REQUIREMENT_TONES[row.status])
+    return [Mono(row.id), row.statement, Mono(row.source), status, [*stages, *checks, row.explanation, *allowed]]
+
+
+def _design(plan: Plan) -> list[Block]:
+    rows: list[list[Inline]] = [[each.surface, _numbers(each.stages), each.detail] for each in plan.design_details]
+    for each in plan.preparations:
+        status = Badge(each.status, "good" if each.status is Readiness.READY else "warn")
+        rows.append([each.surface, _numbers(each.stages), [Mono(each.id), status, each.detail, each.request]])
+    points: list[list[Inline]] = [
+        [each.behaviour, "; ".join(each.implementations), ["Yes." if each.extract_interface else "No.", each.reason]]
+        for each in plan.variation_points
+    ]
+    return [
+        Table(["Surface", "Stage", "Design"], rows),
+        Table(["Behaviour that varies", "Implementations", "An interface?"], points),
+        Facts([("Variation", plan.why_no_variation)]),
+        *(Section(f"Decision record: {each.title}", [Code(each.text)], folded=True) for each in plan.decision_drafts),
+        Table(["New term", "Meaning"], [[Verbatim(each.term), each.definition] for each in plan.glossary_terms]),
+    ]
+
+
+def _outside_checks(plan: Plan) -> Iterator[Block]:
+    yield Table(["Test seam", "Replaced by"], [[each.boundary, each.replaced_by] for each in plan.test_seams])
+    for script in plan.conformance_scripts:
+        needs = f"Advisory, since it needs: {', '.join(script.needs)}." if script.advisory else ""
+        yield Paragraph([Mono(f"{script.interpreter} {script.path}"), needs])
+        yield Code(script.content)
+
+
+def _supersessions(plan: Plan) -> Table:
+    rows: list[list[Inline]] = [
+        [Mono(each.answer_id), each.retired or "Nothing.", each.replacement or each.reason]
+        for each in plan.supersession_ledger
+    ]
+    return Table(["Answer", "No longer holds", "Now"], rows)
+
+
+def _approval(record: Record, plan: Plan) -> list[Block]:
+    if plan.invalidated or plan.gate is Gate.ABORTED:
+        return []
+    first = "" if record.final_verdict.awaiting_approval else "Answer the questions below first."
+    consent = "Approving lets an agent change the files above, and okstra run every command shown."
+    options = [(option.id, option.title) for option in sorted(plan.options, key=lambda each: not each.recommended)]
+    return [Paragraph([consent, first]), ApprovalForm(plan.digest, options)]
+
+
+def _numbers(numbers: list[int]) -> Verbatim:
+    return Verbatim(", ".join(map(str, numbers)))
