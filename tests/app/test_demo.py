@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,15 @@ def test_a_demo_overwrites_nothing(world):
     world.write({"d/project/mine": "keep"})
 
     assert "exists already" in world.okstra("demo", "--dir", "d", code=2).stderr
+
+
+def test_the_feature_demo_answers_its_questions_and_stops_where_it_is_told(world):
+    done = world.okstra("demo", "feature", "--dir", "d", "--until", "implementation-option-selection", "--json")
+
+    record = record_of(json.loads(done.stdout))
+    selection = record["implementationOptionSelection"]
+    assert selection["selectedOptionId"] == selection["recommendedOptionId"] == "IO-001"
+    assert [each["fate"] for each in selection["candidateAudit"]] == ["offered", "merged", "offered", "rejected"]
+    assert record["finalVerdict"]["nextPhase"] == "implementation-planning"
+    assert done.stderr.count("The demo plays you: asked") == 2
+    assert world.git("status", "--short", cwd=world.root / "d/project") == ""

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,19 @@ def cite(path: str, quote: str) -> Json:
     return {"path": path, "line": next(n for n, line in enumerate(lines, 1) if quote in line), "quote": quote}
 
 
+def finding(title: str, severity: str, detail: str, *evidence: Json) -> Json:
+    return {"title": title, "severity": severity, "detail": detail, "evidence": evidence}
+
+
+def agree(explanation: str, *evidence: Json) -> Json:
+    return {"verdict": "agree", "explanation": explanation, "evidence": evidence}
+
+
+def disagree(explanation: str, *evidence: Json) -> Json:
+    basis = "counter-evidence" if evidence else "burden-not-met"
+    return {"verdict": "disagree", "basis": basis, "explanation": explanation, "evidence": evidence}
+
+
 def grouped(asked: Asked, *alike: list[str]) -> Json:
     """The answer to a `group` call, given the titles that belong together."""
     return {"groups": [[name for name, title in asked.items.items() if title in titles] for titles in alike]}
@@ -40,6 +54,15 @@ def grouped(asked: Asked, *alike: list[str]) -> Json:
 def ballot(asked: Asked, votes: dict[str, Json]) -> Json:
     """The answer to a `vote` call, given a vote for each title."""
     return {"votes": [{"id": name, **votes[title]} for name, title in asked.items.items() if title in votes]}
+
+
+def cross_check(
+    asked: Asked, titles: Collection[str], alike: list[list[str]], votes: Callable[[], dict[str, Json]]
+) -> Json | None:
+    """The answer to a `group` or `vote` call about findings with these titles, and None to any other call."""
+    if not any(title in titles for title in asked.items.values()):
+        return None
+    return grouped(asked, *alike) if asked.call == "group" else ballot(asked, votes())
 
 
 def id_of(asked: Asked, title: str) -> str:

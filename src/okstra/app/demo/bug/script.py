@@ -1,6 +1,6 @@
 """What three agents make of the gift card failure. Some of it is wrong on purpose."""
 
-from okstra.app.demo.agent import Asked, Json, ballot, cite, grouped, id_of
+from okstra.app.demo.agent import Asked, Json, agree, ballot, cite, disagree, finding, grouped, id_of
 
 SUM = "Shipping adds up weights, and a gift card's weight of None makes that raise TypeError"
 SUM_AGAIN = "shipping_cents() crashes on any product that has no weight"
@@ -25,25 +25,21 @@ def answer(asked: Asked) -> Json | None:
     return ballot(asked, _votes(asked.worker)) if asked.call == "vote" else None
 
 
-def _finding(title: str, severity: str, detail: str, *evidence: Json) -> Json:
-    return {"title": title, "severity": severity, "detail": detail, "evidence": evidence}
-
-
 def _analyses() -> dict[str, Json]:
     traceback = {"path": "<repro>", "quote": "unsupported operand type(s) for +: 'int' and 'NoneType'"}
     invented = {"path": "payments/gift_cards.py", "line": 88, "quote": "if card.expires_at < datetime.now():"}
     misplaced = cite(*_THE_SUM) | {"line": 9}
     first = [
-        _finding(SUM, "high", "`sum()` meets `None` at the first gift card in the cart.", cite(*_THE_SUM), traceback),
-        _finding(NONE, "medium", "No other product lacks a weight, and no caller expects it.", cite(*_THE_NONE)),
+        finding(SUM, "high", "`sum()` meets `None` at the first gift card in the cart.", cite(*_THE_SUM), traceback),
+        finding(NONE, "medium", "No other product lacks a weight, and no caller expects it.", cite(*_THE_NONE)),
     ]
     second = [
-        _finding(SUM_AGAIN, "high", "The type allows `None`, but the sum does not handle it.", misplaced),
-        _finding(CHARGED, "high", "`authorize()` runs before shipping, and nothing undoes it.", cite(*_THE_HOLD)),
+        finding(SUM_AGAIN, "high", "The type allows `None`, but the sum does not handle it.", misplaced),
+        finding(CHARGED, "high", "`authorize()` runs before shipping, and nothing undoes it.", cite(*_THE_HOLD)),
     ]
     third = [
-        _finding(TAX, "high", "Only books and toys have a rate.", cite("pricing.py", "TAX_PERCENT = {")),
-        _finding(EXPIRY, "medium", "A naive local time is compared with a date in UTC.", invented),
+        finding(TAX, "high", "Only books and toys have a rate.", cite("pricing.py", "TAX_PERCENT = {")),
+        finding(EXPIRY, "medium", "A naive local time is compared with a date in UTC.", invented),
     ]
     return {
         "scripted-a": {"findings": first, "lens": "followed the traceback"},
@@ -52,28 +48,19 @@ def _analyses() -> dict[str, Json]:
     }
 
 
-def _agree(explanation: str, *evidence: Json) -> Json:
-    return {"verdict": "agree", "explanation": explanation, "evidence": evidence}
-
-
-def _disagree(explanation: str, *evidence: Json) -> Json:
-    basis = "counter-evidence" if evidence else "burden-not-met"
-    return {"verdict": "disagree", "basis": basis, "explanation": explanation, "evidence": evidence}
-
-
 def _votes(worker: str) -> dict[str, Json]:
     capture = cite("checkout.py", "card.capture(hold, total)")
     by_a = {
-        CHARGED: _agree("The hold is placed and never released, so the customer cannot use that money."),
-        TAX: _disagree("The look-up has a default, so an unknown category is taxed at 0.", cite(*_THE_RATE)),
-        EXPIRY: _disagree("There is no such file, and no product has an expiry date."),
+        CHARGED: agree("The hold is placed and never released, so the customer cannot use that money."),
+        TAX: disagree("The look-up has a default, so an unknown category is taxed at 0.", cite(*_THE_RATE)),
+        EXPIRY: disagree("There is no such file, and no product has an expiry date."),
     }
     by_others = {
-        SUM: _agree("The traceback ends on this line.", cite(*_THE_SUM)),
-        NONE: _agree("This is the only place that passes `None`.", cite(*_THE_NONE)),
-        CHARGED: _disagree("`authorize()` only reserves. The charge is `capture()`, which is never reached.", capture),
-        TAX: _disagree("`.get()` cannot raise KeyError, and the traceback shows a TypeError.", cite(*_THE_RATE)),
-        EXPIRY: _disagree("I searched the repository for expiry and time zones, and found nothing."),
+        SUM: agree("The traceback ends on this line.", cite(*_THE_SUM)),
+        NONE: agree("This is the only place that passes `None`.", cite(*_THE_NONE)),
+        CHARGED: disagree("`authorize()` only reserves. The charge is `capture()`, which is never reached.", capture),
+        TAX: disagree("`.get()` cannot raise KeyError, and the traceback shows a TypeError.", cite(*_THE_RATE)),
+        EXPIRY: disagree("I searched the repository for expiry and time zones, and found nothing."),
     }
     return by_a if worker == "scripted-a" else by_others
 

@@ -1,0 +1,53 @@
+"""The user hands in a brief, and answers what is asked on the way."""
+
+from dataclasses import dataclass, replace
+
+from okstra.app.advance import advance
+from okstra.app.brief_source import brief_file
+from okstra.app.demo.feature.script import SCRIPTS
+from okstra.app.demo.stage import Stage
+from okstra.app.intake import RunRequest
+from okstra.app.session import Session
+from okstra.app.start import start
+from okstra.model.events import EventSink, Notice
+from okstra.model.questions import Question, Reply
+from okstra.model.result import RunResult
+
+PHASES = tuple(SCRIPTS)
+TASK = "discount-codes"
+
+
+@dataclass(frozen=True)
+class PlayedUser:
+    """Takes whatever is recommended, and says so."""
+
+    watcher: EventSink
+
+    def ask(self, question: Question) -> Reply | None:
+        option = next((option for option in question.options if option.recommended), None)
+        if option is None:
+            return None
+        self.does(f"asked “{question.statement}”, it picks “{option.label}”")
+        return Reply(id=question.id, option=option.id)
+
+    def confirm(self, text: str) -> bool:
+        return False
+
+    def does(self, what: str) -> None:
+        self.watcher(Notice(text=f"The demo plays you: {what}."))
+
+
+async def play(stage: Stage, session: Session) -> RunResult:
+    user = PlayedUser(session.watcher)
+    session = replace(session, user=user)
+    user.does(f"okstra run briefs/{TASK}.md")
+    result = await start(RunRequest(root=stage.project, brief=brief_file(stage.project / f"briefs/{TASK}.md")), session)
+    while _goes_on(result, stage.until or PHASES[-1]):
+        stage.between(result)
+        user.does(f"okstra next {TASK}")
+        result = await advance(RunRequest(root=stage.project, task_key=TASK), session)
+    return result
+
+
+def _goes_on(result: RunResult, until: str) -> bool:
+    return result.exit_code == 0 and result.task_type != until

@@ -1,0 +1,13 @@
+"""Finds the script that covers a call. Each answers None to what is not its own."""
+
+from okstra.app.demo.agent import Asked, Json
+from okstra.app.demo.feature import discovery, options
+
+SCRIPTS = {
+    "requirements-discovery": discovery.answer,
+    "implementation-option-selection": options.answer,
+}
+
+
+def answer(asked: Asked) -> Json | None:
+    return next(filter(None, (script(asked) for script in SCRIPTS.values())), None)
