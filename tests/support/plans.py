@@ -1,11 +1,16 @@
 """Well-formed plans of any shape, and votes on them."""
 
 from okstra.model.plan import PlanDraft, Stage
-from okstra.model.plan_record import PlanRound, Verification
+from okstra.model.plan_record import Plan, PlanRound, Verification
 from okstra.model.plan_votes import CheckedItem, ItemVote
+from okstra.model.questions import Channel, Reply
 from okstra.rules.plan.carry import with_verdicts
+from okstra.rules.plan.digests import sealed
+from okstra.rules.plan.gate import gate, judged
 from okstra.rules.plan.items import extract_items
 from okstra.rules.plan.tally import is_vote
+from okstra.rules.questions import answered
+from tests.support.records import START, record
 
 BRIEF = "# Expiry\n\n## Expected Behavior\n- EB-001 An expired card is refused.\n"
 
@@ -124,3 +129,17 @@ def edited(plan, path, value):
         place = place[part]
     place[last] = value
     return type(plan).model_validate(data)
+
+
+def published(plan, spoken=None, *, otherwise="+ +", questions=(), **changes):
+    """A sealed plan and its record, as after one round."""
+    verification = judged(plan, verified(plan, spoken, otherwise), ())
+    decided = {"gate": gate(plan, verification, ()), "verification": verification}
+    made = sealed(Plan.model_validate(plan.as_drafted() | decided | changes))
+    stored = {"implementationPlanning": made.model_dump(mode="json"), "clarification_items": list(questions)}
+    return record(header={"task_type": "implementation-planning"}, **stored), made
+
+
+def replied(question, name="C-001", text="", via="command", **reply):
+    """The question in the ledger, with an answer."""
+    return answered(question.but(id=name), Reply(id=name, text=text, **reply), Channel(via), START)

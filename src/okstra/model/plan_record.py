@@ -32,7 +32,11 @@ class Direction(Model):
 
     id: str
     title: str
+    mechanism: str = ""
+    boundaries: str = ""
+    trade_off: str = ""
     invariants: list[str] = []
+    safety_blockers: list[str] = []
 
 
 class TouchedSurface(Model):

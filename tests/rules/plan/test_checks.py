@@ -209,3 +209,12 @@ UNTOUCHED = {"answerId": "C-001", "result": "no-dependent-statement", "reason": 
 def test_each_answer_has_one_entry_in_the_ledger(ledger, defect):
     faults = found(draft(supersessionLedger=ledger), to_incorporate=["C-001"])
     assert [defect in fault for fault in faults] == ([True] if defect else [])
+
+
+def test_a_design_input_that_the_user_gave_is_not_requested_again():
+    given = [answer().but(id="PREP-001")]
+    assert found(full_draft(), answered=given) == [
+        "The user has answered PREP-001. Make it ready; a further request needs a new id."
+    ]
+    ready = {"id": "PREP-001", "surface": "ui", "stages": [2], "status": "ready", "detail": "Red."}
+    assert found(edited(full_draft(), "preparations.0", ready), answered=given) == []

@@ -1,7 +1,7 @@
 import pytest
 
 from okstra.rules.plan.items import extract_items
-from okstra.rules.plan.rewrite import by_cause, loop_end, to_rewrite, trespasses
+from okstra.rules.plan.rewrite import by_cause, loop_end, newly_left_out, to_rewrite, trespasses
 from tests.support.plans import draft, edited, full_draft, item, stage, verified, votes
 
 PLAN = draft(stage(1, steps=3), stage(2, 1))
@@ -76,3 +76,9 @@ def rechecked(spoken, name="new"):
 )
 def test_the_loop_records_why_it_ended(after, expected):
     assert loop_end([item("a a", hash="1"), item("+ b", hash="2")], after, ()) == expected
+
+
+def test_a_rewrite_cannot_silence_an_objection_by_deferring_what_the_brief_asks_for():
+    deferred = edited(PLAN, "endStateCoverage.0.state", "deferred")
+    assert "leaves out EB-001" in newly_left_out(PLAN, deferred)[0]
+    assert newly_left_out(deferred, deferred) == newly_left_out(PLAN, PLAN) == []

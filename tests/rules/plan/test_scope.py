@@ -1,11 +1,11 @@
 import pytest
 
 from okstra.model.evidence import Evidence
-from okstra.model.plan_record import Plan
 from okstra.rules.plan.carry import Grounds, carried_over, with_verdicts
 from okstra.rules.plan.items import extract_items
-from okstra.rules.plan.scope import confirmed_scope, decide_scope, in_full, stages_named
-from tests.support.plans import draft, edited, stage, verified
+from okstra.rules.plan.questions import revision
+from okstra.rules.plan.scope import confirmed_scope, decide_scope, in_full, scope_after, stages_named
+from tests.support.plans import draft, edited, published, replied, stage, verified
 
 SIX = draft(stage(1), stage(2, 1), stage(3, 2, steps=2), stage(4, 3), stage(5, 1), stage(6))
 NARROW = decide_scope(SIX.stages, {"C-001": [3]})
@@ -49,7 +49,7 @@ def test_a_new_base_commit_means_in_full():
     ],
 )
 def test_words_trace_to_the_stages_that_they_name(text, stages):
-    assert stages_named(text, Plan(**SIX.model_dump(), gate="passed", verification=verified(SIX))) == stages
+    assert stages_named(text, published(SIX)[1]) == stages
 
 
 @pytest.mark.parametrize(
@@ -113,3 +113,22 @@ def test_a_changed_file_ends_the_verdicts_that_cite_it():
 def test_a_failed_or_empty_verification_is_not_carried_and_an_objection_is():
     spoken = {"P-Rb-1": "+ x", "P-Rb-2": "? ?", "P-Rb-5": "a +"}
     assert revoted(SIX, SIX, spoken=spoken) - TOUCHED == {"P-Rb-1", "P-Rb-2"}
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "mode", "reverified"),
+    [
+        ({"stages": [6], "statement": "As in stage 5?"}, {"text": "Yes."}, "incremental", [6]),
+        ({"stages": [6]}, {"text": "And stage 5 too."}, "incremental", [5, 6]),
+        ({"statement": "Is part6.py needed?"}, {"text": "Yes."}, "incremental", [6]),
+        ({"stages": [9]}, {"text": "Yes."}, "unresolved", None),
+        ({"stages": [6]}, {"text": "No.", "disposition": "reject"}, "full", None),
+        ({"stages": [6], "origin": "P-Dep-6"}, {"text": "Reorder."}, "full", None),
+        ({"origin": "P-Dir-1"}, {"text": "Only in stage 6."}, "full", None),
+        ({"origin": "P-Opt-1"}, {"text": "Only in stage 6."}, "full", None),
+        ({"stages": [6], "origin": "P-Dep-6"}, {"text": "Fine.", "disposition": "accept-risk"}, "incremental", [6]),
+    ],
+)
+def test_an_answer_is_traced_to_its_stages_unless_it_may_reshape_the_plan(asked, reply, mode, reverified):
+    scope = scope_after(published(SIX)[1], [replied(revision(0).but(**asked), **reply)], same_base=True)
+    assert (scope.mode, scope.reverify_stages) == (mode, reverified or [1, 2, 3, 4, 5, 6])

@@ -8,6 +8,7 @@ from okstra.model.code import Snapshot
 from okstra.model.plan import PlanBody
 from okstra.model.plan_record import Direction, Plan, Scope
 from okstra.model.questions import Question, QuestionState
+from okstra.phases.implementation_option_selection.choice import chosen_direction
 from okstra.phases.implementation_planning.published import Published, latest_plan
 from okstra.rules.plan.approval import is_intact
 from okstra.rules.plan.scope import in_full, scope_after
@@ -42,7 +43,9 @@ def pending(questions: Iterable[Question]) -> list[Question]:
 
 def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
     """With no answer to take in and no finished stage to keep, planning starts afresh."""
+    chosen = chosen_direction(intake.task)
     given = PlanInputs(
+        direction=Direction.model_validate(chosen.model_dump(mode="json")) if chosen else None,
         next_decision=_next_decision(intake.task.project),
         finished_keys=sorted(finished_keys(intake.task)),
     )

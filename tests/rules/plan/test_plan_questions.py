@@ -1,0 +1,115 @@
+import pytest
+
+from okstra.model.brief import Hypothesis
+from okstra.model.plan_record import PlanRound, Verification
+from okstra.model.questions import QuestionState
+from okstra.rules.plan.questions import (
+    about_abort,
+    about_hypothesis,
+    afresh,
+    before_stage,
+    blockers,
+    changes_plan,
+    closed_by_plan,
+    requests,
+    revision,
+    settles,
+)
+from okstra.rules.questions import waits
+from tests.support.plans import draft, edited, full_draft, published, replied, stage
+
+
+def blocking(spoken, plan=None):
+    _, made = published(plan or draft(), spoken)
+    return blockers(made, made.verification.items)
+
+
+[OBJECTION] = blocking({"P-Step-1.1": "+ b"})
+[FAILURE] = blocking({"P-Step-1.1": "+ x", "P-Rb-1": "+ x", "P-Rb-2": "x x"})
+[REQUEST] = requests(full_draft())
+HYPOTHESIS = about_hypothesis(Hypothesis(kind="intent-check", text="At midnight."))
+ABORT = about_abort(Verification(rounds=[PlanRound(round=1, items=1, votes=0, failed_calls=["a: crashed"])]), 1)
+
+
+def test_each_blocking_objection_and_gap_is_one_question_and_nothing_else_is():
+    plan = edited(draft(), "requirementCoverage.1.status", "gap")
+    asked = blocking({"P-Step-1.1": "a b", "P-Rb-1": "+ b", "P-Dep-1": "+ + b", "P-Rb-2": "b b"}, plan)
+    assert [(each.origin, each.stages, each.question_class) for each in asked] == [
+        ("R-002", [2], "correctness-critical"),
+        ("P-Step-1.1", [1], "correctness-critical"),
+        ("P-Rb-1", [1], "noncritical-dissent"),
+    ]
+    assert all(waits(each) and each.blocks_approval for each in asked)
+
+
+def test_the_items_of_a_failed_call_make_one_question():
+    assert "2 items" in FAILURE.statement
+    assert "from worker-1 on P-Step-1.1, P-Rb-1." in FAILURE.detail
+
+
+def test_an_answer_covers_the_same_objection_to_the_same_content_only():
+    longer = stage(1, steps=2)
+    moved = draft(longer.but(steps=longer.steps[::-1]), stage(2, 1))
+    assert blocking({"P-Step-1.2": "b b"}, moved)[0].key == OBJECTION.key
+    assert blocking({"P-Step-1.1": "+ b"}, moved)[0].key != OBJECTION.key
+    assert blocking({"P-Step-1.1": "+ a"})[0].key != OBJECTION.key
+
+
+def test_a_stage_meets_its_own_deferred_objections_and_blocked_inputs():
+    _, plan = published(full_draft(), {"P-Step-2.1": "b b", "P-Step-2.2": "b b", "P-Step-1.1": "b b"})
+    assert before_stage(plan, 1) == []
+    assert [(each.id or each.origin, each.blocks_approval) for each in before_stage(plan, 2)] == [
+        ("P-Step-2.1", False),
+        ("PREP-001", False),
+    ]
+    assert len(before_stage(edited(plan, "preparations.0.status", "provisional"), 2)) == 1
+
+
+def test_only_an_input_that_is_not_ready_is_requested_and_it_holds_up_no_approval():
+    assert (waits(REQUEST), REQUEST.blocks_approval, REQUEST.stages) == (False, False, [2])
+    assert "does not start" in REQUEST.assumption
+    assumed = edited(edited(full_draft(), "preparations.0.status", "provisional"), "preparations.0.detail", "Red.")
+    assert requests(assumed)[0].assumption == "Red."
+    assert requests(edited(full_draft(), "preparations.0.status", "ready")) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "settled", "rewritten"),
+    [
+        (OBJECTION, {"option": "accept"}, True, False),
+        (OBJECTION, {"option": "revise"}, False, True),
+        (OBJECTION, {"text": "Use UTC."}, True, True),
+        (OBJECTION, {"text": "No.", "disposition": "reject"}, False, True),
+        (OBJECTION, {"text": "Use UTC.", "via": "relayed"}, False, True),
+        (REQUEST, {"text": "Red.", "via": "relayed"}, True, True),
+        (FAILURE, {"text": "Go on."}, True, False),
+        (FAILURE, {"text": "Drop them.", "disposition": "request-revision"}, False, True),
+        (HYPOTHESIS, {"option": "confirm"}, True, False),
+        (HYPOTHESIS, {"text": "At noon."}, True, True),
+        (ABORT, {"option": "retry"}, True, False),
+    ],
+)
+def test_what_an_answer_does(question, reply, settled, rewritten):
+    assert not settles(question) and not changes_plan(question)
+    assert (settles(replied(question, **reply)), changes_plan(replied(question, **reply))) == (settled, rewritten)
+
+
+def test_a_blocker_is_asked_again_only_after_a_spent_answer_that_did_not_settle_it():
+    first = replied(OBJECTION, option="revise")
+    assert afresh(OBJECTION, [first], []) == OBJECTION
+    assert afresh(OBJECTION, [replied(OBJECTION, option="accept")], ["C-001"]) == OBJECTION
+    second = replied(afresh(OBJECTION, [first], ["C-001"]), "C-002", option="revise")
+    assert len({OBJECTION.key, second.key, afresh(OBJECTION, [first, second], ["C-001", "C-002"]).key}) == 3
+
+
+def test_a_plan_resolves_what_it_took_in_and_drops_what_it_no_longer_asks():
+    plan = draft(supersessionLedger=[{"answerId": "C-001", "result": "superseded"}])
+    ledger = [
+        replied(revision(0), text="Be brief."),
+        replied(revision(1), "C-002", text="Later."),
+        revision(2).but(id="C-003"),
+        revision(3).but(id="C-004"),
+        revision(4).but(id="C-005", task_type="error-analysis"),
+    ]
+    closed = closed_by_plan(ledger, plan, {"C-003"})
+    assert [(each.id, each.state) for each in closed] == [("C-001", "resolved"), ("C-004", QuestionState.OBSOLETE)]
