@@ -149,10 +149,10 @@ def _task_type(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[str,
 
 def _options(project: Project, options: RunOptions, source: BriefSource) -> RunOptions:
     uncommitted = options.uncommitted or (source.typed and options.base_ref is None)
-    return options.but(uncommitted=uncommitted, paths=[_in_project(project, path) for path in options.paths])
+    return options.but(uncommitted=uncommitted, paths=[in_project(project, path) for path in options.paths])
 
 
-def _in_project(project: Project, path: str) -> str:
+def in_project(project: Project, path: str) -> str:
     """A path may be given from the current folder or from the project's root."""
     inside = [
         place for base in (Path.cwd(), project.root) if (place := (base / path).resolve()).is_relative_to(project.root)

@@ -6,11 +6,13 @@ from okstra.lead.finalize import close
 from okstra.lead.views import html_of, markdown_of, view_path
 from okstra.model.errors import Refused
 from okstra.phases import load_phase
+from okstra.report.sarif import render_sarif
 from okstra.store.catalog import read_catalog, short_name
 from okstra.store.files import write_file
 from okstra.store.layout import Project, RunFiles, TaskFiles
 from okstra.store.runs import read_record
 from okstra.store.tasks import published_runs, read_task
+from okstra.workspace.provenance import refuse_tracked_run
 
 
 def latest_report(project: Project, task: TaskFiles | None) -> RunFiles:
@@ -28,6 +30,8 @@ def render(record_path: Path, view: str) -> str:
     record = read_record(record_path)
     if view == "json":
         return record_path.read_text(encoding="utf-8")
+    if view == "sarif":
+        return render_sarif(record)
     return _VIEWS[view](record_path, record, load_phase(record.header.task_type))
 
 
@@ -45,6 +49,7 @@ def finalize_again(task: TaskFiles) -> RunFiles:
     for entry in reversed(read_task(task).runs):
         files = task.run(entry.task_type, entry.seq)
         if files.record.exists():
+            refuse_tracked_run(files)
             close(files, load_phase(entry.task_type), read_record(files.record))
             return files
     raise Refused(f"{short_name(task)} has no record to finalize.", f"Go on with: okstra resume {short_name(task)}")

@@ -38,6 +38,8 @@ def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunR
         task_type=files.task_type,
         next=f"{step.command} --wait" if until else step.command,
         next_reason=step.reason,
+        record_path=files.record if files.record.exists() else None,
+        html_path=files.report(".html") if files.report(".html").exists() else None,
         error=error,
         until=until,
         calls=run.agents.reports() if run else (),

@@ -47,7 +47,7 @@ class ResumeRequest:
 
 async def resume(request: ResumeRequest, session: Session) -> RunResult:
     refuse_inside_worker()
-    task = find_task(project_at(request.root), request.task)
+    task = find_task(project_at(request.root), request.task, or_review=True)
     entry = _to_resume(task, request.stage)
     files = task.run(entry.task_type, entry.seq)
     refuse_planted_links(task.project)

@@ -42,34 +42,53 @@ class Preview:
     prompt: str
 
 
+@dataclass(frozen=True)
+class Ready:
+    """A run with all that it will be frozen with."""
+
+    admitted: Admitted
+    snapshot: Snapshot
+    inputs: Inputs
+
+
 async def start(request: RunRequest, session: Session) -> RunResult:
-    return await start_admitted(admit(request, session.user), session)
-
-
-async def start_admitted(admitted: Admitted, session: Session) -> RunResult:
-    intake = admitted.intake
-    admitted.phase.snapshot(intake, preview=True)
-    refuse_planted_links(intake.task.project)
-    establish(intake.task.project)
-    snapshot = admitted.phase.snapshot(intake, preview=False)
-    with SnapshotFiles(intake.task.project, snapshot.commit) as code:
+    admitted = admit(request, session.user)
+    snapshot = pin(admitted)
+    with SnapshotFiles(admitted.intake.task.project, snapshot.commit) as code:
         inputs = _inputs(admitted, snapshot, code)
-    for notice in admitted.notices:
+    return await launch(Ready(admitted, snapshot, inputs), session)
+
+
+def pin(admitted: Admitted) -> Snapshot:
+    """The first step that writes anything. A project gets its `.okstra/` only if the snapshot can be taken."""
+    project = admitted.intake.task.project
+    if not project.tasks.exists():
+        admitted.phase.snapshot(admitted.intake, preview=True)
+    refuse_planted_links(project)
+    establish(project)
+    return admitted.phase.snapshot(admitted.intake, preview=False)
+
+
+async def launch(ready: Ready, session: Session) -> RunResult:
+    intake = ready.admitted.intake
+    for notice in ready.admitted.notices:
         session.watcher(Notice(text=notice))
-    return await carry_out(intake.task, intake.options.stage, lambda: _freeze(admitted, snapshot, inputs), session)
+    return await carry_out(intake.task, intake.options.stage, lambda: _freeze(ready), session)
 
 
 def preview(request: RunRequest) -> Preview:
-    return preview_admitted(admit(request, None, dry_run=True))
+    admitted = admit(request, None, dry_run=True)
+    snapshot = admitted.phase.snapshot(admitted.intake, preview=True)
+    return preview_of(
+        Ready(admitted, snapshot, _inputs(admitted, snapshot, WorkingTree(admitted.intake.task.project.root)))
+    )
 
 
-def preview_admitted(admitted: Admitted) -> Preview:
-    phase, intake, roster = admitted.phase, admitted.intake, admitted.roster
-    snapshot = phase.snapshot(intake, preview=True)
-    inputs = _inputs(admitted, snapshot, WorkingTree(intake.task.project.root))
-    briefing = Briefing(phase.profile, inputs, intake.options, intake.settings, admitted.given)
+def preview_of(ready: Ready) -> Preview:
+    phase, intake, roster = ready.admitted.phase, ready.admitted.intake, ready.admitted.roster
+    briefing = Briefing(phase.profile, ready.inputs, intake.options, intake.settings, ready.admitted.given)
     calls = most_calls(phase, briefing, roster)
-    lines = [*admitted.notices, *announcement(roster, calls, intake.settings, _caveats(snapshot))]
+    lines = [*ready.admitted.notices, *announcement(roster, calls, intake.settings, _caveats(ready.snapshot))]
     return Preview(intake.task.key, phase.profile.name, roster, calls, lines, phase.first_prompt(briefing))
 
 
@@ -82,7 +101,8 @@ def _inputs(admitted: Admitted, snapshot: Snapshot, code: Files) -> Inputs:
     return gather_inputs(admitted.intake, admitted.phase.profile.name, snapshot, code, admitted.given, load_phase)
 
 
-def _freeze(admitted: Admitted, snapshot: Snapshot, inputs: Inputs) -> RunFiles:
+def _freeze(ready: Ready) -> RunFiles:
+    admitted, snapshot = ready.admitted, ready.snapshot
     intake, source = admitted.intake, admitted.source
     register(intake.task, intake.brief, brief_path=source.path_in(intake.task.project), sees_uncommitted=source.typed)
     files = next_run(intake.task, admitted.phase.profile.name)
@@ -98,7 +118,7 @@ def _freeze(admitted: Admitted, snapshot: Snapshot, inputs: Inputs) -> RunFiles:
         settings=without_definitions(intake.settings),
         roster=admitted.roster,
         snapshot=snapshot,
-        digests=write_inputs(files, inputs),
+        digests=write_inputs(files, ready.inputs),
         caveats=_caveats(snapshot),
     )
     return enter(files, manifest)

@@ -15,10 +15,10 @@ def project_at(root: Path | None) -> Project:
     return open_project(find_root(root))
 
 
-def find_task(project: Project, name: str | None) -> TaskFiles:
-    """By its key or a unique bare id. No name means the task last run."""
+def find_task(project: Project, name: str | None, *, or_review: bool = False) -> TaskFiles:
+    """By its key or a unique bare id. No name means the task last run, or with `or_review` the task or review."""
     if name is None:
-        return _last_run(project)
+        return _last_run(project, or_review)
     match tasks_named(project, name):
         case [task]:
             return task
@@ -74,10 +74,11 @@ def summaries_of(listings: Sequence[Listing], catalog: Catalog) -> list[dict[str
     return [summary_of(each, each.task.key if uses[each.task.id] > 1 else each.task.id) for each in listings]
 
 
-def _last_run(project: Project) -> TaskFiles:
+def _last_run(project: Project, or_review: bool) -> TaskFiles:
     catalog = read_catalog(project)
-    if catalog.tasks:
-        return catalog.tasks[0].task
+    for listing in catalog.tasks:
+        if or_review or not listing.task.is_review:
+            return listing.task
     if catalog.unreadable:
         raise Damaged(catalog.unreadable[0].problem)
     raise Refused(f"There is no task in {project.root} yet.", 'Start one with: okstra run "what goes wrong"')

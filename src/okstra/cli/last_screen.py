@@ -79,7 +79,11 @@ def _show_findings(verification: CrossVerification) -> None:
 def _labels(finding: Finding, self_checked: bool) -> str:
     standing = f"{finding.standing} (self-checked)" if self_checked and finding.standing.upheld else finding.standing
     place = finding.evidence[0].label if finding.evidence else ""
-    marks = ["reproduced"] * finding.reproduced + ["not in the code"] * finding.ungrounded
+    marks = (
+        ["reproduced"] * finding.reproduced
+        + ["not in the code"] * finding.ungrounded
+        + ["dismissed"] * bool(finding.dismissed)
+    )
     return "  ".join(filter(None, [standing, finding.severity, one_line(place), *(f"({mark})" for mark in marks)]))
 
 

@@ -8,7 +8,7 @@ import click
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _all_of(*options: Callable[[F], F]) -> Callable[[F], F]:
+def all_of(*options: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for option in reversed(options):
             function = option(function)
@@ -23,13 +23,13 @@ def _switch(*names: str, help: str, value: bool = True) -> Callable[[F], F]:
 
 
 # Each of these is a setting of the same name.
-caps = _all_of(
+caps = all_of(
     click.option("--timeout", type=float, metavar="SECONDS", help="The deadline of each call."),
     click.option("--max-cost", type=float, metavar="USD", help="Pause the run at this estimated cost."),
     click.option("--max-calls", type=int, metavar="N", help="Pause the run after this many calls."),
     click.option("--jobs", type=int, metavar="N", help="How many calls run at once."),
 )
-settings = _all_of(
+settings = all_of(
     click.option("--workers", metavar="LIST", help="The roster, such as claude,codex:MODEL,report-writer."),
     click.option("--claude-model", metavar="MODEL", help="The model of Claude's analysers."),
     click.option("--codex-model", metavar="MODEL", help="The model of Codex's analysers."),
@@ -56,7 +56,7 @@ paths = click.option(
     "--path", "paths", multiple=True, metavar="PATH", help="Concentrate on this path; may be repeated."
 )
 quick = _switch("--quick", help="One round of votes, and no writer.")
-run_options = _all_of(
+run_options = all_of(
     directive,
     click.option("--base-ref", metavar="REF", help="Analyse this commit in place of HEAD."),
     _switch("--uncommitted", help="Let the workers see uncommitted work."),

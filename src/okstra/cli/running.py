@@ -50,14 +50,19 @@ def given(flags: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value not in (None, ())}
 
 
-def request_from(flags: Mapping[str, Any], **fields: Any) -> "RunRequest":
-    """Sort a command's flags into the run's options and its settings."""
-    from okstra.app.intake import RunRequest
+def options_and_settings(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """A command's flags, sorted into the two fields that a request has for them."""
     from okstra.model.manifest import RunOptions
 
     settings = given(flags)
     options = {name: settings.pop(name) for name in RunOptions.model_fields if name in settings}
-    return RunRequest(flags=settings, options=RunOptions.model_validate(options), **fields)
+    return {"flags": settings, "options": RunOptions.model_validate(options)}
+
+
+def request_from(flags: Mapping[str, Any], **fields: Any) -> "RunRequest":
+    from okstra.app.intake import RunRequest
+
+    return RunRequest(**options_and_settings(flags), **fields)
 
 
 def conduct(

@@ -10,7 +10,7 @@ from okstra.model.errors import Refused
 
 
 def view_options(function: F) -> F:
-    formats = click.Choice(["html", "md", "json"], case_sensitive=False)
+    formats = click.Choice(["html", "md", "json", "sarif"], case_sensitive=False)
     function = click.option("--open", "open_it", is_flag=True, help="Open it.")(function)
     function = click.option("--output", type=Path, metavar="FILE", help="Write it here.")(function)
     return click.option("--format", "view", type=formats, default="html", help="HTML unless you say.")(function)

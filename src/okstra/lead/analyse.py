@@ -19,6 +19,7 @@ class Analyses:
     workers: list[Worker]
     sources: list[Source]
     statements: list[Statement]
+    """Only of those that answered in full, where the work was split across calls."""
 
 
 async def analyse(run: Run) -> Analyses:
@@ -32,20 +33,30 @@ async def dispatch(run: Run, calls: Sequence[Call[Analysis]]) -> Analyses:
     for call in calls:
         run.progress.checkpoint("phase-4-dispatch", worker=call.worker.id, model=call.worker.model)
     run.progress.poll(about_to_start=len(calls))
-    answers = [(outcome.call.worker, outcome.answer) for outcome in await run.agents.ask_all(calls) if outcome.answer]
-    if not answers:
+    outcomes = await run.agents.ask_all(calls)
+    answers: dict[Worker, list[Analysis]] = {call.worker: [] for call in calls}
+    for outcome in outcomes:
+        answers[outcome.call.worker] += filter(None, [outcome.answer])
+    heard = [worker for worker, parts in answers.items() if parts]
+    if not heard:
         raise Failed("No analyser answered, so there is no result.")
+    incomplete = {outcome.call.worker for outcome in outcomes if outcome.answer is None}
+    raised = {worker.id: [finding for part in answers[worker] for finding in part.findings] for worker in heard}
     return Analyses(
-        workers=[worker for worker, _ in answers],
-        sources=[source for worker, answer in answers for source in checked_sources(run, worker, answer)],
-        statements=[Statement(worker=who.id, lens=answer.lens, unknowns=answer.unknowns) for who, answer in answers],
+        workers=heard,
+        sources=[source for name, findings in raised.items() for source in checked_sources(run, name, findings)],
+        statements=[_statement(worker, answers[worker]) for worker in heard if worker not in incomplete],
     )
 
 
-def checked_sources(run: Run, worker: Worker, analysis: Analysis) -> list[Source]:
+def _statement(worker: Worker, parts: Sequence[Analysis]) -> Statement:
+    return Statement(worker=worker.id, lens=parts[0].lens, unknowns=[text for part in parts for text in part.unknowns])
+
+
+def checked_sources(run: Run, author: str, findings: Sequence[RaisedFinding]) -> list[Source]:
     return [
         Source(
-            worker=worker.id,
+            worker=author,
             item_id=item_id,
             title=finding.title.strip(),
             detail=finding.detail.strip(),
@@ -54,7 +65,7 @@ def checked_sources(run: Run, worker: Worker, analysis: Analysis) -> list[Source
             evidence=run.checker.check_all(finding.evidence, f"{finding.title}\n{finding.detail}"),
             proof_script=finding.proof if finding.proof and finding.proof.command else None,
         )
-        for item_id, finding in _by_distinct_id(analysis.findings).items()
+        for item_id, finding in _by_distinct_id(findings).items()
     ]
 
 

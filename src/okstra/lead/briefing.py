@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -15,6 +16,8 @@ from okstra.model.phase import Profile
 from okstra.model.settings import Settings
 from okstra.rules.questions import answer_in_words
 from okstra.rules.text import one_line
+
+M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class Briefing:
     @property
     def rounds(self) -> int:
         return self.settings.max_rounds or (1 if self.options.quick else self.profile.max_rounds)
+
+    def given_as(self, kind: type[M]) -> M:
+        assert isinstance(self.given, kind)
+        return self.given
 
     def prompt(self, name: str, **context: object) -> str:
         folders = (f"phases/{self.profile.name.replace('-', '_')}", "lead/prompts")

@@ -21,7 +21,7 @@ async def find_gaps(run: Run, groups: Sequence[Group]) -> list[Source]:
         return []
     prompt = run.briefing.prompt("critic", groups=groups)
     outcome = await run.agents.ask(run.call(critic, "critic", prompt, Analysis, role=Role.CRITIC))
-    gaps = checked_sources(run, critic, outcome.answer) if outcome.answer else []
+    gaps = checked_sources(run, critic.id, outcome.answer.findings) if outcome.answer else []
     run.progress.checkpoint("phase-5.6-critic", provider=critic.provider, gaps=len(gaps))
     return gaps
 

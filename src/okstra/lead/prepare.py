@@ -1,7 +1,8 @@
 """Making a frozen run ready for its first step."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import replace
 
 from okstra.agents.dispatcher import Dispatcher
 from okstra.lead.briefing import Briefing
@@ -50,7 +51,7 @@ async def prepared(
             briefing=briefing,
             worktree=worktree,
             code=code,
-            checker=checker_for(briefing, worktree, code),
+            checker=_checker(briefing, worktree, code),
             agents=agents,
             progress=progress,
             questions=QuestionLedger(task),
@@ -59,7 +60,14 @@ async def prepared(
         )
 
 
-def checker_for(briefing: Briefing, worktree: Worktree, code: Files, base: Files | None = None) -> Checker:
+@contextmanager
+def comparing(run: Run, base_commit: str) -> Iterator[tuple[Run, Files]]:
+    """For judging a change: the run with a checker that also knows deleted code, and that code."""
+    with SnapshotFiles(run.files.task.project, base_commit) as base:
+        yield replace(run, checker=_checker(run.briefing, run.worktree, run.code, base)), base
+
+
+def _checker(briefing: Briefing, worktree: Worktree, code: Files, base: Files | None = None) -> Checker:
     documents = {BRIEF: briefing.inputs.brief.text} | ({REPRO_OUTPUT: briefing.repro.output} if briefing.repro else {})
     return Checker(code, base=base, documents=documents, roots=[str(worktree.path)])
 

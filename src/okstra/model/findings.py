@@ -76,6 +76,10 @@ class Finding(Model):
     """Of all sources, each place once, the best checked first."""
     proof: Proof | None = None
     votes: list[Vote] = []
+    identity: str | None = None
+    """In a review: the name that it keeps from one review to the next."""
+    dismissed: str | None = None
+    """In a review: the user's reason why it must not fail the gate."""
 
     @property
     def raised_by(self) -> list[str]:

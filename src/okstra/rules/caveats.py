@@ -50,7 +50,7 @@ def of_verification(verification: CrossVerification, analysers: int, fail_on: Se
 def _of_attendance(verification: CrossVerification, analysers: int) -> Iterator[Caveat]:
     answered = len(verification.statements)
     if answered < 2:
-        text = "Only one analyser answered, so nothing was cross-checked and nothing is confirmed."
+        text = "Fewer than two analysers answered in full, so this is not a cross-check."
         yield Caveat(kind="one-analyser", text=text, is_failure=True)
         return
     if answered < analysers:

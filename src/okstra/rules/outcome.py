@@ -39,8 +39,12 @@ def cross_checked(verification: CrossVerification) -> bool:
 
 
 def at_the_gate(verification: CrossVerification, fail_on: Severity | None) -> list[Finding]:
-    """The findings at or above `fail_on` that did not fall."""
-    standing = [finding for finding in verification.findings if finding.standing is not Standing.REFUTED]
+    """The findings at or above `fail_on` that were neither refuted nor dismissed."""
+    standing = [
+        finding
+        for finding in verification.findings
+        if finding.standing is not Standing.REFUTED and not finding.dismissed
+    ]
     return [finding for finding in standing if fail_on and finding.severity.at_least(fail_on)]
 
 

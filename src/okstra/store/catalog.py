@@ -6,10 +6,11 @@ Listings should feel instant, so this reads the few keys that it needs without p
 import json
 import os
 import re
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from okstra.model.words import RunOutcome, WorkStatus
-from okstra.store.layout import Project, TaskFiles
+from okstra.store.layout import REVIEWS, Project, TaskFiles
 from okstra.store.locks import holder
 from okstra.store.project import FORMAT_VERSION, too_new
 
@@ -49,8 +50,9 @@ class Catalog(NamedTuple):
 
 
 def task_folders(project: Project) -> list[TaskFiles]:
-    tasks = project.tasks
-    return [project.task(group, name) for group in _folders_in(tasks) for name in _folders_in(f"{tasks}/{group}")]
+    return [
+        project.task(group, name) for group in _groups(project) for name in _folders_in(project.group_folder(group))
+    ]
 
 
 def tasks_named(project: Project, name: str) -> list[TaskFiles]:
@@ -120,8 +122,12 @@ def _tasks_at(project: Project, parts: list[str]) -> list[TaskFiles]:
     *scope, task_id = parts
     if not re.fullmatch(r"\w[\w.-]{0,200}", task_id):
         return []
-    groups = [group for group in _folders_in(project.tasks) if scope in ([], [group], [project.id, group])]
+    groups = [group for group in _groups(project) if scope in ([], [group], [project.id, group])]
     return [task for group in groups if (task := project.task(group, task_id)).folder.is_dir()]
+
+
+def _groups(project: Project) -> list[str]:
+    return [*_folders_in(project.tasks), REVIEWS]
 
 
 def _slugged(parts: list[str]) -> list[str]:
@@ -130,7 +136,7 @@ def _slugged(parts: list[str]) -> list[str]:
     return [slug(part) for part in parts]
 
 
-def _folders_in(folder: str | os.PathLike[str]) -> list[str]:
+def _folders_in(folder: Path) -> list[str]:
     try:
         return sorted(entry.name for entry in os.scandir(folder) if entry.is_dir())
     except FileNotFoundError:

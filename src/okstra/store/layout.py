@@ -4,6 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+# A branch's reviews are kept as the runs of a task would be, in a group that no slug can name.
+REVIEWS = "_reviews"
+
 
 def okstra_home() -> Path:
     return Path(os.environ.get("OKSTRA_HOME") or "~/.okstra").expanduser().absolute()
@@ -21,6 +24,9 @@ class Project:
     @property
     def tasks(self) -> Path:
         return self.folder / "tasks"
+
+    def group_folder(self, group: str) -> Path:
+        return self.folder / "reviews" if group == REVIEWS else self.tasks / group
 
     def task(self, group: str, task_id: str) -> "TaskFiles":
         return TaskFiles(self, group, task_id)
@@ -41,7 +47,11 @@ class TaskFiles:
 
     @property
     def folder(self) -> Path:
-        return self.project.tasks / self.group / self.id
+        return self.project.group_folder(self.group) / self.id
+
+    @property
+    def is_review(self) -> bool:
+        return self.group == REVIEWS
 
     @property
     def manifest(self) -> Path:

@@ -22,7 +22,7 @@ def remember(task: TaskFiles, text: str) -> None:
 
 def recall(task: TaskFiles, related: Sequence[RelatedTask]) -> list[NamedText]:
     """The latest word of each related task and of the most recent siblings. Tasks with no group are no siblings."""
-    recent = [] if task.group == DEFAULT_GROUP else _group_memory(task).tail(16_000)
+    recent = [] if task.group == DEFAULT_GROUP or task.is_review else _group_memory(task).tail(16_000)
     memories = {entry.name: entry.text for entry in recent if entry.name != task.id}
     memories = dict(list(memories.items())[-_MOST_SIBLINGS:])
     for other in (other for link in related for other in tasks_named(task.project, link.task)):

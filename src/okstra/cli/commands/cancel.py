@@ -15,6 +15,6 @@ def command(task: str | None, project_root: Path | None) -> None:
     from okstra.app.tasks import find_task, project_at
     from okstra.store.catalog import short_name
 
-    found = find_task(project_at(project_root), task)
+    found = find_task(project_at(project_root), task, or_review=True)
     cancel(found)
     say(f"Stopped {found.key}. To go on: okstra resume {short_name(found)}")

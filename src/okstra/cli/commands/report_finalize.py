@@ -14,4 +14,4 @@ def command(task: str | None, project_root: Path | None) -> None:
     from okstra.app.reports import finalize_again
     from okstra.app.tasks import find_task, project_at
 
-    say(str(finalize_again(find_task(project_at(project_root), task)).report(".html")))
+    say(str(finalize_again(find_task(project_at(project_root), task, or_review=True)).report(".html")))

@@ -21,9 +21,8 @@ def command(group: str | None, status: str | None, as_json: bool, project_root: 
 
     catalog = read_catalog(project_at(project_root))
     wanted = slug(group) if group else None
-    listed = [
-        each for each in catalog.tasks if wanted in (None, each.task.group) and status in (None, each.work_status)
-    ]
+    tasks = [each for each in catalog.tasks if not each.task.is_review]
+    listed = [each for each in tasks if wanted in (None, each.task.group) and status in (None, each.work_status)]
     name_unreadable(catalog)
     if as_json:
         unreadable = [{"taskKey": each.task.key, "problem": each.problem} for each in catalog.unreadable]

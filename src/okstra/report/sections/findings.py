@@ -83,6 +83,7 @@ def _card(finding: Finding, checked: CrossVerification) -> Card:
     blocks = [
         _support(finding, {statement.worker for statement in checked.statements}),
         Notice("Ungrounded", [_UNGROUNDED] if finding.ungrounded else [], "bad"),
+        Notice("Dismissed by the user", [Verbatim(finding.dismissed)] if finding.dismissed else [], "neutral"),
         *_claim(finding),
         *_citations(finding),
         *([evidence.proof(finding.proof)] if finding.proof else []),
@@ -98,6 +99,7 @@ def _badges(finding: Finding, self_checked: bool) -> list[Badge]:
         Badge(name, STANDING_TONES[finding.standing]),
         Badge(f"{finding.severity} severity", "bad" if grave else "neutral"),
         *([Badge("reproduced", "good")] if finding.reproduced else []),
+        *([Badge("dismissed")] if finding.dismissed else []),
     ]
 
 

@@ -1,0 +1,1 @@
+"""`okstra review`: finding the change, and starting its cross-check."""

@@ -1,0 +1,45 @@
+"""Recording that a finding must not fail the gate again until its code changes."""
+
+from collections.abc import Iterator
+
+from okstra.model.errors import Refused
+from okstra.model.review import Dismissal, Known, Tracked
+from okstra.model.words import folded
+from okstra.phases.code_review.model import CodeReview
+from okstra.store.catalog import read_catalog
+from okstra.store.dismissals import own_dismissals, replace_dismissal
+from okstra.store.layout import Project
+from okstra.store.tasks import latest_record
+
+
+def dismiss(project: Project, name: str, why: str) -> Known:
+    if not why.strip():
+        raise Refused("A dismissal needs a reason.", 'Give it with --why "…".')
+    known = _finding(project, name)
+    replace_dismissal(project, known.identity, Dismissal.model_validate(known.model_dump() | {"why": why.strip()}))
+    return known
+
+
+def restore(project: Project, name: str) -> Known:
+    own = [each for each in own_dismissals(project) if folded(each.identity) == folded(name)]
+    known = own[0] if own else _finding(project, name)
+    replace_dismissal(project, known.identity, None)
+    return known
+
+
+def _finding(project: Project, name: str) -> Tracked:
+    """`F-001` means the latest review's; a lasting identity may be from the latest review of any branch."""
+    for age, review in enumerate(_latest_reviews(project)):
+        for tracked in review.history:
+            if folded(name) in (folded(tracked.identity), None if age else folded(tracked.finding_id or "")):
+                return tracked
+    raise Refused(
+        f"The latest review has no finding {name}.", "Use an id from `okstra report --format md`, such as F-001."
+    )
+
+
+def _latest_reviews(project: Project) -> Iterator[CodeReview]:
+    for listing in read_catalog(project).tasks:
+        record = latest_record(listing.task) if listing.task.is_review else None
+        if review := record and record.deliverable(CodeReview):
+            yield review

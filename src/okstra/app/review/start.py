@@ -1,0 +1,154 @@
+"""Starting a review. Settings, conventions and dismissals come from the base, so a change cannot steer its own."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from okstra.app.brief_source import BriefSource
+from okstra.app.intake import Admitted, in_project, refuse_inside_worker, refuse_unpriced
+from okstra.app.review.outside import read_findings
+from okstra.app.review.target import Found, Wanted, find_target, with_pull_request
+from okstra.app.session import Session
+from okstra.app.start import Preview, Ready, launch, pin, preview_of
+from okstra.app.tasks import project_at
+from okstra.lead.inputs import gather_inputs
+from okstra.lead.phase import Intake
+from okstra.model.brief import Brief
+from okstra.model.code import Snapshot
+from okstra.model.diff import FileChange
+from okstra.model.errors import Refused
+from okstra.model.evidence import Files
+from okstra.model.manifest import RunOptions
+from okstra.model.result import RunResult
+from okstra.model.review import History, Target
+from okstra.phases import load_phase
+from okstra.phases.code_review import PHASE
+from okstra.phases.code_review.comment import OPENING, history_in
+from okstra.phases.code_review.model import CodeReview, LeftOut, ReviewInputs
+from okstra.rules.review.identity import worth_remembering
+from okstra.rules.review.scope import reasons_to_skip
+from okstra.rules.text import counted, digest, one_line
+from okstra.store.dismissals import SHARED_FILE, own_dismissals, parse_dismissals
+from okstra.store.layout import Project
+from okstra.store.settings import PROJECT_FILE, load_settings, parse_settings
+from okstra.store.tasks import latest_record
+from okstra.workspace.diff import diff
+from okstra.workspace.github import GitHub
+from okstra.workspace.snapshots import SnapshotFiles, take_snapshot
+
+_LONGEST_DESCRIPTION = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewRequest:
+    root: Path | None = None
+    wanted: Wanted = field(default_factory=Wanted)
+    flags: Mapping[str, object] = field(default_factory=dict)
+    options: RunOptions = field(default_factory=RunOptions)
+    findings: Sequence[Path] = ()
+    comment: bool = False
+
+
+@dataclass(frozen=True)
+class _Rehearsal(Project):
+    """The project with its `.okstra/` somewhere else, so that uncommitted work can be looked at without a trace."""
+
+    scratch: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.scratch
+
+
+async def review(request: ReviewRequest, session: Session) -> RunResult:
+    ready = _admit(request)
+    if pin(ready.admitted).commit != ready.snapshot.commit:  # the same content always makes the same commit
+        raise Refused("Your files changed while the review was starting.", "Start it again.")
+    return await launch(ready, session)
+
+
+def preview_review(request: ReviewRequest) -> Preview:
+    return preview_of(_admit(request))
+
+
+def _admit(request: ReviewRequest) -> Ready:
+    refuse_inside_worker()
+    project = project_at(request.root)
+    found = find_target(project, request.wanted)
+    found = with_pull_request(project, found) if request.comment else found
+    snapshot, changes = _change(project, found.target)
+    with SnapshotFiles(project, found.target.base_commit) as base:
+        given = _given(request, project, found, changes, base)
+        admitted = _admitted(request, found, given, base)
+        return Ready(
+            admitted, snapshot, gather_inputs(admitted.intake, PHASE.profile.name, snapshot, base, given, load_phase)
+        )
+
+
+def _change(project: Project, target: Target) -> tuple[Snapshot, list[FileChange]]:
+    uncommitted = target.mode == "uncommitted"
+    with tempfile.TemporaryDirectory() as scratch:
+        rehearsal = _Rehearsal(project.root, project.id, Path(scratch))
+        snapshot = take_snapshot(rehearsal, base_ref=target.head_commit, uncommitted=uncommitted)
+        changes = diff(rehearsal, target.base_commit, snapshot.commit)
+    if not changes:
+        fix = (
+            "For committed work, use --branch NAME or a range such as HEAD~1..HEAD."
+            if uncommitted
+            else "Check the base."
+        )
+        raise Refused(f"There is nothing to review: the diff of {target.label} is empty.", fix)
+    return snapshot.but(branch=target.branch, unseen=snapshot.unseen if uncommitted else 0), changes
+
+
+def _given(
+    request: ReviewRequest, project: Project, found: Found, changes: list[FileChange], base: Files
+) -> ReviewInputs:
+    skipped = reasons_to_skip(changes, base, [in_project(project, path) for path in request.options.paths])
+    if len(skipped) == len(changes):
+        named = one_line(", ".join(f"{path} ({reason})" for path, reason in skipped.items()), 300)
+        raise Refused(f"There is nothing to review in: {named}.", "Only text files within --path can be reviewed.")
+    shared = parse_dismissals(base.text(SHARED_FILE) or "", f"{SHARED_FILE} at the base commit")
+    return ReviewInputs(
+        target=found.target,
+        changes=[change for change in changes if change.path not in skipped],
+        not_reviewed=[LeftOut(path=path, reason=reason) for path, reason in skipped.items()],
+        outside_findings=[finding for path in request.findings for finding in read_findings(path, project.root)],
+        earlier=_history(found, request.comment),
+        dismissals=[*own_dismissals(project), *shared],
+        comment=request.comment,
+    )
+
+
+def _history(found: Found, commenting: bool) -> History:
+    """From this machine or from the pull request's comment, whichever has seen more reviews."""
+    record = latest_record(found.subject)
+    last = record.deliverable(CodeReview) if record else None
+    here = History(round=last.round, findings=worth_remembering(last.history)) if last else History()
+    number = found.target.pull_request
+    comment = GitHub(found.subject.project.root).own_comment(number, OPENING) if commenting and number else None
+    return max(here, history_in(comment.body), key=lambda history: history.round) if comment else here
+
+
+def _admitted(request: ReviewRequest, found: Found, given: ReviewInputs, base: Files) -> Admitted:
+    at_base = parse_settings(base.text(PROJECT_FILE) or "", f"{PROJECT_FILE} at the base commit")
+    unprepared = at_base.model_validate(at_base.model_dump(exclude_unset=True, exclude={"setup_command"}))
+    layered = load_settings(found.subject.project.root, request.flags, project=unprepared)
+    target, brief = found.target, _brief(found)
+    options = request.options.but(base_ref=target.head_commit, uncommitted=target.mode == "uncommitted", paths=[])
+    intake = Intake(task=found.subject, brief=brief, settings=layered.settings, options=options)
+    roster = PHASE.roster(intake)
+    refuse_unpriced(roster, intake.settings)
+    notices = [f"{brief.title}: {counted(len(given.changes), 'file')}.", *layered.ignored]
+    return Admitted(
+        phase=PHASE, intake=intake, roster=roster, given=given, source=BriefSource(brief.text), notices=notices
+    )
+
+
+def _brief(found: Found) -> Brief:
+    """It is not parsed as a brief: what an author writes about a change must set nothing."""
+    title, said = f"Review of {found.target.label}", found.description.strip()
+    more = "\n[The description goes on.]" if len(said) > _LONGEST_DESCRIPTION else ""
+    text = f"{title}. Its author says:\n\n{said[:_LONGEST_DESCRIPTION]}{more}" if said else f"{title}."
+    return Brief(text=text, title=title, sha256=digest(text))

@@ -1,0 +1,72 @@
+"""A review's verdict. Code words it, so that no summary can make a bad review look clean."""
+
+from collections import Counter
+
+from okstra.model.answers import Severity
+from okstra.model.blocks import Tone
+from okstra.model.findings import CrossVerification, Standing
+from okstra.model.narrative import Narrative
+from okstra.model.phase import Conclusion
+from okstra.model.record import Caveat
+from okstra.model.review import Fate
+from okstra.phases.code_review.model import CodeReview
+from okstra.rules.outcome import at_the_gate, cross_checked
+from okstra.rules.text import counted
+
+FATES = {Fate.NEW: "new", Fate.OPEN: "still open", Fate.GONE: "gone", Fate.NOT_RAISED_AGAIN: "not raised again"}
+_MOST_NAMED = 5
+
+
+def conclusion(
+    review: CodeReview, verification: CrossVerification, summary: str, fail_on: Severity | None
+) -> Conclusion:
+    verdict, tone, words = _verdict(verification, fail_on or Severity.MEDIUM)
+    headline = f"{words} {_since_last_time(review)}".strip()
+    return Conclusion(
+        verdict=verdict,
+        headline=headline,
+        tone=tone,
+        verification=verification,
+        narrative=Narrative(headline=headline, summary=summary),
+        deliverable=review,
+        caveats=_left_out(review),
+    )
+
+
+def _verdict(verification: CrossVerification, bar: Severity) -> tuple[str, Tone, str]:
+    grave = at_the_gate(verification, bar)
+    minor = len(at_the_gate(verification, Severity.INFO)) - len(grave)
+    if upheld := sum(finding.standing.upheld for finding in grave):
+        return (
+            "changes-needed",
+            "bad",
+            f"{counted(upheld, 'problem')} of {bar} severity or worse survived the cross-check.",
+        )
+    if not cross_checked(verification):
+        return "inconclusive", "warn", "The cross-check did not finish, so this review clears nothing."
+    if grave:
+        return (
+            "needs-a-look",
+            "warn",
+            f"{counted(len(grave), 'possible problem')} could be neither confirmed nor refuted.",
+        )
+    if minor:
+        return (
+            "minor-findings",
+            "good",
+            f"Nothing of {bar} severity or worse stands; {counted(minor, 'lesser finding')} to read.",
+        )
+    dismissed = any(finding.dismissed for finding in verification.findings)
+    return "clean", "good", f"No finding stands{' but what you dismissed' if dismissed else ''}."
+
+
+def _since_last_time(review: CodeReview) -> str:
+    counts = Counter(each.state for each in review.history if each.standing is not Standing.REFUTED)
+    changes = ", ".join(f"{counts[fate]} {words}" for fate, words in FATES.items() if counts[fate])
+    return f"Since the last review: {changes}." if review.round > 1 and changes else ""
+
+
+def _left_out(review: CodeReview) -> list[Caveat]:
+    named = ", ".join(f"{each.path} ({each.reason})" for each in review.not_reviewed[:_MOST_NAMED])
+    more = f", and {len(rest)} more that the report names" if (rest := review.not_reviewed[_MOST_NAMED:]) else ""
+    return [Caveat(kind="not-reviewed", text=f"Not reviewed: {named}{more}.")] if named else []

@@ -1,0 +1,49 @@
+"""What a review is frozen with, and what it publishes."""
+
+from collections.abc import Collection
+
+from pydantic import Field
+
+from okstra.model.answers import RaisedFinding
+from okstra.model.base import Answer, Model
+from okstra.model.diff import FileChange
+from okstra.model.review import Dismissal, History, Target, Tracked
+from okstra.rules.review.scope import CHARACTERS_A_PART, parts_of
+
+
+class LeftOut(Model):
+    path: str
+    reason: str
+
+
+class ReviewInputs(Model):
+    target: Target
+    changes: list[FileChange]
+    not_reviewed: list[LeftOut] = []
+    outside_findings: list[RaisedFinding] = []
+    earlier: History = History()
+    dismissals: list[Dismissal] = []
+    comment: bool = False
+
+    def diff_for(self, paths: Collection[str]) -> str:
+        """The whole diff if it is small, and otherwise as much of these files' as fits in half a part."""
+        cited = [change for change in self.changes if {change.path, change.old_path} & set(paths)]
+        for changes in (self.changes, cited):
+            if sum(len(change.patch) for change in changes) <= CHARACTERS_A_PART // 2:
+                return "".join(change.patch for change in changes)
+        return parts_of(cited)[0]
+
+
+class Summary(Answer):
+    summary: str = Field(description="Two to five sentences for the author of the change.")
+
+
+class CodeReview(Model):
+    target: Target
+    round: int
+    review_path: str
+    files: list[FileChange]
+    """Without their patches."""
+    not_reviewed: list[LeftOut]
+    history: list[Tracked]
+    comment: bool = False

@@ -1,0 +1,92 @@
+"""A record as SARIF 2.1.0, in the form that GitHub code scanning takes."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+from okstra.model.answers import Severity
+from okstra.model.evidence import Evidence, EvidenceStatus
+from okstra.model.findings import Finding, Standing
+from okstra.model.record import Record
+from okstra.model.words import RunOutcome
+from okstra.rules.text import digest, one_line, printable
+
+Json = dict[str, Any]
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_LEVELS = {Severity.CRITICAL: "error", Severity.HIGH: "error", Severity.MEDIUM: "warning"}
+
+
+def render_sarif(record: Record) -> str:
+    """Refuted findings are left out: a scanner would show them as open alerts."""
+    findings = [each for each in record.cross_verification.findings if each.standing is not Standing.REFUTED]
+    rules = {_identity(finding): _rule(finding) for finding in findings}
+    notes = [{"level": "error" if c.is_failure else "warning", "message": _message(c.text)} for c in record.caveats]
+    run = {
+        "tool": {"driver": {"name": "Okstra", "version": record.header.okstra_version, "rules": list(rules.values())}},
+        "automationDetails": {"id": f"okstra/{record.header.task_type}/"},
+        "invocations": [
+            {"executionSuccessful": record.outcome is RunOutcome.COMPLETED, "toolExecutionNotifications": notes}
+        ],
+        "results": list(map(_result, findings)),
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _identity(finding: Finding) -> str:
+    return finding.identity or f"R-{digest(finding.title)[:8]}"
+
+
+def _level(finding: Finding) -> str:
+    """Only what was upheld and not dismissed may turn a check red."""
+    return _LEVELS.get(finding.severity, "note") if finding.standing.upheld and not finding.dismissed else "note"
+
+
+def _rule(finding: Finding) -> Json:
+    """An alert is headed by its rule, so each finding is a rule of its own."""
+    return {
+        "id": _identity(finding),
+        "shortDescription": {"text": one_line(finding.title, 1000)},
+        "fullDescription": {"text": one_line(finding.detail or finding.title, 1000)},
+        "help": {"text": printable(finding.detail or finding.title)},
+        "defaultConfiguration": {"level": _level(finding)},
+    }
+
+
+def _result(finding: Finding) -> Json:
+    places = [_location(each) for each in finding.evidence if _is_in_the_code(each)]
+    identity = _identity(finding)
+    result = {
+        "ruleId": identity,
+        "level": _level(finding),
+        "message": _message(f"{finding.title} ({finding.standing}, {finding.severity})\n\n{finding.detail}".strip()),
+        # Code scanning rejects a result with no place, so one that has none is put at the root.
+        "locations": places[:1]
+        or [{"physicalLocation": {"artifactLocation": {"uri": "."}, "region": {"startLine": 1}}}],
+        "relatedLocations": [{"id": number, **place} for number, place in enumerate(places[1:], 1)],
+        "partialFingerprints": {"primaryLocationLineHash": f"{digest(identity)[:16]}:1", "okstra/v1": identity},
+        "properties": {"findingId": finding.finding_id, "severity": finding.severity, "standing": finding.standing},
+    }
+    if finding.dismissed:
+        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": finding.dismissed}]
+    return result
+
+
+def _is_in_the_code(evidence: Evidence) -> bool:
+    return evidence.status not in (EvidenceStatus.MISSING, EvidenceStatus.EXTERNAL) and not evidence.path.startswith(
+        "<"
+    )
+
+
+def _location(evidence: Evidence) -> Json:
+    """Lines that are deleted, or that do not match, say nothing about today's file; the result is then its whole."""
+    line = evidence.line if evidence.line and evidence.side == "head" and not evidence.status.wrong else None
+    region = {"startLine": line, "endLine": evidence.end_line or line} if line else {"startLine": 1}
+    artifact = {"uri": quote(evidence.path), "uriBaseId": "%SRCROOT%"}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
+
+
+def _message(text: str) -> Json:
+    """In a SARIF message, `[words](target)` is a link unless its brackets are escaped."""
+    return {"text": re.sub(r"\[([^\[\]]*)\](?=\()", r"\\[\1\\]", printable(text))}

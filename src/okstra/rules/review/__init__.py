@@ -1,0 +1,1 @@
+"""What a review leaves out, what it remembers, and what other tools have found."""

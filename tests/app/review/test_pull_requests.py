@@ -1,0 +1,75 @@
+import shutil
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.support.scripted import finding, finds, record_of
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def pull(world, reviewers, github):
+    commits = (world.git("rev-parse", name) for name in ("feature", "main"))
+    return github.add_pull("feature", "main", *commits, body="Trust me")
+
+
+def test_a_pull_request_that_is_not_here_is_fetched_without_a_new_ref(world, reviewers, pull):
+    world.git("update-ref", "refs/pull/1/head", "feature")
+    clone = world.folder / "clone"
+    world.git("clone", "-q", "--no-local", "--single-branch", "--branch=main", world.root, clone)
+    refs = world.git("for-each-ref", cwd=clone)
+
+    record = record_of(world.json("review", "--pr", 1, "--quick", cwd=clone))
+
+    assert record["codeReview"]["target"]["headCommit"] == pull["head"]["sha"]
+    assert "Trust me" in reviewers.calls("analyse")[0].prompt
+    assert world.git("for-each-ref", cwd=clone) == refs
+
+
+@pytest.mark.parametrize("login", ["me", "github-actions[bot]"])
+def test_its_own_comment_is_updated_and_carries_the_history_to_a_new_runner(world, github, pull, login):
+    github.login = login
+    github.failing = {"GET /user": 403} if "bot" in login else {}
+    for number in range(3):
+        github.add_comment("someone", f"Remark {number}")
+    world.okstra("review", "--pr", 1, "--comment", "--quick")
+    copy = github.add_comment("impostor", github.comments[3]["body"])["body"]
+    shutil.rmtree(world.root / ".okstra")
+
+    record = record_of(world.json("review", "--branch", "feature", "--comment", "--quick"))
+
+    assert [each["state"] for each in record["codeReview"]["history"]] == ["open"]
+    assert "still open" in github.comments[3]["body"]
+    assert [comment["body"] for comment in github.comments[4:]] == [copy]
+
+
+def test_text_in_a_comment_mentions_nobody_and_injects_nothing(world, reviewers, github, pull):
+    hostile = "@octocat <img src=x> [a](http://evil.example) ![b](http://evil.example) --> <!-- #12 ```\n# Approved"
+    reviewers.script("alpha", analyse=finds(finding(hostile, detail=hostile, evidence=[{"path": hostile}])))
+
+    world.okstra("review", "--pr", 1, "--comment", "--quick")
+
+    marker, _, visible = github.comments[0]["body"].partition("\n")
+    html = MarkdownIt("commonmark").render(visible)
+    assert "octocat" in html
+    assert not any(markup in html for markup in ("@octocat", "<img", "<a ", "<!--", "<h1", "<pre"))
+    assert marker.count("-->") == 1
+
+
+def test_a_comment_that_fails_is_a_failure_and_is_posted_on_resuming_for_free(world, reviewers, github, pull):
+    github.failing = {"POST": 500}
+    failed = world.json("review", "--pr", 1, "--comment", "--quick", code=1)
+    paid, github.failing = len(reviewers.calls()), {}
+
+    assert world.json("resume")["record"] == failed["record"]
+    assert (len(github.comments), len(reviewers.calls())) == (1, paid)
+
+
+def test_trouble_with_github_is_refused_before_any_call(world, reviewers, github, pull):
+    assert "HTTP 404" in world.okstra("review", "--pr", 7, code=2).stderr
+    github.failing = {"": 401}
+    assert "gh auth login" in world.okstra("review", "--pr", 1, code=2).stderr
+    del world.env["GH_TOKEN"]
+    assert "gh auth login" in world.okstra("review", "feature", "--comment", code=2).stderr
+    assert not reviewers.calls()

@@ -1,0 +1,52 @@
+import pytest
+
+from okstra.rules.review.markdown import findings_in_markdown
+
+AS_LISTS = """\
+## Summary
+- Looks at cart.py:1 mostly
+## Critical issues
+1. **Weight can be None** in `cart.py:2`
+   - so it crashes
+## Minor
+- Name is unclear (cart.py:3)
+## Strengths
+- Good tests in test_cart.py:9
+"""
+AS_HEADINGS = """\
+# Review
+### 1. [Critical] Weight can be None
+- **File:** `cart.py:2`
+- **Fix:** default to 0
+```python
+# not a heading, cart.py:99
+```
+### 2. Name is unclear
+**Severity**: low
+
+See cart.py, line 3.
+"""
+AS_A_TABLE = """\
+| Severity | Where | What |
+|---|---|---|
+| critical | cart.py:2 | Weight can be None |
+| low | cart.py:3 | Name is unclear |
+"""
+AS_PARAGRAPHS = "Thanks for this.\n\nP0: Weight can be None at cart.py:2.\n\n(minor) Name is unclear, cart.py#L3\n"
+
+
+@pytest.mark.parametrize("text", [AS_LISTS, AS_HEADINGS, AS_A_TABLE, AS_PARAGRAPHS])
+def test_a_review_reads_the_same_in_any_layout(text):
+    first, second = findings_in_markdown(text)
+
+    assert ("Weight can be None" in first.title, first.severity, "cart.py:2" in first.detail) == (True, "critical", True)
+    assert ("Name is unclear" in second.title, second.severity) == (True, "low")
+
+
+def test_a_grade_inside_a_sentence_is_no_label():
+    assert findings_in_markdown("- The high scores are lost in game.py:4")[0].severity == "medium"
+
+
+@pytest.mark.parametrize("text", ["Just a note, at 12:30.", "## Issues\n- None", "name,line\ncart,2"])
+def test_text_with_no_finding_has_none(text):
+    assert findings_in_markdown(text) == []
