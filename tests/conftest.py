@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.agents import MODELS, install
+from tests.support.github import GitHubStandIn
 from tests.support.scripted import CART, Agents
 from tests.support.standin import StandIn
 from tests.support.world import World
@@ -59,6 +60,19 @@ def real_agent(inside, monkeypatch):
             return api
 
         yield start
+
+
+@pytest.fixture
+def github(world):
+    with GitHubStandIn(world) as server:
+        yield server
+
+
+def pytest_collection_modifyitems(config, items):
+    """Outside data is no part of the project, so the tests that read it exist only where it is given."""
+    if not os.environ.get("OKSTRA_DATA"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("outside_data")])
+        items[:] = [item for item in items if not item.get_closest_marker("outside_data")]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -49,7 +49,11 @@ def test_the_target_is_resolved_without_a_trace_and_reviews_are_never_overwritte
     reviewed(world, "--branch", "feature")
     second = world.json("code-review", "target", "feature")
 
-    assert (first["mode"], first["baseCommit"], first["headCommit"]) == ("branch", base, world.git("rev-parse", "feature"))
+    assert (first["mode"], first["baseCommit"], first["headCommit"]) == (
+        "branch",
+        base,
+        world.git("rev-parse", "feature"),
+    )
     assert "Summing a weight" in Path(first["reviewPath"]).read_text()
     assert (first["reviewPath"][-6:], second["reviewPath"][-6:], second["round"]) == ("-01.md", "-02.md", 2)
     assert "main moved on" not in reviewers.calls("analyse")[0].prompt
@@ -65,7 +69,10 @@ def test_a_range_or_a_commit_shows_its_diff_and_what_its_author_said(world, revi
 
 
 def test_a_deleted_line_can_be_cited(world, reviewers):
-    both(reviewers, analyse=finds(finding("Check gone", evidence=[{"path": "cart.py", "line": 2, "quote": "check_owner(cart)"}])))
+    both(
+        reviewers,
+        analyse=finds(finding("Check gone", evidence=[{"path": "cart.py", "line": 2, "quote": "check_owner(cart)"}])),
+    )
 
     (place,) = reviewed(world, "feature")["crossVerification"]["findings"][0]["evidence"]
 
@@ -88,7 +95,10 @@ def test_what_is_not_reviewed_is_named_and_a_change_cannot_hide_its_own_files(wo
         "logo.png": "binary",
         "uv.lock": "generated",
     }
-    assert {each["path"]: each["status"] for each in review["files"]}.items() >= {"new.py": "renamed", "gone.py": "deleted"}.items()
+    assert {each["path"]: each["status"] for each in review["files"]}.items() >= {
+        "new.py": "renamed",
+        "gone.py": "deleted",
+    }.items()
     assert "+steal()" in reviewers.calls("analyse")[0].prompt
 
 
@@ -120,7 +130,10 @@ def test_a_second_review_says_what_changed_although_lines_and_words_did(world, r
         return [{"path": "more.py", "quote": quote}]
 
     world.commit({"more.py": "first = open(name)\nsecond = eval(text)\n"})
-    more = [finding("A file leaks", evidence=at("first = open(name)")), finding("Eval is unsafe", evidence=at("eval(text)"))]
+    more = [
+        finding("A file leaks", evidence=at("first = open(name)")),
+        finding("Eval is unsafe", evidence=at("eval(text)")),
+    ]
     both(reviewers, analyse=finds("Summing a weight of None crashes", *more))
     first = reviewed(world, "feature")
     world.commit({"cart.py": "# Moved\n\n" + CART, "more.py": "first = open(name)\nsecond = int(text)\n"})
@@ -190,7 +203,9 @@ def test_real_sarif_is_judged_and_gives_no_support(world, reviewers):
 def sarif(world, reviewers):
     world.commit({"dir ü/a b.py": "risky_call()\n"})
     odd = finding("See [this](http://x)", "low", [{"path": "dir ü/a b.py", "line": 1, "quote": "risky_call()"}])
-    reviewers.script("alpha", analyse=finds("Summing a weight of None crashes", odd, finding("Nowhere", evidence=[]), "False"))
+    reviewers.script(
+        "alpha", analyse=finds("Summing a weight of None crashes", odd, finding("Nowhere", evidence=[]), "False")
+    )
     reviewers.script("beta", vote={"votes": {"False": REFUTE, "": {"verdict": "agree"}}})
     reviewed(world, "feature")
     return json.loads(world.okstra("report", "--format", "sarif").stdout)

@@ -40,7 +40,12 @@ def test_a_failed_fix_is_still_open():
 
 @pytest.mark.parametrize(
     ("deleted", "text", "state"),
-    [(False, f"\t{LINE}\n", "not-raised-again"), (False, "", "gone"), (True, "", "not-raised-again"), (True, LINE, "gone")],
+    [
+        (False, f"\t{LINE}\n", "not-raised-again"),
+        (False, "", "gone"),
+        (True, "", "not-raised-again"),
+        (True, LINE, "gone"),
+    ],
 )
 def test_a_finding_is_gone_only_if_its_code_changed(deleted, text, state):
     assert states([], [known("Bad", identity="R-1", deleted=deleted)], {"cart.py": text}) == [("R-1", state)]

@@ -39,7 +39,11 @@ AS_PARAGRAPHS = "Thanks for this.\n\nP0: Weight can be None at cart.py:2.\n\n(mi
 def test_a_review_reads_the_same_in_any_layout(text):
     first, second = findings_in_markdown(text)
 
-    assert ("Weight can be None" in first.title, first.severity, "cart.py:2" in first.detail) == (True, "critical", True)
+    assert ("Weight can be None" in first.title, first.severity, "cart.py:2" in first.detail) == (
+        True,
+        "critical",
+        True,
+    )
     assert ("Name is unclear" in second.title, second.severity) == (True, "low")
 
 

@@ -9,7 +9,7 @@ from okstra.cli.running import RunCommand, finish, watched
 
 
 @click.command("demo", cls=RunCommand, epilog="Example: okstra demo bug --dir /tmp/try-okstra")
-@click.argument("name", type=click.Choice(["bug", "feature"]), default="bug")
+@click.argument("name", type=click.Choice(["bug", "review", "feature"]), default="bug")
 @click.option(
     "--dir", "folder", type=click.Path(file_okay=False, path_type=Path), help="Where; by default a new folder."
 )

@@ -125,7 +125,9 @@ def _overlap(one: str, other: str, code: str = "") -> float:
 
 
 def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:5] for word in re.findall(r"[^\W_]{3,}", text.casefold()) if not _FILLER.fullmatch(word)}
+    return {
+        word.removesuffix("s")[:5] for word in re.findall(r"[^\W_]{3,}", text.casefold()) if not _FILLER.fullmatch(word)
+    }
 
 
 def _new_identity(known: Known, taken: set[str]) -> str:

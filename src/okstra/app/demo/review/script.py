@@ -21,7 +21,9 @@ def answer(asked: Asked) -> Json | None:
         return ballot(asked, _votes())
     if asked.fields == {"summary"}:
         more = " Then mend the offset, which starts one page too late." if OFFSET in asked.prompt else ""
-        return {"summary": f"The change adds paging to `orders_of()`. Put the owner check back in `order()` first.{more}"}
+        return {
+            "summary": f"The change adds paging to `orders_of()`. Put the owner check back in `order()` first.{more}"
+        }
     return None
 
 
@@ -29,7 +31,9 @@ def _findings(worker: str) -> list[Json]:
     deleted = [{"path": "orders.py", "line": 12, "quote": "if found.user_id != user.id:"}]
     owner = {"severity": "critical", "evidence": deleted}
     if worker == "scripted-a":
-        return [owner | {"title": OWNER, "detail": "`user` is now unused. Counting through ids reads everyone's orders."}]
+        return [
+            owner | {"title": OWNER, "detail": "`user` is now unused. Counting through ids reads everyone's orders."}
+        ]
     if worker == "scripted-b":
         return [owner | {"title": OWNER_AGAIN, "detail": "Nothing else compares the order's owner with the caller."}]
     injection = {"title": INJECTION, "severity": "high", "evidence": [cite("orders.py", "LIMIT ? OFFSET ?")]}
