@@ -192,7 +192,7 @@ def test_what_is_empty_is_left_out(read):
 
 
 def test_links_lead_somewhere():
-    tags = read_html(full_record(), [*full_deliverable(), b.Paragraph(b.Ref("F-999"))]).tags
+    tags = read_html(full_record(), [*full_deliverable(), b.Paragraph(b.Ref("F-999")), b.Card("A", [], "Stage 1")]).tags
     targets = {attributes["href"] for name, attributes in tags if name == "a" and "href" in attributes}
-    assert "#F-001" in targets
+    assert {"#F-001", "#Stage-1"} <= targets
     assert targets <= {f"#{attributes.get('id')}" for _, attributes in tags}

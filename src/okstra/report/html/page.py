@@ -6,7 +6,7 @@ from okstra.model import blocks as b
 from okstra.report.html import forms
 from okstra.report.html.figures import figure
 from okstra.report.html.tags import Html, joined, tag
-from okstra.report.html.text import Typesetter
+from okstra.report.html.text import Typesetter, anchor
 from okstra.report.language import Language
 from okstra.report.outline import shown, walk
 from okstra.report.sections.questions import approval
@@ -28,10 +28,10 @@ class Page:
 
     def body(self) -> Html:
         parts = {f"part-{number}": block for number, block in enumerate(shown(self.document.body), 1)}
-        main = tag("main", self._opening(), *(self._block(block, 2, anchor) for anchor, block in parts.items()))
+        main = tag("main", self._opening(), *(self._block(block, 2, name) for name, block in parts.items()))
         links = [
-            tag("a", self.text.inline(block.title), href=f"#{anchor}", class_=block.folded and "folded")
-            for anchor, block in parts.items()
+            tag("a", self.text.say(block.title).replace("`", ""), href=f"#{name}", class_=block.folded and "folded")
+            for name, block in parts.items()
             if isinstance(block, b.Section)
         ]
         return joined(
@@ -57,10 +57,10 @@ class Page:
     def _blocks(self, blocks: Sequence[b.Block], level: int) -> Html:
         return joined(self._block(block, level) for block in shown(blocks))
 
-    def _block(self, block: b.Block, level: int, anchor: str = "") -> Html:
+    def _block(self, block: b.Block, level: int, name: str = "") -> Html:
         match block:
             case b.Section():
-                return self._section(block, level, anchor)
+                return self._section(block, level, name)
             case b.Card():
                 return self._card(block, level)
             case b.Remark(speaker, blocks, tone):
@@ -79,13 +79,13 @@ class Page:
     def _heading(self, title: str, level: int) -> Html:
         return tag(f"h{min(level, 6)}", self.text.inline(title))
 
-    def _section(self, section: b.Section, level: int, anchor: str) -> Html:
+    def _section(self, section: b.Section, level: int, name: str) -> Html:
         heading, inner = self._heading(section.title, level), self._blocks(section.blocks, level + 1)
         if section.folded:
-            return tag("details", tag("summary", heading), inner, id=anchor)
-        return tag("section", heading, inner, id=anchor)
+            return tag("details", tag("summary", heading), inner, id=name)
+        return tag("section", heading, inner, id=name)
 
     def _card(self, card: b.Card, level: int) -> Html:
         labels = self.text.inline([b.Ref(card.id) if card.id else "", *card.badges])
         head = tag("header", self._heading(card.title, level), tag("p", labels, class_="labels") if labels else "")
-        return tag("article", head, self._blocks(card.blocks, level + 1), id=card.id, class_=card.tone)
+        return tag("article", head, self._blocks(card.blocks, level + 1), id=anchor(card.id), class_=card.tone)

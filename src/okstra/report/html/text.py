@@ -40,7 +40,7 @@ class Typesetter:
             case b.Badge(text, tone):
                 return tag("span", self.inline(text), class_=f"badge {tone}")
             case b.Ref(target):
-                return tag("a", target, class_="id", href=target in self.anchors and f"#{target}")
+                return tag("a", target, class_="id", href=target in self.anchors and f"#{anchor(target)}")
         return self._words(self.say(span))
 
     def _words(self, text: str) -> Html:
@@ -102,6 +102,10 @@ class Typesetter:
         ]
         wide = len(labels) > _PHONE_COLUMNS and _characters_across(table) > _PHONE_CHARACTERS
         return tag("div", tag("table", tag("thead", head), tag("tbody", *rows), class_=wide and "wide"), class_="table")
+
+
+def anchor(card_id: str) -> str:
+    return "-".join(card_id.split())
 
 
 def _characters_across(table: b.Table) -> int:

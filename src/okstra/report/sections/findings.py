@@ -94,10 +94,11 @@ def _card(finding: Finding, checked: CrossVerification) -> Card:
 
 def _badges(finding: Finding, self_checked: bool) -> list[Badge]:
     name, _ = standing_words(finding.standing, self_checked)
+    severity = "informational" if finding.severity is Severity.INFO else f"{finding.severity} severity"
     grave = finding.severity.at_least(Severity.HIGH) and finding.standing is not Standing.REFUTED
     return [
         Badge(name, STANDING_TONES[finding.standing]),
-        Badge(f"{finding.severity} severity", "bad" if grave else "neutral"),
+        Badge(severity, "bad" if grave else "neutral"),
         *([Badge("reproduced", "good")] if finding.reproduced else []),
         *([Badge("dismissed")] if finding.dismissed else []),
     ]
@@ -123,13 +124,12 @@ def _claim(finding: Finding) -> list[Block]:
     """A merged finding is told by each of its sources, so that a wrong merge can be seen."""
     if len(finding.sources) < 2:
         return [Paragraph(finding.detail)]
-    return [_source(source, finding) for source in finding.sources]
+    return [remark for source in finding.sources if (remark := _source(source, finding)).blocks]
 
 
 def _source(source: Source, finding: Finding) -> Remark:
     words = [text for text in (source.title, source.detail) if text.strip() and text != finding.title]
-    label = "in its own words" if words else "put it as the title does"
-    return Remark([Verbatim(source.worker), Badge(label)], [Paragraph(text) for text in words])
+    return Remark([Verbatim(source.worker), Badge("in its own words")], [Paragraph(text) for text in words])
 
 
 def _citations(finding: Finding) -> list[Block]:

@@ -77,7 +77,8 @@ def _answer(question: Question) -> Facts:
 
 def approval(form: ApprovalForm, task_key: str) -> Form:
     choices = [Choice(option, title) for option, title in form.options]
-    typed = Command("At a terminal", shlex.join(["okstra", "approve", task_key]))
+    how = "Add `--implementation-option ID` to pick another than the recommended one." if choices[1:] else ""
+    typed = Command("At a terminal", shlex.join(["okstra", "approve", task_key]), how)
     return Form([Field("option", choices, typed)], "Save approval", "Approve this plan", form.plan_digest)
 
 
