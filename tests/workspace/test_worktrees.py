@@ -55,7 +55,7 @@ def test_the_guard_outlives_the_removal_of_the_whole_copy(shop, world):
     world.commit({"a.py": "a\n"})
     with shop.worktree() as worktree:
         shutil.rmtree(worktree.path)
-        assert worktree.changes() == ["a.py", ".git"]
+        assert worktree.changes() == [".git", "a.py"]
         worktree.restore()
         assert content(worktree.path) == {"a.py": "a\n"}
 

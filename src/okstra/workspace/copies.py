@@ -49,7 +49,6 @@ def _claim(registry: Registry, task: TaskFiles, kind: Kind, path: Path) -> Reser
 
 def _move(registry: Registry, spare: Reservation, wanted: Reservation) -> Reservation:
     """Both paths are reserved while the folder moves, so a kill never leaves it unowned."""
-    assert spare.path and wanted.path
     registry.put(wanted)
     with suppress(OSError):  # someone deleted the spare; the copy is then made afresh
         spare.path.rename(wanted.path)
@@ -71,7 +70,7 @@ def _idle(registry: Registry, like: Reservation) -> list[Reservation]:
 
 def _release(reservation: Reservation, awaited: bool, using: ExitStack) -> None:
     with open_registry() as registry:
-        if reservation.path and (current := registry.at(reservation.path)):
+        if current := registry.at(reservation.path):
             registry.put(current.but(awaited=awaited))
         using.close()
         surplus = _surplus(_idle(registry, reservation))
@@ -88,7 +87,6 @@ def _surplus(idle: list[Reservation]) -> list[Reservation]:
 
 def discard_copy(copy: Reservation) -> bool:
     """Remove a copy, unless a run has taken it meanwhile."""
-    assert copy.path
     with ExitStack() as using:
         with open_registry() as registry:
             if registry.at(copy.path) != copy or copy.in_use:
@@ -103,6 +101,5 @@ def discard_copy(copy: Reservation) -> bool:
 
 
 def _erase(copy: Reservation) -> None:
-    assert copy.path
     remove(copy.path)
     remove(copy.own_folder)

@@ -38,7 +38,7 @@ class Site:
 
 def site_of(cwd: Path) -> Site:
     cwd, held = cwd.resolve(), reservation_holding(cwd)
-    return Site(cwd, held.path, held.checkout) if held and held.path else Site(cwd, cwd, None)
+    return Site(cwd, held.path, held.checkout) if held else Site(cwd, cwd, None)
 
 
 def command_environment(site: Site) -> dict[str, str]:

@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
@@ -19,6 +19,12 @@ def remove(path: Path) -> None:
     if path.exists():
         _unlock(path)
         shutil.rmtree(path)
+
+
+def remove_inside(root: Path, names: Iterable[str]) -> None:
+    for name in names:
+        if path := inside(root, name):
+            remove(path)
 
 
 def _unlock(folder: Path) -> None:
@@ -44,6 +50,15 @@ def inside(root: Path, name: str) -> Path | None:
     path = Path(os.path.normpath(root / name))
     held = root in path.parents and Path(os.path.realpath(path.parent)).is_relative_to(os.path.realpath(root))
     return path if held else None
+
+
+def fingerprint(path: Path) -> str:
+    """Enough to tell whether anyone has touched a file."""
+    try:
+        facts = path.lstat()
+    except OSError:
+        return "absent"
+    return f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_mode}"
 
 
 def is_under(path: str, folders: Collection[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,7 +17,6 @@ _INHERITED = (
 )
 _ENVIRONMENT = {
     "LC_ALL": "C",
-    "GIT_ALLOW_PROTOCOL": "",
     "GIT_LFS_SKIP_SMUDGE": "1",
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
@@ -56,6 +55,7 @@ class Git:
     cwd: Path
     env: Mapping[str, str | Path] = field(default_factory=dict)
     config: Mapping[str, str] = field(default_factory=dict)
+    offline: bool = True
 
     def __call__(self, *args: str | Path, stdin: str | bytes = b"") -> str:
         """What it printed, less the last line break."""
@@ -76,6 +76,12 @@ class Git:
         """Run a command such as `update-index` on any number of paths."""
         if listed := "".join(f"{path}\0" for path in paths):
             self(*args, "-z", "--stdin", stdin=listed)
+
+    def stage(self, paths: Sequence[str]) -> None:
+        """Put files into the index as they are now, or take them out where they are gone."""
+        present = {path for path in paths if _is_file_in(self.cwd, path)}
+        self.feed("update-index", "--force-remove", paths=(path for path in paths if path not in present))
+        self.feed("update-index", "--add", "--remove", "--replace", paths=sorted(present))
 
     def raw(self, *args: str | Path, stdin: str | bytes = b"") -> bytes:
         with self.start(*args) as process:
@@ -102,6 +108,10 @@ class Git:
     def using(self, config: Mapping[str, str] = {}, **env: str | Path) -> "Git":
         return replace(self, env={**self.env, **env}, config={**self.config, **config})
 
+    def online(self) -> "Git":
+        """For a fetch or push that the user asked for."""
+        return replace(self, offline=False)
+
     def at(self, cwd: Path) -> "Git":
         return replace(self, cwd=cwd)
 
@@ -111,7 +121,13 @@ class Git:
         for key, value in {**_CONFIG, **self.config}.items():
             kept |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
             count += 1
-        return {**kept, "GIT_CONFIG_COUNT": str(count), **_ENVIRONMENT, **self.env}
+        no_transport = {"GIT_ALLOW_PROTOCOL": ""} if self.offline else {}
+        return {**kept, "GIT_CONFIG_COUNT": str(count), **_ENVIRONMENT, **no_transport, **self.env}
+
+
+def _is_file_in(top: Path, path: str) -> bool:
+    file = top / path
+    return (file.is_symlink() or file.is_file()) and Path(os.path.realpath(file.parent)) == file.parent
 
 
 def git(*args: str | Path, cwd: Path, stdin: str | bytes = b"") -> str:

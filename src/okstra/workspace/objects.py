@@ -134,6 +134,7 @@ class Objects:
 
     def _editing(self, tree: str) -> Git:
         git = self.git.using(GIT_INDEX_FILE=self.git_dir / "scratch-index", GIT_WORK_TREE=self.git_dir)
+        remove(self.git_dir / "scratch-index.lock")
         git("read-tree", tree)
         return git
 

@@ -15,7 +15,7 @@ from okstra.store.files import read_model, write_model
 from okstra.store.layout import TaskFiles, okstra_home
 from okstra.store.locks import holder, locked
 
-Kind = Literal["read-only", "private", "stage", "task-branch"]
+Kind = Literal["read-only", "private", "stage"]
 
 
 def worktrees_folder() -> Path:
@@ -34,11 +34,14 @@ class Reservation(Model):
     prefix: str = ""
     """The way from the top of the checkout down to the project root."""
     stage: int | None = None
-    path: Path | None = None
+    path: Path
     branch: str | None = None
     base_commit: str | None = None
     extras: list[str] = []
     """What okstra put into the worktree besides the commit's files."""
+    left_as: dict[str, str] = {}
+    """Tracked files that okstra changed in a stage's worktree, each with its fingerprint."""
+    notes: list[str] = []
     ready: bool = False
     """False until it is whole, so that what a kill left half-made is made again."""
     awaited: bool = False
@@ -102,7 +105,7 @@ def reservations() -> list[Reservation]:
 
 def reservation_holding(folder: Path) -> Reservation | None:
     folder = folder.resolve()
-    return next((held for held in reservations() if held.path and folder.is_relative_to(held.path)), None)
+    return next((held for held in reservations() if folder.is_relative_to(held.path)), None)
 
 
 @contextmanager

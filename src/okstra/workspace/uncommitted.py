@@ -145,19 +145,11 @@ def _writing_to(store: Path, work: Work, index: Path) -> Git:
 
 
 def _stage(git: Git, work: Work, store: Path) -> None:
-    edited = [change.path for change in work.changes if change.edited]
-    present = {path for path in edited if _is_file_in(git.cwd, path)}
-    git.feed("update-index", "--force-remove", paths=(path for path in edited if path not in present))
-    git.feed("update-index", "--add", "--remove", "--replace", paths=sorted(present))
+    git.stage([change.path for change in work.changes if change.edited])
     for path, inner in work.nested.items():
         if inner.repository.object_format == work.repository.object_format:
             commit = commit_work(inner, store, inner.head)
             git("update-index", "--add", "--replace", "--cacheinfo", SUBMODULE, commit, path)
-
-
-def _is_file_in(top: Path, path: str) -> bool:
-    file = top / path
-    return (file.is_symlink() or file.is_file()) and file.parent.resolve() == file.parent
 
 
 def _keep_borrowed(git: Git, commit: str, parent: str | None) -> None:

@@ -1,0 +1,165 @@
+"""A task's branches and tags in the user's repository.
+
+Each branch is made together with a ref under `refs/okstra/`, which records its base and says that it is okstra's.
+"""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from okstra.model.errors import Refused
+from okstra.store.layout import TaskFiles
+from okstra.workspace.git import Git
+from okstra.workspace.repository import find_repository
+
+_FALLBACK_IDENTITY = {"NAME": "Okstra", "EMAIL": "okstra@localhost"}
+_LONGEST_REF_UPDATE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Branch:
+    name: str
+    base: str
+    """The commit that it was made from."""
+    tip: str
+
+    @property
+    def ref(self) -> str:
+        return f"refs/heads/{self.name}"
+
+
+class Branches:
+    def __init__(self, task: TaskFiles) -> None:
+        repository = find_repository(task.project.root)
+        if not repository:
+            raise Refused(
+                f"{task.project.root} is not a git repository, so there is no branch to work on.",
+                "Make it one (git init && git add -A && git commit), then plan again.",
+            )
+        self.task = task
+        self.repository = repository
+        self.git = repository.git
+        self._own = f"refs/okstra/{task.project.id}/{task.group}/{task.id}"
+
+    def task_branch(self) -> Branch | None:
+        return self._find("task")
+
+    def stage(self, number: int) -> Branch | None:
+        return self._find(f"stage-{number}")
+
+    def open_task_branch(self, category: str, base: str) -> Branch:
+        """`<category>/<id>`, made from `base` unless the task has its branch already."""
+        return self.task_branch() or self._create("task", f"{category}/{self.task.id}", base)
+
+    def require_task_branch(self) -> Branch:
+        if branch := self.task_branch():
+            return branch
+        raise Refused(f"{self.task.key} has no branch yet.", "Implement a stage first: okstra next")
+
+    def create_stage(self, number: int, base: str) -> Branch:
+        if self.exit_commit(number) and not self._marks(f"stage-{number}"):
+            raise Refused(f"The tag {self.exit_tag(number)} exists, and okstra did not make it.", "Delete it.")
+        return self._create(f"stage-{number}", f"{self.require_task_branch().name}-s{number}", base)
+
+    def exit_tag(self, number: int) -> str:
+        return f"okstra/{self.task.group}/{self.task.id}/stage-{number}-exit"
+
+    def exit_commit(self, number: int) -> str | None:
+        """Where the stage stood when it was settled."""
+        return self.repository.find(f"refs/tags/{self.exit_tag(number)}")
+
+    def tag_exit(self, number: int, commit: str) -> str:
+        self._update(("update", f"refs/tags/{self.exit_tag(number)}", commit))
+        return self.exit_tag(number)
+
+    def move(self, branch: Branch, commit: str) -> None:
+        """Fails if someone else has moved it since it was looked at."""
+        self._update(("update", branch.ref, commit, branch.tip))
+
+    def keep(self, number: int, commit: str) -> str:
+        """A ref for work that leaves a stage's branch. The same files get the same ref."""
+        ref = f"{self._own}/kept/stage-{number}-{self.git('rev-parse', f'{commit}^{{tree}}')[:10]}"
+        if (earlier := self.repository.find(ref)) and self._parents(earlier) != self._parents(commit):
+            ref += f"-{commit[:10]}"
+        self._update(("update", ref, commit))
+        return ref
+
+    def delete_stage(self, number: int) -> None:
+        """Its branch and tag. Whoever calls this has kept the work."""
+        branch = self.stage(number)
+        refs = [*self._marks(f"stage-{number}"), f"refs/tags/{self.exit_tag(number)}"]
+        if branch:
+            self._update(("delete", branch.ref, branch.tip), *(("delete", ref) for ref in refs))
+
+    def commit_tree(self, tree: str, parents: list[str], message: str) -> str:
+        """As the user where git knows who that is. Never signed, since signing may ask for a passphrase."""
+        options = [word for parent in parents for word in ("-p", parent)]
+        return self._as_user("commit-tree", "--no-gpg-sign", *options, tree, stdin=message.replace("\0", "") + "\n")
+
+    def checkouts_of(self, branch: Branch) -> list[Path]:
+        blocks = (block.split("\n") for block in self.git("worktree", "list", "--porcelain").split("\n\n"))
+        paths = (Path(lines[0].removeprefix("worktree ")) for lines in blocks if f"branch {branch.ref}" in lines)
+        return [path for path in paths if path.exists()]
+
+    def refuse_if_checked_out(self, branch: Branch, but: Path | None = None) -> None:
+        """Moving a branch under someone's checkout would change what they see there."""
+        if others := [path for path in self.checkouts_of(branch) if path != but]:
+            raise Refused(
+                f"The branch {branch.name} is checked out in {others[0]}.",
+                "Switch to another branch there, then try again.",
+            )
+
+    @cached_property
+    def _as_user(self) -> Git:
+        git = self.git.using({"i18n.commitEncoding": "UTF-8"})
+        strict = git.using({"user.useConfigOnly": "true"})
+        unknown = [who for who in ("AUTHOR", "COMMITTER") if strict.maybe("var", f"GIT_{who}_IDENT") is None]
+        return git.using({}, **{f"GIT_{who}_{k}": v for who in unknown for k, v in _FALLBACK_IDENTITY.items()})
+
+    def _parents(self, commit: str) -> str:
+        return self.git("rev-parse", f"{commit}^@")
+
+    def _marks(self, role: str) -> dict[str, str]:
+        rows = self.git("for-each-ref", "--format=%(refname) %(objectname)", f"{self._own}/{role}/")
+        return dict(row.split(" ") for row in rows.split("\n") if row)
+
+    def _find(self, role: str) -> Branch | None:
+        for mark, base in self._marks(role).items():
+            name = mark.removeprefix(f"{self._own}/{role}/")
+            if tip := self.repository.find(f"refs/heads/{name}"):
+                return Branch(name, base, tip)
+        return None
+
+    def _create(self, role: str, name: str, base: str) -> Branch:
+        branch, mark = Branch(name, base, base), f"{self._own}/{role}/{name}"
+        if taken := self._in_the_way(name):
+            if found := self._find(role):
+                return found  # a run beside this one was first
+            raise Refused(
+                f"Okstra needs the branch name {name}, but there is a branch {taken} that is not this task's.",
+                f"Rename it (git branch -m {taken} NEW-NAME), then try again.",
+            )
+        # The mark comes first, so that a kill between the two leaves no branch that looks like the user's.
+        self._update(("update", mark, base))
+        self._update(("create", branch.ref, base))
+        return branch
+
+    def _in_the_way(self, name: str) -> str | None:
+        """Git cannot hold both `fix` and `fix/cart`."""
+        names = self.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/").split("\n")
+        return next((n for n in names if f"{name}/".startswith(f"{n}/") or n.startswith(f"{name}/")), None)
+
+    def _update(self, *commands: tuple[str, ...]) -> None:
+        for _, ref, *_ in commands:
+            _outwait(self.repository.common_dir / f"{ref}.lock")
+        self._as_user("update-ref", "--stdin", stdin="".join(" ".join(command) + "\n" for command in commands))
+
+
+def _outwait(lock: Path) -> None:
+    """Git holds a ref's lock for an instant, so an older one was left by a kill."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        while abs(time.time() - lock.stat().st_mtime) < _LONGEST_REF_UPDATE_SECONDS:
+            time.sleep(0.05)
+        lock.unlink()

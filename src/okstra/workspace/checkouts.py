@@ -1,0 +1,113 @@
+"""A commit's files in a folder. Okstra's own repository for them lies outside; the `.git` inside is for workers."""
+
+import shutil
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from okstra.model.errors import Failed
+from okstra.rules.text import counted
+from okstra.workspace import lfs
+from okstra.workspace.folders import remove, remove_inside
+from okstra.workspace.git import Git, readable
+from okstra.workspace.objects import Objects, Tree
+
+# Files are checked out byte for byte, so that workers see exactly what their citations are checked against.
+_VERBATIM = "* -text -ident -working-tree-encoding\n"
+_FAST = {"checkout.workers": "0", "core.excludesFile": "", "core.fsync": "none"}
+
+
+def git_over(top: Path, objects: Objects) -> Git:
+    (objects.git_dir / "info/attributes").write_text(_VERBATIM)
+    return objects.git.using(_FAST, GIT_WORK_TREE=top).at(top)
+
+
+class Checkout:
+    def __init__(self, top: Path, objects: Objects, commit: str, *, reuse: bool) -> None:
+        """With `reuse`, the folder holds an earlier checkout, and only the files that differ are written."""
+        self._top, self._objects, self._commit = top, objects, commit
+        self._git = git_over(top, objects)
+        tree = objects.tree(commit)
+        unfetched = objects.unfetched(tree)
+        wanted = objects.without(tree, unfetched)
+        if not (reuse and self._reset(wanted, tree.absent)):
+            self._write_afresh(wanted)
+        filled, pointers = lfs.fill(self._git, objects.lenders)
+        self._git.feed("update-index", paths=filled)
+        self._stand_ins = filled + unfetched
+        self._as_committed = not (tree.submodules or self._stand_ins)
+        self._lay_out_workers_git()
+        self.notes = missing_notes(tree, pointers, unfetched)
+
+    def differing(self) -> tuple[list[str], list[str]]:
+        """The paths that were changed or removed, and those that were added. A new folder counts as one."""
+        self._top.mkdir(exist_ok=True)
+        self._git("update-index", "-q", "--refresh")  # so that the next look need not read any file again
+        edited = self._git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+        added = self._git.fields("ls-files", "-z", "--others", "--directory")
+        tampered = [] if self._workers_git() == self._as_made else [".git"]
+        return edited + tampered, [path.rstrip("/") for path in added]
+
+    def undo(self, paths: Sequence[str]) -> None:
+        remove_inside(self._top, paths)
+        self._git.feed("checkout-index", "--force", "--index", paths=self.tracked().intersection(paths))
+        self._lay_out_workers_git()
+
+    def accept(self, paths: Collection[str]) -> None:
+        """From now on, guard these tracked files as they are: a set-up may change a lock file, or add a hook."""
+        if paths:
+            self._git.feed("update-index", "--remove", paths=self.tracked().intersection(paths))
+        self._as_made = self._workers_git()
+
+    def tracked(self) -> frozenset[str]:
+        return frozenset(self._git.fields("ls-files", "-z"))
+
+    def _reset(self, tree: str, empty: list[str]) -> bool:
+        try:
+            remove_inside(self._top, empty)
+            self._git("read-tree", "--reset", "-u", tree)
+            self._git("clean", "-ffdxq")
+        except (Failed, OSError):
+            return False  # whatever is wrong with the earlier copy, a fresh one is free of it
+        return True
+
+    def _write_afresh(self, tree: str) -> None:
+        remove(self._top)
+        remove_inside(self._objects.git_dir, ["index", "index.lock"])
+        self._top.mkdir()
+        self._git("read-tree", "--reset", "-u", tree)
+
+    def _lay_out_workers_git(self) -> None:
+        """So that `git log`, `git diff` and `git status` tell workers the truth."""
+        git_dir = self._top / ".git"
+        remove(git_dir)
+        self._objects.lay_out(git_dir, self._commit)
+        (git_dir / "info/attributes").write_text(_VERBATIM)
+        if self._as_committed:
+            shutil.copy2(self._objects.git_dir / "index", git_dir / "index")
+        else:
+            git = self._git.using(GIT_INDEX_FILE=git_dir / "index")
+            git("read-tree", self._commit)
+            known = set(git.fields("ls-files", "-z"))
+            git.feed("update-index", "--skip-worktree", paths=known.intersection(self._stand_ins))
+        self._as_made = self._workers_git()
+
+    def _workers_git(self) -> list[bytes | None]:
+        watched = [self._top / ".git/HEAD", self._top / ".git/config", *sorted(self._top.glob(".git/hooks/*"))]
+        return [file.read_bytes() if file.is_file() else None for file in watched]
+
+
+def missing_notes(tree: Tree, pointers: Sequence[str], unfetched: Sequence[str] = ()) -> list[str]:
+    lacking = (
+        (tree.absent, "submodule", "left empty", "git submodule update --init --recursive"),
+        (pointers, "LFS file", "left as a pointer", "git lfs fetch"),
+        (unfetched, "file", "left out by the partial clone", "git fetch --refetch --no-filter"),
+    )
+    return [
+        f"{counted(len(paths), noun)} not on this machine, and {how}: {first_few(paths)}. To get them: {command}"
+        for paths, noun, how, command in lacking
+        if paths
+    ]
+
+
+def first_few(paths: Sequence[str]) -> str:
+    return ", ".join(map(readable, paths[:5])) + (f" and {len(paths) - 5:,} more" if len(paths) > 5 else "")

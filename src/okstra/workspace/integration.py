@@ -1,0 +1,82 @@
+"""Bringing a task's stages together on its branch, and sending that branch to a remote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from okstra.model.errors import Failed, Refused
+from okstra.rules.text import one_line
+from okstra.store.layout import TaskFiles
+from okstra.workspace.branches import Branch, Branches
+from okstra.workspace.git import GitFailed, readable
+from okstra.workspace.merging import merge_all
+from okstra.workspace.stages import release_stage, require_stage
+
+
+@dataclass(frozen=True)
+class Integration:
+    branch: Branch
+    merged: list[int]
+    """The stages that were not on the branch before."""
+    adopted: list[str]
+    """The user's own commits, each as its short id and subject."""
+    base_moved: int
+    """How many commits the base branch has that the task branch lacks."""
+    unreleased: dict[int, str]
+    """The stages whose worktree was kept, and why."""
+
+
+def integrate(task: TaskFiles, stages: Sequence[int], *, base_branch: str | None) -> Integration:
+    """Merge `stages`, given in dependency order: all of them or, after a `Conflict`, none. Safe to repeat."""
+    branches = Branches(task)
+    before = branches.require_task_branch()
+    parts = {number: require_stage(branches, number) for number in stages}
+    merged = [number for number, part in parts.items() if not branches.repository.contains(before.tip, part.tip)]
+    if merged:
+        branches.refuse_if_checked_out(before)
+        branches.move(before, merge_all(branches, before, [parts[number] for number in merged]))
+    after = branches.require_task_branch()
+    unreleased = {number: reason for number in stages if (reason := release_stage(task, number))}
+    return Integration(
+        after, merged, _adopted(branches, after, parts, base_branch), _lacking(branches, after, base_branch), unreleased
+    )
+
+
+def _adopted(branches: Branches, whole: Branch, parts: dict[int, Branch], base_branch: str | None) -> list[str]:
+    """Every commit but those that a stage had when it was settled, and those of the base branch."""
+    git, ours = branches.git, set[str]()
+    for number, part in parts.items():
+        ours.update(git("rev-list", branches.exit_commit(number) or part.tip, f"^{part.base}", "--").split())
+    known = [whole.base, *filter(None, [base_branch and branches.repository.find(base_branch)])]
+    rows = git("log", "--reverse", "--no-merges", "--format=%H %h %s", whole.tip, "--not", *known, "--").split("\n")
+    commits = (row.partition(" ") for row in rows if row)
+    return [one_line(readable(words)) for commit, _, words in commits if commit not in ours]
+
+
+def _lacking(branches: Branches, whole: Branch, base_branch: str | None) -> int:
+    base = base_branch and branches.repository.find(base_branch)
+    return int(branches.git("rev-list", "--count", base, f"^{whole.tip}", "--")) if base else 0
+
+
+def push(task: TaskFiles, commit: str, remote: str = "origin") -> str:
+    """Send that very commit as the task branch, and nothing else. It never forces. Returns the branch's name."""
+    branches = Branches(task)
+    branch = branches.require_task_branch()
+    if remote not in branches.git("remote").split("\n"):
+        raise Refused(f"The repository has no remote called {remote}.", f"Add it: git remote add {remote} URL")
+    git = branches.git.online()
+    try:
+        if any((branches.repository.common_dir / "lfs/objects").glob("*")):
+            git("lfs", "push", remote, commit)  # the work of LFS's hook, which is off like every other
+        git("push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{commit}:{branch.ref}")
+    except GitFailed as error:
+        raise _push_failure(error, branch, remote) from error
+    return branch.name
+
+
+def _push_failure(error: GitFailed, branch: Branch, remote: str) -> Failed:
+    if "(fetch first)" in error.stderr or "(non-fast-forward)" in error.stderr:
+        return Failed(
+            f"{remote} has commits on {branch.name} that are not here, and okstra never forces a push.",
+            f"Merge {remote}/{branch.name} into {branch.name}, then verify again.",
+        )
+    return Failed(f"The push to {remote} failed: {one_line(error.stderr, 600)}", "Mend that, then try again.")

@@ -1,0 +1,126 @@
+"""A linked worktree of the user's repository. Nothing in its folder is trusted to say where that repository is."""
+
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from okstra.store.files import write_file
+from okstra.workspace.folders import remove, remove_inside, scratch_folder
+from okstra.workspace.git import Git
+from okstra.workspace.registry import open_registry
+from okstra.workspace.repository import Repository
+
+_WHOLE_AND_PLAIN = {
+    **dict.fromkeys(("core.sparseCheckout", "core.splitIndex", "core.untrackedCache", "core.safecrlf"), "false"),
+    "checkout.workers": "0",
+}
+
+
+class LinkedWorktree:
+    def __init__(self, repository: Repository, top: Path, name: str) -> None:
+        self.repository = repository
+        self.top = top
+        self.git_dir = repository.common_dir / "worktrees" / name
+        self._own_refs = repository.git.using(_WHOLE_AND_PLAIN, GIT_DIR=self.git_dir)
+
+    @cached_property
+    def git(self) -> Git:
+        git = self.repository.git.using(_WHOLE_AND_PLAIN | self._filters())
+        return git.using(GIT_DIR=self.git_dir, GIT_WORK_TREE=self.top).at(self.top)
+
+    def _filters(self) -> dict[str, str]:
+        """Commits need the user's filters. They start in the user's checkout, where no model can edit their scripts."""
+        listed = self.repository.git.maybe("config", "-z", "--get-regexp", r"^filter\..*\.(clean|smudge|process)$")
+        rows = (row.partition("\n") for row in (listed or "").split("\0"))
+        home = shlex.quote(str(self.repository.top))
+        return {key: f"cd {home} && {command}" for key, _, command in rows if command}
+
+    def create(self, ref: str) -> None:
+        self.remove()
+        self.top.mkdir(parents=True)
+        self.link(ref)
+        self.git("read-tree", "--reset", "-u", ref)
+
+    def link(self, ref: str) -> None:
+        """Join folder and repository, anew each time: the project may have moved, or a worker changed `.git`."""
+        if self.head() is None:
+            self._register(ref)
+        write_file(self.git_dir / "gitdir", bytes(self.top / ".git") + b"\n", sync=False)
+        if (self.top / ".git").is_dir():
+            remove(self.top / ".git")
+        write_file(self.top / ".git", b"gitdir: " + bytes(self.git_dir) + b"\n", sync=False)
+        remove_inside(self.git_dir, ["index.lock", "HEAD.lock"])
+        if self._own_refs.maybe("symbolic-ref", "--quiet", "HEAD") != ref:
+            self._own_refs("symbolic-ref", "HEAD", ref)
+
+    def _register(self, ref: str) -> None:
+        """Git names a worktree after its first folder, so that is one with the name wanted."""
+        git = self.repository.git.using(_WHOLE_AND_PLAIN)
+        with scratch_folder() as scratch, open_registry():  # git trips over another worktree that is half added
+            remove(self.git_dir)
+            git("worktree", "add", "--no-checkout", "--detach", scratch / self.git_dir.name, ref)
+            self._own_refs("read-tree", ref)
+            write_file(self.git_dir / "gitdir", bytes(self.top / ".git") + b"\n", sync=False)
+
+    def remove(self) -> None:
+        remove(self.top)
+        remove(self.git_dir)
+
+    def head(self) -> str | None:
+        return self._own_refs.maybe("rev-parse", "--verify", "--quiet", "HEAD")
+
+    def staged_only(self) -> list[str]:
+        """Files whose staged content is in neither HEAD nor the folder."""
+        rows = self.git.fields("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
+        return [row[3:] for row in rows if " " not in row[:2]]
+
+    @contextmanager
+    def draft(self, commit: str) -> Iterator["Draft"]:
+        with scratch_folder() as scratch:
+            yield Draft(self, commit, scratch / "index")
+
+
+class Draft:
+    """The folder against a commit, in an index of its own: what anyone has staged makes no difference."""
+
+    def __init__(self, worktree: LinkedWorktree, commit: str, index: Path) -> None:
+        self._index, self._real_index = index, worktree.git_dir / "index"
+        self._git = worktree.git.using(GIT_INDEX_FILE=index)
+        if self._real_index.exists():
+            shutil.copy2(self._real_index, index)  # for its time stamps, which save reading every file
+        self._git("read-tree", "--reset", commit)
+
+    def edited(self) -> list[str]:
+        self._git("update-index", "-q", "--ignore-submodules", "--refresh")
+        return self._git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=all")
+
+    def added(self) -> list[str]:
+        """A repository inside it ends in a slash."""
+        return self._git.fields("ls-files", "-z", "--others", "--exclude-standard")
+
+    def ignored(self) -> list[str]:
+        listed = self._git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [path.rstrip("/") for path in listed]
+
+    def tracked(self) -> frozenset[str]:
+        return frozenset(self._git.fields("ls-files", "-z"))
+
+    def tree_with(self, paths: Sequence[str]) -> str:
+        self._git.stage(paths)
+        return self._git("write-tree")
+
+    def undo(self, paths: Sequence[str]) -> None:
+        remove_inside(self._git.cwd, paths)
+        self._git.feed("checkout-index", "--force", "--index", paths=self.tracked().intersection(paths))
+
+    def switch_to(self, commit: str) -> None:
+        self._git("read-tree", "--reset", "-u", commit)
+
+    def publish(self) -> None:
+        """Make this the worktree's index, so that the user's `git status` there is right."""
+        aside = self._real_index.with_suffix(".okstra")
+        shutil.copy2(self._index, aside)
+        aside.replace(self._real_index)

@@ -1,0 +1,135 @@
+"""A stage's worktree: the one place where an agent may write. Nothing here loses work."""
+
+import posixpath
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from okstra.model.errors import Failed
+from okstra.workspace import lfs
+from okstra.workspace.branches import Branch, Branches
+from okstra.workspace.checkouts import git_over, missing_notes
+from okstra.workspace.folders import fingerprint, remove
+from okstra.workspace.git import Git
+from okstra.workspace.linked import Draft, LinkedWorktree
+from okstra.workspace.objects import Objects
+from okstra.workspace.registry import Reservation, update
+from okstra.workspace.worktrees import Worktree
+
+
+class StageWorktree(Worktree):
+    def __init__(self, branches: Branches, reservation: Reservation) -> None:
+        super().__init__(branches.task, reservation)
+        assert reservation.stage is not None
+        self.number = reservation.stage
+        self.branches = branches
+        self.linked = LinkedWorktree(branches.repository, self.top, f"okstra-{reservation.id}")
+        self.notes += reservation.notes
+
+    @property
+    def branch(self) -> Branch:
+        if branch := self.branches.stage(self.number):
+            return branch
+        raise Failed(
+            f"The branch {self.reservation.branch} is gone, but its worktree {self.top} is still there.",
+            "Make the branch again, or delete that folder to start the stage afresh.",
+        )
+
+    @property
+    def commit(self) -> str:
+        return self.branch.tip
+
+    def commit_all(self, message: str) -> str:
+        """Commit the changes, with no hook run. Returns the branch's tip, which is the old one if there were none."""
+        with self._turn, self.linked.draft((branch := self.branch).tip) as draft:
+            commit = self._commit_of(draft, branch.tip, message)
+            self.branches.move(branch, commit)
+            draft.publish()
+            self.linked.link(branch.ref)
+        return commit
+
+    def start_clean(self, commit: str | None = None) -> str | None:
+        """Go back to `commit`, by default the branch's tip. Returns the ref that keeps what this took away, if any."""
+        with self._turn, self.linked.draft((branch := self.branch).tip) as draft:
+            goal = commit or branch.tip
+            work = self._commit_of(draft, branch.tip, f"Unfinished work on stage {self.number}")
+            kept = None if self.branches.repository.contains(goal, work) else self.branches.keep(self.number, work)
+            if work != goal:
+                draft.switch_to(goal)
+                self.branches.move(branch, goal)
+            draft.publish()
+            self.linked.link(branch.ref)
+        return kept
+
+    def restore(self) -> None:
+        self.start_clean()
+
+    @contextmanager
+    def tidied_afterwards(self) -> Iterator[None]:
+        """For validation commands: what they leave, such as a coverage file, must not reach the next commit."""
+        before = set(self._changed())
+        try:
+            yield
+        finally:
+            with self._turn, self.linked.draft(self.commit) as draft:
+                draft.undo([path for path in self._changed_in(draft) if path not in before])
+
+    def adopt_extras(self) -> None:
+        with self._turn, self.linked.draft(self.commit) as draft:
+            self._count_as_ours(self._changed_in(draft) + draft.ignored())
+
+    def has_extra(self, name: str) -> bool:
+        return posixpath.normpath(self.reservation.prefix + name) in self.reservation.extras
+
+    def provision(self) -> None:
+        """Check the branch out, with submodules and LFS files filled from local objects."""
+        remove(self.reservation.own_folder / "git")
+        self.linked.create(self.branch.ref)
+        objects = self._objects()
+        tree = objects.tree(self.commit)
+        filled, pointers = lfs.fill(self.linked.git, objects.lenders)
+        self.linked.git.feed("update-index", paths=filled if "filter.lfs.clean" in self.linked.git.config else [])
+        if tree.submodules:
+            self._fill_submodules(git_over(self.top, objects), tree.oid, objects)
+        self.notes = missing_notes(tree, pointers)
+        left = {path: fingerprint(self.top / path) for path in filled}
+        self.reservation = update(self.reservation, ready=True, notes=self.notes, left_as=left, extras=[])
+
+    def _fill_submodules(self, git: Git, tree: str, objects: Objects) -> None:
+        """The user's git does not look into them, so an index of okstra's own notices edits there."""
+        git("read-tree", tree)
+        git.feed("update-index", "--force-remove", paths=self._tracked())
+        git("checkout-index", "--all", "--force", "--index")
+        git.feed("update-index", paths=lfs.fill(git, objects.lenders)[0])
+
+    def _objects(self) -> Objects:
+        return Objects(self.task.project, self.reservation.own_folder / "git")
+
+    def _edited_in_submodules(self) -> list[str]:
+        if not (self.reservation.own_folder / "git/index").exists():
+            return []
+        return git_over(self.top, self._objects()).fields("ls-files", "-z", "--modified")
+
+    def _commit_of(self, draft: Draft, parent: str, message: str) -> str:
+        tree = draft.tree_with([path for path in self._changed_in(draft) if not path.endswith("/")])
+        same = tree == self.branches.git("rev-parse", f"{parent}^{{tree}}")
+        return parent if same else self.branches.commit_tree(tree, [parent], message)
+
+    def _changed(self) -> list[str]:
+        with self.linked.draft(self.commit) as draft:
+            return sorted({*self._changed_in(draft), *self._edited_in_submodules()})
+
+    def _changed_in(self, draft: Draft) -> list[str]:
+        left_as = self.reservation.left_as
+        edited = (path for path in draft.edited() if left_as.get(path) != fingerprint(self.top / path))
+        return [*edited, *self._not_ours(draft.added())]
+
+    def _tracked(self) -> frozenset[str]:
+        with self.linked.draft(self.commit) as draft:
+            return draft.tracked()
+
+    def _count_as_ours(self, paths: Collection[str]) -> None:
+        """A tracked file that the set-up changed, such as a lock file, is left out until someone changes it again."""
+        edited = self._tracked().intersection(paths)
+        left_as = self.reservation.left_as | {path: fingerprint(self.top / path) for path in edited}
+        self.reservation = self.reservation.but(left_as=left_as)
+        super()._count_as_ours({path.rstrip("/") for path in paths} - edited)

@@ -1,0 +1,134 @@
+"""Making, finding and releasing the worktrees of a task's stages."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from okstra.model.errors import Refused
+from okstra.store.layout import TaskFiles
+from okstra.workspace.branches import Branch, Branches
+from okstra.workspace.checkouts import first_few
+from okstra.workspace.folders import remove
+from okstra.workspace.merging import merge_all
+from okstra.workspace.registry import Registry, Reservation, open_registry, place_for, refuse_foreign, update
+from okstra.workspace.stage_worktree import StageWorktree
+
+
+def open_task_branch(task: TaskFiles, category: str, base: str) -> Branch:
+    """`<category>/<id>`, made from `base` at the first implementation. It is checked out nowhere."""
+    with open_registry():
+        return Branches(task).open_task_branch(category, base)
+
+
+@contextmanager
+def stage_worktree(
+    task: TaskFiles, number: int, *, after: Sequence[int] = (), sync: Sequence[str] = ()
+) -> Iterator[StageWorktree]:
+    """The stage's worktree as it was left, or a new one: from the task branch and the stages `after` which it comes."""
+    branches = Branches(task)
+    with ExitStack() as using:
+        with open_registry() as registry:
+            reservation = _reserve(registry, branches, number, after)
+            using.enter_context(reservation.use())
+        stage = StageWorktree(branches, reservation)
+        branches.refuse_if_checked_out(stage.branch, but=stage.top)
+        if reservation.ready:
+            _take_up(stage)
+        else:
+            stage.provision()
+        stage.sync([name for name in sync if not stage.has_extra(name)])
+        yield stage
+
+
+def _reserve(registry: Registry, branches: Branches, number: int, after: Sequence[int]) -> Reservation:
+    task, root = branches.task, branches.task.project.root.resolve()
+    held = _held(registry, task, number)
+    if held and (held.in_use or (held.ready and held.path.exists())):
+        return held if held.project_root == root else registry.put(held.but(project_root=root))
+    path = place_for(task, f"-stage-{number}")
+    if not held:
+        refuse_foreign(path)
+    branch = branches.stage(number) or _new_branch(branches, number, after)
+    new = Reservation(kind="stage", task_key=task.key, project_root=root, prefix=branches.repository.prefix, path=path)
+    return registry.put(new.but(id=(held or new).id, stage=number, branch=branch.name, base_commit=branch.base))
+
+
+def _held(registry: Registry, task: TaskFiles, number: int) -> Reservation | None:
+    held = registry.at(place_for(task, f"-stage-{number}"))
+    if not held:
+        return None
+    elsewhere = held.project_root != task.project.root.resolve() and (held.project_root / ".okstra").exists()
+    if held.kind != "stage" or elsewhere:
+        raise Refused(
+            f"{held.path} belongs to {held.task_key} in {held.project_root}.",
+            "Finish that task and run `okstra clean` there, or set OKSTRA_HOME to another folder.",
+        )
+    return held
+
+
+def _new_branch(branches: Branches, number: int, after: Sequence[int]) -> Branch:
+    earlier = [require_stage(branches, dependency) for dependency in after]
+    return branches.create_stage(number, merge_all(branches, branches.require_task_branch(), earlier))
+
+
+def require_stage(branches: Branches, number: int) -> Branch:
+    if branch := branches.stage(number):
+        return branch
+    if settled := branches.exit_commit(number):  # the user has deleted its branch since
+        return Branch(branches.exit_tag(number), settled, settled)
+    raise Refused(f"Stage {number} has no branch.", f"Implement it first: okstra next --stage {number}")
+
+
+def _take_up(stage: StageWorktree) -> None:
+    branch = stage.branch
+    if stage.linked.head() not in (None, branch.tip):
+        raise Refused(f"{stage.top} is no longer on its branch.", f"Run there: git switch {branch.name}")
+    stage.linked.link(branch.ref)
+
+
+def unsaved_work(stage: StageWorktree) -> str | None:
+    """What removing the folder would lose."""
+    if not (stage.reservation.ready and stage.top.exists()):
+        return None
+    branch = stage.branches.stage(stage.number)
+    if not branch:
+        return f"its branch {stage.reservation.branch} is gone"
+    if not stage.linked.git_dir.exists():
+        stage.linked.link(branch.ref)
+    if (head := stage.linked.head()) and not stage.branches.repository.contains(branch.tip, head):
+        return f"it has commits that are not on {branch.name}"
+    changes = stage.changes() or stage.linked.staged_only()
+    return f"it has uncommitted work: {first_few(changes)}" if changes else None
+
+
+def release_stage(task: TaskFiles, number: int) -> str | None:
+    """Remove the stage's worktree and keep its branch. Returns why not, where that would lose work."""
+    with ExitStack() as using:
+        with open_registry() as registry:
+            if not (held := _held(registry, task, number)):
+                return None
+            if held.in_use:
+                return "a run is using it"
+            using.enter_context(held.use())
+        stage = StageWorktree(Branches(task), held)
+        if reason := unsaved_work(stage):
+            return reason
+        update(held, ready=False)
+        stage.linked.remove()
+        with open_registry() as registry:
+            remove(held.own_folder)
+            registry.drop(held)
+    return None
+
+
+def set_stage_aside(task: TaskFiles, number: int) -> str | None:
+    """For a stage that a new plan changed: it will start afresh. Returns the ref that keeps its work, if any."""
+    branches = Branches(task)
+    branch = branches.stage(number)
+    if not branch:
+        return None
+    with stage_worktree(task, number) as stage:
+        kept = stage.start_clean(branch.base)
+    if reason := release_stage(task, number):
+        raise Refused(f"Stage {number} cannot start afresh in {stage.top}: {reason}.", "Move that work away.")
+    branches.delete_stage(number)
+    return kept
