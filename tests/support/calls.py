@@ -56,11 +56,9 @@ class Desk:
     def settings(self, **settings):
         return Settings(providers=self.providers, **settings)
 
-    def sitting(self, *, deadline=60, capacity=None, **settings):
-        options = {"deadline": deadline, "capacity": capacity}
-        self.dispatcher = Dispatcher(
-            self.files, self.settings(**settings), self.worktree, self.events.append, **options
-        )
+    def sitting(self, *, deadline=60, capacity=None, events=None, **settings):
+        given = (self.files, self.settings(**settings), self.worktree, events or self.events.append)
+        self.dispatcher = Dispatcher(*given, deadline=deadline, capacity=capacity)
         return self.dispatcher
 
     def ask_all(self, *calls, **settings):

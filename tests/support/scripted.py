@@ -83,6 +83,10 @@ class Agents:
         made = [SimpleNamespace(**json.loads(line)) for line in lines]
         return [each for each in made if call in (None, each.call) and worker in (None, each.worker)]
 
+    def finished(self):
+        """The calls in which the agent got to the end of its step."""
+        return [each for each in self.calls() if (self._folder / f"{each.pid}.finished").exists()]
+
 
 def record_of(result):
     """The record that a `--json` result points to."""

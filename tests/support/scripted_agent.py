@@ -50,6 +50,8 @@ def main(script, log):
     answer = answer_of(step, items)
     sys.stdout.buffer.write((step.get("text", "") if answer is None else json.dumps(answer)).encode())
     sys.stderr.buffer.write(step.get("stderr", "").encode())
+    sys.stdout.flush()
+    log.with_name(f"{os.getpid()}.finished").touch()
     sys.exit(step.get("exit", 0))
 
 

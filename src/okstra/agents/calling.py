@@ -8,7 +8,7 @@ from typing import Generic
 
 from okstra.agents.answers import InvalidAnswer, NoAnswer, read_answer
 from okstra.agents.guard import Guard
-from okstra.agents.journal import Begun, Ended, Entry, History, digest_of, fingerprint, now
+from okstra.agents.journal import Begun, Ended, Entry, History, digest_of, now
 from okstra.agents.prices import list_price, model_meant
 from okstra.agents.reasons import INTERRUPTED
 from okstra.agents.reports import is_another_model
@@ -19,6 +19,7 @@ from okstra.agents.sitting import Sitting
 from okstra.agents.ticker import Ticker
 from okstra.agents.verdict import Verdict, deserves_retry, judge, retry_prompt
 from okstra.model.calls import A, Call, Cause
+from okstra.rules import text
 from okstra.store.files import write_file
 
 
@@ -51,7 +52,7 @@ class Calling(Generic[A]):
         self._digest = digest_of(call)
         self._history = sitting.journal.histories[self._digest]
         self._prompt = sitting.redact(call.prompt)
-        self._ticker = Ticker(call, sitting.events, sitting.deadline)
+        self._ticker = Ticker(call, sitting.events)
 
     async def settle(self) -> Settled[A]:
         await self._salvage()
@@ -115,7 +116,7 @@ class Calling(Generic[A]):
             role=call.role,
             kind=call.kind,
             step=call.step,
-            prompt_digest=fingerprint(self._prompt),
+            prompt_digest=text.digest(self._prompt),
             prompt_characters=len(prompt),
             is_retry=is_retry,
             started_at=now(),

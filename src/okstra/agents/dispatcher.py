@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from okstra.agents.calling import Calling, Settled, journaled_answer
 from okstra.agents.capacity import Capacity
 from okstra.agents.guard import Guard
-from okstra.agents.journal import Entry, Journal, digest_of, fingerprint
+from okstra.agents.journal import Entry, Journal, digest_of
 from okstra.agents.reports import report_of, report_of_unsent
 from okstra.agents.runners.base import Problem
 from okstra.agents.sitting import Sitting
@@ -19,6 +19,7 @@ from okstra.model.calls import A, Call, CallReport, Cause, Outcome
 from okstra.model.errors import Failed, Paused
 from okstra.model.events import EventSink
 from okstra.model.settings import Settings
+from okstra.rules import text
 from okstra.store.layout import RunFiles
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class Dispatcher:
 
     async def once(self, key: Sequence[str], kind: type[M], work: Callable[[], Awaitable[M]]) -> M:
         """Journal a step that is no call, but is costly or would not come out the same again."""
-        digest = fingerprint(json.dumps(["once", *key]))
+        digest = text.digest(json.dumps(["once", *key]))
         stored = self._journal.histories[digest].result
         return kind.model_validate_json(stored or await self._do(digest, key[0], work))
 

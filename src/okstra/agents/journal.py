@@ -1,6 +1,5 @@
 """What a run has asked and been told, so that running it again pays for nothing twice."""
 
-import hashlib
 import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from okstra.agents.schema import strict_schema
 from okstra.model.base import Model
 from okstra.model.calls import A, Call, Role
 from okstra.model.roster import Worker
+from okstra.rules.text import digest
 from okstra.store.layout import RunFiles
 from okstra.store.ledger import Ledger
 
@@ -24,13 +24,9 @@ def digest_of(call: Call[A]) -> str:
     """Of all that can change the answer; deadlines and caps cannot. A question put again in a later step is new."""
     worker = call.worker
     who = (worker.id, worker.provider, worker.model, worker.effort, call.role)
-    return fingerprint(
+    return digest(
         json.dumps([_DIGEST_VERSION, *who, call.step, call.snapshot, strict_schema(call.answer_type), call.prompt])
     )
-
-
-def fingerprint(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def now() -> datetime:

@@ -10,13 +10,11 @@ from okstra.model.events import Activity, CallState, EventSink, Notice
 
 
 class Ticker:
-    def __init__(self, call: Call[Any], events: EventSink, deadline: float) -> None:
+    def __init__(self, call: Call[Any], events: EventSink) -> None:
         self._call = call
         self._events = events
         self._who = f"{call.worker.id} ({call.step})"
-        self._state = CallState(
-            worker=call.worker.id, step=call.step, model=call.worker.model, state="queued", deadline_seconds=deadline
-        )
+        self._state = CallState(worker=call.worker.id, step=call.step, model=call.worker.model, state="queued")
 
     def queued(self) -> None:
         self._show()

@@ -42,7 +42,6 @@ class CallState(Model):
     last_output_at: datetime | None = None
     stall_seconds: float | None = None
     """How long it may be silent; None for a provider that prints nothing until it is done."""
-    deadline_seconds: float | None = None
     tokens: int | None = None
     reused: bool = False
 

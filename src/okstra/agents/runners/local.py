@@ -1,8 +1,6 @@
 """An attempt as a process on this machine."""
 
 import asyncio
-import hashlib
-import os
 import shlex
 import shutil
 import time
@@ -19,7 +17,7 @@ from okstra.agents.redaction import Redactor
 from okstra.agents.runners.base import Assignment, Progress, Reply, Site
 from okstra.agents.runners.transcript import Transcript
 from okstra.model.settings import Settings
-from okstra.rules.text import one_line, printable
+from okstra.rules.text import digest, one_line, printable
 from okstra.store.files import cannot_write
 from okstra.store.layout import okstra_home
 from okstra.workspace.lines import last_bytes
@@ -191,7 +189,7 @@ def _scratch_folder(site: Site) -> Iterator[Path]:
 
 def _scratch_path(site: Site) -> Path:
     """Away from the project, where other workers' answers lie; named so that `recover` can clear what a crash left."""
-    return okstra_home() / "scratch" / hashlib.sha256(os.fsencode(site.log)).hexdigest()[:16]
+    return okstra_home() / "scratch" / digest(bytes(site.log))[:16]
 
 
 def _stderr(site: Site) -> Path:

@@ -1,0 +1,44 @@
+"""`kill -9`, then `okstra resume`. `make soak` sets OKSTRA_SOAK to the number of crashes; otherwise there are a few."""
+
+import os
+import random
+
+import pytest
+
+from tests.support.crashing import Crash
+
+pytestmark = pytest.mark.slow
+
+SOAK = int(os.environ.get("OKSTRA_SOAK", 0))
+MOST_CHECKPOINTS = 30
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    conclusion, checkpoints, seconds = Crash(tmp_path_factory.mktemp("calm").resolve()).undisturbed()
+    assert len({finding["classification"] for finding in conclusion[2]["findings"]}) > 1
+    assert conclusion[2]["totalRounds"] == 2
+    assert checkpoints <= MOST_CHECKPOINTS
+    return conclusion, seconds
+
+
+def check(crash, undisturbed):
+    assert crash.conclusion() == undisturbed[0]
+    assert crash.paid_twice() == []
+    assert crash.survivors() == []
+    assert crash.world.git("status", "--porcelain") == "?? notes.md"
+
+
+@pytest.mark.parametrize("checkpoint", range(1, MOST_CHECKPOINTS + 1) if SOAK else [6, 12])
+def test_a_kill_at_a_checkpoint_changes_nothing(tmp_path, undisturbed, checkpoint):
+    crash = Crash(tmp_path.resolve())
+    crash.kill(checkpoint=checkpoint, group=checkpoint % 4 == 0)
+    check(crash, undisturbed)
+
+
+@pytest.mark.parametrize("seed", range(max(2, SOAK - MOST_CHECKPOINTS)))
+def test_a_kill_at_any_moment_changes_nothing(tmp_path, undisturbed, seed):
+    chance, crash = random.Random(seed), Crash(tmp_path.resolve())
+    for _ in range(chance.choice([1, 1, 2])):
+        crash.kill(seconds=chance.uniform(0.1, 0.9) * undisturbed[1], group=chance.random() < 0.5)
+    check(crash, undisturbed)
