@@ -36,3 +36,18 @@ def test_the_feature_demo_answers_its_questions_and_stops_where_it_is_told(world
     assert record["finalVerdict"]["nextPhase"] == "implementation-planning"
     assert done.stderr.count("The demo plays you: asked") == 2
     assert world.git("status", "--short", cwd=world.root / "d/project") == ""
+
+
+def test_the_feature_demo_mends_its_plan_and_leaves_the_approval_to_the_user(world):
+    done = world.okstra("demo", "feature", "--dir", "d", "--until", "implementation-planning", "--json")
+
+    result = json.loads(done.stdout)
+    plan = record_of(result)["implementationPlanning"]
+    assert (plan["gate"], len(plan["stages"]), plan["verification"]["stopReason"]) == ("passed", 2, "all-resolved")
+    assert "P-Step-2.1 goes back to the writer" in done.stderr
+    by_hand = {"cwd": world.root / "d/project", "env": {"OKSTRA_HOME": str(world.root / "d/home")}}
+    world.okstra("plan-validate", result["record"], code=1, **by_hand)
+    revised = world.json("revise", "In stage 2, say Rebate", **by_hand)
+    assert record_of(revised)["implementationPlanning"]["incrementalScope"]["carry_stages"] == [1]
+    world.okstra("approve", "--yes", **by_hand)
+    world.okstra("plan-validate", revised["record"], **by_hand)

@@ -77,8 +77,7 @@ def _loose_ends(record: Record, plan: Plan) -> list[str]:
 def _dissent(plan: Plan) -> None:
     failed = [item.id for item in dissent(plan) if item.tally is Tally.FAILED]
     argued = [item for item in dissent(plan) if item.tally is not Tally.FAILED]
-    if failed or argued:
-        say("\nDissent", bold=True)
+    say("\nDissent" if failed or argued else "\nNo dissent is on record.", bold=True)
     for item in argued:
         show_item(item)
     if failed:

@@ -7,7 +7,7 @@ from functools import partial
 from okstra.lead.run import Run
 from okstra.lead.write import ask_writer, writer_call, writer_prompt
 from okstra.model.base import Model
-from okstra.model.events import Activity
+from okstra.model.events import Activity, Notice
 from okstra.model.findings import CrossVerification
 from okstra.model.plan import PlanDraft
 from okstra.model.plan_record import Rewrite, Verification
@@ -25,7 +25,8 @@ from okstra.rules.plan.gate import aborted, is_gating
 from okstra.rules.plan.items import extract_items
 from okstra.rules.plan.rewrite import by_cause, new_items, newly_left_out, to_rewrite, trespasses
 from okstra.rules.plan.scope import confirmed_scope
-from okstra.rules.text import counted
+from okstra.rules.plan.tally import objections
+from okstra.rules.text import counted, one_line
 
 
 class Mending(Model):
@@ -78,6 +79,9 @@ class Desk:
 
     async def mend(self, plan: Version, mending: Mending) -> tuple[Version, bool]:
         """Also says whether the writer delivered. If not, the draft stands, and so do the objections."""
+        for item in mending.objected:
+            reason = one_line(objections(item)[0].explanation, 240)
+            self.run.progress(Notice(text=f"{item.id} goes back to the writer for a rewrite: {reason}"))
         check = partial(self._mending_defects, plan, mending.objected)
         outcome = await self.run.agents.ask(writer_call(self.run, "plan-rewrite", mending.prompt, PlanDraft, check))
         if outcome.answer is None:
