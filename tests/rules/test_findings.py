@@ -56,6 +56,13 @@ def test_a_class_in_plain_words(answers, status, standing):
     assert finding.standing == standing
 
 
+def test_of_two_disputed_findings_the_one_with_more_backers_comes_first():
+    answers = {"b": "agree", "c": {"one": "counter", "two": "agree"}, "d": "counter"}
+    merged = {name: [source(f"a:{name}")] for name in ("one", "two")}
+    findings = settled(merged, answers, analysers="abcd", adversarial=True)
+    assert [finding.finding_id for finding in findings] == ["two", "one"]
+
+
 def test_a_single_analysers_findings_are_unverified_even_when_two_of_them_were_grouped():
     merged = {"F": [source("a:1", evidence=[cited()]), source("a:2")]}
     [finding] = settled(merged, analysers="a", proofs={"F": proof("reproduced")})

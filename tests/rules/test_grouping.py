@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from okstra.model.answers import Severity
-from okstra.rules.grouping import make_groups, repair
+from okstra.rules.grouping import highest_severity, make_groups, repair
 from tests.support.convergence import cited, source
 
 VENDORS = {"a": "acme", "a2": "acme", "b": "bolt"}
@@ -36,6 +36,10 @@ def test_groups_are_split_by_ticket_set():
 @given(st.lists(st.lists(st.sampled_from(["i1", "i2", "i3", "i4", "i5", ""]))))
 def test_every_item_ends_in_exactly_one_group(proposal):
     assert sorted(item for group in repaired(proposal) for item in group) == [1, 2, 3, 4]
+
+
+def test_a_group_is_as_severe_as_its_gravest_source():
+    assert highest_severity([source("a:1", severity=each) for each in ("info", "medium", "low")]) == "medium"
 
 
 def grouped(*merged, approximate=False, fail_on=None, challenge_all=False):

@@ -22,7 +22,9 @@ def group(finding_id, raised_by, **fields):
 
 def seeded(*groups, analysers="abc", rounds=2, **config):
     workers = [*({"workerId": name} for name in analysers), {"workerId": "writer", "audience": "report-writer"}]
-    return seed(Groups(workers=workers, config={"effectiveMaxRounds": rounds, **config}, groups=groups))
+    return seed(
+        Groups(task_key="shop:cart:1", workers=workers, config={"effectiveMaxRounds": rounds, **config}, groups=groups)
+    )
 
 
 def answered(plan, answers):

@@ -164,10 +164,10 @@ def test_the_final_state_counts_each_class():
         group("also-full", "bc"),
         *(group(name, "a") for name in ("partial", "open", "lost")),
     ]
-    state = seeded(*groups, adversarial=True, rounds=1).but(task_key="shop:cart:1")
+    state = seeded(*groups, adversarial=True, rounds=1)
     b = {"partial": "agree", "open": "agree", "lost": "burden"}
     final = finalize(played(state, {"b": b, "c": {"partial": "burden", "open": "counter", "lost": "burden"}}))
-    assert final.task_key == "shop:cart:1"
+    assert (final.task_key, final.config) == ("shop:cart:1", state.config)
     assert final.final_classification_counts.model_dump() == {
         "fullConsensus": 2,
         "partialConsensus": 1,
@@ -253,6 +253,13 @@ def test_every_analyser_votes_once_on_the_gaps_and_only_supported_ones_join_the_
         "workerUnique": 0,
     }
     assert (final.critic_round.round, final.critic_round.input_queue_size) == (2, 4)
+
+
+def test_the_round_on_the_gaps_leaves_what_the_loop_could_not_settle_alone():
+    state = played(seeded(group("F", "a"), rounds=1), {"b": "agree", "c": "burden"})
+    after = criticised(state, GAPS, {"a": "agree"})
+    assert after.findings[0] == state.findings[0]
+    assert (after.critic_round.resolved_count, after.critic_round.carried_forward_count) == (4, 0)
 
 
 def test_a_mostly_supported_gap_joins_the_findings_under_its_critics_name():
