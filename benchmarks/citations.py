@@ -1,12 +1,12 @@
 """How long `okstra check` takes on 10,000 citations, and reading an answer on 16 MB of hostile text."""
 
 import json
+import os
 import random
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -52,27 +52,32 @@ def review(kinds: int) -> str:
     return "\n".join(paragraphs)
 
 
+def processor_time() -> float:
+    """Of this process and its children. Unlike the clock, it leaves out waiting for a busy machine."""
+    return sum(os.times()[:4])
+
+
 def time_check(root: Path, text: str, *options: str) -> float:
-    start = time.perf_counter()
+    start = processor_time()
     done = subprocess.run(
         [OKSTRA, "check", "-", "--json", *options], cwd=root, input=text.encode(), capture_output=True
     )
-    seconds = time.perf_counter() - start
+    seconds = processor_time() - start
     assert len(json.loads(done.stdout)["citations"]) == CITATIONS
     return seconds
 
 
 def time_reading(text: str) -> float:
-    start = time.perf_counter()
+    start = processor_time()
     with suppress(InvalidAnswer, NoAnswer):
         read_answer(text, Analysis)
-    return time.perf_counter() - start
+    return processor_time() - start
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         make_repository(Path(folder))
-        print(f"okstra check, {CITATIONS:,} citations, {FILES:,} files (median of 3)")
+        print(f"okstra check, {CITATIONS:,} citations, {FILES:,} files (processor time, median of 3)")
         for name, kinds, options in [
             ("all right", 1, []),
             ("4 in 5 wrong", 5, []),

@@ -1,6 +1,7 @@
 """Reading agents that write one JSON event a line."""
 
 import json
+import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -45,4 +46,6 @@ def spent(
         total_tokens=sent + received,
         cost_usd=cost or None,  # programs report 0 for a price that they do not know
     )
+    if not all(0 <= figure < math.inf for _, figure in usage if figure is not None):
+        raise ValueError("These figures would defeat a cost cap.")
     return Spent(usage)
