@@ -1,4 +1,4 @@
-"""A stand-in for the part of GitHub's API that okstra uses. The real `gh` reaches it over a socket of the test's own."""
+"""A stand-in for the part of GitHub's API that okstra uses. The real `gh` reaches it over a Unix socket."""
 
 import json
 import re
