@@ -3,15 +3,21 @@
 from okstra.cli.output import say, say_wrapped
 from okstra.model.plan import PlanOption, Readiness, RequirementState, Stage
 from okstra.model.plan_record import Plan
-from okstra.model.plan_votes import CheckedItem, Effect, Tally
+from okstra.model.plan_votes import CheckedItem, Effect
 from okstra.model.record import Record
+from okstra.phases.implementation_planning.published import Published
 from okstra.rules.plan.check_requirements import left_out
 from okstra.rules.plan.gate import dissent
+from okstra.rules.plan.questions import not_taken_in
+from okstra.rules.plan.tally import only_failed
 from okstra.rules.plan.words import EFFECTS, GATE_TONES, TALLIES, gate_in_words, remarks, vote_in_words
+from okstra.rules.questions import answer_in_words
 from okstra.rules.text import counted, one_line
+from okstra.store.questions import QuestionLedger
 
 
-def show_plan(record: Record, plan: Plan, option: PlanOption | None) -> None:
+def show_plan(published: Published, option: PlanOption | None) -> None:
+    record, plan = published.record, published.plan
     say(f"{record.header.task_key}, plan {record.header.seq} ({plan.digest[:12]})", bold=True)
     say_wrapped(one_line(record.final_verdict.headline))
     _approach(plan, option)
@@ -23,6 +29,9 @@ def show_plan(record: Record, plan: Plan, option: PlanOption | None) -> None:
         _verbatim(script.content.rstrip("\n"), "  | ", "  | ")
     _list("Left out, or still to be settled", _loose_ends(record, plan))
     _dissent(plan)
+    late = not_taken_in(plan, QuestionLedger(published.files.task).all())
+    title = "Answers that are not in the plan yet (`okstra revise` writes them in)"
+    _list(title, [f"{question.id}: {answer_in_words(question)}" for question in late])
     _list("What weakens the result", [caveat.text for caveat in record.caveats])
     say()
     say_wrapped(f"Gate: {plan.gate}. {gate_in_words(plan)}", tone=GATE_TONES[plan.gate])
@@ -75,8 +84,8 @@ def _loose_ends(record: Record, plan: Plan) -> list[str]:
 
 
 def _dissent(plan: Plan) -> None:
-    failed = [item.id for item in dissent(plan) if item.tally is Tally.FAILED]
-    argued = [item for item in dissent(plan) if item.tally is not Tally.FAILED]
+    failed = [item.id for item in dissent(plan) if only_failed(item)]
+    argued = [item for item in dissent(plan) if not only_failed(item)]
     say("\nDissent" if failed or argued else "\nNo dissent is on record.", bold=True)
     for item in argued:
         show_item(item)

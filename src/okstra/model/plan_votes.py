@@ -55,7 +55,7 @@ class Breakage(Word):
     def meaning(self) -> str:
         return {
             "a": "a path or symbol does not match the code",
-            "b": "it cannot be carried out as written",
+            "b": "it would not work as written",
             "c": "nothing observable validates it",
             "d": "the order of dependencies or of rollback is broken",
             "e": "it goes against the chosen direction",

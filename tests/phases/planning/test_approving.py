@@ -134,7 +134,7 @@ def test_a_blocked_plan_can_be_approved_once_the_user_has_answered_in_person(ins
     assert "okstra answer t" in items["next"]
 
     inside.okstra("answer", "t", "C-001", "It is created in the same step.")
-    inside.okstra("approve", "--yes")
+    assert "C-001: It is created in the same step." in inside.okstra("approve", "--yes").stdout
 
     assert inside.json("status", "t")["next"] == "okstra next t"
     assert "accepted its result" in inside.okstra("resume", code=2).stderr

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from okstra.cli.root import okstra
-from okstra.model.blocks import ApprovalForm, Card, Graph, Section
+from okstra.model.blocks import ApprovalForm, Card, Graph, Notice, Section
 from okstra.model.errors import Refused
 from okstra.phases.implementation_planning import PHASE
 from okstra.report.html import render_html
@@ -92,3 +92,9 @@ def test_incremental_scope_names_what_is_wrong_with_its_input(scope_of):
     cyclic.implementationPlanning["stages"][0]["dependsOn"] = [3]
     with pytest.raises(Refused, match="has a cycle"):
         scope_of(made=cyclic)
+
+
+def test_the_items_of_a_lost_call_are_listed_in_one_line():
+    made, _ = published(draft(), {"P-Rb-1": "+ + b x"}, otherwise="+ x")
+    assert [card.id for card in blocks(made, Card) if card.id.startswith("P-")] == ["P-Rb-1"]
+    assert len(blocks(made, Notice)[0].items) == 2

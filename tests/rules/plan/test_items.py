@@ -61,3 +61,10 @@ def test_record_keeping_is_what_does_not_decide_the_work():
         "P-Step-2.2",
         "P-Req-3",
     ]
+
+
+def test_a_title_is_the_first_sentence_but_a_command_is_whole():
+    words = "Call it with a date, e.g. today. `Then` check it. Then stop."
+    plan = edited(edited(draft(), "stages.0.steps.0.instruction", words), "stages.0.validations.0.command", words)
+    titles = {item.id: item.title for item in extract_items(plan)}
+    assert (titles["P-Step-1.1"], titles["P-Val-1.1"]) == ("Call it with a date, e.g. today.", words)

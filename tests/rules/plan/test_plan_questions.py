@@ -11,6 +11,7 @@ from okstra.rules.plan.questions import (
     blockers,
     changes_plan,
     closed_by_plan,
+    not_taken_in,
     requests,
     revision,
     settles,
@@ -110,6 +111,9 @@ def test_a_plan_resolves_what_it_took_in_and_drops_what_it_no_longer_asks():
         revision(2).but(id="C-003"),
         revision(3).but(id="C-004"),
         revision(4).but(id="C-005", task_type="error-analysis"),
+    ]
+    assert [each.id for each in not_taken_in(plan, [*ledger, replied(OBJECTION, "C-006", option="accept")])] == [
+        "C-002"
     ]
     closed = closed_by_plan(ledger, plan, {"C-003"})
     assert [(each.id, each.state) for each in closed] == [("C-001", "resolved"), ("C-004", QuestionState.OBSOLETE)]

@@ -24,7 +24,7 @@ def command(task: str | None, implementation_option: str | None, yes: bool, proj
 
     found = find_task(project_at(project_root), task)
     published = approvable_plan(found)
-    show_plan(published.record, published.plan, option_for(published, implementation_option))
+    show_plan(published, option_for(published, implementation_option))
     say(f"Report  {published.files.report('.html')}\n")
     if not yes:
         _ask()

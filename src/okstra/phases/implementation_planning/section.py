@@ -24,7 +24,7 @@ from okstra.model.plan_record import Gate, Plan
 from okstra.model.record import Record
 from okstra.phases.implementation_planning.section_stages import stages
 from okstra.phases.implementation_planning.section_votes import Verdicts, mended, standing, verification
-from okstra.rules.plan.gate import dissent
+from okstra.rules.plan.tally import objections
 from okstra.rules.plan.words import GATE_TONES, gate_in_words
 from okstra.rules.text import counted
 
@@ -39,13 +39,13 @@ _REQUIREMENT_TONES: dict[RequirementState, Tone] = {
 def section(record: Record, plan: Plan) -> list[Block]:
     verdicts = Verdicts(plan)
     return [
-        Section("The plan", [_at_a_glance(plan), _doubts(plan), *_approach(plan), *verdicts.on("Dir", "Opt")]),
+        Section("The plan", [_at_a_glance(plan), _doubts(verdicts), *_approach(plan), *verdicts.on("Dir", "Opt")]),
         Section("Stages", stages(plan, verdicts)),
         Section("Requirements", [_coverage(plan), *verdicts.on("Req")]),
         Section("Design", [*_design(plan), *verdicts.on("Prep", "Var")]),
         Section("Checks from the outside", [*_outside_checks(plan), *verdicts.on("Val-seam", "Val-qa")]),
         Section("What your answers changed", [_supersessions(plan)]),
-        Section("What the rewrite mended", mended(plan)),
+        Section("What was rewritten", mended(plan)),
         verification(plan),
         Section("Approval", _approval(record, plan)),
     ]
@@ -55,15 +55,22 @@ def _at_a_glance(plan: Plan) -> Facts:
     files = {file.path for stage in plan.stages for file in stage.files}
     commands = sum(len(stage.validations) for stage in plan.stages)
     size = f"{counted(len(plan.stages), 'stage')}, {counted(len(files), 'file')}, {counted(commands, 'command')}"
-    return Facts([("Gate", [Badge(plan.gate, GATE_TONES[plan.gate]), gate_in_words(plan)]), ("Size", size)])
-
-
-def _doubts(plan: Plan) -> Notice:
-    """An index, since each objection stands beside its item."""
-    items = dissent(plan) if plan.gate is not Gate.ABORTED else []
-    return Notice(
-        "Objected to, or not verified", [[Ref(each.id), *standing(each), Verbatim(each.title)] for each in items]
+    replaced = sum(bool(objections(item)) for rewrite in plan.verification.rewrites for item in rewrite.before)
+    return Facts(
+        [
+            ("Gate", [Badge(plan.gate, GATE_TONES[plan.gate]), gate_in_words(plan)]),
+            ("Size", size),
+            ("Rewritten", f"{counted(replaced, 'item')}, after objections; see below." if replaced else ""),
+        ]
     )
+
+
+def _doubts(verdicts: Verdicts) -> Notice:
+    """An index, since each objection stands beside its item."""
+    lines: list[Inline] = [[Ref(each.id), *standing(each), Verbatim(each.title)] for each in verdicts.doubted]
+    if verdicts.failed:
+        lines.append([Badge("verification failed", "bad"), Verbatim(", ".join(each.id for each in verdicts.failed))])
+    return Notice("Objected to, or not verified", lines)
 
 
 def _approach(plan: Plan) -> Iterator[Block]:
@@ -95,14 +102,14 @@ def _row(row: Requirement) -> list[Inline]:
     checks: list[str | Mono] = ["; shown by", Mono(", ".join(row.validations))] if row.validations else []
     allowed: list[str | Mono] = ["Allowed by", Mono(row.allowed_by)] if row.allowed_by else []
     status = Badge(row.status, _REQUIREMENT_TONES[row.status])
-    return [Mono(row.id), row.statement, Mono(row.source), status, [*stages, *checks, row.explanation, *allowed]]
+    return [Ref(row.id), row.statement, Ref(row.source), status, [*stages, *checks, row.explanation, *allowed]]
 
 
 def _design(plan: Plan) -> list[Block]:
     rows: list[list[Inline]] = [[each.surface, _numbers(each.stages), each.detail] for each in plan.design_details]
     for each in plan.preparations:
         status = Badge(each.status, "good" if each.status is Readiness.READY else "warn")
-        rows.append([each.surface, _numbers(each.stages), [Mono(each.id), status, each.detail, each.request]])
+        rows.append([each.surface, _numbers(each.stages), [Ref(each.id), status, each.detail, each.request]])
     points: list[list[Inline]] = [
         [each.behaviour, "; ".join(each.implementations), ["Yes." if each.extract_interface else "No.", each.reason]]
         for each in plan.variation_points
@@ -126,7 +133,7 @@ def _outside_checks(plan: Plan) -> Iterator[Block]:
 
 def _supersessions(plan: Plan) -> Table:
     rows: list[list[Inline]] = [
-        [Mono(each.answer_id), each.retired or "Nothing.", each.replacement or each.reason]
+        [Ref(each.answer_id), each.retired or "Nothing.", each.replacement or each.reason]
         for each in plan.supersession_ledger
     ]
     return Table(["Answer", "No longer holds", "Now"], rows)

@@ -31,7 +31,7 @@ def _tone(plan: Plan, stage: Stage, verdicts: Verdicts) -> Tone:
 
 def _stage(plan: Plan, stage: Stage, verdicts: Verdicts) -> Block:
     number, tone = stage.number, _tone(plan, stage, verdicts)
-    files: list[Span] = [span for file in stage.files for span in (Mono(file.path), _ACTIONS[file.action])]
+    files: list[Span] = [span for file in stage.files for span in (Mono(file.path), _ACTIONS[file.action], ",")][:-1]
     blocks: list[Block] = [
         Facts([("Goal", stage.goal), ("After", ", ".join(map(_name, stage.depends_on)))]),
         *verdicts.on(f"Dep-{number}"),

@@ -1,6 +1,6 @@
 """What the voters said about a plan, as the report shows it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from okstra.model.blocks import (
     Badge,
@@ -10,16 +10,18 @@ from okstra.model.blocks import (
     Inline,
     Mono,
     Paragraph,
+    Ref,
     Remark,
     Section,
     Table,
     Tone,
     Verbatim,
 )
+from okstra.model.evidence import Evidence
 from okstra.model.plan_record import Gate, Plan, PlanRound, Rewrite
 from okstra.model.plan_votes import CheckedItem, Effect, ItemVerdict, ItemVote, Tally
 from okstra.report.sections.evidence import citations
-from okstra.rules.plan.tally import objections, standing_votes
+from okstra.rules.plan.tally import objections, only_failed, standing_votes
 from okstra.rules.plan.words import EFFECTS, TALLIES, remarks, vote_in_words
 from okstra.rules.text import counted
 
@@ -29,7 +31,10 @@ class Verdicts:
 
     def __init__(self, plan: Plan) -> None:
         voted_on = plan.verification.items if plan.verification.enabled and plan.gate is not Gate.ABORTED else []
-        self._remarked = [item for item in voted_on if item.tally is not Tally.AGREED or _has_caveat(item)]
+        self.failed = [item for item in voted_on if only_failed(item)]
+        remarked = (item for item in voted_on if item.tally is not Tally.AGREED or _has_caveat(item))
+        self._remarked = [item for item in remarked if not only_failed(item)]
+        self.doubted = [item for item in self._remarked if item.tally is not Tally.AGREED]
 
     def on(self, *places: str) -> list[Card]:
         """A place is the start of an id: `Req` for all requirements, `Step-2` for the steps of stage 2."""
@@ -55,17 +60,22 @@ def standing(item: CheckedItem) -> list[Badge]:
 
 def _card(item: CheckedItem) -> Card:
     """Where there is an objection, both sides are shown."""
-    blocks: list[Block] = [_remark(vote) for vote in (standing_votes(item) if objections(item) else remarks(item))]
+    blocks: list[Block] = list(_remarks(standing_votes(item) if objections(item) else remarks(item)))
     if (decision := item.lead_decision) and item.effect is Effect.OVERRULED:
         speaker: Inline = ["The lead", Verbatim(f"({decision.by})"), "overrules the objection"]
         blocks.append(Remark(speaker, [Paragraph(decision.reason), *citations(decision.evidence)]))
     return Card(item.title, blocks, id=item.id, badges=standing(item), tone=_tone(item))
 
 
-def _remark(vote: ItemVote) -> Remark:
-    objects = vote.verdict is ItemVerdict.DISAGREE
-    blocks = [Paragraph(vote.explanation), *citations(vote.evidence if objects else [])]
-    return Remark([Verbatim(vote.worker), vote_in_words(vote)], blocks, "bad" if objects else "neutral")
+def _remarks(votes: Sequence[ItemVote]) -> Iterator[Remark]:
+    """An objection comes with its evidence; lines that an earlier one showed are only named."""
+    shown: list[Evidence] = []
+    for vote in votes:
+        objects = vote.verdict is ItemVerdict.DISAGREE
+        cited = vote.evidence if objects else []
+        blocks = [Paragraph(vote.explanation), *citations(cited, shown)]
+        yield Remark([Verbatim(vote.worker), vote_in_words(vote)], blocks, "bad" if objects else "neutral")
+        shown += cited
 
 
 def mended(plan: Plan) -> list[Block]:
@@ -75,11 +85,11 @@ def mended(plan: Plan) -> list[Block]:
 def _mended(plan: Plan, rewrite: Rewrite) -> Iterator[Block]:
     yield Paragraph(f"The rewrite failed: {rewrite.failure}" if rewrite.failure else "")
     for item in filter(objections, rewrite.before):
-        said = [_remark(vote) for vote in objections(item)]
+        said = list(_remarks(objections(item)))
         badge = Badge("replaced" if rewrite.automatic else f"replaced after {', '.join(rewrite.answers)}", "good")
         yield Card(item.title, said, badges=[Badge(f"was {item.id}"), badge])
     now = [item for item in plan.verification.items if item.hash in rewrite.after]
-    rows: list[list[Inline]] = [[Mono(item.id), Verbatim(item.title), standing(item)] for item in now]
+    rows: list[list[Inline]] = [[Ref(item.id), item.title, standing(item)] for item in now]
     yield Table(["New item", "What it says", "On a second look"], rows if any(map(objections, rewrite.before)) else [])
 
 
@@ -92,7 +102,7 @@ def verification(plan: Plan) -> Section:
         ("Planned again", [Mono(scope.mode), scope.reason] if scope else ""),
         ("Carried over", f"The verdicts on {counted(carried, 'unchanged item')}." if carried else ""),
     ]
-    rows: list[list[Inline]] = [[Mono(item.id), Verbatim(item.title), _votes(item)] for item in checked.items]
+    rows: list[list[Inline]] = [[Ref(item.id), Verbatim(item.title), _votes(item)] for item in checked.items]
     title = f"How the plan's {counted(len(rows), 'item')} fared"
     return Section(title, [Facts(facts), Table(["Item", "What it says", "Votes"], rows)], folded=True)
 

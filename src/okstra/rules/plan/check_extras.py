@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from okstra.model.plan import DECISIONS_FOLDER, GLOSSARY, PlanBody
-from okstra.rules.plan.check_stages import leaves_the_tree, repeated
+from okstra.rules.plan.check_stages import repeated
 from okstra.rules.text import printable
 
 _DECISION_PATH = re.compile(re.escape(DECISIONS_FOLDER) + r"\d{4}-[\w-]+\.md")
+_SCRIPT_PATH = re.compile(r"qa/\w[\w.-]{0,60}")
 
 
 def extra_defects(plan: PlanBody) -> Iterator[str]:
@@ -48,7 +49,7 @@ def _script_defects(plan: PlanBody) -> Iterator[str]:
     yield from (f"Two conformance scripts have the path {path}." for path in repeated(each.path for each in scripts))
     for script in scripts:
         text = script.interpreter + script.content
-        if leaves_the_tree(script.path) or not script.path.startswith("qa/"):
+        if not _SCRIPT_PATH.fullmatch(script.path):
             yield f"A conformance script's path reads qa/NAME, not {script.path}."
         if not script.content.strip() or not script.interpreter.strip():
             yield f"The conformance script {script.path} needs both content and an interpreter."

@@ -16,7 +16,7 @@ def repeated(values: Iterable[T]) -> list[T]:
     return [value for value, count in Counter(values).items() if count > 1]
 
 
-def leaves_the_tree(path: str) -> bool:
+def _leaves_the_tree(path: str) -> bool:
     """True for anything but a plain relative path to a file."""
     odd_part = any(part in ("", ".", "..") for part in path.split("/"))
     return odd_part or path.startswith("~") or "\\" in path or "\n" in path or printable(path) != path
@@ -76,7 +76,7 @@ def _changes(stage: Stage) -> list[PlannedFile]:
 
 
 def _file_defect(file: PlannedFile, exists: bool) -> str | None:
-    if leaves_the_tree(file.path):
+    if _leaves_the_tree(file.path):
         return "which is not a plain path to a file inside the repository"
     if file.keeps_records:  # they need not be in git, so the snapshot cannot tell
         return None

@@ -1,5 +1,6 @@
 """A plan cut into items that can each be voted on. Nothing that decides the work is left out."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,7 +11,8 @@ from okstra.rules.plan.check_requirements import CONTRACTS
 from okstra.rules.plan.digests import digest_of
 from okstra.rules.text import one_line
 
-TITLE_WIDTH = 120
+_TITLE_WIDTH = 160
+_SENTENCE_END = re.compile(r"(?<=\S\.)\s+(?=[A-Z`])")
 
 
 def extract_items(plan: PlanBody) -> list[PlanItem]:
@@ -26,7 +28,7 @@ def _item(
     family = name.split("-")[0]
     return PlanItem(
         id=f"P-{name}",
-        title=one_line(title, TITLE_WIDTH),
+        title=one_line(title if family == "Val" else _SENTENCE_END.split(title, 1)[0], _TITLE_WIDTH),
         stages=list(stages),
         content=content,
         hash=digest_of(family, stages, content),

@@ -156,6 +156,13 @@ def changes_plan(question: Question) -> bool:
     return (question.kind, answer.option) != ("hypothesis", _CONFIRM.id)
 
 
+def not_taken_in(plan: PlanBody, ledger: Iterable[Question]) -> list[Question]:
+    """Answers that might change the plan, and that came too late for its writer."""
+    taken_in = {entry.answer_id for entry in plan.supersession_ledger}
+    pending = (question for question in ledger if question.state is QuestionState.ANSWERED)
+    return [question for question in pending if changes_plan(question) and question.id not in taken_in]
+
+
 def asked_as(blocker: Question, ledger: Iterable[Question]) -> list[Question]:
     """Each time that it was put to the user, oldest first."""
     return [question for question in ledger if question.key.rstrip(_AGAIN) == blocker.key]

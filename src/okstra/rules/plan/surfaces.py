@@ -84,7 +84,7 @@ def design_defects(plan: PlanBody, answered: Collection[str] = ()) -> Iterator[s
 def _preparation_defects(plan: PlanBody) -> Iterator[str]:
     yield from (f"Two preparations have the id {name}." for name in repeated(each.id for each in plan.preparations))
     for each in plan.preparations:
-        if not re.fullmatch(r"PREP-\d{3,}", each.id):
+        if not re.fullmatch(r"PREP-\d{3}", each.id):
             yield f"Preparation ids read PREP-001, PREP-002 and so on, not {each.id}."
         if not each.stages:
             yield f"{each.id} names no stage."

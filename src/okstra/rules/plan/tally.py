@@ -44,6 +44,11 @@ def contested(item: CheckedItem) -> bool:
     return tally(item) in (Tally.MAJORITY_DISAGREE, Tally.TIE)
 
 
+def only_failed(item: CheckedItem) -> bool:
+    """There is nothing to show about it but that votes were lost."""
+    return tally(item) is Tally.FAILED and not objections(item)
+
+
 def awaits_critic(item: CheckedItem) -> bool:
     return tally(item) is Tally.TIE and not any(vote.by_critic for vote in item.votes)
 

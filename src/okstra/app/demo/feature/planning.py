@@ -55,12 +55,12 @@ def _write_up(asked: Asked) -> Json:
 
 
 def _vote(worker: str, name: str, title: str) -> Json:
-    if title[:50] == FLAWED[:50] and worker in _OBJECTIONS:
+    if FLAWED.startswith(title) and worker in _OBJECTIONS:
         objection = {"verdict": "DISAGREE", "kind": "e", "fixability": "planner-fixable"}
         return objection | {"explanation": _OBJECTIONS[worker], "evidence": [cite(*THE_THRESHOLD)]}
-    if title[:50] == MENDED[:50]:
+    if MENDED.startswith(title):
         return {"verdict": "AGREE", "explanation": "Goods of 52.00 with SPRING10 now ship free, and cost 46.80."}
-    if title[:50] == LOOK_UP[:50] and worker == "scripted-c":
+    if LOOK_UP.startswith(title) and worker == "scripted-c":
         return {"verdict": "SUPPLEMENT", "explanation": "A code pasted with a space after it will count as unknown."}
     return {"verdict": "AGREE", "explanation": _TRIED[name.split("-")[1]]}
 
