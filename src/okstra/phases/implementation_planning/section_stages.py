@@ -1,6 +1,6 @@
 """The stage graph, and each stage with the objections to it."""
 
-from okstra.model.blocks import Badge, Block, Bullets, Card, Code, Facts, Graph, Mono, Node, Section, Span, Tone
+from okstra.model.blocks import Badge, Block, Bullets, Card, Code, Facts, Graph, Mono, Node, Section, Tone
 from okstra.model.plan import FileAction, Stage
 from okstra.model.plan_record import Plan
 from okstra.phases.implementation_planning.section_votes import Verdicts
@@ -31,7 +31,7 @@ def _tone(plan: Plan, stage: Stage, verdicts: Verdicts) -> Tone:
 
 def _stage(plan: Plan, stage: Stage, verdicts: Verdicts) -> Block:
     number, tone = stage.number, _tone(plan, stage, verdicts)
-    files: list[Span] = [span for file in stage.files for span in (Mono(file.path), _ACTIONS[file.action], ",")][:-1]
+    files = [span for file in stage.files for span in (Mono(file.path), _ACTIONS[file.action], ",")][:-1]
     blocks: list[Block] = [
         Facts([("Goal", stage.goal), ("After", ", ".join(map(_name, stage.depends_on)))]),
         *verdicts.on(f"Dep-{number}"),
