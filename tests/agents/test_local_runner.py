@@ -16,6 +16,7 @@ class Streaming(Command):
     """Each line names an event and gives its arguments."""
 
     streams = True
+    plain_text = False
     takes_schema = False
     prompt_limit = 10_000
 
@@ -47,6 +48,13 @@ def test_structured_output_beats_text_and_the_audit_lists_what_was_read(desk):
     assert (outcome.answer.findings[0].title, outcome.report.files_read) == ("Real", ["cart.py"])
     assert "- Read cart.py" in desk.files.file("worker-results", "a-analyse-audit", ".md").read_text()
     assert "Read cart.py" in [event.activity for event in desk.events if event.type == "call"]
+
+
+def test_only_a_line_feed_ends_an_event(desk):
+    program = (
+        "os.write(1, json.dumps(['Structured', {'findings': [{'title': 'a\\u2028b'}]}], ensure_ascii=False).encode())"
+    )
+    assert desk.ask(desk.call("a", program)).answer.findings[0].title == "a\u2028b"
 
 
 def test_a_provider_that_takes_no_schema_gets_it_after_the_prompt_which_is_saved_without(desk):

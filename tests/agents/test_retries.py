@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from okstra.agents.runners import local, transcript
+from okstra.agents.runners import local
 from okstra.model.calls import Access, Cause
 
 
@@ -128,9 +128,11 @@ def test_the_limit_on_an_answer(desk, layout):
     assert "16 MB" in report.reason
 
 
-def test_noise_before_an_answer_is_not_part_of_it(desk, monkeypatch):
-    monkeypatch.setattr(transcript, "ANSWER_BYTES", 100_000)
-    assert desk.ask(desk.call("a", "print('noise\\n' * 50_000); answer()")).report.status == "completed"
+@pytest.mark.parametrize(("noise", "size"), [("noise", 1), ('{"a": 1}', 1), ("noise", 500_000)])
+def test_a_flood_before_an_answer_is_not_part_of_it(desk, noise, size):
+    call = desk.call("a", f"print('{noise}\\n' * 3_000_000); answer('x' * {size})")
+    assert [len(desk.ask(call).answer.findings[0].title) for _ in range(2)] == [size, size]
+    assert desk.files.state("journal", ".jsonl").stat().st_size < 1_000_000
 
 
 def test_the_limit_on_output(desk, monkeypatch):

@@ -46,20 +46,20 @@ def test_a_program_is_looked_for_on_the_path_that_it_is_given(world):
     assert (missing.ending, missing.code, missing.detail) == ("not-started", None, "date: No such file or directory")
 
 
-def test_lines_end_at_line_feeds_only_and_may_be_long(tmp_path):
+def test_lines_arrive_whole_and_may_be_long(tmp_path):
     seen = []
     run(
         tmp_path,
         r"import os; os.write(1, 'a\u2028b\n\n'.encode()); print('x' * 5_000_000); print(end='z')",
-        on_line=seen.append,
+        on_lines=seen.append,
     )
-    assert seen == ["a\u2028b", "", "x" * 5_000_000, "z"]
+    assert [line for lines in seen for line in lines.split("\n")] == ["a\u2028b", "", "x" * 5_000_000, "z"]
 
 
 def test_a_line_too_long_to_hold_is_counted_and_passed_over(tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "LONGEST_LINE_BYTES", 2_000_000)
     seen = []
-    ended = run(tmp_path, "print('a'); print('x' * 3_000_000); print('b')", on_line=seen.append)
+    ended = run(tmp_path, "print('a'); print('x' * 3_000_000); print('b')", on_lines=seen.append)
     assert (seen, ended.skipped_lines) == (["a", "b"], 1)
 
 
@@ -119,7 +119,7 @@ def test_the_reader_can_stop_the_program(tmp_path):
     def stop(line):
         raise StopProcess
 
-    assert run(tmp_path, "import time; print(flush=True); time.sleep(60)", on_line=stop).ending == "stopped"
+    assert run(tmp_path, "import time; print(flush=True); time.sleep(60)", on_lines=stop).ending == "stopped"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

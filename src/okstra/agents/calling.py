@@ -129,6 +129,8 @@ class Calling(Generic[A]):
         verdict = judge(reply, self._call)
         if reading := verdict.reading:
             write_results(self._sitting.files, self._call, reading.answer, reply)
+        if reply.overflowed:  # the flood is in the log; the journal, which stays in memory, can do without
+            reply = reply.but(text=reading.answer.model_dump_json() if reading else "")
         ended = Ended(
             name=begun.name,
             reply=self._priced(reply),

@@ -13,12 +13,13 @@ from okstra.model.settings import Settings
 from okstra.rules.text import counted
 
 _CHARACTERS_A_TOKEN = 4
+_USUAL_JOBS = 16  # the largest roster at once, and no more: each agent takes hundreds of megabytes
 
 
 class Capacity:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._slots = asyncio.Semaphore(settings.jobs) if settings.jobs else nullcontext()
+        self._slots = asyncio.Semaphore(settings.jobs or _USUAL_JOBS)
         self._own_slots = {name: asyncio.Semaphore(own.jobs) for name, own in settings.providers.items() if own.jobs}
         self._at_limit: dict[str, Problem] = {}
         self.calls = 0

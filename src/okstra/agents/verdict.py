@@ -14,6 +14,7 @@ from okstra.model.calls import A, Access, Call, Cause
 from okstra.rules.text import one_line
 
 _RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.SERVER, Cause.INTERRUPTED)
+_ORDINARY_CHARACTERS = 200_000
 _COULD_NOT_READ = re.compile(
     r"(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|n[o'’]t able to|failed to|no) (?:read|access|open|see|view|inspect)"
     r"(?: to)?(?: (?:any|of|the|this|your))* (?:code ?base|(?:source )?(?:code|files)"
@@ -45,7 +46,7 @@ def judge(reply: Reply, call: Call[A]) -> Verdict[A]:
     if problem := (None if worth_reading else reply.problem) or _plain_problem(reply, call):
         return Verdict(problem=problem)
     try:
-        reading = read_answer(reply.text, call.answer_type, prompt=call.prompt)
+        reading = _read(reply, call)
     except OversizedAnswer as error:
         return Verdict(problem=_TOO_LARGE if reply.overflowed else Problem(cause=Cause.OVER_LIMIT, detail=str(error)))
     except (NoAnswer, InvalidAnswer) as error:
@@ -69,6 +70,18 @@ def retry_prompt(prompt: str, problem: Problem) -> str:
         f"An earlier answer to this request could not be used. These are the validation errors:\n\n{listed}\n"
         "Give the complete answer again, free of these errors, as one JSON object that fits the schema.\n"
     )
+
+
+def _read(reply: Reply, call: Call[A]) -> Reading[A]:
+    """After a flood, an answer of ordinary size lies at the very end, and what precedes it need not be parsed."""
+    if reply.overflowed:
+        with suppress(NoAnswer, InvalidAnswer):
+            reading = read_answer(
+                reply.text[-_ORDINARY_CHARACTERS:].partition("\n")[2], call.answer_type, prompt=call.prompt
+            )
+            if not reading.repaired:
+                return reading
+    return read_answer(reply.text, call.answer_type, prompt=call.prompt)
 
 
 def _plain_problem(reply: Reply, call: Call[A]) -> Problem | None:

@@ -9,11 +9,11 @@ LONGEST_LINE_BYTES = 34_000_000
 
 
 class LineFollower:
-    """Lines end at a line feed only: agents write U+2028 and its kin unescaped."""
+    """`on_lines` gets one or more whole lines at a time, without the last line feed."""
 
-    def __init__(self, path: Path, on_line: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, on_lines: Callable[[str], None]) -> None:
         self._path = path
-        self._on_line = on_line
+        self._on_lines = on_lines
         self._line_start = 0
         self._scanned = 0
         self.skipped = 0
@@ -27,8 +27,8 @@ class LineFollower:
         if first >= 0:
             self._pass_line_ending_at(chunk_start + first)
             self._line_start = chunk_start + last + 1
-            for line in chunk[first + 1 : last + 1].decode(errors="replace").split("\n")[:-1]:
-                self._on_line(line)
+        if last > first:
+            self._on_lines(chunk[first + 1 : last].decode(errors="replace"))
         return bool(chunk)
 
     def finish(self) -> None:
@@ -40,7 +40,7 @@ class LineFollower:
         if end - self._line_start > LONGEST_LINE_BYTES:
             self.skipped += 1
         else:
-            self._on_line(self._read(self._line_start, end - self._line_start).decode(errors="replace"))
+            self._on_lines(self._read(self._line_start, end - self._line_start).decode(errors="replace"))
 
     def _read(self, start: int, size: int) -> bytes:
         try:

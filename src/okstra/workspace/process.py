@@ -41,11 +41,11 @@ class Exit:
     duration_ms: int
     detail: str = ""
     skipped_lines: int = 0
-    """Lines that were too long for `on_line`. They are in the file."""
+    """Lines that were too long for `on_lines`. They are in the file."""
 
 
 class StopProcess(Exception):
-    """Raised by `on_line` to end the process now. The remaining lines are not read."""
+    """Raised by `on_lines` to end the process now. The remaining lines are not read."""
 
 
 async def run_process(
@@ -57,13 +57,14 @@ async def run_process(
     stdout: Path,
     stderr: Path | None,
     limits: Limits,
-    on_line: Callable[[str], None] | None = None,
-    on_error_line: Callable[[str], None] | None = None,
+    on_lines: Callable[[str], None] | None = None,
+    on_error_lines: Callable[[str], None] | None = None,
     secrets: Collection[str] = (),
     receipt: Path | None = None,
 ) -> Exit:
     """Run a program to its end. Without `stderr`, both streams go to `stdout`; `secrets` reach neither file.
 
+    `on_lines` gets whole lines as they come, several at once: a flood must not cost a call for each.
     How it ended is written to `receipt` even if okstra dies first, for `recover_process` to find.
     """
     outputs = [stdout, stderr] if stderr else [stdout]
@@ -82,7 +83,7 @@ async def run_process(
     dog = _Watchdog.take()
     ended = dog.watch(order)
     try:
-        listeners = ((stdout, on_line), (stderr, on_error_line))
+        listeners = ((stdout, on_lines), (stderr, on_error_lines))
         followers = [LineFollower(path, hear) for path, hear in listeners if path and hear]
         return await (_follow(followers, ended) if followers else asyncio.shield(ended))
     except StopProcess:
@@ -92,7 +93,7 @@ async def run_process(
         await dog.release()
 
 
-async def recover_process(receipt: Path, stdout: Path, on_line: Callable[[str], None]) -> Exit | None:
+async def recover_process(receipt: Path, stdout: Path, on_lines: Callable[[str], None]) -> Exit | None:
     """How a process of an okstra that died came to its end, with its lines read again. None if it never did."""
     words = (await asyncio.to_thread(_read_when_unlocked, receipt)).split()
     if len(words) != 3 or words[0] == "cannot-write" or not words[2].isdigit():
@@ -100,7 +101,7 @@ async def recover_process(receipt: Path, stdout: Path, on_line: Callable[[str], 
     ending, code, duration_ms = words
     found = Exit(int(code) if code.lstrip("-").isdigit() else None, cast(Ending, ending), int(duration_ms))
     with suppress(StopProcess):
-        return await _read_rest([LineFollower(stdout, on_line)], found)
+        return await _read_rest([LineFollower(stdout, on_lines)], found)
     return found
 
 

@@ -138,6 +138,8 @@ class Provider(ABC):
     sign_in_hint: ClassVar[str] = ""
     streams: ClassVar[bool] = True
     """Silence means a stall."""
+    plain_text: ClassVar[bool] = False
+    """Its output holds no events, so `read` may be given many lines at once."""
     takes_schema: ClassVar[bool] = False
     """The program passes the schema to the model; otherwise it is appended to the prompt."""
     takes_effort: ClassVar[bool] = False

@@ -8,6 +8,7 @@ from okstra.agents.providers.base import Launch, Provider, ProviderEvent, Reques
 class Command(Provider):
     install_hint = "Correct its `command` in the global settings."
     streams = False
+    plain_text = True
     takes_schema = True
 
     @property
@@ -26,4 +27,4 @@ class Command(Provider):
         return Launch([*self.command, *self.settings.args], env, request.prompt_file)
 
     def read(self, line: str) -> Iterable[ProviderEvent]:
-        return [Said(line.removesuffix("\n") + "\n", continues=True)]
+        return [Said(line + "\n", continues=True)]

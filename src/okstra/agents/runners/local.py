@@ -58,8 +58,8 @@ class LocalRunner:
                 stdout=site.log,
                 stderr=_stderr(site),
                 limits=Limits(assignment.seconds, listener.stall_seconds, OUTPUT_BYTES, extend=True),
-                on_line=listener.hear,
-                on_error_line=listener.overhear if provider.streams else None,
+                on_lines=listener.hear,
+                on_error_lines=listener.overhear if provider.streams else None,
                 secrets=self._redactor.secrets,
                 receipt=_receipt(site),
             )
@@ -129,15 +129,20 @@ class _Listener:
         self._quiet_until = 0.0
         self._shown = 0
 
-    def hear(self, line: str) -> None:
+    def hear(self, lines: str) -> None:
+        # Not `splitlines`: agents write U+2028 and its kin unescaped.
+        for line in [lines] if self.provider.plain_text else lines.split("\n"):
+            self._hear_line(line)
+
+    def _hear_line(self, line: str) -> None:
         for event in self.provider.read(line):
             self._note(event)
         if len(self.transcript.actions) > self._shown or time.monotonic() >= self._quiet_until:
             self._quiet_until = time.monotonic() + _PROGRESS_SECONDS
             self.report()
 
-    def overhear(self, error_line: str) -> None:
-        if failure := self.provider.warning(error_line):
+    def overhear(self, error_lines: str) -> None:
+        for failure in filter(None, map(self.provider.warning, error_lines.split("\n"))):
             self._note(failure)
 
     def _note(self, event: ProviderEvent) -> None:
