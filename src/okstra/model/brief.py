@@ -37,5 +37,9 @@ class Brief(Model):
     confirmations: list[str] = []
     hypotheses: list[Hypothesis] = []
     """Those that the reporter has not confirmed."""
+    scope: list[str] = []
+    lenses: list[str] = []
+    max_candidates: int | None = None
+    """These three come from the front matter, for improvement discovery."""
     warnings: list[str] = []
     """What could not be read as meant, and how it was read instead."""

@@ -1,9 +1,10 @@
 """Names that are safe as a folder and inside a git branch name."""
 
-import hashlib
 import re
 import unicodedata
 from typing import TYPE_CHECKING
+
+from okstra.rules.text import digest
 
 if TYPE_CHECKING:  # listings use `slug`, and must not pay for importing pydantic
     from okstra.model.brief import Brief
@@ -44,5 +45,5 @@ def _unaccented(name: str) -> str:
 
 def _with_digest(words: str, identity: str) -> str:
     same_however_typed = " ".join(unicodedata.normalize("NFKC", identity).casefold().split())
-    digest = hashlib.sha256(same_however_typed.encode(errors="backslashreplace")).hexdigest()[:8]
-    return f"{words[: _LONGEST - len(digest) - 1].rstrip('-')}-{digest}".lstrip("-")
+    tail = digest(same_however_typed)[:8]
+    return f"{words[: _LONGEST - len(tail) - 1].rstrip('-')}-{tail}".lstrip("-")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from okstra.model.brief import Brief
+from okstra.rules.brief.entries import read_entries
 from okstra.rules.brief.front_matter import split_front_matter
 from okstra.rules.brief.lines import scan
 from okstra.rules.brief.sections import Section, Topic, split_sections
@@ -26,13 +27,15 @@ _TRACE = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _FAILURE = _pattern(
-    r"""\b(?: fail(?:s|ed|ing)? | crash(?:es|ed|ing)?(?!\ (?:report|log|recovery)) | broken? | breaks | hangs | hanging
+    r"""\b(?: (?<!for\ )(?<!of\ )fail(?:s|ed|ing)?
+    | crash(?:es|ed|ing)?(?!\ (?:report|log|recovery)) | broken? | breaks | hangs | hanging
     | freezes | frozen | stuck | segfault\w* | panics | deadlock\w* | leak(?:s|ing)? | regress(?:ion|ed)(?!\ test)
     | flaky | tim(?:es|ed|ing)\ out | throw(?:s|ing) | raises | dies | wrong(?:ly)? | incorrect(?:ly)? | corrupt\w*
     | bug(?!\ (?:track|report\ form)) | out\ of\ memory | (?:charged|sent|counted|applied|created)\ twice | off\ by\ one
     | double[-\ ]charg\w+ | disappears? | no\ longer | stop(?:s|ped)\ working
     | not\ (?:working|responding|loading|being)
-    | (?:does|do|did|is|wo|will)\ ?n[o']?t\ (?:work|load|start|open|build|compile|respond|save|update|show|render|run)
+    | (?:does|do|did|is|wo|will)\ ?n[o']?t\ (?:(?:the|my|it|this)\ (?:\w+\ ){0,3})?
+      (?:work|load|start|open|build|compile|respond|save|update|show|render|run|pass) | does\ nothing
     | (?:can'?t|cannot|unable\ to)\ (?:log|sign|connect|open|start|load|save|read|find|install|build|check)
     | (?:returns?|returning|gives?|gets?|getting|got|shows?|with|http)\ (?:an?\ )?(?:[45]\d\d|errors?|exception|nan)
     | [45]\d\d\ (?:errors?|on|when) | (?:errors?|exception|failure|timeout)\ (?:when|while|on|after|during|out)
@@ -47,7 +50,12 @@ _CHANGE = _pattern(
     | optimi[sz]e | speed\ up | simplify | clean | document | handle | show | log(?!\ ?in) | retry | use | let | change
     | convert | port | expose | prevent | reject | validate | return | raise | throw | send | notify | warn | cache
     | design | feat(?:ure)? | enhancement | proposal | chore )\b
-    (?!\ (?:\w+\ )?(?:fail(?:s|ed)|crashes|hangs|throws|breaks|broke|is|does\ ?n[o']?t|times\ out)\b|\ me\b)"""
+    (?!\ me\b)"""
+)
+# In “add to cart does nothing”, the opening verb is only the name of what fails.
+_NAME_THAT_FAILS = _pattern(
+    r"""^\w+(?:\ (?!that|when|if|so|because|which|sure|a\ |an\ |the\ )\w+){0,3}
+    \ (?:fail(?:s|ed)|crashes|hangs|throws|breaks|broke|is|does|doesn't|times\ out|returns)\b"""
 )
 _WISH = _pattern(
     r"\b(?:should|must|shall|(?:i|we|users?)\ (?:want|need)|(?:would|'d)\ (?:like|be\ nice))\b(?!.*\bbut\b)"
@@ -67,7 +75,7 @@ def entry_phase(brief: Brief) -> str:
     _, body = split_front_matter(brief.text[:_READ_CHARACTERS], [])
     sections = split_sections(list(scan(body)))
     sentences = _opening_sentences(brief.title, sections)
-    if sentences and _CHANGE.match(sentences[0]):
+    if sentences and _orders_change(sentences[0]):
         return "requirements-discovery"
     if _has_symptoms(sections) or _reports_failure(sentences):
         return "error-analysis"
@@ -84,10 +92,8 @@ def _opening_sentences(title: str, sections: Sequence[Section]) -> list[str]:
 
 
 def _has_symptoms(sections: Sequence[Section]) -> bool:
-    return any(
-        (section.topic is Topic.SYMPTOM and section.has_text) or any(_TRACE.search(line.text) for line in section.lines)
-        for section in sections
-    )
+    filled_in = any(section.topic is Topic.SYMPTOM and read_entries(section.lines) for section in sections)
+    return filled_in or any(_TRACE.search(line.text) for section in sections for line in section.lines)
 
 
 def _reports_failure(sentences: Sequence[str]) -> bool:
@@ -101,4 +107,8 @@ def _reports_failure(sentences: Sequence[str]) -> bool:
 
 
 def _wants_change(sentence: str) -> bool:
-    return bool(_CHANGE.match(sentence) or (_WISH.search(sentence) and not _QUESTION.search(sentence)))
+    return _orders_change(sentence) or bool(_WISH.search(sentence) and not _QUESTION.search(sentence))
+
+
+def _orders_change(sentence: str) -> bool:
+    return bool(_CHANGE.match(sentence)) and not _NAME_THAT_FAILS.match(sentence)

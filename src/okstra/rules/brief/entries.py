@@ -8,7 +8,7 @@ from itertools import zip_longest
 from okstra.model.words import folded
 from okstra.rules.brief.lines import Line
 
-_MARKER = re.compile(r"(?:[-*+–—]|\*{2,4}|\(?\d{1,3}[.)]|\(?[a-z]\)|[a-z]\.)\s+|[•◦▪‣·●○■]\s*")
+_MARKER = re.compile(r"(?:[-*+–—]|\(?\d{1,3}[.)]|\(?[a-z]\)|[a-z]\.)\s+|[•◦▪‣·●○■]\s*")
 _CHECKBOX = re.compile(r"\[([ xX])\]\s*")
 _TABLE_RULE = re.compile(r"[|:\s]*+-[-|:\s]*+")
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)|<img\b[^<>]*>|!\w[^!\s]*\.(?:png|jpe?g|gif)(?:\|[^!]*)?!", re.I)
@@ -80,7 +80,7 @@ def _continues(above: Entry, entry: Entry, after_gap: bool) -> bool:
     text, before = entry.parts[0], above.parts[-1]
     if ITEM_ID.match(text):
         return False
-    if above.is_bullet and entry.indent >= above.indent + 2:
+    if (above.is_bullet and entry.indent >= above.indent + 2) or ITEM_ID.fullmatch(before):
         return True
     if entry.is_bullet:
         return before.endswith(":") and not above.is_bullet and bool(ITEM_ID.match(above.parts[0]))

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from itertools import zip_longest
 
 from okstra.model.words import folded
+from okstra.rules.brief.entries import ITEM_ID
 from okstra.rules.brief.lines import Line
 
 
@@ -51,8 +52,10 @@ def _key(name: str) -> str:
 _TOPICS = {_key(name): topic for topic, names in _NAMES.items() for name in names.split(", ")}
 
 _LONGEST_HEADING = 200
-_MARKED = re.compile(r" {0,3}(?:(#{1,6})(?!#|\d+\b(?![.)]))|h([1-6])\.\s|<h([1-6])>|(={2,6})(?=\s*[^\s=]))(.+)", re.I)
-_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})")
+_MARKED = re.compile(r" {0,3}(?:(#{1,6})(?!#)|h([1-6])\.\s|<h([1-6])>|(={2,6})(?=\s*[^\s=]))(.+)", re.I)
+_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{3,}|_{3,}|~{3,})")
+_WIKI_HEADING = re.compile(r"h[1-6]\. |={2,6} ?\w.{0,80}==$")
+_WIKI_BULLET = re.compile(r"^ ?[*#]([*#]{0,5}) ")
 _BOLD = re.compile(r" {0,3}(?:\d+[.)] )?(\*{1,3}|_{1,3}|<b>|<strong>|\[)(\w[^*_<\]]{0,80})(?:\1|</\w+>|\])(:?)(.*)")
 _LABEL = re.compile(r" {0,3}(?:\d+[.)] |[-*] )?(\w[^:：]{0,60})[:：](?!//)(.*)")
 _TAG = re.compile(r"</?(?:h\d|b|strong|summary|details)>", re.I)
@@ -88,23 +91,28 @@ class Section:
         self.has_text = self.has_text or bool(line.text)
 
     def ends_at(self, heading: Heading) -> bool:
-        """A heading of no known name ends a section unless it is a subheading there, or a lead-in to its list."""
-        if heading.topic:
-            return True
-        if heading.is_label and not (self.has_text and self.heading):
-            return False
         if self.heading is None or self.topic in (None, Topic.BACKGROUND):
-            return not heading.is_label
-        return heading.rank <= self.heading.rank
+            return bool(heading.topic) or not heading.is_label
+        if heading.rest and heading.topic in (
+            Topic.BACKGROUND,
+            Topic.SYMPTOM,
+        ):  # `version: 2` may be one of its entries
+            return self.heading.rank >= _BOLD_RANK and self.topic not in (Topic.EXPECTED_STATE, Topic.CONFIRMATIONS)
+        is_lead_in = heading.is_label and not self.has_text
+        return bool(heading.topic) or (heading.rank <= self.heading.rank and not is_lead_in)
 
 
 def split_sections(lines: Sequence[Line]) -> list[Section]:
     sections = [Section()]
-    for line, heading in _with_headings(lines):
-        if heading and sections[-1].ends_at(heading):
+    for line, heading in _with_headings(_with_wiki_lists(lines)):
+        if heading and ITEM_ID.match(heading.text):
+            sections[-1].add(Line(f"- {heading.text} {heading.rest}"))
+        elif heading and sections[-1].ends_at(heading):
             sections.append(Section(heading, heading.topic))
             sections[-1].add(Line(heading.rest))
-        elif heading and not heading.is_label:
+            if heading.rest and heading.topic in (Topic.TICKETS, Topic.RELATED):  # `Ticket: DEV-1` is all there is
+                sections.append(Section())
+        elif heading and not (heading.is_label or heading.rest):
             sections[-1].add(Line(""))
             sections[-1].add(Line(f"{heading.text}:"))
         else:
@@ -112,25 +120,46 @@ def split_sections(lines: Sequence[Line]) -> list[Section]:
     return sections
 
 
+def _with_wiki_lists(lines: Sequence[Line]) -> Sequence[Line]:
+    """In a tracker's wiki markup `#` numbers a list, and `**` or `##` nests one."""
+    if not any(_WIKI_HEADING.match(line.text) for line in lines if not line.is_code):
+        return lines
+    return [
+        line if line.is_code else Line(_WIKI_BULLET.sub(lambda bullet: "  " * len(bullet[1]) + "- ", line.text))
+        for line in lines
+    ]
+
+
 def _with_headings(lines: Sequence[Line]) -> Iterator[tuple[Line, Heading | None]]:
-    underlined = False
     for line, following in zip_longest(lines, lines[1:], fillvalue=Line("")):
         if line.is_code or not line.text:
             yield line, None
         elif _UNDERLINE.fullmatch(line.text):
             yield Line(""), None
         else:
-            underlined = not following.is_code and bool(_UNDERLINE.fullmatch(following.text))
-            yield line, _heading(line.text, following.text.strip()[0] if underlined else None)
+            underline = following.text.strip() if not following.is_code and _UNDERLINE.fullmatch(following.text) else ""
+            yield line, _marked(line.text) or _underlined(line.text, underline) or _unmarked(line.text)
 
 
-def _heading(line: str, underline: str | None) -> Heading | None:
-    if len(line) <= _LONGEST_HEADING and (marked := _MARKED.fullmatch(line)):
-        return _titled(marked[5], len(marked[1] or marked[4] or "") or int(marked[2] or marked[3]))
-    if underline == "=" or (underline and line[0].isalpha() and not line.endswith(".")):
-        return _titled(line, 1 if underline == "=" else 2)
+def _marked(line: str) -> Heading | None:
+    if len(line) > _LONGEST_HEADING or not (marked := _MARKED.fullmatch(line)):
+        return None
+    heading = _titled(marked[5], len(marked[1] or marked[4] or "") or int(marked[2] or marked[3]))
+    return None if marked[1] and not marked[5][0].isspace() and not heading.topic else heading  # `#include`, `#12`
+
+
+def _underlined(line: str, underline: str) -> Heading | None:
+    if not underline or underline[0] not in "=-":
+        return None
+    heading = _titled(line, 1 if underline[0] == "=" else 2)
+    above_a_rule = underline == "---" or not line[0].isalnum() or line.endswith(".")
+    return heading if heading.topic or underline[0] == "=" or not above_a_rule else None
+
+
+def _unmarked(line: str) -> Heading | None:
     if bold := _BOLD.fullmatch(line):
-        return _run_in(bold[2], _BOLD_RANK, bold[4]) if bold[3] or bold[2].endswith(":") or not bold[4] else None
+        stands_apart = bold[3] or bold[2].endswith(":") or not bold[4]
+        return _run_in(bold[2], _BOLD_RANK, bold[4], must_be_known=line[0] in " [") if stands_apart else None
     if label := _LABEL.fullmatch(line):
         return _run_in(label[1], _LABEL_RANK, label[2], must_be_known=not line[0].isalpha())
     bare = Heading(_tidy(line), _LABEL_RANK) if len(line) <= 60 and line[0].isalpha() and line[-1] != "." else None

@@ -1,0 +1,32 @@
+import pytest
+
+from okstra.store.text import decode
+
+MIXED = "# Café 결제\nline two\n"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_unicode_in_any_form(encoding, mark, ending):
+    assert decode((mark + MIXED.replace("\n", ending)).encode(encoding)) == MIXED
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Le paiement échoue. Où est l'élément déjà créé ?"),
+        ("cp1252", "name = 'José'"),
+        ("cp1252", "It’s £5 – “wrong”…"),
+        ("cp949", "장바구니에 기프트 카드가 있으면 결제가 실패합니다."),
+        ("cp932", "# 合計を計算\nx = 1"),
+        ("gb18030", "购物车里有礼品卡时结账失败，请检查原因。"),
+        ("cp1251", "Оплата не проходит, если в корзине подарочная карта."),
+    ],
+)
+def test_legacy_encodings(encoding, text):
+    assert decode(text.encode(encoding)) == text
+
+
+def test_only_line_endings_start_lines():
+    assert decode(b"a\rb\x0c\x85\r\nc\n\x81\n").count("\n") == 3
