@@ -32,3 +32,37 @@ def direction(finding_id="F-001", score=3, **fields):
 
 def directions(*options, **fields):
     return WORDS | {"options": list(options)} | fields
+
+
+def candidate(number=1, lens="correctness", **fields):
+    texts = {"id": f"I-{number:03}", "title": f"Mend number {number}", "benefit": "Fewer crashes.", "lens": lens}
+    return texts | {"findingIds": [f"F-{number:03}"], "effort": "small", "nextPhase": "error-analysis"} | fields
+
+
+_GROUNDED = {"findingIds": ["F-001"]}
+SURVEYS = {
+    "project-analysis": WORDS
+    | {
+        "components": [
+            _GROUNDED | {"name": "Cart", "responsibility": "Adds up", "paths": ["cart.py"], "dependsOn": ["Prices"]},
+            _GROUNDED | {"name": "Prices", "responsibility": "Knows what things cost"},
+        ],
+        "entryPoints": [point("F-001")],
+    },
+    "feature-analysis": WORDS
+    | {
+        "flows": [
+            _GROUNDED
+            | {"name": "Paying", "kind": "normal", "trigger": "A click.", "steps": ["Sum."], "outcome": "Paid."}
+        ],
+        "rules": [point("F-001")],
+    },
+    "change-impact-analysis": WORDS
+    | {
+        "impacts": [
+            _GROUNDED | {"name": "total()", "effect": "It changes.", "risk": "low"},
+            _GROUNDED | {"name": "checkout()", "effect": "It charges more.", "risk": "high", "via": ["total()"]},
+        ],
+        "mustPreserve": [point("F-001")],
+    },
+}

@@ -116,7 +116,7 @@ class Calling(Generic[A]):
             role=call.role,
             kind=call.kind,
             step=call.step,
-            prompt_digest=text.digest(self._prompt),
+            prompt_digest=text.digest(self._prompt.removesuffix(call.own_line)),
             prompt_characters=len(prompt),
             is_retry=is_retry,
             started_at=now(),

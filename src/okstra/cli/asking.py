@@ -21,6 +21,7 @@ class TerminalUser:
         how = (
             "a number" if question.needs_option else "a number or your own words" if question.options else "your answer"
         )
+        how = "one or more numbers" if question.several else how
         while words := read_line(f"Type {how}, or press Enter to leave it open: "):
             reply = Reply(id=question.id, text=words)
             try:

@@ -73,7 +73,16 @@ def _in_brief(record: Record, phase: Phase) -> str | None:
         if finding.standing.upheld
     ]
     verdict = f"{record.final_verdict.verdict_token}: {record.final_verdict.headline}"
-    return "\n".join([verdict, record.human_summary, *upheld, json.dumps(deliverable, ensure_ascii=False)])
+    return "\n".join([verdict, record.human_summary, *upheld, _without_finding_ids(deliverable)])
+
+
+def _without_finding_ids(deliverable: object) -> str:
+    """Every run numbers its findings from F-001, so an earlier run's ids would point at the wrong ones."""
+
+    def tidy(fields: dict[str, object]) -> dict[str, object]:
+        return {key: value for key, value in fields.items() if key not in ("findingId", "findingIds")}
+
+    return json.dumps(json.loads(json.dumps(deliverable), object_hook=tidy), ensure_ascii=False)
 
 
 def _repo_map(intake: Intake, snapshot: Snapshot, code: Files) -> str:

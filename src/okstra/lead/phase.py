@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
 from okstra.agents.roster import choose_roster
-from okstra.lead.analyse import analyse
+from okstra.lead.analyse import Analyses, analyse
 from okstra.lead.briefing import Briefing
 from okstra.lead.converge import converge
 from okstra.lead.run import Run
@@ -102,12 +102,15 @@ class CrossCheck(Phase, Generic[N]):
     draft_type: type[N]
 
     async def conduct(self, run: Run) -> Conclusion:
-        analyses = await analyse(run)
+        analyses = await self.analyse(run)
         verification = await converge(run, analyses)
         if run.roster.writer is None:
             return findings_only(verification)
         draft = await write(run, verification, self.draft_type, lambda draft: self.defects(run, verification, draft))
         return self.conclude(run, verification, draft)
+
+    async def analyse(self, run: Run) -> Analyses:
+        return await analyse(run)
 
     @abstractmethod
     def defects(self, run: Run, verification: CrossVerification, draft: N) -> list[str]:

@@ -98,6 +98,8 @@ class Call(Generic[A]):
     answer_type: type[A]
     snapshot: str
     """The commit that the worker sees."""
+    own_line: str = ""
+    """The last line of the prompt, if it is meant to differ between analysers. `prompt_digest` leaves it out."""
     access: Access = Access.READ
     items: Sequence[Model] = ()
     """The list in the prompt, for programs that would rather not parse it."""

@@ -87,6 +87,8 @@ class Question(Model):
     """Free words alone do not answer it."""
     origin: str
     """A finding's or a plan item's id, the phase that needs the decision, or LEAD_DIRECTED."""
+    several: bool = False
+    """The answer may name more than one option."""
     stages: list[int] = []
     """The stages of the plan that it is about."""
     blocks_approval: bool = True

@@ -1,4 +1,7 @@
-"""One folder a task type. A folder is named after its type, exposes `PHASE`, and is found by that name."""
+"""One folder a task type. A folder is named after its type, exposes `PHASE`, and is found by that name.
+
+A folder whose name starts with `_` holds what several phases share.
+"""
 
 import importlib
 from pathlib import Path
@@ -11,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def phase_names() -> list[str]:
-    return sorted(module.parent.name.replace("_", "-") for module in Path(__file__).parent.glob("*/__init__.py"))
+    return sorted(module.parent.name.replace("_", "-") for module in Path(__file__).parent.glob("[!_]*/__init__.py"))
 
 
 def load_phase(name: str) -> "Phase":

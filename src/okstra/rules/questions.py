@@ -1,5 +1,6 @@
 """How questions are made, answered and closed."""
 
+import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
@@ -76,11 +77,18 @@ def chosen_option(question: Question) -> Option | None:
     return next((o for o in question.options if question.answer and o.id == question.answer.option), None)
 
 
+def chosen_options(question: Question) -> list[Option]:
+    listed = _options_listed(question, question.answer.text) if question.answer else []
+    return [option for option in question.options if option in listed or option == chosen_option(question)]
+
+
 def answer_in_words(question: Question) -> str:
     """The chosen option and whatever the user added to it."""
     option, words = chosen_option(question), question.answer.text if question.answer else ""
     if option is None:
         return words
+    if _options_listed(question, words):
+        return "; ".join(each.label for each in chosen_options(question))
     return option.label if _names(option, words) else f"{option.label}. {words}"
 
 
@@ -95,11 +103,22 @@ def closed_by_run(
 
 def _option_meant(question: Question, reply: Reply) -> Option | None:
     said = reply.text if reply.option is None else reply.option
-    by_number = {str(n): option for n, option in enumerate(question.options, 1)}
-    option = next((option for option in question.options if _names(option, said)), by_number.get(said.strip(" .)")))
+    option = _option_named(question, said) or next(iter(_options_listed(question, said)), None)
     if option is None and (reply.option is not None or question.needs_option):
         raise _pick_one(question, f"“{said}” is not an option of {question.id}.")
     return option
+
+
+def _option_named(question: Question, words: str) -> Option | None:
+    by_number = {str(n): option for n, option in enumerate(question.options, 1)}
+    return next((option for option in question.options if _names(option, words)), by_number.get(words.strip(" .)")))
+
+
+def _options_listed(question: Question, words: str) -> list[Option]:
+    """The options in `1, 3 and 4`; none unless every word is one."""
+    listed = [word for word in re.split(r"[,;\s]+", words) if word not in ("", "and")] if question.several else []
+    options = [option for word in listed if (option := _option_named(question, word))]
+    return options if len(options) == len(listed) else []
 
 
 def _names(option: Option, words: str) -> bool:
