@@ -111,6 +111,10 @@ def test_an_id_is_kept_however_it_is_written(item):
     assert items(f"## Expected behavior\n{item}") == items(f"Add it.\n\n{item}") == [("EB-007", "a")]
 
 
+def test_colour_codes_and_invisible_characters_hide_no_heading():
+    assert items("Title\n\x1b[1m\ufeff## Expected behavior\x1b[0m\n\u200b- a\n") == [("EB-001", "a")]
+
+
 def test_items_that_are_headings_themselves_are_kept():
     assert items("## Expected behavior\n### EB-004: a\n### EB-005\n\nb\n") == [("EB-004", "a"), ("EB-005", "b")]
 

@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from okstra.rules.text import printable
+
+# What pasting from a web page or joining two files leaves behind.
+_INVISIBLE = {0xA0: " ", 0x200B: "", 0xFEFF: ""}
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)[^`]*|(\{(?:code|noformat))(?::[^}]*)?\}|(<pre)>", re.IGNORECASE)
 _CLOSERS = {"{code": "{code}", "{noformat": "{noformat}", "<pre": "</pre>"}
 _COMMENT_OR_CODE = re.compile(r"`[^`]*`|<!--")
@@ -16,7 +20,7 @@ class Line(NamedTuple):
 
 def scan(text: str) -> Iterator[Line]:
     """A fence or a comment that is never closed is plain text, so that a slip hides nothing."""
-    lines = [line.rstrip() for line in text.replace("\u00a0", " ").split("\n")]
+    lines = [line.rstrip() for line in printable(text).translate(_INVISIBLE).split("\n")]
     last_comment_end = max((index for index, line in enumerate(lines) if "-->" in line), default=-1)
     unclosed: set[str] = set()
     in_comment, index = False, 0
