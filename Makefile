@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 FUZZ_SECONDS ?= 60
 
-.PHONY: agents demo test check lint pins bench fuzz
+.PHONY: agents demo test check lint pins bench fuzz soak
 
 demo: .venv/installed
 	$(BIN)/okstra demo
@@ -14,6 +14,11 @@ test: .venv/installed agents
 
 check: .venv/installed
 	$(BIN)/pytest -n auto -m "not slow"
+
+# Kill okstra this many times in mid-run, and check each resume.
+CRASHES ?= 200
+soak: .venv/installed
+	OKSTRA_SOAK=$(CRASHES) $(BIN)/pytest -n auto tests/reliability/test_crash.py
 
 lint: .venv/installed
 	$(BIN)/ruff check

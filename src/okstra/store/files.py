@@ -3,7 +3,7 @@
 import os
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import IO, TYPE_CHECKING, TypeVar
 
 from okstra.model.errors import Damaged, Failed
 
@@ -17,8 +17,7 @@ def write_file(path: Path, content: str | bytes, *, sync: bool = True) -> None:
     """Readers see the old content or the new, never a part. Skip `sync` only for what can be made again."""
     aside = path.with_name(f".{os.getpid()}-{threading.get_native_id()}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with aside.open("wb") as file:
+        with open_to_write(aside, "wb") as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             if sync:
                 file.flush()
@@ -30,6 +29,15 @@ def write_file(path: Path, content: str | bytes, *, sync: bool = True) -> None:
         if aside.exists():
             aside.unlink()
         raise cannot_write(path, error) from error
+
+
+def open_to_write(path: Path, mode: str) -> IO[bytes]:
+    """Its folder is made if need be."""
+    try:
+        return path.open(mode)
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open(mode)
 
 
 def cannot_write(path: Path, error: OSError) -> Failed:

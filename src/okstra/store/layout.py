@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 # A branch's reviews are kept as the runs of a task would be, in a group that no slug can name.
@@ -78,12 +79,12 @@ class RunFiles:
     task_type: str
     seq: int
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return self.task.folder / "runs" / self.task_type
 
     def file(self, subfolder: str, name: str, extension: str) -> Path:
-        return self.folder / subfolder / f"{name}-{self.task_type}-{self.seq:03}{extension}"
+        return self.folder / f"{subfolder}/{name}-{self.task_type}-{self.seq:03}{extension}"
 
     def state(self, name: str, extension: str = ".json") -> Path:
         return self.file("state", name, extension)

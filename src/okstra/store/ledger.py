@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from pydantic import ValidationError
 
 from okstra.model.base import Model
-from okstra.store.files import cannot_write
+from okstra.store.files import cannot_write, open_to_write
 
 M = TypeVar("M", bound=Model)
 
@@ -41,8 +41,7 @@ class Ledger(Generic[M]):
 
     def append(self, entry: M, *, sync: bool = True) -> None:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("a+b") as file:
+            with open_to_write(self.path, "a+b") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
                 file.write(_line_break_if_torn(file.fileno()) + entry.model_dump_json().encode() + b"\n")
                 file.flush()
