@@ -2,6 +2,7 @@
 
 import os
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,20 +20,21 @@ def undisturbed(tmp_path_factory):
     assert len({finding["classification"] for finding in conclusion[2]["findings"]}) > 1
     assert conclusion[2]["totalRounds"] == 2
     assert checkpoints <= MOST_CHECKPOINTS
-    return conclusion, seconds
+    return SimpleNamespace(conclusion=conclusion, checkpoints=checkpoints, seconds=seconds)
 
 
 def check(crash, undisturbed):
-    assert crash.conclusion() == undisturbed[0]
+    print(f"Kills that met a live okstra: {crash.kills}")
+    assert crash.conclusion() == undisturbed.conclusion
     assert crash.paid_twice() == []
     assert crash.survivors() == []
     assert crash.world.git("status", "--porcelain") == "?? notes.md"
 
 
-@pytest.mark.parametrize("checkpoint", range(1, MOST_CHECKPOINTS + 1) if SOAK else [6, 12])
+@pytest.mark.parametrize("checkpoint", range(MOST_CHECKPOINTS) if SOAK else [6, 12])
 def test_a_kill_at_a_checkpoint_changes_nothing(tmp_path, undisturbed, checkpoint):
     crash = Crash(tmp_path.resolve())
-    crash.kill(checkpoint=checkpoint, group=checkpoint % 4 == 0)
+    crash.kill(checkpoint=checkpoint % undisturbed.checkpoints + 1, group=checkpoint % 4 == 0)
     check(crash, undisturbed)
 
 
@@ -40,5 +42,5 @@ def test_a_kill_at_a_checkpoint_changes_nothing(tmp_path, undisturbed, checkpoin
 def test_a_kill_at_any_moment_changes_nothing(tmp_path, undisturbed, seed):
     chance, crash = random.Random(seed), Crash(tmp_path.resolve())
     for _ in range(chance.choice([1, 1, 2])):
-        crash.kill(seconds=chance.uniform(0.1, 0.9) * undisturbed[1], group=chance.random() < 0.5)
+        crash.kill(seconds=chance.uniform(0.1, 0.9) * undisturbed.seconds, group=chance.random() < 0.5)
     check(crash, undisturbed)

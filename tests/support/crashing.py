@@ -33,6 +33,7 @@ class Crash:
         self.agents.add("beta", analyse=[mended, {"text": '{"findings": [{"tit'}], vote=votes(Tax=REFUTE, Lock=DOUBT))
         self.agents.add("gamma", {"read_only": False}, analyse=finds("Lock"), vote=votes(Rounding=DOUBT))
         self._deaths = []
+        self.kills = 0
 
     def undisturbed(self):
         """What a run concludes, its checkpoints and how long it takes."""
@@ -42,7 +43,7 @@ class Crash:
         return self.conclusion(), checkpoints, seconds
 
     def kill(self, *, checkpoint=None, seconds=0, group=False):
-        """Start or resume, and kill okstra or its process group. False if it had ended by itself."""
+        """Start or resume, and kill okstra or its process group."""
         args = ["resume"] if self._can_resume() else RUN
         with self.world.start(*args, start_new_session=True) as okstra:
             if checkpoint:
@@ -52,7 +53,7 @@ class Crash:
             with suppress(ProcessLookupError):
                 (os.killpg if group else os.kill)(okstra.pid, signal.SIGKILL)
         self._deaths.append((time.monotonic(), [member.pid for member in family]))
-        return okstra.returncode == -signal.SIGKILL
+        self.kills += okstra.returncode == -signal.SIGKILL
 
     def _can_resume(self):
         status = self.world.json("status")

@@ -16,7 +16,8 @@ _AUDIT_NOTE = "As the program's own events report it. An action that it does not
 
 def write_results(files: RunFiles, call: Call[Any], answer: Answer, reply: Reply) -> None:
     name, title = f"{call.worker.id}-{call.step}", f"{call.worker.id}: {call.step}"
-    result = f"# {title}\n\nThe worker's own words, before any check.\n\n{_as_text(answer.model_dump(mode='json', exclude_unset=True))}"
+    said = _as_text(answer.model_dump(mode="json", exclude_unset=True))
+    result = f"# {title}\n\nThe worker's own words, before any check.\n\n{said}"
     seen = _as_text({"files read": reply.files_read, "actions": reply.actions}) or "It reported none.\n"
     write_file(files.file("worker-results", name, ".md"), result, sync=False)
     write_file(
