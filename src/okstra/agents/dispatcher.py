@@ -148,6 +148,9 @@ def _pause(waiting: Sequence[CallReport]) -> Paused:
         str(report.reason) if report.cause is Cause.CAP else f"{report.worker}: {report.reason}" for report in waiting
     )
     until = max((report.resets_at for report in waiting if report.resets_at), default=None)
-    limited = any(report.cause is Cause.USAGE_LIMIT for report in waiting)
-    fix = f"Run `okstra resume{' --wait' if until else ''}` to go on; no answer is lost." if limited else ""
+    fixes = {
+        Cause.USAGE_LIMIT: f"Run `okstra resume{' --wait' if until else ''}` to go on; no answer is lost.",
+        Cause.HAND_OFF: "Have each prompt followed and its answer file written, then run `okstra resume`.",
+    }
+    fix = " ".join(words for cause, words in fixes.items() if any(report.cause is cause for report in waiting))
     return Paused("\n".join(dict.fromkeys(reasons)), fix, until)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from okstra.model.calls import Access, Call
+from okstra.model.roster import RunnerKind
 from okstra.rules.text import counted, one_line
 
 if TYPE_CHECKING:
@@ -24,7 +25,8 @@ class Guard:
         self._inspecting = asyncio.Lock()
 
     def folder_for(self, call: Call[Any]) -> AbstractAsyncContextManager[Path]:
-        if call.access is not Access.READ:
+        # A hand-off is worked on after this sitting. The worktree is kept for that, and is reset on resuming.
+        if call.access is not Access.READ or call.worker.runner is RunnerKind.NATIVE_SESSION:
             return nullcontext(self.worktree.path)
         return self._shared(call) if call.worker.confined else self._private(call)
 

@@ -41,6 +41,13 @@ class _Excuse(Answer):
 
 
 def judge(reply: Reply, call: Call[A]) -> Verdict[A]:
+    verdict = _verdict(reply, call)
+    if verdict.problem and reply.to_correct:
+        return Verdict(problem=_to_be_corrected(verdict.problem, reply.to_correct))
+    return verdict
+
+
+def _verdict(reply: Reply, call: Call[A]) -> Verdict[A]:
     # A program that rejected its model's answer is stricter than we are, and our own errors make the better retry.
     worth_reading = reply.text and reply.problem and reply.problem.cause is Cause.INVALID_ANSWER
     if problem := (None if worth_reading else reply.problem) or _plain_problem(reply, call):
@@ -82,6 +89,11 @@ def _read(reply: Reply, call: Call[A]) -> Reading[A]:
             if not reading.repaired:
                 return reading
     return read_answer(reply.text, call.answer_type, prompt=call.prompt)
+
+
+def _to_be_corrected(problem: Problem, where: str) -> Problem:
+    why = "".join(f"\n  - {fault}" for fault in problem.faults) or f" {problem.detail}"
+    return Problem(cause=Cause.HAND_OFF, detail=f"Its answer was not accepted, and is yours to correct.{why}{where}")
 
 
 def _plain_problem(reply: Reply, call: Call[A]) -> Problem | None:

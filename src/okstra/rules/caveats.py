@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from okstra.model.answers import Severity
-from okstra.model.calls import CallReport
+from okstra.model.calls import CallReport, Cause
 from okstra.model.convergence import FinalState
 from okstra.model.findings import CrossVerification, ProofStatus
 from okstra.model.record import Caveat
-from okstra.model.roster import Roster
+from okstra.model.roster import Roster, RunnerKind
 from okstra.rules.outcome import at_the_gate
 from okstra.rules.text import counted
 
@@ -15,7 +15,11 @@ from okstra.rules.text import counted
 def of_roster(roster: Roster) -> Iterator[Caveat]:
     for note in dict.fromkeys(worker.note for worker in roster.everyone if worker.note):
         yield Caveat(kind="provider-note", text=note)
-    if loose := [worker.id for worker in roster.everyone if not worker.confined]:
+    handed = [worker.id for worker in roster.everyone if worker.runner is RunnerKind.NATIVE_SESSION]
+    if handed:
+        text = f"Handed off: {', '.join(handed)}. Okstra cannot see who answers for such a worker, or what they read."
+        yield Caveat(kind="handed-off", text=text)
+    if loose := [worker.id for worker in roster.everyone if not worker.confined and worker.id not in handed]:
         text = f"Unconfined: {', '.join(loose)}. Nothing but a clone of its own keeps such a worker from writing."
         yield Caveat(kind="unconfined", text=text)
 
@@ -23,7 +27,7 @@ def of_roster(roster: Roster) -> Iterator[Caveat]:
 def of_calls(calls: Sequence[CallReport]) -> Iterator[Caveat]:
     for call in calls:
         who = f"{call.worker} ({call.step})"
-        if call.failed:
+        if call.failed and call.cause is not Cause.HAND_OFF:
             yield Caveat(kind="call-failed", text=f"{who} gave no answer: {call.reason}", is_failure=True)
         for violation in call.violations:
             yield Caveat(kind="contract-violation", text=f"{who} broke its contract: {violation}", is_failure=True)

@@ -10,6 +10,7 @@ from okstra.model.settings import Settings
 # Named, not imported: a run loads only the runners that it uses. Each is made from the settings.
 RUNNERS = {
     RunnerKind.LOCAL: "okstra.agents.runners.local:LocalRunner",
+    RunnerKind.NATIVE_SESSION: "okstra.agents.runners.hand_off:HandOffRunner",
 }
 
 

@@ -52,6 +52,8 @@ class Reply(Model):
     overflowed: bool = False
     """There was more text than an answer may have, and this is only its end."""
     problem: Problem | None = None
+    to_correct: str = ""
+    """Where its author can still correct it, in words. If it is rejected, the call then waits rather than fail."""
     model_served: str | None = None
     usage: Usage = Usage()
     actions: list[str] = []

@@ -1,0 +1,76 @@
+"""An attempt that okstra does not start: it lays out the prompt, and someone else leaves the answer in a file."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from okstra.agents.limits import ANSWER_BYTES
+from okstra.agents.redaction import Redactor
+from okstra.agents.runners.base import Assignment, Problem, Reply, Site
+from okstra.model.calls import Access, Cause
+from okstra.model.settings import Settings
+from okstra.store.files import write_file
+from okstra.store.text import decode
+
+_CLOSING = """\
+# Where to work, and how to answer
+
+The code is in the folder `{folder}`; paths above are relative to it. {rule} \
+Other workers have the same job, and your answer is worth something only if it is your own, so do not look for \
+theirs.
+
+Write your answer to `{answer}`, as one JSON object that fits the JSON Schema in `{schema}`.
+"""
+_READ = "Read it there and nowhere else, and change nothing in it."
+_WRITE = "Make your changes there and nowhere else."
+
+
+class _Papers(NamedTuple):
+    prompt: Path
+    schema: Path
+    answer: Path
+
+
+class HandOffRunner:
+    def __init__(self, settings: Settings) -> None:
+        self._redact = Redactor(settings)
+
+    async def run(self, assignment: Assignment, site: Site) -> Reply:
+        papers = _papers(assignment, site)
+        _lay_out(papers, assignment, site.workdir)
+        where = _directions(papers, site.workdir)
+        try:
+            with papers.answer.open("rb") as file:
+                data = file.read(ANSWER_BYTES + 1)
+        except FileNotFoundError:
+            return _waiting(f"Its `{assignment.kind}` call is handed off, and waits for an answer.", where)
+        except OSError as error:
+            return _waiting(f"Its answer cannot be read: {error.strerror}.", where)
+        if len(data) > ANSWER_BYTES:
+            return Reply(overflowed=True, to_correct=where)
+        return Reply(text=self._redact(decode(data)), to_correct=where)
+
+    async def recover(self, assignment: Assignment, site: Site) -> Reply | None:
+        return await self.run(assignment, site)
+
+
+def _papers(assignment: Assignment, site: Site) -> _Papers:
+    """The same in every attempt. The digest keeps an answer from being taken for that to a prompt which has changed."""
+    call = f"{assignment.name.rpartition('-a')[0]}-{assignment.digest[:8]}"
+    stem = site.log.stem.replace(assignment.name, call, 1)
+    folder = site.log.parents[1] / "hand-offs"
+    return _Papers(*(folder / f"{stem}.{end}" for end in ("prompt.md", "schema.json", "answer.json")))
+
+
+def _lay_out(papers: _Papers, assignment: Assignment, folder: Path) -> None:
+    rule = _READ if assignment.access is Access.READ else _WRITE
+    closing = _CLOSING.format(folder=folder, rule=rule, answer=papers.answer, schema=papers.schema)
+    write_file(papers.prompt, f"{assignment.prompt.rstrip()}\n\n{closing}", sync=False)
+    write_file(papers.schema, assignment.answer_schema, sync=False)
+
+
+def _directions(papers: _Papers, folder: Path) -> str:
+    return "".join(f"\n  {name}: {path}" for name, path in (papers._asdict() | {"folder": folder}).items())
+
+
+def _waiting(why: str, where: str) -> Reply:
+    return Reply(problem=Problem(cause=Cause.HAND_OFF, detail=why + where))

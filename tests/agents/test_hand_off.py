@@ -1,0 +1,85 @@
+import json
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.scripted import CART, FAILURE, finding, record_of
+
+ANSWER = json.dumps({"findings": [finding("Weight is None")]})
+
+
+@pytest.fixture
+def hand_off(world, agents):
+    """Starts a run in which `host` is handed off, and gives the paths that it printed."""
+    agents.add("alpha")
+    world.configure('[providers.host]\nrunner = "native-session"')
+
+    def start(*flags):
+        done = world.okstra("run", FAILURE, "--task-id", "t", "--workers", "alpha,host,report-writer", *flags, code=3)
+        return SimpleNamespace(output=done.stdout + done.stderr, **paths_in(done.stderr))
+
+    return start
+
+
+def paths_in(text):
+    return {name: Path(path) for name, path in re.findall(r"^  (prompt|schema|answer|folder): (.+)$", text, re.M)}
+
+
+def test_the_run_waits_for_the_answer_and_then_completes(world, agents, hand_off):
+    papers = hand_off()
+
+    prompt = papers.prompt.read_text()
+    assert prompt.startswith(agents.calls("analyse")[0].prompt.rstrip())
+    assert all(str(path) in prompt for path in (papers.schema, papers.answer, papers.folder))
+    assert "findings" in json.loads(papers.schema.read_text())["properties"]
+    assert (papers.folder / "cart.py").read_text() == CART
+    assert "gave no answer" not in papers.output
+    assert str(papers.prompt) in world.json("status")["headline"]
+
+    papers.answer.write_text(ANSWER)
+    (papers.folder / "cart.py").write_text("spoilt")
+    record = record_of(world.json("resume"))
+
+    (found,) = record["crossVerification"]["findings"]
+    assert sorted(item.partition(":")[0] for item in found["sourceItems"]) == ["alpha", "host"]
+    assert "handed-off" in [caveat["kind"] for caveat in record["caveats"]]
+    assert len(agents.calls("analyse")) == 1
+    assert not any(call["violations"] for call in record["executionStatus"])
+
+
+@pytest.mark.slow
+def test_a_malformed_answer_can_be_corrected_and_waiting_is_neither_a_call_nor_a_failure(world, hand_off):
+    papers = hand_off("--max-calls", "4")
+    malformed = {
+        "": "no answer",
+        "I found nothing much.": "JSON",
+        ANSWER[:-9]: "cut off",
+        '{"findings": [{"severity": "high"}]}': "title",
+    }
+    for text, complaint in malformed.items():
+        papers.answer.write_text(text)
+        said = world.okstra("resume", code=3).stderr
+        assert complaint in said
+        assert paths_in(said)["answer"] == papers.answer
+        assert papers.answer.read_text() == text
+
+    papers.answer.write_text(f"Here it is:\r\n```json\r\n{ANSWER}\r\n```\r\n", encoding="utf-16")
+    record = record_of(world.json("resume"))
+
+    assert {(call["status"], call["attempts"]) for call in record["executionStatus"]} == {("completed", 1)}
+    assert not list(world.root.glob(".okstra/**/errors-*"))
+
+
+def test_a_new_run_does_not_take_the_answer_to_an_earlier_one(hand_off):
+    first = hand_off()
+    first.answer.write_text(ANSWER)
+
+    assert not hand_off().answer.exists()
+
+
+def test_the_run_can_go_on_without_the_worker(world, hand_off):
+    hand_off()
+
+    assert world.json("resume", "--without", "host", code=5)["outcome"] == "inconclusive"
