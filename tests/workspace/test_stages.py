@@ -79,6 +79,19 @@ def test_what_okstra_and_its_commands_put_there_is_not_committed(task, shop, wor
         assert world.git("diff", "--name-only", stage.commit, stage.commit_all("Two")) == "lock"
 
 
+def test_source_that_is_put_beside_what_okstra_made_is_committed(task, shop, world):
+    world.write({"conf/local": "", "conf/local.log": "", **{f"deps/{n}": "" for n in range(201)}})
+    with stage_worktree(task, 1, sync=["conf", "deps"]) as stage:
+        shop.run("mkdir tests; touch tests/setup.log", stage.path)
+        stage.adopt_extras()
+        assert stage.reservation.extras == ["conf/local", "conf/local.log", "deps", "tests/setup.log"]
+        shop.run("touch conf/app tests/test.py", stage.path)
+        assert world.git("diff", "--name-only", "main", stage.commit_all("One")).split() == [
+            "conf/app",
+            "tests/test.py",
+        ]
+
+
 def test_starting_clean_keeps_partial_work_under_a_ref(task, world):
     implement(task, 1, {"first.py": "f"})
     with stage_worktree(task, 1) as stage:

@@ -1,5 +1,6 @@
 """What workers answer while findings are raised, grouped and voted on."""
 
+import re
 import shlex
 from typing import Any, Self
 
@@ -54,7 +55,9 @@ class ProofScript(Answer):
     @field_validator("command")
     @classmethod
     def _split_command_line(cls, command: list[str]) -> list[str]:
-        """The command often comes as one string."""
+        """The command often comes as one string, which may need a shell."""
+        if len(command) == 1 and re.search(r"[;&|<>$`*\n]|^\w+=", command[0]):
+            return ["sh", "-c", command[0]]
         try:
             return shlex.split(command[0]) if len(command) == 1 and len(command[0]) < _LONGEST_COMMAND else command
         except ValueError:

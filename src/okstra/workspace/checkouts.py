@@ -9,7 +9,8 @@ from okstra.rules.text import counted
 from okstra.workspace import lfs
 from okstra.workspace.folders import remove, remove_inside
 from okstra.workspace.git import Git, readable
-from okstra.workspace.objects import Objects, Tree
+from okstra.workspace.objects import Objects, Tree, private_git
+from okstra.workspace.registry import Reservation
 
 # Files are checked out byte for byte, so that workers see exactly what their citations are checked against.
 _VERBATIM = "* -text -ident -working-tree-encoding\n"
@@ -19,6 +20,13 @@ _FAST = {"checkout.workers": "0", "core.excludesFile": "", "core.fsync": "none"}
 def git_over(top: Path, objects: Objects) -> Git:
     (objects.git_dir / "info/attributes").write_text(_VERBATIM)
     return objects.git.using(_FAST, GIT_WORK_TREE=top).at(top)
+
+
+def altered_in(copy: Reservation) -> list[str]:
+    """What differs in a copy that may be another process's. Nothing is written."""
+    git = private_git(copy.own_folder / "git").using(_FAST, GIT_WORK_TREE=copy.path).at(copy.path)
+    added = (path.rstrip("/") for path in git.fields("ls-files", "-z", "--others", "--directory"))
+    return sorted({*git.fields("ls-files", "-z", "--modified"), *copy.not_ours(added)})
 
 
 class Checkout:

@@ -60,11 +60,11 @@ def _move(registry: Registry, spare: Reservation, wanted: Reservation) -> Reserv
 
 
 def _idle(registry: Registry, like: Reservation) -> list[Reservation]:
-    project = like.task_key.partition(":")[0]
+    project = like.task.project.id
     return [
         held
         for held in registry.reservations
-        if held.kind in ("read-only", "private") and held.task_key.startswith(f"{project}:") and not held.in_use
+        if held.kind != "stage" and held.task.project.id == project and not held.in_use
     ]
 
 

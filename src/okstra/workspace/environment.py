@@ -9,7 +9,7 @@ from pathlib import Path
 from okstra.workspace.registry import reservation_holding
 
 _SECRET_NAME = re.compile(
-    r"(^|_)(API_?)?(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIAL|AUTH|PAT|COOKIE)S?(_|$)|PGPASS"
+    r"(KEY|TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|COOKIE)S?(_|$)|(^|_)(AUTH|PASS|PAT)(_|$)"
 )
 _OF_THE_USERS_SHELL = re.compile(r"(OLD)?PWD$|_$|INIT_CWD$|VIRTUAL_ENV|PYTHONHOME$|GIT_|OKSTRA_|FORCE_COLOR$")
 # A bytecode cache could outlive an edit made in the same second, or be written beside the user's own code.

@@ -13,6 +13,7 @@ from okstra.workspace.git import Git
 from okstra.workspace.registry import open_registry
 from okstra.workspace.repository import Repository
 
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
 _WHOLE_AND_PLAIN = {
     **dict.fromkeys(("core.sparseCheckout", "core.splitIndex", "core.untrackedCache", "core.safecrlf"), "false"),
     "checkout.workers": "0",
@@ -74,7 +75,7 @@ class LinkedWorktree:
 
     def staged_only(self) -> list[str]:
         """Files whose staged content is in neither HEAD nor the folder."""
-        rows = self.git.fields("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
+        rows = self.git.fields(*_STATUS, "--untracked-files=no")
         return [row[3:] for row in rows if " " not in row[:2]]
 
     @contextmanager
@@ -97,13 +98,13 @@ class Draft:
         self._git("update-index", "-q", "--ignore-submodules", "--refresh")
         return self._git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=all")
 
-    def added(self) -> list[str]:
+    def added(self, *options: str) -> list[str]:
         """A repository inside it ends in a slash."""
-        return self._git.fields("ls-files", "-z", "--others", "--exclude-standard")
+        return self._git.fields("ls-files", "-z", "--others", "--exclude-standard", *options)
 
     def ignored(self) -> list[str]:
-        listed = self._git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        return [path.rstrip("/") for path in listed]
+        rows = self._git.fields(*_STATUS, "--ignored=matching", "--untracked-files=all")
+        return [row[3:].rstrip("/") for row in rows if row.startswith("!!")]
 
     def tracked(self) -> frozenset[str]:
         return frozenset(self._git.fields("ls-files", "-z"))

@@ -22,6 +22,10 @@ def snapshot_objects(project: Project) -> Path:
     return project.folder / "objects"
 
 
+def private_git(git_dir: Path) -> Git:
+    return Git(git_dir, {"GIT_DIR": git_dir, **_NO_SETTINGS}, {"core.attributesFile": os.devnull})
+
+
 @dataclass(frozen=True)
 class Entry:
     mode: str
@@ -49,7 +53,7 @@ class Objects:
         self.top = self.repository.top if self.repository else project.root
         self.prefix = self.repository.prefix if self.repository else ""
         self.lenders = [self.repository.common_dir] if self.repository else []
-        self.git = Git(git_dir, {"GIT_DIR": git_dir, **_NO_SETTINGS}, {"core.attributesFile": os.devnull})
+        self.git = private_git(git_dir)
         self.lay_out(git_dir)
 
     def lay_out(self, git_dir: Path, head: str = "ref: refs/heads/none") -> None:

@@ -1,5 +1,7 @@
 """Running a finding's own check, in a throw-away copy and in the sandbox."""
 
+import asyncio
+from contextlib import ExitStack
 from pathlib import Path
 
 from okstra.model.answers import ProofFile, ProofScript
@@ -16,20 +18,16 @@ _OUTPUT_BYTES = 10_000_000
 async def run_proof(script: ProofScript, worktree: Worktree, *, seconds: float) -> Proof:
     if problem := sandbox_problem():
         return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=problem)
-    with worktree.private_copy() as copy:
+    with ExitStack() as cleanup:
+        copy = await asyncio.to_thread(cleanup.enter_context, worktree.private_copy())
         if problem := next(filter(None, (_add(file, copy.path) for file in script.files)), None):
             return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=problem)
         result = await run_command(
-            _command(script), copy.path, seconds=seconds, sandbox=Sandbox(history=False), output_bytes=_OUTPUT_BYTES
+            script.command, copy.path, seconds=seconds, sandbox=Sandbox(history=False), output_bytes=_OUTPUT_BYTES
         )
     by_exit_code = {None: ProofStatus.COULD_NOT_RUN, 0: ProofStatus.NOT_REPRODUCED}
     status = by_exit_code.get(result.exit_code, ProofStatus.REPRODUCED)
     return Proof(status=status, script=script, output=result.output, reason=result.problem)
-
-
-def _command(script: ProofScript) -> str | list[str]:
-    """Models often give a whole command line as the only word."""
-    return script.command[0] if len(script.command) == 1 else script.command
 
 
 def _add(file: ProofFile, root: Path) -> str | None:

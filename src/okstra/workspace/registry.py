@@ -1,7 +1,7 @@
 """Which paths and branches are okstra's, for which task, and whether a run is using them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +12,9 @@ from pydantic import Field
 from okstra.model.base import Model
 from okstra.model.errors import Refused
 from okstra.store.files import read_model, write_model
-from okstra.store.layout import TaskFiles, okstra_home
+from okstra.store.layout import Project, TaskFiles, okstra_home
 from okstra.store.locks import holder, locked
+from okstra.workspace.folders import is_under
 
 Kind = Literal["read-only", "private", "stage"]
 
@@ -48,6 +49,11 @@ class Reservation(Model):
     """Its run is paused, and someone may be reading it to answer a hand-off."""
 
     @property
+    def task(self) -> TaskFiles:
+        project_id, group, task_id = self.task_key.split(":")
+        return Project(self.project_root, project_id).task(group, task_id)
+
+    @property
     def own_folder(self) -> Path:
         """Okstra's files about the worktree, out of reach of whatever runs in it."""
         return worktrees_folder() / ".own" / self.id
@@ -60,6 +66,10 @@ class Reservation(Model):
     @property
     def in_use(self) -> bool:
         return holder(self.own_folder / "lock") is not None
+
+    def not_ours(self, untracked: Iterable[str]) -> list[str]:
+        extras = set(self.extras)
+        return [path for path in untracked if not is_under(path, extras)]
 
     def use(self) -> AbstractContextManager[None]:
         """Enter this with the registry open, so that nobody takes the worktree for idle in between."""

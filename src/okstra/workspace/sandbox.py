@@ -14,7 +14,7 @@ from okstra.rules.text import one_line
 from okstra.store.layout import okstra_home
 from okstra.workspace.environment import Site, is_environment
 from okstra.workspace.repository import find_repository
-from okstra.workspace.toolchains import IN_HOME, system_paths, toolchain_paths
+from okstra.workspace.toolchains import IN_HOME, interpreter_paths, system_paths, toolchain_paths
 
 _PASSED = re.compile(
     r"(PATH|PWD|LANG|LANGUAGE|LC_\w+|TZ|NO_COLOR|PYTHONPATH|PYTHONDONTWRITEBYTECODE|NODE_PATH|JAVA_HOME|GOROOT"
@@ -44,7 +44,9 @@ class Sandbox:
     def _view(self, site: Site, env: Mapping[str, str], scratch: Path) -> "_View":
         private = [okstra_home().resolve(), *([site.checkout] if site.checkout else [])]
         hidden = sorted({path for path in (Path.home().resolve(), *private) if path.is_dir() and path != Path("/")})
-        found = toolchain_paths(map(Path, env["PATH"].split(os.pathsep)), Path.home())
+        folders = [Path(folder) for folder in env["PATH"].split(os.pathsep)]
+        own = [folder for folder in folders if folder.is_relative_to(site.top)]
+        found = toolchain_paths(set(folders) - set(own), Path.home()) + interpreter_paths(own, Path.home())
         toolchains = [path for path in found if _may_show(path, site, private, hidden)]
         return _View(site, scratch, hidden, toolchains + (_history(site) if self.history else []), self.network)
 
@@ -59,7 +61,7 @@ class _View:
 
 
 def _may_show(path: Path, site: Site, private: list[Path], hidden: list[Path]) -> bool:
-    """Links in the copy may have been made by a model, so they open the way to no more than an interpreter."""
+    """Of what is private, only an environment that the user has activated."""
     real = path.resolve()
     if path.is_relative_to(site.top) or any(folder.is_relative_to(real) for folder in hidden):
         return False
@@ -89,7 +91,7 @@ def _bubblewrap(view: _View) -> list[str]:
         *(["--ro-bind", path, path] for path in system_paths()),
         ["--proc", "/proc", "--dev", "/dev", "--bind", view.scratch, "/tmp"],
         *(["--tmpfs", path] for path in view.hidden),
-        *(["--ro-bind", path, path] for path in _outermost(view.toolchains)),
+        *map(_shown, _outermost(view.toolchains)),
         ["--bind", top, top, "--ro-bind-try", top / ".git", top / ".git"],
         *(["--remount-ro", path] for path in [*view.hidden, Path("/")] if not path.is_relative_to(top)),
         ["--chdir", view.site.cwd, "--"],
@@ -97,9 +99,14 @@ def _bubblewrap(view: _View) -> list[str]:
     return [shutil.which("bwrap") or "bwrap", *(str(word) for step in steps for word in step)]
 
 
+def _shown(path: Path) -> list[object]:
+    """A link to a program stays a link, since the program finds its libraries from where it really lies."""
+    return ["--symlink", path.resolve(), path] if path.is_symlink() and path.is_file() else ["--ro-bind", path, path]
+
+
 def _outermost(paths: list[Path]) -> list[Path]:
     listed = set(paths)
-    return [path for path in paths if listed.isdisjoint(path.parents)]
+    return [path for path in sorted(listed) if listed.isdisjoint(path.parents)]
 
 
 def _seatbelt(view: _View) -> list[str]:

@@ -8,12 +8,14 @@ from okstra.model.errors import Failed
 from okstra.workspace import lfs
 from okstra.workspace.branches import Branch, Branches
 from okstra.workspace.checkouts import git_over, missing_notes
-from okstra.workspace.folders import fingerprint, remove
+from okstra.workspace.folders import fingerprint, is_under, remove
 from okstra.workspace.git import Git
 from okstra.workspace.linked import Draft, LinkedWorktree
 from okstra.workspace.objects import Objects
 from okstra.workspace.registry import Reservation, update
 from okstra.workspace.worktrees import Worktree
+
+_CROWD = 200  # a new folder with more files than this holds dependencies
 
 
 class StageWorktree(Worktree):
@@ -58,6 +60,7 @@ class StageWorktree(Worktree):
                 self.branches.move(branch, goal)
             draft.publish()
             self.linked.link(branch.ref)
+            self._fill_lfs()
         return kept
 
     def restore(self) -> None:
@@ -72,10 +75,7 @@ class StageWorktree(Worktree):
         finally:
             with self._turn, self.linked.draft(self.commit) as draft:
                 draft.undo([path for path in self._changed_in(draft) if path not in before])
-
-    def adopt_extras(self) -> None:
-        with self._turn, self.linked.draft(self.commit) as draft:
-            self._count_as_ours(self._changed_in(draft) + draft.ignored())
+                self._fill_lfs()
 
     def has_extra(self, name: str) -> bool:
         return posixpath.normpath(self.reservation.prefix + name) in self.reservation.extras
@@ -86,13 +86,20 @@ class StageWorktree(Worktree):
         self.linked.create(self.branch.ref)
         objects = self._objects()
         tree = objects.tree(self.commit)
-        filled, pointers = lfs.fill(self.linked.git, objects.lenders)
-        self.linked.git.feed("update-index", paths=filled if "filter.lfs.clean" in self.linked.git.config else [])
+        pointers = self._fill_lfs()
         if tree.submodules:
             self._fill_submodules(git_over(self.top, objects), tree.oid, objects)
         self.notes = missing_notes(tree, pointers)
-        left = {path: fingerprint(self.top / path) for path in filled}
-        self.reservation = update(self.reservation, ready=True, notes=self.notes, left_as=left, extras=[])
+        self.reservation = update(self.reservation, ready=True, notes=self.notes)
+
+    def _fill_lfs(self) -> list[str]:
+        """Returns the files that stay pointers."""
+        filled, pointers = lfs.fill(self.linked.git, [self.branches.repository.common_dir])
+        if filled:
+            self._count_as_ours(filled)
+            if "filter.lfs.clean" in self.linked.git.config:
+                self.linked.git.feed("update-index", paths=filled)
+        return pointers
 
     def _fill_submodules(self, git: Git, tree: str, objects: Objects) -> None:
         """The user's git does not look into them, so an index of okstra's own notices edits there."""
@@ -118,10 +125,17 @@ class StageWorktree(Worktree):
         with self.linked.draft(self.commit) as draft:
             return sorted({*self._changed_in(draft), *self._edited_in_submodules()})
 
+    def _additions(self) -> list[str]:
+        """File by file, so that source which is later put beside them is committed; but a crowd counts as one."""
+        with self.linked.draft(self.commit) as draft:
+            paths, folders = self._changed_in(draft), draft.added("--directory")
+            crowds = {name.rstrip("/") for name in folders if sum(p.startswith(name) for p in paths) > _CROWD}
+            return [*crowds, *(path for path in paths if not is_under(path, crowds)), *draft.ignored()]
+
     def _changed_in(self, draft: Draft) -> list[str]:
         left_as = self.reservation.left_as
         edited = (path for path in draft.edited() if left_as.get(path) != fingerprint(self.top / path))
-        return [*edited, *self._not_ours(draft.added())]
+        return [*edited, *self.reservation.not_ours(draft.added())]
 
     def _tracked(self) -> frozenset[str]:
         with self.linked.draft(self.commit) as draft:

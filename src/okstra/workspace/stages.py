@@ -85,6 +85,15 @@ def _take_up(stage: StageWorktree) -> None:
     stage.linked.link(branch.ref)
 
 
+def unmerged_work(stage: StageWorktree) -> str | None:
+    """Commits that are neither on the task branch nor on the user's own."""
+    branch, whole = stage.branches.stage(stage.number), stage.branches.task_branch()
+    homes = [branch.base, "HEAD", *([whole.tip] if whole else [])] if branch else []
+    if branch and not any(stage.branches.repository.contains(home, branch.tip) for home in homes):
+        return f"{branch.name} is not merged"
+    return None
+
+
 def unsaved_work(stage: StageWorktree) -> str | None:
     """What removing the folder would lose."""
     if not (stage.reservation.ready and stage.top.exists()):
@@ -92,7 +101,7 @@ def unsaved_work(stage: StageWorktree) -> str | None:
     branch = stage.branches.stage(stage.number)
     if not branch:
         return f"its branch {stage.reservation.branch} is gone"
-    if not stage.linked.git_dir.exists():
+    if stage.linked.head() is None:  # git has pruned it, or the project was restored from a backup
         stage.linked.link(branch.ref)
     if (head := stage.linked.head()) and not stage.branches.repository.contains(branch.tip, head):
         return f"it has commits that are not on {branch.name}"

@@ -1,6 +1,7 @@
 """The folders that programs need in order to start, so that a sandbox can show those and nothing else."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -32,7 +33,22 @@ def toolchain_paths(program_folders: Iterable[Path], home: Path) -> list[Path]:
     for folder in program_folders:
         if folder.is_absolute() and not _in_system(folder) and os.access(folder, os.R_OK | os.X_OK) and folder.is_dir():
             found += _needed_for(folder, home)
-    return sorted({path for path in found if os.access(path, os.R_OK) and not _in_system(path)})
+    return _outside_system(found)
+
+
+def interpreter_paths(program_folders: Iterable[Path], home: Path) -> list[Path]:
+    """For folders in which a model can write: their links open the way to an install of Python, and no further."""
+    links = (link for folder in program_folders for link in folder.glob("python*") if link.is_file())
+    steps = (step for link in links for step in _chain_of_links(link) if _is_interpreter(step))
+    return _outside_system(path for step in steps for path in _install(step.parent, home))
+
+
+def _is_interpreter(path: Path) -> bool:
+    return bool(re.fullmatch(r"(python|pypy)[\d.t]*", path.name))
+
+
+def _outside_system(paths: Iterable[Path]) -> list[Path]:
+    return sorted({path for path in paths if os.access(path, os.R_OK) and not _in_system(path)})
 
 
 def _needed_for(folder: Path, home: Path) -> Iterator[Path]:

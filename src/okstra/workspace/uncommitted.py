@@ -1,11 +1,13 @@
 """Work that is not committed: listing it, and making a commit of it, with the checkout left as it was."""
 
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from okstra.store.layout import okstra_home
+from okstra.store.project import SHARED_FILES, SHARED_FOLDERS
 from okstra.workspace import lfs
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import Git
@@ -18,6 +20,7 @@ _SAME_EVERY_TIME = {
     for who in ("AUTHOR", "COMMITTER")
     for what, value in (("NAME", "Okstra"), ("EMAIL", "okstra@localhost"), ("DATE", "946684800 +0000"))
 }
+_RUN_DATA = re.compile(rf"(^|/)\.okstra/(?!({'|'.join(SHARED_FILES + SHARED_FOLDERS)})(/|$))")
 _OWN_INDEX = {"core.splitIndex": "false", "core.untrackedCache": "false", "core.safecrlf": "false"}
 _DURABLE = {"core.fsync": "loose-object", "core.fsyncMethod": "batch"}
 
@@ -29,6 +32,8 @@ class _Change:
     edited: bool = True
     """The file differs from the index."""
     new: bool = False
+    """Git has not been told of it."""
+    added: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Work:
     nested: dict[str, "Work"]
     """Submodules and other repositories inside it that are new, moved or changed."""
     left_out: list[str]
+    run_data: list[str]
+    """Okstra's own files that someone has staged."""
 
     @property
     def paths(self) -> list[str]:
@@ -54,11 +61,14 @@ class Work:
 
 def find_work(repository: Repository, head: str | None) -> Work:
     git = _without_filters(repository.git.using(GIT_DIR=repository.git_dir, GIT_WORK_TREE=repository.top))
-    changes = [change for change in _status(git) if not _is_noise(change, git)]
+    listed = _status(git)
+    run_data = {change.path for change in listed if change.added and _RUN_DATA.search(change.path)}
+    changes = [change for change in listed if not (change.path in run_data or _is_noise(change, git))]
     nested = _nested_work(repository, git, changes)
     changes = [change for change in changes if not (change.path in nested or change.path.endswith("/"))]
     left_out = {change.path for change in changes if not _can_take(change, repository.top)}
-    return Work(repository, git, head, [c for c in changes if c.path not in left_out], nested, sorted(left_out))
+    taken = [change for change in changes if change.path not in left_out]
+    return Work(repository, git, head, taken, nested, sorted(left_out), sorted(run_data))
 
 
 def _without_filters(git: Git) -> Git:
@@ -71,7 +81,10 @@ def _status(git: Git) -> list[_Change]:
     rows = git.fields(
         "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"
     )
-    return [_Change(row[3:], staged=row[0] not in " ?", edited=row[1] != " ", new=row[0] == "?") for row in rows]
+    return [
+        _Change(row[3:], staged=row[0] not in " ?", edited=row[1] != " ", new=row[0] == "?", added="A" in row[:2])
+        for row in rows
+    ]
 
 
 def _is_noise(change: _Change, git: Git) -> bool:
@@ -145,6 +158,7 @@ def _writing_to(store: Path, work: Work, index: Path) -> Git:
 
 
 def _stage(git: Git, work: Work, store: Path) -> None:
+    git.feed("update-index", "--force-remove", paths=work.run_data)
     git.stage([change.path for change in work.changes if change.edited])
     for path, inner in work.nested.items():
         if inner.repository.object_format == work.repository.object_format:

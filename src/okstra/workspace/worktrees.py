@@ -10,7 +10,6 @@ from okstra.store.layout import TaskFiles
 from okstra.workspace.checkouts import Checkout
 from okstra.workspace.copies import reserve_copy
 from okstra.workspace.extras import copy_extras, find_synced
-from okstra.workspace.folders import is_under
 from okstra.workspace.git import readable
 from okstra.workspace.objects import Objects
 from okstra.workspace.registry import Reservation, update
@@ -43,7 +42,7 @@ class Worktree(ABC):
     def adopt_extras(self) -> None:
         """After the set-up command: what it left counts as okstra's, and goes into private copies too."""
         with self._turn:
-            self._count_as_ours(self._changed())
+            self._count_as_ours(self._additions())
 
     def sync(self, names: Sequence[str]) -> list[str]:
         """Copy in paths from the user's project. Returns those that it has."""
@@ -51,9 +50,9 @@ class Worktree(ABC):
         self.notes += notes
         if paths := [self.reservation.prefix + path for path in found]:
             with self._turn:
-                before = set(self._changed())
+                before = set(self._additions())
                 copy_extras(self.reservation.checkout, self.top, paths, keep=self._tracked())
-                self._count_as_ours({*paths, *self._changed()} - before)
+                self._count_as_ours(set(self._additions()) - before)
         return found
 
     @contextmanager
@@ -70,15 +69,15 @@ class Worktree(ABC):
     def _changed(self) -> list[str]:
         """From the top of the checkout, as git spells them."""
 
+    def _additions(self) -> list[str]:
+        """All that would count as okstra's if it were adopted now."""
+        return self._changed()
+
     @abstractmethod
     def _tracked(self) -> frozenset[str]: ...
 
     def _count_as_ours(self, paths: Collection[str]) -> None:
         self.reservation = update(self.reservation, extras=sorted({*self.reservation.extras, *paths}))
-
-    def _not_ours(self, untracked: Sequence[str]) -> list[str]:
-        extras = set(self.reservation.extras)
-        return [path for path in untracked if not is_under(path, extras)]
 
 
 class _Copy(Worktree):
@@ -100,7 +99,7 @@ class _Copy(Worktree):
 
     def _changed(self) -> list[str]:
         edited, added = self._checkout.differing()
-        return sorted({*edited, *self._not_ours(added)})
+        return sorted({*edited, *self.reservation.not_ours(added)})
 
     def _tracked(self) -> frozenset[str]:
         return self._checkout.tracked()
