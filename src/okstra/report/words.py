@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from okstra.model.blocks import Inline, Span, Tone, Verbatim
 from okstra.model.calls import Usage
 from okstra.model.findings import Standing
+from okstra.rules.text import dollars
 
 AT_LEAST, UNKNOWN = "at least", "unknown"
 STANDING_TONES: dict[Standing, Tone] = {
@@ -52,19 +53,6 @@ def dotted(parts: Iterable[Sequence[Span]]) -> list[Span]:
     for part in parts:
         line += [Verbatim("·"), *part] if line else part
     return line
-
-
-def duration(milliseconds: float) -> str:
-    if milliseconds < 9950:
-        return f"{milliseconds / 1000:.1f} s"
-    minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    if minutes >= 60:
-        return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 def cost(whole: Usage, known: Usage) -> Inline:

@@ -6,13 +6,16 @@ Listings should feel instant, so this reads the few keys that it needs without p
 import json
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from okstra.model.words import RunOutcome, WorkStatus
 from okstra.store.layout import REVIEWS, Project, TaskFiles
 from okstra.store.locks import holder
 from okstra.store.project import FORMAT_VERSION, too_new
+
+T = TypeVar("T")
 
 DEFAULT_GROUP = "general"
 
@@ -50,9 +53,17 @@ class Catalog(NamedTuple):
 
 
 def task_folders(project: Project) -> list[TaskFiles]:
-    return [
-        project.task(group, name) for group in _groups(project) for name in _folders_in(project.group_folder(group))
-    ]
+    return [task for group in _groups(project) for task in tasks_in(project, group)]
+
+
+def tasks_in(project: Project, group: str) -> list[TaskFiles]:
+    return [project.task(group, name) for name in _folders_in(project.group_folder(group))]
+
+
+def group_named(project: Project, name: str) -> str | None:
+    """As typed or as slugged. `reviews` means the reviews, unless tasks have taken that name."""
+    groups = _groups(project)
+    return next((group for group in (name, *_slugged([name]), f"_{name.lower()}") if group in groups), None)
 
 
 def tasks_named(project: Project, name: str) -> list[TaskFiles]:
@@ -73,13 +84,17 @@ def read_catalog(project: Project) -> Catalog:
 
 
 def read_listing(task: TaskFiles) -> Listing | Unreadable | None:
-    """None for a folder whose task is still being created."""
+    return read_keys(task, _listing)
+
+
+def read_keys(task: TaskFiles, take: Callable[[TaskFiles, dict[str, Any]], T]) -> T | Unreadable | None:
+    """What `take` makes of the task's manifest. None for a folder whose task is still being created."""
     path = task.manifest
     try:
         stored = json.loads(path.read_bytes())
         if stored["schemaVersion"] > FORMAT_VERSION:
             return Unreadable(task, too_new(path).problem)
-        return _listing(task, stored)
+        return take(task, stored)
     except FileNotFoundError:
         return Unreadable(task, f"{path} is missing.") if any(task.folder.glob("runs/*/reports")) else None
     except (OSError, ValueError, KeyError, TypeError):

@@ -17,7 +17,7 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     """
     from okstra.app.liveness import pulses
     from okstra.app.tasks import find_task, project_at
-    from okstra.report.words import duration
+    from okstra.rules.text import duration
 
     found = find_task(project_at(project_root), task)
     calls = pulses(found)

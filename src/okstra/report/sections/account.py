@@ -22,7 +22,8 @@ from okstra.model.calls import CallReport, CallStatus
 from okstra.model.convergence import FinalState, RoundSummary
 from okstra.model.findings import CrossVerification, Statement
 from okstra.model.record import Record
-from okstra.report.words import AT_LEAST, UNKNOWN, cost, duration, names, tokens, unslugged
+from okstra.report.words import AT_LEAST, UNKNOWN, cost, names, tokens, unslugged
+from okstra.rules.text import duration
 
 _ENDINGS = {
     FinalState.CONVERGED: "Voting ended with nothing left to settle.",
