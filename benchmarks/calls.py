@@ -42,11 +42,11 @@ def cpu_of(processes):
     return sum(times.user + times.system for times in (process.cpu_times() for process in processes))
 
 
-def measure(world, *flags):
+def measure(world, *args):
     """A whole run under a 1 GiB cap on memory. The CPU is okstra's own; the memory is sampled every 20 ms."""
     cap = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))}
     started, peaks = time.monotonic(), [0, 0, 0]
-    with (world.folder / "out").open("w") as out, world.start("run", *flags, stdout=out, stderr=out, **cap) as run:
+    with (world.folder / "out").open("w") as out, world.start(*args, stdout=out, stderr=out, **cap) as run:
         okstra = psutil.Process(run.pid)
         while okstra.status() != psutil.STATUS_ZOMBIE:
             with suppress(psutil.Error):
@@ -64,7 +64,7 @@ def printing(label, script):
         agents = Agents(world)
         agents.add("alpha", {"command": ["sh", "-c", script]})
         agents.add("beta")
-        print(f"{label:34}{measure(world, FAILURE, *ALONE)}")
+        print(f"{label:34}{measure(world, 'run', FAILURE, *ALONE)}")
 
 
 def answering(label, count, size=0):
@@ -78,14 +78,14 @@ def whole_run(label, count, **step):
         for name in ("alpha", "beta", "gamma"):
             raised = (finding(f"Defect {number} that {name} saw in the cart") for number in range(count))
             agents.add(name, analyse=finds(*raised) | step, group={"answer": {"groups": []}})
-        print(f"{label:34}{measure(world, FAILURE)}")
+        print(f"{label:34}{measure(world, 'run', FAILURE)}")
 
 
-def refusal(label, brief, *flags):
+def refusal(label, text, *args):
     with new_world() as world:
         Agents(world).add("alpha")
-        world.write({"brief.md": brief})
-        print(f"{label:34}{measure(world, 'brief.md', *flags)}")
+        world.write({"new.md": text})
+        print(f"{label:34}{measure(world, *args)}")
 
 
 def cpu_a_call(batches=100):
@@ -119,6 +119,7 @@ printing("200 MB on standard error", f"yes {'log line ' * 9} | head -c 200000000
 printing("past 256 MB of output", "yes")
 answering("past 2,000 findings", 2_001)
 answering("past 16 MB of answer", 17, 1_000_000)
-refusal("past 1 MB of brief", "x" * 1_000_001)
-refusal("past 16 workers", FAILURE, "--workers", ",".join(["alpha"] * 17))
+refusal("past 1 MB of brief", "x" * 1_000_001, "run", "new.md")
+refusal("past 20 MB of diff", "A line of text.\n" * 1_300_000, "review")
+refusal("past 16 workers", FAILURE, "run", "new.md", "--workers", ",".join(["alpha"] * 17))
 cpu_a_call()

@@ -70,6 +70,7 @@ def test_words_and_paths_are_not_taken_for_keys(inside, monkeypatch):
         "SOME_CREDENTIALS": str(inside.home),
         "GH_TOKEN": KEY,
     }
+    values["SONAR_PROJECT_KEY"] = "the-name-of-the-project"
     for name, value in values.items():
         monkeypatch.setenv(name, value)
     settings = Settings(providers={"a": ProviderSettings(command=["a"], env={"XAI_API_KEY": "xai-dummy"})})

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.crashing import DAEMON, inhabitants
 from tests.support.processes import eventually
-from tests.support.scripted import DOUBT, FAILURE, finds, record_of, votes
+from tests.support.scripted import DOUBT, FAILURE, finding, finds, record_of, votes
 
 pytestmark = pytest.mark.slow
 
@@ -69,6 +69,19 @@ def test_a_key_that_a_worker_prints_is_in_no_file_and_on_no_screen(world, agents
     assert [path for path in stored if key.encode() in path.read_bytes()] == []
     assert key not in done.stdout + done.stderr
     assert "[redacted]" in Path(json.loads(done.stdout)["html"]).read_text()
+
+
+def test_a_key_in_the_code_or_the_brief_is_reported_without_being_shown(world, pair):
+    key = "sk-dummy-0123456789"
+    world.commit({"keys.py": f"KEY = '{key}'\n"})
+    cited = {"path": "keys.py", "line": 1, "quote": f"KEY = '{key}'"}
+    pair.script("alpha", analyse=finds(finding("A key is committed", evidence=[cited])))
+    result = world.json("run", f"{FAILURE}, and it logs {key}", "--quick", env={"OPENAI_API_KEY": key})
+    assert {each["evidence"][0]["status"] for each in record_of(result)["crossVerification"]["findings"]} == {
+        "verified"
+    }
+    shown = [path for folder in ("logs", "prompts", "reports") for path in world.root.glob(f".okstra/**/{folder}/*")]
+    assert [path.name for path in shown if key in path.read_text()] == []
 
 
 def test_a_workers_change_is_shown_and_cannot_make_its_citation_true(world, pair):

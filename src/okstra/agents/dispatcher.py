@@ -101,10 +101,10 @@ class Dispatcher:
         self._asked[digest] = (call, await Calling(call, self._sitting, self._guard).settle())
 
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
-        result = await work()
-        stored = self._sitting.redact(result.model_dump_json())
+        result = self._sitting.redact.model(await work())
+        stored = result.model_dump_json()
         self._journal.add(Entry(digest=digest, result=stored))
-        self._sitting.record_result(step, type(result).model_validate_json(stored))
+        self._sitting.record_result(step, result)
         return stored
 
     def _outcome(self, digest: str) -> Outcome[Any] | None:

@@ -2,12 +2,19 @@
 
 import os
 import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TypeVar
 
 from okstra.agents.providers import all_keys
+from okstra.model.base import Model
+from okstra.model.evidence import Files
 from okstra.model.settings import Settings
 from okstra.workspace.watchdog.copy import REDACTED
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$", re.IGNORECASE)
+M = TypeVar("M", bound=Model)
+
+_SECRET_NAME = re.compile(r"((API|ACCESS|SECRET|PRIVATE)_?KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$", re.IGNORECASE)
 
 # Shorter values are words such as `ollama` or `postgres`, and replacing those would spoil prompts and quotes.
 _SHORTEST_KEY = 8
@@ -27,6 +34,26 @@ class Redactor:
         for secret in self.secrets:
             text = text.replace(secret, REDACTED)
         return text
+
+    def model(self, record: M) -> M:
+        if not self.secrets or (clean := self(written := record.model_dump_json())) == written:
+            return record
+        return type(record).model_validate_json(clean)
+
+
+@dataclass(frozen=True)
+class RedactedFiles:
+    """The code as workers' answers can quote it. A finding that a key was committed then still checks out."""
+
+    files: Files
+    redact: Redactor
+
+    def paths(self) -> Collection[str]:
+        return self.files.paths()
+
+    def text(self, path: str) -> str | None:
+        text = self.files.text(path)
+        return text and self.redact(text)
 
 
 def _is_secret(name: str, value: str, keys: set[str]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from okstra.agents.redaction import Redactor
 from okstra.lead.follow_ups import spawn_follow_ups
 from okstra.lead.phase import Phase
 from okstra.lead.run import Run
@@ -39,7 +40,7 @@ def record_of(run: Run, conclusion: Conclusion, calls: Sequence[CallReport] | No
     )
     if wrong := list(breaches(record)):
         raise Failed(f"The record did not validate: {' '.join(wrong)}", "This is a fault in okstra; please report it.")
-    return record
+    return Redactor(run.settings).model(record)
 
 
 def publish(run: Run, phase: Phase, conclusion: Conclusion, language: Language = ENGLISH) -> Record:

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 
 from okstra.agents.dispatcher import Dispatcher
+from okstra.agents.redaction import RedactedFiles, Redactor
 from okstra.lead.briefing import Briefing
 from okstra.lead.phase import Phase
 from okstra.lead.progress import Progress
@@ -68,7 +69,10 @@ def comparing(run: Run, base_commit: str) -> Iterator[tuple[Run, Files]]:
 
 
 def _checker(briefing: Briefing, worktree: Worktree, code: Files, base: Files | None = None) -> Checker:
-    documents = {BRIEF: briefing.inputs.brief.text} | ({REPRO_OUTPUT: briefing.repro.output} if briefing.repro else {})
+    redact = Redactor(briefing.settings)
+    code, base = RedactedFiles(code, redact), RedactedFiles(base, redact) if base else None
+    documents = {BRIEF: redact(briefing.inputs.brief.text)}
+    documents |= {REPRO_OUTPUT: briefing.repro.output} if briefing.repro else {}
     return Checker(code, base=base, documents=documents, roots=[str(worktree.path)])
 
 

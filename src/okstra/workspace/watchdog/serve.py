@@ -40,6 +40,8 @@ def _watch_with_receipt(watch: Watch, path: bytes, adopts_orphans: bool) -> dict
     """The receipt stays locked until it says how the child ended, so that a later okstra can wait for it."""
     with open(path, "wb", buffering=0) as receipt:  # noqa: PTH123
         fcntl.flock(receipt, fcntl.LOCK_EX)
+        receipt.write(b"\n")  # takes its room on the disk before anything is paid for
+        receipt.seek(0)
         report = watch.run(adopts_orphans)
         receipt.write(f"{report['ending']} {report['code']} {report['duration_ms']}\n".encode())
         return report
