@@ -20,6 +20,7 @@ _DISPOSITIONS = click.Choice(["select", "answer", "accept-risk", "request-revisi
 @click.option("--option", metavar="ID", help="Pick this option; TEXT is then your remark on it.")
 @click.option("--disposition", type=_DISPOSITIONS, help="What the answer means, where no option says so.")
 @click.option("--file", type=Path, help="Take the answers from a file that the report exported.")
+@click.option("--relayed", is_flag=True, help="An agent passes this on: it cannot approve or accept a risk.")
 @options.as_json
 @options.project_root
 def command(
@@ -29,6 +30,7 @@ def command(
     option: str | None,
     disposition: str | None,
     file: Path | None,
+    relayed: bool,
     as_json: bool,
     project_root: Path | None,
 ) -> None:
@@ -46,13 +48,13 @@ def command(
     response = read_response(file) if file else None
     found = find_task(project_at(project_root), task or (response.task_key if response else None))
     if response:
-        take_response(found, response, Channel.FILE)
+        take_response(found, response, Channel.RELAYED if relayed else Channel.FILE)
         if response.approval:
             say("The plan is approved.", err=as_json)
     elif question:
         reply = {"id": question, "text": " ".join(words), "option": option, "disposition": disposition}
-        answer(found, [Reply.model_validate(reply)], Channel.COMMAND)
-    elif at_a_terminal() and not as_json:
+        answer(found, [Reply.model_validate(reply)], Channel.RELAYED if relayed else Channel.COMMAND)
+    elif at_a_terminal() and not (as_json or relayed):
         _ask_each(found)
     _show_what_is_left(found, as_json)
 
