@@ -51,3 +51,14 @@ def test_the_feature_demo_mends_its_plan_and_leaves_the_approval_to_the_user(wor
     assert record_of(revised)["implementationPlanning"]["incrementalScope"]["carry_stages"] == [1]
     world.okstra("approve", "--yes", **by_hand)
     world.okstra("plan-validate", revised["record"], **by_hand)
+
+
+def test_after_picking_a_direction_by_hand_next_goes_straight_on_to_the_plan(world):
+    world.okstra("demo", "feature", "--dir", "d", "--until", "requirements-discovery")
+    by_hand = {"cwd": world.root / "d/project", "env": {"OKSTRA_HOME": str(world.root / "d/home")}}
+    world.okstra("next", code=3, **by_hand)
+    world.okstra("answer", "discount-codes", "C-002", "1", **by_hand)
+
+    record = record_of(world.json("next", **by_hand))
+
+    assert record["header"]["taskType"] == "implementation-planning"

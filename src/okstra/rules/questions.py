@@ -89,7 +89,7 @@ def answer_in_words(question: Question) -> str:
         return words
     if _options_listed(question, words):
         return "; ".join(each.label for each in chosen_options(question))
-    return option.label if _names(option, words) else f"{option.label}. {words}"
+    return option.label if _option_named(question, words) == option else f"{option.label}. {words}"
 
 
 def closed_by_run(

@@ -25,7 +25,7 @@ def confirm_scope(intake: Intake, profile: Profile) -> Confirmation:
         return asked
     raise Refused(
         _why_not(earlier, asked, profile.name),
-        "Add --yes, or write “Scope confirmed” under “## Reporter Confirmations” in the brief.",
+        "Add --yes, or put “Scope confirmed” under the brief's Reporter Confirmations.",
     )
 
 

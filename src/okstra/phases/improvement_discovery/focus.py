@@ -28,7 +28,7 @@ _LENSES = Question(
     detail="You may name several. With fewer, each gets more of the agents' time.",
     options=[
         Option(id="all", label="All seven", disposition=Disposition.SELECT, recommended=True),
-        *(Option(id=lens, label=lens.capitalize(), disposition=Disposition.SELECT) for lens in Lens),
+        *(Option(id=lens, label=lens.looks_for, disposition=Disposition.SELECT) for lens in Lens),
     ],
     origin=LEAD_DIRECTED,
     blocks_approval=False,

@@ -19,6 +19,21 @@ class Lens(Word):
     DOCS = "docs"
     DEPENDENCIES = "dependencies"
 
+    @property
+    def looks_for(self) -> str:
+        return _LOOKS_FOR[self]
+
+
+_LOOKS_FOR = {
+    Lens.CORRECTNESS: "wrong results, unhandled failures, races",
+    Lens.SECURITY: "untrusted input, secrets, missing checks of who may do what",
+    Lens.PERFORMANCE: "work that grows badly with real input, on a path that is really taken",
+    Lens.MAINTAINABILITY: "duplication or structure that makes a likely change risky",
+    Lens.TESTS: "important behaviour that no test would catch breaking, and tests that cannot fail",
+    Lens.DOCS: "instructions that are wrong, or missing where someone would get stuck",
+    Lens.DEPENDENCIES: "packages that are unused, unpinned or duplicated",
+}
+
 
 class Focus(Model):
     """What is empty has yet to be settled with the user."""
