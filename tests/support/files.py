@@ -14,3 +14,8 @@ class MemoryFiles:
     def text(self, path):
         self.read.append(path)
         return self.files.get(path)
+
+
+def everything_in(folder):
+    """Each file and folder below it, with its time and content: equal only if nothing at all was written."""
+    return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}

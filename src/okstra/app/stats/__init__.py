@@ -1,0 +1,1 @@
+"""Looking back on what has been run. Nothing here writes under `.okstra/`."""

@@ -1,0 +1,98 @@
+"""Going through the runs of many tasks, without pydantic and without tripping over a damaged one."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from okstra.app.tasks import find_task
+from okstra.model.errors import Damaged, Refused
+from okstra.model.words import RunOutcome
+from okstra.store.catalog import Unreadable, group_named, read_keys, task_folders, tasks_in, tasks_named, true_outcome
+from okstra.store.layout import Project, RunFiles, TaskFiles
+from okstra.store.project import FORMAT_VERSION, too_new
+
+T = TypeVar("T")
+
+
+class ListedRun(NamedTuple):
+    """A run as its task's manifest lists it."""
+
+    files: RunFiles
+    outcome: RunOutcome
+    ended: bool
+    """Its last sitting came to an orderly end."""
+    published: bool
+    headline: str
+    started_at: str
+
+
+class Survey:
+    """The tasks to look at. One that turns out to be damaged gives nothing, and is named in `unreadable`."""
+
+    def __init__(self, tasks: Iterable[TaskFiles]) -> None:
+        listed = {task: read_keys(task, _runs) for task in tasks}
+        self.runs = {task: runs for task, runs in listed.items() if isinstance(runs, list)}
+        self.unreadable = [entry for entry in listed.values() if isinstance(entry, Unreadable)]
+
+    def gather(self, read: Callable[[list[ListedRun]], Iterable[T]]) -> list[T]:
+        """All that `read` makes of each task's runs."""
+        gathered: list[T] = []
+        for task, runs in list(self.runs.items()):
+            try:
+                gathered += list(read(runs))
+            except Refused as error:
+                del self.runs[task]
+                self.unreadable.append(Unreadable(task, error.problem))
+        return gathered
+
+
+def survey(project: Project, name: str | None = None, group: str | None = None) -> Survey:
+    """`name` is a task's, or else a group's. With neither, every task and review."""
+    if name is not None and group is not None:
+        raise Refused("A task and a group were both given.", "Give one of them.")
+    if name is not None and (tasks_named(project, name) or not group_named(project, name)):
+        return Survey([find_task(project, name)])
+    wanted = group if name is None else name
+    return Survey(task_folders(project) if wanted is None else tasks_in(project, find_group(project, wanted)))
+
+
+def find_group(project: Project, name: str) -> str:
+    if group := group_named(project, name):
+        return group
+    raise Refused(f"There is no group “{name}” in {project.root}.", "`okstra task-list` shows each task as GROUP:ID.")
+
+
+@contextmanager
+def keys_of(path: Path) -> Iterator[Any]:
+    """A JSON file's content. Whatever cannot be made sense of within the block counts as damage to that file."""
+    with reading(path):
+        stored = json.loads(path.read_bytes())
+        if stored.get("schemaVersion", FORMAT_VERSION) > FORMAT_VERSION:
+            raise too_new(path)
+        yield stored
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Damaged(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise Damaged(f"{path} is damaged.") from error
+
+
+def _runs(task: TaskFiles, stored: dict[str, Any]) -> list[ListedRun]:
+    return [
+        ListedRun(
+            files=task.run(str(run["taskType"]), int(run["seq"])),
+            outcome=true_outcome(task, RunOutcome(run["outcome"]), run["stage"]),
+            ended=run["outcome"] != RunOutcome.RUNNING,
+            published=bool(run["published"]),
+            headline=str(run["headline"]),
+            started_at=str(run["startedAt"]),
+        )
+        for run in stored["runs"]
+    ]

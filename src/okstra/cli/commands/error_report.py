@@ -1,0 +1,18 @@
+from typing import Any
+
+import click
+
+from okstra.cli.looking_back import look_back, scope
+
+
+@click.command("error-report", epilog="Example: okstra error-report dev-7311")
+@scope
+def command(**given: Any) -> None:
+    """Show failures by cause, and the runs that stopped.
+
+    TASK may also be a group. With none, it counts every task and review.
+    """
+    from okstra.app.stats.errors import error_report
+    from okstra.cli.stats_views import show_errors
+
+    look_back(error_report, show_errors, **given)

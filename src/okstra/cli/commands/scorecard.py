@@ -1,0 +1,18 @@
+from typing import Any
+
+import click
+
+from okstra.cli.looking_back import look_back, scope
+
+
+@click.command("scorecard", epilog="Example: okstra scorecard reviews")
+@scope
+def command(**given: Any) -> None:
+    """Show what each model found, and at what cost.
+
+    TASK may also be a group. With none, it counts every task and review.
+    """
+    from okstra.app.stats.reports import scorecard_report
+    from okstra.cli.stats_views import show_scorecard
+
+    look_back(scorecard_report, show_scorecard, **given)

@@ -1,0 +1,18 @@
+from typing import Any
+
+import click
+
+from okstra.cli.looking_back import look_back, scope
+
+
+@click.command("token-usage", epilog="Example: okstra token-usage --task-group billing")
+@scope
+def command(**given: Any) -> None:
+    """Show tokens and cost by phase, worker and task.
+
+    TASK may also be a group. With none, it counts every task and review.
+    """
+    from okstra.app.stats.reports import usage_report
+    from okstra.cli.stats_views import show_usage
+
+    look_back(usage_report, show_usage, **given)

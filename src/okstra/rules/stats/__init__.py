@@ -1,0 +1,1 @@
+"""Adding up past runs. Nothing here imports pydantic."""
