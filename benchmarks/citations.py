@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -77,13 +76,13 @@ def time_reading(text: str) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         make_repository(Path(folder))
-        print(f"okstra check, {CITATIONS:,} citations, {FILES:,} files (processor time, median of 3)")
+        print(f"okstra check, {CITATIONS:,} citations, {FILES:,} files (processor time, best of 7)")
         for name, kinds, options in [
             ("all right", 1, []),
             ("4 in 5 wrong", 5, []),
             ("the same, --rev", 5, ["--rev=HEAD"]),
         ]:
-            seconds = statistics.median(time_check(Path(folder), review(kinds), *options) for _ in range(3))
+            seconds = min(time_check(Path(folder), review(kinds), *options) for _ in range(7))
             print(f"  {name:<18}{seconds:5.2f} s")
     print("Reading an answer, 2 MB and 16 MB of")
     for unit in ["{", '{"a":', "{a:1}", '{"findings":[]}\n', '{a:"x"+', "{a:'", '{"findings":"\\",', "plain words "]:

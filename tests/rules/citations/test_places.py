@@ -129,7 +129,7 @@ def test_an_invented_place_is_a_citation_too(place):
         *("https://example.com/src/a.py:12", "http://localhost:3000/ghost.js:1:2", "localhost:3000/ghost.js:1"),
         *("https://github.com/o/r/blob/main/other/src/a.py#L3", "postgres://u:1@db.sh:5432/x", "o/r#12"),
         *("res.json(200)", "log(2)", "self.limit:10", "xs[1:2]", "on line 12", "a.py: 12 tests", "a.py:12px"),
-        *('File "<stdin>", line 1', "src/a.py", "src/a.py (3 times)", "src/a.py (3)"),
+        *('File "<stdin>", line 1', "src/a.py", "src/a.py (3 times)", "the log on line 3", "src/a.py (3)"),
     ],
 )
 def test_what_is_not_a_citation(text):

@@ -66,7 +66,8 @@ _SUFFIX = rf"""
 """
 _PLACE = re.compile(
     rf"""
-    (?=[\w./\\@~+%$<-]) (?<![A-Za-z0-9_](?!<)) (?:  # spares most positions the rest
+    (?=[\w./\\@~+%$<-]) (?<![A-Za-z0-9_](?!<))     # only where a word begins,
+    (?![a-z]++[ ][^0-9(\["]) (?:                   # and not a plain one: "the log on line 3"
       (?P<url>[A-Za-z][A-Za-z+-]{{1,20}}://[^\s<>"'`)\]]*+)
     | File[ ]"(?P<traced>[^"\n]{{1,400}})",[ ]lines?[ ](?P<traced_lines>{_TIGHT})
     | {_LINE}[ ](?P<leading>{_LONG_LIST})[ ](?:of|in)[ ](?:the[ ])?(?:file[ ])?
