@@ -22,6 +22,7 @@ def spawn_follow_ups(parent: TaskFiles, record: Record) -> None:
 def _brief(parent: TaskFiles, follow_up: FollowUpTask) -> str:
     items = [f"- {item.id}: {item.text}" for item in follow_up.items]
     lines = [
+        *([f"---\neffort: {follow_up.effort}\n---"] if follow_up.effort else []),
         f"# {one_line(follow_up.title)}\n\n{one_line(follow_up.reason)}\n",
         *(["## Expected Outcome\n", *items, ""] if items else []),
         "## Related Task Graph\n",

@@ -52,6 +52,7 @@ class FollowUpTask(FollowUp):
     """The part of this task's brief that it takes over."""
     depends_on: list[str] = []
     """The titles of other follow-ups."""
+    effort: str | None = None
 
 
 class ProposedOption(Answer):

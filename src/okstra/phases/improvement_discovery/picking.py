@@ -42,6 +42,7 @@ def tasks_for(chosen: Sequence[Candidate]) -> list[FollowUpTask]:
             title=candidate.title,
             reason=_reason(candidate),
             task_type=candidate.next_phase.value,
+            effort=candidate.effort.value,
             depends_on=[titles[o.id] for o in candidate.overlaps if o.relation is Relation.NEEDS and o.id in titles],
         )
         for candidate in chosen
