@@ -39,8 +39,10 @@ class _Choice(NamedTuple):
     model: str = ""
 
 
-def choose_roster(settings: Settings, *, writer: bool = True, executor: bool = False) -> Roster:
-    return _Casting(settings).roster(writer=writer, executor=executor)
+def choose_roster(
+    settings: Settings, *, writer: bool = True, executor: bool = False, readiness: Readiness | None = None
+) -> Roster:
+    return _Casting(settings, readiness).roster(writer=writer, executor=executor)
 
 
 def without(roster: Roster, worker_id: str, settings: Settings) -> Roster:
@@ -80,9 +82,9 @@ def _free_id(provider: str, taken: Collection[str]) -> str:
 
 
 class _Casting:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, readiness: Readiness | None = None) -> None:
         self.settings = settings
-        self.readiness = Readiness(settings)
+        self.readiness = readiness or Readiness(settings)
         named = (entry.partition(":") for entry in settings.workers or [])
         self.named = [name + colon + model for name, colon, model in named if name.lower() != WRITER]
         writers = [entry.partition(":")[2] for entry in settings.workers or [] if entry not in self.named]
@@ -126,13 +128,14 @@ class _Casting:
             raise problem
         usual = None if worker_id in (LEAD, WRITER) else _DEFAULTS.get(provider.name, _Defaults()).effort
         model = choice.model or self._model(provider.name, worker_id)
+        confined = provider.confined and (provider.confines_edits or worker_id != EXECUTOR)
         return Worker(
             id=worker_id,
             provider=provider.name,
             vendor=provider.vendor(model),
             model=model,
             effort=(provider.settings.effort or usual) if provider.takes_effort else None,
-            confined=provider.settings.read_only if runner is RunnerKind.NATIVE_SESSION else provider.confined,
+            confined=provider.settings.read_only if runner is RunnerKind.NATIVE_SESSION else confined,
             runner=runner,
             account=self.readiness.account(provider.name).billed if local else None,
             note=provider.settings.note,

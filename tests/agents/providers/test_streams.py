@@ -1,8 +1,41 @@
-import pytest
+import json
 
-from okstra.agents.providers import load_provider
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from okstra.agents.providers import BUILT_IN, load_provider
 from okstra.agents.providers.base import Said
+from okstra.agents.runners.transcript import Transcript
 from okstra.model.settings import Settings
+
+SETTINGS = Settings(providers={"acp": {"acp": ["agent"]}})
+KEYS = (
+    "type event role message content text item command usage input_tokens output_tokens part tokens stats models "
+    "status error result is_error errors api_error_status tool read model name input tool_calls structured_output code"
+)
+WORDS = (
+    "assistant result text error item.started item.completed turn.completed turn.failed tool_use step_finish message"
+)
+ODD = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3) | st.sampled_from(WORDS.split())
+VALUES = st.recursive(
+    ODD, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS.split()), inner)
+)
+EVENTS = st.builds(
+    lambda kind, rest: rest | {"type": kind, "event": kind},
+    st.sampled_from(WORDS.split()),
+    st.dictionaries(st.sampled_from(KEYS.split()), VALUES, max_size=8),
+)
+
+
+@pytest.mark.parametrize("name", [*BUILT_IN, "acp"])
+@given(line=EVENTS.map(json.dumps) | st.text() | st.sampled_from(["[" * 100_000, "null", '{"type": "result"']))
+def test_no_line_breaks_an_adapter_or_what_adds_its_events_up(name, line):
+    provider, transcript = load_provider(name, SETTINGS), Transcript("/project")
+    for event in provider.read(line):
+        transcript.add(event)
+    assert provider.warning(line) is None
+    assert isinstance(transcript.answer.text(), str)
 
 
 @pytest.mark.parametrize(("tokens", "cost"), [("-1", "1"), ("1", "-1"), ("1", "NaN"), ("1", "1e999")])

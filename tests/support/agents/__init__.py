@@ -53,14 +53,23 @@ def _grok(url):
 
 
 def _kimi(url):
-    return {"KIMI_MODEL_NAME": "m1", "KIMI_MODEL_API_KEY": KEY, "KIMI_MODEL_BASE_URL": f"{url}/v1"}, {}
+    model = {"KIMI_MODEL_NAME": "m1", "KIMI_MODEL_API_KEY": KEY, "KIMI_MODEL_BASE_URL": f"{url}/v1"}
+    return model | {"KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "2"}, {}
 
 
 def _opencode(url):
     """The set-up that docs/providers.md gives for a local model."""
     local = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m1": {}}}
     config = {"model": "local/m1", "enabled_providers": ["local"], "provider": {"local": local}}
-    return {"OPENCODE_DISABLE_MODELS_FETCH": "1"}, {".config/opencode/opencode.json": json.dumps(config)}
+    plugin = {"dependencies": {"@opencode-ai/plugin": "*"}}
+    files = {
+        "opencode.json": json.dumps(config),
+        # Unless its plug-in library seems to be there, it asks npm for it at every start.
+        "package.json": json.dumps(plugin),
+        "package-lock.json": json.dumps({"packages": {"": plugin}}),
+        "node_modules/.keep": "",
+    }
+    return {"OPENCODE_DISABLE_MODELS_FETCH": "1"}, {f".config/opencode/{name}": text for name, text in files.items()}
 
 
 # By agent: how a user would point it at another server, its npm package's oldest Node, and what else it runs.

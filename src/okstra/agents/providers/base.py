@@ -127,7 +127,7 @@ class Login:
 
 
 class Provider(ABC):
-    """An adapter. One for a program that writes a JSON event a line starts from `streams.JsonLines`."""
+    """An adapter; each attempt gets its own. Most start from `streams.JsonLines`."""
 
     program: ClassVar[str] = ""
     default_vendor: ClassVar[str] = ""
@@ -143,6 +143,8 @@ class Provider(ABC):
     takes_schema: ClassVar[bool] = False
     """The program passes the schema to the model; otherwise it is appended to the prompt."""
     takes_effort: ClassVar[bool] = False
+    confines_edits: ClassVar[bool] = True
+    """With write access, it can change its own folder only."""
     reports_cost: ClassVar[bool] = False
     """Its usage carries a cost, so a cost cap needs no price list."""
     prompt_limit: ClassVar[int | None] = None
@@ -188,12 +190,16 @@ class Provider(ABC):
         """How the installed program is signed in, apart from a key of its vendor in the environment."""
         return Login(", ".join(key for key in self.settings.pass_env if environ.get(key)) or None, routed=True)
 
+    def lack(self, environ: Mapping[str, str]) -> str | None:
+        """Something else that it needs and that is missing here, for `okstra doctor`."""
+        return None
+
     @abstractmethod
     def launch(self, request: Request) -> Launch: ...
 
     @abstractmethod
     def read(self, line: str) -> Iterable[ProviderEvent]:
-        """The events in one line of standard output, given without its end. It keeps no state, and never raises."""
+        """The events in one line of standard output, given without its end. It never raises."""
 
     def warning(self, line: str) -> Failure | None:
         """A failure that one line of standard error shows while the program still runs."""

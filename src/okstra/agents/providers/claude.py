@@ -1,13 +1,19 @@
-"""Claude Code. Its `--tools` list is the hard limit; its sandbox confines the executor's shell."""
+"""Claude Code. Its `--tools` list is the hard limit, and its sandbox confines the executor's shell.
+
+`--restricted` keeps out every settings file, so what the user's own says about sign-in and models is handed back.
+"""
 
 import json
+import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from okstra.agents.providers.base import Launch, Login, ProviderEvent, Request
+from okstra.agents.providers.homes import only
 from okstra.agents.providers.mcp_servers import launchers
 from okstra.agents.providers.messages import message_events
-from okstra.agents.providers.probes import SECRET_NAME, ask, parse_json
+from okstra.agents.providers.probes import SECRET_NAME, ask, folder, parse_json, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines
 from okstra.model.calls import Access
 
@@ -15,7 +21,7 @@ _SUBSCRIPTION_TOKEN, _GATEWAY_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH
 _HEADLESS = (
     *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
     "--include-partial-messages",  # or writing a long answer would look like a stall
-    *("--setting-sources", "user", "--strict-mcp-config", "--disable-slash-commands"),
+    *("--restricted", "--strict-mcp-config", "--disable-slash-commands"),
 )
 _SWITCHES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # `@file`
@@ -25,6 +31,7 @@ _SWITCHES = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
 }
+_NOT_HANDED_BACK = ("agent", "enabledPlugins", "fallbackModel", "hooks", "language", "outputStyle", "sandbox")
 _RETRIES = "CLAUDE_CODE_MAX_RETRIES"
 
 
@@ -56,16 +63,17 @@ class Claude(JsonLines):
                 return Login("the key in Claude Code's settings")
         return Login(None)
 
+    def lack(self, environ: Mapping[str, str]) -> str | None:
+        missing = sys.platform == "linux" and not shutil.which("socat", path=environ.get("PATH"))
+        return "To implement a plan, its sandbox needs socat: install that." if missing else None
+
     def launch(self, request: Request) -> Launch:
         servers = launchers(request)
+        settings = request.write("settings.json", json.dumps(_settings(request)))
         argv = [*self.command, *self.settings.args, *_HEADLESS, *request.model_flag("--model")]
-        argv += [*_permissions(request.access, servers), "--settings", json.dumps(_settings(request))]
-        # Safe mode would drop the allowed servers too. Without it, the flags above still keep the repository out.
-        argv += ["--mcp-config", json.dumps(_mcp_config(servers))] if servers else ["--safe-mode"]
-        argv += ["--json-schema", request.schema_file.read_text(encoding="utf-8")]
-        env = _SWITCHES | {_RETRIES: request.environ.get(_RETRIES, "3")}
-        if request.effort:
-            env["CLAUDE_CODE_EFFORT_LEVEL"] = request.effort  # it would beat the flag
+        argv += [*_permissions(request.access, servers), "--mcp-config", json.dumps(_mcp_config(servers))]
+        argv += ["--settings", str(settings), "--json-schema", request.schema_file.read_text(encoding="utf-8")]
+        env = _SWITCHES | {_RETRIES: request.environ.get(_RETRIES, "3")}  # by itself it goes on for three minutes
         return Launch(argv, env, request.prompt_without_command())
 
     def events(self, event: Event) -> Iterator[ProviderEvent]:
@@ -83,9 +91,13 @@ def _permissions(access: Access, servers: Mapping[str, str]) -> list[str]:
 
 
 def _settings(request: Request) -> dict[str, Any]:
-    settings: dict[str, Any] = {"disableAllHooks": True}
+    user = read_settings(folder(request.environ, "CLAUDE_CONFIG_DIR", ".claude") / "settings.json")
+    effort = {"CLAUDE_CODE_EFFORT_LEVEL": request.effort} if request.effort else {}  # it would beat the flag
+    env = table(user, "env") | _SWITCHES | effort
+    settings = {name: value for name, value in user.items() if name not in _NOT_HANDED_BACK}
+    settings |= {"env": env, "disableAllHooks": True, "permissions": only(table(user, "permissions"), "deny")}
     if request.access is Access.WRITE:
-        hidden = [{"name": name, "mode": "deny"} for name in sorted(request.environ) if SECRET_NAME.search(name)]
+        hidden = [{"name": name, "mode": "deny"} for name in [*request.environ, *env] if SECRET_NAME.search(name)]
         settings["sandbox"] = {
             "enabled": True,
             "failIfUnavailable": True,

@@ -79,6 +79,8 @@ class Codex(JsonLines):
         for key, value in self._overrides(request).items():
             argv += ["-c", f"{key}={_toml(value)}"]
         env = {"RUST_LOG": "error,codex_core::responses_retry=warn"}  # see `warning`
+        if request.access is Access.WRITE:  # its shell may write there, and the system's is shared with everyone
+            env["TMPDIR"] = str(request.write("tmp/.keep", "").parent)
         if secret := request.environ.get("CODEX_API_KEY") or request.environ.get("OPENAI_API_KEY"):
             env["CODEX_API_KEY"] = secret  # it ignores the better-known name
         return Launch([*argv, "--output-schema", str(request.schema_file), "-"], env, request.prompt_file)

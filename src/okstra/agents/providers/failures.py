@@ -42,6 +42,7 @@ _SIGNS = {
     rf"|api key (?:is )?(?:not valid|invalid|missing)|{_status('401')}",
     Cause.UNKNOWN_MODEL: r"(?:unknown|invalid|unsupported|no such) model|model_?not_?found"
     r"|\bmodels?\b.{0,80}?\b(?:not found|does not exist|is not (?:supported|configured))",
+    Cause.NO_RESULT: r"empty response",
     Cause.REJECTED_FLAG: r"unknown (?:option|argument|flag|feature|configuration field)|unexpected argument"
     r"|unrecognized (?:option|argument)",
     Cause.SERVER: r"overloaded|high demand|at capacity|internal server error|service unavailable|stream disconnected"

@@ -47,6 +47,7 @@ _SETTINGS = {
 _CREDENTIALS = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id")
 _ESCAPED = "(For transport, a backslash was put before every at sign below. It is not part of the text.)\n\n"
 _SIGN_IN_EXIT = 41
+_STATUSES = {status % 256: status for status in (401, 402, 404, 429, 500, 502, 503, 504)}  # by exit code
 
 
 class Gemini(JsonLines):
@@ -81,6 +82,7 @@ class Gemini(JsonLines):
             "GEMINI_CLI_HOME": str(request.scratch),
             "GEMINI_CLI_TRUST_WORKSPACE": "false",
             "GEMINI_CLI_NO_RELAUNCH": "true",
+            "TMPDIR": str(request.scratch),  # after an error it leaves the whole conversation there
         }
         return Launch([*argv, "--policy", str(policy)], env, _without_mentions(request))
 
@@ -100,15 +102,15 @@ class Gemini(JsonLines):
             case {"type": "tool_use", "tool_name": str(name), "parameters": dict(arguments)}:
                 yield tool_use(name, arguments)
             case {"type": "result", "status": status}:
-                if status != "success":
-                    message = table(event, "error").get("message")
-                    yield reported(message) if message else Failure(Cause.NO_RESULT, "the model's reply was empty")
+                if status != "success" and "error" not in event:  # any other error is explained by the exit code
+                    yield Failure(Cause.NO_RESULT, "the model's reply was empty")
                 yield from _usage(event["stats"])
 
     def explain(self, exit_code: int, stderr: str) -> Failure | None:
         if exit_code == _SIGN_IN_EXIT:
             return Failure(Cause.SIGN_IN, stderr)
-        return recognise(stderr)
+        error = re.search(r"Error when talking to Gemini API.*?\.json (.*)", stderr)
+        return reported(error[1], _STATUSES.get(exit_code)) if error else recognise(stderr)
 
 
 def _usage(stats: Event) -> Iterator[ProviderEvent]:

@@ -3,14 +3,17 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request
+from okstra.agents.providers.failures import reported
 from okstra.agents.providers.homes import as_toml, only, private_home
 from okstra.agents.providers.messages import message_events
 from okstra.agents.providers.probes import folder, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines
 from okstra.model.calls import Access, Cause
+from okstra.rules.text import printable
 
 _HEADLESS = (
     *("--output-format", "streaming-messages-json", "--include-partial-messages", "--permission-mode", "dontAsk"),
@@ -23,9 +26,11 @@ _SWITCHES = {
     **{f"GROK_{host}_{kind}_ENABLED": "0" for host in ("CLAUDE", "CURSOR") for kind in ("HOOKS", "MCPS", "RULES")},
     "GROK_FOLDER_TRUST": "1",
     "GROK_MEMORY": "0",
+    "RUST_LOG": "warn",  # see `warning`
     "GROK_TURN_SUMMARY": "0",  # a second, unreported call with the whole conversation
 }
 _MENTION = re.compile(r"@(?=(\S{1,300}))")
+_MOST_SETBACKS = 3
 _WORD_JOINER = "\u2060"
 
 
@@ -38,6 +43,7 @@ class Grok(JsonLines):
     sign_in_hint = "Run `grok login`, or set XAI_API_KEY."
     takes_schema = True
     takes_effort = True
+    _setbacks = 0
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
         modes = {table(entry).get("auth_mode") for entry in read_settings(_credentials(environ)).values()}
@@ -64,9 +70,17 @@ class Grok(JsonLines):
         return Launch([*argv, "--prompt-file", str(_without_mentions(request))], env)
 
     def events(self, event: Event) -> Iterator[ProviderEvent]:
+        if event["type"] == "assistant":
+            self._setbacks = 0
         yield from message_events(event)
         if event["type"] == "result" and event["stop_reason"] == "cancelled":
             yield Failure(Cause.NO_RESULT, "it tried something that it may not do, and gave up")
+
+    def warning(self, line: str) -> Failure | None:
+        """It retries server errors and empty replies in silence for many minutes, and no setting bounds that."""
+        setback = re.search(r"API error status=5\d\d.*?(?= body_preview|$)|empty response from model", printable(line))
+        self._setbacks += bool(setback)
+        return replace(reported(setback[0]), stop=True) if setback and self._setbacks >= _MOST_SETBACKS else None
 
 
 def _permissions(request: Request) -> list[str]:

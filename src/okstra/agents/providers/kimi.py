@@ -4,12 +4,13 @@ It takes a prompt on the command line alone, so the prompt travels as that defin
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from okstra.agents.providers.base import DEFAULT_MODEL, Launch, Login, ProviderEvent, Request, Said
-from okstra.agents.providers.failures import failure
+from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request, Said
+from okstra.agents.providers.failures import failure, recognise, reported
 from okstra.agents.providers.homes import as_toml, only, private_home
 from okstra.agents.providers.probes import folder, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, tool_use
@@ -41,6 +42,7 @@ class Kimi(JsonLines):
     tested_version = "2.1.0"
     install_hint = "Install it with `npm install -g @moonshot-ai/kimi-code`; it needs Node 22."
     sign_in_hint = "Run `kimi login`, or set KIMI_MODEL_NAME and KIMI_MODEL_API_KEY."
+    confines_edits = False
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
         if environ.get("KIMI_MODEL_NAME") and environ.get("KIMI_MODEL_API_KEY"):  # these replace its settings
@@ -63,8 +65,7 @@ class Kimi(JsonLines):
         # It fills in `${cwd}` and the like, in one pass. A variable that is always empty keeps the prompt's own.
         prompt = request.prompt.replace("${", "$${role_additional}{")
         definition = request.write("agent.md", _DEFINITION.format(tools=json.dumps(tools), prompt=prompt))
-        rules = [{"decision": "deny", "pattern": f"{tool}(!./**)"} for tool in _WRITING]
-        settings = as_toml(only(_user_settings(request.environ), *_SETTINGS_KEPT) | {"permission": {"rules": rules}})
+        settings = as_toml(only(_user_settings(request.environ), *_SETTINGS_KEPT))
         home = private_home(request, "kimi/config.toml", settings, real=_home(request.environ), shared=_SHARED)
         argv = [*self.command, *self.settings.args, "--output-format", "stream-json", *request.model_flag("-m")]
         env = _SWITCHES | {"KIMI_CODE_HOME": str(home), _ATTEMPTS: request.environ.get(_ATTEMPTS, "4")}
@@ -80,6 +81,10 @@ class Kimi(JsonLines):
                 yield Said(text)
             case {"type": "turn.step.retrying", "status_code": 429, "delay_ms": wait} if wait >= _LONGEST_WAIT_MS:
                 yield failure(Cause.USAGE_LIMIT, f"{event['error_message']}; retry after {wait // 1000} s", stop=True)
+
+    def explain(self, exit_code: int, stderr: str) -> Failure | None:
+        error = re.search(r"failed to run prompt: (?:provider\.\w+: )?((\d{3})?.*)", stderr)
+        return reported(error[1], int(error[2] or 0)) if error else recognise(stderr)
 
 
 def _home(environ: Mapping[str, str]) -> Path:

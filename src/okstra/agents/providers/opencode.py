@@ -4,12 +4,13 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request, Said
-from okstra.agents.providers.failures import failure, reported
+from okstra.agents.providers.failures import failure, recognise, reported
 from okstra.agents.providers.makers import maker
 from okstra.agents.providers.probes import folder, merged, parse_json, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
@@ -82,9 +83,12 @@ class OpenCode(JsonLines):
                 yield reported(message, error.get("statusCode"))
 
     def warning(self, line: str) -> Failure | None:
-        """Its events call an unknown model a server error. Only its log has the truth."""
-        missing = re.search(r'ProviderModelNotFoundError: ([^"\\]*)', line)
-        return failure(Cause.UNKNOWN_MODEL, missing[1], stop=True) if missing else None
+        """Its events call an unknown model a server error, and say nothing while it waits out a usage limit."""
+        if missing := re.search(r'ProviderModelNotFoundError: ([^"\\]*)', line):
+            return failure(Cause.UNKNOWN_MODEL, missing[1], stop=True)
+        used_up = re.search(r'AI_APICallError: (.*(?:usage limit|quota|credit|per.day).*)"', line, re.IGNORECASE)
+        known = recognise(used_up[1]) if used_up else None
+        return replace(known, stop=True) if known else None
 
 
 def _user_settings(environ: Mapping[str, str]) -> dict[str, Any]:

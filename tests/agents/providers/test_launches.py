@@ -1,0 +1,47 @@
+import json
+import os
+
+import pytest
+
+from okstra.agents.providers import BUILT_IN, all_keys, load_provider
+from okstra.agents.providers.base import Request
+from okstra.model.calls import Access
+from okstra.model.settings import McpServer, Settings
+
+SETTINGS = Settings(
+    providers={"acp": {"acp": ["agent"]}, "command": {"command": ["agent"], "pass_env": ["ACME_TOKEN", "LANG"]}}
+)
+
+
+@pytest.mark.parametrize("name", [*BUILT_IN, *SETTINGS.providers])
+@pytest.mark.parametrize("access", Access)
+def test_neither_the_prompt_nor_a_secret_is_on_a_command_line(inside, name, access):
+    """Every user of the machine can read those."""
+    inside.write(
+        {
+            inside.folder / "prompt.md": "A private question",
+            inside.folder / "schema.json": "{}",
+            inside.home / ".claude/settings.json": json.dumps({"env": {"ANTHROPIC_API_KEY": "private"}}),
+            inside.home / ".codex/config.toml": '[model_providers.own]\nexperimental_bearer_token = "private"',
+        }
+    )
+    request = Request(
+        worker=name,
+        kind="analyse",
+        model="m",
+        effort="high",
+        access=access,
+        network=False,
+        prompt_file=inside.folder / "prompt.md",
+        schema_file=inside.folder / "schema.json",
+        items_file=None,
+        workdir=inside.root,
+        scratch=inside.folder / "scratch",
+        environ={**os.environ, **dict.fromkeys(all_keys(SETTINGS), "private")},
+        mcp_servers={"notes": McpServer(command=["notes", "--key=private"], env={"TOKEN": "private"})},
+    )
+    assert "private" not in " ".join(load_provider(name, SETTINGS).launch(request).argv)
+
+
+def test_a_secret_that_one_provider_is_passed_counts_as_a_vendors_key():
+    assert {"ACME_TOKEN", "LANG", "XAI_API_KEY"} & all_keys(SETTINGS) == {"ACME_TOKEN", "XAI_API_KEY"}
