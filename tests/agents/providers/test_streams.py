@@ -28,14 +28,14 @@ EVENTS = st.builds(
 )
 
 
-@pytest.mark.parametrize("name", [*BUILT_IN, "acp"])
 @given(line=EVENTS.map(json.dumps) | st.text() | st.sampled_from(["[" * 100_000, "null", '{"type": "result"']))
-def test_no_line_breaks_an_adapter_or_what_adds_its_events_up(name, line):
-    provider, transcript = load_provider(name, SETTINGS), Transcript("/project")
-    for event in provider.read(line):
-        transcript.add(event)
-    assert provider.warning(line) is None
-    assert isinstance(transcript.answer.text(), str)
+def test_no_line_breaks_an_adapter_or_what_adds_its_events_up(line):
+    for name in [*BUILT_IN, "acp"]:
+        provider, transcript = load_provider(name, SETTINGS), Transcript("/project")
+        for event in provider.read(line):
+            transcript.add(event)
+        assert provider.warning(line) is None
+        assert isinstance(transcript.answer.text(), str)
 
 
 @pytest.mark.parametrize(("tokens", "cost"), [("-1", "1"), ("1", "-1"), ("1", "NaN"), ("1", "1e999")])
