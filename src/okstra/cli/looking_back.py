@@ -37,24 +37,32 @@ def look_back(
 
     surveyed = survey(project_at(project_root), task, group)
     report = make(surveyed)
-    for each in surveyed.unreadable:
-        complain(f"Skipped {each.task.key}: {each.problem}")
+    name_skipped(surveyed)
     if as_json:
-        unreadable = [{"taskKey": each.task.key, "problem": each.problem} for each in surveyed.unreadable]
-        say_json(plain(report) | {"unreadable": unreadable})
+        say_report(report, surveyed)
     else:
         show(report)
     return report, surveyed
 
 
-def plain(value: Any) -> Any:
+def name_skipped(surveyed: "Survey") -> None:
+    for each in surveyed.unreadable:
+        complain(f"Skipped {each.task.key}: {each.problem}")
+
+
+def say_report(report: object, surveyed: "Survey") -> None:
+    unreadable = [{"taskKey": each.task.key, "problem": each.problem} for each in surveyed.unreadable]
+    say_json(_plain(report) | {"unreadable": unreadable})
+
+
+def _plain(value: Any) -> Any:
     """Dataclasses as JSON objects, with keys in camel case."""
     if isinstance(value, list):
-        return list(map(plain, value))
+        return list(map(_plain, value))
     if isinstance(value, dict):
-        return {key: plain(part) for key, part in value.items()}
+        return {key: _plain(part) for key, part in value.items()}
     if hasattr(value, "__dataclass_fields__"):
-        return {_camel(name): plain(part) for name, part in vars(value).items()}
+        return {_camel(name): _plain(part) for name, part in vars(value).items()}
     return value
 
 

@@ -36,16 +36,19 @@ class Survey:
         self.runs = {task: runs for task, runs in listed.items() if isinstance(runs, list)}
         self.unreadable = [entry for entry in listed.values() if isinstance(entry, Unreadable)]
 
-    def gather(self, read: Callable[[list[ListedRun]], Iterable[T]]) -> list[T]:
-        """All that `read` makes of each task's runs."""
-        gathered: list[T] = []
-        for task, runs in list(self.runs.items()):
+    def each(self, read: Callable[[TaskFiles], T]) -> dict[TaskFiles, T]:
+        made = {}
+        for task in list(self.runs):
             try:
-                gathered += list(read(runs))
+                made[task] = read(task)
             except Refused as error:
                 del self.runs[task]
                 self.unreadable.append(Unreadable(task, error.problem))
-        return gathered
+        return made
+
+    def gather(self, read: Callable[[list[ListedRun]], Iterable[T]]) -> list[T]:
+        """All that `read` makes of each task's runs."""
+        return [item for items in self.each(lambda task: list(read(self.runs[task]))).values() for item in items]
 
 
 def survey(project: Project, name: str | None = None, group: str | None = None) -> Survey:

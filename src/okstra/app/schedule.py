@@ -1,0 +1,131 @@
+"""Laying out a group's unfinished tasks."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date
+
+from okstra.app.related import DEPENDENCY, earlier_ones
+from okstra.app.stats.survey import Survey, keys_of
+from okstra.model.errors import Refused
+from okstra.model.schedule import Schedule, Slot
+from okstra.model.task import TaskManifest
+from okstra.model.words import WorkStatus
+from okstra.report.gantt import as_document, as_mermaid
+from okstra.rules.brief.front_matter import split_front_matter
+from okstra.rules.effort import SIZES, Effort, days_in, estimate
+from okstra.rules.schedule import timing
+from okstra.rules.text import one_line
+from okstra.store.catalog import task_folders, tasks_named
+from okstra.store.layout import TaskFiles
+from okstra.store.stages import finished_keys
+from okstra.store.tasks import read_task
+from okstra.store.text import read_text
+
+_PLANNING = "implementation-planning"
+
+
+def schedule(survey: Survey, group: str) -> Schedule:
+    """`survey` holds the group's tasks."""
+    notes: list[str] = []
+    own = survey.each(read_task)
+    efforts = survey.each(lambda task: _effort(task, own[task], notes) if _is_open(own[task]) else None)
+    left = {task: effort for task, effort in efforts.items() if effort}
+    known = _other_groups(own) | own
+    before = earlier_ones({task: manifest.related for task, manifest in known.items()}, DEPENDENCY)
+    after = {task.id: sorted({other.id for other in before.get(task, ()) if other in left}) for task in left}
+    for task in left:
+        outside = (other for other in before.get(task, ()) if other not in left)
+        notes += [_waits(task, other) for other in outside if other not in known or _is_open(known[other])]
+        notes += _doubts(task, own[task])
+    starts, length, path = timing({task.id: effort.days for task, effort in left.items()}, after)
+    by_id, critical = {task.id: task for task in left}, set(path)
+    in_order = ((by_id[name], start) for name, start in starts.items())
+    slots = [_slot(task, own[task], left[task], start, after[task.id], task.id in critical) for task, start in in_order]
+    return Schedule(group, length, round(sum(effort.days for effort in left.values()), 3), path, slots, notes)
+
+
+def chart_of(made: Schedule, view: str) -> str:
+    """As `html` or as `mermaid`."""
+    if view == "mermaid":
+        return as_mermaid(made, date.today()) + "\n"
+    from okstra.report.html import draw_html
+
+    return draw_html(as_document(made, date.today()))
+
+
+def _is_open(manifest: TaskManifest) -> bool:
+    return manifest.work_status is not WorkStatus.DONE
+
+
+def _other_groups(own: Mapping[TaskFiles, TaskManifest]) -> dict[TaskFiles, TaskManifest]:
+    """One of their briefs may say that it blocks a task of this group."""
+    others = {}
+    for task in task_folders(next(iter(own)).project) if own else ():
+        if task not in own and not task.is_review:
+            with suppress(Refused):
+                others[task] = read_task(task)
+    return others
+
+
+def _waits(task: TaskFiles, other: TaskFiles) -> str:
+    return f"{task.id} also waits for {other.group}:{other.id}, which is not in this schedule."
+
+
+def _doubts(task: TaskFiles, manifest: TaskManifest) -> Iterator[str]:
+    if manifest.work_status is WorkStatus.BLOCKED:
+        yield f"{task.id} is marked as blocked, and is scheduled as if it were not."
+    for link in manifest.related:
+        if link.relation == DEPENDENCY[0] and not tasks_named(task.project, link.task):
+            yield f"{task.id} depends on “{one_line(link.task, 60)}”, and there is no such task."
+
+
+def _slot(
+    task: TaskFiles, manifest: TaskManifest, effort: Effort, start: float, after: list[str], critical: bool
+) -> Slot:
+    return Slot(
+        task_key=task.key,
+        task_id=task.id,
+        title=manifest.title,
+        work_status=manifest.work_status,
+        depends_on=after,
+        effort_days=effort.days,
+        effort_basis=effort.basis,
+        start_day=start,
+        end_day=round(start + effort.days, 3),
+        critical=critical,
+    )
+
+
+def _effort(task: TaskFiles, manifest: TaskManifest, notes: list[str]) -> Effort:
+    stated = _stated_effort(task, manifest)
+    if stated and days_in(stated) is None:
+        notes.append(
+            f"The effort “{one_line(stated, 40)}” of {task.id} was not understood; write 4h, 2d, 1w or medium."
+        )
+    by_agents = manifest.registration_source == "follow-up" and stated in SIZES
+    return estimate(stated, _stages_left(task, manifest), by_agents=by_agents)
+
+
+def _stated_effort(task: TaskFiles, manifest: TaskManifest) -> str | None:
+    """From the user's own file where there is one, so that an edit counts without a new run."""
+    own = task.project.root / manifest.brief_path if manifest.brief_path else task.brief
+    text = read_text(own if own.is_file() else task.brief, "the brief")
+    return split_front_matter(text, [])[0].first("effort") if "effort" in text.lower() else None
+
+
+def _stages_left(task: TaskFiles, manifest: TaskManifest) -> int | None:
+    for run in reversed(manifest.runs):
+        if run.published and run.task_type == _PLANNING:
+            with keys_of(task.run(run.task_type, run.seq).record) as record:
+                if plan := record.get("implementationPlanning"):
+                    return _unfinished(plan["stages"], finished_keys(task))
+    return None
+
+
+def _unfinished(stages: list[object], finished: set[str]) -> int:
+    if not finished:
+        return len(stages)
+    from okstra.model.plan import Stage
+    from okstra.rules.plan.stages import stage_keys
+
+    return sum(key not in finished for key in stage_keys(list(map(Stage.model_validate, stages))).values())
