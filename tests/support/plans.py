@@ -71,14 +71,19 @@ def draft(*stages, **changes):
 
 def votes(spoken, round=1):
     """One word a worker: `+` agrees, `~` supplements, `?` cannot verify, `x` failed, and a letter objects with that
-    kind. After the letter, `u` means that it needs the user and `!` that it claims a fact. `critic:` may go first."""
+    kind (`-` with none). After it, `u` needs the user and `!` claims a fact. `critic:` may go first."""
     plain = {"+": "AGREE", "~": "SUPPLEMENT", "?": "UNVERIFIABLE", "x": "verification-error"}
     cast = []
     for index, word in enumerate(spoken.split()):
         critic, _, word = word.rpartition(":")
         vote = {"round": round, "worker": critic or f"worker-{index}", "byCritic": bool(critic)}
         fixability = "needs-user-input" if "u" in word else "planner-fixable"
-        objection = {"verdict": "DISAGREE", "kind": word[0], "fixability": fixability, "claimsFact": "!" in word}
+        objection = {
+            "verdict": "DISAGREE",
+            "kind": word[0].strip("-") or None,
+            "fixability": fixability,
+            "claimsFact": "!" in word,
+        }
         said = {"verdict": plain[word]} if word in plain else objection | {"explanation": "It breaks."}
         cast.append(ItemVote.model_validate(vote | said))
     return cast

@@ -2,7 +2,7 @@
 
 from okstra.cli.output import say, say_wrapped
 from okstra.model.plan import PlanOption, Readiness, RequirementState, Stage
-from okstra.model.plan_record import Plan
+from okstra.model.plan_record import Gate, Plan
 from okstra.model.plan_votes import CheckedItem, Effect
 from okstra.model.record import Record
 from okstra.phases.implementation_planning.published import Published
@@ -17,6 +17,7 @@ from okstra.store.questions import QuestionLedger
 
 
 def show_plan(published: Published, option: PlanOption | None) -> None:
+    """For a plan that nothing keeps from being approved."""
     record, plan = published.record, published.plan
     say(f"{record.header.task_key}, plan {record.header.seq} ({plan.digest[:12]})", bold=True)
     say_wrapped(one_line(record.final_verdict.headline))
@@ -34,7 +35,8 @@ def show_plan(published: Published, option: PlanOption | None) -> None:
     _list(title, [f"{question.id}: {answer_in_words(question)}" for question in late])
     _list("What weakens the result", [caveat.text for caveat in record.caveats])
     say()
-    say_wrapped(f"Gate: {plan.gate}. {gate_in_words(plan)}", tone=GATE_TONES[plan.gate])
+    meaning = "You have answered for each thing that blocks it." if plan.gate is Gate.BLOCKED else gate_in_words(plan)
+    say_wrapped(f"Gate: {plan.gate}. {meaning}", tone=GATE_TONES[plan.gate])
 
 
 def _approach(plan: Plan, picked: PlanOption | None) -> None:

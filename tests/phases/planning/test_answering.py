@@ -15,6 +15,7 @@ from okstra.rules.plan.stages import stage_keys
 from okstra.store.stages import FinishedStage, finished_stages
 from tests.support.planning import (
     FIRST_STEP,
+    MENDING,
     REVISING,
     drafts,
     items_of,
@@ -25,7 +26,7 @@ from tests.support.planning import (
     plan_votes,
 )
 from tests.support.plans import BRIEF, draft, edited, requirement, stage
-from tests.support.scripted import record_of
+from tests.support.scripted import CRASH, record_of
 
 pytestmark = pytest.mark.slow
 
@@ -164,3 +165,17 @@ def test_revising_keeps_a_finished_stage_and_sets_objections_to_it_aside(world, 
     assert "Stage 1 has been carried out" in planners.calls("write")[-1].prompt
     assert (plan_of(result)["finishedStages"], items_of(result)["P-Step-1.1"]["effect"]) == ([1], "set-aside")
     assert "not approved" in world.okstra("plan-validate", result["record"], code=1).stdout
+
+
+def test_an_answer_is_taken_in_although_resuming_removes_its_question(world, planners):
+    planners.script("alpha", write=[drafts(), CRASH])
+    planners.script("beta", vote=judges({FIRST_STEP: objection()}))
+    plan_it(world, code=3)
+    world.okstra("answer", "t", "C-001", "Dates are in UTC.")
+    mended = edited(draft(), "stages.0.steps.0.instruction", "Write the right function.")
+    planners.script("alpha", write=[drafts(mended, MENDING), drafts(CHANGED, REVISING)])
+
+    plan = plan_of(world.json("resume"))
+
+    assert [rewrite["answers"] for rewrite in plan["verification"]["rewrites"]] == [[], ["C-001"]]
+    assert (plan["gate"], plan["stages"][0]["steps"][0]["instruction"]) == ("passed", "Use UTC.")

@@ -95,3 +95,8 @@ def test_a_plan_for_a_chosen_direction_has_no_option_to_pick():
     assert picked_option(PLAN.but(options=[]), None) is None
     with pytest.raises(Refused, match="leave out --implementation-option"):
         picked_option(PLAN.but(options=[]), "A")
+
+
+def test_the_order_of_keys_is_no_edit():
+    reordered = dict(reversed(PLAN.model_dump(mode="json").items()))
+    assert stands_for(SIGNED, RECORD.but(implementationPlanning=reordered), PLAN)

@@ -218,3 +218,17 @@ def test_a_design_input_that_the_user_gave_is_not_requested_again():
     ]
     ready = {"id": "PREP-001", "surface": "ui", "stages": [2], "status": "ready", "detail": "Red."}
     assert found(edited(full_draft(), "preparations.0", ready), answered=given) == []
+
+
+def test_a_step_sees_the_files_of_the_steps_before_it():
+    assert found(draft(stage(1, steps=2))) == []
+
+
+def test_each_item_of_a_longer_brief_is_a_source():
+    items = [BriefItem(id=name, text="") for name in ("EB-001", "PB-001")]
+    plan = draft(requirementCoverage=[requirement(1), requirement(2, source="brief:PB-001")])
+    assert found(plan, brief=Brief(text="", title="", sha256="", items=items)) == []
+
+
+def test_with_a_variation_point_no_reason_for_none_is_needed():
+    assert found(edited(full_draft(), "whyNoVariation", "")) == []

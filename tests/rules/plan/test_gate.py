@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from okstra.model.plan_record import Gate, PlanRound, Verification
 from okstra.model.plan_votes import LeadDecision
-from okstra.rules.plan.gate import gate, is_gating, judged
+from okstra.rules.plan.gate import dissent, gate, is_gating, judged
 from okstra.rules.plan.items import extract_items
 from okstra.rules.plan.tally import decision_binding
-from tests.support.plans import draft, edited, full_draft, stage, verified
+from tests.support.plans import draft, edited, full_draft, published, stage, verified
 
 PLAN = full_draft()
 SMALL = draft(stage(1))
@@ -102,6 +102,7 @@ def test_only_one_stage_with_no_design_input_is_advisory():
     ("spoken", "expected"),
     [
         *((f"{kind} {kind}", "blocks" if kind in "af" else "advisory") for kind in "abcdef"),
+        ("- -", "blocks"),
         ("+ a", "advisory"),
         ("+ a critic:b", "blocks"),
         ("+ x", "advisory"),
@@ -139,3 +140,9 @@ def test_a_failed_call_never_improves_the_gate(drawn, finished):
         return list(Gate).index(gate(draft(), all_overruled(verification), finished))
 
     assert rank(lost) <= rank(None)
+
+
+def test_the_dissent_is_whatever_was_not_agreed_and_there_is_none_without_votes():
+    _, plan = published(PLAN, {"P-Rb-1": "+ + b", "P-Rb-2": "? ?", "P-Dep-1": "+ ~"})
+    assert [item.id for item in dissent(plan)] == ["P-Rb-1", "P-Rb-2"]
+    assert dissent(plan.but(verification=plan.verification.but(enabled=False))) == []

@@ -1,3 +1,5 @@
+import pytest
+
 from okstra.model.plan import PlanBody
 from okstra.rules.plan.items import extract_items
 from tests.support.plans import draft, edited, full_draft, stage
@@ -68,3 +70,17 @@ def test_a_title_is_the_first_sentence_but_a_command_is_whole():
     plan = edited(edited(draft(), "stages.0.steps.0.instruction", words), "stages.0.validations.0.command", words)
     titles = {item.id: item.title for item in extract_items(plan)}
     assert (titles["P-Step-1.1"], titles["P-Val-1.1"]) == ("Call it with a date, e.g. today.", words)
+
+
+@pytest.mark.parametrize("files", [[], [{"path": ".okstra/glossary.md"}, {"path": "cart.py"}]])
+def test_a_step_that_does_anything_but_keep_records_decides_the_work(files):
+    assert not extract_items(edited(draft(), "stages.0.steps.0.files", files))[2].record_keeping
+
+
+def test_a_direction_and_a_preparation_are_titled_by_what_they_have_to_say():
+    def titles(**realization):
+        plan = edited(full_draft(), "directionRealization", realization)
+        return [item.title for item in extract_items(plan) if item.id in ("P-Dir-1", "P-Prep-1")]
+
+    assert titles(mechanism="A check.") == ["A check.", "PREP-001: Wording?"]
+    assert titles(mechanism="A check.", obstacle="No clock.")[0] == "No clock."

@@ -117,3 +117,19 @@ def test_a_plan_resolves_what_it_took_in_and_drops_what_it_no_longer_asks():
     ]
     closed = closed_by_plan(ledger, plan, {"C-003"})
     assert [(each.id, each.state) for each in closed] == [("C-001", "resolved"), ("C-004", QuestionState.OBSOLETE)]
+
+
+def test_a_question_gives_the_reasons_and_never_recommends_accepting_a_risk():
+    assert OBJECTION.detail == "Objection: It breaks."
+    assert [option.id for option in OBJECTION.options if option.recommended] == ["revise"]
+    assert blocking({"P-Step-1.1": "+ -"})[0].question_class == "correctness-critical"
+
+
+def test_an_aborted_round_is_put_down_to_its_failed_calls_or_to_its_voters():
+    assert "a: crashed" in ABORT.statement
+    assert "unverifiable" in about_abort(Verification(rounds=[PlanRound(round=1, items=1, votes=0)]), 1).statement
+
+
+def test_a_plan_cannot_resolve_a_question_that_has_no_answer():
+    plan = draft(supersessionLedger=[{"answerId": "C-001", "result": "superseded"}])
+    assert closed_by_plan([revision(0).but(id="C-001")], plan, {"C-001"}) == []

@@ -12,7 +12,7 @@ NEW_STEP = {"name": "new", "instruction": "Add a test."}
 def beyond(objected, path, value):
     before = extract_items(PLAN)
     return trespasses(
-        before, extract_items(edited(PLAN, path, value)), [each for each in before if each.id == objected]
+        before, extract_items(edited(PLAN, path, value)), [each for each in before if each.id in objected.split()]
     )
 
 
@@ -36,7 +36,8 @@ def test_objections_are_grouped_by_their_commonest_kind():
         ("P-Step-1.2", "stages.0.steps", [NEW_STEP, *STEPS]),
         ("P-Step-1.2", "stages.0.steps", [STEPS[0], STEPS[2], STEPS[1]]),
         ("P-Req-2", "stages.0.steps", [*STEPS, NEW_STEP]),
-        ("P-Opt-1", "stages.0.steps", [*STEPS, NEW_STEP]),
+        ("P-Step-2.1", "testSeams", [{"boundary": "The clock", "replacedBy": "A date"}]),
+        ("P-Opt-1 P-Rb-2", "stages.0.steps", [*STEPS, NEW_STEP]),
         ("P-Step-1.2", "summary", "Reworded."),
     ],
 )
@@ -70,6 +71,7 @@ def rechecked(spoken, name="new"):
         ([rechecked("+ +"), rechecked("+ b")], "max-rounds-reached"),
         ([rechecked("+ +"), rechecked("+ x")], "max-rounds-reached"),
         ([rechecked("+ b"), item("au au", hash="other")], "max-rounds-reached"),
+        ([rechecked("+ b"), rechecked("bu bu").but(carried_forward_from_seq=1)], "max-rounds-reached"),
         ([rechecked("+ b"), rechecked("b b")], "no-progress"),
         ([item("a a", hash="1"), rechecked("b b")], "no-progress"),
     ],

@@ -5,7 +5,7 @@ from okstra.rules.plan.carry import Grounds, carried_over, with_verdicts
 from okstra.rules.plan.items import extract_items
 from okstra.rules.plan.questions import revision
 from okstra.rules.plan.scope import confirmed_scope, decide_scope, in_full, scope_after, stages_named
-from tests.support.plans import draft, edited, published, replied, stage, verified
+from tests.support.plans import draft, edited, full_draft, published, replied, stage, verified
 
 SIX = draft(stage(1), stage(2, 1), stage(3, 2, steps=2), stage(4, 3), stage(5, 1), stage(6))
 NARROW = decide_scope(SIX.stages, {"C-001": [3]})
@@ -132,3 +132,20 @@ def test_a_failed_or_empty_verification_is_not_carried_and_an_objection_is():
 def test_an_answer_is_traced_to_its_stages_unless_it_may_reshape_the_plan(asked, reply, mode, reverified):
     scope = scope_after(published(SIX)[1], [replied(revision(0).but(**asked), **reply)], same_base=True)
     assert (scope.mode, scope.reverify_stages) == (mode, reverified or [1, 2, 3, 4, 5, 6])
+
+
+def test_one_file_of_a_stage_or_a_question_still_open_is_enough_to_trace_it():
+    plan = published(full_draft())[1]
+    assert stages_named("Shorten part2.py", plan) == {2}
+    assert scope_after(plan, [revision(0).but(stages=[2])], same_base=True).mode == "incremental"
+
+
+def test_a_plan_for_a_chosen_direction_can_be_narrowed_too():
+    assert confirmed_scope(NARROW, SIX.but(options=[]), SIX.but(options=[])) == NARROW
+
+
+def test_one_vote_is_a_verdict_and_it_keeps_the_number_of_the_run_that_cast_it():
+    grounds = Grounds(SIX, Code())
+    old = verified(SIX, otherwise="+ ?").items[2].but(carried_forward_from_seq=2)
+    [carried] = carried_over([old.but(grounds=grounds.of(old))], 4, NARROW, grounds)
+    assert carried.carried_forward_from_seq == 2

@@ -50,3 +50,8 @@ def test_a_detail_or_a_preparation_settles_its_own_surface_and_stage(declared):
     assert not list(design_defects(draft(touching("cart.css"), **declared)))
     assert list(design_defects(draft(touching("api.py"), **declared)))
     assert list(design_defects(draft(touching("cart.css").but(number=2), **declared)))
+
+
+def test_a_step_that_also_changes_tests_still_counts():
+    files = [{"path": "cart.py"}, {"path": "tests/test_cart.py"}]
+    assert touched_surfaces([edited(touching("cart.py", "Add an endpoint."), "steps.0.files", files)])

@@ -6,6 +6,7 @@ from okstra.rules.plan.tally import (
     awaits_critic,
     decision_binding,
     lead_may_settle,
+    only_failed,
     overruled,
     planner_can_fix,
     tally,
@@ -71,6 +72,8 @@ def test_the_planner_gets_what_is_contested_and_mostly_fixable(spoken, fixable):
         *((f"+ {kind}", kind in "bce") for kind in "abcdef"),
         ("b c", True),
         ("b a", False),
+        ("+ b critic:x", True),
+        ("+ -", False),
         ("+ b!", False),
         ("+ bu", False),
         ("b ?", False),
@@ -98,3 +101,8 @@ def test_the_leads_decision_leaves_the_votes_and_lapses_when_they_or_the_item_ch
 
 def test_a_decision_on_a_matter_of_fact_has_no_force():
     assert not overruled(decided("+ a"))
+
+
+@pytest.mark.parametrize(("spoken", "only"), [("+ x", True), ("+ + b x", False), ("+ +", False)])
+def test_an_item_has_only_failed_when_nobody_objected_to_it(spoken, only):
+    assert only_failed(item(spoken)) is only

@@ -13,7 +13,7 @@ GATE_TONES: dict[Gate, Tone] = {
 }
 _GATES = {
     Gate.ABORTED: "A round of verification brought no vote, so the plan cannot be approved.",
-    Gate.BLOCKED: "It can be approved only once you have answered for everything that blocks it.",
+    Gate.BLOCKED: "Approving it takes your own answer to each thing that blocks it.",
     Gate.PASSED_WITH_DISSENT: "Nothing blocks it, but something was objected to or not fully checked.",
     Gate.PASSED: "Every item was attacked, and no objection stands.",
 }
@@ -27,7 +27,7 @@ TALLIES = {
 }
 EFFECTS = {
     Effect.NONE: "",
-    Effect.BLOCKS: "blocks approval",
+    Effect.BLOCKS: "blocking",
     Effect.DEFERRED: "asked when its stage is ready",
     Effect.SET_ASIDE: "set aside",
     Effect.ADVISORY: "advice only",
