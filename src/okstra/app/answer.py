@@ -38,13 +38,17 @@ def answer(task: TaskFiles, replies: Sequence[Reply], via: Channel) -> None:
 
 
 def read_response(path: Path) -> Response:
+    return parse_response(read_text(path, "the response file"), str(path))
+
+
+def parse_response(text: str | bytes, source: str) -> Response:
     fix = 'Export it from the report, or write: {"answers": [{"id": "C-001", "text": "…"}]}'
     try:
-        response = Response.model_validate_json(read_text(path, "the response file"))
+        response = Response.model_validate_json(text)
     except ValidationError as error:
-        raise Refused(f"{path} is not a response file ({faults(error)[0]}).", fix) from error
+        raise Refused(f"{source} is not a response file ({faults(error)[0]}).", fix) from error
     if not response.answers and not response.approval:
-        raise Refused(f"{path} holds no answer.", fix)
+        raise Refused(f"{source} holds no answer.", fix)
     return response
 
 

@@ -32,11 +32,12 @@ from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
 from okstra.store.layout import TaskFiles
 
-_INSTRUCTIONS = """\
-Okstra gives one task to several coding agents that cannot see each other, checks their citations, and has them refute \
-each other. `run` and `review` cost the user money, so call them only when asked, and once. They return at once: follow \
-with `status` until the outcome is not `running`, then read `report`. Questions and approvals are the user's to decide.\
-"""
+_INSTRUCTIONS = (
+    "Okstra gives one task to several coding agents that cannot see each other, checks their citations, and has them"
+    " refute each other. `run` and `review` cost the user money, so call them only when asked, and once. They return"
+    " at once: follow with `status` until the outcome is not `running`, then read `report`. Questions and approvals"
+    " are the user's to decide."
+)
 _POLL_SECONDS = 0.25
 _IN_THE_BACKGROUND = Session(detach=True)
 

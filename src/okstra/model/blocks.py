@@ -38,7 +38,15 @@ class Ref:
     id: str
 
 
-Span = str | Mono | Verbatim | Badge | Ref
+@dataclass(frozen=True)
+class Link:
+    """Leads to another of okstra's own pages. The address must never come from outside text."""
+
+    text: str
+    address: str
+
+
+Span = str | Mono | Verbatim | Badge | Ref | Link
 Inline = Span | Sequence[Span]
 """Several spans are set apart by spaces, except inside brackets and before punctuation; links in a row by commas."""
 

@@ -25,7 +25,7 @@ def describe(record: Record, deliverable: Sequence[Block], language: Language) -
             findings.standing_findings(record),
             coverage.coverage(record),
             questions.questions(record),
-            questions.decisions(record),
+            questions.decisions(record.user_decisions),
             coverage.follow_ups(record),
             findings.refuted_findings(record),
             account.rounds(record.cross_verification),

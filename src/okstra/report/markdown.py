@@ -130,7 +130,7 @@ class _Writer:
         match span:
             case b.Mono(text) | b.Ref(text):
                 return _code_span(code) if (code := _flat(text).strip()) else ""
-            case b.Verbatim(text):
+            case b.Verbatim(text) | b.Link(text):
                 return _words(text)
             case b.Badge(text, tone):
                 return self.inline(text) if tone == "neutral" else self.strong(text)

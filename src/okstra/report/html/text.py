@@ -39,6 +39,8 @@ class Typesetter:
                 return tag("bdi", self._words(text))
             case b.Badge(text, tone):
                 return tag("span", self.inline(text), class_=f"badge {tone}")
+            case b.Link(text, address):
+                return tag("a", text, href=address, dir="auto")
             case b.Ref(target):
                 return tag("a", target, class_="id", href=target in self.anchors and f"#{anchor(target)}")
         return self._words(self.say(span))

@@ -1,6 +1,7 @@
 """What the user is asked, and what the user has decided."""
 
 import shlex
+from collections.abc import Collection, Sequence
 
 from okstra.model.blocks import (
     ApprovalForm,
@@ -20,7 +21,7 @@ from okstra.model.blocks import (
     Verbatim,
 )
 from okstra.model.questions import Disposition, Option, Question, QuestionClass, QuestionState
-from okstra.model.record import Record
+from okstra.model.record import Decision, Record
 
 _DISPOSITIONS = {
     Disposition.ACCEPT_RISK: Badge("accepts the risk", "warn"),
@@ -30,14 +31,17 @@ _DISPOSITIONS = {
 
 
 def questions(record: Record) -> Section:
-    asked = record.clarification_items
     findings = {finding.finding_id for finding in record.cross_verification.findings}
-    waiting = [_card(q, findings, _field(q, record.header.task_key)) for q in asked if q.state is QuestionState.OPEN]
+    return questions_of(record.header.task_key, record.clarification_items, findings)
+
+
+def questions_of(task_key: str, asked: Sequence[Question], findings: Collection[str] = ()) -> Section:
+    waiting = [_card(q, findings, _field(q, task_key)) for q in asked if q.state is QuestionState.OPEN]
     settled = [_card(q, findings, _answer(q)) for q in asked if q.state is not QuestionState.OPEN]
     return Section("Questions", [Form(waiting, "Save answers", "Send answers"), *settled])
 
 
-def _card(question: Question, findings: set[str], reply: Block) -> Card:
+def _card(question: Question, findings: Collection[str], reply: Block) -> Card:
     origin = Paragraph(["Arises from", Ref(question.origin)] if question.origin in findings else "", quiet=True)
     assumed = Facts([("Assumed for now", "" if question.answer else question.assumption or "")])
     detail = map(Paragraph, question.detail.splitlines())
@@ -82,6 +86,6 @@ def approval(form: ApprovalForm, task_key: str) -> Form:
     return Form([Field("option", choices, typed)], "Save approval", "Approve this plan", form.plan_digest)
 
 
-def decisions(record: Record) -> Section:
-    made: list[Inline] = [[Verbatim(f"{each.at:%Y-%m-%d %H:%M}"), ":", each.text] for each in record.user_decisions]
+def decisions(decided: Sequence[Decision]) -> Section:
+    made: list[Inline] = [[Verbatim(f"{each.at:%Y-%m-%d %H:%M}"), ":", each.text] for each in decided]
     return Section("Decisions by the user", [Bullets(made)])

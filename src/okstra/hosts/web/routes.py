@@ -1,0 +1,106 @@
+"""What each address does. An address only picks among tasks and runs that exist; it never becomes a path."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from okstra.app.answer import open_questions, parse_response, take_response
+from okstra.app.liveness import pulses
+from okstra.app.recap import recap
+from okstra.app.reports import page_with_forms
+from okstra.app.tasks import find_task, listing_of, next_step_of, project_at
+from okstra.hosts.web import pages
+from okstra.hosts.web.links import Links
+from okstra.model.errors import OkstraError, Refused
+from okstra.model.questions import Channel
+from okstra.report.html import draw_html
+from okstra.store.catalog import read_catalog
+from okstra.store.layout import Project, TaskFiles
+from okstra.store.tasks import published_runs
+from okstra.workspace.provenance import refuse_planted_links
+
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_LIVE = _HEADERS | {"Refresh": "2"}
+_LARGEST_RESPONSE = 1_000_000
+
+
+def site(root: Path, links: Links) -> Starlette:
+    views, task = _Views(root, links), "/tasks/{group}/{id}"
+    routes = [
+        Route("/", views.tasks),
+        Route(task, views.task),
+        Route(task, views.respond, methods=["POST"]),
+        Route(task + "/{task_type}/{seq:int}", views.report),
+    ]
+    return Starlette(routes=routes, exception_handlers={OkstraError: _in_words, OSError: _in_words})
+
+
+@dataclass(frozen=True)
+class _Views:
+    root: Path
+    links: Links
+
+    def tasks(self, request: Request) -> Response:
+        project = self._project()
+        catalog = read_catalog(project)
+        page = draw_html(pages.tasks_page(project, catalog, self.links))
+        return HTMLResponse(page, headers=_HEADERS | {"Refresh": "10"})
+
+    def task(self, request: Request) -> Response:
+        """A page that reloads itself would lose what is being typed, so it has forms only once the run has ended."""
+        task = self._task(request)
+        listing = listing_of(task)
+        live = pages.is_running(listing)
+        page = pages.task_page(listing, recap(task), pulses(task), [] if live else open_questions(task), self.links)
+        return HTMLResponse(draw_html(page, post_to=self.links.task(task)), headers=_LIVE if live else _HEADERS)
+
+    def report(self, request: Request) -> Response:
+        task = self._task(request)
+        run = task.run(request.path_params["task_type"], request.path_params["seq"])
+        if run not in published_runs(task):
+            raise Refused(f"{task.id} has no such report.")
+        _refuse_outside(task.project, run.record)
+        return HTMLResponse(page_with_forms(run.record, self.links.task(task)), headers=_HEADERS)
+
+    async def respond(self, request: Request) -> Response:
+        body = b""
+        async for part in request.stream():
+            if len(body := body + part) > _LARGEST_RESPONSE:
+                raise Refused("The response is over the limit of 1 MB.", "Shorten your answers.")
+        return PlainTextResponse(await run_in_threadpool(self._take, request, body), headers=_HEADERS)
+
+    def _take(self, request: Request, body: bytes) -> str:
+        task, response = self._task(request), parse_response(body, "What was sent")
+        take_response(task, response, Channel.WEB)
+        done = "The plan is approved." if response.approval else "Recorded."
+        return f"{done} Next: {next_step_of(listing_of(task)).command}"
+
+    def _project(self) -> Project:
+        project = project_at(self.root)
+        refuse_planted_links(project)
+        return project
+
+    def _task(self, request: Request) -> TaskFiles:
+        task = find_task(self._project(), "{group}:{id}".format_map(request.path_params))
+        _refuse_outside(task.project, task.manifest)
+        return task
+
+
+def _refuse_outside(project: Project, path: Path) -> None:
+    if not path.resolve().is_relative_to(project.folder.resolve()):
+        raise Refused(f"{path.name} leads outside the project's records, so it is not shown.")
+
+
+def _in_words(request: Request, error: Exception) -> Response:
+    refused = 400 if request.method == "POST" else 404
+    return PlainTextResponse(str(error), refused if isinstance(error, Refused) else 500, _HEADERS)
