@@ -20,7 +20,7 @@ from okstra.agents.ticker import Ticker
 from okstra.agents.verdict import Verdict, deserves_retry, judge, retry_prompt
 from okstra.model.calls import A, Call, Cause
 from okstra.rules import text
-from okstra.store.files import write_file
+from okstra.store.files import file_digest, write_file
 
 
 @dataclass(frozen=True)
@@ -137,6 +137,7 @@ class Calling(Generic[A]):
             problem=verdict.problem,
             repaired=bool(reading and reading.repaired),
             model_differs=is_another_model(begun.worker.model, reply.model_served),
+            log_digest=file_digest(self._log(begun)) if reading else None,
         )
         self._sitting.record_end(self._digest, begun, ended)
         return verdict
@@ -167,4 +168,7 @@ class Calling(Generic[A]):
         )
 
     def _site(self, begun: Begun, workdir: Path) -> Site:
-        return Site(workdir, self._sitting.files.file("logs", begun.name, ".log"), self._ticker.heard)
+        return Site(workdir, self._log(begun), self._ticker.heard)
+
+    def _log(self, begun: Begun) -> Path:
+        return self._sitting.files.file("logs", begun.name, ".log")

@@ -15,7 +15,7 @@ from okstra.agents.reports import report_of, report_of_unsent
 from okstra.agents.runners.base import Problem
 from okstra.agents.sitting import Sitting
 from okstra.model.base import Model
-from okstra.model.calls import A, Call, CallReport, Cause, Outcome
+from okstra.model.calls import A, Call, CallReport, CallStatus, Cause, Outcome
 from okstra.model.errors import Failed, Paused
 from okstra.model.events import EventSink
 from okstra.model.settings import Settings
@@ -75,8 +75,11 @@ class Dispatcher:
 
     def answered(self, kind: str) -> list[Outcome[Any]]:
         """The calls of that kind that have completed so far."""
-        outcomes = filter(None, map(self._outcome, self._asked))
-        return [outcome for outcome in outcomes if outcome.call.kind == kind and outcome.answer is not None]
+        return [outcome for outcome in self.outcomes() if outcome.call.kind == kind and outcome.answer is not None]
+
+    def outcomes(self) -> list[Outcome[Any]]:
+        """Of the calls that have ended so far, in the order asked."""
+        return list(filter(None, map(self._outcome, self._asked)))
 
     def reports(self) -> list[CallReport]:
         """This sitting's calls in the order asked, then those of earlier sittings that it had no use for."""
@@ -118,11 +121,23 @@ class Dispatcher:
 
 
 class Replay(Dispatcher):
-    """Answers from the journal as it stood at `until`. It starts nothing and writes nothing."""
+    """Answers from the journal as it stood at `until`. It starts nothing and writes nothing.
 
-    def __init__(self, files: RunFiles, *, until: datetime | None = None) -> None:
+    A call that a cap or a limit held back left no trace in the journal, so `reported` has to tell of it.
+    """
+
+    def __init__(self, files: RunFiles, *, until: datetime | None = None, reported: Iterable[CallReport] = ()) -> None:
         self._journal = Journal(files, until)
         self._asked = {}
+        self._held_back = {
+            call.digest: Problem(cause=call.cause, detail=str(call.reason), resets_at=call.resets_at)
+            for call in reported
+            if call.status is CallStatus.NOT_RUN and call.cause and call.cause.pauses
+        }
+
+    def unknown(self) -> list[Call[Any]]:
+        """The calls that were asked for, and that the journal cannot answer."""
+        return [call for call, settled in self._asked.values() if settled and settled.unsent is _NOT_IN_JOURNAL]
 
     def within(self, worktree: "Worktree") -> Self:
         return self
@@ -132,7 +147,7 @@ class Replay(Dispatcher):
             history = self._journal.histories[digest]
             answer = journaled_answer(call, history)
             failed = bool(history.attempts and report_of(digest, history).cause)
-            unsent = None if answer or failed else _NOT_IN_JOURNAL
+            unsent = None if answer else self._held_back.get(digest, None if failed else _NOT_IN_JOURNAL)
             self._asked[digest] = (call, Settled(digest, answer, reused=answer is not None, unsent=unsent))
 
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:

@@ -54,6 +54,8 @@ class Ended(Model):
     """None when the reply was accepted."""
     repaired: bool = False
     model_differs: bool = False
+    log_digest: str | None = None
+    """Of the raw output from which an accepted answer was read."""
 
 
 class Entry(Model):

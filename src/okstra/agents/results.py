@@ -16,13 +16,16 @@ _AUDIT_NOTE = "As the program's own events report it. An action that it does not
 
 def write_results(files: RunFiles, call: Call[Any], answer: Answer, reply: Reply) -> None:
     name, title = f"{call.worker.id}-{call.step}", f"{call.worker.id}: {call.step}"
-    said = _as_text(answer.model_dump(mode="json", exclude_unset=True))
-    result = f"# {title}\n\nThe worker's own words, before any check.\n\n{said}"
     seen = _as_text({"files read": reply.files_read, "actions": reply.actions}) or "It reported none.\n"
-    write_file(files.file("worker-results", name, ".md"), result, sync=False)
+    write_file(files.file("worker-results", name, ".md"), result_text(call, answer), sync=False)
     write_file(
         files.file("worker-results", f"{name}-audit", ".md"), f"# {title}, audit\n\n{_AUDIT_NOTE}\n\n{seen}", sync=False
     )
+
+
+def result_text(call: Call[Any], answer: Answer) -> str:
+    said = _as_text(answer.model_dump(mode="json", exclude_unset=True))
+    return f"# {call.worker.id}: {call.step}\n\nThe worker's own words, before any check.\n\n{said}"
 
 
 def _as_text(fields: dict[str, Any]) -> str:

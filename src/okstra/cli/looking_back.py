@@ -31,7 +31,7 @@ def look_back(
     group: str | None,
     as_json: bool,
     project_root: Path | None,
-) -> tuple[R, "Survey"]:
+) -> R:
     from okstra.app.stats.survey import survey
     from okstra.app.tasks import project_at
 
@@ -42,7 +42,7 @@ def look_back(
         say_report(report, surveyed)
     else:
         show(report)
-    return report, surveyed
+    return report
 
 
 def name_skipped(surveyed: "Survey") -> None:

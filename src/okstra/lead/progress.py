@@ -5,8 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
+from okstra.model.base import Model
 from okstra.model.calls import CallStatus
 from okstra.model.events import Activity, CallState, Checkpoint, Event, EventSink, LoggedEvent
+from okstra.store.files import write_model
 from okstra.store.layout import RunFiles
 from okstra.store.ledger import Ledger
 
@@ -20,6 +22,7 @@ class Progress:
         self._watcher = watcher
         self._activities = sum(1 for entry in self._log if entry.id)
         self._ended: dict[tuple[str, str], bool] = {}
+        self.is_complete = False
 
     def __call__(self, event: Event) -> None:
         self._write_down(event)
@@ -34,7 +37,11 @@ class Progress:
         """The watcher gets a path that it can open; the log gets one that survives moving the project."""
         report = self._files.report(".html")
         self._write_down(Checkpoint(id="complete", words=f"final-report={self._files.task.project.relative(report)}"))
+        self.is_complete = True
         self._watcher(Checkpoint(id="complete", words=f"final-report={report}"))
+
+    def keep(self, name: str, state: Model) -> None:
+        write_model(self._files.state(name), state, sync=False)
 
     def poll(self, *, about_to_start: int = 0) -> None:
         done = sum(self._ended.values())

@@ -27,3 +27,12 @@ class CommandResult(Model):
     @property
     def passed(self) -> bool:
         return self.exit_code == 0
+
+
+class Workplace(Model):
+    """The worktree of a run's last sitting, as far as its result depends on it."""
+
+    folder: str
+    """Workers may cite files by their full path."""
+    commit: str
+    notes: list[str]

@@ -52,6 +52,16 @@ def _sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
+def file_digest(path: Path) -> str | None:
+    """None where there is no such file."""
+    import hashlib
+
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def write_model(path: Path, model: "Model", *, sync: bool = True) -> None:
     write_file(path, serialised(model), sync=sync)
 

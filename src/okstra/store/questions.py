@@ -20,6 +20,10 @@ class QuestionLedger:
     def all(self) -> list[Question]:
         return list({question.id: question for question in self._lines}.values())
 
+    def history(self) -> list[Question]:
+        """Each question in every state that it has been in, oldest first."""
+        return list(self._lines)
+
     def enter(self, questions: Sequence[Question]) -> list[Question]:
         """Number the new ones. One that was asked before is given as it stands; if open, in its latest words."""
         if not questions:

@@ -12,6 +12,7 @@ from okstra.lead.prepare import comparing
 from okstra.lead.run import Run
 from okstra.lead.write import ask_writer
 from okstra.model.answers import Analysis
+from okstra.model.base import Model
 from okstra.model.blocks import Block
 from okstra.model.errors import Refused
 from okstra.model.findings import CrossVerification
@@ -56,7 +57,7 @@ class CodeReviewPhase(Phase):
         history = track(raised, given.earlier.findings, given.dismissals, run.code, renamed)
         verification = _with_identities(verification, history)
         summary = await _summary(run, verification) if run.roster.writer else ""
-        return conclusion(_review(run, given, history), verification, summary, run.settings.fail_on)
+        return conclusion(await _review(run, given, history), verification, summary, run.settings.fail_on)
 
     def section(self, record: Record) -> Sequence[Block]:
         review = record.deliverable(CodeReview)
@@ -99,13 +100,21 @@ async def _summary(run: Run, verification: CrossVerification) -> str:
     return (await ask_writer(run, "write", run.briefing.prompt("write", claims=claims), Summary, lambda _: [])).summary
 
 
-def _review(run: Run, given: ReviewInputs, history: list[Tracked]) -> CodeReview:
-    project = run.files.task.project
-    path, number = next_review_file(project, given.target)
+class _Place(Model):
+    path: str
+    number: int
+
+
+async def _review(run: Run, given: ReviewInputs, history: list[Tracked]) -> CodeReview:
+    async def free_place() -> _Place:
+        path, number = next_review_file(run.files.task.project, given.target)
+        return _Place(path=run.files.task.project.relative(path), number=number)
+
+    place = await run.agents.once(["review-file", str(run.files.seq)], _Place, free_place)
     return CodeReview(
         target=given.target,
-        round=max(number, given.earlier.round + 1),
-        review_path=project.relative(path),
+        round=max(place.number, given.earlier.round + 1),
+        review_path=place.path,
         files=[change.but(patch="") for change in given.changes],
         not_reviewed=given.not_reviewed,
         history=history,

@@ -28,6 +28,8 @@ from okstra.rules.plan.scope import confirmed_scope
 from okstra.rules.plan.tally import objections
 from okstra.rules.text import counted, one_line
 
+REWRITE_STEP = "plan-rewrite"
+
 
 class Mending(Model):
     """The automatic rewrite as it was first asked for."""
@@ -83,7 +85,7 @@ class Desk:
             reason = one_line(objections(item)[0].explanation, 240)
             self.run.progress(Notice(text=f"{item.id} goes back to the writer for a rewrite: {reason}"))
         check = partial(self._mending_defects, plan, mending.objected)
-        outcome = await self.run.agents.ask(writer_call(self.run, "plan-rewrite", mending.prompt, PlanDraft, check))
+        outcome = await self.run.agents.ask(writer_call(self.run, REWRITE_STEP, mending.prompt, PlanDraft, check))
         if outcome.answer is None:
             return plan.with_rewrite(Rewrite(automatic=True, failure=outcome.report.reason or "It failed.")), False
         text = f"The writer answered the objections to {counted(len(mending.objected), 'item')}."
