@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
 
 from okstra.app.detach import detach
+from okstra.app.panes import shown_in_panes
 from okstra.app.results import result_of, stopped
 from okstra.app.session import Session
 from okstra.lead.announce import announcement
@@ -57,11 +58,12 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
     manifest = read_manifest(files)
     phase = load_phase(manifest.task_type)
     progress = Progress(files, session.watcher)
+    panes = shown_in_panes(files, progress, session.user) if manifest.settings.panes else nullcontext()
     run: Run | None = None
     try:
         _mark_running(files, manifest)
         progress.checkpoint("phase-1-intake", task=files.task.key, type=files.task_type, seq=files.seq)
-        async with progress.signs_of_life(), prepared(phase, files, manifest, progress, session.user) as run:
+        async with progress.signs_of_life(), panes, prepared(phase, files, manifest, progress, session.user) as run:
             for line in announcement(
                 run.roster, most_calls(phase, run.briefing, run.roster), run.settings, manifest.caveats
             ):

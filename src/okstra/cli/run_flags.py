@@ -46,6 +46,7 @@ settings = all_of(
     click.option("--fail-on", metavar="SEVERITY", help="Exit 4 if a finding this grave is confirmed."),
     _switch("--no-plan-verification", "plan_verification", value=False, help="Hold no vote on a plan's items."),
     click.option("--report-language", metavar="TAG", help="Translate the report, such as ko; auto follows the brief."),
+    _switch("--panes", help="Follow each call in a tmux pane."),
     _switch("--repo-map", help="Give the workers a small map of the repository, made from git."),
     caps,
 )

@@ -20,11 +20,15 @@ class Progress:
         self._files = files
         self._log = Ledger(files.events, LoggedEvent)
         self._watcher = watcher
+        self.listeners: list[EventSink] = []
+        """They hear each event first, so what they do about it comes before it in the log."""
         self._activities = sum(1 for entry in self._log if entry.id)
         self._ended: dict[tuple[str, str], bool] = {}
         self.is_complete = False
 
     def __call__(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener(event)
         self._write_down(event)
         self._watcher(event)
         if isinstance(event, CallState):

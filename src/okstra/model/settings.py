@@ -84,6 +84,7 @@ class Settings(_Table):
 
     report_language: Annotated[str, AfterValidator(_language_tag)] | None = None
     repo_map: bool = False
+    panes: bool = False
     setup_command: str | None = None
     worktree_sync: Names = []
     coding_guidelines: str | None = None
