@@ -148,3 +148,8 @@ def published(plan, spoken=None, *, otherwise="+ +", questions=(), **changes):
 def replied(question, name="C-001", text="", via="command", **reply):
     """The question in the ledger, with an answer."""
     return answered(question.but(id=name), Reply(id=name, text=text, **reply), Channel(via), START)
+
+
+def taking_in(plan, *ids):
+    entries = [{"answerId": name, "result": "superseded", "retired": "Old.", "replacement": "New."} for name in ids]
+    return edited(plan, "supersessionLedger", entries)

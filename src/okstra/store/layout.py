@@ -18,11 +18,11 @@ class Project:
     root: Path
     id: str
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return self.root / ".okstra"
 
-    @property
+    @cached_property
     def tasks(self) -> Path:
         return self.folder / "tasks"
 
@@ -46,7 +46,7 @@ class TaskFiles:
     def key(self) -> str:
         return f"{self.project.id}:{self.group}:{self.id}"
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return self.project.group_folder(self.group) / self.id
 
@@ -81,7 +81,7 @@ class RunFiles:
 
     @cached_property
     def folder(self) -> Path:
-        return self.task.folder / "runs" / self.task_type
+        return self.task.folder.joinpath("runs", self.task_type)
 
     def file(self, subfolder: str, name: str, extension: str) -> Path:
         return self.folder / f"{subfolder}/{name}-{self.task_type}-{self.seq:03}{extension}"

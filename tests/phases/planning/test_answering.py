@@ -25,18 +25,13 @@ from tests.support.planning import (
     plan_of,
     plan_votes,
 )
-from tests.support.plans import BRIEF, draft, edited, requirement, stage
+from tests.support.plans import BRIEF, draft, edited, requirement, stage, taking_in
 from tests.support.scripted import CRASH, record_of
 
 pytestmark = pytest.mark.slow
 
 FOR_THE_USER = judges({FIRST_STEP: objection("b", "needs-user-input")})
 SIX = draft(*(stage(number, steps=2) for number in range(1, 7)))
-
-
-def taking_in(plan, *ids):
-    entries = [{"answerId": name, "result": "superseded", "retired": "Old.", "replacement": "New."} for name in ids]
-    return edited(plan, "supersessionLedger", entries)
 
 
 CHANGED = taking_in(edited(draft(), "stages.0.steps.0.instruction", "Use UTC."), "C-001")
