@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.scripted import CART, FAILURE, finding, record_of
+from tests.support.scripted import AGREE, CART, FAILURE, finding, record_of
 
 ANSWER = json.dumps({"findings": [finding("Weight is None")]})
 
@@ -70,6 +70,26 @@ def test_a_malformed_answer_can_be_corrected_and_waiting_is_neither_a_call_nor_a
 
     assert {(call["status"], call["attempts"]) for call in record["executionStatus"]} == {("completed", 1)}
     assert not list(world.root.glob(".okstra/**/errors-*"))
+
+
+@pytest.mark.slow
+def test_a_whole_review_can_be_handed_off_call_by_call(world, agents):
+    world.configure('[providers.host]\nrunner = "native-session"')
+    world.write({"cart.py": CART.replace("price", "cost")})
+    answers = {
+        "host-analyse": {"findings": [finding("Weight is None")]},
+        "host-2-analyse": {"findings": []},
+        "host-2-vote": {"votes": [{"id": "F-001", **AGREE}]},
+    }
+
+    done = world.okstra("review", "--quick", "--grouping", "local", "--workers", "host,host", code=3)
+    while done.returncode == 3:
+        for path in map(Path, re.findall(r"^  answer: (.+)$", done.stderr, re.M)):
+            path.write_text(json.dumps(answers.pop(re.match(".*?(analyse|vote)", path.name)[0])))
+        done = world.okstra("resume", code=None)
+
+    assert (done.returncode, answers) == (0, {})
+    assert "F-001  confirmed" in done.stdout
 
 
 def test_a_new_run_does_not_take_the_answer_to_an_earlier_one(hand_off):

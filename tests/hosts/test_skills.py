@@ -4,6 +4,7 @@ import subprocess
 import pytest
 import yaml
 
+from okstra.cli.root import okstra
 from okstra.hosts.skills import SKILLS, install, sealed, skill_text, uninstall
 from tests.support.processes import eventually
 from tests.support.scripted import FAILURE
@@ -60,6 +61,18 @@ def test_a_folder_that_cannot_be_written_is_named(world):
     (world.home / ".claude").touch()
 
     assert ".claude/skills" in world.okstra("install", code=1).stderr
+
+
+@pytest.mark.parametrize("name", SKILLS)
+def test_every_command_and_flag_that_a_skill_names_exists(name):
+    named = re.findall(
+        r"okstra ([a-z-]+)([^`\n]*)", " ".join(re.findall(r"`[^`]+`", skill_text(name, "claude").replace("```", "`")))
+    )
+
+    assert named
+    for word, rest in named:
+        flags = {flag for option in okstra.get_command(None, word).params for flag in option.opts}
+        assert set(re.findall(r"--[a-z-]+", rest)) <= flags | {"--help"}
 
 
 def test_only_codex_is_told_about_its_sandbox():

@@ -106,7 +106,13 @@ def test_bad_addresses_and_bad_responses_are_refused_in_words(world, curious):
     record = world.root / world.json("run", FAILURE, "--task-id", "t", code=3)["record"]
 
     with ui(world) as site:
-        for path in ("/cart.py", "/tasks/../..", "/tasks/..%2F..%2F/t", f"{TASK}/../1", f"{TASK}/error-analysis/2"):
+        for path in (
+            "/cart.py",
+            "/tasks/../..",
+            "/tasks/..%2F..%2F/t",
+            f"{TASK}/../1",
+            f"{TASK}/error-analysis/{'9' * 5000}",
+        ):
             assert site.fetch(path)[0] == 404
         bad = {"{": "not a response", "{}": "no answer", REPLY.replace('"2"', '"9"'): "not an option"}
         for body, words in (bad | {"x" * 1_000_001: "limit"}).items():

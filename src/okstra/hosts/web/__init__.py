@@ -18,11 +18,11 @@ def serve(root: Path, port: int, announce: Callable[[str], None]) -> None:
     """Until it is interrupted. Port 0 is any that is free; `announce` gets the address once it can be opened."""
     with _listen(port) as listener:
         port, links = listener.getsockname()[1], Links(secrets.token_urlsafe(24))
-        # No access log, since every address holds the token.
+        # No access log, since every address holds the token. Errors are told on the page.
         config = uvicorn.Config(
             Door(site(root, links), links.token, port),
             access_log=False,
-            log_level="error",
+            log_level="error" if os.environ.get("OKSTRA_DEBUG") else "critical",
             lifespan="off",
             ws="none",
             timeout_graceful_shutdown=2,

@@ -40,9 +40,9 @@ def site(root: Path, links: Links) -> Starlette:
         Route("/", views.tasks),
         Route(task, views.task),
         Route(task, views.respond, methods=["POST"]),
-        Route(task + "/{task_type}/{seq:int}", views.report),
+        Route(task + "/{task_type}/{seq}", views.report),
     ]
-    return Starlette(routes=routes, exception_handlers={OkstraError: _in_words, OSError: _in_words})
+    return Starlette(routes=routes, exception_handlers={OkstraError: _in_words, Exception: _in_words})
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,9 @@ class _Views:
 
     def report(self, request: Request) -> Response:
         task = self._task(request)
-        run = task.run(request.path_params["task_type"], request.path_params["seq"])
-        if run not in published_runs(task):
+        wanted = request.path_params["task_type"], request.path_params["seq"]
+        run = next((run for run in published_runs(task) if (run.task_type, str(run.seq)) == wanted), None)
+        if run is None:
             raise Refused(f"{task.id} has no such report.")
         _refuse_outside(task.project, run.record)
         return HTMLResponse(page_with_forms(run.record, self.links.task(task)), headers=_HEADERS)
@@ -103,4 +104,5 @@ def _refuse_outside(project: Project, path: Path) -> None:
 
 def _in_words(request: Request, error: Exception) -> Response:
     refused = 400 if request.method == "POST" else 404
-    return PlainTextResponse(str(error), refused if isinstance(error, Refused) else 500, _HEADERS)
+    words = str(error) if isinstance(error, OkstraError) else f"Unexpected {type(error).__name__}: {error}"
+    return PlainTextResponse(words, refused if isinstance(error, Refused) else 500, _HEADERS)
