@@ -45,6 +45,15 @@ def choose_roster(
     return _Casting(settings, readiness).roster(writer=writer, executor=executor)
 
 
+def choose_implementers(settings: Settings) -> Roster:
+    """An executor and its verifiers. A cross-check takes two, so fresh calls of its own provider make up for a lack."""
+    roster = choose_roster(settings, writer=False, executor=True)
+    everyone = roster.analysers
+    others = [worker for worker in everyone if roster.executor and worker.provider != roster.executor.provider]
+    twin = everyone[0].but(id=_free_id(everyone[0].provider, [everyone[0].id]))
+    return roster.but(analysers=next(team for team in (others, everyone, [*everyone, twin]) if len(team) > 1))
+
+
 def without(roster: Roster, worker_id: str, settings: Settings) -> Roster:
     gone = _find(roster, worker_id)
     if worker_id in (WRITER, CRITIC):

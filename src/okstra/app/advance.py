@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from okstra.app.intake import RunRequest
-from okstra.app.resume import ResumeRequest, resume
+from okstra.app.resume import ResumeRequest, resume, unfinished_runs
 from okstra.app.session import Session
+from okstra.app.stages import run_all_stages
 from okstra.app.start import start
 from okstra.app.tasks import find_task, listing_of, next_step_of, project_at
 from okstra.model.errors import OkstraError, Paused, Refused
@@ -14,9 +15,6 @@ from okstra.model.words import RunOutcome
 from okstra.phases import load_phase, phase_names
 from okstra.rules.outcome import ending_of
 from okstra.store.catalog import Listing
-
-_UNFINISHED = (RunOutcome.FAILED, RunOutcome.INTERRUPTED, RunOutcome.WAITING, RunOutcome.RUNNING)
-_CHANGEABLE_ON_RESUMING = ("max_calls", "max_cost", "timeout", "jobs")
 
 
 async def advance(
@@ -29,15 +27,17 @@ async def advance(
     """The last run's result. `between` gets each earlier one, before the next run starts."""
     if until and session.detach:
         raise Refused("--until cannot run in the background.", "Leave out --detach, and go one phase at a time.")
+    if until and request.options.stage:
+        raise Refused("--stage N is for one run, and --until for several.", "Leave one out, or use --stage all.")
     goal = load_phase(until).profile.name if until else None
     task = find_task(project_at(request.root), request.task_key)
     request = replace(request, task_key=task.key)
-    result = await _step(listing_of(task), request, session)
+    result = await _step(listing_of(task), request, session, between)
     goal = goal or _past_the_choice(result)
     while goal and result.exit_code == 0 and _goes_on(result, listing := listing_of(task), goal):
         if between:
             between(result)
-        result = await _step(listing, request, session)
+        result = await _step(listing, request, session, between)
     return result
 
 
@@ -49,27 +49,40 @@ def _past_the_choice(result: RunResult) -> str | None:
 
 
 def _goes_on(result: RunResult, listing: Listing, goal: str) -> bool:
-    """A chain only moves forwards, and never past its goal."""
+    """A chain only moves forwards, and never past its goal or past a stage that the user should look at."""
     if result.record is None or listing.next_phase is None or listing.next_phase not in phase_names():
         return False
     here, there, last = (
         load_phase(name).profile for name in (result.record.header.task_type, listing.next_phase, goal)
     )
-    another_stage = (
-        here is there and result.record.header.stage is not None and result.record.final_verdict.tone == "good"
-    )
-    return another_stage or here.position < there.position <= last.position
+    if result.record.header.stage is None:
+        return here.position < there.position <= last.position
+    return result.record.final_verdict.tone == "good" and here.position <= there.position <= last.position
 
 
-async def _step(listing: Listing, request: RunRequest, session: Session) -> RunResult:
+async def _step(
+    listing: Listing, request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
+) -> RunResult:
     if gate := _gate(listing):
         return _held(listing, gate)
-    if listing.latest and listing.latest.outcome in _UNFINISHED:
-        return await resume(_as_resume(request), session)
+    if request.all_stages and listing.next_phase == "implementation":
+        return await run_all_stages(request, session, between)
+    if unfinished := _unfinished(listing, request):
+        return await resume(unfinished, session)
     if listing.latest and listing.next_phase is None:
         fix = f"To run a phase: okstra run --task-key {listing.task.key} --task-type PHASE"
         raise Refused(f"The last run of {listing.task.id} ({listing.latest.task_type}) leads to no next phase.", fix)
     return await start(request, session)
+
+
+def _unfinished(listing: Listing, request: RunRequest) -> ResumeRequest | None:
+    """A run that stopped or waited is continued before anything new is paid for."""
+    going_on, latest = ResumeRequest.continuing(request), listing.latest
+    for run in unfinished_runs(listing.task, listing.next_phase):
+        if going_on.stage in (None, run.stage):
+            return replace(going_on, stage=run.stage)
+    waits = latest and latest.outcome in (RunOutcome.WAITING, RunOutcome.RUNNING) and going_on.stage is None
+    return going_on if waits else None
 
 
 def _gate(listing: Listing) -> Paused | None:
@@ -88,9 +101,3 @@ def _held(listing: Listing, gate: OkstraError) -> RunResult:
         next_reason=step.reason,
         error=gate,
     )
-
-
-def _as_resume(request: RunRequest) -> ResumeRequest:
-    """An unfinished run keeps the settings that it began with; other flags apply to the runs that follow it."""
-    caps = {name: value for name, value in request.flags.items() if name in _CHANGEABLE_ON_RESUMING}
-    return ResumeRequest(root=request.root, task=request.task_key, flags=caps)

@@ -151,9 +151,9 @@ def _refuse_unknown(key: str) -> None:
 
 
 def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Values under `env` may be keys, so they are never shown."""
+    """Values under `env` and `replica` may be keys, so they are never shown."""
     for name, value in table.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{name}.")
         else:
-            yield prefix + name, "(hidden)" if prefix.endswith(".env.") else value
+            yield prefix + name, "(hidden)" if prefix.endswith((".env.", "replica.")) else value

@@ -64,5 +64,5 @@ def cancel(task: TaskFiles) -> None:
 
 
 def _drivers(task: TaskFiles) -> set[int]:
-    locks = [task.lock(), *task.lock().parent.glob("stage-*")]
+    locks = [task.lock(), *task.stage_locks()]
     return {pid for lock in locks if (pid := holder(lock))}

@@ -25,7 +25,7 @@ from okstra.phases import load_phase
 from okstra.store.catalog import short_name
 from okstra.store.files import write_model
 from okstra.store.layout import RunFiles, TaskFiles
-from okstra.store.locks import locked
+from okstra.store.locks import holder, locked
 from okstra.store.runs import read_manifest
 from okstra.store.tasks import update_task
 
@@ -42,7 +42,10 @@ async def carry_out(
 
 
 def driving(task: TaskFiles, stage: int | None = None) -> AbstractContextManager[None]:
+    """Stages may run beside each other, but not beside another phase of their task."""
     name = short_name(task)
+    if any(map(holder, task.stage_locks() if stage is None else [task.lock()])):
+        raise Refused(f"{name} is already running.", f"Wait for it, or: okstra cancel {name}")
     what = name if stage is None else f"Stage {stage} of {name}"
     return locked(task.lock(stage), Refused(f"{what} is already running.", f"Wait for it, or: okstra cancel {name}"))
 

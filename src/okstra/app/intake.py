@@ -1,7 +1,7 @@
 """From a request to a run that may start. Every refusal happens here, before anything is created."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from okstra.agents.environment import inside_worker
@@ -9,6 +9,7 @@ from okstra.agents.prices import has_price
 from okstra.agents.roster import choose_roster
 from okstra.app.answer import take_files
 from okstra.app.brief_source import BriefSource, brief_file
+from okstra.app.fix_cycle import in_fix_cycle
 from okstra.app.identity import task_for
 from okstra.app.related import refuse_cycles
 from okstra.app.tasks import find_task, project_at
@@ -44,6 +45,7 @@ class RunRequest:
     """Files of answers, taken in before the run."""
     resume_clarification: bool = False
     """Also take in those under the task's `user-responses/`."""
+    all_stages: bool = False
     yes: bool = False
 
 
@@ -67,11 +69,12 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     refuse_cycles(task, brief.related)
     task_type, why = _task_type(request, task, brief)
     phase = load_phase(task_type)
+    _refuse_idle_options(request.options, phase)
     intake = Intake(
         task=task,
         brief=brief,
         settings=layered.settings,
-        options=_options(project, request.options, source),
+        options=in_fix_cycle(task, phase.profile, _options(project, request.options, source), dry_run=dry_run),
         user=user,
         yes=request.yes,
         dry_run=dry_run,
@@ -79,9 +82,9 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     roster = phase.roster(intake)
     refuse_unpriced(roster, intake.settings)
     notices = [f"Task {task.key}: {task_type}{why}.", *layered.ignored, *brief.warnings]
-    return Admitted(
-        phase=phase, intake=intake, roster=roster, given=phase.admit(intake), source=source, notices=notices
-    )
+    given = phase.admit(intake)
+    intake = replace(intake, options=phase.options(intake, given))
+    return Admitted(phase=phase, intake=intake, roster=roster, given=given, source=source, notices=notices)
 
 
 def suggestion(request: RunRequest) -> tuple[str, str]:
@@ -105,6 +108,12 @@ def refuse_unpriced(roster: Roster, settings: Settings) -> None:
                 f"--max-cost cannot be kept: the price of {worker.id}'s model ({worker.model}) is unknown.",
                 "Name a model whose price is known, or cap the run with --max-calls.",
             )
+
+
+def _refuse_idle_options(options: RunOptions, phase: Phase) -> None:
+    for name in sorted(options.model_dump(exclude_defaults=True, by_alias=False).keys() - phase.profile.options):
+        flag = "--path" if name == "paths" else f"--{name.replace('_', '-')}"
+        raise Refused(f"{flag} means nothing to {phase.profile.name}.", "Leave it out, or check --task-type.")
 
 
 def _task_and_brief(project: Project, request: RunRequest) -> tuple[TaskFiles, BriefSource, Brief]:

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 
 from okstra.agents.roster import replaced, without
 from okstra.app.detach import detach
 from okstra.app.drive import drive, driving, enter
-from okstra.app.intake import refuse_inside_worker, refuse_unpriced
+from okstra.app.intake import RunRequest, refuse_inside_worker, refuse_unpriced
 from okstra.app.results import result_of
 from okstra.app.session import Session
 from okstra.app.tasks import find_task, project_at
@@ -22,7 +23,7 @@ from okstra.model.result import RunResult
 from okstra.model.task import RunEntry
 from okstra.model.words import RunOutcome
 from okstra.phases import load_phase
-from okstra.store.catalog import short_name
+from okstra.store.catalog import short_name, true_outcome
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import amendments, next_run, read_manifest, read_record
 from okstra.store.settings import key_name, validated, with_definitions
@@ -31,6 +32,7 @@ from okstra.workspace.provenance import refuse_planted_links, refuse_tracked_run
 
 # Clocks differ, and a call made a moment too early would meet the limit again.
 _MARGIN_SECONDS = 2
+_CHANGEABLE = ("max_calls", "max_cost", "timeout", "jobs")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,12 @@ class ResumeRequest:
     without: Sequence[str] = ()
     replace: Mapping[str, str] = field(default_factory=dict)
     wait: bool = False
+
+    @classmethod
+    def continuing(cls, request: RunRequest) -> "ResumeRequest":
+        """An unfinished run keeps the settings that it began with; other flags apply to the runs that follow it."""
+        caps = {name: value for name, value in request.flags.items() if name in _CHANGEABLE}
+        return cls(root=request.root, task=request.task_key, stage=request.options.stage, flags=caps)
 
 
 async def resume(request: ResumeRequest, session: Session) -> RunResult:
@@ -60,6 +68,17 @@ async def resume(request: ResumeRequest, session: Session) -> RunResult:
         if not session.detach:
             return await _drive_patiently(files, entry.resets_at, request.wait, session)
     return await detach(files, entry.stage, *["--wait"] * request.wait)
+
+
+def unfinished_runs(task: TaskFiles, task_type: str | None) -> list[RunEntry]:
+    """The runs of the task's present phase that stopped with nothing to go on from: one a stage, the latest first."""
+    current: dict[int | None, RunEntry] = {}
+    for run in takewhile(lambda run: run.task_type == task_type, reversed(read_task(task).runs)):
+        current.setdefault(run.stage, run.but(outcome=true_outcome(task, run.outcome, run.stage)))
+    stopped = (run for run in current.values() if run.outcome is not RunOutcome.RUNNING)
+    return [
+        run for run in stopped if not run.published or (run.outcome is RunOutcome.INCONCLUSIVE and run.failed_calls)
+    ]
 
 
 def _to_resume(task: TaskFiles, stage: int | None) -> RunEntry:
@@ -86,6 +105,7 @@ def _finished(files: RunFiles, entry: RunEntry) -> RunResult | None:
 
 def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:
     manifest = read_manifest(files)
+    load_phase(files.task_type).readmit(files.task, manifest)
     change = _amendment(manifest, request)
     if files.record.exists():
         later = next_run(files.task, files.task_type)

@@ -43,7 +43,7 @@ def next_step_of(listing: Listing, name: str | None = None) -> NextStep:
         open_questions=listing.open_questions,
         awaiting_approval=listing.awaiting_approval,
         next_phase=listing.next_phase,
-        repairable=bool(latest and latest.failed_calls),
+        resumable=bool(latest and latest.resumable),
     )
 
 

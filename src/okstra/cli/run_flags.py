@@ -66,6 +66,26 @@ run_options = all_of(
     quick,
 )
 
+
+def _stage(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value not in (None, "all") and not (str(value).isdecimal() and int(str(value))):
+        raise click.BadParameter("give a stage's number, or `all`.")
+    return value
+
+
+# For the phases from implementation on.
+building = all_of(
+    click.option("--stage", metavar="N|all", callback=_stage, help="By default the first stage that is ready."),
+    click.option("--executor", metavar="PROVIDER[:MODEL]", help="Who writes the code."),
+    _switch("--no-sandbox", "sandbox", value=False, help="Consent to run what cannot be confined."),
+    _switch("--allow-network", help="Let the plan's commands and the executor's shell use the network."),
+    click.option("--fix-cycle", type=bool, metavar="yes|no", help="Whether to go on from a failed verification."),
+)
+approving = all_of(
+    _switch("--approve", help="Approve the plan as it stands, then implement."),
+    click.option("--implementation-option", metavar="ID", help="With --approve, pick this option."),
+)
+
 detach = click.option("--detach", is_flag=True, help="Run in the background.")
 dry_run = click.option(
     "--dry-run", is_flag=True, help="Show the roster, the prompt and the most calls; create nothing."

@@ -62,7 +62,9 @@ def options_and_settings(flags: Mapping[str, Any]) -> dict[str, Any]:
 def request_from(flags: Mapping[str, Any], **fields: Any) -> "RunRequest":
     from okstra.app.intake import RunRequest
 
-    return RunRequest(**options_and_settings(flags), **fields)
+    all_stages = flags.get("stage") == "all"
+    flags = {**flags, "stage": None} if all_stages else flags
+    return RunRequest(all_stages=all_stages, **options_and_settings(flags), **fields)
 
 
 def conduct(

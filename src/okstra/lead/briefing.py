@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -31,6 +32,8 @@ class Briefing:
     given: Model | None = None
     """The phase's own inputs."""
     repro: CommandResult | None = None
+    facts: Mapping[str, object] = field(default_factory=dict)
+    """What earlier steps of the run have found out."""
 
     @property
     def rounds(self) -> int:
@@ -43,7 +46,7 @@ class Briefing:
     def prompt(self, name: str, **context: object) -> str:
         folders = (f"phases/{self.profile.name.replace('-', '_')}", "lead/prompts")
         template = _templates().select_template([f"{folder}/{name}.md.j2" for folder in folders])
-        return template.render(vars(self) | context).strip() + "\n"
+        return template.render({**vars(self), **self.facts, **context}).strip() + "\n"
 
 
 def fenced(text: str) -> str:

@@ -46,5 +46,5 @@ async def _by_the_lead(run: Run, sources: Sequence[Source]) -> list[list[Source]
     by_id = {f"i{number}": source for number, source in enumerate(sources, 1)}
     items = [Item.of(item_id, source) for item_id, source in by_id.items()]
     prompt = run.briefing.prompt("group", items=items)
-    outcome = await run.agents.ask(run.call(run.roster.lead, "group", prompt, Grouping, role=Role.LEADER, items=items))
+    outcome = await run.agents.ask(run.call(run.lead, "group", prompt, Grouping, role=Role.LEADER, items=items))
     return repair(outcome.answer.groups, by_id) if outcome.answer else None

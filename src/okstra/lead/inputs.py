@@ -55,8 +55,10 @@ def _conventions(code: Files) -> Iterator[NamedText]:
 def _conclusions(intake: Intake, task_type: str, phase_of: Callable[[str], Phase]) -> list[NamedText]:
     """The latest of each other phase. The same phase starts afresh, so that its last result cannot lead it."""
     found: dict[str, str] = {}
+    here = phase_of(task_type).profile.position
     for files in published_runs(intake.task):
-        if files.task_type in (task_type, *found):
+        is_outlived = intake.options.fix_cycle is False and phase_of(files.task_type).profile.position > here
+        if is_outlived or files.task_type in (task_type, *found):
             continue
         if text := _in_brief(read_record(files.record), phase_of(files.task_type)):
             found[files.task_type] = text

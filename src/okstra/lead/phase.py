@@ -53,12 +53,16 @@ class Phase(ABC):
     inputs_type: ClassVar[type[Model] | None] = None
     """What `admit` returns."""
 
+    def roster(self, intake: Intake) -> Roster:
+        return choose_roster(intake.settings, writer=not intake.options.quick)
+
     def admit(self, intake: Intake) -> Model | None:
         """Refuse a run that cannot be done. What is returned is frozen, and reaches templates as `given`."""
         return None
 
-    def roster(self, intake: Intake) -> Roster:
-        return choose_roster(intake.settings, writer=not intake.options.quick)
+    def options(self, intake: Intake, given: Model | None) -> RunOptions:
+        """With what the user left open filled in, such as the stage and its code."""
+        return intake.options
 
     def snapshot(self, intake: Intake, *, preview: bool) -> Snapshot:
         """A preview makes the same refusals, and writes nothing."""
@@ -74,6 +78,10 @@ class Phase(ABC):
 
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("analyse")
+
+    def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
+        """Before a run is resumed: refuse if what admitted it no longer holds."""
+        return
 
     def worktree(self, task: TaskFiles, manifest: RunManifest) -> AbstractContextManager[Worktree]:
         sync = manifest.settings.worktree_sync

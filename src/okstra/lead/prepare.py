@@ -51,6 +51,7 @@ async def prepared(
             manifest=manifest,
             briefing=briefing,
             worktree=worktree,
+            commit=manifest.snapshot.commit,
             code=code,
             checker=_checker(briefing, worktree, code),
             agents=agents,
@@ -62,10 +63,11 @@ async def prepared(
 
 
 @contextmanager
-def comparing(run: Run, base_commit: str) -> Iterator[tuple[Run, Files]]:
-    """For judging a change: the run with a checker that also knows deleted code, and that code."""
-    with SnapshotFiles(run.files.task.project, base_commit) as base:
-        yield replace(run, checker=_checker(run.briefing, run.worktree, run.code, base)), base
+def comparing(run: Run, base_commit: str, commit: str) -> Iterator[tuple[Run, Files]]:
+    """For judging a change: the run at `commit`, with a checker that also knows the deleted code; and that code."""
+    project = run.files.task.project
+    with SnapshotFiles(project, base_commit) as base, SnapshotFiles(project, commit) as code:
+        yield replace(run, commit=commit, code=code, checker=_checker(run.briefing, run.worktree, code, base)), base
 
 
 def _checker(briefing: Briefing, worktree: Worktree, code: Files, base: Files | None = None) -> Checker:
@@ -77,7 +79,8 @@ def _checker(briefing: Briefing, worktree: Worktree, code: Files, base: Files | 
 
 
 async def _set_up(worktree: Worktree, settings: Settings, progress: Progress) -> None:
-    if not settings.setup_command:
+    """A stage's worktree with unfinished work in it has been set up, and that work must not count as the set-up's."""
+    if not settings.setup_command or worktree.changes():
         return
     progress(Notice(text=f"Running the set-up command: {settings.setup_command}"))
     result = await run_command(settings.setup_command, worktree.path, seconds=settings.command_timeout)

@@ -17,7 +17,5 @@ async def prove(run: Run, sources: Mapping[str, Sequence[Source]]) -> dict[str, 
     for finding_id, merged in sources.items():
         if script := next((source.proof_script for source in merged if source.proof_script), None):
             attempt = partial(run_proof, script, run.worktree, seconds=run.settings.command_timeout)
-            proofs[finding_id] = await run.agents.once(
-                ["proof", run.worktree.commit, script.model_dump_json()], Proof, attempt
-            )
+            proofs[finding_id] = await run.agents.once(["proof", run.commit, script.model_dump_json()], Proof, attempt)
     return proofs

@@ -1,7 +1,7 @@
 """A run under way: all that a step needs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from okstra.agents.dispatcher import Dispatcher
 from okstra.lead.briefing import Briefing
@@ -28,8 +28,10 @@ class Run:
     manifest: RunManifest
     briefing: Briefing
     worktree: Worktree
+    commit: str
+    """The code that is being examined: the snapshot, unless `comparing` has moved on to a later commit."""
     code: Files
-    """The snapshot, as git has it."""
+    """That commit, as git has it."""
     checker: Checker
     agents: Dispatcher
     progress: Progress
@@ -39,6 +41,8 @@ class Run:
     """The questions that this run has put, by id."""
     caveats: list[Caveat] = field(default_factory=list)
     """What a step found to weaken the result."""
+    step_suffix: str = ""
+    """Keeps the calls apart when a run goes through the same steps again."""
 
     @property
     def profile(self) -> Profile:
@@ -55,6 +59,15 @@ class Run:
     @property
     def roster(self) -> Roster:
         return self.manifest.roster
+
+    @property
+    def lead(self) -> Worker:
+        assert self.roster.lead
+        return self.roster.lead
+
+    def knowing(self, **facts: object) -> "Run":
+        """The run, with more for all its prompts to draw on."""
+        return replace(self, briefing=replace(self.briefing, facts={**self.briefing.facts, **facts}))
 
     def keep(self, name: str, state: Model) -> None:
         """Write a step's result under `state/`, for people and tools. A run never reads it back."""
@@ -77,10 +90,10 @@ class Run:
             worker=worker,
             role=role or self.profile.role,
             kind=kind,
-            step=step or kind,
+            step=(step or kind) + self.step_suffix,
             prompt=prompt,
             answer_type=answer_type,
-            snapshot=self.worktree.commit,
+            snapshot=self.commit,
             items=items,
             check=check,
         )

@@ -49,7 +49,7 @@ def _wanted(briefing: Briefing) -> str | None:
 
 
 def _translator(run: Run) -> Worker:
-    return run.roster.writer or run.roster.lead
+    return run.roster.writer or run.lead
 
 
 def _phrases(run: Run, phase: Phase, conclusion: Conclusion) -> list[Phrase]:

@@ -27,6 +27,9 @@ class RunOptions(Model):
     repro: str | None = None
     quick: bool = False
     stage: int | None = None
+    approve: bool = False
+    implementation_option: str | None = None
+    fix_cycle: bool | None = None
 
 
 class NamedText(Model):

@@ -27,6 +27,10 @@ class Profile:
     """Even what several analysers raised goes to a vote."""
     covers_brief: bool = False
     """The writer must account for every numbered item of the brief."""
+    options: frozenset[str] = frozenset(
+        {"directive", "base_ref", "uncommitted", "paths", "repro", "quick", "fix_cycle"}
+    )
+    """The fields of RunOptions that mean something to it. Any other is refused."""
     sets_up: bool = True
     """The set-up command runs before it."""
 
@@ -38,6 +42,10 @@ class Conclusion:
     tone: Tone = "neutral"
     next_phase: str | None = None
     awaiting_approval: bool = False
+    failed: bool = False
+    """There is a report, but the work that the run was to do is not done."""
+    gate_failed: bool = False
+    """The run did its work, and what it examined does not pass."""
     verification: CrossVerification | None = None
     """None for a phase that cross-checks nothing."""
     narrative: Narrative | None = None

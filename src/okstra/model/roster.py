@@ -26,7 +26,8 @@ class Worker(Model):
 
 class Roster(Model):
     analysers: list[Worker]
-    lead: Worker
+    lead: Worker | None = None
+    """None only in a run that calls nobody."""
     writer: Worker | None = None
     critic: Worker | None = None
     executor: Worker | None = None

@@ -93,5 +93,7 @@ class Settings(_Table):
 
     sandbox: bool = True
     allow_network: bool = False
+    replica: dict[str, str] = {}
+    """Environment variables that point conformance scripts at a copy of the systems that they need."""
     providers: dict[str, ProviderSettings] = {}
     mcp_servers: dict[str, McpServer] = {}

@@ -29,6 +29,8 @@ class Workflow(Model):
     next_recommended_phase: str | None = None
     awaiting_approval: bool = False
     open_questions: list[str] = []
+    fix_cycle_commit: str | None = None
+    """The commit whose verification failed, from which the entry phases go on."""
 
 
 class WorkRecord(Model):

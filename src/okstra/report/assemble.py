@@ -33,7 +33,7 @@ def assemble(
     at: datetime,
 ) -> Record:
     waiting = [question.id for question in questions if waits(question)]
-    outcome, exit_code = ending(conclusion.verification, manifest.settings.fail_on, waiting=bool(waiting))
+    outcome, exit_code = ending(conclusion, manifest.settings.fail_on, waiting=bool(waiting))
     narrative = conclusion.narrative or Narrative(headline=conclusion.headline, summary="")
     covered = {folded(row.id): row for row in narrative.end_state_coverage}
     record = Record(
@@ -83,7 +83,7 @@ def _verdict(
         open_questions=waiting,
         awaiting_approval=conclusion.awaiting_approval,
         next_phase=conclusion.next_phase,
-        repairable=any(call.failed for call in calls),
+        resumable=outcome is RunOutcome.WAITING or any(call.failed for call in calls),
     )
     return FinalVerdict(
         verdict_token=conclusion.verdict,

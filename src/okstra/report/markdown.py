@@ -30,6 +30,11 @@ def draw_markdown(document: b.Document, language: Language = ENGLISH) -> str:
     return _Writer(document, language).page()
 
 
+def draw_blocks(blocks: Sequence[b.Block]) -> str:
+    """A fragment, for a text that is no report."""
+    return _Writer(b.Document(kind="", task_key="", date="", subject="", headline=""), ENGLISH).blocks(blocks, 3)
+
+
 def _escaped(text: str) -> str:
     parts = _LINKABLE.split(text)
     return "".join(

@@ -19,7 +19,11 @@ def of_roster(roster: Roster) -> Iterator[Caveat]:
     if handed:
         text = f"Handed off: {', '.join(handed)}. Okstra cannot see who answers for such a worker, or what they read."
         yield Caveat(kind="handed-off", text=text)
-    if loose := [worker.id for worker in roster.everyone if not worker.confined and worker.id not in handed]:
+    loose = [worker.id for worker in roster.everyone if not worker.confined and worker.id not in handed]
+    if roster.executor and roster.executor.id in loose:
+        loose.remove(roster.executor.id)
+        yield Caveat(kind="unconfined", text="The executor is unconfined, by your consent: it has all your rights.")
+    if loose:
         text = f"Unconfined: {', '.join(loose)}. Nothing but a clone of its own keeps such a worker from writing."
         yield Caveat(kind="unconfined", text=text)
 

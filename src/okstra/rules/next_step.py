@@ -25,17 +25,17 @@ def next_step(
     open_questions: Sequence[str] = (),
     awaiting_approval: bool = False,
     next_phase: str | None = None,
-    repairable: bool = True,
+    resumable: bool = True,
 ) -> NextStep:
-    """`outcome` is that of the task's latest run, if any. Doubt is `repairable` when a failed call is behind it."""
+    """`outcome` is that of the task's latest run, if any. It is not `resumable` if resuming would end alike."""
     if outcome is RunOutcome.RUNNING:
         return NextStep(f"okstra status {name}", "The run is under way.")
     if open_questions:
         return NextStep(f"okstra answer {name}", f"Answer {', '.join(open_questions)}.")
     if awaiting_approval:
         return NextStep(f"okstra approve {name}", "Read the plan, and approve it if you agree.")
-    if outcome in _REPAIRS and (repairable or outcome is not RunOutcome.INCONCLUSIVE):
+    if outcome in _REPAIRS and resumable:
         return NextStep(f"okstra resume {name}", _REPAIRS[outcome])
     if next_phase or outcome is None:
-        return NextStep(f"okstra next {name}", f"Go on to {next_phase or 'the first phase'}.")
+        return NextStep(f"okstra next {name}", f"Go on to {(next_phase or 'the first phase').replace('-', ' ')}.")
     return NextStep(f"okstra status {name}", "Nothing is left to run.")

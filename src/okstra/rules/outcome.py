@@ -6,6 +6,7 @@ from okstra.model.answers import Severity
 from okstra.model.convergence import FinalState
 from okstra.model.errors import OkstraError
 from okstra.model.findings import CrossVerification, Finding, Standing
+from okstra.model.phase import Conclusion
 from okstra.model.words import RunOutcome
 
 
@@ -21,17 +22,24 @@ WAITING = Ending(RunOutcome.WAITING, 3)
 GATE_FAILED = Ending(RunOutcome.COMPLETED, 4)
 INCONCLUSIVE = Ending(RunOutcome.INCONCLUSIVE, 5)
 INTERRUPTED = Ending(RunOutcome.INTERRUPTED, 130)
+_GRAVEST_FIRST = (REFUSED, INTERRUPTED, WAITING, FAILED, GATE_FAILED, INCONCLUSIVE, COMPLETED)
 
 
-def ending(verification: CrossVerification | None, fail_on: Severity | None, *, waiting: bool) -> Ending:
-    if waiting:
-        return WAITING
-    if verification is None:
-        return COMPLETED
-    gating = at_the_gate(verification, fail_on)
-    if any(finding.standing.upheld for finding in gating):
-        return GATE_FAILED
-    return INCONCLUSIVE if gating or not cross_checked(verification) else COMPLETED
+def ending(conclusion: Conclusion, fail_on: Severity | None, *, waiting: bool) -> Ending:
+    verification = conclusion.verification
+    gating = at_the_gate(verification, fail_on) if verification else []
+    applies = {
+        WAITING: waiting,
+        FAILED: conclusion.failed,
+        GATE_FAILED: conclusion.gate_failed or any(finding.standing.upheld for finding in gating),
+        INCONCLUSIVE: bool(gating) or (verification is not None and not cross_checked(verification)),
+    }
+    return next((each for each in _GRAVEST_FIRST if applies.get(each)), COMPLETED)
+
+
+def precedence(exit_code: int) -> int:
+    """Of several results, the one for which this is lowest speaks for all."""
+    return [each.exit_code for each in _GRAVEST_FIRST].index(exit_code)
 
 
 def cross_checked(verification: CrossVerification) -> bool:

@@ -29,6 +29,12 @@ class LatestRun(NamedTuple):
     published: bool
     failed_calls: int
 
+    @property
+    def resumable(self) -> bool:
+        """Whether going on with it could end differently."""
+        undecided = not self.published or self.outcome is RunOutcome.WAITING or self.failed_calls > 0
+        return undecided and self.outcome is not RunOutcome.COMPLETED
+
 
 class Listing(NamedTuple):
     task: TaskFiles

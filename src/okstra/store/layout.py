@@ -1,4 +1,4 @@
-"""Where everything lives. Nothing here touches the disk."""
+"""Where everything lives. Nothing here writes."""
 
 import os
 from dataclasses import dataclass
@@ -65,6 +65,9 @@ class TaskFiles:
     def lock(self, stage: int | None = None) -> Path:
         """Held for as long as a command drives the task, or that stage of it."""
         return self.lock_for("run" if stage is None else f"stage-{stage}")
+
+    def stage_locks(self) -> list[Path]:
+        return list(self.lock().parent.glob("stage-*"))
 
     def lock_for(self, purpose: str) -> Path:
         return self.folder / ".locks" / purpose

@@ -17,7 +17,16 @@ from okstra.store.trust import is_trusted
 PROJECT_FILE = ".okstra/config.toml"
 
 # A repository is someone else's text. It may not start a program, lift a sandbox, raise a cap or reach outside itself.
-GLOBAL_ONLY = ("providers", "mcp_servers", "allowed_mcp_servers", "prove", "runner", "sandbox", "allow_network")
+GLOBAL_ONLY = (
+    "replica",
+    "providers",
+    "mcp_servers",
+    "allowed_mcp_servers",
+    "prove",
+    "runner",
+    "sandbox",
+    "allow_network",
+)
 _CAPS = ("max_cost", "max_calls", "jobs", "timeout", "command_timeout")
 _PATHS = ("worktree_sync", "coding_guidelines", "pr_template_path")
 
@@ -58,13 +67,13 @@ def objections(project: Settings, own: Settings, root: Path) -> dict[str, str]:
 
 
 def with_definitions(frozen: Settings) -> Settings:
-    """A run's frozen settings, with today's definitions of providers and MCP servers."""
+    """A run's frozen settings, with today's definitions, which may hold secrets."""
     own = read_settings(global_file())
-    return frozen.but(providers=own.providers, mcp_servers=own.mcp_servers)
+    return frozen.but(providers=own.providers, mcp_servers=own.mcp_servers, replica=own.replica)
 
 
 def without_definitions(settings: Settings) -> Settings:
-    return settings.but(providers={}, mcp_servers={})
+    return settings.but(providers={}, mcp_servers={}, replica={})
 
 
 def read_settings(path: Path) -> Settings:

@@ -1,18 +1,25 @@
-"""The stages of a task that have been carried out."""
+"""Which plan's stage each stage branch was begun for, and whether it is settled. A stage's last line counts."""
 
 from okstra.model.base import Model
 from okstra.store.layout import TaskFiles
 from okstra.store.ledger import Ledger
 
 
-class FinishedStage(Model):
+class StageState(Model):
+    number: int
     key: str
     """From `stage_keys`, so a later plan keeps the stage only if it and all beneath it are unchanged."""
+    settled_at: str | None = None
+    """A commit."""
 
 
-def finished_stages(task: TaskFiles) -> Ledger[FinishedStage]:
-    return Ledger(task.folder / "stages.jsonl", FinishedStage)
+def stage_ledger(task: TaskFiles) -> Ledger[StageState]:
+    return Ledger(task.folder / "stages.jsonl", StageState)
+
+
+def stage_states(task: TaskFiles) -> dict[int, StageState]:
+    return {state.number: state for state in stage_ledger(task)}
 
 
 def finished_keys(task: TaskFiles) -> set[str]:
-    return {stage.key for stage in finished_stages(task)}
+    return {state.key for state in stage_states(task).values() if state.settled_at}

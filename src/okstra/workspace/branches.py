@@ -30,6 +30,10 @@ class Branch:
         return f"refs/heads/{self.name}"
 
 
+def exit_tag(task: TaskFiles, number: int) -> str:
+    return f"okstra/{task.group}/{task.id}/stage-{number}-exit"
+
+
 class Branches:
     def __init__(self, task: TaskFiles) -> None:
         repository = find_repository(task.project.root)
@@ -64,7 +68,7 @@ class Branches:
         return self._create(f"stage-{number}", f"{self.require_task_branch().name}-s{number}", base)
 
     def exit_tag(self, number: int) -> str:
-        return f"okstra/{self.task.group}/{self.task.id}/stage-{number}-exit"
+        return exit_tag(self.task, number)
 
     def exit_commit(self, number: int) -> str | None:
         """Where the stage stood when it was settled."""

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import ExitStack
 from pathlib import Path
 
-from okstra.model.answers import ProofFile, ProofScript
+from okstra.model.answers import ProofScript
 from okstra.model.findings import Proof, ProofStatus
 from okstra.rules.text import one_line
 from okstra.workspace.commands import run_command
@@ -20,7 +20,7 @@ async def run_proof(script: ProofScript, worktree: Worktree, *, seconds: float) 
         return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=problem)
     with ExitStack() as cleanup:
         copy = await asyncio.to_thread(cleanup.enter_context, worktree.private_copy())
-        if problem := next(filter(None, (_add(file, copy.path) for file in script.files)), None):
+        if problem := next(filter(None, (add_file(copy.path, file.path, file.content) for file in script.files)), None):
             return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=problem)
         result = await run_command(
             script.command, copy.path, seconds=seconds, sandbox=Sandbox(history=False), output_bytes=_OUTPUT_BYTES
@@ -30,15 +30,15 @@ async def run_proof(script: ProofScript, worktree: Worktree, *, seconds: float) 
     return Proof(status=status, script=script, output=result.output, reason=result.problem)
 
 
-def _add(file: ProofFile, root: Path) -> str | None:
-    """Write one of the script's files, or say why not."""
-    name = one_line(file.path, 80)
+def add_file(root: Path, relative: str, content: str) -> str | None:
+    """Write a file that a model made, or say why not."""
+    name = one_line(relative, 80)
     try:
-        path = inside(root, file.path)
+        path = inside(root, relative)
         if not path or path.is_symlink() or ".git" in path.relative_to(root).parts:
             return f"Its file {name!r} would lie outside the copy."
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(file.content.encode(errors="replace"))
+        path.write_bytes(content.encode(errors="replace"))
         path.chmod(0o755)
     except (OSError, UnicodeError) as error:
         return f"Its file {name!r} cannot be written: {getattr(error, 'strerror', 'the name is not text')}."

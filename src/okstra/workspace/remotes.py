@@ -16,10 +16,16 @@ def default_base(repository: Repository) -> str:
 
 def fetch_commit(repository: Repository, commit: str, ref: str) -> None:
     """Get a commit that a remote has under `ref`. Only objects arrive: no branch, tag or FETCH_HEAD changes."""
-    online = repository.git.using(GIT_ALLOW_PROTOCOL="file:git:http:https:ssh")
+    online = repository.git.online()
     remotes = sorted(repository.git("remote").split(), key=lambda name: name not in ("upstream", "origin"))
     for remote in remotes:
         if not repository.find(commit):
             online.maybe("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", remote, ref)
     if not repository.find(commit):
         raise Refused(f"Commit {commit[:12]} is not here, and could not be fetched.", f"Try: git fetch origin {ref}")
+
+
+def push_remote(repository: Repository) -> str | None:
+    remotes = repository.git("remote").split()
+    preferred = (repository.git.maybe("config", "remote.pushDefault"), "origin", *remotes)
+    return next((name for name in preferred if name in remotes), None)

@@ -12,7 +12,7 @@ from okstra.app.tasks import find_task, project_at
 from okstra.model.plan_record import Plan
 from okstra.model.questions import Reply
 from okstra.rules.plan.stages import stage_keys
-from okstra.store.stages import FinishedStage, finished_stages
+from okstra.store.stages import StageState, stage_ledger
 from tests.support.planning import (
     FIRST_STEP,
     MENDING,
@@ -151,7 +151,9 @@ def test_words_that_name_no_stage_or_a_new_commit_mean_a_full_check(world, plann
 def test_revising_keeps_a_finished_stage_and_sets_objections_to_it_aside(world, planners):
     plan_it(world)
     world.okstra("approve", "--yes")
-    finished_stages(find_task(project_at(world.root), "t")).append(FinishedStage(key=stage_keys(draft().stages)[1]))
+    stage_ledger(find_task(project_at(world.root), "t")).append(
+        StageState(number=1, settled_at="commit", key=stage_keys(draft().stages)[1])
+    )
     planners.script("alpha", write=drafts(taking_in(edited(draft(), "stages.1.rollback", "Drop it."), "C-001")))
     planners.script("beta", vote=judges({FIRST_STEP: objection()}))
 

@@ -10,6 +10,7 @@ class Command(Provider):
     streams = False
     plain_text = True
     takes_schema = True
+    confines_edits = False
 
     @property
     def confined(self) -> bool:

@@ -70,6 +70,13 @@ def id_of(asked: Asked, title: str) -> str:
     return next(line.split()[0] for line in asked.prompt.splitlines() if line.startswith("F-") and title in line)
 
 
+def copy_files(source: Path, folder: Path) -> None:
+    for path in source.rglob("*.txt"):
+        copy = folder / path.relative_to(source).with_suffix("")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(path.read_bytes())
+
+
 def _load(variable: str) -> Any:
     return json.loads(Path(os.environ[variable]).read_bytes()) if os.environ.get(variable) else {}
 

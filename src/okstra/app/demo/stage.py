@@ -10,6 +10,7 @@ from pathlib import Path
 
 import tomlkit
 
+from okstra.app.demo.agent import copy_files
 from okstra.app.session import Session
 from okstra.model.errors import Refused
 from okstra.model.result import RunResult
@@ -46,11 +47,6 @@ def stage_in(folder: Path | None, until: str | None, between: Callable[[RunResul
     return Stage(folder / "project", folder / "home", until, between)
 
 
-def copy_files(source: Path, project: Path) -> None:
-    for path in source.rglob("*.txt"):
-        write_file(project / path.relative_to(source).with_suffix(""), path.read_bytes(), sync=False)
-
-
 def commit(project: Path, message: str) -> None:
     identity = ("-c", "user.name=Okstra demo", "-c", "user.email=demo@example.invalid", "-c", "commit.gpgsign=false")
     git("add", "--all", "--force", "--", ".", ":!.okstra", cwd=project)
@@ -62,7 +58,13 @@ def _build(demo: str, stage: Stage) -> None:
     git("init", "--quiet", "--initial-branch=main", cwd=stage.project)
     commit(stage.project, "A small shop")
     agent = {"command": [sys.executable, "-P", "-m", "okstra.app.demo.agent", demo], "read_only": True, "note": NOTE}
-    settings = {"workers": [*AGENTS, "report-writer"], "providers": dict.fromkeys(AGENTS, agent)}
+    # The scripted executor is a plain command, which okstra cannot confine, so the demo's own home consents to it.
+    settings = {
+        "sandbox": False,
+        "executor": AGENTS[0],
+        "workers": [*AGENTS, "report-writer"],
+        "providers": dict.fromkeys(AGENTS, agent),
+    }
     write_file(stage.home / "config.toml", tomlkit.dumps(settings), sync=False)
 
 

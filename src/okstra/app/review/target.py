@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass, replace
 
+from okstra.app.tasks import find_task
 from okstra.model.errors import Refused
 from okstra.model.review import Target
 from okstra.rules.naming import slug
 from okstra.store.layout import REVIEWS, Project, TaskFiles
 from okstra.store.reviews import next_review_file
+from okstra.workspace.branches import Branches
 from okstra.workspace.github import GitHub
+from okstra.workspace.registry import place_for
 from okstra.workspace.remotes import default_base, fetch_commit
 from okstra.workspace.repository import Repository, find_repository
+from okstra.workspace.stages import require_stage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +45,8 @@ def find_target(project: Project, wanted: Wanted) -> Found:
     repository = find_repository(project.root)
     if repository is None:
         raise Refused(f"{project.root} is not a git repository, so it has no diff.", "Ask with `okstra run` instead.")
+    if wanted.task or wanted.stage:
+        return _stage(project, wanted)
     if wanted.pull_request is not None:
         return _pull_request(project, repository, wanted.pull_request)
     if wanted.commits is not None:
@@ -101,6 +107,17 @@ def _pull_request(project: Project, repository: Repository, number: int) -> Foun
     found = _found(project, "pr", f"pull request {number}", pull.head_branch, start, pull.head_commit)
     subject = project.task(REVIEWS, f"review-pr-{number}")
     return Found(found.target.but(pull_request=number), f"{pull.title}\n\n{pull.body}", subject, found.worktree)
+
+
+def _stage(project: Project, wanted: Wanted) -> Found:
+    if wanted.stage is None:
+        raise Refused("--task-key needs --stage N.", "For the task's whole branch, use --branch.")
+    task, number = find_task(project, wanted.task), wanted.stage
+    branch = require_stage(Branches(task), number)
+    found = _found(project, "stage", f"stage {number} of {task.id}", branch.name, branch.base, branch.tip)
+    target = found.target.but(folder=project.relative(task.folder / "code-reviews"), stem=f"stage-{number:02}")
+    worktree = place_for(task, f"-stage-{number}")
+    return replace(found, target=target, worktree=str(worktree) if worktree.exists() else found.worktree)
 
 
 def _found(project: Project, mode: str, label: str, branch: str | None, base: str, head: str, words: str = "") -> Found:

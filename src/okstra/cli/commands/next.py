@@ -12,6 +12,7 @@ from okstra.cli.running import RunCommand, conduct, request_from
 @click.option("--until", metavar="PHASE", help="Go on to this phase, stopping at every question and approval.")
 @run_flags.run_options
 @run_flags.settings
+@run_flags.building
 @run_flags.detach
 @run_flags.yes
 @options.as_json

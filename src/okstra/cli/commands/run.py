@@ -17,6 +17,8 @@ from okstra.cli.running import RunCommand, at_a_terminal, conduct, request_from,
 @click.option("--task-key", metavar="KEY", help="The task, as PROJECT:GROUP:ID or a unique id.")
 @run_flags.run_options
 @run_flags.settings
+@run_flags.building
+@run_flags.approving
 @click.option(
     "--clarification-response", "responses", multiple=True, type=Path, help="Take in this file of answers first."
 )
@@ -48,5 +50,11 @@ def command(
         request = complete(request)
     if dry_run:
         show_preview(preview(request), as_json=as_json)
+    elif request.all_stages:
+        from okstra.app.stages import run_all_stages
+        from okstra.cli.last_screen import show_result
+
+        between = None if as_json else show_result
+        conduct(lambda session: run_all_stages(request, session, between), as_json=as_json, detach=detach)
     else:
         conduct(lambda session: start(request, session), as_json=as_json, detach=detach)

@@ -50,8 +50,8 @@ class CodeReviewPhase(Phase):
 
     async def conduct(self, run: Run) -> Conclusion:
         given = run.briefing.given_as(ReviewInputs)
-        with comparing(run, given.target.base_commit) as (run, base):
-            verification = await converge(run, await _analyse(run, given))
+        with comparing(run, given.target.base_commit, run.commit) as (judging, base):
+            verification = await converge(judging, await _analyse(judging, given))
             raised = {each.finding_id: described(each, run.code, base) for each in verification.findings}
         renamed = {change.old_path: change.path for change in given.changes if change.old_path}
         history = track(raised, given.earlier.findings, given.dismissals, run.code, renamed)

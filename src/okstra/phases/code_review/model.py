@@ -8,7 +8,7 @@ from okstra.model.answers import RaisedFinding
 from okstra.model.base import Answer, Model
 from okstra.model.diff import FileChange
 from okstra.model.review import Dismissal, History, Target, Tracked
-from okstra.rules.review.scope import CHARACTERS_A_PART, parts_of
+from okstra.rules.review.scope import CHARACTERS_A_PART, excerpt_of
 
 
 class LeftOut(Model):
@@ -26,12 +26,9 @@ class ReviewInputs(Model):
     comment: bool = False
 
     def diff_for(self, paths: Collection[str]) -> str:
-        """The whole diff if it is small, and otherwise as much of these files' as fits in half a part."""
-        cited = [change for change in self.changes if {change.path, change.old_path} & set(paths)]
-        for changes in (self.changes, cited):
-            if sum(len(change.patch) for change in changes) <= CHARACTERS_A_PART // 2:
-                return "".join(change.patch for change in changes)
-        return parts_of(cited)[0]
+        """The whole diff if it is small, and otherwise as much of these files' as fits in a part."""
+        small = sum(len(change.patch) for change in self.changes) <= CHARACTERS_A_PART // 2
+        return excerpt_of([each for each in self.changes if small or each.path in paths or each.old_path in paths])
 
 
 class Summary(Answer):

@@ -1,11 +1,11 @@
 """A review in the report: what it covered, and what changed since the last one."""
 
 from okstra.model.blocks import Badge, Block, Facts, Inline, Mono, Ref, Section, Table, Tone, Verbatim
-from okstra.model.diff import FileChange
 from okstra.model.findings import Standing
 from okstra.model.review import Fate, Tracked
 from okstra.phases.code_review.conclusion import FATES
 from okstra.phases.code_review.model import CodeReview
+from okstra.report.sections.changes import files_table
 from okstra.rules.text import counted
 
 _TONES: dict[Fate, Tone] = {Fate.NEW: "warn", Fate.OPEN: "bad", Fate.GONE: "good", Fate.NOT_RAISED_AGAIN: "neutral"}
@@ -18,7 +18,7 @@ def section(review: CodeReview) -> list[Block]:
         ("Against", Mono(review.target.base_commit[:12])),
     ]
     left_out = Table(["File", "Why"], [[Mono(each.path), each.reason] for each in review.not_reviewed])
-    files = Table(["File", "Change", "Lines"], list(map(_file_row, review.files)))
+    files = files_table(review.files)
     return [
         since_last_time(review),
         Section(
@@ -35,8 +35,3 @@ def since_last_time(review: CodeReview) -> Section:
 def _history_row(tracked: Tracked) -> list[Inline]:
     state = [Badge(FATES[tracked.state], _TONES[tracked.state]), *([Badge("dismissed")] if tracked.dismissed else [])]
     return [state, Ref(tracked.finding_id) if tracked.finding_id else tracked.title, Mono(tracked.anchor.path)]
-
-
-def _file_row(file: FileChange) -> list[Inline]:
-    change: Inline = ["renamed from", Mono(file.old_path)] if file.old_path else file.status
-    return [Mono(file.path), change, Verbatim(f"+{file.added} −{file.removed}")]

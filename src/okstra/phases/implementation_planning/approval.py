@@ -129,7 +129,7 @@ def _refuse(found: Sequence[Obstacle]) -> None:
 
 def _refuse_while_running(task: TaskFiles) -> None:
     refuse_planted_links(task.project)
-    if holder(task.lock()) is not None:
+    if any(holder(lock) is not None for lock in (task.lock(), *task.stage_locks())):
         name = short_name(task)
         raise Refused(f"{name} is running, and its plan may be about to change.", f"Wait for it: okstra status {name}")
 

@@ -93,7 +93,7 @@ async def let_the_lead_settle(run: Run, plan: Version) -> Version:
 
 def _for_the_lead(run: Run, setting: Setting, step: str, batch: Sequence[CheckedItem]) -> Call[Rulings]:
     prompt = setting.prompt("settle", batch, with_votes=True)
-    return run.call(run.roster.lead, "settle", prompt, Rulings, role=Role.LEADER, step=step, items=_listed(batch))
+    return run.call(run.lead, "settle", prompt, Rulings, role=Role.LEADER, step=step, items=_listed(batch))
 
 
 def _ruled(run: Run, item: CheckedItem, ruling: Ruling | None) -> CheckedItem:
@@ -103,7 +103,7 @@ def _ruled(run: Run, item: CheckedItem, ruling: Ruling | None) -> CheckedItem:
     evidence = run.checker.check_all(ruling.evidence)
     if any(place.status.wrong for place in evidence):
         return item
-    by = f"{run.roster.lead.provider}:{run.roster.lead.model}"
+    by = f"{run.lead.provider}:{run.lead.model}"
     decision = LeadDecision(by=by, reason=ruling.reason, evidence=evidence, bound_to=decision_binding(item))
     return item.but(lead_decision=decision)
 

@@ -32,6 +32,11 @@ def parts_of(changes: Sequence[FileChange]) -> list[str]:
     return ["".join(part) for part in split_by_size(pieces, len, CHARACTERS_A_PART)]
 
 
+def excerpt_of(changes: Sequence[FileChange]) -> str:
+    """As much of a diff as one prompt can carry."""
+    return next(iter(parts_of(changes)), "")
+
+
 def _reason(change: FileChange, base: Files, marked: Sequence[str], paths: Sequence[str]) -> str | None:
     """Only the base can declare a file generated; otherwise a change could hide itself."""
     if paths and not any(path in (".", change.path) or change.path.startswith(f"{path}/") for path in paths):

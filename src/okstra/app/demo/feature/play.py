@@ -9,11 +9,13 @@ from okstra.app.demo.stage import Stage
 from okstra.app.intake import RunRequest
 from okstra.app.session import Session
 from okstra.app.start import start
+from okstra.app.tasks import find_task, project_at
 from okstra.model.events import EventSink, Notice
-from okstra.model.questions import Question, Reply
+from okstra.model.questions import Channel, Question, Reply
 from okstra.model.result import RunResult
+from okstra.phases.implementation_planning.approval import approve
 
-PHASES = tuple(SCRIPTS)
+PHASES = (*SCRIPTS, "release-handoff")
 TASK = "discount-codes"
 
 
@@ -44,10 +46,14 @@ async def play(stage: Stage, session: Session) -> RunResult:
     result = await start(RunRequest(root=stage.project, brief=brief_file(stage.project / f"briefs/{TASK}.md")), session)
     while _goes_on(result, stage.until or PHASES[-1]):
         stage.between(result)
+        if result.record and result.record.final_verdict.awaiting_approval:
+            user.does(f"okstra approve {TASK}")
+            approve(find_task(project_at(stage.project), TASK), via=Channel.COMMAND)
         user.does(f"okstra next {TASK}")
         result = await advance(RunRequest(root=stage.project, task_key=TASK), session)
     return result
 
 
 def _goes_on(result: RunResult, until: str) -> bool:
-    return result.exit_code == 0 and result.task_type != until
+    more_stages = result.record is not None and result.record.final_verdict.next_phase == result.task_type
+    return result.exit_code == 0 and (result.task_type != until or more_stages)

@@ -1,12 +1,14 @@
 """Finds the script that covers a call. Each answers None to what is not its own."""
 
 from okstra.app.demo.agent import Asked, Json
-from okstra.app.demo.feature import discovery, options, planning
+from okstra.app.demo.feature import building, discovery, options, planning
 
 SCRIPTS = {
     "requirements-discovery": discovery.answer,
     "implementation-option-selection": options.answer,
     "implementation-planning": planning.answer,
+    "implementation": building.implement,
+    "final-verification": building.verify,
 }
 
 

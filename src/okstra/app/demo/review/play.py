@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from okstra.app.demo.stage import Stage, copy_files
+from okstra.app.demo.agent import copy_files
+from okstra.app.demo.stage import Stage
 from okstra.app.review.start import ReviewRequest, review
 from okstra.app.session import Session
 from okstra.model.events import Notice

@@ -1,0 +1,77 @@
+"""Every remaining stage of a plan, each starting as soon as those that it depends on are settled."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+
+from okstra.app.intake import RunRequest
+from okstra.app.resume import ResumeRequest, resume, unfinished_runs
+from okstra.app.session import Session
+from okstra.app.start import start
+from okstra.app.tasks import find_task, project_at
+from okstra.model.errors import Refused
+from okstra.model.events import CallState, Event, Notice
+from okstra.model.result import RunResult
+from okstra.phases.implementation.admission import approved_for
+from okstra.phases.implementation.progress import finished_stages
+from okstra.rules.outcome import precedence
+from okstra.rules.plan.stages import ready
+from okstra.store.layout import TaskFiles
+
+_PHASE = "implementation"
+
+
+async def run_all_stages(
+    request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
+) -> RunResult:
+    """A stage that fails stops only those that depend on it. The result is the worst; `between` gets the others."""
+    if session.detach or request.task_type not in (None, _PHASE):
+        raise Refused("--stage all is for implementation, in the foreground.", "Name one stage with --stage N.")
+    task = find_task(project_at(request.root), request.task_key or request.task_id)
+    plan = approved_for(task, request.options).plan
+    options = request.options.but(approve=False, implementation_option=None)
+    request = replace(request, task_key=task.key, task_type=_PHASE, brief=None, options=options)
+    begun: dict[int, asyncio.Task[RunResult]] = {}
+    ended: list[asyncio.Task[RunResult]] = []
+    while True:
+        for number in set(ready(plan.stages, finished_stages(task, plan))) - set(begun):
+            begun[number] = asyncio.create_task(_stage(task, number, request, session))
+        if not (running := set(begun.values()) - set(ended)):
+            break
+        try:
+            ended += (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]
+        except asyncio.CancelledError:
+            for each in running:
+                each.cancel()
+            await asyncio.wait(running)
+            ended += running
+            break
+    return _worst(ended, between) if ended else await start(request, session)
+
+
+async def _stage(task: TaskFiles, number: int, request: RunRequest, session: Session) -> RunResult:
+    def labelled(event: Event) -> None:
+        match event:
+            case CallState():
+                event = event.but(worker=f"{number}/{event.worker}")
+            case Notice():
+                event = event.but(text=f"Stage {number}: {event.text}")
+        session.watcher(event)
+
+    own = replace(session, watcher=labelled)
+    if any(run.stage == number for run in unfinished_runs(task, _PHASE)):
+        return await resume(replace(ResumeRequest.continuing(request), stage=number), own)
+    return await start(replace(request, options=request.options.but(stage=number)), own)
+
+
+def _worst(ended: list[asyncio.Task[RunResult]], between: Callable[[RunResult], None] | None) -> RunResult:
+    """Of equals the last, since its next step knows of all the others. A stage that was refused comes first."""
+    errors = [error for each in ended if (error := each.exception())]
+    results = [each.result() for each in ended if not each.exception()]
+    worst = None if errors else min(reversed(results), key=lambda result: precedence(result.exit_code))
+    for result in results:
+        if between and result is not worst:
+            between(result)
+    if worst is None:
+        raise errors[0]
+    return worst

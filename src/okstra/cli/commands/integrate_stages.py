@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from okstra.cli import options
+from okstra.cli.output import say, say_json, say_wrapped
+
+
+@click.command("integrate-stages", epilog="Example: okstra integrate-stages dev-7311")
+@options.task
+@options.as_json
+@options.project_root
+def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
+    """Merge the settled stages into the task's branch.
+
+    It merges all of them or, after a conflict, none. `okstra next` does this before it verifies a whole task.
+    """
+    from okstra.app.drive import driving
+    from okstra.app.tasks import find_task, project_at
+    from okstra.phases.final_verification.integration import integrate_stages, remarks
+
+    found = find_task(project_at(project_root), task)
+    with driving(found):
+        done = integrate_stages(found)
+    if as_json:
+        where = {"taskKey": found.key, "branch": done.branch.name, "commit": done.branch.tip}
+        say_json(where | {"merged": done.merged, "adopted": done.adopted, "baseMoved": done.base_moved})
+        return
+    merged = ", ".join(map(str, done.merged))
+    say(f"Merged stage {merged} into {done.branch.name}." if merged else f"{done.branch.name} has every settled stage.")
+    for remark in remarks(done):
+        say_wrapped(remark, first="! ", tone="warn")

@@ -1,0 +1,71 @@
+"""Which commit is verified, and with which commands."""
+
+from collections.abc import Iterator, Mapping
+
+from okstra.lead.phase import Intake
+from okstra.model.errors import Refused
+from okstra.phases import load_phase
+from okstra.phases.final_verification.integration import integrate_stages, remarks
+from okstra.phases.final_verification.model import EarlierProof, VerificationInputs
+from okstra.phases.implementation.model import Round
+from okstra.phases.implementation.progress import finished_stages, latest_work
+from okstra.phases.implementation_planning.approval import approved_plan
+from okstra.store.catalog import short_name
+from okstra.store.layout import TaskFiles
+from okstra.store.runs import read_record
+from okstra.store.tasks import published_runs
+from okstra.workspace.branches import Branch, Branches
+from okstra.workspace.stages import require_stage
+
+
+def verification_inputs(intake: Intake) -> VerificationInputs:
+    task, stage = intake.task, intake.options.stage
+    plan = approved_plan(task).plan
+    everything, finished = {each.number for each in plan.stages}, finished_stages(task, plan)
+    numbers = everything if stage is None else {stage}
+    if unsettled := sorted(numbers - finished):
+        problem = f"Stage {unsettled[0]} is {'not settled' if unsettled[0] in everything else 'not in the plan'}."
+        raise Refused(problem, f"Go on with: okstra next {short_name(task)}")
+    branch, notes = _branch(intake)
+    validations = {each.command: each for one in plan.stages if one.number in numbers for each in one.validations}
+    rounds = {number: work.rounds[-1] for number, work in latest_work(task, plan).items() if number in numbers}
+    return VerificationInputs(
+        plan_digest=plan.digest,
+        stage=stage,
+        branch=branch.name,
+        base=branch.base,
+        commit=branch.tip,
+        validations=list(validations.values()),
+        scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
+        proofs=list(_earlier_proofs(task)) if stage is None else [],
+        known_risks=[*_left_by_stages(rounds), *notes],
+        accepted_failures=[
+            each.result.command for last in rounds.values() for each in last.checks if not each.result.passed
+        ],
+        stages_left=finished != everything,
+    )
+
+
+def _branch(intake: Intake) -> tuple[Branch, list[str]]:
+    if intake.options.stage is not None:
+        return require_stage(Branches(intake.task), intake.options.stage), []
+    if intake.dry_run:
+        return Branches(intake.task).require_task_branch(), []
+    integration = integrate_stages(intake.task)
+    return integration.branch, remarks(integration)
+
+
+def _left_by_stages(rounds: Mapping[int, Round]) -> Iterator[str]:
+    for number, last in rounds.items():
+        yield from (f"Stage {number}: {flag.words}" for flag in last.flags if not flag.blocks)
+        yield from (f"Stage {number} was settled by the user despite this: {text}" for text in last.blockers)
+
+
+def _earlier_proofs(task: TaskFiles) -> Iterator[EarlierProof]:
+    """Those that showed the defect before any code was written, from the latest run of each phase."""
+    latest = {files.task_type: files for files in reversed(published_runs(task))}
+    for name, files in latest.items():
+        if load_phase(name).profile.position in range(1, load_phase("implementation").profile.position):
+            for finding in read_record(files.record).cross_verification.findings:
+                if finding.proof and finding.reproduced and finding.standing.upheld:
+                    yield EarlierProof(title=finding.title, script=finding.proof.script)

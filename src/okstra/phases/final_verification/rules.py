@@ -1,0 +1,86 @@
+"""Whether the work is accepted. Code decides it from commands and votes."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from okstra.model.answers import Severity
+from okstra.model.findings import CrossVerification, Finding, Standing
+from okstra.model.questions import Disposition, Option, Question, QuestionClass
+from okstra.phases.final_verification.model import Acceptance, Examined, FinalVerification, Point, VerificationInputs
+from okstra.rules.outcome import cross_checked
+from okstra.rules.text import digest
+
+Weight = Literal["blocker", "condition", "risk"]
+
+
+def judged(given: VerificationInputs, examined: Examined, verification: CrossVerification) -> FinalVerification:
+    weighed = list(_weighed(given, examined, verification))
+    blockers, conditions, risks = (
+        [point for weight, point in weighed if weight == w] for w in ("blocker", "condition", "risk")
+    )
+    return FinalVerification(
+        verdict=Acceptance.BLOCKED if blockers else Acceptance.CONDITIONAL if conditions else Acceptance.ACCEPTED,
+        stage=given.stage,
+        branch=given.branch,
+        base_commit=given.base,
+        commit=given.commit,
+        checks=examined.checks,
+        files=[change.but(patch="") for change in examined.files],
+        blockers=blockers,
+        conditions=conditions,
+        residual_risks=risks,
+    )
+
+
+def conditions_question(result: FinalVerification) -> Question:
+    """Its key binds the answer to this commit and these conditions."""
+    listed = "\n".join(point.text for point in result.conditions)
+    accept = Option(
+        id="accept",
+        label="Accept them",
+        effect="They are named in the pull request.",
+        disposition=Disposition.ACCEPT_RISK,
+    )
+    mend = Option(id="mend", label="Have them mended", effect="A fix cycle starts from this commit.")
+    return Question(
+        key=f"conditions:{result.commit}:{digest(listed)[:12]}",
+        kind="conditions",
+        statement="The work can be accepted only with these conditions. Do you accept them?",
+        detail=listed,
+        options=[accept, mend],
+        needs_option=True,
+        origin="final-verification",
+        question_class=QuestionClass.NONCRITICAL_DISSENT,
+        blocks_approval=False,
+    )
+
+
+def accepts(question: Question) -> bool:
+    return question.answer is not None and question.answer.disposition is Disposition.ACCEPT_RISK
+
+
+def _weighed(
+    given: VerificationInputs, examined: Examined, verification: CrossVerification
+) -> Iterator[tuple[Weight, Point]]:
+    if not cross_checked(verification):
+        yield "blocker", Point(text="The cross-check did not finish.")
+    for check in examined.checks:
+        if not check.result.passed:
+            excused = check.result.command in given.accepted_failures
+            yield "risk" if check.advisory else "condition" if excused else "blocker", Point(text=check.ending)
+    for finding in [*verification.findings, *verification.refuted_gaps]:
+        if weight := _weight(finding):
+            yield weight, Point(text=f"{finding.title} ({finding.standing})", finding_id=finding.finding_id)
+    yield from (("risk", Point(text=text)) for text in given.known_risks)
+
+
+def _weight(finding: Finding) -> Weight | None:
+    """What the critic raises is a reason not to accept: a blocker if it holds, and on record even if it does not."""
+    grave, upheld = finding.severity.at_least(Severity.HIGH), finding.standing.upheld
+    if finding.raised_by == ["critic"]:
+        return "blocker" if upheld else "risk"
+    if finding.standing is Standing.REFUTED:
+        return None
+    if grave:
+        return "blocker" if upheld else "condition"
+    return "condition" if upheld and finding.severity is Severity.MEDIUM else "risk"

@@ -1,0 +1,111 @@
+"""One stage of an approved plan, in a worktree of its own."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from okstra.agents.roster import choose_implementers
+from okstra.lead.briefing import Briefing
+from okstra.lead.phase import Intake, Phase
+from okstra.lead.run import Run
+from okstra.lead.sandboxing import require_consent
+from okstra.model.base import Model
+from okstra.model.blocks import Block
+from okstra.model.calls import Role
+from okstra.model.manifest import RunManifest, RunOptions
+from okstra.model.phase import Conclusion, Profile
+from okstra.model.record import Record
+from okstra.model.roster import Roster
+from okstra.phases.implementation.admission import refuse_if_replanned, stage_inputs
+from okstra.phases.implementation.conclusion import conclusion
+from okstra.phases.implementation.flow import FIX_ROUNDS, implement
+from okstra.phases.implementation.model import Implementation, StageInputs
+from okstra.phases.implementation.progress import finished_stages
+from okstra.phases.implementation.section import section
+from okstra.phases.implementation_planning.approval import approved_plan, current_plan
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.runs import read_inputs
+from okstra.store.stages import StageState, stage_ledger, stage_states
+from okstra.workspace.branches import Branches
+from okstra.workspace.stages import open_task_branch, set_stage_aside, stage_worktree
+from okstra.workspace.worktrees import Worktree
+
+
+class ImplementationPhase(Phase):
+    profile = Profile(
+        name="implementation",
+        purpose="carry out one stage of an approved plan",
+        position=50,
+        role=Role.VERIFIER,
+        options=frozenset({"directive", "quick", "stage", "approve", "implementation_option"}),
+    )
+    deliverable_type = Implementation
+    inputs_type = StageInputs
+
+    def roster(self, intake: Intake) -> Roster:
+        if not intake.options.approve:
+            approved_plan(intake.task)  # the gate is named before anything that would merely be next in the way
+        roster = choose_implementers(intake.settings)
+        require_consent(intake.settings, roster.executor)
+        return roster
+
+    def admit(self, intake: Intake) -> StageInputs:
+        return stage_inputs(intake)
+
+    def options(self, intake: Intake, given: Model | None) -> RunOptions:
+        assert isinstance(given, StageInputs)
+        return intake.options.but(stage=given.stage.number, base_ref=given.task_base, uncommitted=False)
+
+    def most_calls(self, briefing: Briefing, roster: Roster) -> int:
+        return (1 + FIX_ROUNDS) * (1 + super().most_calls(briefing, roster))
+
+    def first_prompt(self, briefing: Briefing) -> str:
+        return briefing.prompt("implement", last=None, findings=[])
+
+    def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
+        refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(StageInputs).plan_digest)
+
+    @contextmanager
+    def worktree(self, task: TaskFiles, manifest: RunManifest) -> Iterator[Worktree]:
+        given = read_inputs(task, manifest).phase_inputs(StageInputs)
+        number = given.stage.number
+        open_task_branch(task, given.category, given.task_base)
+        begun = stage_states(task).get(number)
+        if begun is None or begun.key != given.key:
+            if begun:  # for another plan's stage of this number; its work goes under a ref
+                set_stage_aside(task, number)
+            stage_ledger(task).append(StageState(number=number, key=given.key))
+        with stage_worktree(task, number, after=given.stage.depends_on, sync=manifest.settings.worktree_sync) as stage:
+            yield stage
+
+    async def conduct(self, run: Run) -> Conclusion:
+        work, verification = await implement(run)
+        left = await run.agents.once(["stages-left", str(run.files.seq)], _Left, lambda: _stages_left(run, work))
+        return conclusion(work, verification, left.numbers)
+
+    def section(self, record: Record) -> Sequence[Block]:
+        work = record.deliverable(Implementation)
+        return section(work) if work else []
+
+    def close(self, files: RunFiles, record: Record) -> None:
+        work = record.deliverable(Implementation)
+        if work and work.tag:
+            Branches(files.task).tag_exit(work.stage, work.commit)
+            stage_ledger(files.task).append(StageState(number=work.stage, key=work.key, settled_at=work.commit))
+
+    def handed_on(self, record: Record) -> object:
+        """Nothing: verifiers must not be led by the executor's account, and they get the diff."""
+        return None
+
+
+class _Left(Model):
+    numbers: list[int]
+
+
+async def _stages_left(run: Run, work: Implementation) -> _Left:
+    task = run.files.task
+    plan = current_plan(task).plan
+    settled = finished_stages(task, plan) | ({work.stage} if work.tag else set())
+    return _Left(numbers=[stage.number for stage in plan.stages if stage.number not in settled])
+
+
+PHASE = ImplementationPhase()

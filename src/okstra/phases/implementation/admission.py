@@ -1,0 +1,96 @@
+"""Whether a stage may be implemented, and from what."""
+
+from okstra.lead.phase import Intake
+from okstra.model.errors import Refused
+from okstra.model.manifest import RunOptions
+from okstra.model.plan import GLOSSARY, PlanBody, Stage
+from okstra.model.plan_record import PLANNING, ApprovedPlan
+from okstra.model.questions import Channel
+from okstra.phases.implementation.model import StageInputs
+from okstra.phases.implementation.progress import finished_stages, latest_work
+from okstra.phases.implementation_planning.approval import approve, approved_plan, clear_stage
+from okstra.phases.requirements_discovery.kind import work_kind
+from okstra.phases.requirements_discovery.model import WorkKind
+from okstra.rules.plan.stages import ready, stage_keys
+from okstra.store.catalog import short_name
+from okstra.store.layout import TaskFiles
+from okstra.store.tasks import read_task
+from okstra.store.text import read_text
+from okstra.workspace.branches import Branches
+from okstra.workspace.checkouts import first_few
+from okstra.workspace.snapshots import SnapshotFiles
+
+
+def stage_inputs(intake: Intake) -> StageInputs:
+    task, approved = intake.task, approved_for(intake.task, intake.options, dry_run=intake.dry_run)
+    plan, stage = approved.plan, _stage(task, approved.plan, intake.options.stage)
+    base = _task_base(task, approved)
+    if not intake.dry_run:
+        clear_stage(task, approved, stage.number, intake.user)
+    paths, earlier = {file.path for file in stage.files}, latest_work(task, plan).get(stage.number)
+    guidelines, kind = intake.settings.coding_guidelines, work_kind(task)
+    return StageInputs(
+        plan_digest=plan.digest,
+        stage=stage,
+        key=stage_keys(plan.stages)[stage.number],
+        option=approved.option if approved.option != plan.recommended else None,
+        decisions=[draft for draft in plan.decision_drafts if draft.path in paths],
+        terms=plan.glossary_terms if GLOSSARY in paths else [],
+        guidelines=read_text(task.project.root / guidelines, "the coding guidelines") if guidelines else None,
+        category="fix" if kind is WorkKind.BUG else kind,
+        task_base=base,
+        failed_on_base=earlier.failed_on_base if earlier else None,
+        earlier_blockers=earlier.rounds[-1].blockers if earlier else [],
+    )
+
+
+def refuse_if_replanned(task: TaskFiles, plan_digest: str) -> None:
+    if approved_plan(task).plan.digest != plan_digest:
+        raise Refused("This run belongs to an earlier plan.", f"Go on with the new one: okstra next {short_name(task)}")
+
+
+def approved_for(task: TaskFiles, options: RunOptions, *, dry_run: bool = False) -> ApprovedPlan:
+    if options.implementation_option and not options.approve:
+        raise Refused("An option is picked when the plan is approved.", "Add --approve, or use `okstra approve`.")
+    if options.approve and not dry_run:
+        return approve(task, via=Channel.COMMAND, option=options.implementation_option)
+    return approved_plan(task)
+
+
+def _stage(task: TaskFiles, plan: PlanBody, wanted: int | None) -> Stage:
+    stages, finished = {stage.number: stage for stage in plan.stages}, finished_stages(task, plan)
+    can_start = ready(plan.stages, finished)
+    if not can_start:
+        fix = f"Verify the whole: okstra run --task-key {short_name(task)} --task-type final-verification"
+        raise Refused("Every stage of the plan is settled.", fix)
+    if wanted is None or wanted in can_start:
+        return stages[wanted or can_start[0]]
+    fix = f"Ready now: {', '.join(f'--stage {number}' for number in can_start)}."
+    if wanted not in stages or wanted in finished:
+        raise Refused(f"Stage {wanted} is {'settled already' if wanted in finished else 'not in the plan'}.", fix)
+    missing = " and ".join(str(number) for number in stages[wanted].depends_on if number not in finished)
+    raise Refused(f"Stage {wanted} is not ready: it depends on stage {missing}.", fix)
+
+
+def _task_base(task: TaskFiles, approved: ApprovedPlan) -> str:
+    """Uncommitted work never gets onto a branch, so a plan that needs some waits until the user has committed it."""
+    repository, snapshot = Branches(task).repository, approved.snapshot
+    if snapshot.base_commit is None:
+        raise _plan_again(task, "The plan was made before this folder had git.", "Plan")
+    head, spoken_of = repository.resolve(None), approved.plan.model_dump_json()
+    own = (read_task(task).brief_path or "", ".okstra/")
+    changed = [path for path in snapshot.uncommitted if path != own[0] and not path.startswith(own[1])]
+    with SnapshotFiles(task.project, snapshot.base_commit) as base:
+        needed = [path for path in changed if path in base.paths() or path in spoken_of]
+    if not needed:
+        return snapshot.base_commit
+    with SnapshotFiles(task.project, snapshot.commit) as planned, SnapshotFiles(task.project, head) as committed:
+        if lacking := [path for path in needed if planned.content(path) != committed.content(path)]:
+            problem = f"The plan depends on work that is not committed: {first_few(lacking)}."
+            raise _plan_again(task, problem, "Commit those files as they were when you planned, or plan")
+    return head
+
+
+def _plan_again(task: TaskFiles, problem: str, lead_in: str) -> Refused:
+    command = f"okstra run --task-key {short_name(task)} --task-type {PLANNING} --base-ref HEAD"
+    return Refused(problem, f"{lead_in} again on committed code: {command}")

@@ -1,0 +1,90 @@
+"""Everything that is done to a stage's worktree. Each step is journaled, so a resumed run does none of it twice."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from okstra.lead.run import Run
+from okstra.lead.sandboxing import sandbox_for
+from okstra.model.checks import Check
+from okstra.model.code import CommandResult
+from okstra.model.errors import Failed
+from okstra.model.events import Notice
+from okstra.phases.implementation.model import StageInputs, Start, Tried
+from okstra.workspace.commands import run_command
+from okstra.workspace.diff import diff
+from okstra.workspace.stage_worktree import StageWorktree
+
+
+@dataclass(frozen=True)
+class Bench:
+    run: Run
+    given: StageInputs
+
+    async def start(self) -> Start:
+        return await self.run.agents.once(["start"], Start, self._start)
+
+    async def try_out(self, round_number: int, start: Start, message: str) -> Tried:
+        """Commit what the executor left, then run the stage's commands on it."""
+        await self.run.agents.once(["commit", str(round_number)], Start, partial(self._commit, start, message))
+        return await self.run.agents.once(["validation", str(round_number)], Tried, partial(self._validate, start))
+
+    def start_clean(self) -> None:
+        if kept := self._stage.start_clean():
+            self.run.progress(Notice(text=f"Unfinished work in the stage's worktree is kept as {kept}."))
+
+    @property
+    def _stage(self) -> StageWorktree:
+        assert isinstance(self.run.worktree, StageWorktree)
+        return self.run.worktree
+
+    async def _start(self) -> Start:
+        self.start_clean()
+        failed = self.given.failed_on_base
+        if failed is None:
+            failed = [result.command for result in await self._run_commands("on the base") if not result.passed]
+        branch = self._stage.branch
+        return Start(branch=branch.name, base=branch.base, commit=branch.tip, failed_on_base=failed)
+
+    async def _commit(self, start: Start, message: str) -> Start:
+        return start.but(commit=self._stage.commit_all(message))
+
+    async def _validate(self, start: Start) -> Tried:
+        """A commit that the user has added since the run stopped is taken in."""
+        self.start_clean()
+        checks = [
+            Check(name=validation.name, result=result, failed_before=result.command in start.failed_on_base)
+            for validation, result in zip(
+                self.given.stage.validations, await self._run_commands("on the stage"), strict=True
+            )
+        ]
+        for check in filter(self._is_beyond_the_executor, checks):
+            fix = (
+                "Mend the machine or the settings (setup-command, worktree-sync, command-timeout) and resume, "
+                "or change the command with `okstra revise`. The executor's work is kept."
+            )
+            raise Failed(check.ending, fix)
+        return Tried(
+            commit=self._stage.commit,
+            checks=checks,
+            files=diff(self.run.files.task.project, start.base, self._stage.commit),
+        )
+
+    def _is_beyond_the_executor(self, check: Check) -> bool:
+        """No fix round mends a command that cannot run, never did pass, and names no file of the stage."""
+        own = any(file.path in check.result.command for file in self.given.stage.files)
+        return check.result.exit_code is None and check.failed_before and not own
+
+    async def _run_commands(self, where: str) -> list[CommandResult]:
+        settings, results = self.run.settings, []
+        with self._stage.tidied_afterwards():
+            for validation in self.given.stage.validations:
+                self.run.progress(Notice(text=f"Running {where}: {validation.command}"))
+                results.append(
+                    await run_command(
+                        validation.command,
+                        self._stage.path,
+                        seconds=settings.command_timeout,
+                        sandbox=sandbox_for(settings),
+                    )
+                )
+        return results

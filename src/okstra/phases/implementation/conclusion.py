@@ -1,0 +1,55 @@
+"""A stage's verdict. The executor's own word has no part in it."""
+
+from collections.abc import Sequence
+
+from okstra.model.answers import Severity
+from okstra.model.blocks import Tone
+from okstra.model.findings import CrossVerification
+from okstra.model.narrative import Narrative
+from okstra.model.phase import Conclusion
+from okstra.model.record import Caveat
+from okstra.phases.implementation.model import Implementation
+from okstra.rules.outcome import at_the_gate
+from okstra.rules.text import counted
+
+
+def conclusion(work: Implementation, verification: CrossVerification | None, left: Sequence[int]) -> Conclusion:
+    last = work.rounds[-1]
+    doubts = (
+        [each for each in at_the_gate(verification, Severity.HIGH) if not each.standing.upheld] if verification else []
+    )
+    caveats = [
+        *(Caveat(kind="stage-blocker", text=text, is_failure=True) for text in last.blockers),
+        *(Caveat(kind=flag.kind, text=flag.words) for flag in last.flags if not flag.blocks),
+        *(Caveat(kind="stage-doubt", text=f"{each.finding_id} is grave, and {each.standing}.") for each in doubts),
+    ]
+    verdict, tone, words = _verdict(work, flagged=bool(caveats))
+    headline = f"Stage {work.stage}, “{work.title}”, {words}."
+    return Conclusion(
+        verdict=verdict,
+        headline=headline,
+        tone=tone,
+        failed=verdict == "blocked",
+        next_phase="implementation" if left else "final-verification",
+        verification=verification,
+        narrative=Narrative(headline=headline, summary=_summary(work, left)),
+        deliverable=work,
+        caveats=caveats,
+    )
+
+
+def _verdict(work: Implementation, *, flagged: bool) -> tuple[str, Tone, str]:
+    if work.accepted_by:
+        return "settled-by-user", "warn", f"is settled despite its blockers, as you decided in {work.accepted_by}"
+    if work.rounds[-1].blockers:
+        return "blocked", "bad", f"is still blocked after {counted(len(work.rounds) - 1, 'fix round')}"
+    if not work.tag:
+        return "unverified", "warn", "passes its commands, but its verification did not finish"
+    if flagged:
+        return "settled-with-flags", "warn", "is settled, with points that you should look at"
+    return "settled", "good", "passes its commands and its verification"
+
+
+def _summary(work: Implementation, left: Sequence[int]) -> str:
+    remaining = f"Still to do: stage {', '.join(map(str, left))}." if left else "Every stage is settled."
+    return f"It changes {counted(len(work.files), 'file')} on the branch `{work.branch}`. {remaining}"

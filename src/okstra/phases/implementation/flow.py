@@ -1,0 +1,143 @@
+"""One stage: the executor works, okstra validates, others verify, and what is wrong goes back at most twice."""
+
+from dataclasses import dataclass, replace
+
+from okstra.lead.analyse import analyse
+from okstra.lead.ask import ask
+from okstra.lead.converge import converge
+from okstra.lead.prepare import comparing
+from okstra.lead.run import Run
+from okstra.model.answers import Severity
+from okstra.model.calls import Access, Role
+from okstra.model.errors import Failed
+from okstra.model.events import Activity, Notice
+from okstra.model.findings import CrossVerification, Finding
+from okstra.model.questions import Disposition, Option, Question, QuestionClass
+from okstra.phases.implementation.bench import Bench
+from okstra.phases.implementation.model import Implementation, Round, StageInputs, Start, Tried, Work
+from okstra.rules.outcome import at_the_gate, cross_checked
+from okstra.rules.review.scope import excerpt_of
+from okstra.rules.stage_flags import flags_of
+from okstra.rules.text import one_line
+from okstra.store.catalog import short_name
+from okstra.workspace.branches import exit_tag
+from okstra.workspace.sandbox import sandbox_problem
+
+FIX_ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class Attempt:
+    round: Round
+    tried: Tried
+    verification: CrossVerification | None
+    """None where okstra's own checks failed, since verifiers would then be paid to say what is known."""
+
+
+async def implement(run: Run) -> tuple[Implementation, CrossVerification | None]:
+    bench = Bench(run, run.briefing.given_as(StageInputs))
+    start = await bench.start()
+    attempts = [await _attempt(bench, start, 0, None)]
+    while attempts[-1].round.blockers and len(attempts) <= FIX_ROUNDS and not _stuck(attempts):
+        why = f"Back to the executor (fix round {len(attempts)}): {one_line(attempts[-1].round.blockers[0], 300)}"
+        run.progress(Activity(kind="self-fix", text=why))
+        run.progress(Notice(text=why))
+        attempts.append(await _attempt(bench, start, len(attempts), attempts[-1]))
+    return _result(run, bench.given, start, attempts), attempts[-1].verification
+
+
+def blocking(verification: CrossVerification | None) -> list[Finding]:
+    return [each for each in at_the_gate(verification, Severity.HIGH) if each.standing.upheld] if verification else []
+
+
+async def _attempt(bench: Bench, start: Start, number: int, last: Attempt | None) -> Attempt:
+    run, stage = bench.run, bench.given.stage
+    work = await _execute(bench, last.round.commit if last else start.commit, number, last)
+    subject = one_line(f"{'Mend: ' * bool(number)}{stage.title}", 72)
+    tried = await bench.try_out(number, start, f"{subject}\n\nStage {stage.number} of {run.files.task.id}.")
+    flags = flags_of(stage, tried.files)
+    blockers = [
+        *([] if tried.files else ["The executor changed nothing."]),
+        *(check.ending for check in tried.checks if not check.result.passed),
+        *(flag.words for flag in flags if flag.blocks),
+    ]
+    verification = None
+    if last and last.round.commit == tried.commit:
+        verification = last.verification
+    elif not blockers:
+        with comparing(replace(run, step_suffix=f"-fix{number}" * bool(number)), start.base, tried.commit) as (
+            judging,
+            _,
+        ):
+            judging = judging.knowing(diff=excerpt_of(tried.files), files=tried.files, checks=tried.checks, flags=flags)
+            verification = await converge(judging, await analyse(judging))
+    blockers += [f"{each.finding_id}: {each.title}" for each in blocking(verification)]
+    made = Round(summary=work.summary, commit=tried.commit, checks=tried.checks, flags=flags, blockers=blockers)
+    return Attempt(made, tried, verification)
+
+
+async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None) -> Work:
+    run, executor = bench.run, bench.run.roster.executor
+    assert executor
+    prompt = run.briefing.prompt(
+        "implement", last=last and last.round, findings=blocking(last.verification) if last else []
+    )
+    call = run.call(executor, "implement", prompt, Work, role=Role.IMPLEMENTER, step=f"fix{number}" if number else "")
+    access = Access.WRITE_UNSANDBOXED if not run.settings.sandbox and sandbox_problem() else Access.WRITE
+    run.progress.checkpoint("phase-4-dispatch", worker=executor.id, model=executor.model)
+    outcome = await run.agents.ask(replace(call, snapshot=commit, access=access, before_attempt=bench.start_clean))
+    if outcome.answer is None:
+        raise Failed(
+            "The executor did not finish. What it had written is kept.", "If the plan is at fault: okstra revise"
+        )
+    return outcome.answer
+
+
+def _stuck(attempts: list[Attempt]) -> bool:
+    """A fix round that changed nothing would only be repeated."""
+    return len(attempts) > 1 and attempts[-1].round.commit == attempts[-2].round.commit
+
+
+def _result(run: Run, given: StageInputs, start: Start, attempts: list[Attempt]) -> Implementation:
+    last = attempts[-1]
+    verified = last.verification is not None and cross_checked(last.verification)
+    accepted_by = _users_word(run, given, last) if last.round.blockers and last.tried.files else None
+    settled = bool(accepted_by) or (verified and not last.round.blockers)
+    return Implementation(
+        stage=given.stage.number,
+        title=given.stage.title,
+        key=given.key,
+        branch=start.branch,
+        base_commit=start.base,
+        commit=last.round.commit,
+        tag=exit_tag(run.files.task, given.stage.number) if settled else None,
+        accepted_by=accepted_by,
+        failed_on_base=start.failed_on_base,
+        files=[change.but(patch="") for change in last.tried.files],
+        rounds=[attempt.round for attempt in attempts],
+    )
+
+
+def _users_word(run: Run, given: StageInputs, last: Attempt) -> str | None:
+    """Verifiers can be wrong and old failures unrelated, so the user can overrule. Until they do, it stays blocked."""
+    number, name = given.stage.number, short_name(run.files.task)
+    question = Question(
+        key=f"settle:{number}:{last.round.commit}",
+        kind="blocked-stage",
+        statement=f"Stage {number} is still blocked. Settle it all the same?",
+        detail="\n".join(last.round.blockers),
+        options=[
+            Option(
+                id="accept",
+                label="Settle it as it is",
+                effect=f"`okstra resume {name}` then settles it with no new call. Final verification still runs.",
+                disposition=Disposition.ACCEPT_RISK,
+            ),
+        ],
+        origin=run.profile.name,
+        question_class=QuestionClass.CORRECTNESS_CRITICAL,
+        blocks_approval=False,
+        assumption=f"It stays blocked, and `okstra next {name}` tries again.",
+    )
+    (asked,) = ask(run, [question])
+    return asked.id if asked.answer and asked.answer.disposition is Disposition.ACCEPT_RISK else None

@@ -1,0 +1,74 @@
+"""Only the very commit that was accepted is handed off."""
+
+from okstra.lead.phase import Intake
+from okstra.model.errors import Refused
+from okstra.model.record import Record
+from okstra.phases.final_verification.model import Acceptance, FinalVerification
+from okstra.phases.final_verification.rules import accepts, conditions_question
+from okstra.phases.implementation_planning.approval import approved_plan
+from okstra.phases.release_handoff.model import Choice, Offer
+from okstra.phases.release_handoff.pr_text import pr_text
+from okstra.rules.text import one_line
+from okstra.store.catalog import short_name
+from okstra.store.layout import TaskFiles
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_record
+from okstra.store.tasks import published_runs
+from okstra.store.text import read_text
+from okstra.workspace.branches import Branches
+from okstra.workspace.provenance import refuse_tracked_run
+from okstra.workspace.remotes import default_base, push_remote
+
+
+def offer(intake: Intake) -> Offer:
+    task, (verified, record) = intake.task, accepted_verification(intake.task)
+    approved, repository = approved_plan(task), Branches(task).repository
+    path, title = intake.settings.pr_template_path, one_line(intake.brief.title, 120)
+    template = read_text(task.project.root / path, "the PR template") if path else None
+    summary = record.human_summary or title
+    return Offer(
+        branch=verified.branch,
+        commit=verified.commit,
+        base_branch=_base_branch(task, verified.branch) or default_base(repository).removeprefix("origin/"),
+        remote=push_remote(repository),
+        summary=summary,
+        title=title,
+        pr_text=pr_text(template, title, summary, approved.plan, verified),
+        question_key=_question_key(task, verified.commit),
+        caveats=record.caveats,
+    )
+
+
+def accepted_verification(task: TaskFiles) -> tuple[FinalVerification, Record]:
+    """The latest verification of the whole task, and its record."""
+    verify = f"okstra run --task-key {short_name(task)} --task-type final-verification"
+    for files in published_runs(task, "final-verification"):
+        record = read_record(files.record)
+        verified = record.deliverable(FinalVerification)
+        if verified and verified.stage is None:
+            refuse_tracked_run(files)
+            _refuse_unless_accepted(task, verified)
+            if Branches(task).require_task_branch().tip != verified.commit:
+                raise Refused(f"{verified.branch} has changed since it was verified.", f"Verify it again: {verify}")
+            return verified, record
+    raise Refused(f"The whole of {short_name(task)} has not been verified.", f"Once its stages are settled: {verify}")
+
+
+def _refuse_unless_accepted(task: TaskFiles, verified: FinalVerification) -> None:
+    if verified.verdict is Acceptance.BLOCKED:
+        raise Refused("The latest verification is blocked.", f"Go on with: okstra next {short_name(task)}")
+    key = conditions_question(verified).key
+    if verified.conditions and not any(each.key == key and accepts(each) for each in QuestionLedger(task).all()):
+        raise Refused("You have not accepted the verification's conditions.", f"See: okstra answer {short_name(task)}")
+
+
+def _base_branch(task: TaskFiles, own: str) -> str | None:
+    """The branch that the user was on when they planned. A fix cycle's plan was made on the task's own."""
+    planned_on = (read_record(f.record).header.snapshot.branch for f in published_runs(task, "implementation-planning"))
+    return next((branch for branch in planned_on if branch not in (None, own)), None)
+
+
+def _question_key(task: TaskFiles, commit: str) -> str:
+    """Whoever stopped short of a pull request is asked again next time; whoever chose one is not."""
+    earlier = [each.answer for each in QuestionLedger(task).all() if each.key.startswith(f"hand-off:{commit}")]
+    return f"hand-off:{commit}:{sum(bool(answer and answer.option != Choice.PULL_REQUEST) for answer in earlier)}"

@@ -1,0 +1,60 @@
+"""The text of the pull request, from the verification's record and the project's template."""
+
+import re
+from collections.abc import Sequence
+
+from okstra.model.blocks import Block, Bullets, Mono, Paragraph
+from okstra.model.plan import PlanBody
+from okstra.phases.final_verification.model import FinalVerification
+from okstra.report.markdown import draw_blocks
+from okstra.report.sections.checks import checks_table
+
+_DEFAULT = """\
+{{summary}}
+
+## Changes
+
+{{changes}}
+
+## Requirements
+
+{{requirements}}
+
+## Verification
+
+{{verification}}
+
+## Risks
+
+{{risks}}
+"""
+_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_LONGEST = 60_000
+
+
+def pr_text(template: str | None, title: str, summary: str, plan: PlanBody, verified: FinalVerification) -> str:
+    """A template with none of the placeholders, such as a repository's own checklist, follows the usual text."""
+    risks = [
+        *(f"Accepted condition: {each.text}" for each in verified.conditions),
+        *(r.text for r in verified.residual_risks),
+    ]
+    parts: dict[str, Sequence[Block]] = {
+        "title": [Paragraph(title)],
+        "summary": [Paragraph(summary)],
+        "changes": [
+            Bullets([[stage.title, *(Mono(file.path) for file in stage.files)] for stage in plan.stages], True)
+        ],
+        "requirements": [Bullets([f"{row.statement} ({row.status})" for row in plan.requirement_coverage])],
+        "verification": [Paragraph(["Run by okstra on", Mono(verified.commit[:12])]), checks_table(verified.checks)[0]],
+        "risks": [Bullets(risks) if risks else Paragraph("The verification left none.")],
+    }
+    if not parts.keys() & set(_PLACEHOLDER.findall(template or "")):
+        template = f"{_DEFAULT}\n{template or ''}"
+    text = _PLACEHOLDER.sub(
+        lambda found: draw_blocks(parts[found[1]]) if found[1] in parts else found[0], template or ""
+    )
+    return (
+        text.strip() + "\n"
+        if len(text) <= _LONGEST
+        else f"{text[:_LONGEST]}\n\n(GitHub takes no more; the report has the rest.)\n"
+    )

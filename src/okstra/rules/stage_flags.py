@@ -1,0 +1,44 @@
+"""What a stage changed that its plan did not lead anyone to expect."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from okstra.model.checks import Flag, FlagKind
+from okstra.model.diff import FileChange
+from okstra.model.plan import Stage
+
+_TEST_FILE = re.compile(
+    r"(^|/)(tests?|__tests__|specs?|testing)/|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py|pytest\.ini)$"
+    r"|[._-](tests?|spec)\.\w+$|[a-z]Tests?\.\w+$"
+)
+_CHECKS = re.compile(r"\b(assert\w*|expect\w*|raises|should|require|verify)\b|\bt\.(Error|Fatal)", re.IGNORECASE)
+_SWITCHES_OFF = re.compile(
+    r"\b(skip\w*|xfail|expectedFailure|xit|xdescribe|collect_ignore\w*)\b|\.only\(|@(Ignore|Disabled)|#\[ignore"
+    r"|^\s*return\s*;?\s*$|\bexit\(0\)",
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"\s*(#(?!\[)|//|/\*)")
+
+
+def flags_of(stage: Stage, changes: Sequence[FileChange]) -> list[Flag]:
+    planned = {file.path for file in stage.files}
+    return [flag for change in changes for flag in _flags(change, planned)]
+
+
+def _flags(change: FileChange, planned: set[str]) -> Iterator[Flag]:
+    was = change.old_path or change.path
+    in_plan = bool({change.path, was} & planned)
+    if change.status != "added" and _TEST_FILE.search(was):
+        yield Flag(kind=FlagKind.WEAKENED_TEST if _weakens(change) else FlagKind.EDITED_TEST, path=was, planned=in_plan)
+    elif not in_plan:
+        yield Flag(kind=FlagKind.OUTSIDE_PLAN, path=change.path, planned=False)
+
+
+def _weakens(change: FileChange) -> bool:
+    """It drops or rewrites a check, switches a test off, or moves the file to where no runner looks."""
+    hunks = change.patch.partition("\n@@")[2].split("\n")
+    removed, added = (
+        {line[1:].strip() for line in hunks if line.startswith(sign) and not _COMMENT.match(line[1:])} for sign in "-+"
+    )
+    gone = change.status == "deleted" or not _TEST_FILE.search(change.path)
+    return gone or any(map(_CHECKS.search, removed - added)) or any(map(_SWITCHES_OFF.search, added - removed))
