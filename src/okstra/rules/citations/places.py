@@ -78,7 +78,7 @@ _PLACE = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_URL_PLACE = re.compile(rf"(?P<path>[^?#]{{1,600}}?){_SUFFIX}", re.VERBOSE)
+_URL_PLACE = rf"(?x)(?P<path>[^?#]{{1,600}}?){_SUFFIX}"  # slow to compile, and seldom needed
 _LAST_BREAK = re.compile(rf"(?!{_PATH_CHARACTER}).({_PATH_CHARACTER}*+)$")
 _PLAIN_PATH = re.compile(f"{_PATH_CHARACTER}*+")
 _RANGES = re.compile(_RANGE)
@@ -90,7 +90,7 @@ def mentions(text: str) -> Iterator[Mention]:
     while found := _PLACE.search(text, position):
         position = found.end()
         if found["url"]:
-            if place := _URL_PLACE.match(text, found.start(), found.end()):
+            if place := re.compile(_URL_PLACE).match(text, found.start(), found.end()):
                 yield Mention(*place.span(), place.start(), place["path"], _suffix_lines(place), "url")
         elif found["traced"]:
             yield Mention(
