@@ -5,7 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.scripted import AGREE, CART, FAILURE, finding, record_of
+from tests.support.planning import drafts, plan_it
+from tests.support.plans import draft, stage
+from tests.support.scripted import AGREE, CART, FAILURE, finding, finds, record_of
 
 ANSWER = json.dumps({"findings": [finding("Weight is None")]})
 
@@ -90,6 +92,26 @@ def test_a_whole_review_can_be_handed_off_call_by_call(world, agents):
 
     assert (done.returncode, answers) == (0, {})
     assert "F-001  confirmed" in done.stdout
+
+
+@pytest.mark.slow
+def test_the_edits_of_a_handed_off_executor_survive_the_wait(world, pair):
+    world.configure(
+        'sandbox = false\nworkers = "alpha,beta,report-writer"\n[providers.host]\nrunner = "native-session"'
+    )
+    pair.script("alpha", write=drafts(draft(stage(1))))
+    plan_it(world, "--no-plan-verification")
+    world.okstra("approve", "--yes")
+    for verifier in ("alpha", "beta"):
+        pair.script(verifier, analyse=finds())
+
+    papers = paths_in(world.okstra("next", "--executor", "host", code=3).stderr)
+    (papers["folder"] / "part1.py").write_text("print(1)\n")
+    world.okstra("resume", code=3)
+    papers["answer"].write_text('{"summary": "Written."}')
+    work = record_of(world.json("resume"))["implementation"]
+
+    assert world.git("show", f"{work['tag']}:part1.py") == "print(1)"
 
 
 def test_a_new_run_does_not_take_the_answer_to_an_earlier_one(hand_off):

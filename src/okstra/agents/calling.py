@@ -19,6 +19,7 @@ from okstra.agents.sitting import Sitting
 from okstra.agents.ticker import Ticker
 from okstra.agents.verdict import Verdict, deserves_retry, judge, retry_prompt
 from okstra.model.calls import A, Call, Cause
+from okstra.model.roster import RunnerKind
 from okstra.rules import text
 from okstra.store.files import file_digest, write_file
 
@@ -90,7 +91,9 @@ class Calling(Generic[A]):
 
     async def _attempt(self, first_failure: Problem | None) -> Verdict[A]:
         prompt = retry_prompt(self._prompt, first_failure) if first_failure else self._prompt
-        if self._call.before_attempt:
+        # Once a call is handed off, what lies in the worktree is the work of whoever answers it.
+        handed_off = self._call.worker.runner is RunnerKind.NATIVE_SESSION and self._history.attempts
+        if self._call.before_attempt and not handed_off:
             await asyncio.to_thread(self._call.before_attempt)
         async with self._guard.folder_for(self._call) as workdir:
             begun = self._begin(prompt, is_retry=first_failure is not None)

@@ -24,6 +24,7 @@ GLOBAL_ONLY = (
     "allowed_mcp_servers",
     "prove",
     "runner",
+    "panes",
     "sandbox",
     "allow_network",
 )
