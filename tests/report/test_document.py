@@ -3,7 +3,7 @@ import pytest
 from okstra.model import blocks as b
 from okstra.model.findings import Standing
 from okstra.report.html import render_html
-from okstra.report.words import duration
+from okstra.rules.text import duration
 from tests.report.reading import read_html
 from tests.support.records import call, cited, finding, full_deliverable, full_record, question, record, vote
 
