@@ -44,6 +44,7 @@ def test_the_same_content_gets_the_same_commit_however_it_was_staged(shop, world
     head = world.commit({"a.py": "1"})
     world.write({"a.py": "2"})
     first = shop.snapshot()
+    world.write({".okstra/tasks/run.json": ""})
     world.git("add", "-A")
     monkeypatch.setenv("GIT_AUTHOR_NAME", "Someone")
     monkeypatch.setenv("TZ", "Asia/Seoul")
@@ -60,6 +61,17 @@ def test_staged_work_stays_readable_after_the_user_has_dropped_it(shop, world):
     world.git("reset", "-q", "--hard")
     world.git("gc", "-q", "--prune=now")
     assert shop.files(snapshot) == {"a.py": "2"}
+
+
+def test_objects_that_came_with_the_repository_are_not_believed(shop, world):
+    world.commit({"a.py": "1"})
+    world.write({"a.py": "2"})
+    snapshot = shop.snapshot()
+    world.git("add", "-f", ".okstra/objects")
+    with pytest.raises(Refused, match="not on this machine"):
+        shop.files(snapshot)
+    with pytest.raises(Refused, match="came with the repository"):
+        shop.snapshot()
 
 
 def test_work_that_is_left_out_is_counted(shop, world, monkeypatch):

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -248,3 +250,42 @@ def test_a_push_sends_the_task_branch_alone_and_never_forces(task, world):
     with pytest.raises(Failed, match="never forces"):
         push(task, tip)
     assert world.git("rev-parse", "fix/cart", cwd=remote) == theirs
+
+
+WORK = """
+from pathlib import Path
+from okstra.store.layout import Project
+from okstra.workspace.integration import integrate
+from okstra.workspace.stages import stage_worktree
+task = Project(Path.cwd(), "shop").task("bugs", "cart")
+for number in (1, 2):
+    with stage_worktree(task, number) as stage:
+        stage.start_clean()
+        (stage.path / f"{number}.py").write_text("done")
+        stage.branches.tag_exit(number, stage.commit_all("Stage"))
+assert integrate(task, [1, 2], base_branch="main").unreleased == {}
+"""
+
+
+@pytest.mark.slow
+def test_a_kill_after_any_step_that_writes_loses_nothing(task, world):
+    """Git is wrapped so as to kill its caller after the first write of each kind, wherever that comes."""
+    real, seen = (world.bin / "git").resolve(), world.folder / "seen"
+    seen.mkdir()
+    (world.bin / "git").unlink()
+    (world.bin / "git").write_text(f"""#!/bin/sh
+'{real}' "$@"; code=$?
+case $1 in update-ref) kinds='1 2 3 4 5 6 7 8 9';; worktree|symbolic-ref|read-tree|*-tree) kinds='1 2';; esac
+for n in $kinds; do mkdir '{seen}'/$1-$n 2>/dev/null && kill -9 $PPID && break; done
+exit $code
+""")
+    (world.bin / "git").chmod(0o755)
+    endings = []
+    while not endings or endings[-1] == -9:
+        endings.append(subprocess.run([sys.executable, "-c", WORK], check=False).returncode)
+    (world.bin / "git").unlink()
+    (world.bin / "git").symlink_to(real)
+    assert (len(endings) > 15, endings[-1]) == (True, 0)
+    assert {"1.py": "done", "2.py": "done"}.items() < files_of(world, "fix/cart").items()
+    assert len(world.git("worktree", "list").splitlines()) == 1
+    assert world.git("status", "--porcelain", "--branch") == "## main"

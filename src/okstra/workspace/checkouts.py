@@ -14,7 +14,7 @@ from okstra.workspace.registry import Reservation
 
 # Files are checked out byte for byte, so that workers see exactly what their citations are checked against.
 _VERBATIM = "* -text -ident -working-tree-encoding\n"
-_FAST = {"checkout.workers": "0", "core.excludesFile": "", "core.fsync": "none"}
+_FAST = {"core.excludesFile": "", "core.fsync": "none"}
 
 
 def git_over(top: Path, objects: Objects) -> Git:

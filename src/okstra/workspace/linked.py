@@ -14,10 +14,7 @@ from okstra.workspace.registry import open_registry
 from okstra.workspace.repository import Repository
 
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
-_WHOLE_AND_PLAIN = {
-    **dict.fromkeys(("core.sparseCheckout", "core.splitIndex", "core.untrackedCache", "core.safecrlf"), "false"),
-    "checkout.workers": "0",
-}
+_WHOLE_AND_PLAIN = {f"core.{key}": "false" for key in ("sparseCheckout", "splitIndex", "untrackedCache", "safecrlf")}
 
 
 class LinkedWorktree:

@@ -10,7 +10,7 @@ from pathlib import Path
 from okstra.model.errors import Refused
 from okstra.store.layout import Project
 from okstra.workspace.folders import remove, scratch_folder
-from okstra.workspace.git import Git, GitFailed
+from okstra.workspace.git import Git, GitFailed, is_tracked
 from okstra.workspace.repository import Repository, find_repository, nested_repository
 
 LINK, SUBMODULE = "120000", "160000"
@@ -20,6 +20,13 @@ _NO_SETTINGS = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
 def snapshot_objects(project: Project) -> Path:
     """Uncommitted work is kept with the project, so that its runs can be resumed wherever it is moved."""
     return project.folder / "objects"
+
+
+def has_planted_objects(project: Project) -> bool:
+    """Git believes an object's name, so objects that came with a repository could stand in for its real code."""
+    return snapshot_objects(project).exists() and (
+        is_tracked(project.root, ".okstra/objects") or (project.folder / ".git").exists()
+    )
 
 
 def private_git(git_dir: Path) -> Git:
@@ -53,6 +60,7 @@ class Objects:
         self.top = self.repository.top if self.repository else project.root
         self.prefix = self.repository.prefix if self.repository else ""
         self.lenders = [self.repository.common_dir] if self.repository else []
+        self._snapshots = [] if has_planted_objects(project) else [snapshot_objects(project)]
         self.git = private_git(git_dir)
         self.lay_out(git_dir)
 
@@ -68,7 +76,7 @@ class Objects:
         self._write_alternates(git_dir)
 
     def _write_alternates(self, git_dir: Path) -> None:
-        folders = [*(lender / "objects" for lender in self.lenders), snapshot_objects(self.project)]
+        folders = [*(lender / "objects" for lender in self.lenders), *self._snapshots]
         listed = b"".join(bytes(folder) + b"\n" for folder in folders if folder.is_dir())
         (git_dir / "objects/info/alternates").write_bytes(listed)
 

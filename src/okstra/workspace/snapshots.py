@@ -6,15 +6,17 @@ import threading
 from collections.abc import Collection
 from contextlib import ExitStack
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
+from okstra.store.files import write_file
 from okstra.store.layout import Project
 from okstra.store.text import decode
 from okstra.workspace import lfs
 from okstra.workspace.git import readable
-from okstra.workspace.objects import LINK, SUBMODULE, Entry, open_objects, snapshot_objects
+from okstra.workspace.objects import LINK, SUBMODULE, Entry, has_planted_objects, open_objects, snapshot_objects
 from okstra.workspace.repository import Repository, find_repository
 from okstra.workspace.uncommitted import LARGEST_NEW_FILE, Work, commit_work, find_work
 
@@ -32,7 +34,7 @@ def take_snapshot(project: Project, *, base_ref: str | None, uncommitted: bool) 
     snapshot, work = _survey(repository, base_ref, uncommitted)
     if not snapshot.uncommitted:
         return snapshot
-    commit = commit_work(work, snapshot_objects(project), work.head)
+    commit = commit_work(work, _own_store(project), work.head)
     with open_objects(project) as objects:  # an edit can undo what was staged, so ask what really differs
         differing = objects.git.fields("diff-tree", "-r", "-z", "--name-only", snapshot.commit, commit)
     return snapshot.but(commit=commit, uncommitted=_from_root(differing, repository))
@@ -68,6 +70,17 @@ def _survey(repository: Repository, base_ref: str | None, uncommitted: bool) -> 
     return snapshot, work
 
 
+def _own_store(project: Project) -> Path:
+    store = snapshot_objects(project)
+    if has_planted_objects(project):
+        raise Refused(
+            f"{store} came with the repository, so okstra cannot keep work in it.", "Remove it with git rm -r."
+        )
+    if not (store / ".gitignore").exists():
+        write_file(store / ".gitignore", "*\n", sync=False)
+    return store
+
+
 def _from_root(paths: list[str], repository: Repository) -> list[str]:
     return [readable(posixpath.relpath(path, repository.prefix) if repository.prefix else path) for path in paths]
 
@@ -90,7 +103,7 @@ def _snapshot_of_folder(project: Project) -> Snapshot:
         (objects.git_dir / "info/exclude").write_text("\n".join(_NEVER_SOURCE))
         (objects.git_dir / "objects/info/alternates").unlink()
         work = find_work(Repository(project.root.resolve(), objects.git_dir, objects.git_dir, "sha1"), None)
-        return Snapshot(commit=commit_work(work, snapshot_objects(project), None), base_commit=None, unseen=work.unseen)
+        return Snapshot(commit=commit_work(work, _own_store(project), None), base_commit=None, unseen=work.unseen)
 
 
 class SnapshotFiles:

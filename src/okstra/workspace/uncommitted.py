@@ -131,7 +131,6 @@ def commit_work(work: Work, store: Path, parent: str | None) -> str:
     """A commit of the checkout as it stands, written to `store`. The same content always gets the same id."""
     if parent and parent == work.head and not work.paths:
         return parent
-    store.mkdir(parents=True, exist_ok=True)
     with scratch_folder() as scratch:
         git = _writing_to(store, work, scratch / "index")
         _stage(git, work, store)
