@@ -83,7 +83,10 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
     finally:
         if run:
             with suppress(Failed):  # a full disk has been reported already
-                run.keep("team-state", TeamState(roster=run.roster, calls=run.agents.reports()))
+                run.keep(
+                    "team-state",
+                    TeamState(roster=run.roster, calls=run.agents.reports(), complete=progress.is_complete),
+                )
 
 
 def _mark_running(files: RunFiles, manifest: RunManifest) -> None:

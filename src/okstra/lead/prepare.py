@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from okstra.agents.dispatcher import Dispatcher
 from okstra.agents.redaction import RedactedFiles, Redactor
@@ -10,11 +10,11 @@ from okstra.lead.briefing import Briefing
 from okstra.lead.phase import Phase
 from okstra.lead.progress import Progress
 from okstra.lead.run import Run
-from okstra.model.code import CommandResult
+from okstra.model.code import CommandResult, Workplace
 from okstra.model.errors import Failed
 from okstra.model.events import Notice
 from okstra.model.evidence import BRIEF, REPRO_OUTPUT, Files
-from okstra.model.manifest import RunManifest
+from okstra.model.manifest import Inputs, RunManifest
 from okstra.model.questions import User
 from okstra.model.record import Caveat
 from okstra.model.settings import Settings
@@ -27,6 +27,20 @@ from okstra.workspace.commands import run_command
 from okstra.workspace.snapshots import SnapshotFiles
 from okstra.workspace.worktrees import Worktree
 
+WORKPLACE = "workplace"
+
+
+@dataclass(frozen=True)
+class Means:
+    """All through which a run touches the world. A replay brings its own."""
+
+    settings: Settings
+    worktree: Worktree
+    agents: Dispatcher
+    progress: Progress
+    questions: QuestionLedger
+    user: User | None
+
 
 @asynccontextmanager
 async def prepared(
@@ -34,7 +48,8 @@ async def prepared(
 ) -> AsyncIterator[Run]:
     task, settings = files.task, with_definitions(manifest.settings)
     inputs = read_inputs(task, manifest)
-    with phase.worktree(task, manifest) as worktree, SnapshotFiles(task.project, manifest.snapshot.commit) as code:
+    with phase.worktree(task, manifest) as worktree:
+        progress.keep(WORKPLACE, Workplace(folder=str(worktree.path), commit=worktree.commit, notes=worktree.notes))
         for note in worktree.notes:
             progress(Notice(text=note))
         deadline = settings.timeout or 60 * phase.profile.deadline_minutes
@@ -43,9 +58,20 @@ async def prepared(
         )
         if phase.profile.sets_up:
             await _set_up(worktree, settings, progress)
-        repro = await _reproduce(manifest.options.repro, agents, worktree, settings, progress)
-        given = inputs.phase_inputs(phase.inputs_type) if phase.inputs_type else None
-        briefing = Briefing(phase.profile, inputs, manifest.options, settings, given, repro)
+        means = Means(settings, worktree, agents, progress, QuestionLedger(task), user)
+        async with run_with(means, phase, files, manifest, inputs) as run:
+            yield run
+
+
+@asynccontextmanager
+async def run_with(
+    means: Means, phase: Phase, files: RunFiles, manifest: RunManifest, inputs: Inputs
+) -> AsyncIterator[Run]:
+    worktree = means.worktree
+    repro = await _reproduce(manifest.options.repro, means.agents, worktree, means.settings, means.progress)
+    given = inputs.phase_inputs(phase.inputs_type) if phase.inputs_type else None
+    briefing = Briefing(phase.profile, inputs, manifest.options, means.settings, given, repro)
+    with SnapshotFiles(files.task.project, manifest.snapshot.commit) as code:
         yield Run(
             files=files,
             manifest=manifest,
@@ -54,10 +80,10 @@ async def prepared(
             commit=manifest.snapshot.commit,
             code=code,
             checker=_checker(briefing, worktree, code),
-            agents=agents,
-            progress=progress,
-            questions=QuestionLedger(task),
-            user=user,
+            agents=means.agents,
+            progress=means.progress,
+            questions=means.questions,
+            user=means.user,
             caveats=[Caveat(kind="incomplete-code", text=note) for note in worktree.notes],
         )
 

@@ -16,7 +16,6 @@ from okstra.model.record import Caveat
 from okstra.model.roster import Roster, Worker
 from okstra.model.settings import Settings
 from okstra.rules.citations import Checker
-from okstra.store.files import write_model
 from okstra.store.layout import RunFiles
 from okstra.store.questions import QuestionLedger
 from okstra.workspace.worktrees import Worktree
@@ -71,7 +70,7 @@ class Run:
 
     def keep(self, name: str, state: Model) -> None:
         """Write a step's result under `state/`, for people and tools. A run never reads it back."""
-        write_model(self.files.state(name), state, sync=False)
+        self.progress.keep(name, state)
 
     def call(
         self,

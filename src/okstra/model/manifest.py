@@ -92,3 +92,5 @@ class TeamState(Model):
 
     roster: Roster
     calls: list[CallReport]
+    complete: bool = False
+    """The sitting got to its very end."""
