@@ -8,7 +8,7 @@ import pytest
 from okstra.app.tasks import find_task, project_at
 from okstra.workspace.registry import reservations
 from okstra.workspace.stages import open_task_branch, stage_worktree
-from tests.support.scripted import FAILURE
+from tests.support.scripted import FAILURE, finding, finds, record_of
 
 pytestmark = pytest.mark.slow
 
@@ -85,3 +85,18 @@ def test_clean_keeps_a_stage_whose_project_it_cannot_find_until_it_is_run_there(
     assert [each.path for each in reservations()] == [stage.path]
     assert world.okstra("clean", "--yes", cwd=moved).stdout.endswith("Removed 1 worktree.\n")
     assert len(world.git("worktree", "list", cwd=moved).splitlines()) == 1
+
+
+def test_a_run_reproduces_and_proves_in_a_c_locale_in_an_oddly_named_folder(world, pair):
+    world.provide("bwrap")
+    world.root = world.root.rename(world.folder / "내 가게 (old)")
+    world.write({"새 파일.py": "raise ValueError('무게')"})
+    proof = {
+        "files": [{"path": "검사.py", "content": "import cart; cart.total([None])"}],
+        "command": ["python3", "검사.py"],
+    }
+    pair.script("alpha", analyse=finds(finding("Weight is None", proof=proof)))
+    result = world.json("run", FAILURE, "--prove", "--repro", "python3 '새 파일.py'", env={"LC_ALL": "C"})
+    assert 'File "새 파일.py", line 1' in pair.calls("analyse")[0].prompt
+    [proved] = [each["proof"] for each in record_of(result)["crossVerification"]["findings"]]
+    assert (proved["status"], 'File "cart.py", line 2' in proved["output"]) == ("reproduced", True)

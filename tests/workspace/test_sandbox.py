@@ -174,6 +174,7 @@ def test_a_node_project_loads_its_modules_and_the_stages_code(validate, world):
 
 
 def test_validation_reads_the_history_but_neither_changes_it_nor_sees_the_remotes(validate, world):
+    world.git("init", "-q", "--object-format=sha256")
     world.commit({"a": "checkout"}, "First")
     world.git("remote", "add", "origin", "https://hush@example.invalid/shop")
     command = "git log --reverse --format=%s | head -1; git remote -v; git tag t 2>/dev/null || echo refused"

@@ -83,6 +83,15 @@ def test_work_that_is_left_out_is_counted(shop, world, monkeypatch):
     assert (shop.snapshot().uncommitted, shop.snapshot().unseen) == (["a.py"], 1)
 
 
+@pytest.mark.parametrize("home", ["shop/cache", "."])
+def test_okstras_home_may_lie_in_the_checkout_or_around_it(shop, world, monkeypatch, home):
+    monkeypatch.setenv("OKSTRA_HOME", str(world.folder / home))
+    world.commit({"a.py": "1"})
+    world.write({"b.py": "2"})
+    with shop.worktree():
+        assert shop.snapshot().uncommitted == ["b.py"]
+
+
 def test_a_preview_has_the_same_counts_and_writes_nothing(shop, world):
     head = world.commit({"a.py": "1"})
     world.write({"b.py": "2"})

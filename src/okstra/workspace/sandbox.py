@@ -13,7 +13,7 @@ from pathlib import Path
 from okstra.rules.text import one_line
 from okstra.store.layout import okstra_home
 from okstra.workspace.environment import Site, is_environment
-from okstra.workspace.repository import find_repository
+from okstra.workspace.repository import Repository, find_repository
 from okstra.workspace.toolchains import IN_HOME, interpreter_paths, system_paths, toolchain_paths
 
 _PASSED = re.compile(
@@ -22,7 +22,9 @@ _PASSED = re.compile(
 )
 _PASSED_WITH_NETWORK = re.compile(r"(?i)(https?|no)_proxy$")
 _ISOLATED = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
-_HISTORY = ("objects", "refs", "packed-refs", "HEAD", "shallow", "worktrees")  # not config, where tokens end up
+_REPLACED = (Path("/"), Path("/tmp"))
+_OFFLINE = {"UV_NO_SYNC": "1", "npm_config_offline": "true"}  # or `uv run` and `npx` would wait for a registry
+_HISTORY = ("objects", "refs", "packed-refs", "reftable", "HEAD", "shallow", "worktrees")
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,18 @@ class Sandbox:
         passed = {k: v for k, v in env.items() if _PASSED.match(k) or (self.network and _PASSED_WITH_NETWORK.match(k))}
         wrap, temporary = (_seatbelt, scratch) if sys.platform == "darwin" else (_bubblewrap, Path("/tmp"))
         _furnish_home(scratch / "home", view.toolchains)
-        return [*wrap(view), *argv], passed | {"HOME": str(temporary / "home"), "TMPDIR": str(temporary)}
+        places = {"HOME": str(temporary / "home"), "TMPDIR": str(temporary)}
+        return [*wrap(view), *argv], passed | places | ({} if self.network else _OFFLINE)
 
     def _view(self, site: Site, env: Mapping[str, str], scratch: Path) -> "_View":
         private = [okstra_home().resolve(), *([site.checkout] if site.checkout else [])]
-        hidden = sorted({path for path in (Path.home().resolve(), *private) if path.is_dir() and path != Path("/")})
+        hidden = sorted({path for path in (Path.home().resolve(), *private) if path.is_dir() and path not in _REPLACED})
         folders = [Path(folder) for folder in env["PATH"].split(os.pathsep)]
         own = [folder for folder in folders if folder.is_relative_to(site.top)]
         found = toolchain_paths(set(folders) - set(own), Path.home()) + interpreter_paths(own, Path.home())
         toolchains = [path for path in found if _may_show(path, site, private, hidden)]
-        return _View(site, scratch, hidden, toolchains + (_history(site) if self.history else []), self.network)
+        repository = find_repository(site.checkout) if self.history and site.checkout else None
+        return _View(site, scratch, hidden, toolchains, repository, self.network)
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,12 @@ class _View:
     scratch: Path
     hidden: list[Path]
     toolchains: list[Path]
+    repository: Repository | None
     network: bool
+
+    @property
+    def history(self) -> list[Path]:
+        return [path for name in _HISTORY if self.repository and (path := self.repository.common_dir / name).exists()]
 
 
 def _may_show(path: Path, site: Site, private: list[Path], hidden: list[Path]) -> bool:
@@ -68,9 +77,12 @@ def _may_show(path: Path, site: Site, private: list[Path], hidden: list[Path]) -
     return is_environment(path.parent) or not any(real.is_relative_to(folder) for folder in private)
 
 
-def _history(site: Site) -> list[Path]:
-    repository = find_repository(site.checkout) if site.checkout else None
-    return [path for name in _HISTORY if repository and (path := repository.common_dir / name).exists()]
+def _bare_config(repository: Repository, file: Path) -> list[object]:
+    """In place of the real one, where tokens end up: only what git needs in order to read the repository."""
+    keys = r"^(core\.repositoryformatversion|extensions\.(objectformat|refstorage))$"
+    rows = (repository.git.maybe("config", "--local", "--get-regexp", keys) or "").splitlines()
+    file.write_text("".join(re.sub(r"(\w+)\.(\w+) (.*)", r"[\1]\n\2 = \3\n", row) for row in rows))
+    return ["--ro-bind", file, repository.common_dir / "config"]
 
 
 def _furnish_home(home: Path, toolchains: list[Path]) -> None:
@@ -91,7 +103,8 @@ def _bubblewrap(view: _View) -> list[str]:
         *(["--ro-bind", path, path] for path in system_paths()),
         ["--proc", "/proc", "--dev", "/dev", "--bind", view.scratch, "/tmp"],
         *(["--tmpfs", path] for path in view.hidden),
-        *map(_shown, _outermost(view.toolchains)),
+        *map(_shown, _outermost(view.toolchains + view.history)),
+        _bare_config(view.repository, view.scratch / ".git-config") if view.repository else [],
         ["--bind", top, top, "--ro-bind-try", top / ".git", top / ".git"],
         *(["--remount-ro", path] for path in [*view.hidden, Path("/")] if not path.is_relative_to(top)),
         ["--chdir", view.site.cwd, "--"],
@@ -119,7 +132,7 @@ def _seatbelt(view: _View) -> list[str]:
         '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
         f'(allow file-read* (literal "/") {_subpaths(system)})',
         f"(deny file-read-data {_subpaths(view.hidden)})",
-        f"(allow file-read* {_subpaths([*view.toolchains, *own])})",
+        f"(allow file-read* {_subpaths([*view.toolchains, *view.history, *own])})",
         f'(allow file-write* (literal "/dev/null") {_subpaths(own)})',
         f"(deny file-write* {_subpaths([view.site.top / '.git'])})",
     ]

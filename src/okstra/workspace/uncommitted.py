@@ -88,10 +88,14 @@ def _status(git: Git) -> list[_Change]:
 
 
 def _is_noise(change: _Change, git: Git) -> bool:
-    file = git.cwd / change.path
     if change.new:
-        return ".okstra" in change.path.split("/") or file.is_relative_to(okstra_home())
+        return ".okstra" in change.path.split("/") or _in_okstras_home(change.path, git.cwd)
     return not change.staged and "filter.lfs.clean" in git.config and _only_touched(change.path, git)
+
+
+def _in_okstras_home(path: str, top: Path) -> bool:
+    """Where that lies within the checkout, as CI often has it. A checkout may also lie within the home."""
+    return top in okstra_home().parents and (top / path).is_relative_to(okstra_home())
 
 
 def _only_touched(path: str, git: Git) -> bool:
