@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 FUZZ_SECONDS ?= 60
 
-.PHONY: agents demo test check lint pins bench fuzz soak
+.PHONY: agents demo docs test test-live check lint pins bench fuzz soak
 
 demo: .venv/installed
 	$(BIN)/okstra demo
@@ -14,6 +14,13 @@ test: .venv/installed agents
 
 check: .venv/installed
 	$(BIN)/pytest -n auto -m "not slow"
+
+# This one calls the real agents on your PATH, and you pay for it. CI never runs it.
+test-live: .venv/installed
+	$(BIN)/python tests/live/demo_bug.py $(ARGS)
+
+docs: .venv/installed
+	$(BIN)/python -m tests.docs.reference
 
 # Kill okstra this many times in mid-run, and check each resume.
 CRASHES ?= 200

@@ -7,9 +7,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 def main() -> None:
     if sys.argv[1:] == ["--version"]:  # hosts and scripts ask often, so answer before importing anything
-        from okstra import __version__
-
-        print(f"okstra {__version__}")
+        _print_version()
         return
 
     _collect_garbage_seldom()
@@ -17,6 +15,17 @@ def main() -> None:
     from okstra.cli.root import run
 
     run()
+
+
+def _print_version() -> None:
+    """Unbuffered, so that nothing is left to fail at exit if the reader has gone."""
+    import os
+    from contextlib import suppress
+
+    from okstra import __version__
+
+    with suppress(BrokenPipeError):
+        os.write(1, f"okstra {__version__}\n".encode())
 
 
 def _collect_garbage_seldom() -> None:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import click
 
+from okstra.model.errors import Refused
+
 GROUPS = {
     "Ask": ("run", "review", "check"),
     "Continue": ("next", "answer", "approve", "revise", "dismiss", "resume", "cancel"),
@@ -27,6 +29,17 @@ def every_command(root: click.Group, context: click.Context) -> str:
     for title, names in (GROUPS | {"More": tuple(rest)}).items():
         parts += [title, *(f"  {name:19} {summary}" for name, summary in _summaries(root, context, names)), ""]
     return "\n".join(parts).rstrip()
+
+
+def no_such_command(word: str, names: Iterable[str]) -> Refused:
+    import difflib
+    import shlex
+
+    if len(word.split()) > 1:
+        return Refused("That is not a command.", f"To ask the agents: okstra run {shlex.quote(word)}")
+    nearest = difflib.get_close_matches(word.lower(), list(names), n=1)
+    guess = f"Did you mean `{nearest[0]}`? " if nearest else ""
+    return Refused(f"There is no command “{word}”.", f"{guess}`okstra help --all` lists them all.")
 
 
 def _summaries(root: click.Group, context: click.Context, names: Iterable[str]) -> list[tuple[str, str]]:

@@ -53,10 +53,14 @@ def commit(project: Path, message: str) -> None:
     git(*identity, "commit", "--quiet", "--no-verify", "--message", message, cwd=project)
 
 
+def build_repository(demo: str, project: Path) -> None:
+    copy_files(Path(__file__).with_name(demo) / "repository", project)
+    git("init", "--quiet", "--initial-branch=main", cwd=project)
+    commit(project, "A small shop")
+
+
 def _build(demo: str, stage: Stage) -> None:
-    copy_files(Path(__file__).with_name(demo) / "repository", stage.project)
-    git("init", "--quiet", "--initial-branch=main", cwd=stage.project)
-    commit(stage.project, "A small shop")
+    build_repository(demo, stage.project)
     agent = {"command": [sys.executable, "-P", "-m", "okstra.app.demo.agent", demo], "read_only": True, "note": NOTE}
     # The scripted executor is a plain command, which okstra cannot confine, so the demo's own home consents to it.
     settings = {

@@ -1,6 +1,6 @@
 import click
 
-from okstra.cli.help_pages import every_command
+from okstra.cli.help_pages import every_command, no_such_command
 from okstra.cli.output import say
 
 
@@ -15,8 +15,9 @@ def command(context: click.Context, names: tuple[str, ...], everything: bool) ->
         say(every_command(about.command, about))
         return
     for name in names:
-        found = about.command.get_command(about, name) if isinstance(about.command, click.Group) else None
+        group = about.command if isinstance(about.command, click.Group) else click.Group()
+        found = group.get_command(about, name)
         if found is None:
-            raise click.UsageError(f"There is no command “{name}”; `okstra help --all` lists them.")
+            raise no_such_command(name, group.list_commands(about))
         about = click.Context(found, parent=about, info_name=name)
     say(about.get_help())
