@@ -156,6 +156,17 @@ def test_the_critics_supported_gaps_join_the_findings_and_the_rest_stay_on_recor
     assert "F-001: Weight is None" in pair.calls("critic")[0].prompt
 
 
+def test_a_gap_that_divides_the_analysers_stays_in_view_and_keeps_the_gate_in_doubt(world, pair):
+    pair.add("gamma", critic=finds(finding("A moot gap", "critical")))
+    pair.script("beta", vote=votes(moot=REFUTE))
+
+    record = checked(world, "--workers", "alpha,beta", "--critic", "gamma", "--fail-on", "critical", code=5)
+
+    assert [gap["title"] for gap in record["crossVerification"]["disputedGaps"]] == ["A moot gap"]
+    assert record["crossVerification"]["refutedGaps"] == []
+    assert "A moot gap" in world.okstra("report", "--format", "md").stdout.partition("Refuted findings")[0]
+
+
 def test_after_an_aborted_vote_the_critics_gaps_are_left_as_questions(world, pair):
     pair.add("gamma", critic=finds("A gap"))
     pair.script("beta", analyse=finds(), vote=CRASH)
@@ -174,3 +185,16 @@ def test_a_proof_is_run_and_shown_to_the_voters(world, pair):
 
     assert (first["title"], first["proof"]["status"]) == ("Proved", "reproduced")
     assert "broken42" in pair.calls("vote", "beta")[0].prompt
+
+
+def test_an_absolute_path_in_an_unconfined_workers_own_clone_is_checked(world, pair):
+    clone = world.okstra_home / "worktrees/shop/general/t.copy"
+    cites = finding("Seen in the clone", evidence=[THE_SUM | {"path": f"{clone}/cart.py"}])
+    pair.add("gamma", {"read_only": False}, analyse=finds(cites))
+
+    findings = checked(world, "--task-id", "t")["crossVerification"]["findings"]
+
+    assert pair.calls("analyse", "gamma")[0].cwd == str(clone)
+    assert {(each["evidence"][0]["path"], each["evidence"][0]["status"]) for each in findings} == {
+        ("cart.py", "verified")
+    }

@@ -20,7 +20,7 @@ FINDINGS = [
         standing=standing,
         source_items=[],
     )
-    for name, standing in [("F-001", Standing.CONFIRMED), ("F-002", Standing.DISPUTED)]
+    for name, standing in [("F-001", Standing.CONFIRMED), ("F-002", Standing.DISPUTED), ("F-003", Standing.REFUTED)]
 ]
 
 
@@ -32,6 +32,7 @@ def draft(**fields):
     ("causes", "words"),
     [
         ([cause()], "rests on no finding"),
+        ([cause("F-003")], "F-003, which was refuted"),
         ([cause("F-009")], "F-009, which does not exist"),
         ([cause("F-001", downstreamOf=["RC-9"])], "RC-9, which does not exist"),
         ([cause("F-001"), cause("F-002")], "RC-1 more than once"),

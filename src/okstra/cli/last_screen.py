@@ -63,21 +63,22 @@ def _show_record(record: Record) -> None:
 
 
 def _show_findings(verification: CrossVerification) -> None:
-    if not verification.findings:
+    findings = verification.in_view
+    if not findings:
         return
     say()
-    standing = [finding for finding in verification.findings if finding.standing is not Standing.REFUTED]
+    standing = [finding for finding in findings if finding.standing is not Standing.REFUTED]
     for finding in standing[:_MOST_LISTED]:
         say(
             f"  {finding.finding_id}  {_labels(finding, verification.self_checked)}",
             tone="good" if finding.standing.upheld else "warn",
         )
         say_wrapped(one_line(finding.title, 240), first=" " * 9)
-    say_wrapped(f"{tally(verification.findings)}.", first="  ")
+    say_wrapped(f"{tally(verification)}.", first="  ")
 
 
 def _labels(finding: Finding, self_checked: bool) -> str:
-    standing = f"{finding.standing} (self-checked)" if self_checked and finding.standing.upheld else finding.standing
+    standing = finding.standing.shown_as(self_checked)
     place = finding.evidence[0].label if finding.evidence else ""
     marks = (
         ["reproduced"] * finding.reproduced

@@ -28,4 +28,4 @@ def _budget(most_calls: int, settings: Settings) -> str:
         *([f"about ${settings.max_cost:.2f}"] if settings.max_cost else []),
     ]
     capped = f" It pauses at {' or '.join(caps)}." if caps else ""
-    return f"At most {counted(most_calls, 'call')}; one that fails is tried once more.{capped}"
+    return f"At most {counted(most_calls, 'call')}, and one more for each retry or answer of yours.{capped}"

@@ -11,7 +11,7 @@ from okstra.lead.together import together
 from okstra.lead.vote import Docket, hold_vote
 from okstra.model.convergence import Action, Converged, ConvergenceConfig, Group, Groups, Participant, WorkState
 from okstra.model.events import Activity
-from okstra.model.findings import CrossVerification
+from okstra.model.findings import CrossVerification, Standing
 from okstra.rules import convergence
 from okstra.rules.findings import settle, settle_unsupported_gaps
 from okstra.rules.grouping import make_groups
@@ -75,5 +75,6 @@ def _settled(run: Run, analyses: Analyses, grouped: Grouped, docket: Docket, con
         self_checked=len({worker.vendor for worker in analyses.workers}) == 1,
         statements=analyses.statements,
         findings=settle(converged, sources, docket.votes, docket.proofs),
-        refuted_gaps=[gap for gap in unsupported if not gap.unverified],
+        disputed_gaps=[gap for gap in unsupported if gap.standing in (Standing.DISPUTED, Standing.NOT_CONFIRMED)],
+        refuted_gaps=[gap for gap in unsupported if gap.standing is Standing.REFUTED],
     )

@@ -101,7 +101,7 @@ def _checker(briefing: Briefing, worktree: Worktree, code: Files, base: Files | 
     code, base = RedactedFiles(code, redact), RedactedFiles(base, redact) if base else None
     documents = {BRIEF: redact(briefing.inputs.brief.text)}
     documents |= {REPRO_OUTPUT: briefing.repro.output} if briefing.repro else {}
-    return Checker(code, base=base, documents=documents, roots=[str(worktree.path)])
+    return Checker(code, base=base, documents=documents, roots=worktree.roots)
 
 
 async def _set_up(worktree: Worktree, settings: Settings, progress: Progress) -> None:

@@ -19,6 +19,12 @@ class Standing(Word):
     UNVERIFIED = "unverified"
     REFUTED = "refuted"
 
+    def shown_as(self, self_checked: bool) -> str:
+        """Agents of one vendor cannot confirm each other."""
+        if self_checked and self.upheld:
+            return "self-checked" if self is Standing.CONFIRMED else "self-checked with reservations"
+        return self.value
+
     @property
     def upheld(self) -> bool:
         return self in (Standing.CONFIRMED, Standing.MOSTLY_CONFIRMED)
@@ -110,5 +116,11 @@ class CrossVerification(Model):
     statements: list[Statement] = []
     findings: list[Finding] = []
     """Strongest first."""
+    disputed_gaps: list[Finding] = []
+    """What the critic raised and the analysers neither upheld nor refuted. Nothing is built on these."""
     refuted_gaps: list[Finding] = []
     """What the critic said was missing and the analysers did not support."""
+
+    @property
+    def in_view(self) -> list[Finding]:
+        return [*self.findings, *self.disputed_gaps]

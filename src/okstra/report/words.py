@@ -24,19 +24,14 @@ _MEANINGS = {
     Standing.UNVERIFIED: "No other agent gave a verdict. It may be true or false.",
     Standing.REFUTED: "Contradicted by the code, or rejected by at least two agents.",
 }
-_WITH_ONE_VENDOR = {
-    Standing.CONFIRMED: ("self-checked", "Would be confirmed, but all agents are from one vendor."),
-    Standing.MOSTLY_CONFIRMED: (
-        "self-checked with reservations",
-        "Would be mostly confirmed, but all agents are from one vendor.",
-    ),
-}
 
 
 def standing_words(standing: Standing, self_checked: bool) -> tuple[str, str]:
     """Its name and its meaning."""
-    plain = (standing.value, _MEANINGS[standing])
-    return _WITH_ONE_VENDOR.get(standing, plain) if self_checked else plain
+    name = standing.shown_as(self_checked)
+    return name, _MEANINGS[
+        standing
+    ] if name == standing else f"Would be {standing}, but all agents are from one vendor."
 
 
 def unslugged(token: str) -> str:

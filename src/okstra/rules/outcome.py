@@ -50,7 +50,7 @@ def at_the_gate(verification: CrossVerification, fail_on: Severity | None) -> li
     """The findings at or above `fail_on` that were neither refuted nor dismissed."""
     standing = [
         finding
-        for finding in verification.findings
+        for finding in verification.in_view
         if finding.standing is not Standing.REFUTED and not finding.dismissed
     ]
     return [finding for finding in standing if fail_on and finding.severity.at_least(fail_on)]

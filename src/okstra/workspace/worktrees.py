@@ -12,7 +12,7 @@ from okstra.workspace.copies import reserve_copy
 from okstra.workspace.extras import copy_extras, find_synced
 from okstra.workspace.git import readable
 from okstra.workspace.objects import Objects
-from okstra.workspace.registry import Reservation, update
+from okstra.workspace.registry import Reservation, place_for, update
 
 
 class Worktree(ABC):
@@ -29,6 +29,12 @@ class Worktree(ABC):
     @property
     @abstractmethod
     def commit(self) -> str: ...
+
+    @property
+    def roots(self) -> list[str]:
+        """Where a worker may have seen this code: here, in a private copy, or in another sitting's folder."""
+        tops = (self.top, place_for(self.task), place_for(self.task, ".*"))
+        return [str(top / self.reservation.prefix) for top in tops]
 
     def changes(self) -> list[str]:
         """What was added, changed or removed, apart from all that okstra put there."""

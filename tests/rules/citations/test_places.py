@@ -141,6 +141,15 @@ def test_a_compilers_brackets_are_not_taken_for_a_call(text):
     assert labels(text) == ["ghost.ts:3?"]
 
 
+def test_a_linters_rows_belong_to_the_file_that_heads_them():
+    text = (
+        "\n/home/me/my shop/src/a.py\n   1:10  error    Unused  no-unused\n  99:1   warning  See Makefile:3\n"
+        "\nghost.js\n  0:0  warning  File ignored\n  2:1  error  Nothing\n\nSchedule\n  10:30  error  budget review\n"
+    )
+
+    assert labels(text) == ["src/a.py:1", "src/a.py:99?", "Makefile:3", "ghost.js:2?"]
+
+
 def test_a_link_gives_its_label_the_whole_path():
     text = "[a.py:3](lib/a.py), [a.py:4](src/a.py) and [src/a.py:5](https://example.com/a.py) or lib/a.py:6"
     found = Checker(MemoryFiles({"src/a.py": "\n" * 9, "lib/a.py": "\n" * 9})).check_text(text)

@@ -64,7 +64,7 @@ def _words(record: Record, review: CodeReview, shown: int) -> str:
         Section(
             "From earlier reviews", [Bullets([[Badge(FATES[each.state]), "·", each.title] for each in left[:shown]])]
         ),
-        Paragraph(f"{tally(verification.findings)}.{' The full report lists them all.' if cut else ''}"),
+        Paragraph(f"{tally(verification)}.{' The full report lists them all.' if cut else ''}"),
     ]
     document = Document(
         kind=f"Okstra review {review.round}",

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from okstra.model.base import Answer, Model
-from okstra.model.findings import Standing
+from okstra.model.base import Model
+from okstra.model.grounded import Grounded
 from okstra.model.narrative import Narrative
 from okstra.model.words import Word
 
@@ -14,10 +14,9 @@ class Confidence(Word):
     LOW = "low"
 
 
-class CauseDraft(Answer):
+class Cause(Grounded):
     id: str = Field(description="RC-1, RC-2, …")
     statement: str
-    finding_ids: list[str]
     support: str
     strongest_evidence_against: str
     confidence: Confidence
@@ -28,7 +27,7 @@ class CauseDraft(Answer):
 class Draft(Narrative):
     symptom: str
     failure_condition: str
-    causes: list[CauseDraft]
+    causes: list[Cause]
     unrelated_failure: str | None = None
 
 
@@ -36,12 +35,6 @@ class Reproduction(Word):
     REPRODUCED = "reproduced"
     NOT_REPRODUCED = "not-reproduced"
     BLOCKED_BEFORE_REPRO = "blocked-before-repro"
-
-
-class Cause(CauseDraft):
-    """A candidate, standing as the weakest of the findings that it rests on."""
-
-    standing: Standing
 
 
 class ErrorAnalysis(Model):

@@ -1,33 +1,29 @@
 """What code decides about an error analysis: the writer's word counts for none of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from okstra.model.brief import Brief
 from okstra.model.code import CommandResult
-from okstra.model.findings import Finding, ProofStatus, Standing
-from okstra.phases.error_analysis.model import Cause, CauseDraft, Confidence, Draft, ErrorAnalysis, Reproduction
+from okstra.model.findings import Finding, ProofStatus
+from okstra.phases.error_analysis.model import Cause, Confidence, Draft, ErrorAnalysis, Reproduction
+from okstra.rules.grounds import grounding_defects, weighed
 from okstra.rules.narrative import cycle_in, repeated_ids, unknown_ids
 
 _SHELL_COULD_NOT_START_IT = (126, 127)
 
 
 def defects(draft: Draft, findings: Sequence[Finding]) -> list[str]:
-    finding_ids = {finding.finding_id for finding in findings}
     links = {cause.id: cause.downstream_of for cause in draft.causes}
-    found = repeated_ids("causes", (cause.id for cause in draft.causes))
+    found = repeated_ids("causes", (cause.id for cause in draft.causes)) + grounding_defects(draft, findings)
     for cause in draft.causes:
-        found += unknown_ids(f"findingIds of {cause.id}", cause.finding_ids, finding_ids)
         found += unknown_ids(f"downstreamOf of {cause.id}", cause.downstream_of, links)
-        if not cause.finding_ids:
-            found.append(f"{cause.id} rests on no finding. Name those that support it, or leave it out.")
     if cycle := cycle_in(links):
         found.append(f"downstreamOf goes round in a circle: {' → '.join(cycle)}.")
     return found
 
 
 def analysis(draft: Draft, brief: Brief, findings: Sequence[Finding], repro: CommandResult | None) -> ErrorAnalysis:
-    standings = {finding.finding_id: finding.standing for finding in findings}
-    causes = [_weighed(cause, standings) for cause in draft.causes]
+    causes = [_no_surer_than_it_stands(cause) for cause in weighed(Draft, draft, findings).causes]
     blamed = {name for cause in causes if cause.standing.upheld for name in cause.finding_ids}
     status, note = reproduction(repro, [f for f in findings if f.finding_id in blamed], draft.unrelated_failure)
     return ErrorAnalysis(
@@ -62,10 +58,8 @@ def _by_command(repro: CommandResult, unrelated_failure: str | None) -> tuple[Re
     return Reproduction.REPRODUCED, f"The command exited with {repro.exit_code}."
 
 
-def _weighed(cause: CauseDraft, standings: Mapping[str, Standing]) -> Cause:
-    standing = max((standings[name] for name in cause.finding_ids), key=list(Standing).index)
-    confidence = cause.confidence if standing.upheld else Confidence.LOW
-    return Cause(**dict(cause.but(confidence=confidence)), standing=standing)
+def _no_surer_than_it_stands(cause: Cause) -> Cause:
+    return cause if cause.standing.upheld else cause.but(confidence=Confidence.LOW)
 
 
 def _verbatim(symptom: str, brief: Brief) -> str:

@@ -110,4 +110,4 @@ def _coverage(option: Direction) -> list[Span]:
 def _row(candidate: Candidate) -> list[Inline]:
     outcome: Inline = ["merged into", Ref(candidate.option_id)] if candidate.option_id else "rejected"
     by = Verbatim(candidate.source.partition(":")[0])
-    return [[Ref(candidate.finding_id), candidate.title], by, outcome, candidate.reason]
+    return [Ref(candidate.finding_id), by, outcome, candidate.reason]

@@ -54,13 +54,14 @@ def standing_findings(record: Record) -> Section:
         return Section("Findings", [])
     nothing = "" if checked.findings else "The agents answered, and none of them raised a finding."
     cards = [_card(each, checked) for each in checked.findings if each.standing is not Standing.REFUTED]
-    return Section("Findings", [_analysers(record), Paragraph(nothing), _tally(checked), *cards])
+    gaps = Section("Raised by the critic, and still in doubt", [_card(gap, checked) for gap in checked.disputed_gaps])
+    return Section("Findings", [_analysers(record), Paragraph(nothing), _tally(checked), *cards, gaps])
 
 
 def refuted_findings(record: Record) -> Section:
     checked = record.cross_verification
     cards = [_card(each, checked) for each in checked.findings if each.standing is Standing.REFUTED]
-    gaps = Section("Raised by the critic, and not supported", [_card(gap, checked) for gap in checked.refuted_gaps])
+    gaps = Section("Raised by the critic", [_card(gap, checked) for gap in checked.refuted_gaps])
     return Section("Refuted findings", [*cards, gaps], folded=True)
 
 

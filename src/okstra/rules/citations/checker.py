@@ -26,7 +26,7 @@ Spelled = tuple[str, Sequence[Lines]]
 
 class Checker:
     """`base` is the other side of a diff, `documents` the brief and the repro output by the names that cite them,
-    and `roots` the absolute folders that count as the workspace.
+    and `roots` the absolute folders that count as the workspace; `*` stands for any part of a name.
     """
 
     def __init__(

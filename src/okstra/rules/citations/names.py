@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import cache
 from urllib.parse import unquote
 
 from okstra.model.evidence import BRIEF, REPRO_OUTPUT
@@ -60,8 +61,13 @@ def relative_forms(spelled: str, roots: Sequence[str]) -> list[str]:
 def _inside(spelled: str, roots: Sequence[str]) -> str | None:
     path = posixpath.normpath(spelled.replace("\\", "/"))
     if _ABSOLUTE.match(path):
-        return next((path.removeprefix(root) for root in roots if path.startswith(root)), None)
+        return next((path[found.end() :] for root in roots if (found := _root_pattern(root).match(path))), None)
     return None if path == "." or path.partition("/")[0] == ".." or "\0" in path else path
+
+
+@cache
+def _root_pattern(root: str) -> re.Pattern[str]:
+    return re.compile("[^/]*".join(map(re.escape, root.split("*"))))
 
 
 def as_root(folder: str) -> str:

@@ -1,5 +1,6 @@
 """How agents, compilers, stack traces and code hosts spell a place. Whether one is a citation is decided elsewhere."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -25,7 +26,7 @@ class Mention(NamedTuple):
     path_start: int
     path: str
     lines: tuple[Lines, ...]
-    form: Literal["plain", "call", "traceback", "url"]
+    form: Literal["plain", "call", "traceback", "row", "url"]
     """`call` is `a.c(12)`, which may as well be code."""
 
 
@@ -82,10 +83,26 @@ _URL_PLACE = rf"(?x)(?P<path>[^?#]{{1,600}}?){_SUFFIX}"  # slow to compile, and 
 _LAST_BREAK = re.compile(rf"(?!{_PATH_CHARACTER}).({_PATH_CHARACTER}*+)$")
 _PLAIN_PATH = re.compile(f"{_PATH_CHARACTER}*+")
 _RANGES = re.compile(_RANGE)
+# ESLint and stylelint name a file on a line of its own, and under it give a row to each `line:column`.
+_ROW = re.compile(rf"[ ]++(?P<place>(?P<line>{_N}):{_N})[ ]{{2,}}+(?:error|warning|[✖⚠×‼])[ ].*+\n?")
+_HEADING = re.compile(rf"^(?P<path>\S.{{0,400}}+)\n(?={_ROW.pattern})", re.MULTILINE)
 
 
 def mentions(text: str) -> Iterator[Mention]:
     """In order. They may overlap, as in `see line 12 of a.py`, where `see` could be the file."""
+    return heapq.merge(_inline(text), _tabled(text))
+
+
+def _tabled(text: str) -> Iterator[Mention]:
+    for heading in _HEADING.finditer(text):
+        position = heading.end()
+        while row := _ROW.match(text, position):
+            position = row.end()
+            if line := int(row["line"]):  # 0:0 is about the whole file
+                yield Mention(*row.span("place"), heading.start(), heading["path"].rstrip(), (Lines(line),), "row")
+
+
+def _inline(text: str) -> Iterator[Mention]:
     position = 0
     while found := _PLACE.search(text, position):
         position = found.end()

@@ -46,6 +46,8 @@ def _as_citation(mention: Mention, text: str, known: Known) -> Mention | None:
         return None
     if known.is_file(mention.path) and not (mention.form == "call" and "." not in mention.path):
         return mention
+    if mention.form == "row":
+        return mention if looks_like_file(mention.path) else None
     if not _has_extension(mention.path) and "/" not in mention.path and not looks_like_file(mention.path):
         return None
     for start in _other_starts(mention, text, known):
