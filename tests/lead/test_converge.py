@@ -192,7 +192,7 @@ def test_an_absolute_path_in_an_unconfined_workers_own_clone_is_checked(world, p
     cites = finding("Seen in the clone", evidence=[THE_SUM | {"path": f"{clone}/cart.py"}])
     pair.add("gamma", {"read_only": False}, analyse=finds(cites))
 
-    findings = checked(world, "--task-id", "t")["crossVerification"]["findings"]
+    findings = checked(world, "--task-id", "t", "--workers", "alpha,gamma")["crossVerification"]["findings"]
 
     assert pair.calls("analyse", "gamma")[0].cwd == str(clone)
     assert {(each["evidence"][0]["path"], each["evidence"][0]["status"]) for each in findings} == {
