@@ -49,7 +49,7 @@ async def prepared(
     task, settings = files.task, with_definitions(manifest.settings)
     inputs = read_inputs(task, manifest)
     with phase.worktree(task, manifest) as worktree:
-        progress.keep(WORKPLACE, Workplace(folder=str(worktree.path), commit=worktree.commit, notes=worktree.notes))
+        progress.keep(WORKPLACE, Workplace(roots=worktree.roots, commit=worktree.commit, notes=worktree.notes))
         for note in worktree.notes:
             progress(Notice(text=note))
         deadline = settings.timeout or 60 * phase.profile.deadline_minutes

@@ -80,11 +80,16 @@ class _Gone(Worktree):
     """A worktree of which only the description is left. Whatever was done in it is in the journal."""
 
     def __init__(self, workplace: Workplace) -> None:
-        self.path, self.notes, self._commit = Path(workplace.folder), workplace.notes, workplace.commit
+        self._workplace = workplace
+        self.path, self.notes = Path(workplace.roots[0]), workplace.notes
+
+    @property
+    def roots(self) -> list[str]:
+        return self._workplace.roots
 
     @property
     def commit(self) -> str:
-        return self._commit
+        return self._workplace.commit
 
     def _refuse(self) -> NoReturn:
         raise Failed("A step that the journal does not cover needs the worktree.", "This is a fault in okstra.")

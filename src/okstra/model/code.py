@@ -32,7 +32,7 @@ class CommandResult(Model):
 class Workplace(Model):
     """The worktree of a run's last sitting, as far as its result depends on it."""
 
-    folder: str
+    roots: list[str]
     """Workers may cite files by their full path."""
     commit: str
     notes: list[str]
