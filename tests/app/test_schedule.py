@@ -2,9 +2,15 @@ import pytest
 
 from okstra.app.tasks import project_at
 from okstra.app.work_status import set_work_status
+from okstra.lead.follow_ups import spawn_follow_ups
+from okstra.model.narrative import FollowUpTask
 from okstra.model.words import WorkStatus
+from okstra.rules.plan.stages import stage_keys
+from okstra.store.stages import StageState, stage_ledger
 from tests.support.files import everything_in
 from tests.support.planning import drafts, plan_it
+from tests.support.plans import draft
+from tests.support.records import record
 
 pytestmark = pytest.mark.slow
 
@@ -50,7 +56,7 @@ def test_the_charts_mark_the_critical_path_and_what_is_assumed(billing):
     billing.okstra("schedule", "billing", "--output", billing.folder / "chart.html")
 
     assert (
-        "4. launch (assumed) :crit, t4, after t2 t3, 1d"
+        "4. launch (assumed) :crit, t4, after t2 t3, 24h"
         in billing.okstra("schedule", "billing", "--format", "mermaid").stdout
     )
     page = (billing.folder / "chart.html").read_text()
@@ -67,10 +73,24 @@ def test_an_edited_brief_counts_at_once_and_a_damaged_task_is_skipped(billing):
     assert "no group" in billing.okstra("schedule", "nothing", code=2).stderr
 
 
-def test_a_plan_gives_the_effort_where_the_brief_does_not(world, pair):
+def efforts(world):
+    return [(each["effortDays"], each["effortBasis"]) for each in world.json("schedule", "general")["tasks"]]
+
+
+def test_the_unfinished_stages_of_a_plan_give_the_effort_where_the_brief_does_not(inside, pair):
     pair.script("alpha", write=drafts())
-    plan_it(world, "--no-plan-verification")
+    plan_it(inside, "--no-plan-verification")
+    assert efforts(inside) == [(1, "plan")]
 
-    (slot,) = world.json("schedule", "general")["tasks"]
+    settled = StageState(number=1, key=stage_keys(draft().stages)[1], settled_at="0" * 40)
+    stage_ledger(project_at(None).task("general", "t")).append(settled)
 
-    assert (slot["effortDays"], slot["effortBasis"]) == (1, "plan")
+    assert efforts(inside) == [(0.5, "plan")]
+
+
+def test_a_candidate_hands_its_size_to_its_task(inside):
+    picked = FollowUpTask(title="Cache the prices", effort="large")
+
+    spawn_follow_ups(project_at(None).task("general", "survey"), record([]).but(follow_up_tasks=[picked]))
+
+    assert efforts(inside) == [(5, "candidate")]

@@ -37,9 +37,10 @@ def as_mermaid(schedule: Schedule, today: date) -> str:
     for slot in schedule.tasks:
         number, guess = numbers[slot.task_id], " (assumed)" * (slot.effort_basis is Basis.ASSUMED)
         start = "after " + " ".join(f"t{numbers[name]}" for name in slot.depends_on) if slot.depends_on else today
+        hours = max(round(24 * slot.effort_days), 1)  # Mermaid would round a part of a day
         # The number comes first, so that no name is read as one of Mermaid's keywords.
         name = f"{number}. {_label(slot.task_id)}{guess}"
-        lines.append(f"{name} :{'crit, ' * slot.critical}t{number}, {start}, {slot.effort_days:g}d")
+        lines.append(f"{name} :{'crit, ' * slot.critical}t{number}, {start}, {hours}h")
     return "\n    ".join(lines)
 
 

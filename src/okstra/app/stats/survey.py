@@ -1,10 +1,11 @@
-"""Going through the runs of many tasks, without pydantic and without tripping over a damaged one."""
+"""Going through the runs of many tasks, without building models and without tripping over a damaged one."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
+
+from pydantic_core import from_json
 
 from okstra.app.tasks import find_task
 from okstra.model.errors import Damaged, Refused
@@ -71,7 +72,7 @@ def find_group(project: Project, name: str) -> str:
 def keys_of(path: Path) -> Iterator[Any]:
     """A JSON file's content. Whatever cannot be made sense of within the block counts as damage to that file."""
     with reading(path):
-        stored = json.loads(path.read_bytes())
+        stored = from_json(path.read_bytes())  # twice as quick as the standard library
         if stored.get("schemaVersion", FORMAT_VERSION) > FORMAT_VERSION:
             raise too_new(path)
         yield stored
