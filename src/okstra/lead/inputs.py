@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from okstra.lead.phase import Intake, Phase
 from okstra.model.base import Model
+from okstra.model.calls import Role
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.model.evidence import Files
@@ -72,17 +73,18 @@ def _in_brief(record: Record, phase: Phase) -> str | None:
     upheld = [
         f"- {finding.title} ({', '.join([finding.standing, *(e.label for e in finding.evidence if e.status.checked)])})"
         for finding in record.cross_verification.findings
-        if finding.standing.upheld
+        if finding.standing.upheld and phase.profile.role is not Role.DESIGNER  # a designer's are proposals, not facts
     ]
     verdict = f"{record.final_verdict.verdict_token}: {record.final_verdict.headline}"
-    return "\n".join([verdict, record.human_summary, *upheld, _without_finding_ids(deliverable)])
+    return "\n".join([verdict, record.human_summary, *upheld, _lean(deliverable)])
 
 
-def _without_finding_ids(deliverable: object) -> str:
-    """Every run numbers its findings from F-001, so an earlier run's ids would point at the wrong ones."""
+def _lean(deliverable: object) -> str:
+    """Without empty fields, which every call would pay for, and without ids that would point at this run's findings."""
 
     def tidy(fields: dict[str, object]) -> dict[str, object]:
-        return {key: value for key, value in fields.items() if key not in ("findingId", "findingIds")}
+        said = {key: value for key, value in fields.items() if value not in (None, "", [], {})}
+        return {key: value for key, value in said.items() if key not in ("findingId", "findingIds")}
 
     return json.dumps(json.loads(json.dumps(deliverable), object_hook=tidy), ensure_ascii=False)
 

@@ -53,6 +53,14 @@ class OptionSelection(CrossCheck[Draft]):
         selection = record.deliverable(Selection)
         return section(selection) if selection else []
 
+    def handed_on(self, record: Record) -> object:
+        """Only the direction that was picked: the others would invite later phases to reopen the choice."""
+        selection = record.deliverable(Selection)
+        picked = [each for each in selection.options if each.id == selection.selected_option_id] if selection else []
+        return (
+            picked[0].model_dump(mode="json", exclude={"scores", "coverage", "feasibility_votes"}) if picked else None
+        )
+
 
 def _verdict(selection: Selection, declined: bool, headline: str) -> tuple[str, Tone, str]:
     if declined:
