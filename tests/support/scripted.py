@@ -52,6 +52,12 @@ def writes(**fields):
     return {"answer": words | {"causes": [cause("F-001")]} | fields}
 
 
+_CHOICE = [{"label": "Refuse them"}, {"label": "Ship them free", "effect": "They weigh nothing."}]
+ASKS = [
+    writes(questions=[{"statement": "What about gift cards?", "findingId": "F-001", "options": _CHOICE}]),
+    writes(headline="As you decided.") | {"when": "Ship them free"},
+]
+"""A writer that asks C-001, and writes again once it is answered with 2."""
 USUAL = {"analyse": finds("Weight is None"), "group": {"same_titles": True}, "vote": votes(), "write": writes()}
 
 

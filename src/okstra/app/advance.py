@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from okstra.app.intake import RunRequest
-from okstra.app.resume import ResumeRequest, resume, unfinished_runs
+from okstra.app.resume import ResumeRequest, resume, runs_towards, unfinished_runs
 from okstra.app.session import Session
 from okstra.app.stages import run_all_stages
 from okstra.app.start import start
@@ -77,12 +77,13 @@ async def _step(
 
 def _unfinished(listing: Listing, request: RunRequest) -> ResumeRequest | None:
     """A run that stopped or waited is continued before anything new is paid for."""
-    going_on, latest = ResumeRequest.continuing(request), listing.latest
+    going_on = ResumeRequest.continuing(request)
     for run in unfinished_runs(listing.task, listing.next_phase):
         if going_on.stage in (None, run.stage):
             return replace(going_on, stage=run.stage)
-    waits = latest and latest.outcome in (RunOutcome.WAITING, RunOutcome.RUNNING) and going_on.stage is None
-    return going_on if waits else None
+    last_runs = [listing.latest, *runs_towards(listing.task, listing.next_phase)[-1:]]
+    waits = any(run and run.outcome in (RunOutcome.WAITING, RunOutcome.RUNNING) for run in last_runs)
+    return going_on if waits and going_on.stage is None else None
 
 
 def _gate(listing: Listing) -> Paused | None:

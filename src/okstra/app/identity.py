@@ -29,6 +29,13 @@ def task_for(
     return project.task(slug(group or DEFAULT_GROUP), task_id)
 
 
+def refuse_two_names(key: str | None, group: str | None, task_id: str | None) -> None:
+    parts = reversed(key.split(":")) if key else ()
+    for part, (flag, named) in zip(parts, [("--task-id", task_id), ("--task-group", group)], strict=False):
+        if named and slug(named) != slug(part):
+            raise Refused(f"--task-key {key} and {flag} {named} name different tasks.", "Leave one of them out.")
+
+
 def _split_key(project: Project, key: str, group: str | None) -> tuple[str | None, str]:
     match key.split(":"):
         case [task_id]:

@@ -10,7 +10,7 @@ from okstra.agents.roster import choose_roster
 from okstra.app.answer import take_files
 from okstra.app.brief_source import BriefSource, brief_file
 from okstra.app.fix_cycle import in_fix_cycle
-from okstra.app.identity import task_for
+from okstra.app.identity import refuse_two_names, task_for
 from okstra.app.related import refuse_cycles
 from okstra.app.tasks import find_task, project_at
 from okstra.lead.phase import Intake, Phase
@@ -64,8 +64,9 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     project = project_at(request.root)
     layered = load_settings(project.root, request.flags)
     task, source, brief = _task_and_brief(project, request)
-    if not dry_run:
-        take_files(task, request.responses, also_stored=request.resume_clarification)
+    if dry_run and (request.responses or request.resume_clarification):
+        raise Refused("A dry run takes in no answers.", "Give them with `okstra answer --file`, then try it again.")
+    take_files(task, request.responses, also_stored=request.resume_clarification)
     refuse_cycles(task, brief.related)
     task_type, why = _task_type(request, task, brief)
     phase = load_phase(task_type)
@@ -117,6 +118,7 @@ def _refuse_idle_options(options: RunOptions, phase: Phase) -> None:
 
 
 def _task_and_brief(project: Project, request: RunRequest) -> tuple[TaskFiles, BriefSource, Brief]:
+    refuse_two_names(request.task_key, request.task_group, request.task_id)
     if request.brief is None:
         task = _existing_task(project, request)
         source = _stored_brief(task)
@@ -132,7 +134,7 @@ def _existing_task(project: Project, request: RunRequest) -> TaskFiles:
     name = request.task_key or request.task_id
     if name is None:
         raise Refused("There is no brief.", 'Give a file, `-`, or a sentence: okstra run "what goes wrong"')
-    return find_task(project, name if request.task_key or not request.task_group else f"{request.task_group}:{name}")
+    return find_task(project, name if ":" in name or not request.task_group else f"{request.task_group}:{name}")
 
 
 def _stored_brief(task: TaskFiles) -> BriefSource:

@@ -70,10 +70,15 @@ async def resume(request: ResumeRequest, session: Session) -> RunResult:
     return await detach(files, entry.stage, *["--wait"] * request.wait)
 
 
+def runs_towards(task: TaskFiles, next_phase: str | None) -> list[RunEntry]:
+    """The task's runs, less its detours."""
+    return [run for run in read_task(task).runs if not load_phase(run.task_type).profile.is_detour(next_phase)]
+
+
 def unfinished_runs(task: TaskFiles, task_type: str | None) -> list[RunEntry]:
     """The runs of the task's present phase that stopped with nothing to go on from: one a stage, the latest first."""
     current: dict[int | None, RunEntry] = {}
-    for run in takewhile(lambda run: run.task_type == task_type, reversed(read_task(task).runs)):
+    for run in takewhile(lambda run: run.task_type == task_type, reversed(runs_towards(task, task_type))):
         current.setdefault(run.stage, run.but(outcome=true_outcome(task, run.outcome, run.stage)))
     stopped = (run for run in current.values() if run.outcome is not RunOutcome.RUNNING)
     return [

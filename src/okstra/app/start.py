@@ -26,7 +26,7 @@ from okstra.store.layout import RunFiles
 from okstra.store.project import establish
 from okstra.store.runs import next_run, write_inputs
 from okstra.store.settings import without_definitions
-from okstra.store.tasks import register
+from okstra.store.tasks import read_task, register
 from okstra.workspace.provenance import refuse_planted_links
 from okstra.workspace.snapshots import SnapshotFiles
 from okstra.workspace.working_tree import WorkingTree
@@ -104,12 +104,15 @@ def _inputs(admitted: Admitted, snapshot: Snapshot, code: Files) -> Inputs:
 def _freeze(ready: Ready) -> RunFiles:
     admitted, snapshot = ready.admitted, ready.snapshot
     intake, source = admitted.intake, admitted.source
-    register(intake.task, intake.brief, brief_path=source.path_in(intake.task.project), sees_uncommitted=source.typed)
-    files = next_run(intake.task, admitted.phase.profile.name)
+    task = intake.task
+    bound_for = read_task(task).workflow.next_recommended_phase if task.manifest.exists() else None
+    if not admitted.phase.profile.is_detour(bound_for):
+        register(task, intake.brief, brief_path=source.path_in(task.project), sees_uncommitted=source.typed)
+    files = next_run(task, admitted.phase.profile.name)
     manifest = RunManifest(
         okstra_version=__version__,
         run_id=uuid.uuid4().hex,
-        task_key=intake.task.key,
+        task_key=task.key,
         task_type=files.task_type,
         seq=files.seq,
         first_seq=files.seq,

@@ -8,19 +8,25 @@ from okstra.cli.output import say
 from okstra.cli.run_flags import F
 from okstra.model.errors import Refused
 
+_VIEWS = ("html", "md", "json", "sarif")
+
 
 def view_options(function: F) -> F:
-    formats = click.Choice(["html", "md", "json", "sarif"], case_sensitive=False)
+    formats = click.Choice(_VIEWS, case_sensitive=False)
     function = click.option("--open", "open_it", is_flag=True, help="Open it.")(function)
-    function = click.option("--output", type=Path, metavar="FILE", help="Write it here.")(function)
-    return click.option("--format", "view", type=formats, default="html", help="HTML unless you say.")(function)
+    function = click.option("--output", type=Path, metavar="FILE", help="Write it here; - is standard output.")(
+        function
+    )
+    return click.option("--format", "view", type=formats, help="By --output's ending, else HTML.")(function)
 
 
-def deliver(record: Path, view: str, output: Path | None, open_it: bool) -> None:
+def deliver(record: Path, view: str | None, output: Path | None, open_it: bool) -> None:
     from okstra.app.reports import render, save
 
+    ending = output.suffix[1:].lower() if output else ""
+    view = view or (ending if ending in _VIEWS else "html")
     content = render(record, view)
-    if view != "html" and not (output or open_it):
+    if output == Path("-") or (view != "html" and not (output or open_it)):
         say(content.removesuffix("\n"))
         return
     path = save(content, record, view, output)

@@ -62,7 +62,7 @@ def close(files: RunFiles, phase: Phase, record: Record) -> None:
     phase.close(files, record)
     if record.outcome is not RunOutcome.WAITING and record.deliverable(phase.deliverable_type):
         adopt(files, record)
-    update_task(files.task, lambda task: _with_result(task, entry, record))
+    update_task(files.task, lambda task: _with_result(task, phase, entry, record))
 
 
 def adopt(files: RunFiles, record: Record) -> None:
@@ -79,7 +79,7 @@ def _close_questions(files: RunFiles, record: Record) -> None:
     QuestionLedger(files.task).change(lambda ledger: closed_by_run(ledger, files.task_type, taken_in, raised))
 
 
-def _with_result(task: TaskManifest, entry: RunEntry, record: Record) -> TaskManifest:
+def _with_result(task: TaskManifest, phase: Phase, entry: RunEntry, record: Record) -> TaskManifest:
     verdict = record.final_verdict
     ended = entry.but(
         outcome=record.outcome,
@@ -89,6 +89,8 @@ def _with_result(task: TaskManifest, entry: RunEntry, record: Record) -> TaskMan
         headline=verdict.headline,
         failed_calls=sum(call.failed for call in record.execution_status),
     )
+    if phase.profile.is_detour(task.workflow.next_recommended_phase):
+        return task.with_run(ended)
     return task.with_run(ended).with_workflow(
         next_recommended_phase=verdict.next_phase, awaiting_approval=verdict.awaiting_approval
     )

@@ -34,6 +34,10 @@ class Profile:
     sets_up: bool = True
     """The set-up command runs before it."""
 
+    def is_detour(self, next_phase: str | None) -> bool:
+        """A side track on a task that is bound elsewhere. It leaves the task's brief, route and gate as they are."""
+        return not self.position and next_phase not in (None, self.name)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Conclusion:

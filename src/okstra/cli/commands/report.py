@@ -10,7 +10,7 @@ from okstra.cli.views import deliver, view_options
 @options.task
 @view_options
 @options.project_root
-def command(task: str | None, view: str, output: Path | None, open_it: bool, project_root: Path | None) -> None:
+def command(task: str | None, view: str | None, output: Path | None, open_it: bool, project_root: Path | None) -> None:
     """Show the report of the latest run or review.
 
     For HTML it prints the file's path; the other formats go to standard output.
