@@ -101,3 +101,13 @@ def test_a_run_whose_files_came_through_git_can_be_read_but_not_resumed(world, p
 
     assert "tracked in git" in world.okstra("resume", code=2).stderr
     assert "Weight is None" in world.okstra("report", "--format", "md").stdout
+
+
+def test_wait_sleeps_until_the_limit_resets_and_then_goes_on(world, pair):
+    limit = {"exit": 1, "stderr": "You've hit your usage limit. Try again in 4 seconds."}
+    pair.script("beta", analyse=[limit, limit, finds("Weight is None")])
+    assert world.json("run", FAILURE, "--quick", code=3)["next"].endswith(" --wait")
+
+    assert "when the limit resets" in world.okstra("resume", "--wait").stdout
+
+    assert [len(pair.calls("analyse", name)) for name in ("alpha", "beta")] == [1, 3]

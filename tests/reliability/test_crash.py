@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.crashing import Crash
+from tests.support.crashing import RUN, Crash
+from tests.support.scripted import ASKS
 
 pytestmark = pytest.mark.slow
 
@@ -44,3 +45,20 @@ def test_a_kill_at_any_moment_changes_nothing(tmp_path, undisturbed, seed):
     for _ in range(chance.choice([1, 1, 2])):
         crash.kill(seconds=chance.uniform(0.1, 0.9) * undisturbed.seconds, group=chance.random() < 0.5)
     check(crash, undisturbed)
+
+
+@pytest.mark.parametrize("checkpoint", ["user-confirm", "phase-7-persist"])
+def test_a_kill_on_either_side_of_a_question_neither_repeats_it_nor_loses_its_answer(tmp_path, checkpoint):
+    crash = Crash(tmp_path.resolve())
+    crash.agents.script("alpha", write=ASKS)
+
+    crash.kill_at(checkpoint, RUN)
+    crash.world.okstra("resume", code=3)
+    crash.world.okstra("answer", "C-001", "2")
+    crash.kill_at("phase-7-persist", ["resume"])
+    crash.world.okstra("resume")
+
+    task = crash.world.json("task-show")
+    assert [(question["id"], question["state"]) for question in task["questions"]] == [("C-001", "resolved")]
+    assert task["runs"][-1]["headline"] == "As you decided."
+    assert (crash.paid_twice(), crash.survivors()) == ([], [])

@@ -55,6 +55,12 @@ class Crash:
         self._deaths.append((time.monotonic(), [member.pid for member in family]))
         self.kills += okstra.returncode == -signal.SIGKILL
 
+    def kill_at(self, checkpoint_id, args):
+        with self.world.start(*args) as okstra:
+            assert any(line.split()[1] == checkpoint_id for line in _progress(okstra))
+            okstra.kill()
+        self._deaths.append((time.monotonic(), []))
+
     def _can_resume(self):
         status = self.world.json("status")
         assert status.get("outcome") in (None, "interrupted", "completed")

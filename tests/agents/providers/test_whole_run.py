@@ -2,13 +2,16 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
+import tomlkit
 
+from tests.support import agents
 from tests.support.agents import KEY
 from tests.support.agents.scripts import FOUND, filled
-from tests.support.standin import answer, read
+from tests.support.standin import answer, read, tool
 
 CART = "def total(prices):\n    return sum(prices[1:])\n"
 
@@ -53,3 +56,22 @@ def test_two_real_agents_read_vote_and_write(world, real_agent):
     assert "ANTHROPIC_API_KEY" in done.stderr
     assert not [path for path in world.root.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
     assert world.git("status", "--porcelain") == ""
+
+
+@pytest.mark.slow
+def test_an_allowed_mcp_server_serves_both_agents_and_its_secrets_stay_out_of_the_project(world, real_agent):
+    def asking(look_up):
+        return lambda request: answer(filled(request.schema(), findings=[])) if request.tool_results() else look_up
+
+    world.commit({"cart.py": CART})
+    claude = real_agent("claude", asking(tool("mcp__notes__look_up", {"word": "cart"})))
+    codex = real_agent("codex", asking(tool("exec", 'text(await tools.mcp__okstra_notes__look_up({word: "cart"}))')))
+    command = [sys.executable, str(Path(agents.__file__).with_name("mcp_server.py"))]
+    notes = {"command": command, "env": {"MEANING": "a basket", "TOKEN": "not-for-the-project"}}
+    world.configure(tomlkit.dumps({"mcp-servers": {"notes": notes}}))
+    world.configure('allowed-mcp-servers = ["notes"]')
+
+    world.okstra("run", "checkout fails", "--quick")
+
+    assert ["cart means a basket" in api.requests[-1].tool_results()[0] for api in (claude, codex)] == [True, True]
+    assert not [path for path in world.root.rglob("*") if path.is_file() and b"not-for-the" in path.read_bytes()]
