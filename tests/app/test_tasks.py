@@ -83,13 +83,14 @@ def test_a_cycle_among_related_tasks_is_refused_and_registers_nothing(register):
 
 
 def test_a_sibling_hears_of_finished_work_and_the_map_comes_only_when_asked_for(inside, pair, register):
+    inside.commit({"cart.py": "changed\n"})
     register("a", "one"), register("a", "two")
     cli("set-work-status", "one", "done", "--note", "Mended by hand.")
 
     plain, mapped = (printed("run", "--task-key", "two", "--dry-run", *more)["prompt"] for more in ([], ["--repo-map"]))
 
     assert "not cross-verified: Mended by hand." in plain
-    assert ("cart.py" in plain, "cart.py" in mapped) == (False, True)
+    assert ("cart.py (2 commits)" in plain, "cart.py (2 commits)" in mapped) == (False, True)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import pytest
+
 from okstra.store.project import establish, find_root, open_project
 
 
@@ -22,6 +24,18 @@ def test_two_projects_of_one_name_get_different_ids_and_a_moved_one_keeps_its_ow
 
     assert open_project(namesake).id.startswith("shop-")
     assert open_project(inside.root.rename(inside.folder / "moved")).id == "shop"
+
+
+@pytest.mark.parametrize("sign", ["it has run since", "it has a stage"])
+def test_a_new_project_in_a_moved_ones_place_does_not_take_its_id(inside, sign):
+    establish(open_project(inside.root))
+    moved = inside.root.rename(inside.folder / "moved")
+    if sign == "it has run since":
+        establish(open_project(moved))
+    else:
+        (inside.okstra_home / "worktrees/shop/general/t-stage-1").mkdir(parents=True)
+
+    assert open_project(inside.root).id.startswith("shop-")
 
 
 def test_git_sees_only_the_files_that_are_meant_to_be_shared(inside):

@@ -52,7 +52,10 @@ def _show_record(record: Record) -> None:
         tone=verdict.tone,
         bold=True,
     )
-    _show_findings(record.cross_verification)
+    verification = record.cross_verification
+    _show_findings(verification)
+    if verification.in_view and tally(verification) not in verdict.headline:
+        say_wrapped(f"{tally(verification)}.", first="  ")
     for question in filter(waits, record.clarification_items):
         say()
         say_wrapped(one_line(question.statement, 400), first=f"? {question.id} ", indent=2, tone="warn")
@@ -74,7 +77,6 @@ def _show_findings(verification: CrossVerification) -> None:
             tone="good" if finding.standing.upheld else "warn",
         )
         say_wrapped(one_line(finding.title, 240), first=" " * 9)
-    say_wrapped(f"{tally(verification)}.", first="  ")
 
 
 def _labels(finding: Finding, self_checked: bool) -> str:

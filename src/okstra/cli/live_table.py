@@ -14,10 +14,13 @@ from okstra.rules.text import one_line
 
 _STYLES = {"completed": "green", "running": "cyan", "queued": "dim", "retrying": "yellow", "stalled": "yellow"}
 _STEPS_WITHOUT_CALLS = ("phase-7-persist", "user-confirm")
+# The terminal echoes ^C after the last row. If that wrapped, the table would be redrawn a line too low.
+_ROOM_FOR_CTRL_C = 3
 
 
 class LiveTable(Watcher):
     def __init__(self) -> None:
+        self._console = Console()
         self._latest: dict[str, CallState] = {}
         self._tokens: dict[tuple[str, str], int] = {}
         self._live: Live | None = None
@@ -43,12 +46,12 @@ class LiveTable(Watcher):
         if call.tokens is not None:
             self._tokens = self._tokens | {(call.worker, call.step): call.tokens}
         if self._live is None:
-            self._live = Live(console=Console(), get_renderable=self._table, refresh_per_second=4)
-            self._live.console.print()
+            self._live = Live(console=self._console, get_renderable=self._table, refresh_per_second=4)
+            self._console.print()
             self._live.start()
 
     def _table(self) -> Table:
-        table = Table(box=None, header_style="dim", pad_edge=False, expand=True)
+        table = Table(box=None, header_style="dim", pad_edge=False, width=self._console.width - _ROOM_FOR_CTRL_C)
         for title in ("Worker", "Model", "State"):
             table.add_column(title, no_wrap=True, max_width=18)
         table.add_column("Activity", no_wrap=True, ratio=1)

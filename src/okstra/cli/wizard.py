@@ -28,7 +28,7 @@ def complete(request: RunRequest) -> RunRequest:
 
 
 def _with_task(request: RunRequest) -> RunRequest:
-    recent = read_catalog(project_at(request.root)).tasks[:_MOST_TASKS]
+    recent = [each for each in read_catalog(project_at(request.root)).tasks if not each.task.is_review][:_MOST_TASKS]
     if recent:
         _menu("Recent tasks", [f"{listing.task.id}: {one_line(listing.title, 60)}" for listing in recent])
     say_wrapped(f"{'Pick a number, or say' if recent else 'Say'} what goes wrong or what you want, or name a brief.")
@@ -41,7 +41,8 @@ def _with_task(request: RunRequest) -> RunRequest:
 
 
 def _pick_phase(suggested: str) -> str:
-    profiles = sorted((load_phase(name).profile for name in phase_names()), key=lambda each: each.position or 1000)
+    of_tasks = (load_phase(name).profile for name in phase_names() if name != "code-review")
+    profiles = sorted(of_tasks, key=lambda each: each.position or 1000)
     names = [profile.name for profile in profiles]
     _menu("\nPhases", [f"{profile.name}: {profile.purpose}" for profile in profiles])
     while True:

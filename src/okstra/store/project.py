@@ -1,7 +1,9 @@
 """Finding a project, and making sure that its `.okstra/` is ours."""
 
 import json
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from okstra.model.errors import Damaged, Refused
@@ -45,8 +47,9 @@ def establish(project: Project) -> None:
     if not (project.folder / ".gitignore").exists():
         shared = [*SHARED_FILES, *(f"{name}/{inside}" for name in SHARED_FOLDERS for inside in ("", "**"))]
         write_file(project.folder / ".gitignore", "*\n" + "".join(f"!/{name}\n" for name in shared))
-    if not (project.folder / _MARKER).exists():
+    if _owner(project.id) is None:  # new, moved, or on another machine
         write_file(_claim(project.id), bytes(project.root), sync=False)
+    if not (project.folder / _MARKER).exists():
         marker = {"projectId": project.id, "formatVersion": FORMAT_VERSION}
         write_file(project.folder / _MARKER, json.dumps(marker, indent=2) + "\n")
 
@@ -82,10 +85,18 @@ def _free_id(root: Path) -> str:
     from okstra.rules.text import digest
 
     name = slug(root.name or "project")
-    claim = _claim(name)
-    owner = Path(claim.read_bytes().decode(errors="surrogateescape")) if claim.exists() else root
-    taken = owner != root and (owner / ".okstra" / _MARKER).exists()
+    # A project that was moved is not where it claimed to be, but its stages' worktrees still bear its id.
+    taken = _owner(name) not in (None, root) or any(okstra_home().glob(f"worktrees/{name}/*/*-stage-*"))
     return f"{name}-{digest(str(root))[:6]}" if taken else name
+
+
+def _owner(project_id: str) -> Path | None:
+    """The project that has claimed this id, if it is still there."""
+    with suppress(OSError, Refused):
+        root = Path(os.fsdecode(_claim(project_id).read_bytes()))
+        if _stored_id(root / ".okstra" / _MARKER) == project_id:
+            return root
+    return None
 
 
 def _claim(project_id: str) -> Path:

@@ -65,7 +65,7 @@ def test_an_allowed_mcp_server_serves_both_agents_and_its_secrets_stay_out_of_th
 
     world.commit({"cart.py": CART})
     claude = real_agent("claude", asking(tool("mcp__notes__look_up", {"word": "cart"})))
-    codex = real_agent("codex", asking(tool("exec", 'text(await tools.mcp__okstra_notes__look_up({word: "cart"}))')))
+    codex = real_agent("codex", asking(tool("exec", 'text(await tools.mcp__notes__look_up({word: "cart"}))')))
     command = [sys.executable, str(Path(agents.__file__).with_name("mcp_server.py"))]
     notes = {"command": command, "env": {"MEANING": "a basket", "TOKEN": "not-for-the-project"}}
     world.configure(tomlkit.dumps({"mcp-servers": {"notes": notes}}))

@@ -54,3 +54,9 @@ def test_a_grade_inside_a_sentence_is_no_label():
 @pytest.mark.parametrize("text", ["Just a note, at 12:30.", "## Issues\n- None", "name,line\ncart,2"])
 def test_text_with_no_finding_has_none(text):
     assert findings_in_markdown(text) == []
+
+
+def test_hard_spaces_and_colour_codes_lose_no_finding():
+    text = "## Findings\n-\u00a0High: a.py:1 fails\n\x1b[32m- Low: a.py:2 rounds\x1b[0m\n- Low: a.py:3 is slow\n"
+
+    assert [finding.severity for finding in findings_in_markdown(text)] == ["high", "low", "low"]

@@ -24,6 +24,10 @@ def _parsed(text: str, path: Path) -> list[RaisedFinding]:
     if text.lstrip().startswith("{") or path.suffix.lower() in (".json", ".sarif"):
         try:
             return list(findings_in_sarif(json.loads(text)))
+        except json.JSONDecodeError as error:
+            raise Refused(
+                f"{path} is neither SARIF nor a Markdown review: its JSON is broken ({error}).", _FIX
+            ) from error
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise Refused(f"{path} is neither SARIF nor a Markdown review.", _FIX) from error
     if "\0" not in text and (findings := findings_in_markdown(text)):

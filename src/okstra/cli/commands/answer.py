@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,12 +38,15 @@ def command(
     """Answer a task's open questions.
 
     With only a task, it asks them one by one at a terminal, and lists them anywhere else. TEXT is an option's number,
-    id or label, or your own words.
+    id or label, or your own words. With no TASK, it is the task last run.
     """
     from okstra.app.answer import answer, read_response, take_response
     from okstra.app.tasks import find_task, project_at
     from okstra.model.questions import Channel, Reply
+    from okstra.store.catalog import tasks_named
 
+    if task and re.fullmatch(r"[Cc]-\d+", task) and not tasks_named(project_at(project_root), task):
+        task, question, words = None, task, (question, *words) if question else ()
     if (file and question) or (not question and (option or disposition)):
         raise click.UsageError("Give either a question's id with its answer, or --file.")
     response = read_response(file) if file else None

@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 from okstra.model.answers import RaisedFinding, Severity
 from okstra.rules.citations.names import looks_like_file
 from okstra.rules.citations.places import mentions
-from okstra.rules.text import one_line
+from okstra.rules.text import one_line, printable
 
 _GRADE = r"critical|blocker|high|major|medium|moderate|low|minor|nit|info|p[0-3]"
 # A grade counts where it is set apart like a label, not in a sentence such as "the high scores are lost".
@@ -41,6 +41,7 @@ class _Section:
 
 
 def findings_in_markdown(text: str) -> list[RaisedFinding]:
+    text = printable(text).replace("\u00a0", " ")  # as it is copied from a terminal or a web page
     sections = (section for section in _sections(text) if not _HEADS_NO_FINDING.fullmatch(section.heading))
     return [finding for section in sections for finding in _findings(section)]
 

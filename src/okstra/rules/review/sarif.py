@@ -7,6 +7,7 @@ from urllib.parse import unquote, urljoin
 
 from okstra.model.answers import RaisedFinding, Severity
 from okstra.model.evidence import Citation
+from okstra.model.words import folded
 
 Json = Mapping[str, Any]
 
@@ -57,7 +58,8 @@ def _severity(result: Json, rule: Json) -> Severity:
     score = str(rule.get("properties", {}).get("security-severity", ""))
     if re.fullmatch(r"\d+(\.\d+)?", score):
         return next(severity for least, severity in _CVSS if float(score) >= least)
-    return _LEVELS.get(result.get("level") or rule.get("defaultConfiguration", {}).get("level"), Severity.MEDIUM)
+    level = result.get("level") or rule.get("defaultConfiguration", {}).get("level") or ""
+    return _LEVELS.get(folded(level), Severity.MEDIUM)
 
 
 def _citation(place: Json, run: Json) -> Citation:
