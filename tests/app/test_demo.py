@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -62,3 +64,23 @@ def test_after_picking_a_direction_by_hand_next_goes_straight_on_to_the_plan(wor
     record = record_of(world.json("next", **by_hand))
 
     assert record["header"]["taskType"] == "implementation-planning"
+
+
+def test_the_feature_demo_ends_on_a_branch_whose_tests_pass(world):
+    world.provide("bwrap")
+    project = world.root / "d/project"
+
+    record = record_of(world.json("demo", "feature", "--dir", "d"))
+
+    assert record["finalVerdict"]["verdictToken"] == "kept-local"
+    assert "the agents are scripted" in record["caveats"][0]["text"]
+    stages = [
+        json.loads(path.read_bytes())["implementation"]
+        for path in sorted(project.rglob("*-implementation-0*.data.json"))
+    ]
+    assert [len(stage["rounds"]) for stage in stages] == [1, 2]
+    world.git("checkout", "-q", "feature/discount-codes", cwd=project)
+    assert (
+        b"Ran 8 tests"
+        in subprocess.run([sys.executable, "-m", "unittest"], cwd=project, check=True, capture_output=True).stderr
+    )

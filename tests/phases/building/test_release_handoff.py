@@ -1,0 +1,79 @@
+import pytest
+
+from tests.support.building import approve_plan, go_on, verdict
+from tests.support.scripted import finding, finds, record_of
+
+pytestmark = pytest.mark.slow
+
+HAND_OFF = ("run", "--task-key", "t", "--task-type", "release-handoff")
+
+
+@pytest.fixture
+def remote(world, team):
+    """A bare remote, for a task whose one stage is settled."""
+    bare = world.folder / "remote.git"
+    world.git("clone", "-q", "--bare", world.root, bare)
+    world.git("remote", "add", "origin", bare)
+    approve_plan(world, team)
+    go_on(world)
+    return bare
+
+
+def pick(world, choice):
+    (question,) = world.json("answer", "t")["questions"]
+    world.okstra("answer", "t", question["id"], choice)
+
+
+def test_a_pull_request_is_opened_from_the_template_only_when_picked_and_only_once(world, team, remote, github):
+    world.write({"pr.md": "# {{title}}\n{{ summary }}\n{{verification}}\n{{unknown}}"})
+    world.configure('pr-template-path = "pr.md"')
+    go_on(world, "--until", "release-handoff", "--yes", code=3)
+    assert world.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
+    paid = len(team.calls())
+
+    pick(world, "pr")
+    first, second = go_on(world), record_of(world.json(*HAND_OFF))
+
+    (pull,) = github.pulls
+    assert first["releaseHandoff"]["pullRequest"] == second["releaseHandoff"]["pullRequest"] == pull["html_url"]
+    assert (pull["head"]["ref"], pull["base"]["ref"], len(team.calls())) == ("feature/t", "main", paid)
+    assert pull["body"].startswith("# Expiry\nExpired cards are refused.\n")
+    assert "`python3 part1.py`" in pull["body"]
+    assert world.git("rev-parse", "feature/t", cwd=remote) == first["releaseHandoff"]["commit"]
+    assert world.json("status", "t")["workStatus"] == "done"
+
+
+def test_a_commit_added_after_verification_blocks_it_also_on_resuming(world, remote):
+    go_on(world, "--until", "release-handoff", code=3)
+    pick(world, "push")
+    world.git("checkout", "-q", "feature/t")
+    world.commit({"sneaked.py": "in\n"})
+
+    for attempt in (["resume", "t"], HAND_OFF):
+        assert "changed since it was verified" in world.okstra(*attempt, code=2).stderr
+    assert world.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
+
+
+def test_a_rejected_push_is_named_and_can_be_resumed(world, remote):
+    go_on(world, "--until", "release-handoff", code=3)
+    pick(world, "push")
+    hook = remote / "hooks/pre-receive"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text("#!/bin/sh\necho frozen for the release; exit 1\n")
+    hook.chmod(0o755)
+
+    assert "frozen for the release" in world.okstra("next", "t", code=1).stderr
+    hook.unlink()
+
+    assert verdict(record_of(world.json("resume", "t"))) == "pushed"
+
+
+def test_conditions_must_be_accepted_and_are_named_in_the_text(world, team, remote):
+    team.script("alpha", analyse=finds(finding("The limit is hard-coded", "medium")))
+    assert verdict(go_on(world, "--yes", code=3)) == "conditional-accept"
+    assert "not accepted" in world.okstra(*HAND_OFF, code=2).stderr
+
+    pick(world, "accept")
+    record = go_on(world, "--until", "release-handoff", code=3)
+
+    assert "Accepted condition: The limit is hard-coded" in record["releaseHandoff"]["prText"]
