@@ -19,7 +19,8 @@ _USUAL_JOBS = 16  # the largest roster at once, and no more: each agent takes hu
 class Capacity:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._slots = asyncio.Semaphore(settings.jobs or _USUAL_JOBS)
+        self.jobs = settings.jobs or _USUAL_JOBS
+        self._slots = asyncio.Semaphore(self.jobs)
         self._own_slots = {name: asyncio.Semaphore(own.jobs) for name, own in settings.providers.items() if own.jobs}
         self._at_limit: dict[str, Problem] = {}
         self.calls = 0
@@ -33,9 +34,12 @@ class Capacity:
 
     def obstacle(self, provider: str) -> Problem | None:
         """Why no further attempt may start."""
-        most_calls, most_cost = self._settings.max_calls, self._settings.max_cost
         if (limit := self._at_limit.get(provider)) and not (limit.resets_at and limit.resets_at <= now()):
             return limit
+        return self.cap_met()
+
+    def cap_met(self) -> Problem | None:
+        most_calls, most_cost = self._settings.max_calls, self._settings.max_cost
         if most_calls and self.calls >= most_calls:
             detail = f"The cap of {counted(most_calls, 'call')} is reached."
             return Problem(cause=Cause.CAP, detail=detail, fix="Raise it with `okstra resume --max-calls N`.")

@@ -45,7 +45,8 @@ class Dispatcher:
         self._journal = Journal(files)
         self._asked: dict[str, tuple[Call[Any], Settled[Any] | None]] = {}
         self._sitting = Sitting(files, settings, events, deadline, self._journal, capacity or Capacity(settings))
-        self._sitting.count_earlier_sittings()
+        if capacity is None:  # a shared cap is the command's, and knows no past
+            self._sitting.count_earlier_sittings()
         self._guard = Guard(worktree, self._sitting.record_violation)
 
     def within(self, worktree: "Worktree") -> Self:

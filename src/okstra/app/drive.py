@@ -66,7 +66,11 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
     try:
         _mark_running(files, manifest)
         progress.checkpoint("phase-1-intake", task=files.task.key, type=files.task_type, seq=files.seq)
-        async with progress.signs_of_life(), panes, prepared(phase, files, manifest, progress, session.user) as run:
+        async with (
+            progress.signs_of_life(),
+            panes,
+            prepared(phase, files, manifest, progress, session.user, session.capacity) as run,
+        ):
             for line in announcement(
                 run.roster, most_calls(phase, run.briefing, run.roster), run.settings, manifest.caveats
             ):

@@ -40,6 +40,7 @@ class ResumeRequest:
     root: Path | None = None
     task: str | None = None
     stage: int | None = None
+    task_type: str | None = None
     flags: Mapping[str, object] = field(default_factory=dict)
     """New caps and deadline, by the settings' field names."""
     without: Sequence[str] = ()
@@ -56,7 +57,7 @@ class ResumeRequest:
 async def resume(request: ResumeRequest, session: Session) -> RunResult:
     refuse_inside_worker()
     task = find_task(project_at(request.root), request.task, or_review=True)
-    entry = _to_resume(task, request.stage)
+    entry = _to_resume(task, request)
     files = task.run(entry.task_type, entry.seq)
     refuse_planted_links(task.project)
     refuse_tracked_run(files)
@@ -86,9 +87,10 @@ def unfinished_runs(task: TaskFiles, task_type: str | None) -> list[RunEntry]:
     ]
 
 
-def _to_resume(task: TaskFiles, stage: int | None) -> RunEntry:
+def _to_resume(task: TaskFiles, request: ResumeRequest) -> RunEntry:
     """The latest unfinished run that no later run of its phase has replaced; else simply the latest."""
-    runs = [run for run in read_task(task).runs if stage in (None, run.stage)]
+    runs = [run for run in read_task(task).runs if request.stage in (None, run.stage)]
+    runs = [run for run in runs if request.task_type in (None, run.task_type)]
     if not runs:
         raise Refused(f"{short_name(task)} has no run to resume.", f"Start one with: okstra next {short_name(task)}")
     current = {(run.task_type, run.stage): run for run in runs}.values()
@@ -142,13 +144,18 @@ def _amendment(manifest: RunManifest, request: ResumeRequest) -> Amendment:
 async def _drive_patiently(files: RunFiles, until: datetime | None, wait: bool, session: Session) -> RunResult:
     """Only a reset time that lies ahead is waited for, so a limit that never lifts cannot cause a loop."""
     while True:
-        if wait and until and _seconds_until(until) > 0:
-            session.watcher(Notice(text=f"Waiting until {until.astimezone():%a %H:%M %Z}, when the limit resets."))
-            await asyncio.sleep(_seconds_until(until) + _MARGIN_SECONDS)
+        if wait and until:
+            await sleep_until(until, session)
         result = await drive(files, session)
         until = result.until
         if not (wait and until and _seconds_until(until) > 0):
             return result
+
+
+async def sleep_until(reset: datetime, session: Session) -> None:
+    if _seconds_until(reset) > 0:
+        session.watcher(Notice(text=f"Waiting until {reset.astimezone():%a %H:%M %Z}, when the limit resets."))
+        await asyncio.sleep(_seconds_until(reset) + _MARGIN_SECONDS)
 
 
 def _seconds_until(moment: datetime) -> float:

@@ -4,10 +4,13 @@ import asyncio
 import signal
 from collections.abc import Coroutine
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from okstra.model.events import Event, EventSink
 from okstra.model.questions import User
+
+if TYPE_CHECKING:
+    from okstra.agents.capacity import Capacity
 
 T = TypeVar("T")
 
@@ -24,6 +27,8 @@ class Session:
     user: User | None = None
     detach: bool = False
     """Leave the run to a background process, and return once that has taken it over."""
+    capacity: "Capacity | None" = None
+    """Slots and caps that it shares with other runs, in place of its own."""
 
 
 def until_stopped(work: Coroutine[Any, Any, T]) -> T:

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 
+from okstra.agents.capacity import Capacity
 from okstra.agents.dispatcher import Dispatcher
 from okstra.agents.redaction import RedactedFiles, Redactor
 from okstra.lead.briefing import Briefing
@@ -44,7 +45,12 @@ class Means:
 
 @asynccontextmanager
 async def prepared(
-    phase: Phase, files: RunFiles, manifest: RunManifest, progress: Progress, user: User | None
+    phase: Phase,
+    files: RunFiles,
+    manifest: RunManifest,
+    progress: Progress,
+    user: User | None,
+    capacity: Capacity | None,
 ) -> AsyncIterator[Run]:
     task, settings = files.task, with_definitions(manifest.settings)
     inputs = read_inputs(task, manifest)
@@ -54,7 +60,12 @@ async def prepared(
             progress(Notice(text=note))
         deadline = settings.timeout or 60 * phase.profile.deadline_minutes
         agents = Dispatcher(
-            task.run(files.task_type, manifest.first_seq), settings, worktree, progress, deadline=deadline
+            task.run(files.task_type, manifest.first_seq),
+            settings,
+            worktree,
+            progress,
+            deadline=deadline,
+            capacity=capacity,
         )
         if phase.profile.sets_up:
             await _set_up(worktree, settings, progress)

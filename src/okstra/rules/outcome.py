@@ -1,5 +1,6 @@
 """How a run that has a report ends. Doubt never exits 0."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from okstra.model.answers import Severity
@@ -54,6 +55,13 @@ def at_the_gate(verification: CrossVerification, fail_on: Severity | None) -> li
         if finding.standing is not Standing.REFUTED and not finding.dismissed
     ]
     return [finding for finding in standing if fail_on and finding.severity.at_least(fail_on)]
+
+
+def exit_code_of_all(codes: Collection[int]) -> int:
+    """The gravest. A refusal promises that nothing was done, so beside other endings it counts as a failure."""
+    gravest_first = (INTERRUPTED, FAILED, REFUSED, WAITING, GATE_FAILED, INCONCLUSIVE)
+    gravest = next((each for each in gravest_first if each.exit_code in codes), COMPLETED)
+    return (FAILED if gravest is REFUSED and len(set(codes)) > 1 else gravest).exit_code
 
 
 def ending_of(error: OkstraError) -> Ending:

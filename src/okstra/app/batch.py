@@ -1,0 +1,140 @@
+"""Many briefs under one set of slots and caps. The tasks are its only state, so running it again goes on."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from okstra.agents.capacity import Capacity
+from okstra.app.batch_briefs import Job, job_for
+from okstra.app.intake import RunRequest, refuse_inside_worker
+from okstra.app.results import refused
+from okstra.app.resume import sleep_until
+from okstra.app.session import Session
+from okstra.app.tasks import project_at
+from okstra.model.errors import Failed, OkstraError, Paused, Refused
+from okstra.model.events import Notice
+from okstra.model.result import RunResult
+from okstra.model.words import RunOutcome
+from okstra.rules.outcome import exit_code_of_all
+from okstra.store.settings import load_settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """What a batch keeps of a brief's result. A thousand whole records would not fit."""
+
+    brief: Path
+    outcome: RunOutcome
+    exit_code: int
+    summary: dict[str, str | None]
+    findings: int | None
+    """How many were upheld; None without a report."""
+    failed_calls: int
+    problem: str | None
+    until: datetime | None
+    skipped: bool
+    """It had its result before this command."""
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    rows: list[Row]
+    calls: int
+    cap: str | None
+    """The cap that held work back, in words."""
+
+    @property
+    def exit_code(self) -> int:
+        return exit_code_of_all({row.exit_code for row in self.rows})
+
+
+class Batch:
+    """`request` holds what all the briefs have in common."""
+
+    def __init__(self, briefs: Sequence[Path], request: RunRequest, session: Session) -> None:
+        refuse_inside_worker()
+        self._project = project_at(request.root)
+        layered = load_settings(self._project.root, request.flags)
+        for words in layered.ignored:
+            session.watcher(Notice(text=words))
+        self._briefs = briefs
+        self._request = replace(request, root=self._project.root)
+        self._session = session
+        self._capacity = Capacity(layered.settings)
+        self._owners: dict[str, Path] = {}
+        self._rows: dict[Path, Row] = {}
+
+    async def run(self, on_row: Callable[[Row], None], *, wait: bool = False) -> BatchResult:
+        with suppress(asyncio.CancelledError):  # what has ended so far is still worth a summary
+            await self._go_round(on_row, wait)
+        rows = [self._rows.get(brief) or _row(brief, refused(None)) for brief in self._briefs]
+        cap = self._capacity.cap_met() if any(row.outcome is RunOutcome.WAITING for row in rows) else None
+        return BatchResult(rows, self._capacity.calls, cap.detail if cap else None)
+
+    async def _go_round(self, on_row: Callable[[Row], None], wait: bool) -> None:
+        """A reset time that had passed before a round began is not waited for, so a limit cannot cause a loop."""
+        briefs = self._briefs
+        while True:
+            began = datetime.now(UTC)
+            await self._work_through(briefs, on_row)
+            resets = {brief: row.until for brief, row in self._rows.items() if row.until and row.until > began}
+            if not (wait and resets) or self._capacity.cap_met():
+                return
+            await sleep_until(min(resets.values()), self._session)
+            briefs = list(resets)
+
+    async def _work_through(self, briefs: Sequence[Path], on_row: Callable[[Row], None]) -> None:
+        """An open run holds a copy of the code, so there are no more of them than could have a call under way."""
+        queue = iter(briefs)
+        async with asyncio.TaskGroup() as lanes:
+            for _ in range(min(self._capacity.jobs, len(briefs))):
+                lanes.create_task(self._lane(queue, on_row))
+
+    async def _lane(self, queue: Iterator[Path], on_row: Callable[[Row], None]) -> None:
+        for brief in queue:
+            self._rows[brief] = row = await self._settle(brief)
+            on_row(row)
+            if row.outcome is RunOutcome.INTERRUPTED:
+                return
+            await asyncio.sleep(0)  # a long stretch of skipped briefs must not deafen it to Ctrl-C
+
+    async def _settle(self, brief: Path) -> Row:
+        try:
+            job = job_for(self._project, brief, self._request)
+            self._claim(job, brief)
+            if result := job.result():
+                return _row(brief, result, skipped=True)
+            return _row(brief, await self._carry_out(job))
+        except OkstraError as error:
+            return _row(brief, refused(error))
+        except Exception as error:  # the others are being paid for
+            return _row(brief, refused(Failed(f"Unexpected {type(error).__name__}: {error}")))
+
+    def _claim(self, job: Job, brief: Path) -> None:
+        if (owner := self._owners.setdefault(job.task.key, brief)) != brief:
+            fix = "Rename one, or give it a `task-id` in its front matter."
+            raise Refused(f"It would be the same task ({job.task.id}) as {owner}.", fix)
+
+    async def _carry_out(self, job: Job) -> RunResult:
+        if cap := self._capacity.cap_met():
+            return replace(refused(Paused(cap.detail)), task_key=job.task.key)
+        return await job.carry_out(Session(capacity=self._capacity))
+
+
+def _row(brief: Path, result: RunResult, *, skipped: bool = False) -> Row:
+    record, error = result.record, result.error
+    checked = record.cross_verification if record else None
+    return Row(
+        brief=brief,
+        outcome=result.outcome,
+        exit_code=result.exit_code,
+        summary=result.summary(),
+        findings=sum(finding.standing.upheld for finding in checked.findings) if checked else None,
+        failed_calls=sum(call.failed for call in result.calls) if record else 0,
+        problem=error.problem if isinstance(error, Paused) else str(error) if error else None,
+        until=result.until,
+        skipped=skipped,
+    )
