@@ -26,7 +26,8 @@ class Guard:
 
     def folder_for(self, call: Call[Any]) -> AbstractAsyncContextManager[Path]:
         # A hand-off is worked on after this sitting. The worktree is kept for that, and is reset on resuming.
-        if call.access is not Access.READ or call.worker.runner is RunnerKind.NATIVE_SESSION:
+        # Another machine has a copy of its own.
+        if call.access is not Access.READ or call.worker.runner is not RunnerKind.LOCAL:
             return nullcontext(self.worktree.path)
         return self._shared(call) if call.worker.confined else self._private(call)
 

@@ -34,7 +34,7 @@ class Sitting:
 
     @cached_property
     def runner(self) -> Callable[[RunnerKind], Runner]:
-        return cache(partial(load_runner, settings=self.settings))
+        return cache(partial(load_runner, settings=self.settings, files=self.files))
 
     def count_earlier_sittings(self) -> None:
         for history in self.journal.histories.values():

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
+from okstra.app.machines import recall
 from okstra.model.errors import Failed, Refused
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
@@ -49,11 +50,17 @@ async def detach(files: RunFiles, stage: int | None, *flags: str) -> RunResult:
 
 
 def cancel(task: TaskFiles) -> None:
-    """Ask whoever drives the task to stop, insist if it does not, and return once it has."""
-    if not _drivers(task):
+    """Stop whoever drives the task, and then any call on another machine that a dead driver has left running."""
+    was_driven = bool(_drivers(task))
+    _stop_drivers(task)
+    if not recall(task) and not was_driven:
         raise Refused(
             f"{short_name(task)} is not running.", f"`okstra status {short_name(task)}` shows where it stands."
         )
+
+
+def _stop_drivers(task: TaskFiles) -> None:
+    """Ask, insist if that does not help, and return once they have stopped."""
     for sign in (signal.SIGTERM, signal.SIGKILL):
         for pid in _drivers(task):
             with suppress(ProcessLookupError):

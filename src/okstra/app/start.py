@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from okstra import __version__
 from okstra.app.drive import carry_out, enter
 from okstra.app.intake import Admitted, RunRequest, admit
+from okstra.app.machines import ready_other_machines
 from okstra.app.session import Session
 from okstra.lead.announce import announcement
 from okstra.lead.briefing import Briefing
@@ -71,6 +72,7 @@ def pin(admitted: Admitted) -> Snapshot:
 
 async def launch(ready: Ready, session: Session) -> RunResult:
     intake = ready.admitted.intake
+    await ready_other_machines(intake.task.project, ready.admitted.roster, ready.snapshot, intake.settings)
     for notice in ready.admitted.notices:
         session.watcher(Notice(text=notice))
     return await carry_out(intake.task, intake.options.stage, lambda: _freeze(ready), session)

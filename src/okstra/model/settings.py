@@ -81,6 +81,8 @@ class Settings(_Table):
     max_calls: int | None = Field(default=None, ge=1)
     jobs: int | None = Field(default=None, ge=1)
     runner: RunnerKind = RunnerKind.LOCAL
+    code_remote: str | None = None
+    takeover_timeout: float = Field(default=180, ge=5)
 
     report_language: Annotated[str, AfterValidator(_language_tag)] | None = None
     repo_map: bool = False

@@ -18,6 +18,8 @@ PROJECT_FILE = ".okstra/config.toml"
 
 # A repository is someone else's text. It may not start a program, lift a sandbox, raise a cap or reach outside itself.
 GLOBAL_ONLY = (
+    "code_remote",
+    "takeover_timeout",
     "replica",
     "providers",
     "mcp_servers",

@@ -1,21 +1,25 @@
-"""Where an attempt is carried out. `Worker.runner` picks the row."""
-
-from pkgutil import resolve_name
+"""Where an attempt is carried out. `Worker.runner` says which."""
 
 from okstra.agents.runners.base import Runner
-from okstra.model.errors import Refused
 from okstra.model.roster import RunnerKind
 from okstra.model.settings import Settings
-
-# Named, not imported: a run loads only the runners that it uses. Each is made from the settings.
-RUNNERS = {
-    RunnerKind.LOCAL: "okstra.agents.runners.local:LocalRunner",
-    RunnerKind.NATIVE_SESSION: "okstra.agents.runners.hand_off:HandOffRunner",
-}
+from okstra.store.installation import require_extra
+from okstra.store.layout import RunFiles
 
 
-def load_runner(kind: RunnerKind, settings: Settings) -> Runner:
-    if kind not in RUNNERS:
-        raise Refused(f"The runner `{kind}` is not available.", f"Choose from {', '.join(RUNNERS)}.")
-    runner: Runner = resolve_name(RUNNERS[kind])(settings)
-    return runner
+def load_runner(kind: RunnerKind, settings: Settings, files: RunFiles) -> Runner:
+    """A run imports only the runners that it uses."""
+    match kind:
+        case RunnerKind.LOCAL:
+            from okstra.agents.runners.local import LocalRunner
+
+            return LocalRunner(settings)
+        case RunnerKind.NATIVE_SESSION:
+            from okstra.agents.runners.hand_off import HandOffRunner
+
+            return HandOffRunner(settings)
+        case RunnerKind.TEMPORAL:
+            require_extra("temporal", "--runner temporal")
+            from okstra.agents.runners.temporal.lead import TemporalRunner
+
+            return TemporalRunner(settings, files)

@@ -1,0 +1,191 @@
+"""The lead's side: it starts an attempt's workflow, or finds it again, and waits."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeVar
+
+from temporalio.api.enums.v1 import PendingActivityState
+from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
+from temporalio.common import WorkflowIDReusePolicy
+from temporalio.exceptions import ActivityError, TimeoutError, WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from okstra.agents.reasons import INTERRUPTED, span
+from okstra.agents.runners.base import Assignment, Problem, Progress, Reply, Site
+from okstra.agents.runners.temporal.server import PATIENCE, connect, is_outage, is_served, queue_of, refusal, unserved
+from okstra.agents.runners.temporal.workflows import (
+    LONGEST_WAIT,
+    CallWorkflow,
+    Delivery,
+    Order,
+    Parcel,
+    Ticket,
+    pack,
+    unpack,
+)
+from okstra.model.calls import Cause
+from okstra.model.errors import Paused
+from okstra.model.settings import Settings
+from okstra.rules.text import one_line
+from okstra.store.files import write_file
+from okstra.store.layout import RunFiles
+from okstra.store.runs import read_manifest
+from okstra.workspace.shipping import ship
+
+T = TypeVar("T")
+Handle = WorkflowHandle[CallWorkflow, Parcel]
+
+_LOOK_SECONDS = 5
+_SECONDS_FOR_A_WORKER_TO_START = 3
+
+
+class TemporalRunner:
+    def __init__(self, settings: Settings, files: RunFiles) -> None:
+        self._settings = settings
+        self._files = files
+        self._client: Client | None = None
+
+    async def run(self, assignment: Assignment, site: Site) -> Reply:
+        root, remote = self._files.task.project.root, self._settings.code_remote
+        prefix = await asyncio.to_thread(ship, root, assignment.snapshot, remote)
+        order = Order(assignment=assignment, commit=assignment.snapshot, prefix=prefix)
+        handle = await self._handle(assignment.digest, assignment.name)
+
+        async def start_and_follow() -> Reply:
+            await self._start(handle.id, order)
+            return await self._follow(handle, assignment, site)
+
+        return await self._see_through(handle, start_and_follow) or Reply(problem=INTERRUPTED)
+
+    async def recover(self, assignment: Assignment, site: Site) -> Reply | None:
+        handle = await self._handle(assignment.digest, assignment.name)
+        return await self._see_through(handle, lambda: self._follow(handle, assignment, site))
+
+    async def cancel(self, digest: str, name: str) -> bool:
+        """Whether that attempt was still under way."""
+        try:
+            return await _end(await self._handle(digest, name))
+        except RPCError as error:
+            raise refusal(error) from error
+
+    @cached_property
+    def _run_id(self) -> str:
+        return read_manifest(self._files).run_id
+
+    async def _connected(self) -> Client:
+        self._client = self._client or await connect()
+        return self._client
+
+    async def _handle(self, digest: str, name: str) -> Handle:
+        workflow_id = f"okstra-{self._run_id}-{digest[:16]}-{name}"
+        return (await self._connected()).get_workflow_handle_for(CallWorkflow.run, workflow_id)
+
+    async def _see_through(self, handle: Handle, wait: Callable[[], Awaitable[Reply]]) -> Reply | None:
+        """None if the server has no such workflow. An error leaves the attempt open, for a resume to find again."""
+        try:
+            return await _across_outages(wait, self._settings.takeover_timeout)
+        except asyncio.CancelledError:
+            with suppress(RPCError):
+                await _end(handle)
+            raise
+        except RPCError as error:
+            if error.status is RPCStatusCode.NOT_FOUND:
+                return None
+            raise refusal(error) from error
+
+    async def _start(self, workflow_id: str, order: Order) -> None:
+        client, queue = await self._connected(), queue_of(order.assignment.worker.provider)
+        ticket = Ticket(await pack(client, order, f"{workflow_id}-order", queue), self._settings.takeover_timeout)
+        with suppress(WorkflowAlreadyStartedError):
+            await client.start_workflow(
+                CallWorkflow.run,
+                ticket,
+                id=workflow_id,
+                task_queue=queue,
+                id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+                execution_timeout=LONGEST_WAIT,
+            )
+
+    async def _follow(self, handle: Handle, assignment: Assignment, site: Site) -> Reply:
+        client, provider = await self._connected(), assignment.worker.provider
+        ending, heard = asyncio.ensure_future(_delivery(client, handle, self._settings.takeover_timeout)), None
+        try:
+            while not (await asyncio.wait([ending], timeout=_LOOK_SECONDS))[0]:
+                progress = await _progress(client, handle)
+                if progress is None and not await is_served(client, provider) and await _end(handle):
+                    nobody = unserved(provider)
+                    return Reply(problem=Problem(cause=Cause.NOT_INSTALLED, detail=nobody.problem, fix=nobody.fix))
+                if progress and progress != heard:
+                    site.on_progress(heard := progress)
+        finally:
+            ending.cancel()
+        write_file(site.log, ending.result().log, sync=False)
+        return ending.result().reply
+
+
+async def refuse_unserved(providers: Collection[str]) -> None:
+    client, give_up = await connect(), time.monotonic() + _SECONDS_FOR_A_WORKER_TO_START
+    try:
+        for provider in providers:
+            while not await is_served(client, provider):
+                if time.monotonic() > give_up:
+                    raise unserved(provider)
+                await asyncio.sleep(0.2)
+    except RPCError as error:
+        raise refusal(error) from error
+
+
+async def _across_outages(work: Callable[[], Awaitable[T]], seconds: float) -> T:
+    """`work` is safe to repeat. If it kept going for longer than a request can hang, the server was back."""
+    lost_at = None
+    while True:
+        tried_at = time.monotonic()
+        try:
+            return await work()
+        except RPCError as error:
+            if not is_outage(error):
+                raise
+            if lost_at is None or time.monotonic() - tried_at > 2 * PATIENCE.total_seconds():
+                lost_at = time.monotonic()
+            if time.monotonic() - lost_at > seconds:
+                fix = "Run `okstra resume` once it is back."
+                raise Paused(f"The Temporal server has not answered for {span(seconds)}.", fix) from error
+            await asyncio.sleep(1)
+
+
+async def _delivery(client: Client, handle: Handle, takeover_seconds: float) -> Delivery:
+    try:
+        return await unpack(client, await handle.result(), Delivery)
+    except WorkflowFailureError as error:
+        return Delivery(reply=Reply(problem=_why_lost(error.cause, takeover_seconds)))
+
+
+def _why_lost(error: BaseException, takeover_seconds: float) -> Problem:
+    if not isinstance(error, ActivityError):
+        return INTERRUPTED
+    if isinstance(error.cause, TimeoutError):
+        return Problem(cause=Cause.CRASH, detail=f"Its machine gave no sign of life for {span(takeover_seconds)}.")
+    return Problem(cause=Cause.CRASH, detail=f"Its machine gave it up: {one_line(str(error.cause), 400)}")
+
+
+async def _progress(client: Client, handle: Handle) -> Progress | None:
+    """None while no worker has the call."""
+    for activity in (await handle.describe(rpc_timeout=PATIENCE)).raw_description.pending_activities:
+        if activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED:
+            beats = await client.data_converter.decode(activity.heartbeat_details.payloads, [Progress])
+            return beats[0] if beats else Progress(silent=True)
+    return None
+
+
+async def _end(handle: Handle) -> bool:
+    """Terminated, since cancelling needs a worker to agree. One that has the call learns of it at its next beat."""
+    try:
+        await handle.terminate(reason="Stopped by okstra", rpc_timeout=PATIENCE)
+    except RPCError as error:
+        if error.status is RPCStatusCode.NOT_FOUND:
+            return False
+        raise
+    return True

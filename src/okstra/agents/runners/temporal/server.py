@@ -1,0 +1,70 @@
+"""Reaching the Temporal server, as Temporal's own client settings say."""
+
+import asyncio
+import time
+from datetime import timedelta
+
+from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+from temporalio.client import Client
+from temporalio.envconfig import ClientConfig
+from temporalio.service import RPCError, RPCStatusCode
+
+from okstra.model.errors import Refused
+from okstra.rules.text import one_line
+
+PATIENCE = timedelta(seconds=15)
+# A worker asks for work at least once a minute, and the server remembers it for five.
+_SILENT_WORKER_SECONDS = 90
+_PASSING = (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED, RPCStatusCode.UNKNOWN)
+
+
+async def connect() -> Client:
+    """There is no default address: prompts go only where the user has said."""
+    try:
+        config = ClientConfig.load_client_connect_config()
+    except (RuntimeError, OSError, ValueError) as error:
+        raise Refused(f"Temporal's client settings cannot be read: {one_line(str(error), 300)}") from error
+    if not (address := config.get("target_host")):
+        raise Refused("No Temporal server is named.", "Set TEMPORAL_ADDRESS, or an address in your temporal.toml.")
+    try:
+        return await asyncio.wait_for(Client.connect(**config), PATIENCE.total_seconds())
+    except (RuntimeError, ValueError, TimeoutError) as error:
+        raise Refused(
+            f"Cannot reach the Temporal server at {address}: {one_line(str(error), 300) or 'it does not answer'}.",
+            "Check that it is running, and the address, TLS and API key in Temporal's client settings.",
+        ) from error
+
+
+def queue_of(provider: str) -> str:
+    return f"okstra-{provider}"
+
+
+async def is_served(client: Client, provider: str) -> bool:
+    """By the queue of workflows, which a worker keeps asking even while all its slots for calls are taken."""
+    request = DescribeTaskQueueRequest(
+        namespace=client.namespace,
+        task_queue=TaskQueue(name=queue_of(provider)),
+        task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
+    )
+    queue = await client.workflow_service.describe_task_queue(request, retry=True, timeout=PATIENCE)
+    return any(time.time() - poller.last_access_time.seconds < _SILENT_WORKER_SECONDS for poller in queue.pollers)
+
+
+def unserved(provider: str) -> Refused:
+    return Refused(
+        f"No worker serves {provider}.",
+        f"On a machine where it is signed in, run: okstra worker --providers {provider} --code-remote URL",
+    )
+
+
+def is_outage(error: RPCError) -> bool:
+    return error.status in _PASSING
+
+
+def refusal(error: RPCError) -> Refused:
+    return Refused(
+        f"The Temporal server refused: {one_line(error.message, 300)}",
+        "Check the namespace and the API key in Temporal's client settings.",
+    )

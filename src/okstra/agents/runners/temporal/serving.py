@@ -1,0 +1,139 @@
+"""A worker's side: it takes attempts from its providers' queues, and makes each as a local one would be made."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+
+from temporalio import activity
+from temporalio.client import Client
+from temporalio.service import RPCError
+from temporalio.worker import Worker
+
+from okstra.agents.runners.base import Assignment, Problem, Progress, Reply, Site
+from okstra.agents.runners.local import LocalRunner
+from okstra.agents.runners.temporal.server import PATIENCE, connect, is_outage, is_served, queue_of, refusal
+from okstra.agents.runners.temporal.workflows import (
+    ACTIVITY,
+    CallWorkflow,
+    Delivery,
+    Order,
+    Parcel,
+    PartWorkflow,
+    pack,
+    unpack,
+)
+from okstra.model.calls import Access, Cause
+from okstra.model.errors import OkstraError, Refused
+from okstra.model.events import EventSink, Notice
+from okstra.model.settings import Settings
+from okstra.rules.text import duration, one_line
+from okstra.workspace.folders import scratch_folder
+from okstra.workspace.lines import last_bytes
+from okstra.workspace.shipping import Depot
+
+_BEAT = timedelta(seconds=2)  # also how soon a cancelled call stops costing money
+_LOG_BYTES = 200_000
+
+
+async def serve(jobs: Mapping[str, int], depot: Depot, settings: Settings, events: EventSink) -> None:
+    """Until it is cancelled. `jobs` says how many calls of each provider may run at once."""
+    client = await connect()
+    try:
+        await is_served(client, next(iter(jobs)))  # a wrong namespace or key shows only in a request
+    except RPCError as error:
+        raise refusal(error) from error
+    async with asyncio.TaskGroup() as workers:
+        for provider, most in jobs.items():
+            workers.create_task(_worker(_Desk(client, provider, depot, settings, events), most).run())
+        address = client.service_client.config.target_host
+        events(Notice(text=f"Serving {', '.join(jobs)} for {address}. Ctrl-C stops it."))
+
+
+def _worker(desk: "_Desk", jobs: int) -> Worker:
+    return Worker(
+        desk.client,
+        task_queue=queue_of(desk.provider),
+        workflows=[CallWorkflow, PartWorkflow],
+        activities=[desk.attempt],
+        max_concurrent_activities=jobs,
+        max_heartbeat_throttle_interval=_BEAT,
+        max_cached_workflows=0,  # a cached workflow would wait for this very machine, even when it is dead
+    )
+
+
+@dataclass
+class _Pulse:
+    latest: Progress = field(default_factory=lambda: Progress(silent=True))
+
+    def hear(self, progress: Progress) -> None:
+        self.latest = progress
+
+    async def beat(self) -> None:
+        while True:
+            activity.heartbeat(self.latest)
+            await asyncio.sleep(_BEAT.total_seconds() / 2)
+
+
+@dataclass(frozen=True)
+class _Desk:
+    client: Client
+    provider: str
+    depot: Depot
+    settings: Settings
+    events: EventSink
+
+    @activity.defn(name=ACTIVITY)
+    async def attempt(self, parcel: Parcel) -> Parcel:
+        pulse = _Pulse()
+        beating = asyncio.create_task(pulse.beat())
+        try:
+            order = await unpack(self.client, parcel, Order)
+            return await self._send(await self._deliver(order, pulse.hear))
+        finally:
+            beating.cancel()
+
+    async def _deliver(self, order: Order, hear: Callable[[Progress], None]) -> Delivery:
+        name = one_line(f"{order.assignment.name} at {order.commit[:12]}", 100)
+        self.events(Notice(text=f"{name}: begun"))
+        try:
+            delivery = await self._carry_out(order, hear)
+        except OkstraError as error:  # another machine may do better
+            delivery = Delivery(reply=Reply(problem=Problem(cause=Cause.CRASH, detail=error.problem, fix=error.fix)))
+        reply = delivery.reply
+        ending = reply.problem.detail if reply.problem else f"answered in {duration(reply.duration_ms)}"
+        self.events(Notice(text=f"{name}: {ending}"))
+        return delivery
+
+    async def _carry_out(self, order: Order, hear: Callable[[Progress], None]) -> Delivery:
+        assignment = self._allowed(order.assignment)
+        with ExitStack() as cleanup:
+            log = cleanup.enter_context(scratch_folder()) / "call.log"
+            folder = await asyncio.to_thread(cleanup.enter_context, self.depot.copy_of(order.commit, order.prefix))
+            reply = await LocalRunner(self.settings).run(assignment, Site(folder, log, hear))
+            return Delivery(reply=_from_the_root(reply, folder), log=last_bytes(log, _LOG_BYTES))
+
+    def _allowed(self, assignment: Assignment) -> Assignment:
+        """What may run here is for this machine's settings to say."""
+        if assignment.worker.provider != self.provider or assignment.access is not Access.READ:
+            raise Refused(f"This worker takes only read-only calls of {self.provider} from that queue.")
+        return assignment.but(network=assignment.network and self.settings.allow_network)
+
+    async def _send(self, delivery: Delivery) -> Parcel:
+        """The answer is paid for, so it is held for as long as the server is away."""
+        name = f"{activity.info().workflow_id}-reply"
+        while True:
+            try:
+                await self.client.service_client.check_health(timeout=PATIENCE)
+                return await pack(self.client, delivery, name, queue_of(self.provider))
+            except RPCError as error:
+                if not is_outage(error):
+                    raise
+                await asyncio.sleep(1)
+
+
+def _from_the_root(reply: Reply, folder: Path) -> Reply:
+    """Agents cite files by their full path, which means nothing on the lead's machine."""
+    return reply.but(text=reply.text.replace(f"{folder}/", ""))
