@@ -76,7 +76,9 @@ def _close_questions(files: RunFiles, record: Record) -> None:
     seen = [*read_inputs(files.task, read_manifest(files)).questions, *record.clarification_items]
     taken_in = {question.id for question in seen if question.answer}
     raised = {question.id for question in record.clarification_items}
-    QuestionLedger(files.task).change(lambda ledger: closed_by_run(ledger, files.task_type, taken_in, raised))
+    QuestionLedger(files.task).change(
+        lambda ledger: closed_by_run(ledger, files.task_type, record.header.stage, taken_in, raised)
+    )
 
 
 def _with_result(task: TaskManifest, phase: Phase, entry: RunEntry, record: Record) -> TaskManifest:

@@ -93,11 +93,12 @@ def answer_in_words(question: Question) -> str:
 
 
 def closed_by_run(
-    ledger: Sequence[Question], task_type: str, taken_in: Collection[str], raised: Collection[str]
+    ledger: Sequence[Question], task_type: str, stage: int | None, taken_in: Collection[str], raised: Collection[str]
 ) -> list[Question]:
     """The answers that a finished run used are resolved, and the doubts that it no longer has are obsolete."""
     resolved = [q for q in ledger if q.id in taken_in and q.state is QuestionState.ANSWERED and not wants_revision(q)]
-    gone = [q for q in ledger if q.state is QuestionState.OPEN and q.task_type == task_type and q.id not in raised]
+    own = [q for q in ledger if q.task_type == task_type and (stage is None or not q.stages or stage in q.stages)]
+    gone = [q for q in own if q.state is QuestionState.OPEN and q.id not in raised]
     return [q.but(state=QuestionState.RESOLVED) for q in resolved] + [q.but(state=QuestionState.OBSOLETE) for q in gone]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from okstra.model.errors import Refused
-from okstra.store.layout import Project, RunFiles
+from okstra.store.layout import REVIEWS, Project, RunFiles
 from okstra.workspace.git import git, top_level
 
 
@@ -22,6 +22,14 @@ def refuse_tracked_run(files: RunFiles) -> None:
             "This run's files are tracked in git, so they are someone else's and okstra does not act on them.",
             f"Start afresh with: okstra run --task-key {files.task.key} --task-type {files.task_type}",
         )
+
+
+def refuse_tracked_reviews(project: Project) -> None:
+    """Planted answers or history would let a change speak in the user's name in its own review."""
+    folder = project.group_folder(REVIEWS)
+    if any(path.is_relative_to(folder) for path in _tracked(project)):
+        fix = f"Remove them: git rm -r {project.relative(folder)}"
+        raise Refused(f"Git tracks files under {folder}, where only okstra's own reviews belong.", fix)
 
 
 def untracked(project: Project, paths: Sequence[Path]) -> list[Path]:

@@ -125,6 +125,13 @@ def test_a_change_cannot_configure_its_own_review(world, reviewers):
     assert not (world.folder / "set-up").exists()
 
 
+def test_a_change_cannot_plant_the_state_of_its_own_review(world, reviewers):
+    marker = '{"projectId": "shop", "formatVersion": 1}'
+    world.commit({".okstra/project.json": marker, ".okstra/reviews/review-feature/questions.jsonl": "{}"})
+
+    assert "git rm -r .okstra/reviews" in world.okstra("review", "feature", code=2).stderr
+
+
 def test_a_second_review_says_what_changed_although_lines_and_words_did(world, reviewers):
     def at(quote):
         return [{"path": "more.py", "quote": quote}]

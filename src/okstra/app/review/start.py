@@ -35,6 +35,7 @@ from okstra.store.settings import PROJECT_FILE, load_settings, parse_settings
 from okstra.store.tasks import latest_record
 from okstra.workspace.diff import diff
 from okstra.workspace.github import GitHub
+from okstra.workspace.provenance import refuse_tracked_reviews
 from okstra.workspace.snapshots import SnapshotFiles, take_snapshot
 
 _LONGEST_DESCRIPTION = 20_000
@@ -75,6 +76,7 @@ def preview_review(request: ReviewRequest) -> Preview:
 def _admit(request: ReviewRequest) -> Ready:
     refuse_inside_worker()
     project = project_at(request.root)
+    refuse_tracked_reviews(project)
     found = find_target(project, request.wanted)
     found = with_pull_request(project, found) if request.comment else found
     snapshot, changes = _change(project, found.target)

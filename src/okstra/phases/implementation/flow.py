@@ -135,6 +135,7 @@ def _users_word(run: Run, given: StageInputs, last: Attempt) -> str | None:
             ),
         ],
         origin=run.profile.name,
+        stages=[number],
         question_class=QuestionClass.CORRECTNESS_CRITICAL,
         blocks_approval=False,
         assumption=f"It stays blocked, and `okstra next {name}` tries again.",

@@ -1,0 +1,90 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from okstra.model.errors import Refused
+from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, Reply
+from okstra.rules.questions import answer_in_words, answered, blocks_approval, closed_by_run, key_of, waits
+
+OPTIONS = [
+    Option(id="up", label="Round up", disposition=Disposition.SELECT),
+    Option(id="risk", label="Leave it", disposition=Disposition.ACCEPT_RISK),
+]
+ASKED = Question(id="C-001", kind="k", statement="How to round?", origin="F-001", options=OPTIONS, task_type="phase")
+
+
+def reply(question=ASKED, via=Channel.COMMAND, **given):
+    return answered(question, Reply(id="C-001", **given), via, datetime.now(UTC))
+
+
+@pytest.mark.parametrize(
+    ("given", "disposition", "words"),
+    [
+        ({"text": "1"}, "select", "Round up"),
+        ({"text": "round UP"}, "select", "Round up"),
+        ({"text": "2."}, "accept-risk", "Leave it"),
+        ({"option": "up", "text": "Except for tax"}, "select", "Round up. Except for tax"),
+        ({"text": "To the nearest 5"}, "answer", "To the nearest 5"),
+        ({"text": "No", "disposition": "reject"}, "reject", "No"),
+    ],
+)
+def test_an_answer_is_an_option_or_the_users_own_words(given, disposition, words):
+    question = reply(**given)
+
+    assert (question.answer.disposition, answer_in_words(question), question.answer.text) == (
+        disposition,
+        words,
+        given["text"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("question", "given", "words"),
+    [
+        (ASKED, {"text": " "}, "is empty"),
+        (ASKED, {"option": "sideways"}, "not an option"),
+        (ASKED.but(needs_option=True), {"text": "whatever"}, "not an option"),
+        (ASKED, {"text": "whatever", "disposition": "select"}, "needs one of the options"),
+        (ASKED.but(question_class=QuestionClass.CORRECTNESS_CRITICAL), {"text": "1"}, "not a choice"),
+        (ASKED, {"text": "2", "via": Channel.RELAYED}, "cannot accept a risk"),
+        (ASKED, {"text": "2", "disposition": "answer", "via": Channel.RELAYED}, "cannot accept a risk"),
+        (reply(text="1"), {"text": "1"}, "already answered"),
+    ],
+)
+def test_what_is_no_answer_is_refused(question, given, words):
+    with pytest.raises(Refused, match=words):
+        reply(question, **given)
+
+
+@pytest.mark.parametrize(
+    ("question", "waiting", "blocking"),
+    [
+        (ASKED, True, True),
+        (ASKED.but(blocks_approval=False), True, False),
+        (ASKED.but(assumption="Up."), False, False),
+        (reply(text="1"), False, False),
+        (reply(text="Again", disposition="request-revision"), False, True),
+    ],
+)
+def test_what_waits_and_what_blocks_approval(question, waiting, blocking):
+    assert (waits(question), blocks_approval(question)) == (waiting, blocking)
+
+
+def test_the_same_question_in_other_punctuation_is_not_a_new_one():
+    assert key_of(ASKED) == key_of(ASKED.but(statement="how to round")) != key_of(ASKED.but(statement="When?"))
+
+
+def test_a_run_closes_only_the_answers_that_it_used_and_the_doubts_that_were_its_own():
+    ledger = [
+        reply(text="1").but(id="used"),
+        reply(text="1").but(id="unseen"),
+        reply(text="No", disposition="reject").but(id="rejected"),
+        ASKED.but(id="dropped", stages=[1]),
+        ASKED.but(id="raised"),
+        ASKED.but(id="other-stage", stages=[2]),
+        ASKED.but(id="other-phase", task_type="other"),
+    ]
+
+    closed = closed_by_run(ledger, "phase", 1, taken_in={"used", "rejected"}, raised={"raised"})
+
+    assert [(each.id, each.state) for each in closed] == [("used", "resolved"), ("dropped", "obsolete")]
