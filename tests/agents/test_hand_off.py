@@ -91,7 +91,7 @@ def test_a_whole_review_can_be_handed_off_call_by_call(world, agents):
         done = world.okstra("resume", code=None)
 
     assert (done.returncode, answers) == (0, {})
-    assert "F-001  confirmed" in done.stdout
+    assert "F-001  self-checked" in done.stdout
 
 
 @pytest.mark.slow
