@@ -1,5 +1,6 @@
 """`kill -9`, then `okstra resume`. `make soak` sets OKSTRA_SOAK to the number of crashes; otherwise there are a few."""
 
+import itertools
 import os
 import random
 from types import SimpleNamespace
@@ -18,14 +19,13 @@ MOST_CHECKPOINTS = 30
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
     conclusion, checkpoints, seconds = Crash(tmp_path_factory.mktemp("calm").resolve()).undisturbed()
-    assert len({finding["classification"] for finding in conclusion[2]["findings"]}) > 1
-    assert conclusion[2]["totalRounds"] == 2
+    assert len({finding["classification"] for finding in conclusion[1]["findings"]}) > 1
+    assert conclusion[1]["totalRounds"] == 2
     assert checkpoints <= MOST_CHECKPOINTS
     return SimpleNamespace(conclusion=conclusion, checkpoints=checkpoints, seconds=seconds)
 
 
 def check(crash, undisturbed):
-    print(f"Kills that met a live okstra: {crash.kills}")
     assert crash.conclusion() == undisturbed.conclusion
     assert crash.paid_twice() == []
     assert crash.survivors() == []
@@ -41,10 +41,15 @@ def test_a_kill_at_a_checkpoint_changes_nothing(tmp_path, undisturbed, checkpoin
 
 @pytest.mark.parametrize("seed", range(max(2, SOAK - MOST_CHECKPOINTS)))
 def test_a_kill_at_any_moment_changes_nothing(tmp_path, undisturbed, seed):
-    chance, crash = random.Random(seed), Crash(tmp_path.resolve())
-    for _ in range(chance.choice([1, 1, 2])):
-        crash.kill(seconds=chance.uniform(0.1, 0.9) * undisturbed.seconds, group=chance.random() < 0.5)
-    check(crash, undisturbed)
+    chance, span = random.Random(seed), undisturbed.seconds
+    for attempt in itertools.count():
+        crash = Crash(tmp_path.resolve() / str(attempt))
+        for _ in range(chance.choice([1, 1, 2])):
+            crash.kill(seconds=chance.uniform(0.1, 0.9) * span, group=chance.random() < 0.5)
+        check(crash, undisturbed)
+        if crash.kills:
+            return
+        span /= 2  # the run was over before the kill came
 
 
 @pytest.mark.parametrize("checkpoint", ["user-confirm", "phase-7-persist"])

@@ -71,7 +71,7 @@ class Crash:
         result = self.world.json("resume") if self._can_resume() else self.world.json(*RUN)
         record = json.loads(Path(result["record"]).read_bytes(), object_hook=_timeless)
         assert Path(result["html"]).exists()
-        return record["outcome"], record["header"]["seq"], record["crossVerification"], record["errorAnalysis"]
+        return record["outcome"], record["crossVerification"], record["errorAnalysis"]
 
     def paid_twice(self):
         finished = Counter((call.worker, call.call, call.prompt) for call in self.agents.finished())
