@@ -1,5 +1,6 @@
 import asyncio
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -84,6 +85,16 @@ def test_an_answer_whose_journal_line_was_torn_is_salvaged(desk):
     journal.write_bytes(journal.read_bytes()[:-40])
     assert desk.ask(call).answer == desk.ask(call).answer == first.answer
     assert len(desk.received("a")) == 1
+
+
+def test_an_attempt_that_was_written_down_but_never_started_counts_for_nothing(desk):
+    call = desk.call("a")
+    desk.ask(call)
+    journal = desk.files.state("journal", ".jsonl")
+    journal.write_text(journal.read_text().splitlines(keepends=True)[0])
+    shutil.rmtree(desk.files.folder / "logs")
+    report = desk.ask(call, max_calls=1).report
+    assert (report.status, report.attempts) == ("completed", 1)
 
 
 def test_cancelling_ends_the_worker_and_keeps_what_was_answered(desk):

@@ -59,9 +59,10 @@ def _failed(report: CallReport, problem: Problem, status: CallStatus) -> CallRep
 
 
 def was_paid_for(attempt: Attempt) -> bool:
-    """Finding that a hand-off is still unanswered is no attempt."""
-    problem = attempt.ended and attempt.ended.problem
-    return not (problem and problem.cause is Cause.HAND_OFF)
+    """Finding that a hand-off is still unanswered is no attempt, nor is one that never started."""
+    if not (ended := attempt.ended):
+        return True
+    return ended.reply.reached_worker and not (ended.problem and ended.problem.cause is Cause.HAND_OFF)
 
 
 def is_another_model(asked: str, served: str | None) -> bool:

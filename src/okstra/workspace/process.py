@@ -94,10 +94,12 @@ async def run_process(
 
 
 async def recover_process(receipt: Path, stdout: Path, on_lines: Callable[[str], None]) -> Exit | None:
-    """How a process of an okstra that died came to its end, with its lines read again. None if it never did."""
+    """How a process of an okstra that died came to its end, with its lines read again. None if it never began."""
+    if not receipt.exists():
+        return None
     words = (await asyncio.to_thread(_read_when_unlocked, receipt)).split()
     if len(words) != 3 or words[0] == "cannot-write" or not words[2].isdigit():
-        return None
+        return Exit(None, "stopped", 0)
     ending, code, duration_ms = words
     found = Exit(int(code) if code.lstrip("-").isdigit() else None, cast(Ending, ending), int(duration_ms))
     with suppress(StopProcess):
@@ -106,12 +108,9 @@ async def recover_process(receipt: Path, stdout: Path, on_lines: Callable[[str],
 
 
 def _read_when_unlocked(receipt: Path) -> str:
-    try:
-        with receipt.open(errors="replace") as file:
-            fcntl.flock(file, fcntl.LOCK_SH)
-            return file.read()
-    except FileNotFoundError:
-        return ""
+    with receipt.open(errors="replace") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        return file.read()
 
 
 def _make_room(outputs: Sequence[Path]) -> None:

@@ -63,6 +63,8 @@ class Reply(Model):
     stderr: str = ""
     """Its end."""
     duration_ms: int = 0
+    reached_worker: bool = True
+    """False when okstra died between writing the attempt down and starting it."""
 
 
 @dataclass(frozen=True)

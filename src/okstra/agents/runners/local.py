@@ -12,7 +12,7 @@ from okstra.agents.environment import withheld_keys, worker_environment
 from okstra.agents.limits import OUTPUT_BYTES
 from okstra.agents.providers import load_provider
 from okstra.agents.providers.base import Failure, Provider, ProviderEvent, Request
-from okstra.agents.reasons import too_long, why_it_failed
+from okstra.agents.reasons import INTERRUPTED, too_long, why_it_failed
 from okstra.agents.redaction import Redactor
 from okstra.agents.runners.base import Assignment, Progress, Reply, Site
 from okstra.agents.runners.transcript import Transcript
@@ -70,7 +70,9 @@ class LocalRunner:
         listener = _Listener(provider, assignment, site)
         ended = await recover_process(_receipt(site), site.log, listener.hear)
         shutil.rmtree(_scratch_path(site), ignore_errors=True)
-        return self._reply(listener, ended, provider.command) if ended else None
+        if ended is None:
+            return Reply(problem=INTERRUPTED, reached_worker=False)
+        return self._reply(listener, ended, provider.command)
 
     async def _environment(self, provider: Provider, workdir: Path) -> dict[str, str]:
         name = provider.name
@@ -126,7 +128,7 @@ class _Listener:
         self.site = site
         self.transcript = Transcript(site.workdir)
         self.stall_seconds = assignment.stall_seconds if provider.streams else None
-        self._quiet_until = 0.0
+        self._quiet_until = time.monotonic() + _PROGRESS_SECONDS
         self._shown = 0
 
     def hear(self, lines: str) -> None:
