@@ -39,13 +39,19 @@ agents:
 		PATH="$(CURDIR)/.tools/conda/node/bin:$$PATH" tests/support/agents/install.sh .tools/agents || \
 		echo "The agent programs could not be installed with npm; their tests will be skipped."
 
-bench: .venv/installed .tools/peers/ai-jury/installed
+bench: .venv/installed .tools/peers/ai-jury/installed .tools/peers/orkestra-runtime/installed
 	for script in benchmarks/*.py; do echo "== $$script"; $(BIN)/python "$$script" || exit; done
 
+# Each peer has an environment of its own. One that cannot be installed is left out of the benchmarks.
+install_peer = $(UV) venv -q --allow-existing --python "$(2)" $(@D) && \
+	$(UV) pip install -q --python $(@D) --compile-bytecode $(1) && touch $@ || echo "$(1) could not be installed."
+PYTHON_312 ?= $(firstword $(wildcard $(HOME)/.pyenv/versions/3.12*/bin/python) 3.12)
+
 .tools/peers/ai-jury/installed: | .venv/installed
-	$(UV) venv -q --allow-existing --python $(BIN)/python $(@D)
-	$(UV) pip install -q --python $(@D) ai-jury==1.28.0
-	touch $@
+	$(call install_peer,ai-jury==1.28.0,$(BIN)/python)
+
+.tools/peers/orkestra-runtime/installed: | .venv/installed
+	$(call install_peer,orkestra-runtime==0.5.5,$(PYTHON_312))
 
 fuzz: .tools/atheris/installed
 	for target in answers citations streams; do echo "== $$target"; \

@@ -4,67 +4,38 @@ import asyncio
 import json
 import os
 import resource
-import sys
-import tempfile
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 import psutil
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
+from support.meter import MIB, cpu_of, measure, watchdogs_of
+from support.worlds import new_world
 
 from okstra.lead.progress import Progress
 from tests.support.calls import Desk
-from tests.support.scripted import CART, FAILURE, Agents, finding, finds
-from tests.support.world import World
+from tests.support.scripted import FAILURE, Agents, finding, finds
+from tests.support.world import OKSTRA
 
-MIB = 1 << 20
 ANSWER = json.dumps(finds("Weight is None")["answer"])
 ALONE = ["--quick", "--no-convergence", "--workers", "alpha,beta"]
 
 
-@contextmanager
-def new_world():
-    with tempfile.TemporaryDirectory() as folder:
-        world = World(Path(folder).resolve())
-        world.provide("yes")
-        world.commit({"cart.py": CART})
-        yield world
-
-
-def watchdogs_of(process):
-    return [child for child in process.children() if "watchdog" in " ".join(child.cmdline())]
-
-
-def cpu_of(processes):
-    return sum(times.user + times.system for times in (process.cpu_times() for process in processes))
-
-
-def measure(world, *args):
-    """A whole run under a 1 GiB cap on memory. The CPU is okstra's own; the memory is sampled every 20 ms."""
+def row(label, world, *args):
+    """A whole run under a 1 GiB cap on memory."""
     cap = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))}
-    started, peaks = time.monotonic(), [0, 0, 0]
-    with (world.folder / "out").open("w") as out, world.start(*args, stdout=out, stderr=out, **cap) as run:
-        okstra = psutil.Process(run.pid)
-        while okstra.status() != psutil.STATUS_ZOMBIE:
-            with suppress(psutil.Error):
-                sizes = [each.memory_full_info() for each in [okstra, *watchdogs_of(okstra)]]
-                sample = sizes[0].rss, sum(size.rss for size in sizes), sum(size.pss for size in sizes)
-                peaks = list(map(max, peaks, sample))
-            time.sleep(0.02)
-        cpu, seconds = cpu_of([okstra]), time.monotonic() - started
-    own, together, shared_once = (f"{peak / MIB:4.0f}" for peak in peaks)
-    return f"{run.returncode:4} {seconds:7.2f} {cpu:6.2f} {own:>7} {together:>9} {shared_once:>7}"
+    cost = measure(world, [OKSTRA, *args], memory=True, **cap)
+    memory = f"{cost.peaks.own:7.0f} {cost.peaks.together:9.0f} {cost.peaks.shared_once:7.0f}"
+    print(f"{label:34}{cost.code:4} {cost.seconds:7.2f} {cost.own_cpu:6.2f} {memory}")
 
 
 def printing(label, script):
     with new_world() as world:
+        world.provide("yes")
         agents = Agents(world)
         agents.add("alpha", {"command": ["sh", "-c", script]})
         agents.add("beta")
-        print(f"{label:34}{measure(world, 'run', FAILURE, *ALONE)}")
+        row(label, world, "run", FAILURE, *ALONE)
 
 
 def answering(label, count, size=0):
@@ -72,20 +43,20 @@ def answering(label, count, size=0):
     printing(label, f'python3 -IS -c "import json; print(json.dumps({answer}))"')
 
 
-def whole_run(label, count, **step):
+def whole_run(label, count):
     with new_world() as world:
         agents = Agents(world)
         for name in ("alpha", "beta", "gamma"):
             raised = (finding(f"Defect {number} that {name} saw in the cart") for number in range(count))
-            agents.add(name, analyse=finds(*raised) | step, group={"answer": {"groups": []}})
-        print(f"{label:34}{measure(world, 'run', FAILURE)}")
+            agents.add(name, analyse=finds(*raised), group={"answer": {"groups": []}})
+        row(label, world, "run", FAILURE)
 
 
 def refusal(label, text, *args):
     with new_world() as world:
         Agents(world).add("alpha")
         world.write({"new.md": text})
-        print(f"{label:34}{measure(world, *args)}")
+        row(label, world, *args)
 
 
 def cpu_a_call(batches=100):
@@ -106,11 +77,10 @@ def cpu_a_call(batches=100):
 
         before, after = asyncio.run(ask(["first"])), asyncio.run(ask(range(batches)))
         own, watchdogs = ((end - start) * 1000 / (3 * batches) for start, end in zip(before, after, strict=True))
-        print(f"\nCPU for each further call: okstra {own:.1f} ms, its watchdog {watchdogs:.1f} ms")
+        print(f"\nCPU to dispatch one call: okstra {own:.1f} ms, its watchdog {watchdogs:.1f} ms")
 
 
 print(f"{'':34}exit  wall s  CPU s RSS MiB +watchdogs  as PSS")
-whole_run("3 analysers, 5 findings each", 5, sleep=1)
 whole_run("3 analysers, 200 findings each", 200)
 whole_run("3 analysers, 2,000 findings each", 2_000)
 printing("200 MB in short lines, an answer", f"yes {'log line ' * 9} | head -c 200000000; echo; echo '{ANSWER}'")
