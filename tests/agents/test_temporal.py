@@ -2,14 +2,16 @@ import asyncio
 import json
 import shlex
 from contextlib import ExitStack
+from signal import SIGKILL, SIGTERM
 
 import pytest
 
 from okstra.agents.runners.base import Assignment, Site
 from okstra.agents.runners.temporal.lead import TemporalRunner
-from okstra.app.tasks import find_task, project_at
-from okstra.model.calls import Access
-from okstra.store.runs import read_manifest
+from okstra.model.calls import Access, Cause
+from okstra.model.roster import Worker
+from okstra.model.settings import Settings
+from okstra.store.layout import Project
 from tests.support.processes import eventually, is_alive
 from tests.support.scripted import CART, FAILURE, REFUTE, finding, finds, record_of, votes
 from tests.support.temporal import Server, Team
@@ -36,6 +38,33 @@ def team(world, server):
     world.commit({"cart.py": CART})
     with Team(world, server) as team:
         yield team
+
+
+@pytest.fixture
+def attempt(team, inside, monkeypatch):
+    """One attempt of alpha's, with no run around it."""
+    for name, value in team.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(TemporalRunner, "_run_id", "run")
+    files = Project(inside.root, "shop").task("bugs", "cart").run("error-analysis", 1)
+
+    def make(prompt, access=Access.READ):
+        assignment = Assignment(
+            **dict.fromkeys(("digest", "name", "kind"), "analyse"),
+            worker=Worker(id="alpha", provider="alpha", vendor="alpha", model="default"),
+            access=access,
+            network=False,
+            snapshot=inside.git("rev-parse", "HEAD"),
+            prompt=prompt,
+            answer_schema="{}",
+            items=None,
+            seconds=60,
+            stall_seconds=60,
+        )
+        runner = TemporalRunner(Settings(code_remote="origin"), files)
+        return asyncio.run(runner.run(assignment, Site(inside.root, inside.folder / "call.log")))
+
+    return make
 
 
 @pytest.fixture
@@ -81,19 +110,17 @@ def test_two_machines_find_what_one_does(world, team):
     assert findings_of(far) == findings_of(near.world.json(*ASK))
     assert len(findings_of(far)) == 2
 
-    near.process.terminate()
-    assert near.process.wait() == 0
 
-
-def test_a_killed_workers_call_is_taken_over(world, team, gate):
+@pytest.mark.parametrize(("stop", "words"), [(SIGKILL, "gave no sign of life for 8 s"), (SIGTERM, "gave it up")])
+def test_a_stopped_workers_call_is_taken_over(world, team, gate, stop, words):
     world.configure("takeover-timeout = 8")
     doomed = team.join(alpha=held(gate))
     lead = team.start(*FAR, "--workers", "alpha", "--json")
     [call] = eventually(doomed.agents.calls)
     heir = team.join(alpha={})
-    doomed.process.kill()
+    doomed.process.send_signal(stop)
     out, err = lead.communicate()
-    assert "gave no sign of life for 8 s" in err
+    assert words in err
     assert attempts_of(json.loads(out)) == {"alpha": 2}
     assert len(findings_of(json.loads(out))) == len(heir.agents.calls()) == 1
     assert not is_alive(call.pid)
@@ -128,30 +155,23 @@ def test_cancel_ends_the_agents_on_other_machines(world, team, gate, lead_is_dea
     assert attempts_of(world.json("resume")) == {"alpha": 2, "beta": 2}
 
 
-def test_five_megabytes_go_each_way(inside, team, monkeypatch):
-    prompt, detail = "Wh€ " * 850_000, "Sø " * 1_300_000
-    machine = team.join(alpha={"analyse": finds(finding("Weight is None", detail=detail))}, beta={})
-    for name, value in team.env.items():
-        monkeypatch.setenv(name, value)
-    inside.okstra(*FAR, "--workers", "beta", code=5)
-    files = find_task(project_at(None), None).run("error-analysis", 1)
-    manifest = read_manifest(files)
-    assignment = Assignment(
-        **dict.fromkeys(("digest", "name", "kind"), "analyse"),
-        worker=manifest.roster.lead.but(provider="alpha"),
-        access=Access.READ,
-        network=False,
-        snapshot=manifest.snapshot.commit,
-        prompt=prompt,
-        answer_schema="{}",
-        items=None,
-        seconds=60,
-        stall_seconds=60,
-    )
-    runner = TemporalRunner(manifest.settings, files)
-    reply = asyncio.run(runner.run(assignment, Site(inside.root, inside.folder / "call.log")))
-    assert min(len(prompt.encode()), len(detail.encode())) > 5_000_000
-    assert [machine.agents.calls()[-1].prompt == prompt, json.dumps(detail) in reply.text] == [True, True]
+def test_five_megabytes_go_each_way(team, attempt):
+    prompt, text = "Wh€ " * 850_000, "Sø " * 1_300_000
+    machine = team.join(alpha={"analyse": {"text": text}})
+    reply = attempt(prompt)
+    assert min(len(prompt.encode()), len(text.encode())) > 5_000_000
+    assert [machine.agents.calls()[0].prompt == prompt, reply.text.strip() == text.strip()] == [True, True]
+
+
+def test_a_call_that_nobody_serves_fails_and_is_withdrawn(attempt):
+    assert attempt("Why?").problem.reason.startswith("No worker serves alpha.")
+    assert attempt("Why?").problem.cause is Cause.INTERRUPTED
+
+
+def test_a_worker_takes_no_call_that_may_write(team, attempt):
+    machine = team.join(alpha={})
+    assert "only read-only calls" in attempt("Mend it.", Access.WRITE).problem.reason
+    assert not machine.agents.calls()
 
 
 def test_no_key_reaches_the_server_even_through_tls(world, team, server):
@@ -175,6 +195,7 @@ def test_what_cannot_travel_is_refused_before_any_call(world, team):
     assert "No worker serves beta." in nobody
     assert "okstra worker --providers beta" in nobody
     assert "--code-remote origin" in world.okstra(*ASK, "--workers", "alpha", code=2).stderr
+    assert "nowhere" in world.okstra(*alone, env={"TEMPORAL_NAMESPACE": "nowhere"}, code=2).stderr
     world.write({"cart.py": CART + "# not committed\n"})
     assert "Uncommitted work cannot go" in world.okstra(*alone, code=2).stderr
     assert not machine.agents.calls()

@@ -7,7 +7,7 @@ from okstra.agents.environment import inside_worker
 from okstra.agents.journal import Journal
 from okstra.agents.providers.readiness import Readiness
 from okstra.model.code import Snapshot
-from okstra.model.errors import Refused
+from okstra.model.errors import Failed, Refused
 from okstra.model.events import EventSink
 from okstra.model.roster import Roster, RunnerKind
 from okstra.model.settings import Settings
@@ -60,7 +60,10 @@ async def ready_other_machines(project: Project, roster: Roster, snapshot: Snaps
 def recall(task: TaskFiles) -> bool:
     """Stop the calls that have outlived their lead. Returns whether there were any."""
     unfinished = [task.run(run.task_type, run.seq) for run in read_task(task).runs if not run.published]
-    return sum(asyncio.run(_recall(files)) for files in unfinished) > 0
+    try:
+        return sum(asyncio.run(_recall(files)) for files in unfinished) > 0
+    except Refused as error:
+        raise Failed(f"Nothing runs here now, but calls on other machines may. {error.problem}", error.fix) from error
 
 
 async def _recall(files: RunFiles) -> int:

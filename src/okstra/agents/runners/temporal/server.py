@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
-from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError, RPCStatusCode
@@ -29,12 +29,19 @@ async def connect() -> Client:
     if not (address := config.get("target_host")):
         raise Refused("No Temporal server is named.", "Set TEMPORAL_ADDRESS, or an address in your temporal.toml.")
     try:
-        return await asyncio.wait_for(Client.connect(**config), PATIENCE.total_seconds())
+        client = await asyncio.wait_for(Client.connect(**config), PATIENCE.total_seconds())
+        # In a namespace that does not exist, every call that was paid for would seem to be lost.
+        await client.workflow_service.describe_namespace(
+            DescribeNamespaceRequest(namespace=client.namespace), timeout=PATIENCE
+        )
+    except RPCError as error:
+        raise refusal(error) from error
     except (RuntimeError, ValueError, TimeoutError) as error:
         raise Refused(
             f"Cannot reach the Temporal server at {address}: {one_line(str(error), 300) or 'it does not answer'}.",
             "Check that it is running, and the address, TLS and API key in Temporal's client settings.",
         ) from error
+    return client
 
 
 def queue_of(provider: str) -> str:

@@ -14,7 +14,7 @@ from temporalio.worker import Worker
 
 from okstra.agents.runners.base import Assignment, Problem, Progress, Reply, Site
 from okstra.agents.runners.local import LocalRunner
-from okstra.agents.runners.temporal.server import PATIENCE, connect, is_outage, is_served, queue_of, refusal
+from okstra.agents.runners.temporal.server import PATIENCE, connect, is_outage, queue_of
 from okstra.agents.runners.temporal.workflows import (
     ACTIVITY,
     CallWorkflow,
@@ -41,10 +41,6 @@ _LOG_BYTES = 200_000
 async def serve(jobs: Mapping[str, int], depot: Depot, settings: Settings, events: EventSink) -> None:
     """Until it is cancelled. `jobs` says how many calls of each provider may run at once."""
     client = await connect()
-    try:
-        await is_served(client, next(iter(jobs)))  # a wrong namespace or key shows only in a request
-    except RPCError as error:
-        raise refusal(error) from error
     async with asyncio.TaskGroup() as workers:
         for provider, most in jobs.items():
             workers.create_task(_worker(_Desk(client, provider, depot, settings, events), most).run())
