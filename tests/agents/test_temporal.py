@@ -48,7 +48,7 @@ def attempt(team, inside, monkeypatch):
     monkeypatch.setattr(TemporalRunner, "_run_id", "run")
     files = Project(inside.root, "shop").task("bugs", "cart").run("error-analysis", 1)
 
-    def make(prompt, access=Access.READ):
+    def make(prompt, access=Access.READ, **settings):
         assignment = Assignment(
             **dict.fromkeys(("digest", "name", "kind"), "analyse"),
             worker=Worker(id="alpha", provider="alpha", vendor="alpha", model="default"),
@@ -61,7 +61,7 @@ def attempt(team, inside, monkeypatch):
             seconds=60,
             stall_seconds=60,
         )
-        runner = TemporalRunner(Settings(code_remote="origin"), files)
+        runner = TemporalRunner(Settings(code_remote="origin", **settings), files)
         return asyncio.run(runner.run(assignment, Site(inside.root, inside.folder / "call.log")))
 
     return make
@@ -164,7 +164,7 @@ def test_five_megabytes_go_each_way(team, attempt):
 
 
 def test_a_call_that_nobody_serves_fails_and_is_withdrawn(attempt):
-    assert attempt("Why?").problem.reason.startswith("No worker serves alpha.")
+    assert attempt("Why?", takeover_timeout=5).problem.reason.startswith("No worker serves alpha.")
     assert attempt("Why?").problem.cause is Cause.INTERRUPTED
 
 

@@ -110,20 +110,27 @@ class TemporalRunner:
             )
 
     async def _follow(self, handle: Handle, assignment: Assignment, site: Site) -> Reply:
-        client, provider = await self._connected(), assignment.worker.provider
-        ending, heard = asyncio.ensure_future(_delivery(client, handle, self._settings.takeover_timeout)), None
+        client, patience = await self._connected(), self._settings.takeover_timeout
+        provider, served_at, heard = assignment.worker.provider, time.monotonic(), None
+        ending = asyncio.ensure_future(_delivery(client, handle, patience))
         try:
             while not (await asyncio.wait([ending], timeout=_LOOK_SECONDS))[0]:
                 progress = await _progress(client, handle)
-                if progress is None and not await is_served(client, provider) and await _end(handle):
-                    nobody = unserved(provider)
-                    return Reply(problem=Problem(cause=Cause.NOT_INSTALLED, detail=nobody.problem, fix=nobody.fix))
                 if progress and progress != heard:
                     site.on_progress(heard := progress)
+                if progress or await is_served(client, provider):
+                    served_at = time.monotonic()
+                elif time.monotonic() - served_at > patience and await _end(handle):  # a restart is waited for
+                    return Reply(problem=_nobody_serves(provider))
         finally:
             ending.cancel()
         write_file(site.log, ending.result().log, sync=False)
         return ending.result().reply
+
+
+def _nobody_serves(provider: str) -> Problem:
+    words = unserved(provider)
+    return Problem(cause=Cause.NOT_INSTALLED, detail=words.problem, fix=words.fix)
 
 
 async def refuse_unserved(providers: Collection[str]) -> None:
