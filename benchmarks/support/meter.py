@@ -4,7 +4,7 @@ import os
 import subprocess
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import psutil
 
@@ -36,7 +36,7 @@ class Cost:
     all_cpu: float
     """With that of its children, such as git and the agents."""
     output: str
-    peaks: Peaks = field(default_factory=Peaks)
+    peaks: Peaks
 
 
 def measure(world, argv, *, memory=False, **popen):

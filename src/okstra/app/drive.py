@@ -15,6 +15,7 @@ from okstra.lead.prepare import prepared
 from okstra.lead.progress import Progress
 from okstra.lead.run import Run
 from okstra.lead.translate import most_calls, translate
+from okstra.lead.views import loading_ahead
 from okstra.model.errors import Failed, OkstraError, Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import RunManifest, TeamState
@@ -75,7 +76,8 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
                 run.roster, most_calls(phase, run.briefing, run.roster), run.settings, manifest.caveats
             ):
                 progress(Notice(text=line))
-            conclusion = await phase.conduct(run)
+            with loading_ahead(run.code):
+                conclusion = await phase.conduct(run)
             record = publish(run, phase, conclusion, await translate(run, phase, conclusion))
             progress.checkpoint("phase-7-teardown")
         progress.complete()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from okstra.model.errors import Refused
 from okstra.store.layout import Project
@@ -33,8 +34,7 @@ def private_git(git_dir: Path) -> Git:
     return Git(git_dir, {"GIT_DIR": git_dir, **_NO_SETTINGS}, {"core.attributesFile": os.devnull})
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     mode: str
     oid: str
     path: str

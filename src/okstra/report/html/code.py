@@ -1,9 +1,9 @@
 """Lines of code, numbered and highlighted."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
-from pathlib import PurePosixPath
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
@@ -32,8 +32,17 @@ def code_lines(listing: Listing) -> Html:
     return tag("pre", tag("code", *rows), class_="code", style=gutter)
 
 
+def load_likeliest_lexer(paths: Iterable[str]) -> None:
+    for name, _ in Counter(map(_language, paths)).most_common(1):
+        _lexer(name)
+
+
+def _language(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".")[2].lower()
+
+
 def _highlighted(lines: Sequence[str], path: str) -> Sequence[str]:
-    name = PurePosixPath(path).name.rpartition(".")[2].lower()
+    name = _language(path)
     lexer = _lexer(name) if name and max(map(len, lines)) <= _LONGEST_HIGHLIGHTED_LINE else None
     if lexer is None:
         return lines
