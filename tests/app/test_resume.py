@@ -111,3 +111,15 @@ def test_wait_sleeps_until_the_limit_resets_and_then_goes_on(world, pair):
     assert "when the limit resets" in world.okstra("resume", "--wait").stdout
 
     assert [len(pair.calls("analyse", name)) for name in ("alpha", "beta")] == [1, 3]
+
+
+def test_next_says_which_flags_an_unfinished_run_keeps_and_never_runs_past_its_goal(world, pair):
+    paused = world.okstra("run", FAILURE, "--max-calls", 1, code=3)
+    assert (paused.stdout + paused.stderr).count("cap of 1 call") == 1
+    assert "higher cap" in paused.stdout
+
+    assert "settings that it began with" in world.okstra("next", "--max-calls", 9, "--directive", "Be brief.").stdout
+
+    paid = made(pair)
+    assert "does not lie ahead" in world.okstra("next", "--until", "error-analysis", code=2).stderr
+    assert made(pair) == paid

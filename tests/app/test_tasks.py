@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from okstra.app.answer import parse_response
 from okstra.app.tasks import find_task, project_at
 from okstra.app.work_status import work_records
 from okstra.model.errors import OkstraError
@@ -105,3 +106,11 @@ def test_a_flag_that_would_be_ignored_is_refused(pair, register, flags, words):
     register("a", "t")
 
     assert words in refusal("run", "--task-key", "a:t", "--dry-run", *flags)
+
+
+def test_a_sentence_without_quotes_is_shown_with_them(inside):
+    assert '"why is it slow"' in cli("run", "why", "is", "it", "slow").stderr
+
+
+def test_a_response_may_give_an_options_number_as_a_number():
+    assert parse_response('{"answers": [{"id": "C-001", "option": 2}]}', "file").answers[0].option == "2"

@@ -10,11 +10,18 @@ from okstra.app.stages import run_all_stages
 from okstra.app.start import start
 from okstra.app.tasks import find_task, listing_of, next_step_of, project_at
 from okstra.model.errors import OkstraError, Paused, Refused
+from okstra.model.events import Notice
+from okstra.model.manifest import RunOptions
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
 from okstra.phases import load_phase, phase_names
 from okstra.rules.outcome import ending_of
 from okstra.store.catalog import Listing
+
+_KEEPS_ITS_SETTINGS = (
+    "The unfinished run goes on with the settings that it began with; of your flags, only caps and the deadline apply "
+    "to it. `okstra run` would start afresh."
+)
 
 
 async def advance(
@@ -32,13 +39,23 @@ async def advance(
     goal = load_phase(until).profile.name if until else None
     task = find_task(project_at(request.root), request.task_key)
     request = replace(request, task_key=task.key)
-    result = await _step(listing_of(task), request, session, between)
+    listing = listing_of(task)
+    if goal and not (_gate(listing) or _waits(listing)):
+        _refuse_passed_goal(listing, goal)
+    result = await _step(listing, request, session, between)
     goal = goal or _past_the_choice(result)
     while goal and result.exit_code == 0 and _goes_on(result, listing := listing_of(task), goal):
         if between:
             between(result)
         result = await _step(listing, request, session, between)
     return result
+
+
+def _refuse_passed_goal(listing: Listing, goal: str) -> None:
+    upcoming = listing.next_phase
+    if upcoming in phase_names() and load_phase(str(upcoming)).profile.position > load_phase(goal).profile.position:
+        fix = f"To run it all the same: okstra run --task-key {listing.task.key} --task-type {goal}"
+        raise Refused(f"{goal} does not lie ahead of {listing.task.id}, whose next phase is {upcoming}.", fix)
 
 
 def _past_the_choice(result: RunResult) -> str | None:
@@ -68,6 +85,8 @@ async def _step(
     if request.all_stages and listing.next_phase == "implementation":
         return await run_all_stages(request, session, between)
     if unfinished := _unfinished(listing, request):
+        if unfinished.flags != request.flags or request.options != RunOptions(stage=request.options.stage):
+            session.watcher(Notice(text=_KEEPS_ITS_SETTINGS))
         return await resume(unfinished, session)
     if listing.latest and listing.next_phase is None:
         fix = f"To run a phase: okstra run --task-key {listing.task.key} --task-type PHASE"
@@ -81,9 +100,12 @@ def _unfinished(listing: Listing, request: RunRequest) -> ResumeRequest | None:
     for run in unfinished_runs(listing.task, listing.next_phase):
         if going_on.stage in (None, run.stage):
             return replace(going_on, stage=run.stage)
+    return going_on if _waits(listing) and going_on.stage is None else None
+
+
+def _waits(listing: Listing) -> bool:
     last_runs = [listing.latest, *runs_towards(listing.task, listing.next_phase)[-1:]]
-    waits = any(run and run.outcome in (RunOutcome.WAITING, RunOutcome.RUNNING) for run in last_runs)
-    return going_on if waits and going_on.stage is None else None
+    return any(run and run.outcome in (RunOutcome.WAITING, RunOutcome.RUNNING) for run in last_runs)
 
 
 def _gate(listing: Listing) -> Paused | None:

@@ -3,6 +3,7 @@
 from okstra.app.tasks import listing_of, next_step_of
 from okstra.lead.run import Run
 from okstra.model.answers import Analysis
+from okstra.model.calls import Cause
 from okstra.model.errors import OkstraError, Paused
 from okstra.model.record import Record
 from okstra.model.result import RunResult
@@ -34,18 +35,20 @@ def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunR
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
     step = next_step(short_name(files.task), outcome.FAILED.outcome if ending is outcome.REFUSED else ending.outcome)
     until = error.until if isinstance(error, Paused) else None
+    calls = run.agents.reports() if run else ()
+    capped = isinstance(error, Paused) and any(call.cause is Cause.CAP for call in calls)
     return RunResult(
         outcome=ending.outcome,
         exit_code=ending.exit_code,
         task_key=files.task.key,
         task_type=files.task_type,
         next=f"{step.command} --wait" if until else step.command,
-        next_reason=step.reason,
+        next_reason="Add a higher cap to that, or it pauses again." if capped else step.reason,
         record_path=files.record if files.record.exists() else None,
         html_path=files.report(".html") if files.report(".html").exists() else None,
         error=error,
         until=until,
-        calls=run.agents.reports() if run else (),
+        calls=calls,
         found_so_far=_found_so_far(run) if run else (),
     )
 

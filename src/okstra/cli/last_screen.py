@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from okstra.agents.usage import total_usage
 from okstra.cli.output import say, say_wrapped
-from okstra.model.calls import CallReport
+from okstra.model.calls import CallReport, Cause
 from okstra.model.findings import CrossVerification, Finding, Standing
 from okstra.model.record import Record
 from okstra.model.result import RunResult
@@ -92,7 +92,7 @@ def _labels(finding: Finding, self_checked: bool) -> str:
 
 def _show_stop(result: RunResult) -> None:
     say(result.outcome, tone="bad" if result.outcome is RunOutcome.FAILED else "warn", bold=True)
-    for caveat in of_calls(result.calls) if result.outcome is not RunOutcome.INTERRUPTED else []:
+    for caveat in of_calls(_not_capped(result.calls)) if result.outcome is not RunOutcome.INTERRUPTED else []:
         say_wrapped(one_line(caveat.text, 600), first="! ", tone="bad")
     if result.found_so_far:
         say("\nRaised so far, before any verdict:")
@@ -100,6 +100,11 @@ def _show_stop(result: RunResult) -> None:
             say_wrapped(one_line(title, 240), first="  - ")
         if more := result.found_so_far[2 * _MOST_LISTED :]:
             say(f"  and {len(more)} more")
+
+
+def _not_capped(calls: Sequence[CallReport]) -> list[CallReport]:
+    """A cap is named once, as the reason for stopping, and not for each call that it held back."""
+    return [call for call in calls if call.cause is not Cause.CAP]
 
 
 def _cost(calls: Sequence[CallReport]) -> str:

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Protocol
 
+from pydantic import ConfigDict
+
 from okstra.model.base import Model
 from okstra.model.words import Word
 
@@ -57,6 +59,8 @@ class Option(Model):
 
 class Reply(Model):
     """An answer as it is given: an option's id, free words, or both."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: str
     option: str | None = None

@@ -38,4 +38,6 @@ def next_step(
         return NextStep(f"okstra resume {name}", _REPAIRS[outcome])
     if next_phase or outcome is None:
         return NextStep(f"okstra next {name}", f"Go on to {(next_phase or 'the first phase').replace('-', ' ')}.")
+    if outcome is RunOutcome.INCONCLUSIVE:
+        return NextStep(f"okstra status {name}", "Resuming would end alike. The report says what is in doubt.")
     return NextStep(f"okstra status {name}", "Nothing is left to run.")

@@ -7,7 +7,12 @@ from okstra.cli import options, run_flags
 from okstra.cli.running import RunCommand, at_a_terminal, conduct, request_from, show_preview
 
 
-@click.command("run", cls=RunCommand, epilog='Example: okstra run "checkout fails when the cart holds a gift card"')
+@click.command(
+    "run",
+    cls=RunCommand,
+    context_settings={"allow_extra_args": True},
+    epilog='Example: okstra run "checkout fails when the cart holds a gift card"',
+)
 @click.argument("brief", required=False)
 @click.option(
     "--task-type", metavar="PHASE", help="The phase; by default the task's next, or what the brief calls for."
@@ -41,6 +46,8 @@ def command(
     from okstra.app.brief_source import read_brief
     from okstra.app.start import preview, start
 
+    if more := click.get_current_context().args:
+        raise click.UsageError(f'BRIEF is one argument. Put a sentence in quotes: "{brief} {" ".join(more)}"')
     own = ("task_type", "task_group", "task_id", "task_key", "responses", "resume_clarification", "yes")
     fields = {name: flags.pop(name) for name in own}
     request = request_from(flags, root=project_root, brief=None if brief is None else read_brief(brief), **fields)

@@ -19,7 +19,7 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     from okstra.app.tasks import find_task, project_at
     from okstra.rules.text import duration
 
-    found = find_task(project_at(project_root), task)
+    found = find_task(project_at(project_root), task, or_review=True)
     calls = pulses(found)
     healthy = all(call.healthy for call in calls)
     if as_json:
