@@ -187,3 +187,11 @@ def test_a_new_plan_needs_an_approval_of_its_own(inside, planned):
 
     assert "not approved" in why_not()
     assert "later plan" in inside.okstra("plan-validate", planned["record"], code=1).stdout
+
+
+def test_a_question_asked_meanwhile_leaves_the_plan_waiting_for_approval(inside, planners, planned):
+    aside = inside.json("run", "who calls total()?", "--task-key", "t", "--task-type", "question", "--quick")
+
+    assert aside["next"] == "okstra approve t"
+    approve(task(), via=Channel.COMMAND)
+    assert inside.json("status")["nextRecommendedPhase"] == "implementation"
