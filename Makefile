@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 FUZZ_SECONDS ?= 60
 
-.PHONY: agents demo docs test test-live check lint pins bench fuzz soak
+.PHONY: agents demo docs promises test test-live check lint pins bench fuzz soak
 
 demo: .venv/installed
 	$(BIN)/okstra demo
@@ -21,6 +21,9 @@ test-live: .venv/installed
 
 docs: .venv/installed
 	$(BIN)/python -m tests.docs.reference
+
+promises: .venv/installed
+	$(BIN)/python -m tests.promises.renew
 
 # Kill okstra this many times in mid-run, and check each resume.
 CRASHES ?= 200
