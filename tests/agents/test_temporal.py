@@ -124,6 +124,7 @@ def test_a_stopped_workers_call_is_taken_over(world, team, gate, stop, words):
     assert attempts_of(json.loads(out)) == {"alpha": 2}
     assert len(findings_of(json.loads(out))) == len(heir.agents.calls()) == 1
     assert not is_alive(call.pid)
+    assert "Traceback" not in doomed.output
 
 
 def test_a_killed_lead_finds_its_calls_again(world, team, gate):

@@ -59,6 +59,7 @@ def test_one_cap_holds_for_all_briefs_and_the_rest_is_done_later(world, pair):
     write_briefs(world, "east", "north", "west")
     result = world.json(*BATCH, "--max-calls", 3, "--jobs", 1, code=3)
     assert outcomes(result) == {"east": "completed", "north": "waiting", "west": "waiting"}
+    assert [row["problem"] for row in result["briefs"]] == [None, "Held back by the cap.", "Held back by the cap."]
     assert len(pair.calls()) == result["calls"] == 3
     assert not (world.root / ".okstra/tasks/general/west").exists()
 

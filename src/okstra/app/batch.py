@@ -14,12 +14,15 @@ from okstra.app.results import refused
 from okstra.app.resume import sleep_until
 from okstra.app.session import Session
 from okstra.app.tasks import project_at
+from okstra.model.calls import Cause
 from okstra.model.errors import Failed, OkstraError, Paused, Refused
 from okstra.model.events import Notice
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
 from okstra.rules.outcome import exit_code_of_all
 from okstra.store.settings import load_settings
+
+_HELD_BACK = "Held back by the cap."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,8 +122,8 @@ class Batch:
             raise Refused(f"It would be the same task ({job.task.id}) as {owner}.", fix)
 
     async def _carry_out(self, job: Job) -> RunResult:
-        if cap := self._capacity.cap_met():
-            return replace(refused(Paused(cap.detail)), task_key=job.task.key)
+        if self._capacity.cap_met():
+            return replace(refused(Paused(_HELD_BACK)), task_key=job.task.key)
         return await job.carry_out(Session(capacity=self._capacity))
 
 
@@ -134,7 +137,14 @@ def _row(brief: Path, result: RunResult, *, skipped: bool = False) -> Row:
         summary=result.summary(),
         findings=sum(finding.standing.upheld for finding in checked.findings) if checked else None,
         failed_calls=sum(call.failed for call in result.calls) if record else 0,
-        problem=error.problem if isinstance(error, Paused) else str(error) if error else None,
+        problem=_problem(result, error) if error else None,
         until=result.until,
         skipped=skipped,
     )
+
+
+def _problem(result: RunResult, error: OkstraError) -> str:
+    """A paused run says how to resume it alone, which is not how a batch goes on."""
+    if not isinstance(error, Paused):
+        return str(error)
+    return _HELD_BACK if {call.cause for call in result.calls if call.failed} == {Cause.CAP} else error.problem

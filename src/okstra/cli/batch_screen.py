@@ -120,10 +120,10 @@ def _named(briefs: list[Path]) -> str:
 
 
 def _advice(result: BatchResult) -> Iterator[str]:
+    if result.cap:
+        yield f"{result.cap} It counts from nothing each time."
     if any(row.problem or row.outcome is RunOutcome.INTERRUPTED for row in result.rows):
         how = " with --wait" if any(row.until for row in result.rows) else ""
         yield f"To go on, run the same command again{how}; no answer is paid for twice."
-    if result.cap:
-        yield "The cap counts from nothing each time."
     if any(row.summary["record"] for row in result.rows):
         yield "`okstra status` lists the tasks, and `okstra report TASK` opens a report."

@@ -1,19 +1,23 @@
 """Reaching the Temporal server, as Temporal's own client settings say."""
 
 import asyncio
+import logging
 import time
 from datetime import timedelta
+from functools import cache
 
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from okstra.model.errors import Refused
 from okstra.rules.text import one_line
 
+LOG = logging.getLogger("temporalio")
 PATIENCE = timedelta(seconds=15)
 # A worker asks for work at least once a minute, and the server remembers it for five.
 _SILENT_WORKER_SECONDS = 90
@@ -29,7 +33,7 @@ async def connect() -> Client:
     if not (address := config.get("target_host")):
         raise Refused("No Temporal server is named.", "Set TEMPORAL_ADDRESS, or an address in your temporal.toml.")
     try:
-        client = await asyncio.wait_for(Client.connect(**config), PATIENCE.total_seconds())
+        client = await asyncio.wait_for(Client.connect(**config, runtime=_runtime()), PATIENCE.total_seconds())
         # In a namespace that does not exist, every call that was paid for would seem to be lost.
         await client.workflow_service.describe_namespace(
             DescribeNamespaceRequest(namespace=client.namespace), timeout=PATIENCE
@@ -42,6 +46,13 @@ async def connect() -> Client:
             "Check that it is running, and the address, TLS and API key in Temporal's client settings.",
         ) from error
     return client
+
+
+@cache
+def _runtime() -> Runtime:
+    """Left to itself, Temporal's core logs to standard output, where `--json` goes."""
+    LOG.addHandler(logging.NullHandler())
+    return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig("ERROR", forwarding=LogForwardingConfig(LOG))))
 
 
 def queue_of(provider: str) -> str:

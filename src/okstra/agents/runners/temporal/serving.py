@@ -1,6 +1,7 @@
 """A worker's side: it takes attempts from its providers' queues, and makes each as a local one would be made."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from temporalio.worker import Worker
 
 from okstra.agents.runners.base import Assignment, Problem, Progress, Reply, Site
 from okstra.agents.runners.local import LocalRunner
-from okstra.agents.runners.temporal.server import PATIENCE, connect, is_outage, queue_of
+from okstra.agents.runners.temporal.server import LOG, PATIENCE, connect, is_outage, queue_of
 from okstra.agents.runners.temporal.workflows import (
     ACTIVITY,
     CallWorkflow,
@@ -41,6 +42,7 @@ _LOG_BYTES = 200_000
 async def serve(jobs: Mapping[str, int], depot: Depot, settings: Settings, events: EventSink) -> None:
     """Until it is cancelled. `jobs` says how many calls of each provider may run at once."""
     client = await connect()
+    LOG.addHandler(_Notices(events))
     async with asyncio.TaskGroup() as workers:
         for provider, most in jobs.items():
             workers.create_task(_worker(_Desk(client, provider, depot, settings, events), most).run())
@@ -58,6 +60,17 @@ def _worker(desk: "_Desk", jobs: int) -> Worker:
         max_heartbeat_throttle_interval=_BEAT,
         max_cached_workflows=0,  # a cached workflow would wait for this very machine, even when it is dead
     )
+
+
+class _Notices(logging.Handler):
+    """Temporal's complaints, a line each."""
+
+    def __init__(self, events: EventSink) -> None:
+        super().__init__()
+        self._events = events
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._events(Notice(text=f"Temporal: {one_line(record.getMessage(), 200)}"))
 
 
 @dataclass
