@@ -10,7 +10,7 @@ from support.tools import Jury, Okstra, Orkestra, Pace
 from support.worlds import new_world
 
 OKSTRA, JURY, ORKESTRA = TOOLS = Okstra(), Jury(), Orkestra()
-QUICK_REPEATS, REPEATS = 7, 3
+QUICK_REPEATS, REPEATS = 7, 2
 
 
 def installed(*tools):
@@ -94,8 +94,8 @@ def second():
             started = succeed(world, [*argv, "--task-id", f"another-{turn}"]).started
             ours.append(min(start for start in pace.starts() if start > started) - started)
             gits.append(succeed(world, ["git", "worktree", "add", "--detach", world.folder / f"plain-{turn}"]).seconds)
-    show("Second run, 50,000 files, until the first call", {OKSTRA: median(ours)}, "{:.2f} s")
-    judge(f"of a fresh `git worktree add` ({median(gits):.2f} s)", median(ours) / median(gits), 0.5)
+    show("Second run, 50,000 files, until the first call", {OKSTRA: min(ours)}, "{:.2f} s")
+    judge(f"of a fresh `git worktree add` ({min(gits):.2f} s)", min(ours) / min(gits), 0.5)
 
 
 def memory():

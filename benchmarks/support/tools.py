@@ -57,7 +57,7 @@ class Okstra:
         for provider in providers.values():
             provider["command"].insert(0, pace.program)
         settings.write_text(tomlkit.dumps({"providers": providers}))
-        return [self.program, "run", FAILURE, "--workers", ",".join(names)]
+        return [self.program, "run", FAILURE, "--workers", ",".join([*names, "report-writer"])]
 
 
 class Jury:
