@@ -1,6 +1,7 @@
 """Commands run in this process, which is much quicker. They need the `inside` fixture."""
 
 import json
+from subprocess import CompletedProcess
 
 import pytest
 from click.testing import CliRunner
@@ -22,3 +23,14 @@ def refusal(*args):
         cli(*args)
     assert raised.value.exit_code == 2
     return str(raised.value)
+
+
+def as_the_command(*args, code=0, stdin=""):
+    """Stands in for `World.okstra`, in tests that take many commands to get anywhere."""
+    try:
+        result = CliRunner().invoke(okstra, list(map(str, args)), input=stdin, catch_exceptions=False)
+        done = CompletedProcess(args, result.exit_code, result.stdout, result.stderr)
+    except OkstraError as error:
+        done = CompletedProcess(args, error.exit_code, "", str(error))
+    assert done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done

@@ -19,8 +19,8 @@ from okstra.rules.outcome import ending_of
 from okstra.store.catalog import Listing
 
 _KEEPS_ITS_SETTINGS = (
-    "The unfinished run goes on with the settings that it began with; of your flags, only caps and the deadline apply "
-    "to it. `okstra run` would start afresh."
+    "The unfinished run goes on with the settings that it began with; of your flags, only caps, the deadline and "
+    "--allow-network apply to it. `okstra run` would start afresh."
 )
 
 
@@ -47,7 +47,7 @@ async def advance(
     while goal and result.exit_code == 0 and _goes_on(result, listing := listing_of(task), goal):
         if between:
             between(result)
-        result = await _step(listing, request, session, between)
+        result = await _step(listing, _fitted(request, str(listing.next_phase)), session, between)
     return result
 
 
@@ -56,6 +56,12 @@ def _refuse_passed_goal(listing: Listing, goal: str) -> None:
     if upcoming in phase_names() and load_phase(str(upcoming)).profile.position > load_phase(goal).profile.position:
         fix = f"To run it all the same: okstra run --task-key {listing.task.key} --task-type {goal}"
         raise Refused(f"{goal} does not lie ahead of {listing.task.id}, whose next phase is {upcoming}.", fix)
+
+
+def _fitted(request: RunRequest, phase: str) -> RunRequest:
+    """An option that was meant for the first runs of a chain must not stop a later one."""
+    taken = load_phase(phase).profile.options
+    return replace(request, options=RunOptions(**{name: value for name, value in request.options if name in taken}))
 
 
 def _past_the_choice(result: RunResult) -> str | None:

@@ -18,21 +18,26 @@ from okstra.lead.finalize import close
 from okstra.model.errors import Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import Amendment, RunManifest
+from okstra.model.questions import Disposition
 from okstra.model.record import Decision
 from okstra.model.result import RunResult
+from okstra.model.settings import Settings
 from okstra.model.task import RunEntry
 from okstra.model.words import RunOutcome
 from okstra.phases import load_phase
 from okstra.store.catalog import short_name, true_outcome
 from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.questions import QuestionLedger
 from okstra.store.runs import amendments, next_run, read_manifest, read_record
-from okstra.store.settings import key_name, validated, with_definitions
+from okstra.store.settings import key_name, load_settings, validated, with_definitions
 from okstra.store.tasks import read_task
 from okstra.workspace.provenance import refuse_planted_links, refuse_tracked_run
 
 # Clocks differ, and a call made a moment too early would meet the limit again.
 _MARGIN_SECONDS = 2
-_CHANGEABLE = ("max_calls", "max_cost", "timeout", "jobs")
+_CHANGEABLE = ("max_calls", "max_cost", "timeout", "jobs", "allow_network")
+# They describe the machine rather than the job, and a run may have stopped because one was wrong.
+_MENDABLE = ("setup_command", "worktree_sync", "command_timeout")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,9 +87,15 @@ def unfinished_runs(task: TaskFiles, task_type: str | None) -> list[RunEntry]:
     for run in takewhile(lambda run: run.task_type == task_type, reversed(runs_towards(task, task_type))):
         current.setdefault(run.stage, run.but(outcome=true_outcome(task, run.outcome, run.stage)))
     stopped = (run for run in current.values() if run.outcome is not RunOutcome.RUNNING)
-    return [
-        run for run in stopped if not run.published or (run.outcome is RunOutcome.INCONCLUSIVE and run.failed_calls)
-    ]
+    return [run for run in stopped if _could_end_otherwise(task, run)]
+
+
+def _could_end_otherwise(task: TaskFiles, run: RunEntry) -> bool:
+    if run.published and run.outcome is RunOutcome.FAILED:  # unless the user has overruled it since
+        raised = {each.id for each in read_record(task.run(run.task_type, run.seq).record).clarification_items}
+        answers = (each.answer for each in QuestionLedger(task).all() if each.id in raised)
+        return any(answer and answer.disposition is Disposition.ACCEPT_RISK for answer in answers)
+    return not run.published or (run.outcome is RunOutcome.INCONCLUSIVE and run.failed_calls > 0)
 
 
 def _to_resume(task: TaskFiles, request: ResumeRequest) -> RunEntry:
@@ -113,7 +124,7 @@ def _finished(files: RunFiles, entry: RunEntry) -> RunResult | None:
 def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:
     manifest = read_manifest(files)
     load_phase(files.task_type).readmit(files.task, manifest)
-    change = _amendment(manifest, request)
+    change = _amendment(manifest, request, _mended(files.task, manifest))
     if files.record.exists():
         later = next_run(files.task, files.task_type)
         files = enter(later, manifest.but(seq=later.seq, created_at=datetime.now(UTC)))
@@ -122,10 +133,18 @@ def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:
     return files
 
 
-def _amendment(manifest: RunManifest, request: ResumeRequest) -> Amendment:
+def _mended(task: TaskFiles, manifest: RunManifest) -> dict[str, object]:
+    """What the user has set since the run began. A review does not trust the project's file in the working tree."""
+    today = load_settings(task.project.root, project=Settings() if task.is_review else None)
+    names = ["setup_command"] if task.is_review else _MENDABLE
+    now = {name: getattr(today.settings, name) for name in names if name in today.origins}
+    return {name: value for name, value in now.items() if value != getattr(manifest.settings, name)}
+
+
+def _amendment(manifest: RunManifest, request: ResumeRequest, mended: Mapping[str, object]) -> Amendment:
     given = validated(request.flags, "the command line")
-    caps = {name: getattr(given, name) for name in request.flags}
-    settings = manifest.settings.but(**caps)
+    changed = {**mended, **{name: getattr(given, name) for name in request.flags}}
+    settings = manifest.settings.but(**changed)
     roster, today = manifest.roster, with_definitions(settings)
     for worker, spec in request.replace.items():
         roster = replaced(roster, worker, spec, today)
@@ -133,7 +152,7 @@ def _amendment(manifest: RunManifest, request: ResumeRequest) -> Amendment:
         roster = without(roster, worker, today)
     refuse_unpriced(roster, today)
     decided = [
-        *(f"Set {key_name(name)} to {value:g}." for name, value in caps.items()),
+        *(f"Set {key_name(name)} to {value:{'g' * isinstance(value, float)}}." for name, value in changed.items()),
         *(f"Replaced {worker} with {spec}." for worker, spec in request.replace.items()),
         *(f"Went on without {worker}." for worker in request.without),
     ]

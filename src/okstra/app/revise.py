@@ -8,6 +8,7 @@ from okstra.app.session import Session
 from okstra.app.start import start
 from okstra.app.tasks import find_task, project_at
 from okstra.model.errors import Refused
+from okstra.model.manifest import RunOptions
 from okstra.model.plan_record import PLANNING
 from okstra.model.questions import Channel, Disposition, Reply
 from okstra.model.result import RunResult
@@ -17,6 +18,8 @@ from okstra.rules.plan.questions import revision
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.store.questions import QuestionLedger
+from okstra.store.stages import stage_states
+from okstra.workspace.branches import Branches
 
 
 async def revise(request: RunRequest, text: str, session: Session) -> RunResult:
@@ -25,12 +28,23 @@ async def revise(request: RunRequest, text: str, session: Session) -> RunResult:
     current_plan(task)
     if not text.strip() and not pending(QuestionLedger(task).all()):
         raise Refused("There is nothing to change the plan for.", f'Say what: okstra revise {short_name(task)} "…"')
-    request = replace(request, task_key=task.key, task_type=PLANNING)
+    request = replace(request, task_key=task.key, task_type=PLANNING, options=_on_merged_work(task, request.options))
     _try_out(request)
     withdraw(task, Channel.COMMAND)
     if text.strip():
         _record(task, text)
     return await start(request, session)
+
+
+def _on_merged_work(task: TaskFiles, options: RunOptions) -> RunOptions:
+    """New stages start from the task's branch, so the planners must see what has been merged into it."""
+    if options.base_ref or options.uncommitted or not stage_states(task):
+        return options
+    branches = Branches(task)
+    branch = branches.task_branch()
+    if branch is None or branch.tip == branch.base or branches.repository.contains("HEAD", branch.tip):
+        return options
+    return options.but(base_ref=branch.tip)
 
 
 def _try_out(request: RunRequest) -> None:

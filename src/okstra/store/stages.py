@@ -11,6 +11,8 @@ class StageState(Model):
     """From `stage_keys`, so a later plan keeps the stage only if it and all beneath it are unchanged."""
     settled_at: str | None = None
     """A commit."""
+    blockers: list[str] = []
+    """Why the last run left it open, for the next executor."""
 
 
 def stage_ledger(task: TaskFiles) -> Ledger[StageState]:

@@ -62,6 +62,12 @@ class Branches:
             return branch
         raise Refused(f"{self.task.key} has no branch yet.", "Implement a stage first: okstra next")
 
+    def apart_from(self, other: str | None, branch: Branch) -> Branch:
+        """`branch`, with its base moved past whatever it has taken in from `other` since it was made."""
+        fork = other and self.git.maybe("merge-base", f"refs/heads/{other}", branch.tip)
+        moved_on = fork and fork != branch.tip and self.repository.contains(fork, branch.base)
+        return Branch(branch.name, fork, branch.tip) if fork and moved_on else branch
+
     def create_stage(self, number: int, base: str) -> Branch:
         if self.exit_commit(number) and not self._marks(f"stage-{number}"):
             raise Refused(f"The tag {self.exit_tag(number)} exists, and okstra did not make it.", "Delete it.")

@@ -1,7 +1,7 @@
 """Bringing a task's stages together on its branch, and sending that branch to a remote."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from okstra.model.errors import Failed, Refused
 from okstra.rules.text import one_line
@@ -25,8 +25,13 @@ class Integration:
     """The stages whose worktree was kept, and why."""
 
 
-def integrate(task: TaskFiles, stages: Sequence[int], *, base_branch: str | None) -> Integration:
-    """Merge `stages`, given in dependency order: all of them or, after a `Conflict`, none. Safe to repeat."""
+def integrate(
+    task: TaskFiles, stages: Sequence[int], *, base_branch: str | None, earlier: Sequence[Branch] = ()
+) -> Integration:
+    """Merge `stages`, given in dependency order: all of them or, after a `Conflict`, none. Safe to repeat.
+
+    `earlier` is what okstra has written for the task before, perhaps for another plan.
+    """
     branches = Branches(task)
     before = branches.require_task_branch()
     parts = {number: require_stage(branches, number) for number in stages}
@@ -36,16 +41,16 @@ def integrate(task: TaskFiles, stages: Sequence[int], *, base_branch: str | None
         branches.move(before, merge_all(branches, before, [parts[number] for number in merged]))
     after = branches.require_task_branch()
     unreleased = {number: reason for number in stages if (reason := release_stage(task, number))}
-    return Integration(
-        after, merged, _adopted(branches, after, parts, base_branch), _lacking(branches, after, base_branch), unreleased
-    )
+    settled = [replace(part, tip=branches.exit_commit(number) or part.tip) for number, part in parts.items()]
+    adopted = _adopted(branches, after, [*settled, *earlier], base_branch)
+    return Integration(after, merged, adopted, _lacking(branches, after, base_branch), unreleased)
 
 
-def _adopted(branches: Branches, whole: Branch, parts: dict[int, Branch], base_branch: str | None) -> list[str]:
+def _adopted(branches: Branches, whole: Branch, settled: Sequence[Branch], base_branch: str | None) -> list[str]:
     """Every commit but those that a stage had when it was settled, and those of the base branch."""
     git, ours = branches.git, set[str]()
-    for number, part in parts.items():
-        ours.update(git("rev-list", branches.exit_commit(number) or part.tip, f"^{part.base}", "--").split())
+    for part in settled:
+        ours.update(git("rev-list", "--ignore-missing", part.tip, f"^{part.base}", "--").split())
     known = [whole.base, *filter(None, [base_branch and branches.repository.find(base_branch)])]
     rows = git("log", "--reverse", "--no-merges", "--format=%H %h %s", whole.tip, "--not", *known, "--").split("\n")
     commits = (row.partition(" ") for row in rows if row)

@@ -21,13 +21,16 @@ def open_task_branch(task: TaskFiles, category: str, base: str) -> Branch:
 
 @contextmanager
 def stage_worktree(
-    task: TaskFiles, number: int, *, after: Sequence[int] = (), sync: Sequence[str] = ()
+    task: TaskFiles, number: int, *, after: Sequence[int] = (), planned_on: str | None = None, sync: Sequence[str] = ()
 ) -> Iterator[StageWorktree]:
-    """The stage's worktree as it was left, or a new one: from the task branch and the stages `after` which it comes."""
+    """The stage's worktree as it was left, or a new one.
+
+    That holds the task branch, the stages `after` which it comes, and the commit that it was `planned_on`.
+    """
     branches = Branches(task)
     with ExitStack() as using:
         with open_registry() as registry:
-            reservation = _reserve(registry, branches, number, after)
+            reservation = _reserve(registry, branches, number, after, planned_on)
             using.enter_context(reservation.use())
         stage = StageWorktree(branches, reservation)
         branches.refuse_if_checked_out(stage.branch, but=stage.top)
@@ -39,7 +42,9 @@ def stage_worktree(
         yield stage
 
 
-def _reserve(registry: Registry, branches: Branches, number: int, after: Sequence[int]) -> Reservation:
+def _reserve(
+    registry: Registry, branches: Branches, number: int, after: Sequence[int], planned_on: str | None
+) -> Reservation:
     task, root = branches.task, branches.task.project.root.resolve()
     held = _held(registry, task, number)
     if held and (held.in_use or (held.ready and held.path.exists())):
@@ -47,7 +52,7 @@ def _reserve(registry: Registry, branches: Branches, number: int, after: Sequenc
     path = place_for(task, f"-stage-{number}")
     if not held:
         refuse_foreign(path)
-    branch = branches.stage(number) or _new_branch(branches, number, after)
+    branch = branches.stage(number) or _new_branch(branches, number, after, planned_on)
     new = Reservation(kind="stage", task_key=task.key, project_root=root, prefix=branches.repository.prefix, path=path)
     return registry.put(new.but(id=(held or new).id, stage=number, branch=branch.name, base_commit=branch.base))
 
@@ -65,9 +70,11 @@ def _held(registry: Registry, task: TaskFiles, number: int) -> Reservation | Non
     return held
 
 
-def _new_branch(branches: Branches, number: int, after: Sequence[int]) -> Branch:
-    earlier = [require_stage(branches, dependency) for dependency in after]
-    return branches.create_stage(number, merge_all(branches, branches.require_task_branch(), earlier))
+def _new_branch(branches: Branches, number: int, after: Sequence[int], planned_on: str | None) -> Branch:
+    start, others = branches.require_task_branch(), [require_stage(branches, dependency) for dependency in after]
+    if planned_on and not branches.repository.contains(start.tip, planned_on):
+        start, others = Branch(planned_on[:12], start.base, planned_on), [start, *others]
+    return branches.create_stage(number, merge_all(branches, start, others))
 
 
 def require_stage(branches: Branches, number: int) -> Branch:

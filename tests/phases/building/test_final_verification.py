@@ -65,7 +65,7 @@ def test_a_failing_script_blocks_and_the_fix_cycle_goes_on_from_that_commit(worl
     assert "blocked" in world.okstra("run", "--task-key", "t", "--task-type", "release-handoff", code=2).stderr
     again = record_of(world.json("next", "t", "--quick"))
     assert again["header"]["snapshot"]["commit"] == record["finalVerification"]["commit"]
-    assert "expiry is ignored" in team.calls("analyse")[-1].prompt
+    assert all(words in team.calls("analyse")[-1].prompt for words in ("expiry is ignored", "implemented once"))
     afresh = record_of(world.json("run", "--task-key", "t", "--quick", "--fix-cycle", "no"))
     assert afresh["header"]["snapshot"]["commit"] == world.git("rev-parse", "main")
     assert "expiry is ignored" not in team.calls("analyse")[-1].prompt

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.building import approve_plan, go_on, verdict
-from tests.support.scripted import finding, finds, record_of
+from tests.support.scripted import CRASH, finding, finds, record_of
 
 pytestmark = pytest.mark.slow
 
@@ -77,3 +77,11 @@ def test_conditions_must_be_accepted_and_are_named_in_the_text(world, team, remo
     record = go_on(world, "--until", "release-handoff", code=3)
 
     assert "Accepted condition: The limit is hard-coded" in record["releaseHandoff"]["prText"]
+
+
+def test_the_text_names_a_lost_call_and_an_option_of_earlier_runs_does_not_stop_the_chain(world, team, remote):
+    team.add("judge", critic=CRASH)
+
+    record = go_on(world, "--until", "release-handoff", "--critic", "judge", "--directive", "Look hard", code=3)
+
+    assert "it fell over" in record["releaseHandoff"]["prText"]

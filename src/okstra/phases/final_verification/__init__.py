@@ -28,6 +28,7 @@ from okstra.phases.final_verification.model import Acceptance, Examined, FinalVe
 from okstra.phases.final_verification.rules import accepts, conditions_question, judged
 from okstra.phases.final_verification.section import section
 from okstra.phases.implementation.admission import refuse_if_replanned
+from okstra.phases.implementation.blockers import explained
 from okstra.rules.outcome import cross_checked
 from okstra.rules.review.scope import excerpt_of
 from okstra.rules.text import counted
@@ -102,6 +103,17 @@ class FinalVerificationPhase(Phase):
         result = record.deliverable(FinalVerification)
         return section(result) if result else []
 
+    def handed_on(self, record: Record) -> object:
+        """Without the output of what passed, which can be long and which every later call would pay for."""
+        result = record.deliverable(FinalVerification)
+        if result is None:
+            return None
+        failed = {
+            check.result.command: check.result.output[-4000:] for check in result.checks if not check.result.passed
+        }
+        points = result.model_dump(mode="json", include={"stage", "blockers", "conditions", "residual_risks"})
+        return points | {"changedFiles": [file.path for file in result.files], "outputOfFailedCommands": failed}
+
     def close(self, files: RunFiles, record: Record) -> None:
         """A stage that failed is open again. A whole task that failed goes on from the commit that did."""
         result, next_phase = record.deliverable(FinalVerification), record.final_verdict.next_phase
@@ -113,7 +125,16 @@ class FinalVerificationPhase(Phase):
         elif result.blockers or not all(
             accepts(each) for each in record.clarification_items if each.kind == "conditions"
         ):
-            stage_ledger(files.task).append(stage_states(files.task)[result.stage].but(settled_at=None))
+            state = stage_states(files.task)[result.stage]
+            stage_ledger(files.task).append(state.but(settled_at=None, blockers=_to_mend(result, record)))
+
+
+def _to_mend(result: FinalVerification, record: Record) -> list[str]:
+    points = [*result.blockers, *result.conditions]
+    ids = {point.finding_id for point in points}
+    findings = [each for each in record.cross_verification.findings if each.finding_id in ids]
+    checks = [check for check in result.checks if not check.advisory]
+    return explained([point.text for point in points], checks, findings)
 
 
 async def _write_up(run: Run, result: FinalVerification, verification: CrossVerification) -> WriteUp:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from okstra.lead.phase import Intake
 from okstra.model.errors import Refused
 from okstra.phases import load_phase
-from okstra.phases.final_verification.integration import integrate_stages, remarks
+from okstra.phases.final_verification.earlier import with_dropped_checks
+from okstra.phases.final_verification.integration import base_branch, integrate_stages, remarks
 from okstra.phases.final_verification.model import EarlierProof, VerificationInputs
 from okstra.phases.implementation.model import Round
 from okstra.phases.implementation.progress import finished_stages, latest_work
@@ -20,7 +21,8 @@ from okstra.workspace.stages import require_stage
 
 def verification_inputs(intake: Intake) -> VerificationInputs:
     task, stage = intake.task, intake.options.stage
-    plan = approved_plan(task).plan
+    approved = approved_plan(task)
+    plan = approved.plan
     everything, finished = {each.number for each in plan.stages}, finished_stages(task, plan)
     numbers = everything if stage is None else {stage}
     if unsettled := sorted(numbers - finished):
@@ -29,12 +31,13 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
     branch, notes = _branch(intake)
     validations = {each.command: each for one in plan.stages if one.number in numbers for each in one.validations}
     rounds = {number: work.rounds[-1] for number, work in latest_work(task, plan).items() if number in numbers}
-    return VerificationInputs(
+    given = VerificationInputs(
         plan_digest=plan.digest,
         stage=stage,
         branch=branch.name,
         base=branch.base,
         commit=branch.tip,
+        option=approved.option if approved.option != plan.recommended else None,
         validations=list(validations.values()),
         scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
         proofs=list(_earlier_proofs(task)) if stage is None else [],
@@ -44,15 +47,15 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
         ],
         stages_left=finished != everything,
     )
+    return with_dropped_checks(task, given) if stage is None else given
 
 
 def _branch(intake: Intake) -> tuple[Branch, list[str]]:
     if intake.options.stage is not None:
         return require_stage(Branches(intake.task), intake.options.stage), []
-    if intake.dry_run:
-        return Branches(intake.task).require_task_branch(), []
-    integration = integrate_stages(intake.task)
-    return integration.branch, remarks(integration)
+    notes = [] if intake.dry_run else remarks(integrate_stages(intake.task))
+    branches = Branches(intake.task)
+    return branches.apart_from(base_branch(intake.task), branches.require_task_branch()), notes
 
 
 def _left_by_stages(rounds: Mapping[int, Round]) -> Iterator[str]:

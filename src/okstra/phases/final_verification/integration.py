@@ -1,24 +1,36 @@
 """Bringing the settled stages of the approved plan together on the task's branch."""
 
 from okstra.model.errors import Refused
-from okstra.phases.implementation.progress import finished_stages
+from okstra.model.plan_record import PLANNING
+from okstra.phases.implementation.progress import all_work, finished_stages
 from okstra.phases.implementation_planning.approval import approved_plan
 from okstra.rules.plan.stages import in_order
 from okstra.rules.text import counted
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
+from okstra.store.runs import read_record
+from okstra.store.tasks import published_runs
+from okstra.workspace.branches import Branch, Branches
 from okstra.workspace.integration import Integration, integrate
 
 
 def integrate_stages(task: TaskFiles) -> Integration:
-    approved = approved_plan(task)
-    finished = finished_stages(task, approved.plan)
+    plan = approved_plan(task).plan
+    finished = finished_stages(task, plan)
     if not finished:
         raise Refused(
             f"No stage of {short_name(task)} is settled yet.", f"Implement one: okstra next {short_name(task)}"
         )
-    ordered = [stage.number for stage in in_order(approved.plan.stages) if stage.number in finished]
-    return integrate(task, ordered, base_branch=approved.snapshot.branch)
+    ordered = [stage.number for stage in in_order(plan.stages) if stage.number in finished]
+    earlier = [Branch(work.branch, work.base_commit, work.commit) for work in all_work(task) if work.tag]
+    return integrate(task, ordered, base_branch=base_branch(task), earlier=earlier)
+
+
+def base_branch(task: TaskFiles) -> str | None:
+    """The branch that the user was on when they planned. A fix cycle's plan was made on the task's own."""
+    own = Branches(task).require_task_branch().name
+    planned_on = (read_record(files.record).header.snapshot.branch for files in published_runs(task, PLANNING))
+    return next((branch for branch in planned_on if branch not in (None, own)), None)
 
 
 def remarks(integration: Integration) -> list[str]:

@@ -4,7 +4,7 @@ from okstra.model.answers import ProofScript
 from okstra.model.base import Answer, Model
 from okstra.model.checks import Check
 from okstra.model.diff import FileChange
-from okstra.model.plan import ConformanceScript, Validation
+from okstra.model.plan import ConformanceScript, PlanOption, Validation
 from okstra.model.words import Word
 
 
@@ -20,6 +20,8 @@ class VerificationInputs(Model):
     branch: str
     base: str
     commit: str
+    option: PlanOption | None = None
+    """The one that the user picked, unless it is the one that the stages were written for."""
     validations: list[Validation]
     scripts: list[ConformanceScript]
     proofs: list[EarlierProof] = []
@@ -27,6 +29,8 @@ class VerificationInputs(Model):
     """What the stages and their integration left for someone to look at."""
     accepted_failures: list[str] = []
     """Commands that failed when the user had a stage settled all the same."""
+    dropped: list[str] = []
+    """The names of the checks that only an earlier plan had. They may be outdated, so the user weighs a failure."""
     stages_left: bool = False
 
 
@@ -53,6 +57,7 @@ class Point(Model):
 
 class FinalVerification(Model):
     verdict: Acceptance
+    plan_digest: str
     stage: int | None
     branch: str
     base_commit: str

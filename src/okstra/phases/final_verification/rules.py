@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from okstra.model.answers import Severity
+from okstra.model.checks import Check
 from okstra.model.findings import CrossVerification, Finding, Standing
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.phases.final_verification.model import Acceptance, Examined, FinalVerification, Point, VerificationInputs
@@ -20,6 +21,7 @@ def judged(given: VerificationInputs, examined: Examined, verification: CrossVer
     )
     return FinalVerification(
         verdict=Acceptance.BLOCKED if blockers else Acceptance.CONDITIONAL if conditions else Acceptance.ACCEPTED,
+        plan_digest=given.plan_digest,
         stage=given.stage,
         branch=given.branch,
         base_commit=given.base,
@@ -64,14 +66,18 @@ def _weighed(
 ) -> Iterator[tuple[Weight, Point]]:
     if not cross_checked(verification):
         yield "blocker", Point(text="The cross-check did not finish.")
-    for check in examined.checks:
-        if not check.result.passed:
-            excused = check.result.command in given.accepted_failures
-            yield "risk" if check.advisory else "condition" if excused else "blocker", Point(text=check.ending)
+    yield from (_failure(given, check) for check in examined.checks if not check.result.passed)
     for finding in [*verification.findings, *verification.refuted_gaps]:
         if weight := _weight(finding):
             yield weight, Point(text=f"{finding.title} ({finding.standing})", finding_id=finding.finding_id)
     yield from (("risk", Point(text=text)) for text in given.known_risks)
+
+
+def _failure(given: VerificationInputs, check: Check) -> tuple[Weight, Point]:
+    dropped = check.name in given.dropped
+    point = Point(text=check.ending + " The latest plan has dropped this check." * dropped)
+    excused = dropped or check.result.command in given.accepted_failures
+    return "risk" if check.advisory else "condition" if excused else "blocker", point
 
 
 def _weight(finding: Finding) -> Weight | None:

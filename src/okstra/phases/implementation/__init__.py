@@ -17,7 +17,7 @@ from okstra.model.record import Record
 from okstra.model.roster import Roster
 from okstra.phases.implementation.admission import refuse_if_replanned, stage_inputs
 from okstra.phases.implementation.conclusion import conclusion
-from okstra.phases.implementation.flow import FIX_ROUNDS, implement
+from okstra.phases.implementation.flow import FIX_ROUNDS, implement, still_wrong
 from okstra.phases.implementation.model import Implementation, StageInputs
 from okstra.phases.implementation.progress import finished_stages
 from okstra.phases.implementation.section import section
@@ -59,7 +59,7 @@ class ImplementationPhase(Phase):
         return (1 + FIX_ROUNDS) * (1 + super().most_calls(briefing, roster))
 
     def first_prompt(self, briefing: Briefing) -> str:
-        return briefing.prompt("implement", last=None, findings=[])
+        return briefing.prompt("implement", blockers=briefing.given_as(StageInputs).earlier_blockers)
 
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(StageInputs).plan_digest)
@@ -74,7 +74,8 @@ class ImplementationPhase(Phase):
             if begun:  # for another plan's stage of this number; its work goes under a ref
                 set_stage_aside(task, number)
             stage_ledger(task).append(StageState(number=number, key=given.key))
-        with stage_worktree(task, number, after=given.stage.depends_on, sync=manifest.settings.worktree_sync) as stage:
+        after, sync = given.stage.depends_on, manifest.settings.worktree_sync
+        with stage_worktree(task, number, after=after, planned_on=given.task_base, sync=sync) as stage:
             yield stage
 
     async def conduct(self, run: Run) -> Conclusion:
@@ -88,9 +89,14 @@ class ImplementationPhase(Phase):
 
     def close(self, files: RunFiles, record: Record) -> None:
         work = record.deliverable(Implementation)
-        if work and work.tag:
+        if work is None:
+            return
+        state = StageState(number=work.stage, key=work.key)
+        if work.tag:
             Branches(files.task).tag_exit(work.stage, work.commit)
-            stage_ledger(files.task).append(StageState(number=work.stage, key=work.key, settled_at=work.commit))
+            stage_ledger(files.task).append(state.but(settled_at=work.commit))
+        else:
+            stage_ledger(files.task).append(state.but(blockers=still_wrong(work.rounds[-1], record.cross_verification)))
 
     def handed_on(self, record: Record) -> object:
         """Nothing: verifiers must not be led by the executor's account, and they get the diff."""

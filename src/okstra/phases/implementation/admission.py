@@ -14,6 +14,7 @@ from okstra.phases.requirements_discovery.model import WorkKind
 from okstra.rules.plan.stages import ready, stage_keys
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
+from okstra.store.stages import stage_states
 from okstra.store.tasks import read_task
 from okstra.store.text import read_text
 from okstra.workspace.branches import Branches
@@ -28,11 +29,12 @@ def stage_inputs(intake: Intake) -> StageInputs:
     if not intake.dry_run:
         clear_stage(task, approved, stage.number, intake.user)
     paths, earlier = {file.path for file in stage.files}, latest_work(task, plan).get(stage.number)
+    key, state = stage_keys(plan.stages)[stage.number], stage_states(task).get(stage.number)
     guidelines, kind = intake.settings.coding_guidelines, work_kind(task)
     return StageInputs(
         plan_digest=plan.digest,
         stage=stage,
-        key=stage_keys(plan.stages)[stage.number],
+        key=key,
         option=approved.option if approved.option != plan.recommended else None,
         decisions=[draft for draft in plan.decision_drafts if draft.path in paths],
         terms=plan.glossary_terms if GLOSSARY in paths else [],
@@ -40,7 +42,7 @@ def stage_inputs(intake: Intake) -> StageInputs:
         category="fix" if kind is WorkKind.BUG else kind,
         task_base=base,
         failed_on_base=earlier.failed_on_base if earlier else None,
-        earlier_blockers=earlier.rounds[-1].blockers if earlier else [],
+        earlier_blockers=state.blockers if state and state.key == key else [],
     )
 
 

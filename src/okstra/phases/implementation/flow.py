@@ -14,6 +14,7 @@ from okstra.model.events import Activity, Notice
 from okstra.model.findings import CrossVerification, Finding
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.phases.implementation.bench import Bench
+from okstra.phases.implementation.blockers import explained
 from okstra.phases.implementation.model import Implementation, Round, StageInputs, Start, Tried, Work
 from okstra.rules.outcome import at_the_gate, cross_checked
 from okstra.rules.review.scope import excerpt_of
@@ -50,6 +51,10 @@ def blocking(verification: CrossVerification | None) -> list[Finding]:
     return [each for each in at_the_gate(verification, Severity.HIGH) if each.standing.upheld] if verification else []
 
 
+def still_wrong(made: Round, verification: CrossVerification | None) -> list[str]:
+    return explained(made.blockers, made.checks, blocking(verification))
+
+
 async def _attempt(bench: Bench, start: Start, number: int, last: Attempt | None) -> Attempt:
     run, stage = bench.run, bench.given.stage
     work = await _execute(bench, last.round.commit if last else start.commit, number, last)
@@ -79,9 +84,8 @@ async def _attempt(bench: Bench, start: Start, number: int, last: Attempt | None
 async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None) -> Work:
     run, executor = bench.run, bench.run.roster.executor
     assert executor
-    prompt = run.briefing.prompt(
-        "implement", last=last and last.round, findings=blocking(last.verification) if last else []
-    )
+    blockers = still_wrong(last.round, last.verification) if last else bench.given.earlier_blockers
+    prompt = run.briefing.prompt("implement", blockers=blockers)
     call = run.call(executor, "implement", prompt, Work, role=Role.IMPLEMENTER, step=f"fix{number}" if number else "")
     access = Access.WRITE_UNSANDBOXED if not run.settings.sandbox and sandbox_problem() else Access.WRITE
     run.progress.checkpoint("phase-4-dispatch", worker=executor.id, model=executor.model)
@@ -130,7 +134,7 @@ def _users_word(run: Run, given: StageInputs, last: Attempt) -> str | None:
             Option(
                 id="accept",
                 label="Settle it as it is",
-                effect=f"`okstra resume {name}` then settles it with no new call. Final verification still runs.",
+                effect=f"`okstra next {name}` then settles it with no new call. Final verification still runs.",
                 disposition=Disposition.ACCEPT_RISK,
             ),
         ],

@@ -3,8 +3,11 @@
 from okstra.lead.phase import Intake
 from okstra.model.errors import Refused
 from okstra.model.record import Record
+from okstra.phases.final_verification.earlier import latest_of_the_whole
+from okstra.phases.final_verification.integration import base_branch
 from okstra.phases.final_verification.model import Acceptance, FinalVerification
 from okstra.phases.final_verification.rules import accepts, conditions_question
+from okstra.phases.implementation.progress import finished_stages
 from okstra.phases.implementation_planning.approval import approved_plan
 from okstra.phases.release_handoff.model import Choice, Offer
 from okstra.phases.release_handoff.pr_text import pr_text
@@ -12,8 +15,6 @@ from okstra.rules.text import one_line
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.store.questions import QuestionLedger
-from okstra.store.runs import read_record
-from okstra.store.tasks import published_runs
 from okstra.store.text import read_text
 from okstra.workspace.branches import Branches
 from okstra.workspace.provenance import refuse_tracked_run
@@ -29,11 +30,11 @@ def offer(intake: Intake) -> Offer:
     return Offer(
         branch=verified.branch,
         commit=verified.commit,
-        base_branch=_base_branch(task, verified.branch) or default_base(repository).removeprefix("origin/"),
+        base_branch=base_branch(task) or default_base(repository).removeprefix("origin/"),
         remote=push_remote(repository),
         summary=summary,
         title=title,
-        pr_text=pr_text(template, title, summary, approved.plan, verified),
+        pr_text=pr_text(template, title, summary, approved.plan, verified, record.caveats),
         question_key=_question_key(task, verified.commit),
         caveats=record.caveats,
     )
@@ -42,16 +43,18 @@ def offer(intake: Intake) -> Offer:
 def accepted_verification(task: TaskFiles) -> tuple[FinalVerification, Record]:
     """The latest verification of the whole task, and its record."""
     verify = f"okstra run --task-key {short_name(task)} --task-type final-verification"
-    for files in published_runs(task, "final-verification"):
-        record = read_record(files.record)
-        verified = record.deliverable(FinalVerification)
-        if verified and verified.stage is None:
-            refuse_tracked_run(files)
-            _refuse_unless_accepted(task, verified)
-            if Branches(task).require_task_branch().tip != verified.commit:
-                raise Refused(f"{verified.branch} has changed since it was verified.", f"Verify it again: {verify}")
-            return verified, record
-    raise Refused(f"The whole of {short_name(task)} has not been verified.", f"Once its stages are settled: {verify}")
+    latest = latest_of_the_whole(task)
+    if latest is None:
+        raise Refused(
+            f"The whole of {short_name(task)} has not been verified.", f"Once its stages are settled: {verify}"
+        )
+    files, record, verified = latest
+    refuse_tracked_run(files)
+    _refuse_unless_accepted(task, verified)
+    _refuse_if_outdated(task, verified)
+    if Branches(task).require_task_branch().tip != verified.commit:
+        raise Refused(f"{verified.branch} has changed since it was verified.", f"Verify it again: {verify}")
+    return verified, record
 
 
 def _refuse_unless_accepted(task: TaskFiles, verified: FinalVerification) -> None:
@@ -62,10 +65,12 @@ def _refuse_unless_accepted(task: TaskFiles, verified: FinalVerification) -> Non
         raise Refused("You have not accepted the verification's conditions.", f"See: okstra answer {short_name(task)}")
 
 
-def _base_branch(task: TaskFiles, own: str) -> str | None:
-    """The branch that the user was on when they planned. A fix cycle's plan was made on the task's own."""
-    planned_on = (read_record(f.record).header.snapshot.branch for f in published_runs(task, "implementation-planning"))
-    return next((branch for branch in planned_on if branch not in (None, own)), None)
+def _refuse_if_outdated(task: TaskFiles, verified: FinalVerification) -> None:
+    plan, fix = approved_plan(task).plan, f"Go on with: okstra next {short_name(task)}"
+    if plan.digest != verified.plan_digest:
+        raise Refused("The plan has changed since the work was verified.", fix)
+    if reopened := sorted({stage.number for stage in plan.stages} - finished_stages(task, plan)):
+        raise Refused(f"Stage {reopened[0]} has failed a verification of its own since.", fix)
 
 
 def _question_key(task: TaskFiles, commit: str) -> str:

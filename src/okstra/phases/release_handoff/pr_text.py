@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from okstra.model.blocks import Block, Bullets, Mono, Paragraph
 from okstra.model.plan import PlanBody
+from okstra.model.record import Caveat
 from okstra.phases.final_verification.model import FinalVerification
 from okstra.report.markdown import draw_blocks
 from okstra.report.sections.checks import checks_table
@@ -32,18 +33,24 @@ _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _LONGEST = 60_000
 
 
-def pr_text(template: str | None, title: str, summary: str, plan: PlanBody, verified: FinalVerification) -> str:
+def pr_text(
+    template: str | None,
+    title: str,
+    summary: str,
+    plan: PlanBody,
+    verified: FinalVerification,
+    caveats: Sequence[Caveat],
+) -> str:
     """A template with none of the placeholders, such as a repository's own checklist, follows the usual text."""
     risks = [
         *(f"Accepted condition: {each.text}" for each in verified.conditions),
-        *(r.text for r in verified.residual_risks),
+        *(each.text for each in verified.residual_risks),
+        *(each.text for each in caveats if each.is_failure),
     ]
     parts: dict[str, Sequence[Block]] = {
         "title": [Paragraph(title)],
         "summary": [Paragraph(summary)],
-        "changes": [
-            Bullets([[stage.title, *(Mono(file.path) for file in stage.files)] for stage in plan.stages], True)
-        ],
+        "changes": _changes(plan, verified),
         "requirements": [Bullets([f"{row.statement} ({row.status})" for row in plan.requirement_coverage])],
         "verification": [Paragraph(["Run by okstra on", Mono(verified.commit[:12])]), checks_table(verified.checks)[0]],
         "risks": [Bullets(risks) if risks else Paragraph("The verification left none.")],
@@ -58,3 +65,15 @@ def pr_text(template: str | None, title: str, summary: str, plan: PlanBody, veri
         if len(text) <= _LONGEST
         else f"{text[:_LONGEST]}\n\n(GitHub takes no more; the report has the rest.)\n"
     )
+
+
+def _changes(plan: PlanBody, verified: FinalVerification) -> list[Block]:
+    """By the diff, which may hold the work of an earlier plan, and lack a file that was planned."""
+    changed = [file.path for file in verified.files]
+    by_stage = [
+        (stage.title, [path for path in changed if path in {file.path for file in stage.files}])
+        for stage in plan.stages
+    ]
+    others = [path for path in changed if not any(path in paths for _, paths in by_stage)]
+    rows = [*by_stage, *[("Also changed:", others)] * bool(others)]
+    return [Bullets([[title, *map(Mono, paths)] for title, paths in rows], True)]
