@@ -6,6 +6,7 @@ from tests.support.building import WRITE_UP, approve_plan, codes, go_on, validat
 from tests.support.in_process import as_the_command
 from tests.support.planning import drafts
 from tests.support.plans import draft, stage
+from tests.support.scripted import FAILURE, finding, finds, record_of, writes
 
 pytestmark = pytest.mark.slow
 
@@ -103,3 +104,16 @@ def test_the_last_verifiers_know_which_option_the_user_picked(world, team):
     go_on(world, "--until", "final-verification")
 
     assert "At checkout: Edit pay.py." in team.calls("analyse")[-1].prompt
+
+
+def test_a_proof_that_still_fails_is_not_lost_to_the_fix_cycles_own_analysis(world, team):
+    proof = {"files": [], "command": ["grep", "fixed", "cart.py"]}
+    team.script("alpha", analyse=finds(finding("Weight is None", proof=proof)), write=writes())
+    world.okstra("run", FAILURE, "--task-id", "t", "--prove")
+    approve_plan(world, team)
+    go_on(world, "--until", "final-verification", code=4)
+    go_on(world, "--quick")
+
+    record = record_of(world.json("run", "--task-key", "t", "--task-type", "final-verification", code=3))
+
+    assert ["It still shows" in point["text"] for point in record["finalVerification"]["conditions"]] == [True]

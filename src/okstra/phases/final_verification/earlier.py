@@ -26,8 +26,10 @@ def with_dropped_checks(task: TaskFiles, given: VerificationInputs) -> Verificat
     # A new plan may use a name again for another command, and only the old one is excused.
     validations = [each.but(name=each.command) for each in earlier.validations if each.command not in commands]
     scripts = [each for each in earlier.scripts if each.path not in paths]
+    proofs = [each for each in earlier.proofs if each.script not in (own.script for own in given.proofs)]
     return given.but(
         validations=[*given.validations, *validations],
         scripts=[*given.scripts, *scripts],
-        dropped=[*(each.name for each in validations), *(each.path for each in scripts)],
+        proofs=[*given.proofs, *proofs],
+        dropped=[*(each.name for each in validations), *(each.path for each in scripts), *(p.title for p in proofs)],
     )

@@ -75,7 +75,7 @@ def _weighed(
 
 def _failure(given: VerificationInputs, check: Check) -> tuple[Weight, Point]:
     dropped = check.name in given.dropped
-    point = Point(text=check.ending + " The latest plan has dropped this check." * dropped)
+    point = Point(text=check.ending + " The fix cycle has dropped this check." * dropped)
     excused = dropped or check.result.command in given.accepted_failures
     return "risk" if check.advisory else "condition" if excused else "blocker", point
 
