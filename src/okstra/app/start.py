@@ -24,7 +24,7 @@ from okstra.model.roster import Roster
 from okstra.phases import load_phase
 from okstra.rules.text import counted
 from okstra.store.layout import RunFiles
-from okstra.store.project import establish
+from okstra.store.project import establish, is_established
 from okstra.store.runs import next_run, write_inputs
 from okstra.store.settings import without_definitions
 from okstra.store.tasks import read_task, register
@@ -63,10 +63,11 @@ async def start(request: RunRequest, session: Session) -> RunResult:
 def pin(admitted: Admitted) -> Snapshot:
     """The first step that writes anything. A project gets its `.okstra/` only if the snapshot can be taken."""
     project = admitted.intake.task.project
-    if not project.tasks.exists():
-        admitted.phase.snapshot(admitted.intake, preview=True)
+    seen = None if is_established(project) else admitted.phase.snapshot(admitted.intake, preview=True)
     refuse_planted_links(project)
     establish(project)
+    if seen and seen.base_commit and not seen.uncommitted:  # there is nothing to store
+        return seen
     return admitted.phase.snapshot(admitted.intake, preview=False)
 
 

@@ -40,6 +40,10 @@ def open_project(root: Path) -> Project:
     return Project(root, _free_id(root))
 
 
+def is_established(project: Project) -> bool:
+    return (project.folder / _MARKER).exists()
+
+
 def establish(project: Project) -> None:
     """Create `.okstra/` unless it is there. It ignores itself first, so `git status` never shows it."""
     if project.folder == okstra_home():
@@ -49,7 +53,7 @@ def establish(project: Project) -> None:
         write_file(project.folder / ".gitignore", "*\n" + "".join(f"!/{name}\n" for name in shared))
     if _owner(project.id) is None:  # new, moved, or on another machine
         write_file(_claim(project.id), bytes(project.root), sync=False)
-    if not (project.folder / _MARKER).exists():
+    if not is_established(project):
         marker = {"projectId": project.id, "formatVersion": FORMAT_VERSION}
         write_file(project.folder / _MARKER, json.dumps(marker, indent=2) + "\n")
 

@@ -80,8 +80,8 @@ class Objects:
         listed = b"".join(bytes(folder) + b"\n" for folder in folders if folder.is_dir())
         (git_dir / "objects/info/alternates").write_bytes(listed)
 
-    def entries(self, tree: str, *options: str) -> list[Entry]:
-        rows = (row.split("\t", 1) for row in self.git.fields("ls-tree", "-r", "-z", *options, tree))
+    def entries(self, tree: str, *options: str, recursive: bool = True) -> list[Entry]:
+        rows = (row.split("\t", 1) for row in self.git.fields("ls-tree", *["-r"] * recursive, "-z", *options, tree))
         return [Entry(facts[:6], facts.rpartition(" ")[2], path) for facts, path in rows]
 
     def tree(self, commit: str) -> Tree:

@@ -136,8 +136,16 @@ class SnapshotFiles:
         return large.read_bytes() if large and large.stat().st_size <= LARGEST_NEW_FILE else content
 
     @cached_property
+    def _tree(self) -> str:
+        return self._objects.tree(self._commit).oid
+
+    @cached_property
+    def _at_the_top(self) -> dict[str, Entry]:
+        return {readable(entry.path): entry for entry in self._objects.entries(self._tree, recursive=False)}
+
+    @cached_property
     def _entries(self) -> dict[str, Entry]:
-        entries = self._objects.entries(self._objects.tree(self._commit).oid)
+        entries = self._objects.entries(self._tree)
         return {readable(entry.path): entry for entry in entries if entry.mode != SUBMODULE}
 
     @cached_property
@@ -147,6 +155,9 @@ class SnapshotFiles:
 
     def _follow(self, path: str) -> Entry | None:
         """Links are followed within the commit, so one that leads out of it leads nowhere."""
+        top = self._at_the_top.get(path.partition("/")[0])
+        if top is None or top.mode.startswith("100"):  # a run's first reads, which need not wait for a whole listing
+            return None if "/" in path else top
         for _ in range(_LONGEST_CHAIN_OF_LINKS):
             entry = self._first_entry_along(path)
             if not entry or entry.mode != LINK:
