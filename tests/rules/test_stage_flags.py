@@ -4,6 +4,8 @@ from okstra.model.diff import FileChange
 from okstra.rules.stage_flags import flags_of
 from tests.support.plans import stage
 
+PLANNED = FileChange(path="part1.py", status="added")
+
 
 @pytest.mark.parametrize(
     ("path", "status", "hunk", "kind"),
@@ -25,7 +27,7 @@ from tests.support.plans import stage
 def test_each_unexpected_change_is_flagged_for_what_it_is(path, status, hunk, kind):
     change = FileChange(path=path, status=status, patch=f"--- a\n+++ b\n@@ -1 +1 @@\n{hunk}\n")
 
-    assert [flag.kind for flag in flags_of(stage(1), [change])] == ([kind] if kind else [])
+    assert [flag.kind for flag in flags_of(stage(1), [change, PLANNED])] == ([kind] if kind else [])
 
 
 def test_a_weakened_test_blocks_unless_the_plan_names_it():
@@ -33,3 +35,9 @@ def test_a_weakened_test_blocks_unless_the_plan_names_it():
     change = FileChange(path="moved.txt", old_path="test_a.py", status="renamed")
 
     assert [flags_of(each, [change])[0].blocks for each in (stage(1), planned)] == [True, False]
+
+
+def test_a_planned_file_that_is_not_in_the_commit_is_flagged():
+    other = FileChange(path="other.py", status="added")
+
+    assert [(flag.kind, flag.path) for flag in flags_of(stage(1), [other])][1:] == [("not-created", "part1.py")]

@@ -6,7 +6,7 @@ import pytest
 
 from okstra.model.errors import Refused
 from okstra.workspace import uncommitted
-from okstra.workspace.git import is_tracked, top_level
+from okstra.workspace.git import tracked_under
 from okstra.workspace.snapshots import SnapshotFiles, preview_snapshot
 
 
@@ -163,11 +163,7 @@ def test_paths_are_relative_to_a_project_root_below_the_top_level(shop, world):
     shop.root = world.root / "services/api"
     world.write({"services/api/b.py": "2"})
     assert (shop.snapshot().uncommitted, shop.files()) == (["b.py"], {"a.py": "1", "b.py": "2"})
-    assert (top_level(shop.root), is_tracked(shop.root, "a.py"), is_tracked(shop.root, "*")) == (
-        world.root,
-        True,
-        False,
-    )
+    assert (tracked_under(shop.root, "a.py"), tracked_under(shop.root, "*")) == (["a.py"], [])
     with shop.worktree() as worktree:
         assert shop.run("cat a.py ../../shared.py; touch new", worktree.path).output == "1s"
         assert worktree.changes() == ["new"]

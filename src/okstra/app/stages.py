@@ -68,10 +68,15 @@ def _worst(ended: list[asyncio.Task[RunResult]], between: Callable[[RunResult], 
     """Of equals the last, since its next step knows of all the others. A stage that was refused comes first."""
     errors = [error for each in ended if (error := each.exception())]
     results = [each.result() for each in ended if not each.exception()]
-    worst = None if errors else min(reversed(results), key=lambda result: precedence(result.exit_code))
+    worst = None if errors else min(reversed(results), key=_gravity)
     for result in results:
         if between and result is not worst:
             between(result)
     if worst is None:
         raise errors[0]
     return worst
+
+
+def _gravity(result: RunResult) -> tuple[int, bool]:
+    """A flagged stage speaks before a clean one, so that a chain stops for it."""
+    return precedence(result.exit_code), result.record is not None and result.record.final_verdict.tone == "good"

@@ -29,12 +29,14 @@ class Check(Model):
 
 class FlagKind(Word):
     OUTSIDE_PLAN = "outside-plan"
+    NOT_CREATED = "not-created"
     EDITED_TEST = "edited-test"
     WEAKENED_TEST = "weakened-test"
 
 
 _FLAG_WORDS = {
     FlagKind.OUTSIDE_PLAN: "was changed, and the stage's plan does not name it",
+    FlagKind.NOT_CREATED: "was to be created, and is not in the commit; git may be ignoring it",
     FlagKind.EDITED_TEST: "is an existing test, and was edited",
     FlagKind.WEAKENED_TEST: "is an existing test, and checks in it were removed, rewritten or switched off",
 }

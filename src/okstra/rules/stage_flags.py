@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from okstra.model.checks import Flag, FlagKind
 from okstra.model.diff import FileChange
-from okstra.model.plan import Stage
+from okstra.model.plan import FileAction, Stage
 
 _TEST_FILE = re.compile(
     r"(^|/)(tests?|__tests__|specs?|testing)/|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py|pytest\.ini)$"
@@ -22,7 +22,9 @@ _COMMENT = re.compile(r"\s*(#(?!\[)|//|/\*)")
 
 def flags_of(stage: Stage, changes: Sequence[FileChange]) -> list[Flag]:
     planned = {file.path for file in stage.files}
-    return [flag for change in changes for flag in _flags(change, planned)]
+    absent = {file.path for file in stage.files if file.action is FileAction.CREATE} - {each.path for each in changes}
+    never_made = [Flag(kind=FlagKind.NOT_CREATED, path=path, planned=True) for path in sorted(absent) if changes]
+    return [flag for change in changes for flag in _flags(change, planned)] + never_made
 
 
 def _flags(change: FileChange, planned: set[str]) -> Iterator[Flag]:

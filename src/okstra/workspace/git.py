@@ -134,15 +134,12 @@ def git(*args: str | Path, cwd: Path, stdin: str | bytes = b"") -> str:
     return Git(cwd)(*args, stdin=stdin)
 
 
-def top_level(folder: Path) -> Path | None:
-    """The root of the checkout that holds `folder`."""
-    found = Git(folder).maybe("rev-parse", "--show-toplevel")
-    return Path(found) if found else None
-
-
-def is_tracked(root: Path, path: Path | str) -> bool:
-    """Whether git tracks that file, or any file in that folder."""
-    return bool(Git(root).maybe("ls-files", "--", f":(literal){path}"))
+def tracked_under(root: Path, path: str) -> list[str]:
+    """That file or the files in that folder, as far as git tracks them. Empty outside a repository."""
+    # Without --sparse, which git has from 2.35 on, a sparse index is expanded, and that writes into the user's .git.
+    listings = (Git(root).maybe("ls-files", "-z", *sparse, "--", f":(literal){path}") for sparse in (["--sparse"], []))
+    names = next((listed for listed in listings if listed is not None), "").split("\0")[:-1]
+    return [name for name in names if not name.endswith("/")]
 
 
 def readable(path: str) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from okstra.model.errors import Refused
 from okstra.store.layout import Project
 from okstra.workspace.folders import remove, scratch_folder
-from okstra.workspace.git import Git, GitFailed, is_tracked
+from okstra.workspace.git import Git, GitFailed, tracked_under
 from okstra.workspace.repository import Repository, find_repository, nested_repository
 
 LINK, SUBMODULE = "120000", "160000"
@@ -25,8 +25,8 @@ def snapshot_objects(project: Project) -> Path:
 
 def has_planted_objects(project: Project) -> bool:
     """Git believes an object's name, so objects that came with a repository could stand in for its real code."""
-    return snapshot_objects(project).exists() and (
-        is_tracked(project.root, ".okstra/objects") or (project.folder / ".git").exists()
+    return snapshot_objects(project).exists() and bool(
+        tracked_under(project.root, ".okstra/objects") or (project.folder / ".git").exists()
     )
 
 

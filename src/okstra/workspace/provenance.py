@@ -5,7 +5,7 @@ from pathlib import Path
 
 from okstra.model.errors import Refused
 from okstra.store.layout import REVIEWS, Project, RunFiles
-from okstra.workspace.git import git, top_level
+from okstra.workspace.git import tracked_under
 
 
 def refuse_planted_links(project: Project) -> None:
@@ -39,8 +39,4 @@ def untracked(project: Project, paths: Sequence[Path]) -> list[Path]:
 
 
 def _tracked(project: Project) -> list[Path]:
-    if not project.folder.exists() or top_level(project.root) is None:
-        return []
-    return [
-        project.root / name for name in git("ls-files", "-z", "--", ".okstra", cwd=project.root).split("\0") if name
-    ]
+    return [project.root / name for name in tracked_under(project.root, ".okstra")] if project.folder.exists() else []

@@ -30,4 +30,6 @@ def command(name: str, folder: Path | None, until: str | None, as_json: bool) ->
         finish(result, as_json=as_json)
     finally:
         moves = f"cd {shlex.quote(str(stage.project))}\n  export OKSTRA_HOME={shlex.quote(str(stage.home))}"
+        if name != "feature":
+            say("\nThe script ends here. `okstra demo feature` carries a task all the way.", err=as_json)
         say(f"\nTo look around in the demo's project:\n  {moves}", err=as_json)
