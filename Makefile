@@ -10,10 +10,10 @@ demo: .venv/installed
 	$(BIN)/okstra demo
 
 test: .venv/installed agents
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 check: .venv/installed
-	$(BIN)/pytest -n auto -m "not slow"
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 # This one calls the real agents on your PATH, and you pay for it. CI never runs it.
 test-live: .venv/installed
@@ -28,7 +28,7 @@ promises: .venv/installed
 # Kill okstra this many times in mid-run, and check each resume.
 CRASHES ?= 200
 soak: .venv/installed
-	OKSTRA_SOAK=$(CRASHES) $(BIN)/pytest -n auto tests/reliability/test_crash.py
+	OKSTRA_SOAK=$(CRASHES) $(BIN)/pytest -n auto --dist worksteal tests/reliability/test_crash.py
 
 lint: .venv/installed
 	$(BIN)/ruff check
