@@ -145,10 +145,15 @@ def test_only_allowed_mcp_servers_start(name, world, real_agent, ask):
 @pytest.mark.parametrize("allowed", [False, True])
 def test_the_executors_shell_has_the_network_only_when_allowed(name, allowed, world, real_agent, ask):
     world.provide("bwrap", "socat")
+    too_long_for_a_socket = world.folder / ("tmp" * 40)
+    too_long_for_a_socket.mkdir()
+    world.env["TMPDIR"] = str(too_long_for_a_socket)
     api = real_agent(name)
     fetch = f"import urllib.request as web; print(web.urlopen('{api.url}/v1/models').status)"
-    api.script = in_turn([shell(f'no_proxy= NO_PROXY= python3 -c "{fetch}" && touch reached'), answer(FOUND)])
+    attempt = f'touch tried; no_proxy= NO_PROXY= python3 -c "{fetch}" && touch reached'
+    api.script = in_turn([shell(attempt), answer(FOUND)])
     assert ask(name, call={"access": Access.WRITE}, allow_network=allowed).status == "completed"
+    assert (ask.worktree.path / "tried").exists(), api.requests[-1].tool_results()
     assert (ask.worktree.path / "reached").exists() is allowed, api.requests[-1].tool_results()
 
 

@@ -4,6 +4,7 @@
 """
 
 import json
+import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -33,6 +34,7 @@ _SWITCHES = {
 }
 _NOT_HANDED_BACK = ("agent", "enabledPlugins", "fallbackModel", "hooks", "language", "outputStyle", "sandbox")
 _RETRIES = "CLAUDE_CODE_MAX_RETRIES"
+_LONGEST_TMPDIR = 60  # its sandbox keeps sockets there, and a socket's whole path can have about 104 bytes
 
 
 class Claude(JsonLines):
@@ -74,6 +76,8 @@ class Claude(JsonLines):
         argv += [*_permissions(request.access, servers), "--mcp-config", json.dumps(_mcp_config(servers))]
         argv += ["--settings", str(settings), "--json-schema", request.schema_file.read_text(encoding="utf-8")]
         env = _SWITCHES | {_RETRIES: request.environ.get(_RETRIES, "3")}  # by itself it goes on for three minutes
+        if len(os.fsencode(request.environ.get("TMPDIR", ""))) > _LONGEST_TMPDIR:
+            env["TMPDIR"] = "/tmp"
         return Launch(argv, env, request.prompt_without_command())
 
     def events(self, event: Event) -> Iterator[ProviderEvent]:
