@@ -9,6 +9,7 @@ import pytest
 from okstra.model.errors import Failed
 from okstra.workspace import lines
 from okstra.workspace.process import Limits, StopProcess, recover_process, run_process
+from okstra.workspace.watchdog import family
 from tests.support.processes import BREEDER, eventually, survivors
 
 PLENTY = Limits(60)
@@ -167,3 +168,11 @@ def test_a_program_that_finished_as_okstra_died_is_recovered(tmp_path):
 
 def test_a_program_that_never_started_is_not_recovered(tmp_path):
     assert asyncio.run(recover_process(tmp_path / "receipt", tmp_path / "out", print)) is None
+
+
+def test_a_family_is_ended_from_the_top_so_that_no_parent_goes_on_after_its_child(monkeypatch):
+    signalled = []
+    monkeypatch.setattr(family, "_parents_from_proc", lambda: {2: 7, 7: 15, 15: os.getpid(), 4: 3})
+    monkeypatch.setattr(os, "kill", lambda pid, _: signalled.append(pid))
+    family.Family(15, adopts_orphans=True).signal(signal.SIGTERM)
+    assert signalled == [15, 7, 2, -15]

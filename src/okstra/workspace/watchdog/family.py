@@ -24,7 +24,7 @@ class Family:
         self.child = child
         self.code: int | None = None
         self.adopts_orphans = adopts_orphans
-        self.members = {child}
+        self.members = [child]
 
     def reap(self) -> bool:
         """Collect the dead, and say whether this process has any child left."""
@@ -39,16 +39,17 @@ class Family:
     def is_gone(self) -> bool:
         return not self.reap() and (self.adopts_orphans or not self.count())
 
-    def count(self) -> set[int]:
-        """Without a subreaper, an orphan is known only if an earlier count saw it."""
+    def count(self) -> list[int]:
+        """Parents come before their children. Without a subreaper, an orphan is known only if it was seen before."""
         parents = _parents_from_proc() if self.adopts_orphans else _parents_from_ps()
-        found = {os.getpid()} if self.adopts_orphans else self.members & parents.keys()
-        while more := {pid for pid, parent in parents.items() if parent in found} - found:
-            found |= more
-        self.members = found - {os.getpid()}
+        found = dict.fromkeys([os.getpid()] if self.adopts_orphans else filter(parents.__contains__, self.members))
+        while more := [pid for pid, parent in parents.items() if parent in found and pid not in found]:
+            found |= dict.fromkeys(more)
+        self.members = [pid for pid in found if pid != os.getpid()]
         return self.members
 
     def signal(self, number: int) -> None:
+        """From the top down: an agent that outlived its tool would take that for a result, and go on."""
         for target in (*self.count(), -self.child):
             try:
                 os.kill(target, number)
