@@ -8,31 +8,35 @@ import time
 from pathlib import Path
 
 from okstra import __version__
+from tests.support.building import writes_parts
 from tests.support.planning import drafts, judges, plan_it
-from tests.support.scripted import CART, FAILURE, Agents, finds, writes
+from tests.support.scripted import CART, CRASH, FAILURE, Agents, finds, writes
 from tests.support.world import CHECKOUT
 
 ARCHIVES = Path(__file__).with_name("archives")
 CURRENT = ARCHIVES / f"shop-{__version__}.tar.xz"
+_FINDINGS = {"alpha": finds("Weight is None"), "beta": finds("Weight is None", "Rounding is lost")}
+# A stage's worktree lies in the home, which is not archived.
+_LEFT_OUT = ("./.git/hooks", "./.git/worktrees")
 
 
 def staff(world):
     agents = Agents(world)
-    agents.add("alpha", vote=judges())
-    agents.add("beta", analyse=finds("Weight is None", "Rounding is lost"), vote=judges())
+    for name, step in _FINDINGS.items():
+        agents.add(name, analyse=step, vote=judges())
+    agents.add("coder", {"read_only": False}, implement=writes_parts(1, 2))
+    world.configure('workers = "alpha,beta,report-writer"\nexecutor = "coder"\nsandbox = false')
     return agents
 
 
 def live_in(world):
-    """Leaves the tasks `finished`, `waiting`, `t` (an approved plan) and `interrupted`, and a review."""
+    """Leaves the tasks `finished`, `waiting`, `interrupted` and `t` (one of two stages is settled), and a review."""
     world.commit({"cart.py": CART})
     agents = staff(world)
-    agents.script("alpha", write=drafts())
-    plan_it(world)
-    world.okstra("approve", "--yes")
+    _settle_the_first_stage(world, agents)
 
     world.write({"cart.py": f"{CART}# Not committed, so this is only in okstra's own objects.\n"})
-    agents.script("alpha", write=writes())
+    agents.script("alpha", write=[CRASH] * (len(agents.calls("write")) + 1) + [writes()])  # one error, on the next call
     world.okstra("run", FAILURE, "--task-id", "finished")
     world.okstra("set-work-status", "finished", "done", "--note", "Mended by hand.")
     world.okstra("review")
@@ -42,6 +46,17 @@ def live_in(world):
     world.okstra("run", FAILURE, "--task-id", "waiting", code=3)
     _kill_at_the_writer(world, agents)
     world.write({"cart.py": f"{CART}# The user has edited on.\n"})
+
+
+def _settle_the_first_stage(world, agents):
+    agents.script("alpha", write=drafts())
+    plan_it(world)
+    world.okstra("approve", "--yes")
+    for name in ("alpha", "beta"):
+        agents.script(name, analyse=finds())
+    world.okstra("next")
+    for name, step in _FINDINGS.items():
+        agents.script(name, analyse=step)
 
 
 def _kill_at_the_writer(world, agents):
@@ -55,9 +70,9 @@ def _kill_at_the_writer(world, agents):
 
 
 def pack(world):
-    """The journal keeps each call's command line, so this machine's folders get neutral names first."""
+    """The journal and the error log keep each call's command line, so this machine's folders get neutral names first."""
     neutral = {world.folder: "/world", CHECKOUT: "/okstra", Path(sys.executable).parent: "/bin"}
-    for path in world.root.glob(".okstra/**/state/*.json*"):
+    for path in world.root.glob(".okstra/**/runs/*/*/*.json*"):
         for folder, name in neutral.items():
             path.write_bytes(path.read_bytes().replace(bytes(folder), name.encode()))
     with tarfile.open(CURRENT, "w:xz") as archive:
@@ -68,7 +83,7 @@ def pack(world):
 
 def _anonymous(member):
     member.uid, member.gid, member.uname, member.gname, member.mtime = 0, 0, "", "", 0
-    return None if member.name.startswith("./.git/hooks") else member
+    return None if member.name.startswith(_LEFT_OUT) else member
 
 
 def unpack(path, world):

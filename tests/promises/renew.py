@@ -1,9 +1,12 @@
 """`make promises`: archive a project as this version leaves it, and add this version's public names to the list."""
 
+import os
 import tempfile
+from contextlib import chdir
 from pathlib import Path
+from unittest import mock
 
-from tests.promises import archive, surface
+from tests.promises import archive, surface, tour
 from tests.support.world import World
 
 if __name__ == "__main__":
@@ -12,4 +15,5 @@ if __name__ == "__main__":
         archive.live_in(old)
         archive.pack(old)
         archive.unpack(archive.CURRENT, new)
-        surface.promise([*surface.declared(), *surface.printed(new)])
+        with mock.patch.dict(os.environ, new.env, clear=True), chdir(new.root):
+            surface.promise([*surface.declared(), *tour.seen(new)])

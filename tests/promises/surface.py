@@ -9,65 +9,52 @@ import click
 
 from okstra.app.schemas import json_schema
 from okstra.model.settings import Settings
+from okstra.rules import outcome
 from tests.support.commands import every_command, flags_of
 
 PROMISED = Path(__file__).with_name("promised.txt")
-
-# Each is run on the archive, in this order.
-PRINT_JSON = [
-    *("status", "status finished", "task-list", "task-show finished", "resolve-task-key finished", "answer waiting"),
-    *("stats", "token-usage", "time-report", "log-report", "error-report", "error-zip", "scorecard"),
-    *("schedule general", "run-audit", "worker-liveness interrupted", "worktree-status", "doctor"),
-    *("check notes.md", "brief check notes.md", "code-review target", "plan-validate PLAN", "plan-items PLAN"),
-    *("run why? --dry-run", "resume interrupted", "clean"),
-]
-PLAN = ".okstra/tasks/general/t/runs/implementation-planning/reports/final-report-implementation-planning-001.data.json"
-_KEYED_BY_DATA = re.compile(r"\.(by[A-Z]\w+|largest|phaseStates)$")
+_KEYED_BY_DATA = re.compile(
+    r"(\.(by(Task|Phase|Worker|Provider)|discoveredBy|largest|phaseStates)|okstra stats \.runs)$"
+)
 
 
 def declared():
-    """Commands, flags and their choices, settings, and the keys and words of stored files."""
+    """Commands, flags and their choices, a run's exit codes, settings, and the keys and words of stored files."""
     for context in every_command():
         yield context.parent.command_path, context.info_name
         yield from ((context.command_path, flag) for flag in flags_of(context.command))
         for each in context.command.params:
             if isinstance(each.type, click.Choice):
                 yield from ((f"{context.command_path} {each.opts[-1]}", choice) for choice in each.type.choices)
+    endings = (each for each in vars(outcome).values() if isinstance(each, outcome.Ending))
+    yield from (("exit code of a run", f"{each.exit_code}={each.outcome}") for each in endings)
     schemas = {name: json_schema(name) for name in ("record", "run-manifest", "task-manifest", "response")}
     for name, schema in (schemas | {"settings": Settings.model_json_schema()}).items():
-        yield from _in_schema(name, schema, schema.get("$defs", {}))
+        yield from in_schema(name, schema, schema.get("$defs", {}))
 
 
-def _in_schema(place, schema, definitions):
+def in_schema(place, schema, definitions):
     if name := schema.get("$ref", "").rpartition("/")[2]:
         others = {key: value for key, value in definitions.items() if key != name}  # a type may hold itself
-        yield from _in_schema(place, definitions.get(name, {}), others)
+        yield from in_schema(place, definitions.get(name, {}), others)
     yield from ((place, json.dumps(word).replace(" ", "·")) for word in schema.get("enum", []))
     for inner in [*schema.get("anyOf", []), schema.get("items"), schema.get("additionalProperties")]:
         if isinstance(inner, dict):
-            yield from _in_schema(place, inner, definitions)
+            yield from in_schema(place, inner, definitions)
     for key, inner in schema.get("properties", {}).items():
         yield place, key
-        yield from _in_schema(f"{place}.{key}", inner, definitions)
+        yield from in_schema(f"{place}.{key}", inner, definitions)
 
 
-def printed(world):
-    """The keys of what commands print, in a world that holds the archive."""
-    world.write({"notes.md": "# Notes\n\nSee cart.py:2.\n\n## Expected Behavior\n- It adds up.\n"})
-    for command in PRINT_JSON:
-        output = world.json(*command.replace("PLAN", PLAN).split(), code=None)
-        yield from _in_value(f"okstra {command} --json ", output)
-
-
-def _in_value(place, value):
+def in_value(place, value):
     if isinstance(value, list):
-        yield from (pair for item in value for pair in _in_value(place, item))
+        yield from (pair for item in value for pair in in_value(place, item))
     elif isinstance(value, dict) and _KEYED_BY_DATA.search(place):
-        yield from _in_value(f"{place}.*", list(value.values()))
+        yield from in_value(f"{place}.*", list(value.values()))
     elif isinstance(value, dict):
         for key, inner in value.items():
             yield place.strip(), key
-            yield from _in_value(f"{place}.{key}", inner)
+            yield from in_value(f"{place}.{key}", inner)
 
 
 def promised():

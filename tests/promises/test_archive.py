@@ -1,8 +1,9 @@
 import pytest
 
 from tests.promises.archive import ARCHIVES, CURRENT, unpack
-from tests.promises.surface import PLAN
-from tests.support.scripted import record_of
+from tests.promises.tour import PLAN
+from tests.support.in_process import as_the_command, printed
+from tests.support.scripted import finds, record_of
 
 pytestmark = pytest.mark.slow
 
@@ -12,30 +13,26 @@ PROMPTS_CHANGED = (
 )
 
 
-def finish(world):
-    world.okstra("answer", "waiting", "C-001", "Nothing at all.")
-    return [record_of(world.json("resume", task)) for task in ("interrupted", "waiting")]
-
-
 @pytest.mark.parametrize("archive", sorted(ARCHIVES.iterdir()), ids=lambda path: path.name)
-def test_a_project_that_any_version_left_opens_and_goes_on(world, archive):
-    unpack(archive, world)
+def test_a_project_that_any_version_left_opens_and_goes_on(inside, archive):
+    agents = unpack(archive, inside)
 
     for task in ("finished", "waiting", "interrupted"):
-        assert world.json("status", task)["outcome"] == {"finished": "completed"}.get(task, task)
-    assert "Weight is None" in world.okstra("report", "finished", "--format", "md").stdout
-    assert "Mended by hand." in world.okstra("task-show", "finished").stdout
-    world.okstra("plan-validate", PLAN)
-    for record in finish(world):
-        assert record["finalVerdict"]["verdictToken"] == "cause-identified"
-    assert "Since the last review: 2 still open." in world.okstra("review").stdout
+        assert printed("status", task)["outcome"] == {"finished": "completed"}.get(task, task)
+    assert "Weight is None" in as_the_command("report", "finished", "--format", "md").stdout
+    assert "Mended by hand." in as_the_command("task-show", "finished").stdout
+    as_the_command("plan-validate", PLAN)
 
+    as_the_command("answer", "waiting", "C-001", "Nothing at all.")
+    for task in ("interrupted", "waiting"):
+        assert record_of(printed("resume", task))["finalVerdict"]["verdictToken"] == "cause-identified"
+    if archive == CURRENT:
+        # One writer was killed before it answered, and the other has the user's answer to take in.
+        assert [call.call for call in agents.calls()] == ["write", "write"], PROMPTS_CHANGED
+        as_the_command("run-audit")
+    assert "Since the last review: 2 still open." in as_the_command("review").stdout
 
-def test_resuming_what_this_version_left_repeats_no_paid_call(world):
-    agents = unpack(CURRENT, world)
-
-    finish(world)
-
-    # One writer was killed before it answered, and the other has the user's answer to take in.
-    assert [call.call for call in agents.calls()] == ["write", "write"], PROMPTS_CHANGED
-    world.okstra("run-audit")
+    for name in ("alpha", "beta"):
+        agents.script(name, analyse=finds())
+    assert record_of(printed("next", "t"))["header"]["stage"] == 2
+    assert printed("integrate-stages", "t")["merged"] == [1, 2]

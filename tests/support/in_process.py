@@ -27,10 +27,11 @@ def refusal(*args):
 
 def as_the_command(*args, code=0, stdin=""):
     """Stands in for `World.okstra`, in tests that take many commands to get anywhere."""
-    try:
-        result = CliRunner().invoke(okstra, list(map(str, args)), input=stdin, catch_exceptions=False)
-        done = CompletedProcess(args, result.exit_code, result.stdout, result.stderr)
-    except OkstraError as error:
-        done = CompletedProcess(args, error.exit_code, "", str(error))
+    result = CliRunner().invoke(okstra, list(map(str, args)), input=stdin)
+    done = CompletedProcess(args, result.exit_code, result.stdout, result.stderr)
+    if isinstance(error := result.exception, OkstraError):
+        done.returncode, done.stderr = error.exit_code, f"{done.stderr}{error}"
+    elif isinstance(error, Exception):
+        raise error
     assert done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done

@@ -53,6 +53,12 @@ def okstra() -> None:
     """Give a task to several coding agents, check their evidence, and report what survives."""
 
 
+@okstra.result_callback()
+def _exit_with(code: int | None) -> None:
+    """A command may return its exit code."""
+    sys.exit(code or 0)
+
+
 def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

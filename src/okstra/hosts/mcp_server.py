@@ -132,16 +132,14 @@ class _Tools:
         return brief_file(path)
 
 
-def serve(root: Path) -> None:
-    server, tools = (
-        MCPServer("okstra", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"),
-        _Tools(root),
-    )
+def server_for(root: Path) -> MCPServer:
+    server = MCPServer("okstra", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    tools = _Tools(root)
     reading = (tools.status, tools.report, tools.check)
     for tool in (tools.run, tools.review, *reading, tools.answer):
         hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False)
         server.add_tool(_in_words(tool), description=inspect.getdoc(tool), annotations=hints, structured_output=False)
-    server.run()
+    return server
 
 
 def _in_words(tool: Callable[..., object]) -> Callable[..., object]:

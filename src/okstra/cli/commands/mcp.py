@@ -17,6 +17,6 @@ def command(project_root: Path | None) -> None:
     from okstra.store.project import find_root
 
     require_extra("mcp", "`okstra mcp`")
-    from okstra.hosts.mcp_server import serve
+    from okstra.hosts.mcp_server import server_for
 
-    serve(find_root(project_root))
+    server_for(find_root(project_root)).run()
