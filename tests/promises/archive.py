@@ -70,7 +70,7 @@ def _kill_at_the_writer(world, agents):
 
 
 def pack(world):
-    """The journal and the error log keep each call's command line, so this machine's folders get neutral names first."""
+    """Journal and error log keep each command line, so the folders of this machine get neutral names first."""
     neutral = {world.folder: "/world", CHECKOUT: "/okstra", Path(sys.executable).parent: "/bin"}
     for path in world.root.glob(".okstra/**/runs/*/*/*.json*"):
         for folder, name in neutral.items():
