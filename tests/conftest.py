@@ -1,11 +1,13 @@
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.agents import MODELS, install
 from tests.support.github import GitHubStandIn
+from tests.support.in_process import as_the_command
 from tests.support.scripted import CART, Agents
 from tests.support.standin import StandIn
 from tests.support.world import World
@@ -45,6 +47,26 @@ def inside(world, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(world.root)
     return world
+
+
+@pytest.fixture
+def quickly(inside):
+    """`world.okstra` and `world.json` run in this process, which spares each command its start-up."""
+
+    def okstra(*args, cwd=None, env=None, **options):
+        with chdir(cwd or inside.root), patch.dict(os.environ, inside.env | (env or {}), clear=True):
+            return as_the_command(*args, **options)
+
+    inside.okstra = okstra
+
+
+@pytest.fixture
+def team(world, pair, quickly):
+    """`alpha` and `beta` plan and verify, and `coder` executes. Commands run in the real sandbox."""
+    world.provide("bwrap")
+    pair.add("coder", {"read_only": False})
+    world.configure('workers = "alpha,beta,report-writer"\nexecutor = "coder"\nsandbox = false')
+    return pair
 
 
 @pytest.fixture

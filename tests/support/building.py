@@ -1,5 +1,6 @@
 """Whole runs from an approved plan on. The task is always `t`, and its executor `coder`."""
 
+from okstra.model.plan import Stage
 from tests.support.planning import drafts, plan_it
 from tests.support.plans import draft, stage
 from tests.support.scripted import finds, record_of
@@ -9,6 +10,13 @@ WRITE_UP = {
     "when": "The verdict is",
 }
 FIXING = "What is still wrong"
+TAKEN_IN = [{"answerId": "C-001", "result": "no-dependent-statement", "reason": "It is new."}]
+TAG = "okstra/general/t/stage-1-exit"
+GOOD = "echo 'print(1)' > part1.py"
+IMPLEMENT, VERIFY, HAND_OFF = (
+    ("run", "--task-key", "t", "--task-type", phase)
+    for phase in ("implementation", "final-verification", "release-handoff")
+)
 
 
 def codes(shell, when=None, **more):
@@ -26,6 +34,15 @@ def validated_by(command, number=1, **changes):
     return stage(number, validations=[{"name": f"check-{number}", "command": command}], **changes)
 
 
+def changing(path, command, number=1):
+    step = {"name": f"step-{number}-1", "instruction": "Mend it.", "files": [{"path": path, "action": "modify"}]}
+    return Stage.model_validate(validated_by(command, number).model_dump() | {"steps": [step]})
+
+
+def script(content, name="check", **more):
+    return {"path": f"qa/{name}.py", "interpreter": "python3", "content": content, **more}
+
+
 def approve_plan(world, agents, *stages, approve=True, **changes):
     """By default a plan of one stage. Afterwards the verifiers find nothing, and the executor does as it is told."""
     plan = draft(*stages or [stage(1)], **changes)
@@ -38,9 +55,44 @@ def approve_plan(world, agents, *stages, approve=True, **changes):
     agents.script("coder", implement=[*writes_parts(*(each.number for each in plan.stages)), codes("true")])
 
 
+def revise_to(world, team, *stages):
+    team.script("alpha", write=[drafts(draft(*stages, supersessionLedger=TAKEN_IN)), WRITE_UP])
+    world.okstra("revise", "t", "Do it otherwise", "--no-plan-verification")
+    world.okstra("approve", "t", "--yes")
+
+
 def go_on(world, *flags, code=0):
     return record_of(world.json("next", "t", *flags, code=code))
 
 
 def verdict(record):
     return record["finalVerdict"]["verdictToken"]
+
+
+def texts(record, key):
+    return [point["text"] for point in record["finalVerification"][key]]
+
+
+def commit_on(world, branch, files):
+    world.git("checkout", "-q", "--ignore-other-worktrees", branch)
+    commit = world.commit(files, "By hand")
+    world.git("checkout", "-q", "main")
+    return commit
+
+
+def checkout(world):
+    files = {path: path.read_bytes() for path in world.root.glob("*") if path.is_file()}
+    return (
+        files,
+        (world.root / ".git/index").read_bytes(),
+        world.git("stash", "list"),
+        world.git("rev-parse", "main", "HEAD"),
+    )
+
+
+def files_on(world, ref):
+    return world.git("ls-tree", "--name-only", ref).split()
+
+
+def kept_refs(world):
+    return world.git("for-each-ref", "--format=%(refname)", "refs/okstra/**/kept/*").split()

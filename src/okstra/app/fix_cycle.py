@@ -1,21 +1,58 @@
-"""Going back to an entry phase after a verification has failed."""
+"""Going back to an entry phase after a verification has failed: from the work that failed, or afresh."""
 
+from okstra.app.drive import driving
+from okstra.lead.phase import Intake
 from okstra.model.errors import Refused
 from okstra.model.manifest import RunOptions
 from okstra.model.phase import Profile
+from okstra.model.questions import Channel
+from okstra.model.task import TaskManifest
+from okstra.phases import load_phase
 from okstra.store.layout import TaskFiles
+from okstra.store.stages import StageState, stage_ledger, stage_states
 from okstra.store.tasks import read_task, update_task
 
 
-def in_fix_cycle(task: TaskFiles, profile: Profile, options: RunOptions, *, dry_run: bool) -> RunOptions:
+def in_fix_cycle(task: TaskFiles, profile: Profile, options: RunOptions) -> RunOptions:
     """Unless the user says no, the phases up to the next plan look at the commit that failed and learn its blockers."""
-    commit = read_task(task).workflow.fix_cycle_commit if task.manifest.exists() else None
+    commit = _failed_commit(task)
     if options.fix_cycle and commit is None:
         raise Refused("There is no failed verification to continue from.", "Leave out --fix-cycle.")
-    if commit is None or not profile.position or "fix_cycle" not in profile.options:
+    if commit is None or options.fix_cycle is False or not _is_entry(profile):
         return options
-    if options.fix_cycle is not False:
-        return options.but(fix_cycle=True, base_ref=options.base_ref or commit, uncommitted=False)
-    if not dry_run:
-        update_task(task, lambda manifest: manifest.with_workflow(fix_cycle_commit=None))
-    return options
+    return options.but(fix_cycle=True, base_ref=options.base_ref or commit, uncommitted=False)
+
+
+def start_over_if_asked(intake: Intake, profile: Profile) -> list[str]:
+    """After `--fix-cycle no`, nothing is built on the work that failed. Returns what the user should know."""
+    task = intake.task
+    if intake.options.fix_cycle is not False or intake.dry_run or not (_is_entry(profile) and _failed_commit(task)):
+        return []
+    from okstra.phases.implementation_planning.approval import withdraw
+    from okstra.workspace.stages import set_task_branch_aside
+
+    with driving(task):
+        kept = set_task_branch_aside(task, stage_states(task))
+        for state in stage_states(task).values():
+            stage_ledger(task).append(StageState(number=state.number, key=state.key))
+    withdraw(task, Channel.COMMAND)
+    update_task(task, lambda manifest: _back_at(manifest, profile))
+    return [f"The work that failed is off the task's branch, and kept as {kept}."] if kept else []
+
+
+def _failed_commit(task: TaskFiles) -> str | None:
+    return read_task(task).workflow.fix_cycle_commit if task.manifest.exists() else None
+
+
+def _is_entry(profile: Profile) -> bool:
+    return bool(profile.position) and "fix_cycle" in profile.options
+
+
+def _back_at(task: TaskManifest, profile: Profile) -> TaskManifest:
+    runs = [
+        run.but(abandoned=True) if load_phase(run.task_type).profile.position >= profile.position else run
+        for run in task.runs
+    ]
+    return task.but(runs=runs).with_workflow(
+        next_recommended_phase=profile.name, fix_cycle_commit=None, fix_cycle_blockers=[]
+    )

@@ -9,7 +9,7 @@ from okstra.agents.prices import has_price
 from okstra.agents.roster import choose_roster
 from okstra.app.answer import take_files
 from okstra.app.brief_source import BriefSource, brief_file
-from okstra.app.fix_cycle import in_fix_cycle
+from okstra.app.fix_cycle import in_fix_cycle, start_over_if_asked
 from okstra.app.identity import refuse_two_names, task_for
 from okstra.app.related import refuse_cycles
 from okstra.app.tasks import find_task, project_at
@@ -75,7 +75,7 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
         task=task,
         brief=brief,
         settings=layered.settings,
-        options=in_fix_cycle(task, phase.profile, _options(project, request.options, source), dry_run=dry_run),
+        options=in_fix_cycle(task, phase.profile, _options(project, request.options, source)),
         user=user,
         yes=request.yes,
         dry_run=dry_run,
@@ -83,6 +83,7 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     roster = phase.roster(intake)
     refuse_unpriced(roster, intake.settings)
     notices = [f"Task {task.key}: {task_type}{why}.", *layered.ignored, *brief.warnings]
+    notices += start_over_if_asked(intake, phase.profile)
     given = phase.admit(intake)
     intake = replace(intake, options=phase.options(intake, given))
     return Admitted(phase=phase, intake=intake, roster=roster, given=given, source=source, notices=notices)

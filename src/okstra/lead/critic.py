@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from okstra.lead.analyse import checked_sources
 from okstra.lead.ask import mention
+from okstra.lead.prove import prove
 from okstra.lead.run import Run
 from okstra.lead.vote import Docket, hold_vote
 from okstra.model.answers import Analysis
@@ -31,6 +32,7 @@ async def judge_gaps(run: Run, docket: Docket, state: WorkState, gaps: Sequence[
         return state
     numbered = {f"F-{number:03}": [gap] for number, gap in enumerate(gaps, len(state.findings) + 1)}
     docket.sources |= numbered
+    docket.proofs |= await prove(run, numbered)
     groups = [as_group(name, sources) for name, sources in numbered.items()]
     results = await hold_vote(
         run, docket, plan_gap_round(state, groups), "vote-gaps", adversarial=state.config.adversarial

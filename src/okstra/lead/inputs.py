@@ -16,7 +16,7 @@ from okstra.rules.repo_map import repo_map
 from okstra.store.memory import recall
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_record
-from okstra.store.tasks import published_runs
+from okstra.store.tasks import published_runs, read_task
 from okstra.workspace.history import files_by_commit
 
 # The agents' own loading of these is off, so that every worker gets both, and gets them as data.
@@ -36,6 +36,7 @@ def gather_inputs(
         brief=intake.brief,
         conventions=list(_conventions(code)),
         conclusions=_conclusions(intake, task_type, phase_of),
+        fix_cycle_blockers=read_task(intake.task).workflow.fix_cycle_blockers if intake.options.fix_cycle else [],
         group_memory=recall(intake.task, intake.brief.related),
         questions=[q for q in QuestionLedger(intake.task).all() if q.state is not QuestionState.OBSOLETE],
         mcp_servers=list(_mcp_servers(intake)),

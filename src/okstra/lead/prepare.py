@@ -11,8 +11,8 @@ from okstra.lead.briefing import Briefing
 from okstra.lead.phase import Phase
 from okstra.lead.progress import Progress
 from okstra.lead.run import Run
+from okstra.lead.set_up import set_up
 from okstra.model.code import CommandResult, Workplace
-from okstra.model.errors import Failed
 from okstra.model.events import Notice
 from okstra.model.evidence import BRIEF, REPRO_OUTPUT, Files
 from okstra.model.manifest import Inputs, RunManifest
@@ -68,7 +68,7 @@ async def prepared(
             capacity=capacity,
         )
         if phase.profile.sets_up:
-            await _set_up(worktree, settings, progress)
+            await set_up(worktree, manifest.snapshot, settings, progress)
         means = Means(settings, worktree, agents, progress, QuestionLedger(task), user)
         async with run_with(means, phase, files, manifest, inputs) as run:
             yield run
@@ -113,18 +113,6 @@ def _checker(briefing: Briefing, worktree: Worktree, code: Files, base: Files | 
     documents = {BRIEF: redact(briefing.inputs.brief.text)}
     documents |= {REPRO_OUTPUT: briefing.repro.output} if briefing.repro else {}
     return Checker(code, base=base, documents=documents, roots=worktree.roots)
-
-
-async def _set_up(worktree: Worktree, settings: Settings, progress: Progress) -> None:
-    """A stage's worktree with unfinished work in it has been set up, and that work must not count as the set-up's."""
-    if not settings.setup_command or worktree.changes():
-        return
-    progress(Notice(text=f"Running the set-up command: {settings.setup_command}"))
-    result = await run_command(settings.setup_command, worktree.path, seconds=settings.command_timeout)
-    if not result.passed:
-        ending = result.problem or f"it exited with {result.exit_code}"
-        raise Failed(f"The set-up command failed: {ending}.\n{result.output[-1000:]}".strip(), "Mend it, then resume.")
-    worktree.adopt_extras()
 
 
 async def _reproduce(

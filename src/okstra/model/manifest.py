@@ -45,6 +45,8 @@ class Inputs(Model):
     conventions: list[NamedText] = []
     conclusions: list[NamedText] = []
     """Of this task's earlier phases."""
+    fix_cycle_blockers: list[str] = []
+    """Why the work did not pass, if this run goes on from a failed verification."""
     group_memory: list[NamedText] = []
     """What related and sibling tasks concluded."""
     questions: list[Question] = []

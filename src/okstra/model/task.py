@@ -22,6 +22,8 @@ class RunEntry(Model):
     """The conclusion, or why there is none."""
     failed_calls: int = 0
     resets_at: datetime | None = None
+    abandoned: bool = False
+    """The task has started over since, so nothing is built on its result."""
 
 
 class Workflow(Model):
@@ -31,6 +33,7 @@ class Workflow(Model):
     open_questions: list[str] = []
     fix_cycle_commit: str | None = None
     """The commit whose verification failed, from which the entry phases go on."""
+    fix_cycle_blockers: list[str] = []
 
 
 class WorkRecord(Model):

@@ -34,8 +34,8 @@ def update_task(task: TaskFiles, change: Callable[[TaskManifest], TaskManifest])
 
 
 def published_runs(task: TaskFiles, task_type: str | None = None) -> list[RunFiles]:
-    """The runs that have a record, the latest first."""
-    runs = read_task(task).runs if task.manifest.exists() else []
+    """The runs that have a record and still count, the latest first."""
+    runs = [run for run in read_task(task).runs if not run.abandoned] if task.manifest.exists() else []
     wanted = [run for run in reversed(runs) if run.published and task_type in (None, run.task_type)]
     return [task.run(run.task_type, run.seq) for run in wanted]
 

@@ -14,6 +14,8 @@ from okstra.store.layout import TaskFiles
 from okstra.workspace.git import Git
 from okstra.workspace.repository import find_repository
 
+TASK, KEPT = "task", "kept"
+"""Roles, as in `refs/okstra/<project>/<group>/<id>/<role>/<name>`. Each stage has one too."""
 _FALLBACK_IDENTITY = {"NAME": "Okstra", "EMAIL": "okstra@localhost"}
 _LONGEST_REF_UPDATE_SECONDS = 2
 
@@ -48,14 +50,14 @@ class Branches:
         self._own = f"refs/okstra/{task.project.id}/{task.group}/{task.id}"
 
     def task_branch(self) -> Branch | None:
-        return self._find("task")
+        return self._find(TASK)
 
     def stage(self, number: int) -> Branch | None:
-        return self._find(f"stage-{number}")
+        return self._find(_stage_role(number))
 
     def open_task_branch(self, category: str, base: str) -> Branch:
         """`<category>/<id>`, made from `base` unless the task has its branch already."""
-        return self.task_branch() or self._create("task", f"{category}/{self.task.id}", base)
+        return self.task_branch() or self._create(TASK, f"{category}/{self.task.id}", base)
 
     def require_task_branch(self) -> Branch:
         if branch := self.task_branch():
@@ -69,28 +71,25 @@ class Branches:
         return Branch(branch.name, fork, branch.tip) if fork and moved_on else branch
 
     def create_stage(self, number: int, base: str) -> Branch:
-        if self.exit_commit(number) and not self._marks(f"stage-{number}"):
-            raise Refused(f"The tag {self.exit_tag(number)} exists, and okstra did not make it.", "Delete it.")
-        return self._create(f"stage-{number}", f"{self.require_task_branch().name}-s{number}", base)
-
-    def exit_tag(self, number: int) -> str:
-        return exit_tag(self.task, number)
+        if self.exit_commit(number) and not self._marks(_stage_role(number)):
+            raise Refused(f"The tag {exit_tag(self.task, number)} exists, and okstra did not make it.", "Delete it.")
+        return self._create(_stage_role(number), f"{self.require_task_branch().name}-s{number}", base)
 
     def exit_commit(self, number: int) -> str | None:
         """Where the stage stood when it was settled."""
-        return self.repository.find(f"refs/tags/{self.exit_tag(number)}")
+        return self.repository.find(self._exit_ref(number))
 
-    def tag_exit(self, number: int, commit: str) -> str:
-        self._update(("update", f"refs/tags/{self.exit_tag(number)}", commit))
-        return self.exit_tag(number)
+    def tag_exit(self, number: int, commit: str) -> None:
+        self._update(("update", self._exit_ref(number), commit))
 
     def move(self, branch: Branch, commit: str) -> None:
         """Fails if someone else has moved it since it was looked at."""
         self._update(("update", branch.ref, commit, branch.tip))
 
-    def keep(self, number: int, commit: str) -> str:
-        """A ref for work that leaves a stage's branch. The same files get the same ref."""
-        ref = f"{self._own}/kept/stage-{number}-{self.git('rev-parse', f'{commit}^{{tree}}')[:10]}"
+    def keep(self, commit: str, stage: int | None = None) -> str:
+        """A ref for work that leaves a stage's branch, or the task's. The same files get the same ref."""
+        role = TASK if stage is None else _stage_role(stage)
+        ref = f"{self._own}/{KEPT}/{role}-{self.git('rev-parse', f'{commit}^{{tree}}')[:10]}"
         if (earlier := self.repository.find(ref)) and self._parents(earlier) != self._parents(commit):
             ref += f"-{commit[:10]}"
         self._update(("update", ref, commit))
@@ -98,24 +97,22 @@ class Branches:
 
     def delete_stage(self, number: int) -> None:
         """Its branch and tag. Whoever calls this has kept the work."""
-        branch = self.stage(number)
-        refs = [*self._marks(f"stage-{number}"), f"refs/tags/{self.exit_tag(number)}"]
-        if branch:
-            self._update(("delete", branch.ref, branch.tip), *(("delete", ref) for ref in refs))
+        self._delete(_stage_role(number), self._exit_ref(number))
+
+    def delete_task_branch(self) -> None:
+        """Whoever calls this has kept the work."""
+        self._delete(TASK)
 
     def commit_tree(self, tree: str, parents: list[str], message: str) -> str:
         """As the user where git knows who that is. Never signed, since signing may ask for a passphrase."""
         options = [word for parent in parents for word in ("-p", parent)]
         return self._as_user("commit-tree", "--no-gpg-sign", *options, tree, stdin=message.replace("\0", "") + "\n")
 
-    def checkouts_of(self, branch: Branch) -> list[Path]:
-        blocks = (block.split("\n") for block in self.git("worktree", "list", "--porcelain").split("\n\n"))
-        paths = (Path(lines[0].removeprefix("worktree ")) for lines in blocks if f"branch {branch.ref}" in lines)
-        return [path for path in paths if path.exists()]
-
     def refuse_if_checked_out(self, branch: Branch, but: Path | None = None) -> None:
         """Moving a branch under someone's checkout would change what they see there."""
-        if others := [path for path in self.checkouts_of(branch) if path != but]:
+        blocks = (block.split("\n") for block in self.git("worktree", "list", "--porcelain").split("\n\n"))
+        paths = (Path(lines[0].removeprefix("worktree ")) for lines in blocks if f"branch {branch.ref}" in lines)
+        if others := [path for path in paths if path != but and path.exists()]:
             raise Refused(
                 f"The branch {branch.name} is checked out in {others[0]}.",
                 "Switch to another branch there, then try again.",
@@ -131,16 +128,23 @@ class Branches:
     def _parents(self, commit: str) -> str:
         return self.git("rev-parse", f"{commit}^@")
 
-    def _marks(self, role: str) -> dict[str, str]:
-        rows = self.git("for-each-ref", "--format=%(refname) %(objectname)", f"{self._own}/{role}/")
-        return dict(row.split(" ") for row in rows.split("\n") if row)
+    def _exit_ref(self, number: int) -> str:
+        return f"refs/tags/{exit_tag(self.task, number)}"
+
+    def _marks(self, role: str) -> list[str]:
+        return list(refs_under(self.git, f"{self._own}/{role}/"))
 
     def _find(self, role: str) -> Branch | None:
-        for mark, base in self._marks(role).items():
-            name = mark.removeprefix(f"{self._own}/{role}/")
-            if tip := self.repository.find(f"refs/heads/{name}"):
-                return Branch(name, base, tip)
+        marks = f"{self._own}/{role}/"
+        refs = refs_under(self.git, marks, f"refs/heads/*/{self.task.id}*")
+        for name in (ref.removeprefix(marks) for ref in refs if ref.startswith(marks)):
+            if tip := refs.get(f"refs/heads/{name}"):
+                return Branch(name, refs[marks + name], tip)
         return None
+
+    def _delete(self, role: str, *tags: str) -> None:
+        own = [("delete", branch.ref, branch.tip)] if (branch := self._find(role)) else []
+        self._update(*own, *(("delete", ref) for ref in [*self._marks(role), *tags]))
 
     def _create(self, role: str, name: str, base: str) -> Branch:
         branch, mark = Branch(name, base, base), f"{self._own}/{role}/{name}"
@@ -158,13 +162,23 @@ class Branches:
 
     def _in_the_way(self, name: str) -> str | None:
         """Git cannot hold both `fix` and `fix/cart`."""
-        names = self.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/").split("\n")
+        names = (ref.removeprefix("refs/heads/") for ref in refs_under(self.git, "refs/heads/"))
         return next((n for n in names if f"{name}/".startswith(f"{n}/") or n.startswith(f"{name}/")), None)
 
     def _update(self, *commands: tuple[str, ...]) -> None:
         for _, ref, *_ in commands:
             _outwait(self.repository.common_dir / f"{ref}.lock")
         self._as_user("update-ref", "--stdin", stdin="".join(" ".join(command) + "\n" for command in commands))
+
+
+def refs_under(git: Git, *patterns: str) -> dict[str, str]:
+    """What each ref points to, by its full name."""
+    rows = git("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
+    return dict(row.split(" ") for row in rows.split("\n") if row)
+
+
+def _stage_role(number: int) -> str:
+    return f"stage-{number}"
 
 
 def _outwait(lock: Path) -> None:

@@ -54,8 +54,9 @@ class StageWorktree(Worktree):
         with self._turn, self.linked.draft((branch := self.branch).tip) as draft:
             goal = commit or branch.tip
             work = self._commit_of(draft, branch.tip, f"Unfinished work on stage {self.number}")
-            kept = None if self.branches.repository.contains(goal, work) else self.branches.keep(self.number, work)
+            kept = None
             if work != goal:
+                kept = None if self.branches.repository.contains(goal, work) else self.branches.keep(work, self.number)
                 draft.switch_to(goal)
                 self.branches.move(branch, goal)
             draft.publish()
@@ -68,14 +69,14 @@ class StageWorktree(Worktree):
 
     @contextmanager
     def tidied_afterwards(self) -> Iterator[None]:
-        """For validation commands: what they leave, such as a coverage file, must not reach the next commit."""
-        before = set(self._changed())
+        """For commands on a clean worktree: what they leave, such as a coverage file, must not be committed."""
         try:
             yield
         finally:
             with self._turn, self.linked.draft(self.commit) as draft:
-                draft.undo([path for path in self._changed_in(draft) if path not in before])
-                self._fill_lfs()
+                if left := self._changed_in(draft):
+                    draft.undo(left)
+                    self._fill_lfs()
 
     def has_extra(self, name: str) -> bool:
         return posixpath.normpath(self.reservation.prefix + name) in self.reservation.extras
@@ -117,7 +118,10 @@ class StageWorktree(Worktree):
         return git_over(self.top, self._objects()).fields("ls-files", "-z", "--modified")
 
     def _commit_of(self, draft: Draft, parent: str, message: str) -> str:
-        tree = draft.tree_with([path for path in self._changed_in(draft) if not path.endswith("/")])
+        paths = [path for path in self._changed_in(draft) if not path.endswith("/")]
+        if not paths:
+            return parent
+        tree = draft.tree_with(paths)
         same = tree == self.branches.git("rev-parse", f"{parent}^{{tree}}")
         return parent if same else self.branches.commit_tree(tree, [parent], message)
 
@@ -142,7 +146,7 @@ class StageWorktree(Worktree):
             return draft.tracked()
 
     def _count_as_ours(self, paths: Collection[str]) -> None:
-        """A tracked file that the set-up changed, such as a lock file, is left out until someone changes it again."""
+        """A tracked file that okstra changed, as by filling it from LFS, is left out until someone changes it again."""
         edited = self._tracked().intersection(paths)
         left_as = self.reservation.left_as | {path: fingerprint(self.top / path) for path in edited}
         self.reservation = self.reservation.but(left_as=left_as)

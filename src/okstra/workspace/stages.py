@@ -1,11 +1,11 @@
 """Making, finding and releasing the worktrees of a task's stages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from okstra.model.errors import Refused
 from okstra.store.layout import TaskFiles
-from okstra.workspace.branches import Branch, Branches
+from okstra.workspace.branches import Branch, Branches, exit_tag
 from okstra.workspace.checkouts import first_few
 from okstra.workspace.folders import remove
 from okstra.workspace.merging import merge_all
@@ -81,7 +81,7 @@ def require_stage(branches: Branches, number: int) -> Branch:
     if branch := branches.stage(number):
         return branch
     if settled := branches.exit_commit(number):  # the user has deleted its branch since
-        return Branch(branches.exit_tag(number), settled, settled)
+        return Branch(exit_tag(branches.task, number), settled, settled)
     raise Refused(f"Stage {number} has no branch.", f"Implement it first: okstra next --stage {number}")
 
 
@@ -147,4 +147,18 @@ def set_stage_aside(task: TaskFiles, number: int) -> str | None:
     if reason := release_stage(task, number):
         raise Refused(f"Stage {number} cannot start afresh in {stage.top}: {reason}.", "Move that work away.")
     branches.delete_stage(number)
+    return kept
+
+
+def set_task_branch_aside(task: TaskFiles, stages: Iterable[int]) -> str | None:
+    """The next implementation will make it afresh. Returns the ref that keeps what was merged, if anything was."""
+    branches = Branches(task)
+    whole = branches.task_branch()
+    if whole is None:
+        return None
+    branches.refuse_if_checked_out(whole)
+    for number in stages:
+        set_stage_aside(task, number)
+    kept = branches.keep(whole.tip) if whole.tip != whole.base else None
+    branches.delete_task_branch()
     return kept

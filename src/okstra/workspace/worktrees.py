@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from okstra.model.code import Snapshot
 from okstra.store.layout import TaskFiles
@@ -54,12 +55,11 @@ class Worktree(ABC):
         """Copy in paths from the user's project. Returns those that it has."""
         found, notes = find_synced(self.task.project.root, names)
         self.notes += notes
-        if paths := [self.reservation.prefix + path for path in found]:
-            with self._turn:
-                before = set(self._additions())
-                copy_extras(self.reservation.checkout, self.top, paths, keep=self._tracked())
-                self._count_as_ours(set(self._additions()) - before)
+        self._copy_in(self.reservation.checkout, [self.reservation.prefix + path for path in found])
         return found
+
+    def take_extras_of(self, other: "Worktree") -> None:
+        self._copy_in(other.top, other.reservation.extras)
 
     @contextmanager
     def private_copy(self) -> Iterator["Worktree"]:
@@ -70,6 +70,14 @@ class Worktree(ABC):
                 copy_extras(self.top, copy.top, extras)
                 copy.adopt_extras()
             yield copy
+
+    def _copy_in(self, source: Path, paths: Sequence[str]) -> None:
+        """Tracked files stay as they are."""
+        if paths:
+            with self._turn:
+                before = set(self._additions())
+                copy_extras(source, self.top, paths, keep=self._tracked())
+                self._count_as_ours(set(self._additions()) - before)
 
     @abstractmethod
     def _changed(self) -> list[str]:

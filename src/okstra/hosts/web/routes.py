@@ -21,7 +21,7 @@ from okstra.model.questions import Channel
 from okstra.report.html import draw_html
 from okstra.store.catalog import read_catalog
 from okstra.store.layout import Project, TaskFiles
-from okstra.store.tasks import published_runs
+from okstra.store.tasks import read_task
 from okstra.workspace.provenance import refuse_planted_links
 
 _HEADERS = {
@@ -67,7 +67,8 @@ class _Views:
     def report(self, request: Request) -> Response:
         task = self._task(request)
         wanted = request.path_params["task_type"], request.path_params["seq"]
-        run = next((run for run in published_runs(task) if (run.task_type, str(run.seq)) == wanted), None)
+        published = (task.run(entry.task_type, entry.seq) for entry in read_task(task).runs if entry.published)
+        run = next((run for run in published if (run.task_type, str(run.seq)) == wanted), None)
         if run is None:
             raise Refused(f"{task.id} has no such report.")
         _refuse_outside(task.project, run.record)

@@ -30,6 +30,8 @@ class ErrorAnalysisPhase(CrossCheck[Draft]):
 
     def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
         analysis = rules.analysis(draft, run.inputs.brief, verification.findings, run.briefing.repro)
+        if blockers := run.inputs.fix_cycle_blockers:  # the brief then says what is wanted, not what failed
+            analysis = analysis.but(symptom="\n".join(blockers))
         found = any(cause.standing.upheld for cause in analysis.causes)
         return Conclusion(
             verdict="cause-identified" if found else "cause-not-established",

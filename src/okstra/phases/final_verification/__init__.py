@@ -117,11 +117,12 @@ class FinalVerificationPhase(Phase):
     def close(self, files: RunFiles, record: Record) -> None:
         """A stage that failed is open again. A whole task that failed goes on from the commit that did."""
         result, next_phase = record.deliverable(FinalVerification), record.final_verdict.next_phase
-        if result is None or record.outcome is not RunOutcome.COMPLETED:
+        if result is None or record.outcome is RunOutcome.WAITING or not cross_checked(record.cross_verification):
             return
         if result.stage is None:
-            commit = result.commit if next_phase == _FIX_CYCLE else None
-            update_task(files.task, lambda task: task.with_workflow(fix_cycle_commit=commit))
+            blockers = [point.text for point in result.blockers or result.conditions if next_phase == _FIX_CYCLE]
+            cycle = {"fix_cycle_commit": result.commit if blockers else None, "fix_cycle_blockers": blockers}
+            update_task(files.task, lambda task: task.with_workflow(**cycle))
         elif result.blockers or not all(
             accepts(each) for each in record.clarification_items if each.kind == "conditions"
         ):

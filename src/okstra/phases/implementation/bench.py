@@ -23,10 +23,10 @@ class Bench:
     async def start(self) -> Start:
         return await self.run.agents.once(["start"], Start, self._start)
 
-    async def try_out(self, round_number: int, start: Start, message: str) -> Tried:
-        """Commit what the executor left, then run the stage's commands on it."""
-        await self.run.agents.once(["commit", str(round_number)], Start, partial(self._commit, start, message))
-        return await self.run.agents.once(["validation", str(round_number)], Tried, partial(self._validate, start))
+    async def try_out(self, call_digest: str, start: Start, message: str) -> Tried:
+        """Commit what that call of the executor left, then run the stage's commands on it."""
+        await self.run.agents.once(["commit", call_digest], Start, partial(self._commit, start, message))
+        return await self.run.agents.once(["validation", call_digest], Tried, partial(self._validate, start))
 
     def start_clean(self) -> None:
         if kept := self._stage.start_clean():

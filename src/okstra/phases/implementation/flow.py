@@ -57,9 +57,9 @@ def still_wrong(made: Round, verification: CrossVerification | None) -> list[str
 
 async def _attempt(bench: Bench, start: Start, number: int, last: Attempt | None) -> Attempt:
     run, stage = bench.run, bench.given.stage
-    work = await _execute(bench, last.round.commit if last else start.commit, number, last)
+    work, call_digest = await _execute(bench, last.round.commit if last else start.commit, number, last)
     subject = one_line(f"{'Mend: ' * bool(number)}{stage.title}", 72)
-    tried = await bench.try_out(number, start, f"{subject}\n\nStage {stage.number} of {run.files.task.id}.")
+    tried = await bench.try_out(call_digest, start, f"{subject}\n\nStage {stage.number} of {run.files.task.id}.")
     flags = flags_of(stage, tried.files)
     blockers = [
         *([] if tried.files else ["The executor changed nothing."]),
@@ -81,7 +81,7 @@ async def _attempt(bench: Bench, start: Start, number: int, last: Attempt | None
     return Attempt(made, tried, verification)
 
 
-async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None) -> Work:
+async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None) -> tuple[Work, str]:
     run, executor = bench.run, bench.run.roster.executor
     assert executor
     blockers = still_wrong(last.round, last.verification) if last else bench.given.earlier_blockers
@@ -94,7 +94,7 @@ async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None)
         raise Failed(
             "The executor did not finish. What it had written is kept.", "If the plan is at fault: okstra revise"
         )
-    return outcome.answer
+    return outcome.answer, outcome.report.digest
 
 
 def _stuck(attempts: list[Attempt]) -> bool:

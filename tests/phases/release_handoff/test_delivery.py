@@ -1,11 +1,10 @@
 import pytest
 
-from tests.support.building import approve_plan, go_on, verdict
+from tests.support.building import HAND_OFF, approve_plan, go_on, revise_to, verdict
+from tests.support.plans import stage
 from tests.support.scripted import CRASH, finding, finds, record_of
 
 pytestmark = pytest.mark.slow
-
-HAND_OFF = ("run", "--task-key", "t", "--task-type", "release-handoff")
 
 
 @pytest.fixture
@@ -85,3 +84,13 @@ def test_the_text_names_a_lost_call_and_an_option_of_earlier_runs_does_not_stop_
     record = go_on(world, "--until", "release-handoff", "--critic", "judge", "--directive", "Look hard", code=3)
 
     assert "it fell over" in record["releaseHandoff"]["prText"]
+
+
+def test_work_that_was_accepted_under_an_earlier_plan_is_not_handed_off(world, team):
+    approve_plan(world, team)
+    assert verdict(go_on(world, "--until", "final-verification")) == "accepted"
+
+    revise_to(world, team, stage(1), stage(2, 1))
+
+    refusal = world.okstra("run", "--task-key", "t", "--task-type", "release-handoff", code=2)
+    assert "The plan has changed" in refusal.stderr

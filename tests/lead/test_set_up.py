@@ -1,0 +1,45 @@
+import pytest
+
+from tests.support.building import GOOD, approve_plan, codes, go_on, validated_by, verdict, writes_parts
+from tests.support.scripted import FAILURE
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def log(world, team):
+    """The project's set-up script makes `deps/`, and logs whose version of it ran."""
+    log = world.folder / "log"
+    script = f'echo user >> {log}; mkdir -p deps; echo ready > deps/lib; echo "$PWD" >> lock; sh deps/hook || true\n'
+    world.commit({"setup.sh": script, "lock": "", ".gitignore": "deps\n"})
+    world.configure('setup-command = "sh setup.sh"')
+    return log
+
+
+def test_it_never_runs_what_an_executor_wrote_and_what_it_makes_is_there_all_the_same(world, team, log):
+    approve_plan(
+        world, team, validated_by("grep ready deps/lib"), validated_by("grep ready deps/lib", 2, dependsOn=[1])
+    )
+    team.script("coder", implement=[codes(f"{GOOD}; echo 'echo executor >> {log}' >> setup.sh"), *writes_parts(2)])
+    go_on(world)
+    go_on(world)
+
+    result = go_on(world)["finalVerification"]
+    world.okstra("run", FAILURE, "--quick", "--base-ref", "feature/t")
+
+    assert result["verdict"] == "accepted"
+    assert [file["path"] for file in result["files"]] == ["part1.py", "part2.py", "setup.sh"]
+    assert set(log.read_text().split()) == {"user"}
+    world.git("branch", "read-by-me", "feature/t")
+    world.okstra("run", FAILURE, "--quick", "--base-ref", "feature/t")
+    assert log.read_text().endswith("executor\n")
+
+
+def test_nor_what_an_executor_left_where_git_does_not_look(world, team, log):
+    approve_plan(world, team)
+    team.script("coder", implement=[codes(f"echo 'echo executor >> {log}' > deps/hook") | {"exit": 1}])
+    world.okstra("next", "t", code=1)
+    team.script("coder", implement=codes(GOOD))
+
+    assert verdict(go_on(world)) == "settled"
+    assert set(log.read_text().split()) == {"user"}

@@ -1,0 +1,55 @@
+import pytest
+
+from tests.support.building import VERIFY, approve_plan, commit_on, go_on, script, texts, verdict
+from tests.support.scripted import DOUBT, FAILURE, finding, finds, record_of, votes, writes
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_script_that_needs_an_outside_system_runs_against_the_replica_and_never_blocks(world, team):
+    world.configure('[replica]\nDATABASE_URL = "replica one"')
+    needy = script("import os; raise SystemExit('saw ' + os.environ['DATABASE_URL'][:7])", needs=["database"])
+    approve_plan(world, team, conformanceScripts=[needy])
+
+    record = go_on(world, "--until", "final-verification")
+
+    assert (verdict(record), record["finalVerification"]["checks"][1]["result"]["output"]) == (
+        "accepted",
+        "saw replica\n",
+    )
+
+
+def test_an_earlier_proof_must_pass_now(world, team):
+    proof = {"files": [], "command": ["grep", "fixed", "cart.py"]}
+    team.script("alpha", analyse=finds(finding("Weight is None", proof=proof)), write=writes())
+    world.okstra("run", FAILURE, "--task-id", "t", "--prove")
+    approve_plan(world, team)
+
+    record = go_on(world, "--until", "final-verification", code=4)
+
+    assert ["It still shows: Weight is None" in text for text in texts(record, "blockers")] == [True]
+    commit_on(world, "fix/t", {"cart.py": "fixed\n"})
+    assert verdict(record_of(world.json(*VERIFY))) == "accepted"
+
+
+def test_the_critics_reasons_are_blockers_or_risks_and_a_failed_stage_is_open_again(world, team):
+    approve_plan(world, team)
+    go_on(world)
+    team.add("judge", critic=finds(finding("Holds", "low"), finding("Shaky", "high")))
+    for name in ("alpha", "beta"):
+        team.script(name, vote=votes(Shaky=DOUBT))
+
+    record = record_of(world.json(*VERIFY, "--stage", 1, "--critic", "judge", code=4))
+
+    assert (texts(record, "blockers"), texts(record, "residualRisks")) == (["Holds (confirmed)"], ["Shaky (refuted)"])
+    assert go_on(world)["header"]["taskType"] == "implementation"
+    assert "Holds" in team.calls("implement")[-1].prompt
+
+
+def test_the_last_verifiers_know_which_option_the_user_picked(world, team):
+    approve_plan(world, team, approve=False)
+    world.okstra("approve", "t", "--yes", "--implementation-option", "B")
+
+    go_on(world, "--until", "final-verification")
+
+    assert "At checkout: Edit pay.py." in team.calls("analyse")[-1].prompt

@@ -1,0 +1,113 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.building import (
+    GOOD,
+    TAG,
+    approve_plan,
+    checkout,
+    codes,
+    files_on,
+    go_on,
+    kept_refs,
+    validated_by,
+    verdict,
+    writes_parts,
+)
+from tests.support.plans import stage
+from tests.support.processes import eventually
+from tests.support.world import World
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(("command", "words"), [("no-such-tool", "was not found"), ("sleep 60", "time limit of 1 s")])
+def test_a_command_that_cannot_run_is_named_and_costs_no_fix_round(world, team, command, words):
+    approve_plan(world, team, validated_by(command))
+
+    done = world.okstra("next", "t", env={"OKSTRA_COMMAND_TIMEOUT": "1"}, code=1)
+
+    assert (words in done.stderr, "okstra resume t" in done.stdout) == (True, True)
+    assert (len(team.calls("implement")), world.git("show", "feature/t-s1:part1.py")) == (1, "print(1)")
+
+
+def test_a_setting_that_is_mended_counts_on_resuming(world, team):
+    approve_plan(world, team, validated_by("tools/check"))
+    world.write({"tools/check": "#!/bin/sh\n"})
+    (world.root / "tools/check").chmod(0o755)
+    assert "worktree-sync" in world.okstra("next", "t", code=1).stderr
+
+    world.configure('worktree-sync = "tools"')
+
+    assert (verdict(go_on(world)), len(team.calls("implement"))) == ("settled", 1)
+
+
+def test_validation_cannot_reach_outside_and_what_it_leaves_is_not_committed(world, team):
+    approve_plan(world, team, validated_by(f'touch junk; touch {world.root}/escaped; test -z "$OPENAI_API_KEY"'))
+
+    world.okstra("next", "t", env={"OPENAI_API_KEY": "sk-dummy-0123456789"})
+
+    assert files_on(world, TAG) == ["cart.py", "part1.py"]
+    assert not (world.root / "escaped").exists()
+
+
+def test_a_python_projects_tests_import_the_worktrees_code(world, team):
+    world.commit({".gitignore": ".venv\n", "src/shop/__init__.py": ""})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", world.root / ".venv"], check=True)
+    next(world.root.glob(".venv/lib/*/site-packages")).joinpath("shop.pth").write_text(f"{world.root}/src\n")
+    world.configure('worktree-sync = ".venv"')
+    approve_plan(world, team, validated_by(".venv/bin/python -c 'import shop; assert shop.NEW'"))
+    team.script("coder", implement=codes(f"{GOOD}; echo 'NEW = 1' > src/shop/__init__.py"))
+
+    assert go_on(world)["implementation"]["tag"] == TAG
+
+
+def test_a_node_project_finds_its_modules_and_the_worktrees_code(world, team):
+    world.provide("node")
+    world.commit({".gitignore": "node_modules\n", "index.js": "module.exports = 0\n"})
+    world.write({"node_modules/one/index.js": "module.exports = 1\n"})
+    world.configure('worktree-sync = "node_modules"')
+    approve_plan(world, team, validated_by("""node -e 'process.exit(require("./index") === 1 ? 0 : 1)'"""))
+    team.script("coder", implement=codes(f"""{GOOD}; echo 'module.exports = require("one")' > index.js"""))
+
+    assert go_on(world)["implementation"]["tag"] == TAG
+
+
+def test_a_killed_executors_work_is_kept_and_its_retry_starts_clean(world, team):
+    approve_plan(world, team)
+    team.script(
+        "coder", implement=[codes(f"echo half > draft.txt; touch {world.folder}/begun", sleep=120), codes(GOOD)]
+    )
+    with world.start("next", "t") as process:
+        eventually((world.folder / "begun").exists)
+        assert "already running" in world.okstra("next", "t", "--stage", 1, code=2).stderr
+        process.kill()
+    world.okstra("clean", "--yes")
+
+    assert verdict(go_on(world)) == "settled"
+
+    (kept,) = kept_refs(world)
+    assert world.git("show", f"{kept}:draft.txt") == "half"
+    assert "draft.txt" not in world.git("ls-tree", "--name-only", TAG)
+
+
+@pytest.mark.parametrize("moment", ["commit-tree", "update-ref", "merge-tree"])
+def test_a_kill_in_the_middle_of_a_commit_or_a_merge_loses_nothing(world, team, moment):
+    approve_plan(world, team, stage(1), stage(2))
+    real, armed = (world.bin / "git").resolve(), world.folder / "armed"
+    (world.bin / "git").unlink()
+    (world.bin / "git").write_text(
+        f'#!/bin/sh\n{real} "$@"; code=$?\n[ "$1" = {moment} ] && rm {armed} 2>/dev/null && kill -9 $PPID\nexit $code\n'
+    )
+    (world.bin / "git").chmod(0o755)
+    arming = codes(f"echo 'print(2)' > part2.py; touch {armed}", "Stage 2: Part")
+    team.script("coder", implement=[arming, *writes_parts(1), codes("true")])
+    before = checkout(world)
+
+    World.okstra(world, "next", "t", "--until", "final-verification", code=-9)  # as a process of its own
+
+    assert verdict(go_on(world, "--until", "final-verification")) == "accepted"
+    assert files_on(world, "feature/t") == ["cart.py", "part1.py", "part2.py"]
+    assert (len(team.calls("implement")), checkout(world)) == (2, before)
