@@ -38,7 +38,7 @@ def test_a_finished_run_resumes_to_its_result_for_free(world, pair):
 
 
 def test_a_cap_pauses_with_what_was_found_and_counts_across_sittings(world, pair):
-    assert "Weight is None (alpha)" in world.okstra("run", FAILURE, "--max-calls", 2, code=3).stdout
+    assert "Weight is None (alpha, beta)" in world.okstra("run", FAILURE, "--max-calls", 2, code=3).stdout
     world.okstra("resume", code=3)
     assert len(pair.calls()) == 2
 

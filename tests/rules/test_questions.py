@@ -25,6 +25,8 @@ def reply(question=ASKED, via=Channel.COMMAND, **given):
         ({"text": "2."}, "accept-risk", "Leave it"),
         ({"option": "up", "text": "Except for tax"}, "select", "Round up. Except for tax"),
         ({"text": "To the nearest 5"}, "answer", "To the nearest 5"),
+        ({"text": "0.05"}, "answer", "0.05"),
+        ({"text": "5", "disposition": "answer"}, "answer", "5"),
         ({"text": "No", "disposition": "reject"}, "reject", "No"),
     ],
 )
@@ -42,6 +44,9 @@ def test_an_answer_is_an_option_or_the_users_own_words(given, disposition, words
     ("question", "given", "words"),
     [
         (ASKED, {"text": " "}, "is empty"),
+        (ASKED, {"text": "3"}, "not an option"),
+        (ASKED, {"text": "0."}, "not an option"),
+        (ASKED, {"text": "1, 2"}, "not an option"),
         (ASKED, {"option": "sideways"}, "not an option"),
         (ASKED.but(needs_option=True), {"text": "whatever"}, "not an option"),
         (ASKED, {"text": "whatever", "disposition": "select"}, "needs one of the options"),

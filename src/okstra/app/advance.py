@@ -6,7 +6,7 @@ from dataclasses import replace
 from okstra.app.intake import RunRequest
 from okstra.app.resume import ResumeRequest, resume, runs_towards, unfinished_runs
 from okstra.app.session import Session
-from okstra.app.stages import run_all_stages
+from okstra.app.stages import STAGED_PHASE, run_all_stages
 from okstra.app.start import start
 from okstra.app.tasks import find_task, listing_of, next_step_of, project_at
 from okstra.model.errors import OkstraError, Paused, Refused
@@ -14,7 +14,7 @@ from okstra.model.events import Notice
 from okstra.model.manifest import RunOptions
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
-from okstra.phases import load_phase, phase_names
+from okstra.phases import load_phase
 from okstra.rules.outcome import ending_of
 from okstra.store.catalog import Listing
 
@@ -45,6 +45,9 @@ async def advance(
     result = await _step(listing, request, session, between)
     goal = goal or _past_the_choice(result)
     while goal and result.exit_code == 0 and _goes_on(result, listing := listing_of(task), goal):
+        if gate := _gate(listing):  # the last run's screen says it all, but the goal is not reached
+            outcome, exit_code = ending_of(gate)
+            return replace(result, outcome=outcome, exit_code=exit_code, error=gate)
         if between:
             between(result)
         result = await _step(listing, _fitted(request, str(listing.next_phase)), session, between)
@@ -53,7 +56,7 @@ async def advance(
 
 def _refuse_passed_goal(listing: Listing, goal: str) -> None:
     upcoming = listing.next_phase
-    if upcoming in phase_names() and load_phase(str(upcoming)).profile.position > load_phase(goal).profile.position:
+    if upcoming and load_phase(upcoming).profile.position > load_phase(goal).profile.position:
         fix = f"To run it all the same: okstra run --task-key {listing.task.key} --task-type {goal}"
         raise Refused(f"{goal} does not lie ahead of {listing.task.id}, whose next phase is {upcoming}.", fix)
 
@@ -73,7 +76,7 @@ def _past_the_choice(result: RunResult) -> str | None:
 
 def _goes_on(result: RunResult, listing: Listing, goal: str) -> bool:
     """A chain only moves forwards, and never past its goal or past a stage that the user should look at."""
-    if result.record is None or listing.next_phase is None or listing.next_phase not in phase_names():
+    if result.record is None or listing.next_phase is None:
         return False
     here, there, last = (
         load_phase(name).profile for name in (result.record.header.task_type, listing.next_phase, goal)
@@ -88,7 +91,7 @@ async def _step(
 ) -> RunResult:
     if gate := _gate(listing):
         return _held(listing, gate)
-    if request.all_stages and listing.next_phase == "implementation":
+    if request.all_stages and listing.next_phase == STAGED_PHASE:
         return await run_all_stages(request, session, between)
     if unfinished := _unfinished(listing, request):
         if unfinished.flags != request.flags or request.options != RunOptions(stage=request.options.stage):

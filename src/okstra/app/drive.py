@@ -9,16 +9,17 @@ from okstra.app.detach import detach
 from okstra.app.panes import shown_in_panes
 from okstra.app.results import result_of, stopped
 from okstra.app.session import Session
-from okstra.lead.announce import announcement
+from okstra.lead.announce import announce
 from okstra.lead.finalize import publish
+from okstra.lead.phase import Phase
 from okstra.lead.prepare import prepared
 from okstra.lead.progress import Progress
 from okstra.lead.run import Run
-from okstra.lead.translate import most_calls, translate
+from okstra.lead.translate import translate
 from okstra.lead.views import loading_ahead
 from okstra.model.errors import Failed, OkstraError, Refused
-from okstra.model.events import Notice
 from okstra.model.manifest import RunManifest, TeamState
+from okstra.model.record import Record
 from okstra.model.result import RunResult
 from okstra.model.task import RunEntry, TaskManifest
 from okstra.model.words import RunOutcome, WorkStatus
@@ -72,14 +73,7 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
             panes,
             prepared(phase, files, manifest, progress, session.user, session.capacity) as run,
         ):
-            for line in announcement(
-                run.roster, most_calls(phase, run.briefing, run.roster), run.settings, manifest.caveats
-            ):
-                progress(Notice(text=line))
-            with loading_ahead(run.code):
-                conclusion = await phase.conduct(run)
-            record = publish(run, phase, conclusion, await translate(run, phase, conclusion))
-            progress.checkpoint("phase-7-teardown")
+            record = await _lead(run, phase)
         progress.complete()
         return result_of(files, record)
     except OkstraError as error:
@@ -88,11 +82,23 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
         return _stop(files, run, None)
     finally:
         if run:
-            with suppress(Failed):  # a full disk has been reported already
-                run.keep(
-                    "team-state",
-                    TeamState(roster=run.roster, calls=run.agents.reports(), complete=progress.is_complete),
-                )
+            _keep_team_state(run)
+
+
+async def _lead(run: Run, phase: Phase) -> Record:
+    announce(run, phase)
+    with loading_ahead(run.code):
+        conclusion = await phase.conduct(run)
+    language = await translate(run, phase, conclusion)
+    record = publish(run, phase, conclusion, language)
+    run.progress.checkpoint("phase-7-teardown")
+    return record
+
+
+def _keep_team_state(run: Run) -> None:
+    state = TeamState(roster=run.roster, calls=run.agents.reports(), complete=run.progress.is_complete)
+    with suppress(Failed):  # a full disk has been reported already
+        run.keep("team-state", state)
 
 
 def _mark_running(files: RunFiles, manifest: RunManifest) -> None:

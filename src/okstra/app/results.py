@@ -1,5 +1,7 @@
 """The result of a run that published, and of one that stopped short."""
 
+from collections import defaultdict
+
 from okstra.app.tasks import listing_of, next_step_of
 from okstra.lead.run import Run
 from okstra.model.answers import Analysis
@@ -69,9 +71,8 @@ def _step_after(files: RunFiles, record: Record) -> NextStep:
 
 
 def _found_so_far(run: Run) -> list[str]:
-    return [
-        f"{finding.title} ({done.call.worker.id})"
-        for done in run.agents.answered("analyse")
-        if isinstance(done.answer, Analysis)
-        for finding in done.answer.findings
-    ]
+    raised_by: dict[str, list[str]] = defaultdict(list)
+    for done in run.agents.answered("analyse"):
+        for finding in done.answer.findings if isinstance(done.answer, Analysis) else []:
+            raised_by[finding.title].append(done.call.worker.id)
+    return [f"{title} ({', '.join(workers)})" for title, workers in raised_by.items()]

@@ -71,6 +71,7 @@ async def resume(request: ResumeRequest, session: Session) -> RunResult:
             session.watcher(Notice(text="Nothing is left to resume; this is the run's result."))
             return finished
         files = _reopen(files, request)
+        session.watcher(Notice(text=f"Task {task.key}: {files.task_type}, going on where it stopped."))
         if not session.detach:
             return await _drive_patiently(files, entry.resets_at, request.wait, session)
     return await detach(files, entry.stage, *["--wait"] * request.wait)

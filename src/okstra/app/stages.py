@@ -18,19 +18,19 @@ from okstra.rules.outcome import precedence
 from okstra.rules.plan.stages import ready
 from okstra.store.layout import TaskFiles
 
-_PHASE = "implementation"
+STAGED_PHASE = "implementation"
 
 
 async def run_all_stages(
     request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
 ) -> RunResult:
     """A stage that fails stops only those that depend on it. The result is the worst; `between` gets the others."""
-    if session.detach or request.task_type not in (None, _PHASE):
+    if session.detach or request.task_type not in (None, STAGED_PHASE):
         raise Refused("--stage all is for implementation, in the foreground.", "Name one stage with --stage N.")
     task = find_task(project_at(request.root), request.task_key or request.task_id)
     plan = approved_for(task, request.options).plan
     options = request.options.but(approve=False, implementation_option=None)
-    request = replace(request, task_key=task.key, task_type=_PHASE, brief=None, options=options)
+    request = replace(request, task_key=task.key, task_type=STAGED_PHASE, brief=None, options=options)
     begun: dict[int, asyncio.Task[RunResult]] = {}
     ended: list[asyncio.Task[RunResult]] = []
     while True:
@@ -59,7 +59,7 @@ async def _stage(task: TaskFiles, number: int, request: RunRequest, session: Ses
         session.watcher(event)
 
     own = replace(session, watcher=labelled)
-    if any(run.stage == number for run in unfinished_runs(task, _PHASE)):
+    if any(run.stage == number for run in unfinished_runs(task, STAGED_PHASE)):
         return await resume(replace(ResumeRequest.continuing(request), stage=number), own)
     return await start(replace(request, options=request.options.but(stage=number)), own)
 

@@ -9,10 +9,8 @@ from okstra.app.drive import carry_out, enter
 from okstra.app.intake import Admitted, RunRequest, admit
 from okstra.app.machines import ready_other_machines
 from okstra.app.session import Session
-from okstra.lead.announce import announcement
-from okstra.lead.briefing import Briefing
+from okstra.lead.announce import announcement, most_calls
 from okstra.lead.inputs import gather_inputs
-from okstra.lead.translate import most_calls
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.model.events import Notice
@@ -89,7 +87,7 @@ def preview(request: RunRequest) -> Preview:
 
 def preview_of(ready: Ready) -> Preview:
     phase, intake, roster = ready.admitted.phase, ready.admitted.intake, ready.admitted.roster
-    briefing = Briefing(phase.profile, ready.inputs, intake.options, intake.settings, ready.admitted.given)
+    briefing = phase.briefing(ready.inputs, intake.options, intake.settings)
     calls = most_calls(phase, briefing, roster)
     lines = [*ready.admitted.notices, *announcement(roster, calls, intake.settings, _caveats(ready.snapshot))]
     return Preview(intake.task.key, phase.profile.name, roster, calls, lines, phase.first_prompt(briefing))

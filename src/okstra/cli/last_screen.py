@@ -1,5 +1,6 @@
 """What a run leaves on the terminal: the verdict, the top findings, what failed, the cost and one next command."""
 
+import sys
 from collections.abc import Sequence
 
 from okstra.agents.usage import total_usage
@@ -92,7 +93,7 @@ def _labels(finding: Finding, self_checked: bool) -> str:
 
 def _show_stop(result: RunResult) -> None:
     say(result.outcome, tone="bad" if result.outcome is RunOutcome.FAILED else "warn", bold=True)
-    for caveat in of_calls(_not_capped(result.calls)) if result.outcome is not RunOutcome.INTERRUPTED else []:
+    for caveat in of_calls(_not_the_reason(result.calls)) if result.outcome is not RunOutcome.INTERRUPTED else []:
         say_wrapped(one_line(caveat.text, 600), first="! ", tone="bad")
     if result.found_so_far:
         say("\nRaised so far, before any verdict:")
@@ -102,9 +103,10 @@ def _show_stop(result: RunResult) -> None:
             say(f"  and {len(more)} more")
 
 
-def _not_capped(calls: Sequence[CallReport]) -> list[CallReport]:
-    """A cap is named once, as the reason for stopping, and not for each call that it held back."""
-    return [call for call in calls if call.cause is not Cause.CAP]
+def _not_the_reason(calls: Sequence[CallReport]) -> list[CallReport]:
+    """The reason for stopping follows on standard error, which at a terminal is the same screen."""
+    named = (Cause.CAP, Cause.USAGE_LIMIT) if sys.stdout.isatty() else (Cause.CAP,)
+    return [call for call in calls if call.cause not in named]
 
 
 def _cost(calls: Sequence[CallReport]) -> str:
@@ -120,4 +122,6 @@ def _cost(calls: Sequence[CallReport]) -> str:
         if known.total_tokens is None
         else [f"{'' if grand.total_tokens else 'at least '}{known.total_tokens:,} tokens"]
     )
-    return ", ".join([price, *tokens, counted(sum(call.attempts for call in calls), "call")])
+    earlier = sum(call.attempts for call in calls if call.reused or call.superseded)
+    made = counted(sum(call.attempts for call in calls), "call") + (f" ({earlier} made earlier)" if earlier else "")
+    return ", ".join([price, *tokens, made])

@@ -12,7 +12,7 @@ _TONES = {RunOutcome.COMPLETED: "good", RunOutcome.FAILED: "bad", RunOutcome.RUN
 
 
 def show_standing(listing: Listing) -> None:
-    say(f"{listing.task.key}  ({listing.work_status})", bold=True)
+    say(listing.task.key + ("" if listing.task.is_review else f"  ({listing.work_status})"), bold=True)
     say_wrapped(one_line(listing.title, 200))
     say()
     if latest := listing.latest:
@@ -30,7 +30,7 @@ def show_standing(listing: Listing) -> None:
 
 def show_rows(listings: Sequence[Listing]) -> None:
     names = [f"{listing.task.group}:{listing.task.id}" for listing in listings]
-    width = min(max(map(len, names)), 40)
+    width = max(map(len, names))
     say("\n".join(f"{name:{width}}  {_state(listing)}" for name, listing in zip(names, listings, strict=True)))
 
 
@@ -41,4 +41,5 @@ def name_unreadable(catalog: Catalog) -> None:
 
 def _state(listing: Listing) -> str:
     latest = listing.latest
-    return f"{listing.work_status:11}  {f'{latest.task_type}: {latest.outcome}' if latest else 'not run yet'}"
+    status = "" if listing.task.is_review else listing.work_status
+    return f"{status:11}  {f'{latest.task_type}: {latest.outcome}' if latest else 'not run yet'}"

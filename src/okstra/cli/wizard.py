@@ -1,5 +1,6 @@
 """The few questions that a bare `okstra run` asks: which task, which phase, which roster."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -37,12 +38,14 @@ def _with_task(request: RunRequest) -> RunRequest:
         raise Refused("There is no brief, so nothing was started.")
     if (index := _picked(typed, recent)) is not None:
         return replace(request, task_key=recent[index].task.key)
+    if typed.isdecimal():
+        raise Refused(f"There is no task number {typed}, so nothing was started.")
     return replace(request, brief=read_brief(typed))
 
 
 def _pick_phase(suggested: str) -> str:
-    of_tasks = (load_phase(name).profile for name in phase_names() if name != "code-review")
-    profiles = sorted(of_tasks, key=lambda each: each.position or 1000)
+    known = (load_phase(name).profile for name in phase_names())
+    profiles = sorted((each for each in known if each.of_tasks), key=lambda each: each.position or math.inf)
     names = [profile.name for profile in profiles]
     _menu("\nPhases", [f"{profile.name}: {profile.purpose}" for profile in profiles])
     while True:

@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from okstra.model.base import Model
 from okstra.model.code import CommandResult
@@ -17,8 +16,6 @@ from okstra.model.phase import Profile
 from okstra.model.settings import Settings
 from okstra.rules.questions import answer_in_words
 from okstra.rules.text import one_line
-
-M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -29,24 +26,24 @@ class Briefing:
     inputs: Inputs
     options: RunOptions
     settings: Settings
-    given: Model | None = None
-    """The phase's own inputs."""
     repro: CommandResult | None = None
     facts: Mapping[str, object] = field(default_factory=dict)
-    """What earlier steps of the run have found out."""
+    """The phase's own inputs, as `given`, and what earlier steps of the run have found out."""
 
     @property
     def rounds(self) -> int:
         return self.settings.max_rounds or (1 if self.options.quick else self.profile.max_rounds)
 
-    def given_as(self, kind: type[M]) -> M:
-        assert isinstance(self.given, kind)
-        return self.given
+    def knowing(self, **facts: object) -> "Briefing":
+        return replace(self, facts={**self.facts, **facts})
 
     def prompt(self, name: str, **context: object) -> str:
+        known = {**vars(self), **self.facts, **context}
+        return self._template(name).render(known, template=self._template).strip() + "\n"
+
+    def _template(self, name: str) -> Template:
         folders = (f"phases/{self.profile.name.replace('-', '_')}", "lead/prompts")
-        template = _templates().select_template([f"{folder}/{name}.md.j2" for folder in folders])
-        return template.render({**vars(self), **self.facts, **context}).strip() + "\n"
+        return _templates().select_template([f"{folder}/{name}.md.j2" for folder in folders])
 
 
 def fenced(text: str) -> str:

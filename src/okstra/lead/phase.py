@@ -17,7 +17,7 @@ from okstra.model.blocks import Block
 from okstra.model.brief import Brief
 from okstra.model.code import Snapshot
 from okstra.model.findings import CrossVerification
-from okstra.model.manifest import RunManifest, RunOptions
+from okstra.model.manifest import Inputs, RunManifest, RunOptions
 from okstra.model.narrative import Narrative
 from okstra.model.phase import Conclusion, Profile
 from okstra.model.questions import User
@@ -57,7 +57,10 @@ class Phase(ABC):
         return choose_roster(intake.settings, writer=not intake.options.quick)
 
     def admit(self, intake: Intake) -> Model | None:
-        """Refuse a run that cannot be done. What is returned is frozen, and reaches templates as `given`."""
+        """Refuse a run that cannot be done.
+
+        What is returned is frozen with the run. Code reads it with `Inputs.phase_inputs`, and templates as `given`.
+        """
         return None
 
     def options(self, intake: Intake, given: Model | None) -> RunOptions:
@@ -68,6 +71,10 @@ class Phase(ABC):
         """A preview makes the same refusals, and writes nothing."""
         pin = preview_snapshot if preview else take_snapshot
         return pin(intake.task.project, base_ref=intake.options.base_ref, uncommitted=intake.options.uncommitted)
+
+    def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
+        given = inputs.phase_inputs(self.inputs_type) if self.inputs_type and inputs.for_phase else None
+        return Briefing(self.profile, inputs, options, settings).knowing(given=given)
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         """Not counting retries, nor what an answer from the user or an oversized batch adds."""

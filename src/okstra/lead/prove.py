@@ -11,7 +11,7 @@ from okstra.model.findings import Proof, Source
 
 async def prove(run: Run, sources: Mapping[str, Sequence[Source]]) -> dict[str, Proof]:
     """By finding id. Of a merged finding, the first script is run."""
-    if not run.settings.prove:
+    if not (run.settings.prove and run.profile.proves):
         return {}
     proofs = {}
     for finding_id, merged in sources.items():

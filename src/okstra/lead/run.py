@@ -16,6 +16,7 @@ from okstra.model.record import Caveat
 from okstra.model.roster import Roster, Worker
 from okstra.model.settings import Settings
 from okstra.rules.citations import Checker
+from okstra.rules.questions import waits
 from okstra.store.layout import RunFiles
 from okstra.store.questions import QuestionLedger
 from okstra.workspace.worktrees import Worktree
@@ -64,9 +65,14 @@ class Run:
         assert self.roster.lead
         return self.roster.lead
 
+    @property
+    def waits(self) -> bool:
+        """Whether a question that it has put must be answered before the task can go on."""
+        return any(map(waits, self.raised.values()))
+
     def knowing(self, **facts: object) -> "Run":
         """The run, with more for all its prompts to draw on."""
-        return replace(self, briefing=replace(self.briefing, facts={**self.briefing.facts, **facts}))
+        return replace(self, briefing=self.briefing.knowing(**facts))
 
     def keep(self, name: str, state: Model) -> None:
         """Write a step's result under `state/`, for people and tools. A run never reads it back."""

@@ -13,7 +13,7 @@ from okstra.model.calls import Call, Outcome, Role
 from okstra.model.errors import Paused
 from okstra.model.phase import Conclusion
 from okstra.model.record import Caveat
-from okstra.model.roster import Roster, RunnerKind, Worker
+from okstra.model.roster import RunnerKind, Worker
 from okstra.model.translation import Phrase, Translated
 from okstra.report.language import ENGLISH, Language
 from okstra.rules.language import report_language
@@ -23,15 +23,9 @@ _CHARACTERS_A_CALL = 24_000  # the answer is as long as the question, and has to
 _SHARE_THAT_MAY_STAY_ENGLISH = 0.1
 
 
-def most_calls(phase: Phase, briefing: Briefing, roster: Roster) -> int:
-    """The phase's own calls and the translator's."""
-    own = phase.most_calls(briefing, roster)
-    return own + bool(own and _wanted(briefing))
-
-
 async def translate(run: Run, phase: Phase, conclusion: Conclusion) -> Language:
     """A run is never lost to its translation: where that fails, the report is English and says why."""
-    tag = _wanted(run.briefing)
+    tag = wanted_language(run.briefing)
     if tag is None or not run.agents.reports():
         return ENGLISH
     parts = split_by_size(_phrases(run, phase, conclusion), _size, _CHARACTERS_A_CALL)
@@ -44,7 +38,7 @@ async def translate(run: Run, phase: Phase, conclusion: Conclusion) -> Language:
     return _language(run, tag, parts, outcomes)
 
 
-def _wanted(briefing: Briefing) -> str | None:
+def wanted_language(briefing: Briefing) -> str | None:
     return report_language(briefing.settings.report_language, briefing.inputs.brief.text)
 
 

@@ -62,7 +62,8 @@ def _calls(run: Run, docket: Docket, batch: Batch, step: str, adversarial: bool)
     parts = split_by_size(batch.finding_ids, lambda name: len(claims[name]), _CHARACTERS_A_CALL)
     for number, part in enumerate(parts, 1):
         paths = {place.path for name in part for source in docket.sources[name] for place in source.evidence}
-        prompt = run.briefing.prompt("vote", claims=[claims[n] for n in part], adversarial=adversarial, paths=paths)
+        shown, contested = [claims[name] for name in part], any(docket.votes[name] for name in part)
+        prompt = run.briefing.prompt("vote", claims=shown, adversarial=adversarial, paths=paths, contested=contested)
         items = [Item.of(name, docket.sources[name][0]) for name in part]
         yield run.call(
             worker, "vote", prompt, Ballot, step=step if number == 1 else f"{step}-part{number}", items=items

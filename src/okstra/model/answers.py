@@ -102,10 +102,11 @@ class Basis(Word):
 
 class CastVote(Answer):
     id: str
-    verdict: Verdict
-    basis: Basis | None = Field(None, description="Only with disagree.")
+    # A model fills the fields in this order, so its reasons come before its verdict.
     explanation: str = ""
     evidence: list[Citation] = []
+    verdict: Verdict
+    basis: Basis | None = Field(None, description="Only with disagree.")
 
     other_keys = {"id": ("finding_id",), "verdict": ("vote",), "explanation": ("reason",), "evidence": ("citations",)}
 

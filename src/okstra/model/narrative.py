@@ -41,13 +41,14 @@ class FollowUp(Answer):
 
     title: str
     reason: str = ""
-    task_type: str | None = None
     continues_task: bool = Field(default=False, description="True if it is merely this task's own next phase.")
 
 
 class FollowUpTask(FollowUp):
     """A follow-up as the record holds it. Only code adds to what the writer said."""
 
+    task_type: str | None = None
+    """The phase that it starts with; by default, what its brief calls for."""
     items: list[BriefItem] = []
     """The part of this task's brief that it takes over."""
     depends_on: list[str] = []

@@ -19,12 +19,16 @@ class Profile:
     """A few words for menus."""
     position: int = 0
     """Its place on the way from brief to hand-off, in tens; 0 for a side track."""
+    of_tasks: bool = True
+    """False for one that has a command of its own, and that no menu should offer."""
     role: Role = Role.ANALYSER
     deadline_minutes: int = 40
     max_rounds: int = 2
     adversarial: bool = False
     challenges_all: bool = False
     """Even what several analysers raised goes to a vote."""
+    proves: bool = True
+    """Its findings can be defects, so `--prove` asks for checks that show them."""
     covers_brief: bool = False
     """The writer must account for every numbered item of the brief."""
     options: frozenset[str] = frozenset(

@@ -21,6 +21,7 @@ from okstra.model.words import folded
 from okstra.rules.text import digest
 
 _ASKS_FOR_ANOTHER_PLAN = (Disposition.REQUEST_REVISION, Disposition.REJECT)
+_BARE_NUMBERS = re.compile(r"\d+(?:(?:\s|,\s?)+\d+)*")
 
 
 def key_of(question: Question) -> str:
@@ -105,9 +106,14 @@ def closed_by_run(
 def _option_meant(question: Question, reply: Reply) -> Option | None:
     said = reply.text if reply.option is None else reply.option
     option = _option_named(question, said) or next(iter(_options_listed(question, said)), None)
-    if option is None and (reply.option is not None or question.needs_option):
+    if option is None and (reply.option is not None or question.needs_option or _is_a_pick(question, reply)):
         raise _pick_one(question, f"“{said}” is not an option of {question.id}.")
     return option
+
+
+def _is_a_pick(question: Question, reply: Reply) -> bool:
+    """Beside numbered options, bare numbers are a pick, however mistyped; `--disposition answer` makes them words."""
+    return bool(question.options and reply.disposition is None and _BARE_NUMBERS.fullmatch(reply.text.strip(" .)")))
 
 
 def _option_named(question: Question, words: str) -> Option | None:
@@ -137,4 +143,6 @@ def _check_allowed(question: Question, disposition: Disposition, option: Option 
 
 def _pick_one(question: Question, problem: str) -> Refused:
     options = ", ".join(f"{option.id} ({option.label})" for option in question.options)
-    return Refused(problem, f"Pick one of: {options}." if options else "Answer in your own words.")
+    if not options:
+        return Refused(problem, "Answer in your own words.")
+    return Refused(problem, f"Pick one of: {options}{'' if question.needs_option else '; or answer in words'}.")

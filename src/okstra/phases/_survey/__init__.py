@@ -15,7 +15,7 @@ from okstra.rules.grounds import grounded_parts, grounding_defects, weighed
 
 
 def survey_profile(name: str, purpose: str) -> Profile:
-    return Profile(name=name, purpose=purpose, deadline_minutes=30, adversarial=True)
+    return Profile(name=name, purpose=purpose, deadline_minutes=30, adversarial=True, proves=False)
 
 
 class Survey(CrossCheck[SurveyDraft]):
@@ -29,7 +29,8 @@ class Survey(CrossCheck[SurveyDraft]):
         return grounding_defects(draft, verification.findings) + draft.defects()
 
     def conclude(self, run: Run, verification: CrossVerification, draft: SurveyDraft) -> Conclusion:
-        survey = weighed(self.deliverable_type, draft, verification.findings, scope=run.briefing.given)
+        scope = run.inputs.phase_inputs(Confirmation)
+        survey = weighed(self.deliverable_type, draft, verification.findings, scope=scope)
         upheld = [part.standing.upheld for part in grounded_parts(survey)]
         whole = any(upheld) and all(upheld) and not survey.gaps
         return Conclusion(

@@ -14,7 +14,6 @@ from okstra.phases.implementation_option_selection import rules
 from okstra.phases.implementation_option_selection.choice import TASK_TYPE, selected_id, which_direction
 from okstra.phases.implementation_option_selection.model import Draft, Selection
 from okstra.phases.implementation_option_selection.section import section
-from okstra.rules.questions import waits
 
 
 class OptionSelection(CrossCheck[Draft]):
@@ -25,6 +24,7 @@ class OptionSelection(CrossCheck[Draft]):
         role=Role.DESIGNER,
         adversarial=True,
         challenges_all=True,
+        proves=False,
     )
     draft_type = Draft
     deliverable_type = Selection
@@ -34,7 +34,7 @@ class OptionSelection(CrossCheck[Draft]):
 
     def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
         selection, declined = rules.selection(draft, verification), False
-        if selection.options and not any(map(waits, run.raised.values())):  # an answer may yet change the options
+        if selection.options and not run.waits:  # an answer may yet change the options
             (asked,) = ask(run, [which_direction(selection, run.inputs.questions)])
             selection = selection.but(question_id=asked.id, selected_option_id=selected_id(asked))
             declined = asked.answer is not None and selection.selected_option_id is None

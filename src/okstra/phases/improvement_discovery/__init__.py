@@ -19,7 +19,6 @@ from okstra.phases.improvement_discovery.focus import focus_questions, given_foc
 from okstra.phases.improvement_discovery.model import Draft, Focus, Improvements, Lens
 from okstra.phases.improvement_discovery.picking import picked, tasks_for, which_candidates
 from okstra.phases.improvement_discovery.section import section
-from okstra.rules.questions import waits
 
 
 class ImprovementDiscovery(CrossCheck[Draft]):
@@ -33,12 +32,13 @@ class ImprovementDiscovery(CrossCheck[Draft]):
 
     def first_prompt(self, briefing: Briefing) -> str:
         focus = settled_focus(_focus(briefing), [], [])
-        return replace(briefing, given=focus).prompt("analyse") + _start_with(focus.lenses[0])
+        return briefing.knowing(given=focus).prompt("analyse") + _start_with(focus.lenses[0])
 
     async def conduct(self, run: Run) -> Conclusion:
         given = _focus(run.briefing)
         focus = settled_focus(given, ask(run, focus_questions(given)), run.code.paths())
-        return await super().conduct(replace(run, briefing=replace(run.briefing, given=focus)))
+        settled = replace(run.briefing, inputs=run.inputs.but(for_phase=focus.model_dump(mode="json")))
+        return await super().conduct(replace(run, briefing=settled.knowing(given=focus)))
 
     async def analyse(self, run: Run) -> Analyses:
         """Attention fades towards the end of a list, so each analyser starts at another place in it."""
@@ -56,7 +56,7 @@ class ImprovementDiscovery(CrossCheck[Draft]):
 
     def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
         found, chosen = rules.improvements(draft, verification.findings, _focus(run.briefing)), []
-        if found.candidates and not any(map(waits, run.raised.values())):
+        if found.candidates and not run.waits:
             (asked,) = ask(run, [which_candidates(found.candidates, self.profile.name)])
             chosen = picked(found.candidates, asked)
         verdict = rules.verdict(found)
@@ -77,8 +77,7 @@ class ImprovementDiscovery(CrossCheck[Draft]):
 
 
 def _focus(briefing: Briefing) -> Focus:
-    assert isinstance(briefing.given, Focus)
-    return briefing.given
+    return briefing.inputs.phase_inputs(Focus)
 
 
 def _start_with(lens: Lens) -> str:

@@ -31,10 +31,11 @@ class RequirementsDiscovery(CrossCheck[Draft]):
         return grounding_defects(draft, verification.findings) + rules.defects(draft, run.inputs.brief)
 
     def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
+        lacking = bool(draft.missing_inputs) or run.waits
         return Conclusion(
-            verdict="inputs-missing" if draft.missing_inputs else "requirements-clear",
+            verdict="inputs-missing" if lacking else "requirements-clear",
             headline=draft.headline,
-            tone="warn" if draft.missing_inputs else "good",
+            tone="warn" if lacking else "good",
             next_phase=draft.route.value,
             verification=verification,
             narrative=draft,
