@@ -96,7 +96,7 @@ def _show_stop(result: RunResult) -> None:
     for caveat in of_calls(_not_the_reason(result.calls)) if result.outcome is not RunOutcome.INTERRUPTED else []:
         say_wrapped(one_line(caveat.text, 600), first="! ", tone="bad")
     if result.found_so_far:
-        say("\nRaised so far, before any verdict:")
+        say("\nRaised so far, and not yet a result:")
         for title in result.found_so_far[: 2 * _MOST_LISTED]:
             say_wrapped(one_line(title, 240), first="  - ")
         if more := result.found_so_far[2 * _MOST_LISTED :]:

@@ -43,7 +43,8 @@ async def ask_writer(run: Run, step: str, prompt: str, answer_type: type[A], def
     """An answer with defects goes back once. Nobody writes in the writer's place."""
     outcome = await run.agents.ask(writer_call(run, step, prompt, answer_type, defects))
     if outcome.answer is None:
-        raise Failed("The writer failed, so there is no report yet. The findings and votes are kept.")
+        fix = f"Resuming tries it again. For another writer, add: --replace {outcome.call.worker.id}=PROVIDER[:MODEL]"
+        raise Failed("The writer failed, so there is no report yet. The findings and votes are kept.", fix)
     return outcome.answer
 
 
@@ -62,6 +63,7 @@ def writer_prompt(
         claims=[settled_claim(run.briefing, finding) for finding in verification.findings],
         unknowns=list(dict.fromkeys(text for said in verification.statements for text in said.unknowns)),
         answers=answers,
+        self_checked=verification.self_checked,
         **context,
     )
 

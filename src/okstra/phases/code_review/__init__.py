@@ -49,7 +49,7 @@ class CodeReviewPhase(Phase):
         return _prompts(briefing)[0]
 
     async def conduct(self, run: Run) -> Conclusion:
-        given = run.briefing.given_as(ReviewInputs)
+        given = run.inputs.phase_inputs(ReviewInputs)
         with comparing(run, given.target.base_commit, run.commit) as (judging, base):
             verification = await converge(judging, await _analyse(judging, given))
             raised = {each.finding_id: described(each, run.code, base) for each in verification.findings}
@@ -69,7 +69,7 @@ class CodeReviewPhase(Phase):
 
 
 def _prompts(briefing: Briefing) -> list[str]:
-    parts = parts_of(briefing.given_as(ReviewInputs).changes)
+    parts = parts_of(briefing.inputs.phase_inputs(ReviewInputs).changes)
     return [briefing.prompt("analyse", diff=part, part=n, parts=len(parts)) for n, part in enumerate(parts, 1)]
 
 

@@ -72,7 +72,7 @@ class FinalVerificationPhase(Phase):
         refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(VerificationInputs).plan_digest)
 
     async def conduct(self, run: Run) -> Conclusion:
-        given = run.briefing.given_as(VerificationInputs)
+        given = run.inputs.phase_inputs(VerificationInputs)
         examined = await run.agents.once(["checks"], Examined, partial(examine, run, given))
         run = run.knowing(diff=excerpt_of(examined.files), files=examined.files, checks=examined.checks)
         with comparing(run, given.base, given.commit) as (judging, _):

@@ -59,7 +59,7 @@ class ImplementationPhase(Phase):
         return (1 + FIX_ROUNDS) * (1 + super().most_calls(briefing, roster))
 
     def first_prompt(self, briefing: Briefing) -> str:
-        return briefing.prompt("implement", blockers=briefing.given_as(StageInputs).earlier_blockers)
+        return briefing.prompt("implement", blockers=briefing.inputs.phase_inputs(StageInputs).earlier_blockers)
 
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(StageInputs).plan_digest)

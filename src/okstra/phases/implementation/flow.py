@@ -36,7 +36,7 @@ class Attempt:
 
 
 async def implement(run: Run) -> tuple[Implementation, CrossVerification | None]:
-    bench = Bench(run, run.briefing.given_as(StageInputs))
+    bench = Bench(run, run.inputs.phase_inputs(StageInputs))
     start = await bench.start()
     attempts = [await _attempt(bench, start, 0, None)]
     while attempts[-1].round.blockers and len(attempts) <= FIX_ROUNDS and not _stuck(attempts):

@@ -57,7 +57,7 @@ class ReleaseHandoffPhase(Phase):
             raise Refused("This hand-off is of an earlier commit.", f"Go on with: okstra next {short_name(task)}")
 
     async def conduct(self, run: Run) -> Conclusion:
-        given = run.briefing.given_as(Offer)
+        given = run.inputs.phase_inputs(Offer)
         (question,) = ask(run, [_question(given)])
         choice = Choice(question.answer.option) if question.answer and question.answer.option else None
         delivery = Delivery()
