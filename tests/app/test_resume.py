@@ -2,6 +2,8 @@ import signal
 
 import pytest
 
+from okstra.lead.briefing import Briefing
+from tests.support.in_process import as_the_command
 from tests.support.processes import eventually
 from tests.support.scripted import CART, CRASH, FAILURE, finds, record_of
 
@@ -123,3 +125,17 @@ def test_next_says_which_flags_an_unfinished_run_keeps_and_never_runs_past_its_g
     paid = made(pair)
     assert "does not lie ahead" in world.okstra("next", "--until", "error-analysis", code=2).stderr
     assert made(pair) == paid
+
+
+def test_an_answer_that_an_upgrade_has_made_useless_is_named_before_it_is_paid_for_again(inside, pair, monkeypatch):
+    as_the_command("run", FAILURE, "--max-calls", 2, code=3)
+    worded = Briefing.prompt
+    monkeypatch.setattr(Briefing, "prompt", lambda *args, **context: worded(*args, **context) + "Please.")
+    monkeypatch.setattr("okstra.lead.announce.__version__", "99")
+
+    said = as_the_command("resume", "--max-calls", 9).stdout
+
+    assert said.count("paid, again") == 2
+    assert said.index("alpha (analyse) is asked, and paid, again: the question has changed since okstra") < said.index(
+        "phase-5-collect"
+    )

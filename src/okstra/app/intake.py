@@ -156,7 +156,8 @@ def _task_type(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[str,
         return str(recommended), ", the task's next phase (--task-type picks another)"
     if known and known.runs:
         return known.runs[-1].task_type, ", as last time (--task-type picks another)"
-    return brief.task_type or entry_phase(brief), ", going by the brief (--task-type picks another)"
+    chosen = brief.task_type or entry_phase(brief, reproducible=bool(request.options.repro))
+    return chosen, ", going by the brief (--task-type picks another)"
 
 
 def _options(project: Project, options: RunOptions, source: BriefSource) -> RunOptions:

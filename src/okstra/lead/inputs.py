@@ -9,6 +9,7 @@ from okstra.model.calls import Role
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.model.evidence import Files
+from okstra.model.findings import CrossVerification
 from okstra.model.manifest import Inputs, NamedText
 from okstra.model.questions import QuestionState
 from okstra.model.record import Record
@@ -71,13 +72,17 @@ def _in_brief(record: Record, phase: Phase) -> str | None:
     deliverable = phase.handed_on(record)
     if deliverable is None:
         return None
-    upheld = [
-        f"- {finding.title} ({', '.join([finding.standing, *(e.label for e in finding.evidence if e.status.checked)])})"
-        for finding in record.cross_verification.findings
-        if finding.standing.upheld and phase.profile.role is not Role.DESIGNER  # a designer's are proposals, not facts
-    ]
     verdict = f"{record.final_verdict.verdict_token}: {record.final_verdict.headline}"
-    return "\n".join([verdict, record.human_summary, *upheld, _lean(deliverable)])
+    # A designer's findings are proposals and not facts, and their summary weighs ways that were not taken.
+    found = [] if phase.profile.role is Role.DESIGNER else [record.human_summary, *_upheld(record.cross_verification)]
+    return "\n".join([verdict, *found, _lean(deliverable)])
+
+
+def _upheld(verification: CrossVerification) -> Iterator[str]:
+    for finding in verification.findings:
+        if finding.standing.upheld:
+            places = [place.label for place in finding.evidence if place.status.checked]
+            yield f"- {finding.title} ({', '.join([finding.standing.shown_as(verification.self_checked), *places])})"
 
 
 def _lean(deliverable: object) -> str:

@@ -80,8 +80,7 @@ async def run_with(
 ) -> AsyncIterator[Run]:
     worktree = means.worktree
     repro = await _reproduce(manifest.options.repro, means.agents, worktree, means.settings, means.progress)
-    given = inputs.phase_inputs(phase.inputs_type) if phase.inputs_type else None
-    briefing = Briefing(phase.profile, inputs, manifest.options, means.settings, given, repro)
+    briefing = replace(phase.briefing(inputs, manifest.options, means.settings), repro=repro)
     with SnapshotFiles(files.task.project, manifest.snapshot.commit) as code:
         yield Run(
             files=files,

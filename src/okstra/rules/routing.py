@@ -71,13 +71,14 @@ _TAG = re.compile(r"^\W*(?:[A-Z][A-Z\d]+-\d+\W+)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?。？])\s+|\n\n+")
 
 
-def entry_phase(brief: Brief) -> str:
+def entry_phase(brief: Brief, *, reproducible: bool = False) -> str:
+    """A brief that is `reproducible` comes with a command to show its failure, whatever words it has for that."""
     _, body = split_front_matter(brief.text[:_READ_CHARACTERS], [])
     sections = split_sections(list(scan(body)))
     sentences = _opening_sentences(brief.title, sections)
     if sentences and _orders_change(sentences[0]):
         return "requirements-discovery"
-    if _has_symptoms(sections) or _reports_failure(sentences):
+    if reproducible or _has_symptoms(sections) or _reports_failure(sentences):
         return "error-analysis"
     only_asks = any(map(_QUESTION.search, sentences)) and not any(map(_wants_change, sentences)) and not brief.items
     return "question" if only_asks else "requirements-discovery"

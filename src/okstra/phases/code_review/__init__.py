@@ -34,7 +34,12 @@ _OUTSIDE = "outside-tool"
 
 class CodeReviewPhase(Phase):
     profile = Profile(
-        name="code-review", purpose="review a change", deadline_minutes=30, adversarial=True, sets_up=False, of_tasks=False
+        name="code-review",
+        purpose="review a change",
+        deadline_minutes=30,
+        adversarial=True,
+        sets_up=False,
+        of_tasks=False,
     )
     deliverable_type = CodeReview
     inputs_type = ReviewInputs
