@@ -6,10 +6,13 @@ from pathlib import Path
 
 from okstra.model.errors import Refused
 
-# Left to choose among all that it knows, the library takes most Western text for Baltic or Central European.
-_WIDE = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
-_LEGACY = ["cp1252", "cp1251", "cp932", "cp949", "gb18030", "big5"]
-_NON_LATIN_WORD = rb"[\x80-\xff]{4}|[\x81-\x83]"  # the second is how kana begin in Shift JIS
+# A few Western words fit several encodings about equally well. So a weak guess counts only beside one of these signs.
+_CONFIDENT = 0.15
+_NOT_WESTERN = rb"""(?x)
+      [\x80-\xff]{4} | (?<![A-Za-z]) [\xa1-\xff]{2} (?![A-Za-z])    # a word with no plain letter
+    | [\x81\x82\x83\x8d\x8f\x90\x9d]                                # no character, or hardly one, in Windows-1252
+    | [A-Za-z] [\xa3\xa5\xb3\xb9\xbe\xbf] [a-z\xa1-\xff]            # a symbol inside a word
+"""
 
 
 def decode(data: bytes) -> str:
@@ -23,16 +26,18 @@ def decode(data: bytes) -> str:
 
 
 def _characters(data: bytes) -> str:
-    is_wide = b"\0" in data or data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if not is_wide:
+    if b"\0" not in data:  # UTF-16 with no byte-order mark can pass for UTF-8
         with suppress(UnicodeDecodeError):
             return data.decode()
-    if is_wide or re.search(_NON_LATIN_WORD, data):
-        from charset_normalizer import from_bytes
+    return data.decode(_guessed_encoding(data), errors="replace")
 
-        if best := from_bytes(data, cp_isolation=_WIDE if is_wide else _LEGACY, preemptive_behaviour=False).best():
-            return str(best)
-    return data.decode("cp1252", errors="replace")
+
+def _guessed_encoding(data: bytes) -> str:
+    import chardet
+
+    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), compat_names=False)
+    believed = guess["confidence"] >= _CONFIDENT or re.search(_NOT_WESTERN, data)
+    return guess["encoding"] if believed and guess["encoding"] else "cp1252"
 
 
 def read_text(path: Path, what: str) -> str:
