@@ -26,7 +26,7 @@ class Checked:
 def check_text(text: str, root: Path, rev: str | None = None) -> list[Checked]:
     """Against the commit `rev`, or else the folder as it is."""
     with _files(root, rev) as files:
-        checker = Checker(files, roots=[str(root), *_as_the_shell_spells(root)])
+        checker = Checker(files, roots=[str(root), *_as_the_shell_spells(root)], excerpts=False)
         return [Checked(spelling, evidence) for spelling, evidence in checker.check_text(text)]
 
 

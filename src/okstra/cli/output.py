@@ -39,8 +39,8 @@ def say_wrapped(
         first = hang
 
 
-def say_json(value: object) -> None:
-    _write(json.dumps(value, indent=2, default=str), err=False)
+def say_json(value: object, *, indent: int | None = 2) -> None:
+    _write(json.dumps(value, indent=indent, default=str), err=False)
 
 
 def complain(problem: str, fix: str = "") -> None:

@@ -35,7 +35,7 @@ def command(file: str, rev: str | None, project_root: Path | None, as_json: bool
     text = read_text(Path(file), "the text") if file != "-" else decode(sys.stdin.buffer.read() if sys.stdin else b"")
     checked = check_text(text, find_root(project_root), rev)
     if as_json:
-        say_json({"citations": [each.as_json() for each in checked]})
+        say_json({"citations": [each.as_json() for each in checked]}, indent=None)  # indenting is slow
     else:
         say("\n".join([*map(_row, checked), _summary(checked)]))
     return int(any(each.evidence.status.wrong for each in checked))

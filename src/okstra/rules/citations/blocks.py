@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-_FENCE = re.compile(r"^(?P<lead>[ \t>]*+)(?:[-*] )?(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)$", re.MULTILINE)
+# It opens with the line break before it, which is much quicker to search for than `^`.
+_FENCE = re.compile(r"\n(?P<lead>[ \t>]*+)(?:[-*] )?(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)$", re.MULTILINE)
 _BLANK_LINES = re.compile(r"\n(?:[ \t>]*+\n){0,3}")
 _LIST_INDENT = re.compile(r"[ \t]*+(?:(?:[-*+]|[0-9]+[.)]) +)?")
 _NEW_SENTENCE = re.compile(r"[.!?]\s+\w")
@@ -34,11 +35,11 @@ class Blocks:
         self._fenced: dict[int, Block] = {}
         self._by_fence_line_end: dict[int, Block] = {}
         opening = None
-        for fence in _FENCE.finditer(text):
+        for fence in _FENCE.finditer("\n" + text):  # so in `text`, a fence runs from start() to end() - 1
             if opening is None:
                 opening = fence
             elif fence["fence"].startswith(opening["fence"]) and not fence["info"].strip():
-                self._add(opening, fence.start(), fence.end())
+                self._add(opening, fence.start(), fence.end() - 1)
                 opening = None
         if opening:
             self._add(opening, len(text), len(text))
@@ -60,11 +61,11 @@ class Blocks:
         return Follower(block, certain=not is_proposal)
 
     def _add(self, opening: re.Match[str], code_end: int, end: int) -> None:
-        code = self._text[opening.end() + 1 : code_end]
+        code = self._text[opening.end() : code_end]
         if depth := opening["lead"].count(">"):
             code = re.sub(rf"(?m)^(?:[ \t]*+> ?){{1,{depth}}}", "", code)
         block = Block(code.rstrip("\n"), end, opening["info"].strip())
-        self._fenced[opening.start()] = self._by_fence_line_end[opening.end()] = block
+        self._fenced[opening.start()] = self._by_fence_line_end[opening.end() - 1] = block
 
     def _indented(self, line_end: int, start: int) -> Block | None:
         """After a blank line, and four columns deeper than the text before it."""

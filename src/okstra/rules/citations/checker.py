@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 from okstra.model.evidence import BRIEF, REPRO_OUTPUT, Citation, Evidence, EvidenceStatus, Files, Place
 from okstra.model.lenient import means_nothing
 from okstra.rules.citations.blocks import Blocks, Follower
-from okstra.rules.citations.lookup import LONGEST_PATH, Claim, Lookup
+from okstra.rules.citations.lookup import LONGEST_PATH, Claim, Lookup, external
 from okstra.rules.citations.names import document_name, looks_like_file
 from okstra.rules.citations.places import Lines, Mention, lines_between, mentions
 from okstra.rules.citations.prose import citations_in
@@ -27,6 +27,7 @@ Spelled = tuple[str, Sequence[Lines]]
 class Checker:
     """`base` is the other side of a diff, `documents` the brief and the repro output by the names that cite them,
     and `roots` the absolute folders that count as the workspace; `*` stands for any part of a name.
+    Without `excerpts`, evidence does not carry the real lines.
     """
 
     def __init__(
@@ -36,8 +37,9 @@ class Checker:
         base: Files | None = None,
         documents: Mapping[str, str] = {},
         roots: Sequence[str] = (),
+        excerpts: bool = True,
     ) -> None:
-        self._lookup = Lookup(head, base, documents, roots)
+        self._lookup = Lookup(head, base, documents, roots, excerpts=excerpts)
 
     def check(self, citation: Citation) -> Evidence:
         """Of a citation that names several places, the first where its quote stands, or else the first."""
@@ -67,9 +69,10 @@ class Checker:
                 continue
             follower = blocks.following(mention.end) if _ends_its_line(mention, following, text) else None
             evidence = self._check_mention(mention, follower, quotes_bind=quotes_bind)
-            if follower and any(each.status.checked for each in evidence):
-                quoted_until = follower.block.end  # places that the quoted code names are not the author's
-            yield from ((_spelling(mention, text), each) for each in evidence)
+            for each in evidence:
+                if follower and each.status.checked:
+                    quoted_until = follower.block.end  # places that the quoted code names are not the author's
+                yield _spelling(mention, text), each
 
     def _check_mention(self, mention: Mention, follower: Follower | None, *, quotes_bind: bool) -> list[Evidence]:
         if follower:
@@ -85,8 +88,7 @@ class Checker:
         places = [(path, _with_fields(lines, citation)) for path, lines in self._places(spelled, citation)]
         evidence = [each for path, lines in places for each in self._check_place(path, lines, quote)]
         if all(_is_outside_code(each, spelled, citation) for each in evidence):
-            described = one_line(citation.external or spelled) or "no place given"
-            return [Claim(described, None, quote).evidence(EvidenceStatus.EXTERNAL, described, None)]
+            return [external(one_line(citation.external or spelled) or "no place given", quote)]
         return evidence
 
     def _places(self, spelled: str, citation: Citation) -> Sequence[Spelled]:

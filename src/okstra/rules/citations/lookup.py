@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
+from itertools import chain
+from typing import Literal, NamedTuple
 
-from okstra.model.evidence import Evidence, EvidenceStatus, Excerpt, Files, Place
+from okstra.model.evidence import Evidence, EvidenceStatus, Files, Place
 from okstra.rules.citations.names import as_root, document_name, relative_forms
-from okstra.rules.citations.places import Lines, after_break
+from okstra.rules.citations.places import Lines, after_breaks
 from okstra.rules.citations.quotes import Quote
 from okstra.rules.citations.source import Source
 from okstra.rules.citations.tree import Tree
@@ -23,29 +24,35 @@ class Claim(NamedTuple):
     lines: Lines | None
     quote: Quote
 
-    def evidence(
-        self, status: EvidenceStatus, path: str, lines: Lines | None, excerpt: Excerpt | None = None
-    ) -> Evidence:
-        line, end_line = lines or (None, None)
-        quote = _shortened(self.quote.text, LONGEST_QUOTE)
-        path = _shortened(path, LONGEST_PATH)
-        return Evidence(path=path, line=line, end_line=end_line, status=status, quote=quote, excerpt=excerpt)
 
-    def place(self, path: str) -> Place:
-        line, end_line = self.lines or (None, None)
-        return Place(path=path, line=line, end_line=end_line)
+class _Found(NamedTuple):
+    """What became of a claim."""
+
+    status: EvidenceStatus
+    path: str
+    lines: Lines | None
+    shown: tuple[Source, Lines, int] | None = None
+    """The lines to show, and the column at which the quote begins."""
+    claimed_path: str | None = None
+    """Given if the place was corrected."""
+    candidates: Sequence[str] = ()
+    side: Literal["head", "base"] = "head"
 
 
 class Lookup:
-    def __init__(self, head: Files, base: Files | None, documents: Mapping[str, str], roots: Sequence[str]) -> None:
+    def __init__(
+        self, head: Files, base: Files | None, documents: Mapping[str, str], roots: Sequence[str], *, excerpts: bool
+    ) -> None:
+        self._excerpts = excerpts
         self._head = Tree(head)
         self._base = Tree(base) if base is not None else None
         self._trees = [tree for tree in (self._head, self._base) if tree]
         self._documents = {name: Source(text) for name, text in documents.items()}
         self._roots = sorted(map(as_root, roots), key=len, reverse=True)
         self._forms = cache(self._relative_forms)
+        self.is_file = cache(self._is_file)
 
-    def is_file(self, spelled: str) -> bool:
+    def _is_file(self, spelled: str) -> bool:
         forms = self._forms(spelled)
         return spelled in self._documents or any(tree.exact(forms) for tree in self._trees)
 
@@ -58,33 +65,37 @@ class Lookup:
         return name in self._after_breaks
 
     @cached_property
-    def _after_breaks(self) -> set[str | None]:
-        return set(map(after_break, self._roots)).union(*(tree.after_breaks() for tree in self._trees))
+    def _after_breaks(self) -> set[str]:
+        return after_breaks(chain(self._roots, *(tree.spellings() for tree in self._trees)))
 
     def judge(self, claim: Claim) -> Evidence:
-        evidence = self._in_code(claim)
+        found = self._in_code(claim)
         name = document_name(claim.path) if self._documents else None
-        if name is None or name not in self._documents:
-            return evidence
-        return min(evidence, _in_source(claim, name, self._documents[name], is_base=False), key=_rank)
+        if name and name in self._documents:
+            found = min(found, _in_source(claim, name, self._documents[name], is_base=False), key=_rank)
+        return _evidence(claim, found, with_excerpt=self._excerpts)
 
     def _relative_forms(self, spelled: str) -> list[str]:
         return relative_forms(spelled, self._roots) if len(spelled) <= LONGEST_PATH else []
 
-    def _in_code(self, claim: Claim) -> Evidence:
+    def _in_code(self, claim: Claim) -> _Found:
         forms = self._forms(claim.path)
         if not forms:
-            return claim.evidence(EvidenceStatus.MISSING, claim.path, claim.lines)
+            return _Found(EvidenceStatus.MISSING, claim.path, claim.lines)
         now = _in_tree(claim, forms, self._head, is_base=False)
         if self._base is None or not now.status.wrong:
             return now
         before = _in_tree(claim, forms, self._base, is_base=True)
         is_better = before.status.checked if now.candidates else _rank(before) < _rank(now)
-        return before.but(side="base") if is_better else now
+        return before._replace(side="base") if is_better else now
 
 
-def _in_tree(claim: Claim, forms: Sequence[str], tree: Tree, *, is_base: bool) -> Evidence:
-    def judged(path: str) -> Evidence | None:
+def external(described: str, quote: Quote) -> Evidence:
+    return _evidence(Claim(described, None, quote), _Found(EvidenceStatus.EXTERNAL, described, None))
+
+
+def _in_tree(claim: Claim, forms: Sequence[str], tree: Tree, *, is_base: bool) -> _Found:
+    def judged(path: str) -> _Found | None:
         source = tree.source(path)
         return _in_source(claim, path, source, is_base=is_base) if source else None
 
@@ -101,12 +112,12 @@ def _in_tree(claim: Claim, forms: Sequence[str], tree: Tree, *, is_base: bool) -
         meant = None
     if meant:
         status = EvidenceStatus.RELOCATED if meant.status.checked else meant.status
-        return meant.but(status=status, claimed=claim.place(forms[0]))
+        return meant._replace(status=status, claimed_path=forms[0])
     candidates = others[:MOST_CANDIDATES] if len(others) > 1 else []
-    return direct or claim.evidence(EvidenceStatus.MISSING, forms[0], claim.lines).but(candidates=candidates)
+    return direct or _Found(EvidenceStatus.MISSING, forms[0], claim.lines, candidates=candidates)
 
 
-def _settled_by_quote(judged: list[Evidence]) -> Evidence | None:
+def _settled_by_quote(judged: list[_Found]) -> _Found | None:
     """The one file that has the quote, or the one that has it at the cited lines."""
     holding = [each for each in judged if each.status.checked]
     at_lines = [each for each in holding if each.status is EvidenceStatus.VERIFIED]
@@ -114,22 +125,42 @@ def _settled_by_quote(judged: list[Evidence]) -> Evidence | None:
     return best[0] if len(best) == 1 else None
 
 
-def _in_source(claim: Claim, path: str, source: Source, *, is_base: bool) -> Evidence:
+def _in_source(claim: Claim, path: str, source: Source, *, is_base: bool) -> _Found:
     cited = claim.lines
     exists = cited is None or source.has(cited)
-    wordings = (wording for wording in claim.quote.wordings if not (is_base and wording.shows_change))
+    wordings = [wording for wording in claim.quote.wordings if not (is_base and wording.shows_change)]
     match = source.nearest(wordings, cited or Lines(1))
     if match is None:
         status = EvidenceStatus.UNQUOTED if exists and claim.quote.slight else EvidenceStatus.MISMATCH
-        return claim.evidence(status, path, cited, cited and source.excerpt(cited))
-    excerpt = source.excerpt(match.lines, match.column)
+        return _Found(status, path, cited, cited and (source, cited, 0))
+    shown = source, match.lines, match.column
     if cited is None or (exists and match.stands_at(cited)):
-        return claim.evidence(EvidenceStatus.VERIFIED, path, cited or match.lines, excerpt)
-    return claim.evidence(EvidenceStatus.RELOCATED, path, match.lines, excerpt).but(claimed=claim.place(path))
+        return _Found(EvidenceStatus.VERIFIED, path, cited or match.lines, shown)
+    return _Found(EvidenceStatus.RELOCATED, path, match.lines, shown, claimed_path=path)
 
 
-def _rank(evidence: Evidence) -> int:
-    return _BEST_FIRST.index(evidence.status)
+def _rank(found: _Found) -> int:
+    return _BEST_FIRST.index(found.status)
+
+
+def _evidence(claim: Claim, found: _Found, *, with_excerpt: bool = False) -> Evidence:
+    line, end_line = found.lines or (None, None)
+    return Evidence(
+        path=_shortened(found.path, LONGEST_PATH),
+        line=line,
+        end_line=end_line,
+        status=found.status,
+        quote=_shortened(claim.quote.text, LONGEST_QUOTE),
+        claimed=_place(found.claimed_path, claim.lines) if found.claimed_path else None,
+        candidates=list(found.candidates),
+        side=found.side,
+        excerpt=Source.excerpt(*found.shown) if with_excerpt and found.shown else None,
+    )
+
+
+def _place(path: str, lines: Lines | None) -> Place:
+    line, end_line = lines or (None, None)
+    return Place(path=path, line=line, end_line=end_line)
 
 
 def _shortened(text: str, length: int) -> str:

@@ -2,7 +2,8 @@
 
 import heapq
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 
@@ -68,7 +69,7 @@ _SUFFIX = rf"""
 _PLACE = re.compile(
     rf"""
     (?=[\w./\\@~+%$<-]) (?<![A-Za-z0-9_](?!<))     # only where a word begins,
-    (?![a-z]++[ ][^0-9(\["]) (?:                   # and not a plain one: "the log on line 3"
+    (?![a-z]++[ ][^0-9(\["]) (?!\w++(?:[ ]=|\([^0-9])) (?:   # not a plain one, as in "the log on line 3", nor code
       (?P<url>[A-Za-z][A-Za-z+-]{{1,20}}://[^\s<>"'`)\]]*+)
     | File[ ]"(?P<traced>[^"\n]{{1,400}})",[ ]lines?[ ](?P<traced_lines>{_TIGHT})
     | {_LINE}[ ](?P<leading>{_LONG_LIST})[ ](?:of|in)[ ](?:the[ ])?(?:file[ ])?
@@ -128,10 +129,10 @@ def _inline(text: str) -> Iterator[Mention]:
             position = found.end("path")
 
 
-def after_break(path: str) -> str | None:
-    """How a mention of a path begins when a space or a bracket breaks it up: `docs` for `my docs/a.md`."""
-    last_break = None if _PLAIN_PATH.fullmatch(path) else _LAST_BREAK.search(path)
-    return last_break[1].partition("/")[0] if last_break else None
+def after_breaks(paths: Iterable[str]) -> set[str]:
+    """How mentions of these paths begin where a space or a bracket breaks one up: `docs` for `my docs/a.md`."""
+    last_breaks = map(_LAST_BREAK.search, filterfalse(_PLAIN_PATH.fullmatch, paths))
+    return {last_break[1].partition("/")[0] for last_break in last_breaks if last_break}
 
 
 def _suffix_lines(found: re.Match[str]) -> tuple[Lines, ...]:
@@ -142,6 +143,8 @@ def _suffix_lines(found: re.Match[str]) -> tuple[Lines, ...]:
 
 
 def _listed(spelled: str) -> tuple[Lines, ...]:
+    if spelled.isdecimal():
+        return (Lines(int(spelled)),)
     # In `12:5-20` the range is one of columns.
     return tuple(
         lines_between(int(first), int(last) if last and (last_column or not column) else None)

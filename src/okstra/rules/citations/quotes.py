@@ -2,21 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 _MOST_PIECES = 50
 _FENCES = ("```", "~~~")
-# Most quotes have none of what the patterns below take off.
-_DRESSED = re.compile(r"^[ \t]*+(?:[-+>→❱`~]|L?[0-9]|[\w./\\-]++:[0-9])|\.\.\.|[…⋮]", re.MULTILINE)
+_MARKED_LINE = re.compile(r"\n[ \t]*+(?:[-+>→❱`~]|L?[0-9]|[\w./\\-]++:[0-9])")
 _GUTTER = re.compile(r"[ \t]*+(?:[>→❱][ ]*+)?(?:[\w./\\-]++:(?=[0-9]))?L?([0-9]{1,7})(?:[ ]*+[:|│→\t]|[-.)]?[ ]|-|$)")
 _UNDERLINE = re.compile(r"[ \t]*+[|│](?:[ \t]*+[\^~_-].*)?\s*+")
 _DIFF_HEADER = re.compile(r"@@ |--- \S|\+\+\+ \S|diff --git |index [0-9a-f]+\.\.|\\ No newline")
 _ELIDED_LINE = re.compile(r"\s*+(?:(?:#|//|/\*|--|<!--)[ ]?(?:\.\.\.|…).*|[\[(]?(?:\.\.\.|…|⋮)[\])]?)\s*+")
 # Dots that spread a value, as in `f(...args)`, are code.
 _ELLIPSIS = re.compile(r"/\* ?(?:\.\.\.|…) ?\*/|\[(?:\.\.\.|…)\]|…|(?<![(\[{])(?<![,{] )\.{3,}|\.{3,}(?![\w.])")
-_WORD = re.compile(r"\w+")
+_AT_MOST_ONE_WORD = re.compile(r"\W*+(\w*+)\W*+")
 _KEYWORDS = frozenset(
     "begin break catch continue default done else end esac except finally pass raise return then try".split()  # noqa: SIM905
 )
@@ -56,11 +55,16 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def fold_lines(lines: Iterable[str]) -> Iterator[str]:
+    """As `fold` does to each, but a file's worth at a time."""
+    return map(" ".join, map(str.split, map(partial(unicodedata.normalize, "NFC"), lines)))
+
+
 def read_quote(text: str) -> Quote:
     if not text.strip():
         return Quote("", (), slight=True)
     literal = Wording((Piece(fold(text)),))
-    if not _DRESSED.search(text):
+    if not ("..." in text or "…" in text or "⋮" in text or _MARKED_LINE.search("\n" + text)):  # as most are
         slight = _is_slight(text)
         return Quote(text, () if slight else (literal,), slight)
     lines = _unfenced(text)
@@ -125,5 +129,5 @@ def _wording(lines: list[str]) -> Wording:
 
 def _is_slight(text: str) -> bool:
     """Punctuation, around at most one keyword or very short name."""
-    words = [word[0] for word in islice(_WORD.finditer(text), 2)]
-    return len(words) < 2 and all(word in _KEYWORDS or len(word.encode()) < 3 for word in words)
+    alone = _AT_MOST_ONE_WORD.fullmatch(text)
+    return alone is not None and (alone[1] in _KEYWORDS or len(alone[1].encode()) < 3)

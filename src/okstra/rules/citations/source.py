@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from okstra.model.evidence import Excerpt
 from okstra.rules.citations.places import Lines
-from okstra.rules.citations.quotes import Piece, Wording, fold
+from okstra.rules.citations.quotes import Piece, Wording, fold_lines
 from okstra.rules.text import printable
 
 CONTEXT_LINES = 2
@@ -68,7 +68,7 @@ class Source:
     @cached_property
     def _folded(self) -> tuple[str, list[int]]:
         """The text with its white space folded, and the offset in it at which each line starts."""
-        lines = [folded + " " if (folded := fold(line)) else "" for line in self._lines]
+        lines = [line and line + " " for line in fold_lines(self._lines)]
         return "".join(lines), [0, *accumulate(map(len, lines))]
 
     def _on_either_side(self, wording: Wording, cited: Lines) -> Iterator[Match]:

@@ -2,11 +2,11 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import filterfalse
 
 from okstra.model.evidence import Files
-from okstra.rules.citations.places import after_break
 from okstra.rules.citations.source import Source
 from okstra.rules.text import printable
 
@@ -24,15 +24,15 @@ class Tree:
         return self._sources[path]
 
     def exact(self, forms: Sequence[str]) -> str | None:
-        return next((form for form in forms if self.source(form)), None)
+        return next(filter(self.source, forms), None)
 
     def ending_in(self, forms: Sequence[str]) -> list[str]:
         """The files whose path ends so, in whole names, for the first form that has any."""
         return next((paths for form in forms if (paths := self._ending_in(_composed(form)))), [])
 
-    def after_breaks(self) -> set[str | None]:
-        paths = (path for paths in self._by_name.values() for path in paths)
-        return {after_break(form) for path in paths for form in {path, _composed(path)}}
+    def spellings(self) -> list[str]:
+        """Every path as it is stored, and as a model would write it where that differs."""
+        return [*self._paths, *map(_composed, filterfalse(str.isascii, self._paths))]
 
     def _ending_in(self, ending: str) -> list[str]:
         name = ending.rpartition("/")[2]
@@ -43,9 +43,13 @@ class Tree:
         return self._endings[name].get(ending, [])
 
     @cached_property
+    def _paths(self) -> Collection[str]:
+        return self._files.paths()
+
+    @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         by_name = defaultdict(list)
-        for path in self._files.paths():
+        for path in self._paths:
             by_name[_composed(path.rpartition("/")[2])].append(path)
         return by_name
 
