@@ -62,7 +62,7 @@ def test_an_orchestrator_goes_from_findings_to_a_validated_final_state(world):
     assert run("validate --state f --kind final") == "valid"
 
     world.write({"f": json.dumps(final | {"totalRounds": 2})})
-    assert run("validate --state f --kind final", code=1) == "totalRounds is 2, but the votes give 1."
+    assert run("validate --state f --kind final", code=1) == "totalRounds is 2 in the record, and 1 when rebuilt."
     restart = "seed --groups g --work-state w --final-state f --migration-dir old --restart-from-round0"
     assert run(restart) == "restart-round0"
     assert len(list((world.root / "old").iterdir())) == 2

@@ -1,6 +1,5 @@
 """The reducer, driven through files. Each step checks all that it reads before it writes anything."""
 
-import hashlib
 import json
 from enum import StrEnum
 from itertools import combinations
@@ -25,8 +24,8 @@ from okstra.model.errors import Damaged, Refused
 from okstra.model.evidence import Evidence, EvidenceStatus
 from okstra.model.findings import Source
 from okstra.rules import convergence
-from okstra.rules.convergence.replay import differences, round_zero
-from okstra.rules.convergence.results import repeated
+from okstra.rules.convergence.replay import replay_faults, round_zero
+from okstra.rules.text import digest, repeated
 from okstra.store.files import write_file, write_model
 from okstra.store.text import read_text
 
@@ -97,7 +96,7 @@ def finalize(work: Path, output: Path) -> Converged:
 def validate(state: Path, *, final: bool) -> list[str]:
     """What is wrong with a state; nothing if it is sound."""
     try:
-        return differences(_read(state, Converged) if final else _read(state, WorkState))
+        return replay_faults(_read(state, Converged) if final else _read(state, WorkState))
     except Damaged as damage:
         return [damage.problem]
 
@@ -150,8 +149,8 @@ def _damaged(path: Path, kind: type[Model], fault: str, fix: str) -> Damaged:
 
 def _read_state(path: Path, kind: type[State]) -> State:
     state = _read(path, kind, _RESTART)
-    for difference in differences(state):
-        raise _damaged(path, kind, difference, _RESTART)
+    for fault in replay_faults(state):
+        raise _damaged(path, kind, fault, _RESTART)
     return state
 
 
@@ -189,7 +188,7 @@ def _archive(paths: list[Path], folder: Path) -> None:
             content = path.read_bytes()
         except OSError as error:
             raise Refused(f"Cannot archive {path}: {error.strerror}.", "Move it away yourself.") from error
-        write_file(folder / f"{path.stem}-{hashlib.sha256(content).hexdigest()[:12]}{path.suffix}", content)
+        write_file(folder / f"{path.stem}-{digest(content)[:12]}{path.suffix}", content)
     for path in paths:
         path.unlink()
 

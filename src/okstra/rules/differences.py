@@ -17,7 +17,8 @@ def differences(stored: object, rebuilt: object, place: str = "") -> Iterator[st
             yield f"{place} has {len(stored)} entries in the record, and {len(rebuilt)} when rebuilt."
             return
         for index, (one, other) in enumerate(zip(stored, rebuilt, strict=True)):
-            yield from differences(one, other, f"{place}[{index}]")
+            name = one.get("findingId", index) if isinstance(one, dict) else index
+            yield from differences(one, other, f"{place}[{name}]")
     elif stored != rebuilt:
         yield f"{place} is {_shown(stored)} in the record, and {_shown(rebuilt)} when rebuilt."
 

@@ -1,11 +1,11 @@
 """What must hold of every record. A breach names the owner of the input that is wrong."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from okstra.model.calls import CallStatus
 from okstra.model.convergence import VoteVerdict
 from okstra.model.record import Record
+from okstra.rules.text import repeated
 
 
 def breaches(record: Record) -> Iterator[str]:
@@ -17,7 +17,7 @@ def breaches(record: Record) -> Iterator[str]:
                 yield f"{vote.worker} has a vote on {finding.finding_id} without a completed call."
         if finding.unverified and finding.standing.upheld:
             yield f"The reducer shows {finding.finding_id} as {finding.standing} although nobody verified it."
-    sources = Counter(ref for finding in verification.findings for ref in finding.source_items)
-    yield from (f"The reducer put {ref} in {times} findings." for ref, times in sources.items() if times > 1)
+    sources = (ref for finding in verification.findings for ref in finding.source_items)
+    yield from (f"The reducer put {ref} in several findings." for ref in repeated(sources))
     if sum(verification.final_classification_counts.model_dump().values()) != len(verification.findings):
         yield "The reducer's counts do not add up to the findings."

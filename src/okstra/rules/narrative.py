@@ -8,6 +8,7 @@ from typing import TypeVar
 from okstra.model.brief import BriefItem
 from okstra.model.narrative import Narrative, StateCheck, StateMatch
 from okstra.model.words import folded
+from okstra.rules.text import repeated
 
 K = TypeVar("K")
 
@@ -31,7 +32,7 @@ def unknown_ids(where: str, named: Iterable[str], known: Collection[str]) -> lis
 
 
 def repeated_ids(where: str, ids: Iterable[str]) -> list[str]:
-    return [f"{where} uses the id {name} more than once." for name, times in Counter(ids).items() if times > 1]
+    return [f"{where} uses the id {name} more than once." for name in repeated(ids)]
 
 
 def cycle_in(links: Mapping[K, Iterable[K]]) -> list[K] | None:

@@ -1,6 +1,7 @@
-"""Small things done to untrusted text."""
+"""Small things done to text and to lists."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -42,6 +43,10 @@ def digest(content: str | bytes) -> str:
     import hashlib  # it loads OpenSSL, which listings have no use for
 
     return hashlib.sha256(content.encode(errors="surrogatepass") if isinstance(content, str) else content).hexdigest()
+
+
+def repeated(values: Iterable[T]) -> list[T]:
+    return [value for value, count in Counter(values).items() if count > 1]
 
 
 def split_by_size(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> list[list[T]]:

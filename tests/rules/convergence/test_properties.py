@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from okstra.model.convergence import Converged, Group, RoundResults, WorkState
 from okstra.rules.convergence import apply_round, finalize, plan_round
-from okstra.rules.convergence.replay import differences
+from okstra.rules.convergence.replay import replay_faults
 from tests.support.convergence import FAILURES, VOTES, answered, criticised, group, played, seeded
 
 IDS = ["1", "2", "3", "4"]
@@ -48,8 +48,8 @@ def test_no_finding_is_lost_and_every_state_replays(start, script, gap_votes):
     final = finalize(state)
     assert [each.finding_id for each in final.findings + final.unsupported_gaps] == [*IDS, "gap"]
     assert sum(final.final_classification_counts.model_dump().values()) == len(final.findings)
-    assert differences(WorkState.model_validate_json(state.model_dump_json())) == []
-    assert differences(Converged.model_validate_json(final.model_dump_json())) == []
+    assert replay_faults(WorkState.model_validate_json(state.model_dump_json())) == []
+    assert replay_faults(Converged.model_validate_json(final.model_dump_json())) == []
 
 
 @given(states, rounds, rounds, st.sampled_from(WORKERS), st.sampled_from(FAILURES))

@@ -2,7 +2,7 @@ import pytest
 
 from okstra.model.convergence import Converged, Group, WorkState
 from okstra.rules.convergence import finalize
-from okstra.rules.convergence.replay import differences
+from okstra.rules.convergence.replay import replay_faults
 from tests.support.convergence import criticised, group, played, seeded
 
 SPLIT = {"b": {"1": "agree", "2": "agree"}, "c": {"1": "agree", "2": "burden"}}
@@ -26,10 +26,10 @@ def edited(state, where, value):
         (
             ("findings", 1, "classification"),
             "full-consensus",
-            'findings[2].classification is "full-consensus", but the votes give "contested".',
+            'findings[2].classification is "full-consensus" in the record, and "contested" when rebuilt.',
         ),
-        (("findings", 0, "unverified"), True, "findings[1].unverified is true, but the votes give false."),
-        (("findings", 0, "votes"), [], "findings[1].votes is a list of 0, but the votes give a list of 4."),
+        (("findings", 0, "unverified"), True, "findings[1].unverified is true in the record, and false"),
+        (("findings", 0, "votes"), [], "findings[1].votes has 0 entries in the record, and 4 when rebuilt."),
         (("finalClassificationCounts", "contested"), 0, "finalClassificationCounts.contested is 0"),
         (("finalState",), "converged", "finalState is"),
         (("round2SkippedReason",), "queue-empty", "round2SkippedReason is"),
@@ -39,14 +39,16 @@ def edited(state, where, value):
         (("findings", 0, "votes", 0, "worker"), "a", "cannot be replayed. a voted on 1, which is outside its batch."),
         (("findings", 0, "votes", 0, "round"), 9, "findings[1].votes[0].round is 9"),
         (("config", "effectiveMaxRounds"), 1, "cannot be replayed"),
-        (("unsupportedGaps", 0, "votes", 0, "verdict"), "agree", "unsupportedGaps is a list of 1"),
-        (("criticRound",), None, "unsupportedGaps is a list of 1"),
+        (("unsupportedGaps", 0, "votes", 0, "verdict"), "agree", "unsupportedGaps has 1"),
+        (("criticRound",), None, "unsupportedGaps has 1"),
     ],
 )
 def test_an_edited_final_state_differs_from_its_replay(where, value, difference):
-    assert difference in "\n".join(differences(Converged.model_validate(edited(finalize(STATE), where, value))))
+    assert difference in "\n".join(replay_faults(Converged.model_validate(edited(finalize(STATE), where, value))))
 
 
 def test_a_finding_taken_off_the_queue_by_hand_is_noticed():
     stored = WorkState.model_validate(edited(STATE, ("findings", 1, "classification"), "full-consensus"))
-    assert differences(stored) == ['findings[2].classification is "full-consensus", but the votes give null.']
+    assert replay_faults(stored) == [
+        'findings[2].classification is "full-consensus" in the record, and null when rebuilt.'
+    ]

@@ -29,7 +29,8 @@ from okstra.model.convergence import (
 )
 from okstra.model.errors import Refused
 from okstra.rules.convergence import tables
-from okstra.rules.convergence.results import batch_endings, repeated, votes_by_finding
+from okstra.rules.convergence.results import batch_endings, votes_by_finding
+from okstra.rules.text import repeated
 
 _CRITIC = "critic"
 

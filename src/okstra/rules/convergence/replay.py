@@ -1,8 +1,6 @@
 """Holding a stored state against what its own groups and votes lead to."""
 
-import json
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from okstra.model.convergence import (
     Converged,
@@ -15,6 +13,7 @@ from okstra.model.convergence import (
 )
 from okstra.model.errors import Refused
 from okstra.rules.convergence.reducer import apply_critic_gaps, apply_round, finalize, plan_round, seed
+from okstra.rules.differences import differences
 
 
 def round_zero(state: WorkState | Converged) -> WorkState:
@@ -23,13 +22,13 @@ def round_zero(state: WorkState | Converged) -> WorkState:
     return seed(Groups(task_key=state.task_key, config=state.config, workers=state.workers, groups=list(groups)))
 
 
-def differences(stored: WorkState | Converged) -> list[str]:
+def replay_faults(stored: WorkState | Converged) -> list[str]:
     """One line for each value that a replay does not give; none if the state is sound."""
     try:
         replayed = finalize(_replay(stored)) if isinstance(stored, Converged) else _replay(stored)
     except Refused as refusal:
         return [f"Its rounds cannot be replayed. {refusal.problem}"]
-    return list(_compare(stored.model_dump(mode="json"), replayed.model_dump(mode="json"), ""))
+    return list(differences(stored.model_dump(mode="json"), replayed.model_dump(mode="json")))
 
 
 def _replay(stored: WorkState | Converged) -> WorkState:
@@ -56,24 +55,3 @@ def _votes(findings: Sequence[VotedGroup], number: int) -> list[ReturnedVote]:
         for vote in finding.votes
         if vote.round == number
     ]
-
-
-def _compare(stored: Any, replayed: Any, where: str) -> Iterator[str]:
-    if stored == replayed:
-        return
-    if isinstance(stored, dict) and isinstance(replayed, dict):
-        for key in stored | replayed:
-            yield from _compare(stored.get(key), replayed.get(key), f"{where}.{key}" if where else key)
-    elif isinstance(stored, list) and isinstance(replayed, list) and len(stored) == len(replayed):
-        for index, (ours, theirs) in enumerate(zip(stored, replayed, strict=True)):
-            yield from _compare(ours, theirs, f"{where}[{_name(ours) or index}]")
-    else:
-        yield f"{where} is {_shown(stored)}, but the votes give {_shown(replayed)}."
-
-
-def _shown(value: Any) -> str:
-    return f"a list of {len(value)}" if isinstance(value, list) else json.dumps(value)
-
-
-def _name(entry: Any) -> str | None:
-    return entry.get("findingId") if isinstance(entry, dict) else None

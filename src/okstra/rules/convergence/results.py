@@ -1,21 +1,14 @@
 """Holding what came back from a round against what was asked."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
-from typing import TypeVar
+from collections import defaultdict
 
 from okstra.model.answers import Basis
 from okstra.model.calls import CallStatus
 from okstra.model.convergence import DispatchResult, Results, ReturnedVote, RoundPlan, RoundVote, VoteVerdict
 from okstra.model.errors import Refused
-
-H = TypeVar("H", bound=Hashable)
+from okstra.rules.text import repeated
 
 _MEND = "Correct the results, and apply them again."
-
-
-def repeated(values: Iterable[H]) -> list[H]:
-    return [value for value, count in Counter(values).items() if count > 1]
 
 
 def batch_endings(plan: RoundPlan, results: Results) -> list[DispatchResult]:

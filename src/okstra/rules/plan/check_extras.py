@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from okstra.model.plan import DECISIONS_FOLDER, GLOSSARY, PlanBody
-from okstra.rules.plan.check_stages import repeated
-from okstra.rules.text import printable
+from okstra.rules.text import printable, repeated
 
 _DECISION_PATH = re.compile(re.escape(DECISIONS_FOLDER) + r"\d{4}-[\w-]+\.md")
 _SCRIPT_PATH = re.compile(r"qa/\w[\w.-]{0,60}")

@@ -8,7 +8,7 @@ from okstra.model.narrative import Coverage, CoverageState
 from okstra.model.plan import DECISIONS_FOLDER, GLOSSARY, PlanDraft, Requirement, RequirementState, Stage
 from okstra.model.questions import Channel, Question
 from okstra.model.words import folded
-from okstra.rules.plan.check_stages import repeated
+from okstra.rules.text import repeated
 
 CONTRACTS = {"contract:decision-record-step": DECISIONS_FOLDER, "contract:glossary-step": GLOSSARY}
 

@@ -1,19 +1,11 @@
 """Defects of the stage map, of the stages, and of the files that they name."""
 
-from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
-from typing import TypeVar
 
 from okstra.model.plan import FileAction, PlannedFile, Stage
 from okstra.rules.plan.stages import cycle, in_order, stage_keys, upstream
-from okstra.rules.text import printable
-
-T = TypeVar("T", bound=Hashable)
-
-
-def repeated(values: Iterable[T]) -> list[T]:
-    return [value for value, count in Counter(values).items() if count > 1]
+from okstra.rules.text import printable, repeated
 
 
 def _leaves_the_tree(path: str) -> bool:

@@ -10,8 +10,9 @@ from okstra.model.questions import Question
 from okstra.model.words import folded
 from okstra.rules.plan.check_extras import extra_defects
 from okstra.rules.plan.check_requirements import requirement_defects
-from okstra.rules.plan.check_stages import file_defects, map_defects, repeated, stage_defects
+from okstra.rules.plan.check_stages import file_defects, map_defects, stage_defects
 from okstra.rules.plan.surfaces import design_defects
+from okstra.rules.text import repeated
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from okstra.model.plan import PlanBody, Readiness, Stage, Surface
 from okstra.model.plan_record import DesignPreparation, TouchedSurface
-from okstra.rules.plan.check_stages import repeated
+from okstra.rules.text import repeated
 
 
 def _path(names: str, endings: str = "") -> re.Pattern[str]:
