@@ -12,6 +12,7 @@ from okstra.agents.providers.base import Launch, Provider, Said
 class Parrot(Provider):
     program = "echo"
     default_vendor = "birds"
+    confines_reading = True
 
     def launch(self, request):
         return Launch([*self.command, '{"findings": [{"title": "Polly saw it"}]}'])

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from okstra.agents.providers import BUILT_IN, provider_names
 from okstra.agents.providers.base import Provider
+from okstra.agents.providers.probes import installed_version
 from okstra.agents.providers.readiness import Readiness
-from okstra.agents.providers.versions import installed_version
 from okstra.agents.roster import choose_roster
 from okstra.model.base import Model
 from okstra.model.errors import OkstraError, Refused

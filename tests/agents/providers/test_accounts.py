@@ -78,3 +78,9 @@ def test_the_account(inside, name, files, key, auth, billed, gets_key):
 )
 def test_opencode_counts_as_the_maker_of_its_model(inside, model, vendor):
     assert provider(inside, "opencode", {OPENCODE: '{"model": "ollama/qwen3:8b"}'}).vendor(model) == vendor
+
+
+def test_the_default_model_is_looked_for_where_the_providers_own_env_says(inside):
+    files = {"work/config.toml": KIMI_SETTINGS}
+    kimi = provider(inside, "kimi", files, env={"KIMI_CODE_HOME": str(inside.home / "work")})
+    assert [kimi.resolve(model, os.environ) for model in ("default", "k", "other")] == ["kimi-k3", "kimi-k3", "other"]

@@ -5,6 +5,7 @@ import pytest
 
 from okstra.agents.providers import BUILT_IN, all_keys, load_provider
 from okstra.agents.providers.base import Request
+from okstra.agents.roster import choose_roster
 from okstra.model.calls import Access
 from okstra.model.settings import McpServer, Settings
 
@@ -45,3 +46,10 @@ def test_neither_the_prompt_nor_a_secret_is_on_a_command_line(inside, name, acce
 
 def test_a_secret_that_one_provider_is_passed_counts_as_a_vendors_key():
     assert {"ACME_TOKEN", "LANG", "XAI_API_KEY"} & all_keys(SETTINGS) == {"ACME_TOKEN", "XAI_API_KEY"}
+
+
+@pytest.mark.parametrize("kind", ["acp", "command"])
+def test_the_users_word_that_an_agent_only_reads_does_not_confine_it_as_an_executor(inside, kind):
+    settings = Settings(providers={"own": {kind: ["cat"], "read_only": True}}, workers=["own"], executor="own")
+    roster = choose_roster(settings, executor=True)
+    assert (roster.analysers[0].confined, roster.executor.confined) == (True, False)

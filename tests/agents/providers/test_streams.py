@@ -42,3 +42,12 @@ def test_no_line_breaks_an_adapter_or_what_adds_its_events_up(line):
 def test_impossible_usage_is_unknown_and_the_answer_is_kept(tokens, cost):
     usage = f'"total_cost_usd": {cost}, "usage": {{"input_tokens": {tokens}, "output_tokens": 1}}'
     assert load_provider("claude", Settings()).read(f'{{"type": "result", "result": "ok", {usage}}}') == [Said("ok")]
+
+
+def test_what_gemini_said_before_an_error_is_no_answer_whatever_its_exit_code():
+    said = {"type": "message", "role": "assistant", "content": '{"findings": []}'}
+    provider, transcript = load_provider("gemini", Settings()), Transcript("/project")
+    for line in (said, {"type": "result", "status": "error", "error": {"message": "Too many turns"}}):
+        for event in provider.read(json.dumps(line)):
+            transcript.add(event)
+    assert transcript.answer.text() == ""

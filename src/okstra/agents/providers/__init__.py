@@ -5,8 +5,7 @@ from contextlib import suppress
 from functools import cache
 from pkgutil import resolve_name
 
-from okstra.agents.providers.base import Provider
-from okstra.agents.providers.probes import SECRET_NAME
+from okstra.agents.providers.base import SECRET_NAME, Provider
 from okstra.model.errors import Refused
 from okstra.model.settings import ProviderSettings, Settings
 

@@ -1,18 +1,13 @@
-"""Any agent that speaks the Agent Client Protocol, through a bridge that turns the dialogue into events."""
+"""Any agent that speaks the Agent Client Protocol, through a bridge that turns the dialogue into events.
+
+It is unconfined although the bridge refuses every change: agents make some without asking.
+"""
 
 import json
 import sys
 from collections.abc import Iterator
 
-from okstra.agents.providers.base import (
-    DEFAULT_MODEL,
-    Launch,
-    ProviderEvent,
-    Request,
-    Said,
-    Served,
-    ToolUse,
-)
+from okstra.agents.providers.base import DEFAULT_MODEL, Launch, ProviderEvent, Request, Said, Served, ToolUse
 from okstra.agents.providers.failures import failure, reported
 from okstra.agents.providers.streams import Event, JsonLines, spent
 from okstra.model.calls import Access, Cause
@@ -28,11 +23,6 @@ class Acp(JsonLines):
     def __init__(self, name: str, settings: ProviderSettings) -> None:
         require_extra("acp", f"The provider {name}")
         super().__init__(name, settings)
-
-    @property
-    def confined(self) -> bool:
-        """Refusing every permission is not enough: agents change files without asking."""
-        return self.settings.read_only
 
     def launch(self, request: Request) -> Launch:
         order = {

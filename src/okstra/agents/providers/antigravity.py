@@ -9,8 +9,9 @@ from collections.abc import Iterator, Mapping
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, Structured
 from okstra.agents.providers.failures import recognise, reported
 from okstra.agents.providers.makers import maker
-from okstra.agents.providers.probes import ask, table
+from okstra.agents.providers.probes import ask
 from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
+from okstra.agents.providers.user_files import table
 from okstra.model.calls import Access, Cause
 
 _HEADLESS = ("--input-format", "stream-json", "--output-format", "stream-json", "--disable-slash-commands", "--sandbox")
@@ -23,10 +24,6 @@ class Antigravity(JsonLines):
     install_hint = "Install it with Google's installer for the Antigravity CLI."
     sign_in_hint = "Run `agy` once and sign in."
     takes_schema = True
-
-    @property
-    def confined(self) -> bool:
-        return False
 
     def vendor(self, model: str) -> str:
         return self.settings.vendor or maker(model) or "google"

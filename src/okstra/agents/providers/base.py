@@ -1,5 +1,7 @@
 """What an adapter is: it turns a request into a command line, and the program's output into events."""
 
+import re
+import shlex
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -14,6 +16,7 @@ from okstra.model.settings import McpServer, ProviderSettings
 from okstra.store.files import write_file
 
 DEFAULT_MODEL = "default"
+SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +57,31 @@ class Request:
         """For programs that would run a leading `/word` themselves."""
         prompt = self.prompt
         return self.write("prompt.md", f"Task:\n{prompt}") if prompt.lstrip().startswith("/") else self.prompt_file
+
+    def private_home(self, settings_file: str, settings: str, *, real: Path, shared: Iterable[str]) -> Path:
+        """A settings folder for programs that have no flag to keep out the user's hooks and trusted projects.
+
+        It holds the settings given, and links to what is `shared` with the real folder, such as credentials.
+        """
+        home = self.write(settings_file, settings).parent
+        for name in shared:
+            if (real / name).exists():
+                (home / name).symlink_to((real / name).absolute())
+        return home
+
+    def mcp_launchers(self) -> dict[str, str]:
+        """A shell script for each server, by a name that every agent accepts.
+
+        So a server's secrets reach neither a command line nor the agent's own environment. It starts in the home
+        folder, where `npx` or `python -m` cannot pick up the repository's code.
+        """
+        scripts = {}
+        for name, server in self.mcp_servers.items():
+            plain = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
+            exports = [shlex.join(["export", f"{variable}={value}"]) for variable, value in server.env.items()]
+            lines = ["cd || exit", *exports, f"exec {shlex.join(server.command)}"]
+            scripts[plain] = str(self.write(f"mcp-{plain}.sh", "\n".join(lines)))
+        return scripts
 
 
 @dataclass(frozen=True)
@@ -143,8 +171,13 @@ class Provider(ABC):
     takes_schema: ClassVar[bool] = False
     """The program passes the schema to the model; otherwise it is appended to the prompt."""
     takes_effort: ClassVar[bool] = False
-    confines_edits: ClassVar[bool] = True
+    takes_mcp_servers: ClassVar[bool] = False
+    confines_reading: ClassVar[bool] = False
+    """The program's own limits keep a read-only call from writing."""
+    confines_edits: ClassVar[bool] = False
     """With write access, it can change its own folder only."""
+    loads_from_subfolders: ClassVar[tuple[str, ...]] = ()
+    """The names of files that it takes for instructions when it reads beside them, come what may."""
     reports_cost: ClassVar[bool] = False
     """Its usage carries a cost, so a cost cap needs no price list."""
     prompt_limit: ClassVar[int | None] = None
@@ -163,28 +196,41 @@ class Provider(ABC):
 
     @property
     def confined(self) -> bool:
-        """Whether the program's own limits keep a read-only call from writing."""
-        return True
+        """Whether a read-only call may share the worktree: by the program's own limits, or on the user's word."""
+        return self.confines_reading or self.settings.read_only
+
+    def with_own_env(self, environ: Mapping[str, str]) -> dict[str, str]:
+        return {**environ, **self.settings.env}
 
     def vendor(self, model: str) -> str:
         return self.settings.vendor or self.default_vendor or self.name
 
     def resolve(self, model: str, environ: Mapping[str, str]) -> str:
         """The model that `default` stands for here, where that can be learnt without a call; else `model`."""
-        return model
+        return str(self.usual_model(self.with_own_env(environ)) or model) if model == DEFAULT_MODEL else model
+
+    def usual_model(self, environ: Mapping[str, str]) -> str | None:
+        """The user's own choice in that program."""
+        return None
 
     def account(self, environ: Mapping[str, str]) -> Account:
-        environ = {**environ, **self.settings.env}
+        environ = self.with_own_env(environ)
         if not shutil.which(self.command[0], path=environ.get("PATH")):
             return Account(installed=False)
+        if login := self._login_billed(environ):
+            return Account(installed=True, signed_in=True, billed=login.billed, keys=login.keys)
+        return Account(installed=True)
+
+    def _login_billed(self, environ: Mapping[str, str]) -> Login | None:
+        """A subscription comes before a key in the environment, and that before a stored key, unless `auth` says."""
         login, auth = self.login(environ), self.settings.auth
         if login and (login.routed or (login.subscription and auth != "api-key")):
-            return Account(True, True, login.billed, login.keys)
-        if auth != "subscription" and (given := [key for key in self.keys if environ.get(key)]):
-            return Account(True, True, given[0], self.keys)
-        if login and not login.subscription and auth != "subscription":
-            return Account(True, True, login.billed, login.keys)
-        return Account(installed=True)
+            return login
+        if auth == "subscription":
+            return None
+        if key := next(filter(environ.get, self.keys), None):
+            return Login(key, keys=self.keys)
+        return None if login and login.subscription else login
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
         """How the installed program is signed in, apart from a key of its vendor in the environment."""

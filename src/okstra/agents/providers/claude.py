@@ -10,12 +10,11 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from okstra.agents.providers.base import Launch, Login, ProviderEvent, Request
-from okstra.agents.providers.homes import only
-from okstra.agents.providers.mcp_servers import launchers
+from okstra.agents.providers.base import SECRET_NAME, Launch, Login, ProviderEvent, Request
 from okstra.agents.providers.messages import message_events
-from okstra.agents.providers.probes import SECRET_NAME, ask, folder, parse_json, read_settings, table
+from okstra.agents.providers.probes import ask
 from okstra.agents.providers.streams import Event, JsonLines
+from okstra.agents.providers.user_files import folder, only, parse_json, read_settings, table
 from okstra.model.calls import Access
 
 _SUBSCRIPTION_TOKEN, _GATEWAY_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"
@@ -44,8 +43,11 @@ class Claude(JsonLines):
     tested_version = "2.1.358"
     install_hint = "Install it with `npm install -g @anthropic-ai/claude-code`."
     sign_in_hint = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
+    confines_reading = True
+    confines_edits = True
     takes_schema = True
     takes_effort = True
+    takes_mcp_servers = True
     reports_cost = True
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
@@ -70,7 +72,7 @@ class Claude(JsonLines):
         return "To implement a plan, its sandbox needs socat: install that." if missing else None
 
     def launch(self, request: Request) -> Launch:
-        servers = launchers(request)
+        servers = request.mcp_launchers()
         settings = request.write("settings.json", json.dumps(_settings(request)))
         argv = [*self.command, *self.settings.args, *_HEADLESS, *request.model_flag("--model")]
         argv += [*_permissions(request.access, servers), "--mcp-config", json.dumps(_mcp_config(servers))]

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request, Said, ToolUse
+from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, ToolUse
 from okstra.agents.providers.codex_home import skills, user_config
 from okstra.agents.providers.failures import failure, reported
-from okstra.agents.providers.mcp_servers import launchers
-from okstra.agents.providers.probes import ask, parse_json, table
+from okstra.agents.providers.probes import ask
 from okstra.agents.providers.streams import Event, JsonLines, spent
+from okstra.agents.providers.user_files import parse_json, table
 from okstra.model.calls import Access, Cause
 
 _SANDBOXES = {Access.READ: "read-only", Access.WRITE: "workspace-write", Access.WRITE_UNSANDBOXED: "danger-full-access"}
@@ -46,8 +46,11 @@ class Codex(JsonLines):
     tested_version = "0.177.3"
     install_hint = "Install it with `npm install -g @openai/codex`."
     sign_in_hint = "Run `codex login`, or set CODEX_API_KEY."
+    confines_reading = True
+    confines_edits = True
     takes_schema = True
     takes_effort = True
+    takes_mcp_servers = True
     prompt_limit = 1 << 20
     reads_outside = True
 
@@ -66,12 +69,9 @@ class Codex(JsonLines):
             return Login("ChatGPT subscription", subscription=True)
         return None if "Not logged in" in words else Login("the key stored by Codex" if "API key" in words else None)
 
-    def resolve(self, model: str, environ: Mapping[str, str]) -> str:
-        if model != DEFAULT_MODEL:
-            return model
-        environ = {**environ, **self.settings.env}
+    def usual_model(self, environ: Mapping[str, str]) -> str | None:
         chosen = user_config(environ, self.settings.args).get("model")
-        return str(chosen or _first_listed(tuple(self.command), tuple(environ.items())) or model)
+        return chosen or _first_listed(tuple(self.command), tuple(environ.items()))
 
     def launch(self, request: Request) -> Launch:
         argv = [*self.command, "exec", *self.settings.args, "--json", "-s", _SANDBOXES[request.access]]
@@ -132,7 +132,7 @@ class Codex(JsonLines):
 def _allowed_servers(request: Request, taken: Mapping[str, Any]) -> dict[str, Any]:
     """Tables merge, so a server must not share its name with one of the user's own."""
     usable = {"command": "/bin/sh", "required": True, "default_tools_approval_mode": "approve"}
-    scripts = launchers(request).items()
+    scripts = request.mcp_launchers().items()
     return {f"okstra_{name}" if name in taken else name: usable | {"args": [script]} for name, script in scripts}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from okstra.agents.providers.probes import folder, merged, read_settings, table
+from okstra.agents.providers.user_files import folder, merged, read_settings, table
 
 _SYSTEM = Path("/etc/codex")
 _SKILL_DEPTH = 7

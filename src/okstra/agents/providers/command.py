@@ -10,11 +10,6 @@ class Command(Provider):
     streams = False
     plain_text = True
     takes_schema = True
-    confines_edits = False
-
-    @property
-    def confined(self) -> bool:
-        return self.settings.read_only
 
     def launch(self, request: Request) -> Launch:
         env = {

@@ -9,20 +9,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from okstra.agents.providers.base import (
-    DEFAULT_MODEL,
-    Failure,
-    Launch,
-    Login,
-    ProviderEvent,
-    Request,
-    Said,
-    Served,
-)
+from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, Served
 from okstra.agents.providers.failures import recognise, reported
-from okstra.agents.providers.homes import only, private_home
-from okstra.agents.providers.probes import folder, merged, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
+from okstra.agents.providers.user_files import folder, merged, only, read_settings, table
 from okstra.model.calls import Access, Cause
 
 _READING = ["read_file", "list_directory", "glob", "grep_search"]
@@ -57,6 +47,8 @@ class Gemini(JsonLines):
     tested_version = "0.72.0"
     install_hint = "Install it with `npm install -g @google/gemini-cli`."
     sign_in_hint = "Set GEMINI_API_KEY, or run `gemini` once and sign in."
+    confines_reading = True
+    confines_edits = True
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
         method = table(_user_settings(environ), "security", "auth").get("selectedType")
@@ -68,15 +60,14 @@ class Gemini(JsonLines):
         stored = "GEMINI_API_KEY" in environ or (method and (_home(environ) / "gemini-credentials.json").exists())
         return Login("the key stored for Gemini CLI") if stored else None
 
-    def resolve(self, model: str, environ: Mapping[str, str]) -> str:
-        chosen = environ.get("GEMINI_MODEL") or table(_user_settings(environ), "model").get("name")
-        return str(chosen) if chosen and model == DEFAULT_MODEL else model
+    def usual_model(self, environ: Mapping[str, str]) -> str | None:
+        return environ.get("GEMINI_MODEL") or table(_user_settings(environ), "model").get("name")
 
     def launch(self, request: Request) -> Launch:
         tools = _READING if request.access is Access.READ else _WRITING
         policy = request.write("policy.toml", _POLICY.format(tools=json.dumps(tools)))
         settings = json.dumps(self._settings(request.environ))
-        private_home(request, ".gemini/settings.json", settings, real=_home(request.environ), shared=_CREDENTIALS)
+        request.private_home(".gemini/settings.json", settings, real=_home(request.environ), shared=_CREDENTIALS)
         argv = [*self.command, *self.settings.args, "-o", "stream-json", *request.model_flag("-m")]
         env = {name: value for name, value in _dotenv(request.environ).items() if name not in request.environ} | {
             "GEMINI_CLI_HOME": str(request.scratch),
@@ -102,8 +93,8 @@ class Gemini(JsonLines):
             case {"type": "tool_use", "tool_name": str(name), "parameters": dict(arguments)}:
                 yield tool_use(name, arguments)
             case {"type": "result", "status": status}:
-                if status != "success" and "error" not in event:  # any other error is explained by the exit code
-                    yield Failure(Cause.NO_RESULT, "the model's reply was empty")
+                if status != "success":  # its exit code tells errors apart best, but it may be 0
+                    yield Said("") if "error" in event else Failure(Cause.NO_RESULT, "the model's reply was empty")
                 yield from _usage(event["stats"])
 
     def explain(self, exit_code: int, stderr: str) -> Failure | None:

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request
+from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request
 from okstra.agents.providers.failures import reported
-from okstra.agents.providers.homes import as_toml, only, private_home
 from okstra.agents.providers.messages import message_events
-from okstra.agents.providers.probes import folder, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines
+from okstra.agents.providers.user_files import as_toml, folder, only, read_settings, table
 from okstra.model.calls import Access, Cause
 from okstra.rules.text import printable
 
@@ -41,6 +40,8 @@ class Grok(JsonLines):
     tested_version = "1.0.41"
     install_hint = "Install it with `npm install -g @xai-official/grok`."
     sign_in_hint = "Run `grok login`, or set XAI_API_KEY."
+    confines_reading = True
+    confines_edits = True
     takes_schema = True
     takes_effort = True
     _setbacks = 0
@@ -51,16 +52,15 @@ class Grok(JsonLines):
             return Login("Grok subscription", subscription=True)
         return Login("the key stored by Grok") if modes else None
 
-    def resolve(self, model: str, environ: Mapping[str, str]) -> str:
-        chosen = table(read_settings(_home(environ) / "config.toml"), "models").get("default")
-        return str(chosen) if chosen and model == DEFAULT_MODEL else model
+    def usual_model(self, environ: Mapping[str, str]) -> str | None:
+        return table(read_settings(_home(environ) / "config.toml"), "models").get("default")
 
     def launch(self, request: Request) -> Launch:
         real = _home(request.environ)
         settings = as_toml(only(read_settings(real / "config.toml"), *_SETTINGS_KEPT))
         shared = ("managed_config.toml", "requirements.toml", "bin")
         env = _SWITCHES | {
-            "GROK_HOME": str(private_home(request, "grok/config.toml", settings, real=real, shared=shared))
+            "GROK_HOME": str(request.private_home("grok/config.toml", settings, real=real, shared=shared))
         }
         if not any(map(request.environ.get, self.keys)):  # a stored session would beat the key that is to be billed
             env["GROK_AUTH_PATH"] = str(_credentials(request.environ))

@@ -9,11 +9,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request, Said
+from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said
 from okstra.agents.providers.failures import failure, recognise, reported
-from okstra.agents.providers.homes import as_toml, only, private_home
-from okstra.agents.providers.probes import folder, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, tool_use
+from okstra.agents.providers.user_files import as_toml, folder, only, read_settings, table
 from okstra.model.calls import Access, Cause
 
 _READING = ["Read", "Grep", "Glob"]
@@ -42,7 +41,7 @@ class Kimi(JsonLines):
     tested_version = "2.1.0"
     install_hint = "Install it with `npm install -g @moonshot-ai/kimi-code`; it needs Node 22."
     sign_in_hint = "Run `kimi login`, or set KIMI_MODEL_NAME and KIMI_MODEL_API_KEY."
-    confines_edits = False
+    confines_reading = True
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
         if environ.get("KIMI_MODEL_NAME") and environ.get("KIMI_MODEL_API_KEY"):  # these replace its settings
@@ -56,9 +55,12 @@ class Kimi(JsonLines):
         return Login(f"{name}, as set up in Kimi", routed=True, keys=(*self.keys, *named)) if server else None
 
     def resolve(self, model: str, environ: Mapping[str, str]) -> str:
-        settings = _user_settings(environ)
-        alias = model if model != DEFAULT_MODEL else environ.get("KIMI_MODEL_NAME") or settings.get("default_model")
-        return str(table(settings, "models", str(alias)).get("model") or alias or model)
+        """What it calls a model is an alias in its settings."""
+        alias = super().resolve(model, environ)
+        return str(table(_user_settings(self.with_own_env(environ)), "models", alias).get("model") or alias)
+
+    def usual_model(self, environ: Mapping[str, str]) -> str | None:
+        return environ.get("KIMI_MODEL_NAME") or _user_settings(environ).get("default_model")
 
     def launch(self, request: Request) -> Launch:
         tools = _READING if request.access is Access.READ else _READING + _WRITING
@@ -66,7 +68,7 @@ class Kimi(JsonLines):
         prompt = request.prompt.replace("${", "$${role_additional}{")
         definition = request.write("agent.md", _DEFINITION.format(tools=json.dumps(tools), prompt=prompt))
         settings = as_toml(only(_user_settings(request.environ), *_SETTINGS_KEPT))
-        home = private_home(request, "kimi/config.toml", settings, real=_home(request.environ), shared=_SHARED)
+        home = request.private_home("kimi/config.toml", settings, real=_home(request.environ), shared=_SHARED)
         argv = [*self.command, *self.settings.args, "--output-format", "stream-json", *request.model_flag("-m")]
         env = _SWITCHES | {"KIMI_CODE_HOME": str(home), _ATTEMPTS: request.environ.get(_ATTEMPTS, "4")}
         return Launch([*argv, "--agent-file", str(definition), "-p", "Do the task in your instructions."], env)

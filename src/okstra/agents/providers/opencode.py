@@ -12,8 +12,8 @@ from typing import Any
 from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request, Said
 from okstra.agents.providers.failures import failure, recognise, reported
 from okstra.agents.providers.makers import maker
-from okstra.agents.providers.probes import folder, merged, parse_json, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
+from okstra.agents.providers.user_files import folder, merged, parse_json, read_settings, table
 from okstra.model.calls import Access, Cause
 
 _AGENT = "okstra-worker"
@@ -35,15 +35,17 @@ class OpenCode(JsonLines):
     tested_version = "1.19.5"
     install_hint = "Install it with `npm install -g opencode-ai`."
     sign_in_hint = "Run `opencode auth login`, set up a local model, or name a vendor's key in its `pass_env`."
+    confines_reading = True
+    confines_edits = True
     takes_effort = True
+    loads_from_subfolders = ("AGENTS.md", "CONTEXT.md")
 
     def vendor(self, model: str) -> str:
         server, _, name = self.resolve(model, os.environ).partition("/")
         return self.settings.vendor or maker(name) or (server if name else self.name)
 
-    def resolve(self, model: str, environ: Mapping[str, str]) -> str:
-        chosen = _user_settings({**environ, **self.settings.env}).get("model")
-        return str(chosen) if chosen and model == DEFAULT_MODEL else model
+    def usual_model(self, environ: Mapping[str, str]) -> str | None:
+        return _user_settings(environ).get("model")
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
         settings = _user_settings(environ)
@@ -52,12 +54,8 @@ class OpenCode(JsonLines):
         implied = [] if usual in stored else [f"{usual.upper()}_API_KEY"]
         named = re.findall(r"\{env:(\w+)\}", json.dumps(table(settings, "provider")))
         keys = tuple(filter(environ.get, [*self.keys, *implied, *named, *self.settings.pass_env]))
-        servers = [*table(settings, "provider"), *stored, *keys]
-        return (
-            Login(f"{', '.join(dict.fromkeys(servers))}, as set up in OpenCode", routed=True, keys=keys)
-            if servers
-            else None
-        )
+        servers = ", ".join(dict.fromkeys([*table(settings, "provider"), *stored, *keys]))
+        return Login(f"{servers}, as set up in OpenCode", routed=True, keys=keys) if servers else None
 
     def launch(self, request: Request) -> Launch:
         rules = _READING if request.access is Access.READ else _READING | {"edit": "allow"}

@@ -1,16 +1,16 @@
-"""Finding things out about an agent without a model call: from its own commands, and from its settings files."""
+"""Asking an agent about itself, with no model call."""
 
-import json
 import re
+import shutil
 import subprocess
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+from okstra.agents.providers.base import SECRET_NAME, Provider
+from okstra.agents.providers.user_files import read_settings, table
+
 _SECONDS = 20
-_STRING = r'("(?:[^"\\]|\\.)*")'
+_FOLDERS_UP = 3
 
 
 def ask(argv: Sequence[str], environ: Mapping[str, str]) -> subprocess.CompletedProcess[str] | None:
@@ -24,36 +24,14 @@ def ask(argv: Sequence[str], environ: Mapping[str, str]) -> subprocess.Completed
         return None
 
 
-def folder(environ: Mapping[str, str], variable: str, under_home: str) -> Path:
-    """Where an agent keeps its files: as `variable` says, else in the home folder."""
-    return Path(environ.get(variable) or Path(environ.get("HOME") or Path.home(), under_home))
-
-
-def read_settings(path: Path) -> dict[str, Any]:
-    """Empty if the file is missing or broken: the agent itself will say what is wrong with it."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        return table(tomllib.loads(text)) if path.suffix == ".toml" else parse_json(text)
-    except (OSError, ValueError):
-        return {}
-
-
-def parse_json(text: str) -> dict[str, Any]:
-    """An object in the JSON of settings files, which may have comments and trailing commas; else empty."""
-    text = re.sub(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?\*/", r"\1", text)
-    try:
-        return table(json.loads(re.sub(rf"{_STRING}|,(?=\s*[]}}])", r"\1", text)))
-    except ValueError:
-        return {}
-
-
-def table(value: Any, *path: str) -> dict[str, Any]:
-    """The table at `path`, or an empty one."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def merged(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
-    inner = {key: merged(table(base, key), value) for key, value in layer.items() if isinstance(value, dict)}
-    return base | layer | inner
+def installed_version(provider: Provider, environ: Mapping[str, str]) -> str | None:
+    """From its npm package where it has one: some take seconds to start."""
+    environ = provider.with_own_env(environ)
+    program = Path(shutil.which(provider.command[0], path=environ.get("PATH")) or provider.command[0]).resolve()
+    for folder in program.parents[:_FOLDERS_UP]:
+        package = read_settings(folder / "package.json")
+        if provider.program in table(package, "bin"):
+            return str(package.get("version"))
+    reply = ask([*provider.command, "--version"], environ)
+    found = re.search(r"\d+\.\d+[\w.+-]*", reply.stdout) if reply else None
+    return found[0] if found else None
