@@ -3,10 +3,10 @@ import signal
 
 import pytest
 
-from tests.support.processes import eventually
+from tests.support.processes import eventually, is_alive
 from tests.support.scripted import FAILURE, finds
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 BATCH = ("batch", "briefs", "--quick", "--no-convergence", "--grouping", "local", "--task-type", "error-analysis")
 FOUND = finds("Weight is None")
@@ -25,6 +25,7 @@ def test_a_second_batch_pays_only_for_the_brief_that_was_edited(world, pair):
     world.write({"briefs/README.md": "Briefs go here.", "briefs/.draft.md": "Not yet.", "briefs/logo.png": b"\0"})
     shown = world.okstra(*BATCH, "briefs/east.md").stdout
     assert "[2/2] briefs/" in shown
+    assert shown.count("alpha  alpha:default") == 1
     assert "2 briefs: 2 completed. 4 calls made." in shown
     assert ["briefs/east.md", "completed", "1"] in [line.split() for line in shown.splitlines()]
 
@@ -108,7 +109,7 @@ def test_a_batch_that_was_stopped_goes_on_without_paying_twice(world, pair, stop
     pair.script("beta", analyse=[FOUND, FOUND | {"sleep": 120}, FOUND])
     write_briefs(world, "east", "north", "west")
     with world.start(*BATCH, "--jobs", 1, "--json") as batch:
-        eventually(lambda: len(pair.calls()) == 4)
+        eventually(lambda: len(pair.calls()) == 4, 120)
         batch.send_signal(stop)
         out, _ = batch.communicate()
     if stop == signal.SIGINT:
@@ -117,3 +118,15 @@ def test_a_batch_that_was_stopped_goes_on_without_paying_twice(world, pair, stop
 
     assert set(outcomes(world.json(*BATCH)).values()) == {"completed"}
     assert (len(pair.calls(worker="alpha")), len(pair.calls(worker="beta"))) == (3, 4)
+
+
+def test_cancel_stops_one_task_and_the_batch_goes_on(world, pair):
+    pair.script("beta", analyse=[FOUND | {"sleep": 120}, FOUND])
+    write_briefs(world, "east", "west")
+    with world.start(*BATCH, "--jobs", 1, "--json") as batch:
+        [call] = eventually(lambda: pair.calls(worker="beta"), 120)
+        world.okstra("cancel", "east")
+        assert not is_alive(call.pid)
+        out, _ = batch.communicate()
+    assert outcomes(json.loads(out)) == {"east": "interrupted", "west": "completed"}
+    assert not list(world.okstra_home.glob("tickets/*"))

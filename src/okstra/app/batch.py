@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from okstra.agents.capacity import Capacity
@@ -16,13 +17,15 @@ from okstra.app.session import Session
 from okstra.app.tasks import project_at
 from okstra.model.calls import Cause
 from okstra.model.errors import Failed, OkstraError, Paused, Refused
-from okstra.model.events import Notice
+from okstra.model.events import Event, Notice
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
 from okstra.rules.outcome import exit_code_of_all
 from okstra.store.settings import load_settings
+from okstra.store.tickets import ticket_for
 
 _HELD_BACK = "Held back by the cap."
+_LOOK_SECONDS = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +72,8 @@ class Batch:
         self._capacity = Capacity(layered.settings)
         self._owners: dict[str, Path] = {}
         self._rows: dict[Path, Row] = {}
+        self._said: set[str] = set()
+        self._speaker: Path | None = None
 
     async def run(self, on_row: Callable[[Row], None], *, wait: bool = False) -> BatchResult:
         with suppress(asyncio.CancelledError):  # what has ended so far is still worth a summary
@@ -100,7 +105,7 @@ class Batch:
         for brief in queue:
             self._rows[brief] = row = await self._settle(brief)
             on_row(row)
-            if row.outcome is RunOutcome.INTERRUPTED:
+            if (lane := asyncio.current_task()) and lane.cancelling():  # the run took the cancellation for itself
                 return
             await asyncio.sleep(0)  # a long stretch of skipped briefs must not deafen it to Ctrl-C
 
@@ -110,7 +115,7 @@ class Batch:
             self._claim(job, brief)
             if result := job.result():
                 return _row(brief, result, skipped=True)
-            return _row(brief, await self._carry_out(job))
+            return _row(brief, await self._carry_out(job, brief))
         except OkstraError as error:
             return _row(brief, refused(error))
         except Exception as error:  # the others are being paid for
@@ -121,10 +126,32 @@ class Batch:
             fix = "Rename one, or give it a `task-id` in its front matter."
             raise Refused(f"It would be the same task ({job.task.id}) as {owner}.", fix)
 
-    async def _carry_out(self, job: Job) -> RunResult:
+    async def _carry_out(self, job: Job, brief: Path) -> RunResult:
         if self._capacity.cap_met():
             return replace(refused(Paused(_HELD_BACK)), task_key=job.task.key)
-        return await job.carry_out(Session(capacity=self._capacity))
+        session = Session(watcher=partial(self._pass_on, brief), capacity=self._capacity)
+        with ticket_for(job.task) as asked_to_stop:
+            run = asyncio.create_task(job.carry_out(session))
+            watching = asyncio.create_task(_cancel_when(asked_to_stop, run))
+            try:
+                return await run
+            finally:
+                watching.cancel()
+
+    def _pass_on(self, brief: Path, event: Event) -> None:
+        """Runs say much the same, their roster and who is billed above all, so each thing is said once."""
+        if isinstance(event, Notice) and event.text not in self._said:
+            self._said.add(event.text)
+            if brief != self._speaker:
+                self._speaker = brief
+                self._session.watcher(Notice(text=f"{brief}:"))
+            self._session.watcher(Notice(text=f"  {event.text}"))
+
+
+async def _cancel_when(is_asked: Callable[[], bool], run: asyncio.Task[RunResult]) -> None:
+    while not is_asked():
+        await asyncio.sleep(_LOOK_SECONDS)
+    run.cancel()
 
 
 def _row(brief: Path, result: RunResult, *, skipped: bool = False) -> Row:

@@ -16,8 +16,10 @@ from okstra.rules.next_step import next_step
 from okstra.store.catalog import short_name
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.locks import holder
+from okstra.store.tickets import ask_to_stop
 
 _SECONDS_TO_END_IN_ORDER = 4
+_SECONDS_FOR_A_BATCH = 20
 
 
 async def detach(files: RunFiles, stage: int | None, *flags: str) -> RunResult:
@@ -60,14 +62,21 @@ def cancel(task: TaskFiles) -> None:
 
 
 def _stop_drivers(task: TaskFiles) -> None:
-    """Ask, insist if that does not help, and return once they have stopped."""
+    """Ask, insist if that does not help, and return once they have stopped. A batch goes on with its other tasks."""
+    batches = {pid for pid in _drivers(task) if ask_to_stop(task, pid)}
     for sign in (signal.SIGTERM, signal.SIGKILL):
-        for pid in _drivers(task):
+        for pid in _drivers(task) - batches:
             with suppress(ProcessLookupError):
                 os.kill(pid, sign)
-        give_up = time.monotonic() + _SECONDS_TO_END_IN_ORDER
-        while _drivers(task) and time.monotonic() < give_up:
-            time.sleep(0.02)
+        _wait_for_drivers(task, _SECONDS_FOR_A_BATCH if batches else _SECONDS_TO_END_IN_ORDER)
+    if stuck := _drivers(task) & batches:
+        raise Failed("The batch that drives it does not respond.", f"To stop the whole batch: kill {min(stuck)}")
+
+
+def _wait_for_drivers(task: TaskFiles, seconds: float) -> None:
+    give_up = time.monotonic() + seconds
+    while _drivers(task) and time.monotonic() < give_up:
+        time.sleep(0.02)
 
 
 def _drivers(task: TaskFiles) -> set[int]:
