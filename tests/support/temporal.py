@@ -1,6 +1,7 @@
 """Temporal's own development server on loopback, and machines that share only it and a git remote."""
 
 import asyncio
+import os
 import socket
 import subprocess
 from contextlib import ExitStack, suppress
@@ -12,19 +13,22 @@ from tests.support.scripted import Agents
 from tests.support.world import World, outside_program
 
 LOOPBACK = "127.0.0.1"
-_NAMESPACES = [f"team-{number}" for number in range(16)]
+_NAMESPACES = [f"team-{number}" for number in range(12)]
 
 
-def free_port():
-    with socket.create_server((LOOPBACK, 0)) as listener:
-        return listener.getsockname()[1]
+def _free_port():
+    """Below the range that the system hands out, so that nobody is given it while the server is down."""
+    for port in range(20_000 + os.getpid() % 10_000, 32_000):
+        with suppress(OSError), socket.create_server((LOOPBACK, port)):
+            return port
+    raise AssertionError("no port is free")
 
 
 class Server:
     def __init__(self, folder):
         self._folder = folder
         self._program = outside_program("temporal")
-        self.port = free_port()
+        self.port = _free_port()
         self.address = f"{LOOPBACK}:{self.port}"
         self.unused_namespaces = list(_NAMESPACES)
 

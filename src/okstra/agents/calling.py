@@ -129,6 +129,7 @@ class Calling(Generic[A]):
         return begun
 
     def _end(self, begun: Begun, reply: Reply) -> Verdict[A]:
+        self._guard.note_discarded(self._call, reply.changed)
         verdict = judge(reply, self._call)
         if reading := verdict.reading:
             write_results(self._sitting.files, self._call, reading.answer, reply)

@@ -39,6 +39,11 @@ class Guard:
                 self._blame([*left, *self._left, *self._inside], changes)
                 await asyncio.to_thread(self.worktree.restore)
 
+    def note_discarded(self, call: Call[Any], changes: Sequence[str]) -> None:
+        """What a worker changed in a clone of its own, here or on another machine."""
+        if changes:
+            self._on_violation(call, f"{call.worker.id} changed {_named(changes)} in its own clone. It was discarded.")
+
     def _blame(self, suspects: Sequence[Call[Any]], changes: Sequence[str]) -> None:
         """Nothing tells which of several workers in one folder wrote a file."""
         who = " or ".join(sorted({call.worker.id for call in suspects}))
@@ -60,10 +65,7 @@ class Guard:
         with ExitStack() as cleanup:
             copy = await asyncio.to_thread(cleanup.enter_context, self.worktree.private_copy())
             yield copy.path
-            if changes := await asyncio.to_thread(copy.changes):
-                self._on_violation(
-                    call, f"{call.worker.id} changed {_named(changes)} in its own clone. It was discarded."
-                )
+            self.note_discarded(call, await asyncio.to_thread(copy.changes))
             await asyncio.to_thread(cleanup.close)
 
 

@@ -49,7 +49,7 @@ async def ready_other_machines(project: Project, roster: Roster, snapshot: Snaps
     if not providers:
         return
     require_extra("temporal", "--runner temporal")
-    from okstra.agents.runners.temporal.lead import refuse_unserved
+    from okstra.agents.runners.temporal.server import refuse_unserved
 
     if snapshot.uncommitted or snapshot.base_commit is None:
         raise not_committed()

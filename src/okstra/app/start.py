@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from okstra import __version__
+from okstra.app.blind_spots import blind_spots
 from okstra.app.drive import carry_out, enter
 from okstra.app.intake import Admitted, RunRequest, admit
 from okstra.app.machines import ready_other_machines
@@ -20,7 +21,6 @@ from okstra.model.record import Caveat
 from okstra.model.result import RunResult
 from okstra.model.roster import Roster
 from okstra.phases import load_phase
-from okstra.rules.text import counted
 from okstra.store.layout import RunFiles
 from okstra.store.project import establish, is_established
 from okstra.store.runs import next_run, write_inputs
@@ -89,7 +89,7 @@ def preview_of(ready: Ready) -> Preview:
     phase, intake, roster = ready.admitted.phase, ready.admitted.intake, ready.admitted.roster
     briefing = phase.briefing(ready.inputs, intake.options, intake.settings)
     calls = most_calls(phase, briefing, roster)
-    lines = [*ready.admitted.notices, *announcement(roster, calls, intake.settings, _caveats(ready.snapshot))]
+    lines = [*ready.admitted.notices, *announcement(roster, calls, intake.settings, _caveats(ready))]
     return Preview(intake.task.key, phase.profile.name, roster, calls, lines, phase.first_prompt(briefing))
 
 
@@ -123,11 +123,11 @@ def _freeze(ready: Ready) -> RunFiles:
         roster=admitted.roster,
         snapshot=snapshot,
         digests=write_inputs(files, ready.inputs),
-        caveats=_caveats(snapshot),
+        caveats=_caveats(ready),
     )
     return enter(files, manifest)
 
 
-def _caveats(snapshot: Snapshot) -> list[Caveat]:
-    text = f"The workers do not see {counted(snapshot.unseen, 'changed file')}; --uncommitted would show them."
-    return [Caveat(kind="unseen-changes", text=text)] if snapshot.unseen else []
+def _caveats(ready: Ready) -> list[Caveat]:
+    intake = ready.admitted.intake
+    return blind_spots(intake.task.project, ready.snapshot, ready.admitted.roster, intake.settings)

@@ -12,8 +12,9 @@ from okstra.store.layout import Project, okstra_home
 from okstra.store.locks import locked
 from okstra.workspace.folders import inside
 from okstra.workspace.git import Git, GitFailed
+from okstra.workspace.objects import SUBMODULE
 from okstra.workspace.repository import find_repository
-from okstra.workspace.worktrees import read_only_worktree
+from okstra.workspace.worktrees import Worktree, read_only_worktree
 
 _one_push = threading.Lock()
 
@@ -43,6 +44,15 @@ def _pushed(root: Path, commit: str, remote: str) -> str:
     return repository.prefix
 
 
+def left_behind(root: Path, commit: str) -> list[str]:
+    """What the commit only points to, so that pushing it does not bring it along."""
+    git = Git(root)
+    folders = git.fields("ls-tree", "-r", "-d", "-z", commit)
+    lfs_rules = git.maybe("grep", "-l", "filter=lfs", commit, "--", ":(top,glob)**/.gitattributes")
+    pointers = {"submodules": any(row.startswith(SUBMODULE) for row in folders), "the content of LFS files": lfs_rules}
+    return [what for what, present in pointers.items() if present]
+
+
 def not_committed() -> Refused:
     return Refused("Uncommitted work cannot go to other machines.", "Commit it, or leave it out with --base-ref HEAD.")
 
@@ -61,15 +71,12 @@ class Depot:
             self._refuse_unreadable(remote)
 
     @contextmanager
-    def copy_of(self, commit: str, prefix: str) -> Iterator[Path]:
-        """The project's folder, in a copy that is one call's alone."""
+    def copy_of(self, commit: str) -> Iterator[Worktree]:
+        """The whole repository, in a copy that is one call's alone."""
         self._fetch(commit)
         task = self._project.task("calls", "copy")
         with read_only_worktree(task, Snapshot(commit=commit, base_commit=commit)) as copy:
-            folder = inside(copy.top, prefix) if prefix else copy.top
-            if not folder or folder.is_symlink() or not folder.is_dir():
-                raise Failed(f"Commit {commit[:12]} has no folder {prefix}.")
-            yield folder
+            yield copy
 
     def _turn(self) -> AbstractContextManager[None]:
         return locked(okstra_home() / "depot.lock")
@@ -90,3 +97,11 @@ class Depot:
                     return
         fix = "Give the worker and the lead the same --code-remote."
         raise Failed(f"Its machine could not fetch commit {commit[:12]}.", fix)
+
+
+def project_in(copy: Worktree, prefix: str) -> Path:
+    """`prefix` comes from another machine, so it must not lead out of the copy."""
+    folder = inside(copy.top, prefix) if prefix else copy.top
+    if not folder or folder.is_symlink() or not folder.is_dir():
+        raise Failed(f"Commit {copy.commit[:12]} has no folder {prefix}.")
+    return folder

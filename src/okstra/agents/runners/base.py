@@ -58,6 +58,8 @@ class Reply(Model):
     usage: Usage = Usage()
     actions: list[str] = []
     files_read: list[str] = []
+    changed: list[str] = []
+    """What it changed in a copy on another machine, where the lead cannot look."""
     command: str = ""
     exit_code: int | None = None
     stderr: str = ""

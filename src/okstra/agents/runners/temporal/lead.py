@@ -2,32 +2,36 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import TypeVar
 
-from temporalio.api.enums.v1 import PendingActivityState
-from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
-from temporalio.common import WorkflowIDReusePolicy
-from temporalio.exceptions import ActivityError, TimeoutError, WorkflowAlreadyStartedError
+from temporalio.api.enums.v1 import EventType, PendingActivityState
+from temporalio.client import Client, WorkflowHandle
 from temporalio.service import RPCError, RPCStatusCode
 
 from okstra.agents.reasons import INTERRUPTED, span
 from okstra.agents.runners.base import Assignment, Problem, Progress, Reply, Site
-from okstra.agents.runners.temporal.server import PATIENCE, connect, is_outage, is_served, queue_of, refusal, unserved
+from okstra.agents.runners.temporal.server import (
+    PATIENCE,
+    across_outages,
+    connect,
+    is_served,
+    queue_of,
+    refusal,
+    unserved,
+)
 from okstra.agents.runners.temporal.workflows import (
-    LONGEST_WAIT,
     CallWorkflow,
     Delivery,
     Order,
     Parcel,
     Ticket,
     pack,
+    start_once,
     unpack,
 )
 from okstra.model.calls import Cause
-from okstra.model.errors import Paused
 from okstra.model.settings import Settings
 from okstra.rules.text import one_line
 from okstra.store.files import write_file
@@ -35,11 +39,9 @@ from okstra.store.layout import RunFiles
 from okstra.store.runs import read_manifest
 from okstra.workspace.shipping import ship
 
-T = TypeVar("T")
-Handle = WorkflowHandle[CallWorkflow, Parcel]
+Handle = WorkflowHandle[CallWorkflow, None]
 
 _LOOK_SECONDS = 5
-_SECONDS_FOR_A_WORKER_TO_START = 3
 
 
 class TemporalRunner:
@@ -86,7 +88,7 @@ class TemporalRunner:
     async def _see_through(self, handle: Handle, wait: Callable[[], Awaitable[Reply]]) -> Reply | None:
         """None if the server has no such workflow. An error leaves the attempt open, for a resume to find again."""
         try:
-            return await _across_outages(wait, self._settings.takeover_timeout)
+            return await across_outages(wait, self._settings.takeover_timeout)
         except asyncio.CancelledError:
             with suppress(RPCError):
                 await _end(handle)
@@ -99,15 +101,7 @@ class TemporalRunner:
     async def _start(self, workflow_id: str, order: Order) -> None:
         client, queue = await self._connected(), queue_of(order.assignment.worker.provider)
         ticket = Ticket(await pack(client, order, f"{workflow_id}-order", queue), self._settings.takeover_timeout)
-        with suppress(WorkflowAlreadyStartedError):
-            await client.start_workflow(
-                CallWorkflow.run,
-                ticket,
-                id=workflow_id,
-                task_queue=queue,
-                id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-                execution_timeout=LONGEST_WAIT,
-            )
+        await start_once(client, CallWorkflow.run, ticket, workflow_id, queue)
 
     async def _follow(self, handle: Handle, assignment: Assignment, site: Site) -> Reply:
         client, patience = await self._connected(), self._settings.takeover_timeout
@@ -133,57 +127,30 @@ def _nobody_serves(provider: str) -> Problem:
     return Problem(cause=Cause.NOT_INSTALLED, detail=words.problem, fix=words.fix)
 
 
-async def refuse_unserved(providers: Collection[str]) -> None:
-    client, give_up = await connect(), time.monotonic() + _SECONDS_FOR_A_WORKER_TO_START
-    try:
-        for provider in providers:
-            while not await is_served(client, provider):
-                if time.monotonic() > give_up:
-                    raise unserved(provider)
-                await asyncio.sleep(0.2)
-    except RPCError as error:
-        raise refusal(error) from error
-
-
-async def _across_outages(work: Callable[[], Awaitable[T]], seconds: float) -> T:
-    """`work` is safe to repeat. If it kept going for longer than a request can hang, the server was back."""
-    lost_at = None
-    while True:
-        tried_at = time.monotonic()
-        try:
-            return await work()
-        except RPCError as error:
-            if not is_outage(error):
-                raise
-            if lost_at is None or time.monotonic() - tried_at > 2 * PATIENCE.total_seconds():
-                lost_at = time.monotonic()
-            if time.monotonic() - lost_at > seconds:
-                fix = "Run `okstra resume` once it is back."
-                raise Paused(f"The Temporal server has not answered for {span(seconds)}.", fix) from error
-            await asyncio.sleep(1)
-
-
 async def _delivery(client: Client, handle: Handle, takeover_seconds: float) -> Delivery:
-    try:
-        return await unpack(client, await handle.result(), Delivery)
-    except WorkflowFailureError as error:
-        return Delivery(reply=Reply(problem=_why_lost(error.cause, takeover_seconds)))
-
-
-def _why_lost(error: BaseException, takeover_seconds: float) -> Problem:
-    if not isinstance(error, ActivityError):
-        return INTERRUPTED
-    if isinstance(error.cause, TimeoutError):
-        return Problem(cause=Cause.CRASH, detail=f"Its machine gave no sign of life for {span(takeover_seconds)}.")
-    return Problem(cause=Cause.CRASH, detail=f"Its machine gave it up: {one_line(str(error.cause), 400)}")
+    """From the history. The workflow's own result needs a worker, and the last may have stopped on answering."""
+    async for event in handle.fetch_history_events(wait_new_event=True):
+        match event.event_type:
+            case EventType.EVENT_TYPE_ACTIVITY_TASK_COMPLETED:
+                payloads = event.activity_task_completed_event_attributes.result.payloads
+                [parcel] = await client.data_converter.decode(payloads, [Parcel])
+                return await unpack(client, parcel, Delivery)
+            case EventType.EVENT_TYPE_ACTIVITY_TASK_TIMED_OUT:
+                return Delivery.of_crash(f"Its machine gave no sign of life for {span(takeover_seconds)}.")
+            case EventType.EVENT_TYPE_ACTIVITY_TASK_FAILED:
+                why = event.activity_task_failed_event_attributes.failure.message
+                return Delivery.of_crash(f"Its machine gave it up: {one_line(why, 400)}")
+    return Delivery(reply=Reply(problem=INTERRUPTED))
 
 
 async def _progress(client: Client, handle: Handle) -> Progress | None:
     """None while no worker has the call."""
     for activity in (await handle.describe(rpc_timeout=PATIENCE)).raw_description.pending_activities:
         if activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED:
-            beats = await client.data_converter.decode(activity.heartbeat_details.payloads, [Progress])
-            return beats[0] if beats else Progress(silent=True)
+            if not (beat := list(activity.heartbeat_details.payloads)):
+                return Progress(silent=True)
+            progress: Progress = (await client.data_converter.decode(beat, [Progress]))[0]
+            return progress
     return None
 
 

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable, Collection
 from datetime import timedelta
 from functools import cache
+from typing import TypeVar
 
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
@@ -14,14 +16,26 @@ from temporalio.envconfig import ClientConfig
 from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
-from okstra.model.errors import Refused
+from okstra.agents.reasons import span
+from okstra.model.errors import Paused, Refused
 from okstra.rules.text import one_line
+
+T = TypeVar("T")
 
 LOG = logging.getLogger("temporalio")
 PATIENCE = timedelta(seconds=15)
 # A worker asks for work at least once a minute, and the server remembers it for five.
 _SILENT_WORKER_SECONDS = 90
-_PASSING = (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED, RPCStatusCode.UNKNOWN)
+_SECONDS_FOR_A_WORKER_TO_START = 3
+# How a server answers that is down, coming back or overloaded.
+_PASSING = (
+    RPCStatusCode.UNAVAILABLE,
+    RPCStatusCode.DEADLINE_EXCEEDED,
+    RPCStatusCode.CANCELLED,
+    RPCStatusCode.UNKNOWN,
+    RPCStatusCode.ABORTED,
+    RPCStatusCode.RESOURCE_EXHAUSTED,
+)
 
 
 async def connect() -> Client:
@@ -70,6 +84,18 @@ async def is_served(client: Client, provider: str) -> bool:
     return any(time.time() - poller.last_access_time.seconds < _SILENT_WORKER_SECONDS for poller in queue.pollers)
 
 
+async def refuse_unserved(providers: Collection[str]) -> None:
+    client, give_up = await connect(), time.monotonic() + _SECONDS_FOR_A_WORKER_TO_START
+    try:
+        for provider in providers:
+            while not await is_served(client, provider):
+                if time.monotonic() > give_up:
+                    raise unserved(provider)
+                await asyncio.sleep(0.2)
+    except RPCError as error:
+        raise refusal(error) from error
+
+
 def unserved(provider: str) -> Refused:
     return Refused(
         f"No worker serves {provider}.",
@@ -77,8 +103,22 @@ def unserved(provider: str) -> Refused:
     )
 
 
-def is_outage(error: RPCError) -> bool:
-    return error.status in _PASSING
+async def across_outages(work: Callable[[], Awaitable[T]], seconds: float) -> T:
+    """`work` is safe to repeat. If it kept going for longer than a request can hang, the server was back."""
+    lost_at = None
+    while True:
+        tried_at = time.monotonic()
+        try:
+            return await work()
+        except RPCError as error:
+            if error.status not in _PASSING:
+                raise
+            if lost_at is None or time.monotonic() - tried_at > 2 * PATIENCE.total_seconds():
+                lost_at = time.monotonic()
+            if time.monotonic() - lost_at > seconds:
+                fix = "Run `okstra resume` once it is back."
+                raise Paused(f"The Temporal server has not answered for {span(seconds)}.", fix) from error
+            await asyncio.sleep(1)
 
 
 def refusal(error: RPCError) -> Refused:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -10,12 +11,12 @@ from pathlib import Path
 
 from temporalio import activity
 from temporalio.client import Client
-from temporalio.service import RPCError
+from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import Worker
 
-from okstra.agents.runners.base import Assignment, Problem, Progress, Reply, Site
+from okstra.agents.runners.base import Assignment, Progress, Reply, Site
 from okstra.agents.runners.local import LocalRunner
-from okstra.agents.runners.temporal.server import LOG, PATIENCE, connect, is_outage, queue_of
+from okstra.agents.runners.temporal.server import LOG, PATIENCE, across_outages, connect, queue_of
 from okstra.agents.runners.temporal.workflows import (
     ACTIVITY,
     CallWorkflow,
@@ -26,14 +27,14 @@ from okstra.agents.runners.temporal.workflows import (
     pack,
     unpack,
 )
-from okstra.model.calls import Access, Cause
+from okstra.model.calls import Access
 from okstra.model.errors import OkstraError, Refused
 from okstra.model.events import EventSink, Notice
 from okstra.model.settings import Settings
 from okstra.rules.text import duration, one_line
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.lines import last_bytes
-from okstra.workspace.shipping import Depot
+from okstra.workspace.shipping import Depot, project_in
 
 _BEAT = timedelta(seconds=2)  # also how soon a cancelled call stops costing money
 _LOG_BYTES = 200_000
@@ -45,17 +46,17 @@ async def serve(jobs: Mapping[str, int], depot: Depot, settings: Settings, event
     LOG.addHandler(_Notices(events))
     async with asyncio.TaskGroup() as workers:
         for provider, most in jobs.items():
-            workers.create_task(_worker(_Desk(client, provider, depot, settings, events), most).run())
+            workers.create_task(_worker(_Attendant(client, provider, depot, settings, events), most).run())
         address = client.service_client.config.target_host
         events(Notice(text=f"Serving {', '.join(jobs)} for {address}. Ctrl-C stops it."))
 
 
-def _worker(desk: "_Desk", jobs: int) -> Worker:
+def _worker(attendant: "_Attendant", jobs: int) -> Worker:
     return Worker(
-        desk.client,
-        task_queue=queue_of(desk.provider),
+        attendant.client,
+        task_queue=queue_of(attendant.provider),
         workflows=[CallWorkflow, PartWorkflow],
-        activities=[desk.attempt],
+        activities=[attendant.attempt],
         max_concurrent_activities=jobs,
         max_heartbeat_throttle_interval=_BEAT,
         max_cached_workflows=0,  # a cached workflow would wait for this very machine, even when it is dead
@@ -87,7 +88,9 @@ class _Pulse:
 
 
 @dataclass(frozen=True)
-class _Desk:
+class _Attendant:
+    """Carries out the attempts of one provider's queue."""
+
     client: Client
     provider: str
     depot: Depot
@@ -95,22 +98,24 @@ class _Desk:
     events: EventSink
 
     @activity.defn(name=ACTIVITY)
-    async def attempt(self, parcel: Parcel) -> Parcel:
+    async def attempt(self, parcel: Parcel) -> None:
         pulse = _Pulse()
         beating = asyncio.create_task(pulse.beat())
         try:
-            order = await unpack(self.client, parcel, Order)
-            return await self._send(await self._deliver(order, pulse.hear))
+            order = await across_outages(lambda: unpack(self.client, parcel, Order), math.inf)
+            delivery = await self._deliver(order, pulse.hear)
+            await across_outages(lambda: self._send(delivery), math.inf)
         finally:
             beating.cancel()
+        activity.raise_complete_async()
 
     async def _deliver(self, order: Order, hear: Callable[[Progress], None]) -> Delivery:
         name = one_line(f"{order.assignment.name} at {order.commit[:12]}", 100)
         self.events(Notice(text=f"{name}: begun"))
         try:
             delivery = await self._carry_out(order, hear)
-        except OkstraError as error:  # another machine may do better
-            delivery = Delivery(reply=Reply(problem=Problem(cause=Cause.CRASH, detail=error.problem, fix=error.fix)))
+        except OkstraError as error:
+            delivery = Delivery.of_crash(error.problem, error.fix)
         reply = delivery.reply
         ending = reply.problem.detail if reply.problem else f"answered in {duration(reply.duration_ms)}"
         self.events(Notice(text=f"{name}: {ending}"))
@@ -120,8 +125,10 @@ class _Desk:
         assignment = self._allowed(order.assignment)
         with ExitStack() as cleanup:
             log = cleanup.enter_context(scratch_folder()) / "call.log"
-            folder = await asyncio.to_thread(cleanup.enter_context, self.depot.copy_of(order.commit, order.prefix))
+            copy = await asyncio.to_thread(cleanup.enter_context, self.depot.copy_of(order.commit))
+            folder = project_in(copy, order.prefix)
             reply = await LocalRunner(self.settings).run(assignment, Site(folder, log, hear))
+            reply = reply.but(changed=await asyncio.to_thread(copy.changes))
             return Delivery(reply=_from_the_root(reply, folder), log=last_bytes(log, _LOG_BYTES))
 
     def _allowed(self, assignment: Assignment) -> Assignment:
@@ -130,17 +137,16 @@ class _Desk:
             raise Refused(f"This worker takes only read-only calls of {self.provider} from that queue.")
         return assignment.but(network=assignment.network and self.settings.allow_network)
 
-    async def _send(self, delivery: Delivery) -> Parcel:
-        """The answer is paid for, so it is held for as long as the server is away."""
-        name = f"{activity.info().workflow_id}-reply"
-        while True:
-            try:
-                await self.client.service_client.check_health(timeout=PATIENCE)
-                return await pack(self.client, delivery, name, queue_of(self.provider))
-            except RPCError as error:
-                if not is_outage(error):
-                    raise
-                await asyncio.sleep(1)
+    async def _send(self, delivery: Delivery) -> None:
+        """A result that was merely returned would be dropped after a few tries, and this one is paid for."""
+        call = activity.info()
+        parcel = await pack(self.client, delivery, f"{call.workflow_id}-reply", queue_of(self.provider))
+        try:
+            handle = self.client.get_async_activity_handle(task_token=call.task_token)
+            await handle.complete(parcel, rpc_timeout=PATIENCE)
+        except RPCError as error:
+            if error.status is not RPCStatusCode.NOT_FOUND:  # an earlier try got through, or the call was withdrawn
+                raise
 
 
 def _from_the_root(reply: Reply, folder: Path) -> Reply:

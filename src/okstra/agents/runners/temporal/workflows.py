@@ -1,9 +1,10 @@
 """What travels between the lead and a worker, and the two workflows that carry it."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 from pydantic import Field
 from temporalio import workflow
@@ -11,13 +12,15 @@ from temporalio.client import Client
 from temporalio.common import RetryPolicy, WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from okstra.agents.runners.base import Assignment, Reply
+from okstra.agents.runners.base import Assignment, Problem, Reply
 from okstra.model.base import Model
+from okstra.model.calls import Cause
 
 M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 
 ACTIVITY = "okstra-attempt"
-LONGEST_WAIT = timedelta(days=7)
+_LONGEST_WAIT = timedelta(days=7)
 _PART_BYTES = 500_000  # the server warns at 512 KiB, and refuses 2 MiB
 
 
@@ -32,6 +35,11 @@ class Delivery(Model):
     reply: Reply
     log: str = ""
     """The end of the raw output."""
+
+    @classmethod
+    def of_crash(cls, detail: str, fix: str = "") -> Self:
+        """The call's retry goes to any machine, and another may do better."""
+        return cls(reply=Reply(problem=Problem(cause=Cause.CRASH, detail=detail, fix=fix)))
 
 
 @dataclass(frozen=True)
@@ -51,17 +59,15 @@ class Ticket:
 @workflow.defn(name="okstra-call", sandboxed=False)
 class CallWorkflow:
     @workflow.run
-    async def run(self, ticket: Ticket) -> Parcel:
+    async def run(self, ticket: Ticket) -> None:
         """Temporal retries nothing: every attempt is paid for, so the lead journals and counts each one."""
-        delivery: Parcel = await workflow.execute_activity(
+        await workflow.execute_activity(
             ACTIVITY,
             ticket.order,
-            result_type=Parcel,
-            start_to_close_timeout=LONGEST_WAIT,  # the worker keeps the call's own deadline
+            start_to_close_timeout=_LONGEST_WAIT,  # the worker keeps the call's own deadline
             heartbeat_timeout=timedelta(seconds=ticket.takeover_seconds),
             retry_policy=RetryPolicy(maximum_attempts=1),
         )
-        return delivery
 
 
 @workflow.defn(name="okstra-part", sandboxed=False)
@@ -73,21 +79,28 @@ class PartWorkflow:
         return None
 
 
+async def start_once(
+    client: Client, run: Callable[[Any, T], Awaitable[object]], given: T, workflow_id: str, queue: str
+) -> None:
+    """A workflow that has had this id, even one that has ended, is the one that was meant."""
+    with suppress(WorkflowAlreadyStartedError):
+        await client.start_workflow(
+            run,
+            given,
+            id=workflow_id,
+            task_queue=queue,
+            id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+            execution_timeout=_LONGEST_WAIT,
+        )
+
+
 async def pack(client: Client, record: Model, name: str, queue: str) -> Parcel:
     data = record.model_dump_json().encode()
     if len(data) <= _PART_BYTES:
         return Parcel(data.decode(), [])
     parts = {f"{name}-{at // _PART_BYTES}": data[at : at + _PART_BYTES] for at in range(0, len(data), _PART_BYTES)}
     for part_id, part in parts.items():
-        with suppress(WorkflowAlreadyStartedError):
-            await client.start_workflow(
-                PartWorkflow.run,
-                part,
-                id=part_id,
-                task_queue=queue,
-                id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-                execution_timeout=LONGEST_WAIT,
-            )
+        await start_once(client, PartWorkflow.run, part, part_id, queue)
     return Parcel("", list(parts))
 
 
