@@ -74,6 +74,7 @@ def test_the_feature_demo_ends_on_a_branch_whose_tests_pass(world):
 
     assert record["finalVerdict"]["verdictToken"] == "kept-local"
     assert "the agents are scripted" in record["caveats"][0]["text"]
+    assert {run["result"] for run in world.json("run-audit", cwd=project)["runs"]} == {"passed"}
     stages = [
         json.loads(path.read_bytes())["implementation"]
         for path in sorted(project.rglob("*-implementation-0*.data.json"))

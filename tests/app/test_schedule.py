@@ -12,7 +12,7 @@ from tests.support.planning import drafts, plan_it
 from tests.support.plans import draft
 from tests.support.records import record
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 
 def brief(name, group="billing", **front):

@@ -8,7 +8,7 @@ import pytest
 from tests.support.processes import eventually
 from tests.support.scripted import CRASH, FAILURE, finding, finds, record_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 KOREAN = {"translate": "번역 {}"}
 

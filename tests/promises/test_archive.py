@@ -21,6 +21,7 @@ def test_a_project_that_any_version_left_opens_and_goes_on(inside, archive):
         assert printed("status", task)["outcome"] == {"finished": "completed"}.get(task, task)
     assert "Weight is None" in as_the_command("report", "finished", "--format", "md").stdout
     assert "Mended by hand." in as_the_command("task-show", "finished").stdout
+    assert "Approved plan 1, with option A." in as_the_command("task-show", "t").stdout
     as_the_command("plan-validate", PLAN)
 
     as_the_command("answer", "waiting", "C-001", "Nothing at all.")

@@ -108,6 +108,13 @@ def test_only_the_answers_given_are_saved(opened):
         assert page.get_by_text("okstra answer --file ~/Downloads/okstra-answers-gift-card.json").is_visible()
 
 
+def test_a_question_that_takes_several_picks_saves_them_all(opened):
+    with opened(record(clarification_items=[question(several=True)])) as page:
+        for box in page.get_by_role("checkbox").all():
+            box.check()
+        assert saved(page, "Save answers").answers == [Reply(id="C-001", option="exempt, standard")]
+
+
 def test_an_approval_needs_its_option_and_names_the_plan(opened):
     with opened(ASKING, [b.ApprovalForm("abc", [("a", "Guard it"), ("b", "Model it")])]) as page:
         assert not page.evaluate("document.querySelector('form[data-plan]').checkValidity()")

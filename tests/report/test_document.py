@@ -3,9 +3,8 @@ import pytest
 from okstra.model import blocks as b
 from okstra.model.findings import Standing
 from okstra.report.html import render_html
-from okstra.rules.text import duration
 from tests.report.reading import read_html
-from tests.support.records import call, cited, finding, full_deliverable, full_record, question, record, vote
+from tests.support.records import START, call, cited, finding, full_deliverable, full_record, question, record, vote
 
 
 def test_the_verdict_comes_first_and_the_audit_last(read):
@@ -149,13 +148,6 @@ def test_the_timeline_leaves_out_the_days_a_run_rested(read):
     assert "pauses left out: 45 s" in read(record(execution_status=calls)).text
 
 
-@pytest.mark.parametrize(
-    ("ms", "words"), [(40, "0.0 s"), (9_960, "10 s"), (59_700, "1 min 0 s"), (3_720_000, "1 h 2 min")]
-)
-def test_durations_carry_over(ms, words):
-    assert duration(ms) == words
-
-
 def test_a_ticket_without_findings_stands_out(read):
     assert "SHOP-41 F-001 none none SHOP-52 none none none" in read(full_record()).text
 
@@ -183,6 +175,13 @@ def test_forms_name_the_command_to_type(read):
     text = read(record(clarification_items=[question()]), [b.ApprovalForm("abc")]).text
     assert "okstra answer shop:billing:gift-card C-001 TEXT" in text
     assert "okstra approve shop:billing:gift-card" in text
+
+
+def test_an_answer_shows_every_pick_and_that_it_was_relayed(read):
+    answer = {"text": "1, 2", "option": "exempt", "more_options": ["standard"], "disposition": "select"}
+    asked = question(several=True, state="answered", answer=answer | {"via": "relayed", "at": START})
+    text = read(record(clarification_items=[asked])).text.replace(":", "")
+    assert "Chosen Never tax them · Tax them at the standard rate Given through an agent" in text
 
 
 def test_what_is_empty_is_left_out(read):

@@ -93,3 +93,28 @@ def test_a_run_closes_only_the_answers_that_it_used_and_the_doubts_that_were_its
     closed = closed_by_run(ledger, "phase", 1, taken_in={"used", "rejected"}, raised={"raised"})
 
     assert [(each.id, each.state) for each in closed] == [("used", "resolved"), ("dropped", "obsolete")]
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"text": "3 and 1"}, "Do c; Do a"),
+        ({"option": "c, a"}, "Do c; Do a"),
+        ({"option": "c,a,a", "text": "Soon"}, "Do c; Do a. Soon"),
+    ],
+)
+def test_every_pick_is_kept_where_a_question_takes_several(given, words):
+    several = ASKED.but(several=True, options=[Option(id=name, label=f"Do {name}") for name in "abc"])
+
+    assert answer_in_words(reply(several, **given)) == words
+
+
+def test_what_acts_outside_this_machine_cannot_be_relayed():
+    asked = ASKED.but(options=[Option(id="push", label="Push", in_person=True), Option(id="no", label="Neither")])
+
+    with pytest.raises(Refused, match="A relayed answer cannot pick “Push”"):
+        reply(asked, Channel.RELAYED, text="1")
+    assert (reply(asked, text="1").answer.option, reply(asked, Channel.RELAYED, text="2").answer.option) == (
+        "push",
+        "no",
+    )

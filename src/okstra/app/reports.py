@@ -1,29 +1,48 @@
 """The views of a record."""
 
 from pathlib import Path
+from typing import NamedTuple
 
+from okstra.app.tasks import find_task, listing_of
 from okstra.lead.finalize import close
 from okstra.lead.views import html_of, markdown_of, view_path
-from okstra.model.errors import Refused
+from okstra.model.errors import Damaged, Refused
 from okstra.phases import load_phase
 from okstra.report.sarif import render_sarif
-from okstra.store.catalog import read_catalog, short_name
-from okstra.store.files import write_file
+from okstra.store.catalog import Catalog, Listing, read_catalog, short_name
+from okstra.store.files import write_output
 from okstra.store.layout import Project, RunFiles, TaskFiles
 from okstra.store.runs import read_record
-from okstra.store.tasks import published_runs, read_task
+from okstra.store.tasks import read_task
 from okstra.workspace.provenance import refuse_tracked_run
 
 
-def latest_report(project: Project, task: TaskFiles | None) -> RunFiles:
-    """Of that task, or of the task last run that has one."""
-    tasks = [task] if task else [listing.task for listing in read_catalog(project).tasks]
-    for candidate in tasks:
-        for files in published_runs(candidate):
-            return files
-    if task:
-        raise Refused(f"{short_name(task)} has no report yet.", f"`okstra status {short_name(task)}` shows why.")
+class LatestReport(NamedTuple):
+    record: Path
+    warning: str | None
+    """Set when a later run has no report, so that this one cannot pass for its result."""
+
+
+def latest_report(project: Project, name: str | None) -> LatestReport:
+    """Of the task with that name, or of the task or review last run that has one."""
+    catalog = Catalog([listing_of(find_task(project, name))], []) if name else read_catalog(project)
+    for listing in catalog.tasks:
+        for run in reversed(read_task(listing.task).runs):
+            if run.published:
+                return LatestReport(listing.task.run(run.task_type, run.seq).record, _if_outdated(catalog.tasks[0]))
+    if catalog.unreadable:
+        raise Damaged(catalog.unreadable[0].problem)
+    if name:
+        raise Refused(f"{name} has no report yet.", f"`okstra status {name}` shows why.")
     raise Refused(f"There is no report in {project.root} yet.", 'Make one with: okstra run "what goes wrong"')
+
+
+def _if_outdated(last_run: Listing) -> str | None:
+    latest = last_run.latest
+    if latest is None or latest.published:
+        return None
+    which = f"{short_name(last_run.task)}, {latest.task_type} {latest.seq}"
+    return f"This is the report of an earlier run. The latest ({which}: {latest.outcome}) has none."
 
 
 def render(record_path: Path, view: str) -> str:
@@ -32,7 +51,7 @@ def render(record_path: Path, view: str) -> str:
         return record_path.read_text(encoding="utf-8")
     if view == "sarif":
         return render_sarif(record)
-    return _VIEWS[view](record_path, record, load_phase(record.header.task_type))
+    return (html_of if view == "html" else markdown_of)(record_path, record, load_phase(record.header.task_type))
 
 
 def page_with_forms(record_path: Path, post_to: str) -> str:
@@ -43,10 +62,10 @@ def page_with_forms(record_path: Path, post_to: str) -> str:
 
 def save(content: str, record_path: Path, view: str, output: Path | None) -> Path:
     """At `output`, or else beside the record."""
-    path = (output or view_path(record_path, f".{view}")).resolve()
-    if path == record_path.resolve() or path.is_dir():
+    path = (output or view_path(record_path, f".{view}")).absolute()
+    if path.resolve() == record_path.resolve() or path.is_dir():
         raise Refused(f"The view cannot be written over {path}.", "Name another file with --output.")
-    write_file(path, content, sync=False)
+    write_output(path, content)
     return path
 
 
@@ -59,6 +78,3 @@ def finalize_again(task: TaskFiles) -> RunFiles:
             close(files, load_phase(entry.task_type), read_record(files.record))
             return files
     raise Refused(f"{short_name(task)} has no record to finalize.", f"Go on with: okstra resume {short_name(task)}")
-
-
-_VIEWS = {"html": html_of, "md": markdown_of}

@@ -1,26 +1,28 @@
 """What the commands that look back share: their scope, their JSON, and naming what they had to skip."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from okstra.cli import options
-from okstra.cli.output import complain, say_json
+from okstra.cli.output import complain, say, say_json
 
 if TYPE_CHECKING:
     from okstra.app.stats.survey import Survey
+    from okstra.store.catalog import Unreadable
 
-F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
 
+NONE_READ = "No task could be read, so there is nothing to show."
 
-def scope(function: F) -> F:
-    group = click.option("--task-group", "group", metavar="GROUP", help="Only this group; `reviews` for the reviews.")
-    for decorate in (options.project_root, options.as_json, group, options.task):
-        function = decorate(function)
-    return function
+scope = options.all_of(
+    options.task,
+    click.option("--task-group", "group", metavar="GROUP", help="Only this group; `reviews` for the reviews."),
+    options.as_json,
+    options.project_root,
+)
 
 
 def look_back(
@@ -37,22 +39,27 @@ def look_back(
 
     surveyed = survey(project_at(project_root), task, group)
     report = make(surveyed)
-    name_skipped(surveyed)
-    if as_json:
-        say_report(report, surveyed)
-    else:
-        show(report)
+    tell(report, show, surveyed.unreadable, as_json=as_json, any_read=bool(surveyed.runs))
     return report
 
 
-def name_skipped(surveyed: "Survey") -> None:
-    for each in surveyed.unreadable:
+def tell(
+    report: R, show: Callable[[R], None], skipped: Sequence["Unreadable"], *, as_json: bool, any_read: bool
+) -> None:
+    """Where only damaged tasks were found, an empty report would read as if all were well."""
+    name_skipped(skipped)
+    if as_json:
+        unreadable = [{"taskKey": each.task.key, "problem": each.problem} for each in skipped]
+        say_json(_plain(report) | {"unreadable": unreadable})
+    elif skipped and not any_read:
+        say(NONE_READ)
+    else:
+        show(report)
+
+
+def name_skipped(skipped: Sequence["Unreadable"]) -> None:
+    for each in skipped:
         complain(f"Skipped {each.task.key}: {each.problem}")
-
-
-def say_report(report: object, surveyed: "Survey") -> None:
-    unreadable = [{"taskKey": each.task.key, "problem": each.problem} for each in surveyed.unreadable]
-    say_json(_plain(report) | {"unreadable": unreadable})
 
 
 def _plain(value: Any) -> Any:

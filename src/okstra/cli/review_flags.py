@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from okstra.cli.run_flags import all_of
+from okstra.cli.options import all_of
 
 if TYPE_CHECKING:
     from okstra.app.review.target import Wanted

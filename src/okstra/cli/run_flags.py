@@ -1,20 +1,10 @@
 """The flags of the commands that start or continue a run."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def all_of(*options: Callable[[F], F]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
+from okstra.cli.options import F, all_of
 
 
 def _switch(*names: str, help: str, value: bool = True) -> Callable[[F], F]:

@@ -196,6 +196,8 @@ class Field:
     command: Command
     """How to give the same reply at a terminal."""
     words_label: str = ""
+    several: bool = False
+    """More than one of the choices may be picked."""
 
 
 @dataclass(frozen=True)

@@ -55,10 +55,12 @@ class Option(Model):
     """What choosing it would change."""
     disposition: Disposition = Disposition.ANSWER
     recommended: bool = False
+    in_person: bool = False
+    """It acts outside this machine, so an agent cannot relay it."""
 
 
 class Reply(Model):
-    """An answer as it is given: an option's id, free words, or both."""
+    """An answer as it is given: an option's id (or `a, b` where several may be picked), free words, or both."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -72,6 +74,8 @@ class UserAnswer(Model):
     text: str
     """The user's raw words."""
     option: str | None = None
+    more_options: list[str] = []
+    """The other picks, where the question takes several."""
     disposition: Disposition
     via: Channel
     at: datetime

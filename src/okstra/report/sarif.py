@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from okstra.model.answers import Severity
-from okstra.model.evidence import Evidence, EvidenceStatus
+from okstra.model.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
 from okstra.model.findings import Finding, Standing
 from okstra.model.record import Record
 from okstra.model.words import RunOutcome
@@ -16,11 +16,14 @@ Json = dict[str, Any]
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {Severity.CRITICAL: "error", Severity.HIGH: "error", Severity.MEDIUM: "warning"}
+# Code scanning rejects a result with no place, so one that has none is put here.
+_THE_ROOT = {"physicalLocation": {"artifactLocation": {"uri": "."}, "region": {"startLine": 1}}}
 
 
 def render_sarif(record: Record) -> str:
     """Refuted findings are left out: a scanner would show them as open alerts."""
-    findings = [each for each in record.cross_verification.findings if each.standing is not Standing.REFUTED]
+    checked = record.cross_verification
+    findings = [each for each in checked.in_view if each.standing is not Standing.REFUTED]
     rules = {_identity(finding): _rule(finding) for finding in findings}
     notes = [{"level": "error" if c.is_failure else "warning", "message": _message(c.text)} for c in record.caveats]
     run = {
@@ -29,7 +32,7 @@ def render_sarif(record: Record) -> str:
         "invocations": [
             {"executionSuccessful": record.outcome is RunOutcome.COMPLETED, "toolExecutionNotifications": notes}
         ],
-        "results": list(map(_result, findings)),
+        "results": [_result(finding, checked.self_checked) for finding in findings],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
@@ -54,16 +57,14 @@ def _rule(finding: Finding) -> Json:
     }
 
 
-def _result(finding: Finding) -> Json:
+def _result(finding: Finding, self_checked: bool) -> Json:
     places = [_location(each) for each in finding.evidence if _is_in_the_code(each)]
-    identity = _identity(finding)
+    identity, standing = _identity(finding), finding.standing.shown_as(self_checked)
     result = {
         "ruleId": identity,
         "level": _level(finding),
-        "message": _message(f"{finding.title} ({finding.standing}, {finding.severity})\n\n{finding.detail}".strip()),
-        # Code scanning rejects a result with no place, so one that has none is put at the root.
-        "locations": places[:1]
-        or [{"physicalLocation": {"artifactLocation": {"uri": "."}, "region": {"startLine": 1}}}],
+        "message": _message(f"{finding.title} ({standing}, {finding.severity})\n\n{finding.detail}".strip()),
+        "locations": places[:1] or [_THE_ROOT],
         "relatedLocations": [{"id": number, **place} for number, place in enumerate(places[1:], 1)],
         "partialFingerprints": {"primaryLocationLineHash": f"{digest(identity)[:16]}:1", "okstra/v1": identity},
         "properties": {"findingId": finding.finding_id, "severity": finding.severity, "standing": finding.standing},
@@ -74,9 +75,8 @@ def _result(finding: Finding) -> Json:
 
 
 def _is_in_the_code(evidence: Evidence) -> bool:
-    return evidence.status not in (EvidenceStatus.MISSING, EvidenceStatus.EXTERNAL) and not evidence.path.startswith(
-        "<"
-    )
+    exists = evidence.status not in (EvidenceStatus.MISSING, EvidenceStatus.EXTERNAL)
+    return exists and evidence.path not in (BRIEF, REPRO_OUTPUT)
 
 
 def _location(evidence: Evidence) -> Json:

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from okstra.model.blocks import Inline, Span, Tone, Verbatim
-from okstra.model.calls import Usage
+from okstra.model.blocks import Span, Tone, Verbatim
 from okstra.model.findings import Standing
-from okstra.rules.text import dollars
 
-AT_LEAST, UNKNOWN = "at least", "unknown"
 STANDING_TONES: dict[Standing, Tone] = {
     Standing.CONFIRMED: "good",
     Standing.MOSTLY_CONFIRMED: "good",
@@ -29,9 +26,8 @@ _MEANINGS = {
 def standing_words(standing: Standing, self_checked: bool) -> tuple[str, str]:
     """Its name and its meaning."""
     name = standing.shown_as(self_checked)
-    return name, _MEANINGS[
-        standing
-    ] if name == standing else f"Would be {standing}, but all agents are from one vendor."
+    meaning = _MEANINGS[standing] if name == standing else f"Would be {standing}, but all agents are from one vendor."
+    return name, meaning
 
 
 def unslugged(token: str) -> str:
@@ -48,16 +44,3 @@ def dotted(parts: Iterable[Sequence[Span]]) -> list[Span]:
     for part in parts:
         line += [Verbatim("·"), *part] if line else part
     return line
-
-
-def cost(whole: Usage, known: Usage) -> Inline:
-    """`known` sums the calls that reported a figure, for when not all did."""
-    if whole.cost_usd is not None:
-        return Verbatim(dollars(whole.cost_usd))
-    return [AT_LEAST, Verbatim(dollars(known.cost_usd))] if known.cost_usd else UNKNOWN
-
-
-def tokens(whole: Usage, known: Usage) -> Inline:
-    if whole.total_tokens is not None:
-        return Verbatim(f"{whole.total_tokens:,}")
-    return [AT_LEAST, Verbatim(f"{known.total_tokens:,}")] if known.total_tokens else UNKNOWN

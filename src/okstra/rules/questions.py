@@ -69,8 +69,16 @@ def answered(question: Question, reply: Reply, via: Channel, at: datetime) -> Qu
     option = _option_meant(question, reply)
     disposition = reply.disposition or (option.disposition if option else Disposition.ANSWER)
     _check_allowed(question, disposition, option, via)
-    words = reply.text if reply.text.strip() or option is None else option.label
-    answer = UserAnswer(text=words, option=option.id if option else None, disposition=disposition, via=via, at=at)
+    listed = _options_listed(question, reply.text if reply.option is None else reply.option)
+    more = [each for each in question.options if each in listed and each != option]
+    answer = UserAnswer(
+        text=reply.text if reply.text.strip() or option is None else _labels([option, *more]),
+        option=option.id if option else None,
+        more_options=[each.id for each in more],
+        disposition=disposition,
+        via=via,
+        at=at,
+    )
     return question.but(state=QuestionState.ANSWERED, answer=answer)
 
 
@@ -79,18 +87,21 @@ def chosen_option(question: Question) -> Option | None:
 
 
 def chosen_options(question: Question) -> list[Option]:
-    listed = _options_listed(question, question.answer.text) if question.answer else []
-    return [option for option in question.options if option in listed or option == chosen_option(question)]
+    picks = [question.answer.option, *question.answer.more_options] if question.answer else []
+    return [option for pick in picks for option in question.options if option.id == pick]
+
+
+def remark_of(question: Question) -> str:
+    """The user's own words, unless they only name what was picked."""
+    words, chosen = question.answer.text if question.answer else "", chosen_options(question)
+    listed = _options_listed(question, words)
+    only_names = all(each in chosen for each in listed) if listed else _option_named(question, words) in chosen
+    return "" if only_names or words == _labels(chosen) else words
 
 
 def answer_in_words(question: Question) -> str:
-    """The chosen option and whatever the user added to it."""
-    option, words = chosen_option(question), question.answer.text if question.answer else ""
-    if option is None:
-        return words
-    if _options_listed(question, words):
-        return "; ".join(each.label for each in chosen_options(question))
-    return option.label if _option_named(question, words) == option else f"{option.label}. {words}"
+    """The chosen options and whatever the user added to them."""
+    return ". ".join(filter(None, [_labels(chosen_options(question)), remark_of(question)]))
 
 
 def closed_by_run(
@@ -128,6 +139,10 @@ def _options_listed(question: Question, words: str) -> list[Option]:
     return options if len(options) == len(listed) else []
 
 
+def _labels(options: Sequence[Option]) -> str:
+    return "; ".join(option.label for option in options)
+
+
 def _names(option: Option, words: str) -> bool:
     return bool(folded(words)) and folded(words) in (folded(option.id), folded(option.label))
 
@@ -139,6 +154,8 @@ def _check_allowed(question: Question, disposition: Disposition, option: Option 
         raise _pick_one(question, f"`select` needs one of the options of {question.id}.")
     if via is Channel.RELAYED and Disposition.ACCEPT_RISK in (disposition, option and option.disposition):
         raise Refused("A relayed answer cannot accept a risk.", "The user must give it with `okstra answer`.")
+    if via is Channel.RELAYED and option and option.in_person:
+        raise Refused(f"A relayed answer cannot pick “{option.label}”.", "The user must give it with `okstra answer`.")
 
 
 def _pick_one(question: Question, problem: str) -> Refused:

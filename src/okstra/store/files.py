@@ -31,6 +31,14 @@ def write_file(path: Path, content: str | bytes, *, sync: bool = True) -> None:
         raise cannot_write(path, error) from error
 
 
+def write_output(path: Path, content: str) -> None:
+    """A file that the user named. A device or a pipe, such as /dev/stdout, is written to and not replaced."""
+    if path.is_char_device() or path.is_fifo():
+        path.write_bytes(content.encode(errors="replace"))
+    else:
+        write_file(path.resolve(), content, sync=False)
+
+
 def open_to_write(path: Path, mode: str) -> IO[bytes]:
     """Its folder is made if need be."""
     try:

@@ -10,13 +10,13 @@ from tests.support.planning import FIRST_STEP, MENDING, drafts, judges, objectio
 from tests.support.plans import draft, taking_in
 from tests.support.scripted import CART, CRASH, FAILURE, THE_SUM, finding, finds, record_of, writes
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 
 def results(world, *args, code=0, **options):
-    audit = world.json("run-audit", *args, code=None, **options)
+    audit = world.json("run-audit", *args, code=code, **options)
     assert [fault["text"] for run in audit["runs"] for fault in run["faults"]] == []
-    assert {"passed": 0, "unchecked": 5}[audit["result"]] == code
+    assert audit["result"] == {0: "passed", 5: "unchecked"}[code]
     return [run["result"] for run in audit["runs"]]
 
 
@@ -109,12 +109,6 @@ def test_a_plan_that_was_rewritten_asked_about_approved_and_revised(world, pair)
     world.okstra("revise", "t", "Make it shorter.")
 
     assert results(world) == ["passed", "passed"]
-
-
-def test_the_whole_feature_demo(world):
-    world.okstra("demo", "feature", "--dir", world.folder / "demo")
-
-    assert set(results(world, cwd=world.folder / "demo/project")) == {"passed"}
 
 
 def test_what_cannot_be_rebuilt_is_neither_passed_nor_failed(world, pair):

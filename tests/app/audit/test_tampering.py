@@ -8,6 +8,7 @@ import pytest
 from okstra.app.audit import audit
 from okstra.app.stats.survey import survey
 from okstra.app.tasks import project_at
+from tests.promises.archive import CURRENT, unpack
 from tests.support.planning import FIRST_STEP, MENDING, drafts, judges, objection, plan_it
 from tests.support.scripted import CART, Agents, finds
 from tests.support.world import World
@@ -38,8 +39,9 @@ def task(honest, inside):
     return inside.root / ".okstra/tasks/general/t"
 
 
-def faults():
-    return [f"{fault.check}: {fault.text}" for run in audit(survey(project_at(None))).runs for fault in run.faults]
+def faults(task=None):
+    runs = audit(survey(project_at(None), task)).runs
+    return [f"{fault.check}: {fault.text}" for run in runs for fault in run.faults]
 
 
 def replacing(old, new):
@@ -123,10 +125,21 @@ def test_saving_the_record_anew_or_deleting_raw_output_is_no_fault(task):
     assert faults() == []
 
 
-def test_a_missing_record_or_a_damaged_task_fails_the_command(task, inside):
+def test_a_missing_record_or_a_damaged_task_fails_the_command(task, inside, quickly):
     next(task.rglob(RECORD)).unlink()
     assert "Cannot read" in inside.okstra("run-audit", "t", code=1).stdout
 
     (task / "task-manifest.json").write_text("{")
 
     assert "Skipped shop:general:t" in inside.okstra("run-audit", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda _: "", replacing('"approved"', '"withdrawn"'), replacing('"at":"2', '"at":"3')]
+)
+def test_code_that_was_written_without_an_approval_in_force_is_found(inside, edit):
+    unpack(CURRENT, inside)
+    ledger = inside.root / ".okstra/tasks/general/t/approvals.jsonl"
+    ledger.write_text(edit(ledger.read_text()))
+
+    assert "approval: Its plan was not approved when it began." in faults("t")

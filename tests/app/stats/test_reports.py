@@ -8,7 +8,7 @@ from tests.support.files import everything_in
 from tests.support.processes import eventually
 from tests.support.scripted import CART, CRASH, FAILURE, REFUTE, finding, finds, record_of, votes
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 REPORTS = ("stats", "token-usage", "time-report", "log-report", "error-report", "scorecard")
 KEY = "a-key-of-no-known-shape"
@@ -39,7 +39,9 @@ def test_every_call_counts_once_whatever_became_of_its_run(world, pair):
         assert world.json("token-usage", *scope)["grand"]["calls"] == calls
     assert "no task “nothing”" in world.okstra("stats", "nothing", code=2).stderr
     logs = list(world.root.glob(".okstra/**/logs/*"))
-    assert world.json("log-report")["grand"] == {"files": len(logs), "bytes": sum(log.stat().st_size for log in logs)}
+    size = {"files": len(logs), "bytes": sum(log.stat().st_size for log in logs)}
+    assert world.json("log-report")["grand"] == stats["logs"] == size
+    assert [path for path, (_, content) in before.items() if content and bytes(world.root) in content] == []
     for report in REPORTS:
         lines = [line for line in world.okstra(report).stdout.splitlines() if ".okstra/" not in line]
         assert max(map(len, lines)) < 80
@@ -64,6 +66,7 @@ def test_the_scorecard_reads_a_real_record_and_shows_a_partly_known_cost_as_a_lo
     result = world.json("run", FAILURE)
     record = record_of(result)
     record["executionStatus"][1]["usage"] |= {"costUsd": 1.5, "totalTokens": 1200}
+    del record["crossVerification"]["disputedGaps"]  # the schema does not require it
     world.write({result["record"]: json.dumps(record)})
 
     card = world.json("scorecard")
@@ -95,6 +98,10 @@ def test_a_damaged_task_is_named_and_skipped(world, pair):
     assert list(usage["byTask"]) == ["shop:general:sound"]
     assert [each["taskKey"] for each in usage["unreadable"]] == [f"shop:general:{name}" for name in damage]
     assert done.stderr.count("Skipped") == len(damage)
+
+    shutil.rmtree(group / "sound")
+    for command in (["stats"], ["token-usage"], ["scorecard"], ["error-report", "cut"], ["error-zip", "cut"]):
+        assert world.okstra(*command).stdout == "No task could be read, so there is nothing to show.\n"
 
 
 def test_a_project_with_no_runs_is_left_untouched(world):

@@ -2,10 +2,7 @@
 
 import asyncio
 import shlex
-import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from okstra.agents.environment import withheld_keys, worker_environment
@@ -17,9 +14,9 @@ from okstra.agents.redaction import Redactor
 from okstra.agents.runners.base import Assignment, Progress, Reply, Site
 from okstra.agents.runners.transcript import Transcript
 from okstra.model.settings import Settings
-from okstra.rules.text import digest, one_line, printable
+from okstra.rules.text import one_line, printable
 from okstra.store.files import cannot_write
-from okstra.store.layout import okstra_home
+from okstra.store.scratch import discard_scratch, scratch_of, using_scratch
 from okstra.workspace.lines import last_bytes
 from okstra.workspace.process import Exit, Limits, StopProcess, recover_process, run_process
 
@@ -45,7 +42,7 @@ class LocalRunner:
             return Reply(problem=too_long(len(prompt), provider))
         inherited = await self._environment(provider, site.workdir)
         listener = _Listener(provider, assignment, site)
-        with _scratch_folder(site) as folder:
+        with using_scratch(site.log) as folder:
             request = self._request(assignment, site, folder, inherited)
             _write_inputs(request, assignment, prompt, provider)
             launch = provider.launch(request)
@@ -69,7 +66,7 @@ class LocalRunner:
         provider = load_provider(assignment.worker.provider, self._settings)
         listener = _Listener(provider, assignment, site)
         ended = await recover_process(_receipt(site), site.log, listener.hear)
-        shutil.rmtree(_scratch_path(site), ignore_errors=True)
+        discard_scratch(scratch_of(site.log))
         if ended is None:
             return Reply(problem=INTERRUPTED, reached_worker=False)
         return self._reply(listener, ended, provider.command)
@@ -182,21 +179,6 @@ def _write_inputs(request: Request, assignment: Assignment, prompt: str, provide
             path.write_bytes(text.encode(errors="replace"))
     except OSError as error:
         raise cannot_write(request.scratch.parent, error) from error
-
-
-@contextmanager
-def _scratch_folder(site: Site) -> Iterator[Path]:
-    folder = _scratch_path(site)
-    shutil.rmtree(folder, ignore_errors=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _scratch_path(site: Site) -> Path:
-    """Away from the project, where other workers' answers lie; named so that `recover` can clear what a crash left."""
-    return okstra_home() / "scratch" / digest(bytes(site.log))[:16]
 
 
 def _stderr(site: Site) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from okstra import __version__
-from okstra.app.audit.plans import unsound_approvals
+from okstra.app.audit.plans import missing_approval, unsound_approvals
 from okstra.app.audit.rebuild import CodeGone, rebuild
 from okstra.app.audit.recorded import faults_in
 from okstra.app.stats.survey import Survey
@@ -49,7 +49,7 @@ def _audited(task: TaskFiles) -> Iterator[AuditedRun]:
     approvals = unsound_approvals(task)
     for entry in entries:
         files = task.run(entry.task_type, entry.seq)
-        faults, reason = _examine(files, entry) if entry.published or files.record.exists() else ([], None)
+        faults, reason = _examine(files, entry)
         yield _verdict(files, [*faults, *approvals.pop(files, [])], reason)
     yield from (_verdict(files, faults, None) for files, faults in approvals.items())
 
@@ -64,6 +64,9 @@ def _examine(files: RunFiles, entry: RunEntry) -> tuple[list[Fault], str | None]
     """Its faults, and why it could not be rebuilt if that is so."""
     faults: list[Fault] = []
     try:
+        faults += missing_approval(files, entry)
+        if not (entry.published or files.record.exists()):
+            return faults, None
         record, manifest = read_record(files.record), read_manifest(files)
         faults += faults_in(files, entry, record)
         if not untracked(files.task.project, [files.manifest]):

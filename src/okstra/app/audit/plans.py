@@ -1,4 +1,4 @@
-"""A plan gets one automatic rewrite, and only an approval that the user could have given."""
+"""A plan gets one automatic rewrite, only an approval that the user could have given, and no code without one."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,13 +8,15 @@ from okstra.model.errors import Refused
 from okstra.model.plan_record import PLANNING, Approval
 from okstra.model.questions import Channel, Question, QuestionState
 from okstra.model.record import Record
+from okstra.model.task import RunEntry
+from okstra.phases.implementation.model import StageInputs
 from okstra.phases.implementation_planning.published import plan_in
 from okstra.phases.implementation_planning.writing import REWRITE_STEP
 from okstra.rules.plan.approval import obstacles, stands_for
 from okstra.store.approvals import approvals
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.questions import QuestionLedger
-from okstra.store.runs import read_record
+from okstra.store.runs import read_inputs, read_manifest, read_record
 
 
 def extra_rewrites(record: Record, files: RunFiles) -> Iterator[Fault]:
@@ -34,6 +36,16 @@ def unsound_approvals(task: TaskFiles) -> dict[RunFiles, list[Fault]]:
             text = f"The approval of {approval.at:%Y-%m-%d %H:%M %Z} should not stand. {reason}"
             faults[files].append(Fault(Check.APPROVAL, text))
     return faults
+
+
+def missing_approval(files: RunFiles, entry: RunEntry) -> Iterator[Fault]:
+    """The approval in force when an implementation last began must be that of the plan it worked from."""
+    if entry.task_type != "implementation":
+        return
+    plan_digest = read_inputs(files.task, read_manifest(files)).phase_inputs(StageInputs).plan_digest
+    in_force = [each for each in approvals(files.task) if each.at <= entry.started_at][-1:]
+    if not any(each.action == "approved" and each.plan_digest == plan_digest for each in in_force):
+        yield Fault(Check.APPROVAL, "Its plan was not approved when it began.")
 
 
 def _against(approval: Approval, files: RunFiles) -> list[str]:

@@ -90,7 +90,7 @@ def _seat(stored: dict[str, Any]) -> Seat:
 
 
 def _checked(roster: list[dict[str, Any]], verification: dict[str, Any]) -> CrossChecked:
-    findings = [*verification["findings"], *verification["disputedGaps"], *verification["refutedGaps"]]
+    findings = [*verification["findings"], *verification.get("disputedGaps", ()), *verification.get("refutedGaps", ())]
     claims = [claim for finding in findings for claim in (*finding["sources"], *finding["votes"])]
     vendors = {worker["id"]: str(worker["vendor"]) for worker in roster}
     return CrossChecked(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from okstra.app.stats.errors import ErrorReport, error_report
 from okstra.app.stats.history import past_runs
+from okstra.app.stats.logs import Size, log_size
 from okstra.app.stats.survey import Survey
 from okstra.rules.stats import spending
 from okstra.rules.stats.scorecard import Scorecard, scorecard
@@ -20,6 +21,7 @@ class Overview:
     usage: Spent
     time: Timed
     errors: ErrorReport
+    logs: Size
     scorecard: Scorecard
 
 
@@ -33,6 +35,7 @@ def overview(survey: Survey) -> Overview:
         usage=spending.spent(calls),
         time=spending.timed(calls),
         errors=error_report(survey),
+        logs=log_size(survey),
         scorecard=scorecard(runs),
     )
 

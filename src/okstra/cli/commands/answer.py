@@ -21,7 +21,7 @@ _DISPOSITIONS = click.Choice(["select", "answer", "accept-risk", "request-revisi
 @click.option("--option", metavar="ID", help="Pick this option; TEXT is then your remark on it.")
 @click.option("--disposition", type=_DISPOSITIONS, help="What the answer means, where no option says so.")
 @click.option("--file", type=Path, help="Take the answers from a file that the report exported.")
-@click.option("--relayed", is_flag=True, help="An agent passes this on: it cannot approve or accept a risk.")
+@click.option("--relayed", is_flag=True, help="An agent passes this on: it cannot approve, push or accept a risk.")
 @options.as_json
 @options.project_root
 def command(

@@ -19,34 +19,38 @@ if TYPE_CHECKING:
 def command(yes: bool, every_project: bool, as_json: bool, project_root: Path | None) -> None:
     """Remove the worktrees that are no longer needed.
 
-    It lists them first. A worktree stays if it is in use, or holds unmerged or uncommitted work. Branches and reports
-    always stay.
+    It lists them first, with the scratch folders of killed calls. A worktree stays if it is in use, or holds unmerged
+    or uncommitted work. Branches and reports always stay.
     """
     from okstra.app.clean import remove, survey
     from okstra.app.tasks import project_at
-    from okstra.app.worktrees import describe
+    from okstra.store.scratch import abandoned_scratch, discard_scratch
 
-    found = survey(project_at(project_root), every_project=every_project)
-    if not as_json:
-        _list(found)
+    found, scratch = survey(project_at(project_root), every_project=every_project), abandoned_scratch()
     spare = [each for each in found if not each.kept_because]
-    tried = [remove(each) for each in spare] if spare and (yes or (not as_json and _agrees())) else []
+    if not as_json:
+        _list(found, scratch)
+    agreed = bool(spare or scratch) and (yes or (not as_json and _agrees()))
+    tried = [remove(each) for each in spare if agreed]
+    discarded = [folder for folder in abandoned_scratch() if agreed and folder in scratch]
+    for folder in discarded:
+        discard_scratch(folder)
     if as_json:
-        now = {each.reservation.id: each for each in found + tried}.values()
-        rows = [
-            describe(each.reservation) | {"keptBecause": each.kept_because, "removed": each in tried and each in spare}
-            for each in now
-        ]
-        say_json({"worktrees": rows})
+        folders = [{"path": folder, "removed": folder in discarded} for folder in scratch]
+        say_json({"worktrees": _rows(found, tried), "scratch": folders})
+    elif agreed:
+        _sum_up(tried, discarded)
     else:
-        _sum_up(spare, tried)
+        say("Nothing was removed. To go ahead, add --yes." if spare or scratch else "There is nothing to remove.")
 
 
-def _list(candidates: list["Candidate"]) -> None:
+def _list(candidates: list["Candidate"], scratch: list[Path]) -> None:
     for each in candidates:
         say(f"{'keep  ' if each.kept_because else 'remove'}  {each.reservation.path}")
         if each.kept_because:
             say_wrapped(each.kept_because, first=" " * 8, tone="warn")
+    for folder in scratch:
+        say(f"remove  {folder}")
 
 
 def _agrees() -> bool:
@@ -55,11 +59,20 @@ def _agrees() -> bool:
     return at_a_terminal() and TerminalUser().confirm("Those marked “remove” will be deleted.")
 
 
-def _sum_up(spare: list["Candidate"], tried: list["Candidate"]) -> None:
+def _rows(found: list["Candidate"], tried: list["Candidate"]) -> list[dict[str, object]]:
+    from okstra.app.worktrees import describe
+
+    now = {each.reservation.id: each for each in found + tried}.values()
+    return [
+        describe(each.reservation)
+        | {"keptBecause": each.kept_because, "removed": each in tried and not each.kept_because}
+        for each in now
+    ]
+
+
+def _sum_up(tried: list["Candidate"], discarded: list[Path]) -> None:
     from okstra.rules.text import counted
 
-    _list([each for each in tried if each.kept_because])
-    if tried:
-        say(f"Removed {counted(sum(not each.kept_because for each in tried), 'worktree')}.")
-    else:
-        say("Nothing was removed. To go ahead, add --yes." if spare else "There is nothing to remove.")
+    _list([each for each in tried if each.kept_because], [])
+    also = f" and {counted(len(discarded), 'scratch folder')}" if discarded else ""
+    say(f"Removed {counted(sum(not each.kept_because for each in tried), 'worktree')}{also}.")

@@ -13,6 +13,6 @@ def command(**given: Any) -> None:
     TASK may also be a group. With none, it counts every task and review.
     """
     from okstra.app.stats.errors import error_report
-    from okstra.cli.stats_views import show_errors
+    from okstra.cli.stats_screen import show_errors
 
     look_back(error_report, show_errors, **given)

@@ -13,6 +13,6 @@ def command(**given: Any) -> None:
     TASK may also be a group. With none, it counts every task and review.
     """
     from okstra.app.stats.logs import log_report
-    from okstra.cli.stats_views import show_logs
+    from okstra.cli.stats_screen import show_logs
 
     look_back(log_report, show_logs, **given)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from okstra.cli.views import deliver, view_options
+from okstra.cli.report_output import deliver, view_options
 
 
 @click.command("render-final-report", epilog="Example: okstra render-final-report RECORD.data.json --format md")

@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from okstra.cli import options
-from okstra.cli.views import deliver, view_options
+from okstra.cli.output import complain
+from okstra.cli.report_output import deliver, view_options
 
 
 @click.command("report", epilog="Example: okstra report --open")
@@ -16,7 +17,9 @@ def command(task: str | None, view: str | None, output: Path | None, open_it: bo
     For HTML it prints the file's path; the other formats go to standard output.
     """
     from okstra.app.reports import latest_report
-    from okstra.app.tasks import find_task, project_at
+    from okstra.app.tasks import project_at
 
-    project = project_at(project_root)
-    deliver(latest_report(project, find_task(project, task) if task else None).record, view, output, open_it)
+    record, warning = latest_report(project_at(project_root), task)
+    if warning:
+        complain(warning)
+    deliver(record, view, output, open_it)

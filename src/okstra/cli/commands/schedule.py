@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from okstra.cli import options
-from okstra.cli.looking_back import name_skipped, say_report
+from okstra.cli.looking_back import tell
 from okstra.cli.output import say, say_wrapped
 
 if TYPE_CHECKING:
@@ -28,21 +28,20 @@ def command(group: str, view: str | None, output: Path | None, as_json: bool, pr
     from okstra.app.schedule import chart_of, schedule
     from okstra.app.stats.survey import find_group, survey
     from okstra.app.tasks import project_at
-    from okstra.store.files import write_file
+    from okstra.store.files import write_output
 
     chart = _chart_wanted(view, output, as_json)
     project = project_at(project_root)
     surveyed = survey(project, group=group)
     made = schedule(surveyed, find_group(project, group))
-    name_skipped(surveyed)
     if chart and output:
-        write_file(output.absolute(), chart_of(made, chart), sync=False)
-    if as_json or view == "json":
-        say_report(made, surveyed)
-    elif chart:
-        say(str(output.absolute()) if output else chart_of(made, chart).removesuffix("\n"))
-    else:
-        _show(made)
+        write_output(output, chart_of(made, chart))
+
+    def show_chart(made: "Schedule") -> None:
+        say(str(output.absolute()) if output else chart_of(made, str(chart)).removesuffix("\n"))
+
+    as_json = as_json or view == "json"
+    tell(made, show_chart if chart else _show, surveyed.unreadable, as_json=as_json, any_read=bool(surveyed.runs))
 
 
 def _chart_wanted(view: str | None, output: Path | None, as_json: bool) -> str | None:

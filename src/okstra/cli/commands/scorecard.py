@@ -13,6 +13,6 @@ def command(**given: Any) -> None:
     TASK may also be a group. With none, it counts every task and review.
     """
     from okstra.app.stats.reports import scorecard_report
-    from okstra.cli.stats_views import show_scorecard
+    from okstra.cli.stats_screen import show_scorecard
 
     look_back(scorecard_report, show_scorecard, **given)

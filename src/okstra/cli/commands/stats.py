@@ -13,6 +13,6 @@ def command(**given: Any) -> None:
     TASK may also be a group. With none, it counts every task and review.
     """
     from okstra.app.stats.reports import overview
-    from okstra.cli.stats_views import show_overview
+    from okstra.cli.stats_screen import show_overview
 
     look_back(overview, show_overview, **given)

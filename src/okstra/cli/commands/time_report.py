@@ -13,6 +13,6 @@ def command(**given: Any) -> None:
     TASK may also be a group. With none, it counts every task and review.
     """
     from okstra.app.stats.reports import time_report
-    from okstra.cli.stats_views import show_time
+    from okstra.cli.stats_screen import show_time
 
     look_back(time_report, show_time, **given)

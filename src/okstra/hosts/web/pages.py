@@ -1,5 +1,6 @@
 """The list of tasks and a task's own page, in the report's blocks and so in its design."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -8,6 +9,7 @@ from okstra.app.recap import Recap
 from okstra.app.tasks import next_step_of
 from okstra.hosts.web.links import Links
 from okstra.model import blocks as b
+from okstra.model.plan_record import PLANNING
 from okstra.model.questions import Question
 from okstra.model.task import RunEntry
 from okstra.model.words import RunOutcome
@@ -31,9 +33,8 @@ def is_running(listing: Listing) -> bool:
 def tasks_page(project: Project, catalog: Catalog, links: Links) -> b.Document:
     groups: dict[str, list[Listing]] = {"Waiting for you": [], "Tasks": [], "Reviews": []}
     for listing in catalog.tasks:
-        groups["Waiting for you" if _wants(listing) else "Reviews" if listing.task.is_review else "Tasks"].append(
-            listing
-        )
+        title = "Waiting for you" if _wants(listing) else "Reviews" if listing.task.is_review else "Tasks"
+        groups[title].append(listing)
     first = b.Command("Start one", 'okstra run "what goes wrong"')
     skipped = b.Notice("Skipped", [b.Verbatim(each.problem) for each in catalog.unreadable])
     return b.Document(
@@ -41,10 +42,16 @@ def tasks_page(project: Project, catalog: Catalog, links: Links) -> b.Document:
         task_key=project.id,
         date=_when(datetime.now()),
         subject=str(project.root),
-        headline=counted(len(catalog.tasks), "task") if catalog.tasks else "No task yet",
-        opening=[skipped] if catalog.tasks else [first, skipped],
+        headline=_counts(catalog),
+        opening=[skipped if catalog.tasks or catalog.unreadable else first],
         body=[b.Section(title, [_task_table(listings, links)]) for title, listings in groups.items()],
     )
+
+
+def _counts(catalog: Catalog) -> str:
+    kinds = Counter("review" if each.task.is_review else "task" for each in catalog.tasks)
+    nothing = "No task could be read" if catalog.unreadable else "No task yet"
+    return " and ".join(counted(kinds[kind], kind) for kind in ("task", "review") if kinds[kind]) or nothing
 
 
 def task_page(
@@ -60,7 +67,7 @@ def task_page(
         badges=[_standing(listing)],
         opening=[
             b.Paragraph(b.Verbatim(listing.latest.headline if listing.latest else "")),
-            b.Paragraph(dotted([*_latest_report(listing, links), [b.Link("All tasks", links.home)]])),
+            b.Paragraph(dotted([*_report_to_read(listing, recap.runs, links), [b.Link("All tasks", links.home)]])),
             _what_to_type(listing),
         ],
         body=[
@@ -78,12 +85,13 @@ def _what_to_type(listing: Listing) -> b.Command:
     return b.Command("Next", *next_step_of(listing))
 
 
-def _latest_report(listing: Listing, links: Links) -> list[list[b.Span]]:
-    """A plan is approved on its report, where the user sees what is being signed."""
-    if not (listing.latest and listing.latest.published):
-        return []
-    words = "Read the plan, and approve it" if listing.awaiting_approval else "Read the report"
-    return [[b.Link(words, links.report(listing.task.run(listing.latest.task_type, listing.latest.seq)))]]
+def _report_to_read(listing: Listing, runs: Sequence[RunEntry], links: Links) -> list[list[b.Span]]:
+    """A plan is approved on its own report, where the user sees what is being signed, even after a side track."""
+    words = "Read the report"
+    if listing.awaiting_approval:
+        words, runs = "Read the plan, and approve it", [run for run in runs if run.task_type == PLANNING]
+    latest = (listing.task.run(run.task_type, run.seq) for run in runs[-1:] if run.published)
+    return [[b.Link(words, links.report(files))] for files in latest]
 
 
 def _task_table(listings: Sequence[Listing], links: Links) -> b.Table:

@@ -3,7 +3,7 @@
 function reply(field) {
   return {
     id: field.name,
-    option: field.querySelector("input:checked")?.value ?? null,
+    option: [...field.querySelectorAll("input:checked")].map((input) => input.value).join(", ") || null,
     text: field.querySelector("textarea")?.value.trim() ?? "",
   };
 }

@@ -44,7 +44,8 @@ def field(block: b.Field, text: Typesetter) -> Html:
 
 
 def _choice(choice: b.Choice, within: b.Field, text: Typesetter) -> Html:
-    radio = tag("input", type="radio", name=within.name, value=choice.id, required=not within.words_label)
+    kind = "checkbox" if within.several else "radio"
+    control = tag("input", type=kind, name=within.name, value=choice.id, required=not within.words_label)
     label = tag("span", text.inline([choice.label, *choice.badges]))
     note = tag("small", text.inline(choice.note)) if choice.note else ""
-    return tag("label", radio, label, " ", tag("code", choice.id), note, class_="choice")
+    return tag("label", control, label, " ", tag("code", choice.id), note, class_="choice")

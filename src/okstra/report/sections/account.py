@@ -22,7 +22,8 @@ from okstra.model.calls import CallReport, CallStatus
 from okstra.model.convergence import FinalState, RoundSummary
 from okstra.model.findings import CrossVerification, Statement
 from okstra.model.record import Record
-from okstra.report.words import AT_LEAST, UNKNOWN, cost, names, tokens, unslugged
+from okstra.report.words import names, unslugged
+from okstra.rules.amounts import AT_LEAST, UNKNOWN, Amount, cost, tokens
 from okstra.rules.text import duration
 
 _ENDINGS = {
@@ -110,8 +111,13 @@ def spending(record: Record) -> Section:
 
 def _spent(made: Sequence[CallReport]) -> list[Inline]:
     usage = total_usage(made)
+    whole, known = usage.grand, usage.known
     count = Verbatim(str(sum(call.attempts for call in made)))
-    return [count, tokens(usage.grand, usage.known), cost(usage.grand, usage.known)]
+    return [count, _shown(tokens(whole.total_tokens, known.total_tokens)), _shown(cost(whole.cost_usd, known.cost_usd))]
+
+
+def _shown(amount: Amount) -> list[Span]:
+    return [amount.words, Verbatim(amount.figure)]
 
 
 def own_words(record: Record) -> Section:

@@ -30,7 +30,7 @@ from okstra.rules.convergence.tables import latest_usable
 from okstra.rules.text import counted
 
 _OPEN_CITATIONS = 2
-_SILENCE = "Not every agent answered, so this is not a clean result: there may well be something to find."
+_SILENCE = "The run or one of its calls failed, so this is not a clean result: there may be something to find."
 _UNGROUNDED = "None of its citations matches the code. Check the claim yourself before you act on it."
 
 

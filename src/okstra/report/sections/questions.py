@@ -20,8 +20,10 @@ from okstra.model.blocks import (
     Section,
     Verbatim,
 )
-from okstra.model.questions import Disposition, Option, Question, QuestionClass, QuestionState
+from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState
 from okstra.model.record import Decision, Record
+from okstra.report.words import dotted
+from okstra.rules.questions import chosen_options, remark_of
 
 _DISPOSITIONS = {
     Disposition.ACCEPT_RISK: Badge("accepts the risk", "warn"),
@@ -60,9 +62,11 @@ def _badges(question: Question) -> list[Badge]:
 
 def _field(question: Question, task_key: str) -> Field:
     typed = shlex.join(["okstra", "answer", task_key, question.id, "TEXT"])
-    how = "In place of TEXT, give the id of an option or your own words." if question.options else ""
-    label = "Your own words, or a note" if question.options else "Your answer"
-    return Field(question.id, [_choice(o) for o in question.options], Command("At a terminal", typed, how), label)
+    picks = "the ids of one or more options" if question.several else "the id of an option"
+    how = f"In place of TEXT, give {picks}{'' if question.needs_option else ' or your own words'}."
+    label = "A note" if question.needs_option else "Your own words, or a note" if question.options else "Your answer"
+    command = Command("At a terminal", typed, how if question.options else "")
+    return Field(question.id, list(map(_choice, question.options)), command, label, question.several)
 
 
 def _choice(option: Option) -> Choice:
@@ -73,10 +77,14 @@ def _choice(option: Option) -> Choice:
 def _answer(question: Question) -> Facts:
     if (answer := question.answer) is None:
         return Facts([])
-    chosen = next((option.label for option in question.options if option.id == answer.option), "")
-    words = "" if answer.text in (chosen, answer.option) else answer.text
-    effect = _DISPOSITIONS.get(answer.disposition, "")
-    return Facts([("Chosen", chosen), ("Answer", Verbatim(words)), ("Effect", effect)])
+    return Facts(
+        [
+            ("Chosen", dotted([option.label] for option in chosen_options(question))),
+            ("Answer", Verbatim(remark_of(question))),
+            ("Effect", _DISPOSITIONS.get(answer.disposition, "")),
+            ("Given", "through an agent, which relayed it" if answer.via is Channel.RELAYED else ""),
+        ]
+    )
 
 
 def approval(form: ApprovalForm, task_key: str) -> Form:

@@ -5,10 +5,23 @@ import jsonschema
 import pytest
 
 from tests.support.in_process import cli, refusal
-from tests.support.scripted import FAILURE
+from tests.support.scripted import CRASH, FAILURE
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 
-@pytest.mark.slow
+def test_an_earlier_report_never_passes_for_that_of_a_run_that_failed(world, pair):
+    world.okstra("run", FAILURE, "--task-id", "t")
+    assert world.okstra("report").stderr == ""
+    pair.script("alpha", write=CRASH)
+    world.okstra("run", "--task-key", "t", "--task-type", "error-analysis", code=1)
+
+    for task in ([], ["t"]):
+        shown = world.okstra("report", *task, "--format", "sarif")
+        assert "an earlier run. The latest (t, error-analysis 2: failed) has none." in shown.stderr
+        assert json.loads(shown.stdout)["version"] == "2.1.0"
+
+
 def test_a_run_can_be_rendered_anywhere_and_its_files_match_the_schemas(inside, pair):
     record = inside.json("run", FAILURE)["record"]
     markdown = cli("report", "--format", "md").stdout

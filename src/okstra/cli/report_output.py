@@ -4,20 +4,18 @@ from pathlib import Path
 
 import click
 
+from okstra.cli.options import all_of
 from okstra.cli.output import say
-from okstra.cli.run_flags import F
 from okstra.model.errors import Refused
 
 _VIEWS = ("html", "md", "json", "sarif")
+_FORMATS = click.Choice(_VIEWS, case_sensitive=False)
 
-
-def view_options(function: F) -> F:
-    formats = click.Choice(_VIEWS, case_sensitive=False)
-    function = click.option("--open", "open_it", is_flag=True, help="Open it.")(function)
-    function = click.option("--output", type=Path, metavar="FILE", help="Write it here; - is standard output.")(
-        function
-    )
-    return click.option("--format", "view", type=formats, help="By --output's ending, else HTML.")(function)
+view_options = all_of(
+    click.option("--format", "view", type=_FORMATS, help="By --output's ending, else HTML."),
+    click.option("--output", type=Path, metavar="FILE", help="Write it here; - is standard output."),
+    click.option("--open", "open_it", is_flag=True, help="Open it."),
+)
 
 
 def deliver(record: Path, view: str | None, output: Path | None, open_it: bool) -> None:

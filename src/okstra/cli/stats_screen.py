@@ -9,14 +9,15 @@ from okstra.app.stats.logs import LogReport, Size
 from okstra.app.stats.reports import Overview
 from okstra.cli.output import say, say_wrapped
 from okstra.cli.table import say_table
+from okstra.rules.amounts import cost, tokens
 from okstra.rules.stats.scorecard import ENOUGH_RUNS, Contribution, Score, Scorecard, Verdict
 from okstra.rules.stats.spending import Breakdown, Spent, Timed
-from okstra.rules.text import counted, dollars, duration, one_line
+from okstra.rules.text import counted, duration, one_line
 
 T = TypeVar("T")
 
 _MOST_ROWS = 10
-_NO_CALLS = "No agent has been called yet."
+_NO_CALLS = "There is no call to count."
 _VERDICTS = {
     Verdict.TOO_FEW_RUNS: (f"too early to say, under {ENOUGH_RUNS} runs", "neutral"),
     Verdict.ADDS_FINDINGS: ("finds what the others miss", "good"),
@@ -27,7 +28,7 @@ _VERDICTS = {
 
 def show_overview(overview: Overview) -> None:
     if not overview.runs:
-        say('Nothing has been run yet. Start with: okstra run "what goes wrong"')
+        say('There is no run to count. Start one with: okstra run "what goes wrong"')
         return
     usage, time, errors = overview.usage, overview.time, overview.errors
     causes = ", ".join(f"{each.count:,} {each.cause}" for each in errors.by_cause[:3])
@@ -38,6 +39,7 @@ def show_overview(overview: Overview) -> None:
         "Tokens": _tokens(usage),
         "Time": f"{duration(time.elapsed_ms)} of waiting for agents",
         "Errors": f"{errors.total:,}: {causes}{', …' if errors.by_cause[3:] else ''}" if errors.total else "none",
+        "Logs": _room(overview.logs),
     }
     for label, text in lines.items():
         say_wrapped(text, first=f"{label:8}")
@@ -68,7 +70,7 @@ def show_time(report: Breakdown[Timed]) -> None:
 
 
 def show_logs(report: LogReport) -> None:
-    say(f"{_bytes(report.grand.bytes)} in {counted(report.grand.files, 'log file')}.", bold=True)
+    say(f"{_room(report.grand)}.", bold=True)
     _show_top("Phase", report.by_phase, ("Files", "Size"), _sizes)
     _show_top("Task", _by_short_key(report.by_task), ("Files", "Size"), _sizes)
     if report.largest:
@@ -174,19 +176,20 @@ def _short(task_key: str) -> str:
 
 
 def _cost(usage: Spent, shares: int = 1) -> str:
-    if usage.cost_usd is not None:
-        return dollars(usage.cost_usd / shares)
-    return f"at least {dollars(usage.known_cost_usd / shares)}" if usage.known_cost_usd else "unknown"
+    whole, known = usage.cost_usd, usage.known_cost_usd
+    return str(cost(whole and whole / shares, known and known / shares))
 
 
 def _tokens(usage: Spent) -> str:
-    if usage.total_tokens is not None:
-        return f"{usage.total_tokens:,}"
-    return f"at least {usage.known_tokens:,}" if usage.known_tokens else "unknown"
+    return str(tokens(usage.total_tokens, usage.known_tokens))
 
 
 def _times(time: Timed) -> Sequence[str]:
     return f"{time.calls:,}", *map(duration, (time.elapsed_ms, time.duration_ms, time.longest_ms))
+
+
+def _room(size: Size) -> str:
+    return f"{_bytes(size.bytes)} in {counted(size.files, 'log file')}"
 
 
 def _sizes(size: Size) -> Sequence[str]:
