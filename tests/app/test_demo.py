@@ -7,7 +7,16 @@ import pytest
 
 from tests.support.scripted import record_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
+
+
+def by_hand(world):
+    return {"cwd": world.root / "d/project", "env": {"OKSTRA_HOME": str(world.root / "d/home")}}
+
+
+def delivered(world, task_type, key):
+    records = sorted(world.root.rglob(f"final-report-{task_type}-0*.data.json"))
+    return [json.loads(path.read_bytes())[key] for path in records]
 
 
 def test_the_bug_demo_shows_each_fate_of_a_finding_and_says_that_it_is_scripted(world):
@@ -28,45 +37,45 @@ def test_a_demo_overwrites_nothing(world):
     assert "exists already" in world.okstra("demo", "--dir", "d", code=2).stderr
 
 
-def test_the_feature_demo_answers_its_questions_and_stops_where_it_is_told(world):
-    done = world.okstra("demo", "feature", "--dir", "d", "--until", "implementation-option-selection", "--json")
+def test_after_the_bug_demo_the_suggested_commands_lead_to_a_verified_fix(world):
+    assert "okstra next gift-card" in world.okstra("demo", "--dir", "d").stdout
 
-    record = record_of(json.loads(done.stdout))
-    selection = record["implementationOptionSelection"]
-    assert selection["selectedOptionId"] == selection["recommendedOptionId"] == "IO-001"
-    assert [each["fate"] for each in selection["candidateAudit"]] == ["offered", "merged", "offered", "rejected"]
-    assert record["finalVerdict"]["nextPhase"] == "implementation-planning"
-    assert done.stderr.count("The demo plays you: asked") == 2
-    assert world.git("status", "--short", cwd=world.root / "d/project") == ""
+    world.okstra("next", code=3, **by_hand(world))
+    world.okstra("answer", "gift-card", "C-001", "1", **by_hand(world))
+    assert world.json("next", **by_hand(world))["next"] == "okstra approve gift-card"
+    world.okstra("approve", "--yes", **by_hand(world))
+    record = record_of(world.json("next", "--until", "final-verification", **by_hand(world)))
+
+    assert (record["finalVerdict"]["verdictToken"], record["finalVerification"]["branch"]) == (
+        "accepted",
+        "fix/gift-card",
+    )
 
 
-def test_the_feature_demo_mends_its_plan_and_leaves_the_approval_to_the_user(world):
+def test_the_review_demo_reviews_twice(world):
+    assert "1 still open, 1 gone" in record_of(world.json("demo", "review"))["finalVerdict"]["headline"]
+
+
+def test_the_feature_demo_answers_its_questions_mends_its_plan_and_leaves_the_approval_to_the_user(world):
     done = world.okstra("demo", "feature", "--dir", "d", "--until", "implementation-planning", "--json")
 
+    (selection,) = delivered(world, "implementation-option-selection", "implementationOptionSelection")
+    assert selection["selectedOptionId"] == selection["recommendedOptionId"] == "IO-001"
+    assert [each["fate"] for each in selection["candidateAudit"]] == ["offered", "merged", "offered", "rejected"]
+    assert done.stderr.count("The demo plays you: asked") == 2
+    assert world.git("status", "--short", cwd=world.root / "d/project") == ""
     result = json.loads(done.stdout)
     plan = record_of(result)["implementationPlanning"]
     assert (plan["gate"], len(plan["stages"]), plan["verification"]["stopReason"]) == ("passed", 2, "all-resolved")
     assert "P-Step-2.1 goes back to the writer" in done.stderr
-    by_hand = {"cwd": world.root / "d/project", "env": {"OKSTRA_HOME": str(world.root / "d/home")}}
-    world.okstra("plan-validate", result["record"], code=1, **by_hand)
-    revised = world.json("revise", "In stage 2, say Rebate", **by_hand)
+    world.okstra("plan-validate", result["record"], code=1, **by_hand(world))
+    revised = world.json("revise", "In stage 2, say Rebate", **by_hand(world))
     assert record_of(revised)["implementationPlanning"]["incrementalScope"]["carry_stages"] == [1]
-    world.okstra("approve", "--yes", **by_hand)
-    world.okstra("plan-validate", revised["record"], **by_hand)
+    world.okstra("approve", "--yes", **by_hand(world))
+    world.okstra("plan-validate", revised["record"], **by_hand(world))
 
 
-def test_after_picking_a_direction_by_hand_next_goes_straight_on_to_the_plan(world):
-    world.okstra("demo", "feature", "--dir", "d", "--until", "requirements-discovery")
-    by_hand = {"cwd": world.root / "d/project", "env": {"OKSTRA_HOME": str(world.root / "d/home")}}
-    world.okstra("next", code=3, **by_hand)
-    world.okstra("answer", "discount-codes", "C-002", "1", **by_hand)
-
-    record = record_of(world.json("next", **by_hand))
-
-    assert record["header"]["taskType"] == "implementation-planning"
-
-
-def test_the_feature_demo_ends_on_a_branch_whose_tests_pass(world):
+def test_the_feature_demo_ends_on_a_branch_whose_tests_pass_and_every_run_passes_its_audit(world):
     world.provide("bwrap")
     project = world.root / "d/project"
 
@@ -74,14 +83,8 @@ def test_the_feature_demo_ends_on_a_branch_whose_tests_pass(world):
 
     assert record["finalVerdict"]["verdictToken"] == "kept-local"
     assert "the agents are scripted" in record["caveats"][0]["text"]
-    assert {run["result"] for run in world.json("run-audit", cwd=project)["runs"]} == {"passed"}
-    stages = [
-        json.loads(path.read_bytes())["implementation"]
-        for path in sorted(project.rglob("*-implementation-0*.data.json"))
-    ]
-    assert [len(stage["rounds"]) for stage in stages] == [1, 2]
+    assert [len(stage["rounds"]) for stage in delivered(world, "implementation", "implementation")] == [1, 2]
+    assert {run["result"] for run in world.json("run-audit", **by_hand(world))["runs"]} == {"passed"}
     world.git("checkout", "-q", "feature/discount-codes", cwd=project)
-    assert (
-        b"Ran 8 tests"
-        in subprocess.run([sys.executable, "-m", "unittest"], cwd=project, check=True, capture_output=True).stderr
-    )
+    tests = subprocess.run([sys.executable, "-m", "unittest"], cwd=project, check=True, capture_output=True)
+    assert b"Ran 8 tests" in tests.stderr

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import tomllib
 
 import click
@@ -13,7 +14,7 @@ from okstra.model.settings import ProviderSettings, Settings
 from okstra.store.settings import GLOBAL_ONLY, key_name, parse_settings
 from tests.docs.pages import PAGES, blocks, headings, rows, spans
 from tests.support.commands import every_command, flags_of, invocations, parse
-from tests.support.world import CHECKOUT
+from tests.support.world import CHECKOUT, outside_program
 
 each_page = pytest.mark.parametrize("page", PAGES)
 
@@ -117,3 +118,8 @@ def test_the_table_of_settings_gives_the_real_defaults_and_marks_what_a_project_
     literal = {key: json.loads(cells[1].strip("`")) for keys, cells in table for key in keys if cells[1][:1] == "`"}
     assert literal == {key: value for key, value in defaults.items() if value not in (None, [], {})}
     assert {key for keys, cells in table for key in keys if "*Yours.*" in cells[2]} == set(map(key_name, GLOBAL_ONLY))
+
+
+@pytest.mark.slow
+def test_the_workflow_in_the_docs_passes_actionlint():
+    subprocess.run([outside_program("actionlint"), CHECKOUT / "docs/okstra-review.yml"], check=True)

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from okstra.app.demo.bug.play import QUESTION
-from okstra.app.demo.stage import build_repository
+from okstra.app.demo.scene import build_repository
 from okstra.store.runs import read_record
 
 # Either end of the fault: where the weight is left out, and where it is added up.

@@ -43,11 +43,11 @@ def script(content, name="check", **more):
     return {"path": f"qa/{name}.py", "interpreter": "python3", "content": content, **more}
 
 
-def approve_plan(world, agents, *stages, approve=True, **changes):
+def approve_plan(world, agents, *stages, approve=True, flags=(), **changes):
     """By default a plan of one stage. Afterwards the verifiers find nothing, and the executor does as it is told."""
     plan = draft(*stages or [stage(1)], **changes)
     agents.script("alpha", write=[drafts(plan), WRITE_UP])
-    plan_it(world, "--workers", "alpha,beta,report-writer", "--no-plan-verification")
+    plan_it(world, "--workers", "alpha,beta,report-writer", "--no-plan-verification", *flags)
     if approve:
         world.okstra("approve", "t", "--yes")
     for name in ("alpha", "beta"):

@@ -70,7 +70,8 @@ class Phase(ABC):
     def snapshot(self, intake: Intake, *, preview: bool) -> Snapshot:
         """A preview makes the same refusals, and writes nothing."""
         pin = preview_snapshot if preview else take_snapshot
-        return pin(intake.task.project, base_ref=intake.options.base_ref, uncommitted=intake.options.uncommitted)
+        pinned = pin(intake.task.project, base_ref=intake.options.base_ref, uncommitted=intake.options.uncommitted)
+        return pinned if "uncommitted" in self.profile.options else pinned.but(unseen=0)  # it could not be shown them
 
     def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
         given = inputs.phase_inputs(self.inputs_type) if self.inputs_type and inputs.for_phase else None

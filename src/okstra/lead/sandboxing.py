@@ -1,9 +1,16 @@
 """Commands that a model wrote run in the sandbox. Where there is none, only the user can let them run at all."""
 
+from collections.abc import Mapping
+
+from okstra.lead.run import Run
+from okstra.model.code import CommandResult
 from okstra.model.errors import Refused
+from okstra.model.events import Notice
 from okstra.model.roster import Worker
 from okstra.model.settings import Settings
+from okstra.workspace.commands import run_command
 from okstra.workspace.sandbox import Sandbox, sandbox_problem
+from okstra.workspace.worktrees import Worktree
 
 _CONSENT = "If you accept that, add --no-sandbox, or: okstra config set sandbox false"
 
@@ -17,6 +24,18 @@ def require_consent(settings: Settings, executor: Worker | None = None) -> None:
         raise Refused(f"Okstra cannot keep the executor, {executor.provider}, inside its worktree.", _CONSENT)
 
 
-def sandbox_for(settings: Settings, *, network: bool = False) -> Sandbox | None:
+def goes_unconfined(settings: Settings) -> bool:
     """Consent does not switch off a sandbox that works."""
-    return None if not settings.sandbox and sandbox_problem() else Sandbox(network=network or settings.allow_network)
+    return not settings.sandbox and sandbox_problem() is not None
+
+
+async def run_planned(
+    run: Run, command: str, worktree: Worktree, where: str, *, replica: Mapping[str, str] = {}
+) -> CommandResult:
+    """One of a plan's commands. With a `replica`, it gets those variables and the network."""
+    settings = run.settings
+    sandbox = None if goes_unconfined(settings) else Sandbox(network=bool(replica) or settings.allow_network)
+    run.progress(Notice(text=f"Running {where}: {command}"))
+    return await run_command(
+        command, worktree.path, seconds=settings.command_timeout, sandbox=sandbox, variables=replica
+    )

@@ -12,7 +12,7 @@ from pathlib import Path
 from okstra.model.errors import Refused
 from okstra.store.layout import TaskFiles
 from okstra.workspace.git import Git
-from okstra.workspace.repository import find_repository
+from okstra.workspace.repository import Repository, find_repository
 
 TASK, KEPT = "task", "kept"
 """Roles, as in `refs/okstra/<project>/<group>/<id>/<role>/<name>`. Each stage has one too."""
@@ -175,6 +175,15 @@ def refs_under(git: Git, *patterns: str) -> dict[str, str]:
     """What each ref points to, by its full name."""
     rows = git("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
     return dict(row.split(" ") for row in rows.split("\n") if row)
+
+
+def branch_called(repository: Repository, name: str) -> str | None:
+    """The branch that `name` stands for, without its remote; None for a tag or a commit."""
+    full = repository.git.maybe("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name) or ""
+    match full.split("/"):
+        case ["refs", "heads", *parts] | ["refs", "remotes", _, *parts]:
+            return "/".join(parts)
+    return None
 
 
 def _stage_role(number: int) -> str:

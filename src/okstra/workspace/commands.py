@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from okstra.model.code import CommandResult
@@ -23,6 +23,7 @@ async def run_command(
     *,
     seconds: float,
     sandbox: Sandbox | None = None,
+    variables: Mapping[str, str] = {},
     output_bytes: int = Limits.output_bytes,
 ) -> CommandResult:
     """Text goes to the shell; a list is a program and its arguments."""
@@ -36,7 +37,7 @@ async def run_command(
         if sandbox:
             (scratch / "tmp").mkdir()
             argv, env = sandbox.confine(argv, site, env, scratch / "tmp")
-        log = scratch / "output"
+        env, log = env | dict(variables), scratch / "output"
         ended = await run_process(argv, cwd=site.cwd, env=env, stdin=None, stdout=log, stderr=None, limits=limits)
         output = _relative(_head_and_tail(log), site) if log.exists() else ""
     problem = _problem(ended, limits, output if sandbox else "")

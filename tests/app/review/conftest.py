@@ -4,7 +4,7 @@ from tests.support.scripted import CART, finds
 
 
 @pytest.fixture
-def reviewers(world, pair):
+def reviewers(world, pair, quickly):
     """Both find the sum on line 2 of `cart.py`, which the branch `feature` brings in."""
     world.commit({"cart.py": "def total(cart):\n    check_owner(cart)\n    return 0\n"})
     world.git("checkout", "-q", "-b", "feature")

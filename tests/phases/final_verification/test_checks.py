@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.building import VERIFY, approve_plan, commit_on, go_on, script, texts, verdict
-from tests.support.scripted import DOUBT, FAILURE, finding, finds, record_of, votes, writes
+from tests.support.scripted import DOUBT, FAILURE, REFUTE, finding, finds, record_of, votes, writes
 
 pytestmark = pytest.mark.slow
 
@@ -42,6 +42,7 @@ def test_the_critics_reasons_are_blockers_or_risks_and_a_failed_stage_is_open_ag
     record = record_of(world.json(*VERIFY, "--stage", 1, "--critic", "judge", code=4))
 
     assert (texts(record, "blockers"), texts(record, "residualRisks")) == (["Holds (confirmed)"], ["Shaky (refuted)"])
+    assert "1 blocker (F-001)" in record["finalVerdict"]["headline"]
     assert go_on(world)["header"]["taskType"] == "implementation"
     assert "Holds" in team.calls("implement")[-1].prompt
 
@@ -53,3 +54,15 @@ def test_the_last_verifiers_know_which_option_the_user_picked(world, team):
     go_on(world, "--until", "final-verification")
 
     assert "At checkout: Edit pay.py." in team.calls("analyse")[-1].prompt
+
+
+def test_a_critics_proof_is_run_and_a_reason_in_dispute_stays_on_record(world, team):
+    approve_plan(world, team)
+    go_on(world)
+    team.add("judge", critic=finds(finding("Moot", proof={"command": ["sh", "-c", "echo broken$((6*7)); exit 1"]})))
+    team.script("beta", vote=votes(REFUTE))
+
+    record = go_on(world, "--critic", "judge", "--prove")
+
+    assert "broken42" in team.calls("vote")[-1].prompt
+    assert texts(record, "residualRisks") == ["Moot (disputed)"]

@@ -37,6 +37,7 @@ def test_a_stage_is_committed_verified_without_the_executors_words_and_tagged(wo
     assert all("+print(1)" in call.prompt and "All done" not in call.prompt for call in verifiers)
     assert all("The coding guidelines" in call.prompt for call in (executor, *verifiers))
     assert checkout(world) == before
+    assert [caveat["kind"] for caveat in record["caveats"]] == ["unconfined"]
     target = world.json("code-review", "target", "--task-key", "t", "--stage", 1)
     assert (target["baseCommit"], target["worktreePath"]) == (world.git("rev-parse", "main"), executor.cwd)
     world.okstra("review", "--task-key", "t", "--stage", 1, "--quick")

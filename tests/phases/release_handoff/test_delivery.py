@@ -94,3 +94,14 @@ def test_work_that_was_accepted_under_an_earlier_plan_is_not_handed_off(world, t
 
     refusal = world.okstra("run", "--task-key", "t", "--task-type", "release-handoff", code=2)
     assert "The plan has changed" in refusal.stderr
+
+
+def test_the_pull_request_goes_into_the_branch_that_the_plan_was_made_for(world, team):
+    world.git("checkout", "-q", "-b", "develop")
+    world.commit({"next.py": "\n"})
+    world.git("checkout", "-q", "main")
+    approve_plan(world, team, flags=("--base-ref", "develop"))
+
+    offer = go_on(world, "--until", "release-handoff", code=3)["releaseHandoff"]
+
+    assert offer["baseBranch"] == "develop"

@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Collection
@@ -11,9 +12,6 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-
-# Long enough to see the table move.
-_THINKING_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -65,6 +63,13 @@ def cross_check(
     return grouped(asked, *alike) if asked.call == "group" else ballot(asked, votes())
 
 
+def ledger_of_answers(asked: Asked) -> list[Json]:
+    """For a plan that is written again. A scripted writer cannot act on the user's answers, and says so."""
+    listed = re.search(r"`supersessionLedger`: one entry for each of (.*?):", asked.prompt)
+    unchanged = {"result": "no-dependent-statement", "reason": "The demo's writer is scripted, and has one plan."}
+    return [{"answerId": name, **unchanged} for name in (listed[1].split(", ") if listed else [])]
+
+
 def id_of(asked: Asked, title: str) -> str:
     """The id under which a writer's prompt lists the finding with this title."""
     return next(line.split()[0] for line in asked.prompt.splitlines() if line.startswith("F-") and title in line)
@@ -81,7 +86,7 @@ def _load(variable: str) -> Any:
     return json.loads(Path(os.environ[variable]).read_bytes()) if os.environ.get(variable) else {}
 
 
-def main(demo: str) -> None:
+def main(demo: str, seconds: float) -> None:
     asked = Asked(
         worker=os.environ["OKSTRA_WORKER"],
         call=os.environ["OKSTRA_CALL"],
@@ -92,9 +97,9 @@ def main(demo: str) -> None:
     answer = importlib.import_module(f"okstra.app.demo.{demo}.script").answer(asked)
     if answer is None:
         sys.exit("The demo's agents are scripted, and their script does not cover this.")
-    time.sleep(_THINKING_SECONDS)
+    time.sleep(seconds)
     print(json.dumps(answer))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], float(sys.argv[2]))

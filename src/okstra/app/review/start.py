@@ -39,6 +39,7 @@ from okstra.workspace.provenance import refuse_tracked_reviews
 from okstra.workspace.snapshots import SnapshotFiles, take_snapshot
 
 _LONGEST_DESCRIPTION = 20_000
+_NAME_THE_COMMITS = "For committed work, use --branch NAME or a range such as HEAD~1..HEAD."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +53,7 @@ class ReviewRequest:
 
 
 @dataclass(frozen=True)
-class _Rehearsal(Project):
+class _Scratch(Project):
     """The project with its `.okstra/` somewhere else, so that uncommitted work can be looked at without a trace."""
 
     scratch: Path
@@ -83,23 +84,18 @@ def _admit(request: ReviewRequest) -> Ready:
     with SnapshotFiles(project, found.target.base_commit) as base:
         given = _given(request, project, found, changes, base)
         admitted = _admitted(request, found, given, base)
-        return Ready(
-            admitted, snapshot, gather_inputs(admitted.intake, PHASE.profile.name, snapshot, base, given, load_phase)
-        )
+        inputs = gather_inputs(admitted.intake, PHASE.profile.name, snapshot, base, given, load_phase)
+    return Ready(admitted, snapshot, inputs)
 
 
 def _change(project: Project, target: Target) -> tuple[Snapshot, list[FileChange]]:
     uncommitted = target.mode == "uncommitted"
     with tempfile.TemporaryDirectory() as scratch:
-        rehearsal = _Rehearsal(project.root, project.id, Path(scratch))
-        snapshot = take_snapshot(rehearsal, base_ref=target.head_commit, uncommitted=uncommitted)
-        changes = diff(rehearsal, target.base_commit, snapshot.commit)
+        elsewhere = _Scratch(project.root, project.id, Path(scratch))
+        snapshot = take_snapshot(elsewhere, base_ref=target.head_commit, uncommitted=uncommitted)
+        changes = diff(elsewhere, target.base_commit, snapshot.commit)
     if not changes:
-        fix = (
-            "For committed work, use --branch NAME or a range such as HEAD~1..HEAD."
-            if uncommitted
-            else "Check the base."
-        )
+        fix = _NAME_THE_COMMITS if uncommitted else "Check the base."
         raise Refused(f"There is nothing to review: the diff of {target.label} is empty.", fix)
     return snapshot.but(branch=target.branch, unseen=snapshot.unseen if uncommitted else 0), changes
 
@@ -135,6 +131,7 @@ def _history(found: Found, commenting: bool) -> History:
 
 def _admitted(request: ReviewRequest, found: Found, given: ReviewInputs, base: Files) -> Admitted:
     at_base = parse_settings(base.text(PROJECT_FILE) or "", f"{PROJECT_FILE} at the base commit")
+    # A review runs no set-up, so it must not ask the user to trust one.
     unprepared = at_base.model_validate(at_base.model_dump(exclude_unset=True, exclude={"setup_command"}))
     layered = load_settings(found.subject.project.root, request.flags, project=unprepared)
     target, brief = found.target, _brief(found)

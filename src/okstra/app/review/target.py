@@ -8,7 +8,7 @@ from okstra.model.review import Target
 from okstra.rules.naming import slug
 from okstra.store.layout import REVIEWS, Project, TaskFiles
 from okstra.store.reviews import next_review_file
-from okstra.workspace.branches import Branches
+from okstra.workspace.branches import Branches, branch_called
 from okstra.workspace.github import GitHub
 from okstra.workspace.registry import place_for
 from okstra.workspace.remotes import default_base, fetch_commit
@@ -78,7 +78,7 @@ def resolution(project: Project, found: Found) -> dict[str, object]:
 
 def _branch(project: Project, repository: Repository, name: str, base: str | None) -> Found:
     head, base = repository.resolve(name), base or default_base(repository)
-    branch = _branch_called(repository, name)
+    branch = branch_called(repository, name)
     start = _merge_base(repository, base, head)
     return _found(project, "branch", f"{name} against {base}", branch, start, head, _messages(repository, start, head))
 
@@ -86,16 +86,15 @@ def _branch(project: Project, repository: Repository, name: str, base: str | Non
 def _commits(project: Project, repository: Repository, text: str, base: str | None) -> Found:
     """`A..B`, `A...B`, a branch, or a single commit."""
     first, dots, last = text.replace("...", "..").partition("..")
-    if not dots and (base or (text != "HEAD" and _branch_called(repository, text))):
+    if not dots and (base or (text != "HEAD" and branch_called(repository, text))):
         return _branch(project, repository, text, base)
     if base:
         raise Refused("A range has its own base.", "Leave out --base.")
     last = (last or "HEAD") if dots else text
     head = repository.resolve(last)
     start = _merge_base(repository, first or "HEAD", head) if dots else _parent(repository, head)
-    return _found(
-        project, "range", text, _branch_called(repository, last), start, head, _messages(repository, start, head)
-    )
+    branch = branch_called(repository, last)
+    return _found(project, "range", text, branch, start, head, _messages(repository, start, head))
 
 
 def _pull_request(project: Project, repository: Repository, number: int) -> Found:
@@ -104,9 +103,9 @@ def _pull_request(project: Project, repository: Repository, number: int) -> Foun
     fetch_commit(repository, pull.base_commit, f"refs/heads/{pull.base_branch}")
     start = _merge_base(repository, pull.base_commit, pull.head_commit)
     # Forks name their branches alike, so what is remembered belongs to the number.
-    found = _found(project, "pr", f"pull request {number}", pull.head_branch, start, pull.head_commit)
-    subject = project.task(REVIEWS, f"review-pr-{number}")
-    return Found(found.target.but(pull_request=number), f"{pull.title}\n\n{pull.body}", subject, found.worktree)
+    subject, words = project.task(REVIEWS, f"review-pr-{number}"), f"{pull.title}\n\n{pull.body}"
+    found = _found(project, "pr", f"pull request {number}", pull.head_branch, start, pull.head_commit, words)
+    return replace(found, target=found.target.but(pull_request=number), subject=subject)
 
 
 def _stage(project: Project, wanted: Wanted) -> Found:
@@ -144,14 +143,6 @@ def _parent(repository: Repository, commit: str) -> str:
 def _too_shallow() -> Refused:
     fix = "Run `git fetch --unshallow`; in GitHub Actions, check out with fetch-depth: 0."
     return Refused("This is a shallow clone, and the base of the change is not in it.", fix)
-
-
-def _branch_called(repository: Repository, name: str) -> str | None:
-    full = repository.git.maybe("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name) or ""
-    match full.split("/"):
-        case ["refs", "heads", *parts] | ["refs", "remotes", _, *parts]:
-            return "/".join(parts)
-    return None
 
 
 def _messages(repository: Repository, base: str, head: str) -> str:

@@ -5,7 +5,7 @@ import click
 
 from okstra.cli import options
 from okstra.cli.output import say
-from okstra.cli.running import RunCommand, finish, watched
+from okstra.cli.running import RunCommand, at_a_terminal, finish, watched
 
 
 @click.command("demo", cls=RunCommand, epilog="Example: okstra demo bug --dir /tmp/try-okstra")
@@ -20,16 +20,15 @@ def command(name: str, folder: Path | None, until: str | None, as_json: bool) ->
 
     It makes a small repository and runs the real pipeline on it with scripted agents.
     """
-    from okstra.app.demo.stage import NOTE, play, stage_in
+    from okstra.app.demo.scene import NOTE, play, scene_in
     from okstra.cli.last_screen import show_result
 
-    stage = stage_in(folder, until, (lambda result: None) if as_json else show_result)
+    between = (lambda result: None) if as_json else show_result
+    scene = scene_in(folder, until, between, watched=at_a_terminal() and not as_json)
     say(NOTE, err=as_json, bold=True)
-    result = watched(lambda session: play(name, stage, session), as_json=as_json)
+    result = watched(lambda session: play(name, scene, session), as_json=as_json)
     try:
         finish(result, as_json=as_json)
     finally:
-        moves = f"cd {shlex.quote(str(stage.project))}\n  export OKSTRA_HOME={shlex.quote(str(stage.home))}"
-        if name != "feature":
-            say("\nThe script ends here. `okstra demo feature` carries a task all the way.", err=as_json)
-        say(f"\nTo look around in the demo's project:\n  {moves}", err=as_json)
+        moves = [f"cd {shlex.quote(str(scene.project))}", f"export OKSTRA_HOME={shlex.quote(str(scene.home))}"]
+        say("\n  ".join(["\nTo go on by hand, with the same scripted agents:", *moves, result.next or ""]), err=as_json)

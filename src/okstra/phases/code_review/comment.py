@@ -54,7 +54,7 @@ def _packed(review: CodeReview) -> str:
 def _words(record: Record, review: CodeReview, shown: int) -> str:
     verification = record.cross_verification
     tracked = {each.finding_id: each for each in review.history}
-    standing = [finding for finding in verification.findings if finding.standing is not Standing.REFUTED]
+    standing = [finding for finding in verification.in_view if finding.standing is not Standing.REFUTED]
     left = [each for each in review.history if each.finding_id is None]
     cut = max(len(standing), len(left)) > shown
     body: list[Block] = [

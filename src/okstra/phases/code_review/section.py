@@ -20,14 +20,14 @@ def section(review: CodeReview) -> list[Block]:
     left_out = Table(["File", "Why"], [[Mono(each.path), each.reason] for each in review.not_reviewed])
     files = files_table(review.files)
     return [
-        since_last_time(review),
+        _since_last_time(review),
         Section(
             "The change", [Facts(facts), Section("Not reviewed", [left_out]), Section("Files", [files], folded=True)]
         ),
     ]
 
 
-def since_last_time(review: CodeReview) -> Section:
+def _since_last_time(review: CodeReview) -> Section:
     rows = [_history_row(each) for each in review.history if each.standing is not Standing.REFUTED]
     return Section("Since the last review", [Table(["State", "Finding", "File"], rows if review.round > 1 else [])])
 

@@ -14,35 +14,23 @@ from okstra.lead.run import Run
 from okstra.lead.sandboxing import require_consent
 from okstra.lead.write import ask_writer
 from okstra.model.base import Model
-from okstra.model.blocks import Block, Tone
+from okstra.model.blocks import Block
 from okstra.model.calls import Role
 from okstra.model.findings import CrossVerification
 from okstra.model.manifest import RunManifest, RunOptions
-from okstra.model.narrative import Narrative
 from okstra.model.phase import Conclusion, Profile
-from okstra.model.record import Caveat, Record
-from okstra.model.words import RunOutcome
+from okstra.model.record import Record
 from okstra.phases.final_verification.admission import verification_inputs
 from okstra.phases.final_verification.checks import examine
+from okstra.phases.final_verification.closing import close_verification
+from okstra.phases.final_verification.conclusion import conclusion
 from okstra.phases.final_verification.model import Acceptance, Examined, FinalVerification, VerificationInputs, WriteUp
 from okstra.phases.final_verification.rules import accepts, conditions_question, judged
 from okstra.phases.final_verification.section import section
 from okstra.phases.implementation.admission import refuse_if_replanned
-from okstra.phases.implementation.blockers import explained
-from okstra.rules.outcome import cross_checked
 from okstra.rules.review.scope import excerpt_of
-from okstra.rules.text import counted
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs
-from okstra.store.stages import stage_ledger, stage_states
-from okstra.store.tasks import update_task
-
-_FIX_CYCLE = "error-analysis"
-_TONES: dict[Acceptance, Tone] = {
-    Acceptance.ACCEPTED: "good",
-    Acceptance.CONDITIONAL: "warn",
-    Acceptance.BLOCKED: "bad",
-}
 
 
 class FinalVerificationPhase(Phase):
@@ -82,22 +70,8 @@ class FinalVerificationPhase(Phase):
         passes = result.verdict is Acceptance.ACCEPTED
         if result.verdict is Acceptance.CONDITIONAL:
             passes = accepts(ask(run, [conditions_question(result)])[0])
-        headline = _headline(result)
-        return Conclusion(
-            verdict=result.verdict,
-            headline=headline,
-            tone=_TONES[result.verdict],
-            gate_failed=bool(result.blockers) and cross_checked(verification),
-            next_phase=_next_phase(given, passes) if cross_checked(verification) else self.profile.name,
-            verification=verification,
-            narrative=Narrative(headline=headline, summary=written.summary),
-            deliverable=result.but(regression_notes=written.regression_notes),
-            caveats=[
-                Caveat(kind="blocker", text=each.text, is_failure=True)
-                for each in result.blockers
-                if not each.finding_id
-            ],
-        )
+        result = result.but(regression_notes=written.regression_notes)
+        return conclusion(given, result, verification, written.summary, passes=passes)
 
     def section(self, record: Record) -> Sequence[Block]:
         result = record.deliverable(FinalVerification)
@@ -115,27 +89,8 @@ class FinalVerificationPhase(Phase):
         return points | {"changedFiles": [file.path for file in result.files], "outputOfFailedCommands": failed}
 
     def close(self, files: RunFiles, record: Record) -> None:
-        """A stage that failed is open again. A whole task that failed goes on from the commit that did."""
-        result, next_phase = record.deliverable(FinalVerification), record.final_verdict.next_phase
-        if result is None or record.outcome is RunOutcome.WAITING or not cross_checked(record.cross_verification):
-            return
-        if result.stage is None:
-            blockers = [point.text for point in result.blockers or result.conditions if next_phase == _FIX_CYCLE]
-            cycle = {"fix_cycle_commit": result.commit if blockers else None, "fix_cycle_blockers": blockers}
-            update_task(files.task, lambda task: task.with_workflow(**cycle))
-        elif result.blockers or not all(
-            accepts(each) for each in record.clarification_items if each.kind == "conditions"
-        ):
-            state = stage_states(files.task)[result.stage]
-            stage_ledger(files.task).append(state.but(settled_at=None, blockers=_to_mend(result, record)))
-
-
-def _to_mend(result: FinalVerification, record: Record) -> list[str]:
-    points = [*result.blockers, *result.conditions]
-    ids = {point.finding_id for point in points}
-    findings = [each for each in record.cross_verification.findings if each.finding_id in ids]
-    checks = [check for check in result.checks if not check.advisory]
-    return explained([point.text for point in points], checks, findings)
+        if result := record.deliverable(FinalVerification):
+            close_verification(files.task, record, result)
 
 
 async def _write_up(run: Run, result: FinalVerification, verification: CrossVerification) -> WriteUp:
@@ -146,22 +101,6 @@ async def _write_up(run: Run, result: FinalVerification, verification: CrossVeri
     return await ask_writer(
         run, "write", run.briefing.prompt("write", claims=claims, result=result), WriteUp, lambda _: []
     )
-
-
-def _headline(result: FinalVerification) -> str:
-    what = "The work" if result.stage is None else f"Stage {result.stage}"
-    if result.blockers:
-        return f"{what} is not accepted: it has {counted(len(result.blockers), 'blocker')}."
-    if result.conditions:
-        return f"{what} is acceptable with {counted(len(result.conditions), 'condition')}."
-    risks = f", with {counted(len(result.residual_risks), 'residual risk')}" if result.residual_risks else ""
-    return f"{what} is accepted{risks}."
-
-
-def _next_phase(given: VerificationInputs, passes: bool) -> str:
-    if given.stage is None:
-        return "release-handoff" if passes else _FIX_CYCLE
-    return "final-verification" if passes and not given.stages_left else "implementation"
 
 
 PHASE = FinalVerificationPhase()

@@ -3,53 +3,44 @@
 import shlex
 
 from okstra.lead.run import Run
-from okstra.lead.sandboxing import sandbox_for
+from okstra.lead.sandboxing import run_planned
 from okstra.model.checks import Check, CheckKind
 from okstra.model.code import CommandResult
-from okstra.model.events import Notice
 from okstra.model.findings import ProofStatus
-from okstra.model.plan import ConformanceScript
+from okstra.model.plan import ConformanceScript, Validation
 from okstra.phases.final_verification.model import EarlierProof, Examined, VerificationInputs
-from okstra.workspace.commands import run_command
 from okstra.workspace.diff import diff
 from okstra.workspace.proofs import add_file, run_proof
 from okstra.workspace.worktrees import Worktree
 
-_REPLICA_FILE = ".okstra/replica.env"
+_WHERE = "on the result"
 
 
 async def examine(run: Run, given: VerificationInputs) -> Examined:
     """In a copy, so that nothing that a command leaves behind is seen by a verifier."""
     with run.worktree.private_copy() as copy:
-        checks = [Check(name=each.name, result=await _run(run, copy, each.command)) for each in given.validations]
+        checks = [await _validation(run, copy, each) for each in given.validations]
         checks += [await _conformance(run, copy, script) for script in given.scripts]
     checks += [await _proof(run, proof) for proof in given.proofs]
     return Examined(checks=checks, files=diff(run.files.task.project, given.base, given.commit))
 
 
-async def _run(run: Run, copy: Worktree, command: str, *, on_replica: bool = False) -> CommandResult:
-    run.progress(Notice(text=f"Running: {command}"))
-    line = f". ./{_REPLICA_FILE} && {command}" if on_replica else command
-    sandbox = sandbox_for(run.settings, network=on_replica)
-    return (await run_command(line, copy.path, seconds=run.settings.command_timeout, sandbox=sandbox)).but(
-        command=command
-    )
+async def _validation(run: Run, copy: Worktree, validation: Validation) -> Check:
+    return Check(name=validation.name, result=await run_planned(run, validation.command, copy, _WHERE))
 
 
 async def _conformance(run: Run, copy: Worktree, script: ConformanceScript) -> Check:
     """It lies where the task keeps its own copy, so the command that is shown also works in the user's checkout."""
-    task, replica = run.files.task, run.settings.replica
+    task, replica = run.files.task, run.settings.replica if script.advisory else {}
     path = task.project.relative(task.folder / script.path)
     command = f"{script.interpreter} {shlex.quote(path)}"
     problem = add_file(copy.path, path, script.content)
-    if script.advisory:
-        exports = "".join(f"export {shlex.quote(f'{name}={value}')}\n" for name, value in replica.items())
-        unmet = None if replica else f"It needs a replica ({', '.join(script.needs)}), and none is configured."
-        problem = problem or unmet or add_file(copy.path, _REPLICA_FILE, exports)
+    if script.advisory and not replica:
+        problem = f"It needs a replica ({', '.join(script.needs)}), and none is configured."
     if problem:
         result = CommandResult(command=command, exit_code=None, problem=problem)
     else:
-        result = await _run(run, copy, command, on_replica=script.advisory)
+        result = await run_planned(run, command, copy, _WHERE, replica=replica)
     return Check(name=script.path, kind=CheckKind.CONFORMANCE, result=result, advisory=script.advisory)
 
 
@@ -57,7 +48,6 @@ async def _proof(run: Run, earlier: EarlierProof) -> Check:
     proof = await run_proof(earlier.script, run.worktree, seconds=run.settings.command_timeout)
     exit_code = {ProofStatus.NOT_REPRODUCED: 0, ProofStatus.REPRODUCED: 1}.get(proof.status)
     problem = f"It still shows: {earlier.title}" if exit_code else proof.reason
-    result = CommandResult(
-        command=" ".join(earlier.script.command), exit_code=exit_code, output=proof.output, problem=problem
-    )
+    command = " ".join(earlier.script.command)
+    result = CommandResult(command=command, exit_code=exit_code, output=proof.output, problem=problem)
     return Check(name=earlier.title, kind=CheckKind.PROOF, result=result)

@@ -8,9 +8,9 @@ from okstra.rules.plan.stages import in_order
 from okstra.rules.text import counted
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
-from okstra.store.runs import read_record
+from okstra.store.runs import read_manifest
 from okstra.store.tasks import published_runs
-from okstra.workspace.branches import Branch, Branches
+from okstra.workspace.branches import Branch, Branches, branch_called
 from okstra.workspace.integration import Integration, integrate
 
 
@@ -27,10 +27,15 @@ def integrate_stages(task: TaskFiles) -> Integration:
 
 
 def base_branch(task: TaskFiles) -> str | None:
-    """The branch that the user was on when they planned. A fix cycle's plan was made on the task's own."""
-    own = Branches(task).require_task_branch().name
-    planned_on = (read_record(files.record).header.snapshot.branch for files in published_runs(task, PLANNING))
-    return next((branch for branch in planned_on if branch not in (None, own)), None)
+    """The branch that the user was on, or named, when they planned. A fix cycle's plan was made on the task's own."""
+    branches = Branches(task)
+    own = branches.require_task_branch().name
+    for manifest in map(read_manifest, published_runs(task, PLANNING)):
+        named = manifest.options.base_ref
+        branch = manifest.snapshot.branch or (branch_called(branches.repository, named) if named else None)
+        if branch not in (None, own):
+            return branch
+    return None
 
 
 def remarks(integration: Integration) -> list[str]:

@@ -1,7 +1,7 @@
 """Whether the work is accepted. Code decides it from commands and votes."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, get_args
 
 from okstra.model.answers import Severity
 from okstra.model.checks import Check
@@ -16,9 +16,7 @@ Weight = Literal["blocker", "condition", "risk"]
 
 def judged(given: VerificationInputs, examined: Examined, verification: CrossVerification) -> FinalVerification:
     weighed = list(_weighed(given, examined, verification))
-    blockers, conditions, risks = (
-        [point for weight, point in weighed if weight == w] for w in ("blocker", "condition", "risk")
-    )
+    blockers, conditions, risks = ([point for weight, point in weighed if weight == each] for each in get_args(Weight))
     return FinalVerification(
         verdict=Acceptance.BLOCKED if blockers else Acceptance.CONDITIONAL if conditions else Acceptance.ACCEPTED,
         plan_digest=given.plan_digest,
@@ -67,7 +65,7 @@ def _weighed(
     if not cross_checked(verification):
         yield "blocker", Point(text="The cross-check did not finish.")
     yield from (_failure(given, check) for check in examined.checks if not check.result.passed)
-    for finding in [*verification.findings, *verification.refuted_gaps]:
+    for finding in [*verification.in_view, *verification.refuted_gaps]:
         if weight := _weight(finding):
             yield weight, Point(text=f"{finding.title} ({finding.standing})", finding_id=finding.finding_id)
     yield from (("risk", Point(text=text)) for text in given.known_risks)
@@ -75,9 +73,10 @@ def _weighed(
 
 def _failure(given: VerificationInputs, check: Check) -> tuple[Weight, Point]:
     dropped = check.name in given.dropped
-    point = Point(text=check.ending + " The fix cycle has dropped this check." * dropped)
-    excused = dropped or check.result.command in given.accepted_failures
-    return "risk" if check.advisory else "condition" if excused else "blocker", point
+    point = Point(text=f"{check.ending} The fix cycle has dropped this check." if dropped else check.ending)
+    if check.advisory:
+        return "risk", point
+    return ("condition" if dropped or check.result.command in given.accepted_failures else "blocker"), point
 
 
 def _weight(finding: Finding) -> Weight | None:

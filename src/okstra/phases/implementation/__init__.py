@@ -16,8 +16,9 @@ from okstra.model.phase import Conclusion, Profile
 from okstra.model.record import Record
 from okstra.model.roster import Roster
 from okstra.phases.implementation.admission import refuse_if_replanned, stage_inputs
+from okstra.phases.implementation.blockers import still_wrong
 from okstra.phases.implementation.conclusion import conclusion
-from okstra.phases.implementation.flow import FIX_ROUNDS, implement, still_wrong
+from okstra.phases.implementation.flow import FIX_ROUNDS, implement
 from okstra.phases.implementation.model import Implementation, StageInputs
 from okstra.phases.implementation.progress import finished_stages
 from okstra.phases.implementation.section import section

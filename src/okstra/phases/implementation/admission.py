@@ -76,21 +76,27 @@ def _stage(task: TaskFiles, plan: PlanBody, wanted: int | None) -> Stage:
 
 def _task_base(task: TaskFiles, approved: ApprovedPlan) -> str:
     """Uncommitted work never gets onto a branch, so a plan that needs some waits until the user has committed it."""
-    repository, snapshot = Branches(task).repository, approved.snapshot
+    snapshot = approved.snapshot
     if snapshot.base_commit is None:
-        raise _plan_again(task, "The plan was made before this folder had git.", "Plan")
-    head, spoken_of = repository.resolve(None), approved.plan.model_dump_json()
-    own = (read_task(task).brief_path or "", ".okstra/")
-    changed = [path for path in snapshot.uncommitted if path != own[0] and not path.startswith(own[1])]
-    with SnapshotFiles(task.project, snapshot.base_commit) as base:
-        needed = [path for path in changed if path in base.paths() or path in spoken_of]
+        lead_in = "Once it has a commit (git init && git add -A && git commit), plan"
+        raise _plan_again(task, "The plan was made in a folder without git, which cannot be implemented in.", lead_in)
+    needed = _uncommitted_in(task, approved, snapshot.base_commit)
     if not needed:
         return snapshot.base_commit
+    head = Branches(task).repository.resolve(None)
     with SnapshotFiles(task.project, snapshot.commit) as planned, SnapshotFiles(task.project, head) as committed:
         if lacking := [path for path in needed if planned.content(path) != committed.content(path)]:
             problem = f"The plan depends on work that is not committed: {first_few(lacking)}."
             raise _plan_again(task, problem, "Commit those files as they were when you planned, or plan")
     return head
+
+
+def _uncommitted_in(task: TaskFiles, approved: ApprovedPlan, base_commit: str) -> list[str]:
+    """The tracked files that were changed when the plan was made, and the new ones that it mentions."""
+    brief, words = read_task(task).brief_path, approved.plan.model_dump_json()
+    changed = [path for path in approved.snapshot.uncommitted if path != brief and not path.startswith(".okstra/")]
+    with SnapshotFiles(task.project, base_commit) as base:
+        return [path for path in changed if path in base.paths() or path in words]
 
 
 def _plan_again(task: TaskFiles, problem: str, lead_in: str) -> Refused:

@@ -4,15 +4,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from okstra.lead.run import Run
-from okstra.lead.sandboxing import sandbox_for
+from okstra.lead.sandboxing import run_planned
 from okstra.model.checks import Check
-from okstra.model.code import CommandResult
 from okstra.model.errors import Failed
 from okstra.model.events import Notice
 from okstra.phases.implementation.model import StageInputs, Start, Tried
-from okstra.workspace.commands import run_command
 from okstra.workspace.diff import diff
 from okstra.workspace.stage_worktree import StageWorktree
+
+_MEND_THE_MACHINE = (
+    "Mend the machine or the settings (setup-command, worktree-sync, command-timeout) and resume, "
+    "or change the command with `okstra revise`. The executor's work is kept."
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Bench:
         self.start_clean()
         failed = self.given.failed_on_base
         if failed is None:
-            failed = [result.command for result in await self._run_commands("on the base") if not result.passed]
+            failed = [each.result.command for each in await self._run_commands("on the base") if not each.result.passed]
         branch = self._stage.branch
         return Start(branch=branch.name, base=branch.base, commit=branch.tip, failed_on_base=failed)
 
@@ -51,40 +54,23 @@ class Bench:
     async def _validate(self, start: Start) -> Tried:
         """A commit that the user has added since the run stopped is taken in."""
         self.start_clean()
+        commit = self._stage.commit
         checks = [
-            Check(name=validation.name, result=result, failed_before=result.command in start.failed_on_base)
-            for validation, result in zip(
-                self.given.stage.validations, await self._run_commands("on the stage"), strict=True
-            )
+            check.but(failed_before=check.result.command in start.failed_on_base)
+            for check in await self._run_commands("on the stage")
         ]
-        for check in filter(self._is_beyond_the_executor, checks):
-            fix = (
-                "Mend the machine or the settings (setup-command, worktree-sync, command-timeout) and resume, "
-                "or change the command with `okstra revise`. The executor's work is kept."
-            )
-            raise Failed(check.ending, fix)
-        return Tried(
-            commit=self._stage.commit,
-            checks=checks,
-            files=diff(self.run.files.task.project, start.base, self._stage.commit),
-        )
+        if hopeless := next(filter(self._is_beyond_the_executor, checks), None):
+            raise Failed(hopeless.ending, _MEND_THE_MACHINE)
+        return Tried(commit=commit, checks=checks, files=diff(self.run.files.task.project, start.base, commit))
 
     def _is_beyond_the_executor(self, check: Check) -> bool:
         """No fix round mends a command that cannot run, never did pass, and names no file of the stage."""
         own = any(file.path in check.result.command for file in self.given.stage.files)
         return check.result.exit_code is None and check.failed_before and not own
 
-    async def _run_commands(self, where: str) -> list[CommandResult]:
-        settings, results = self.run.settings, []
+    async def _run_commands(self, where: str) -> list[Check]:
         with self._stage.tidied_afterwards():
-            for validation in self.given.stage.validations:
-                self.run.progress(Notice(text=f"Running {where}: {validation.command}"))
-                results.append(
-                    await run_command(
-                        validation.command,
-                        self._stage.path,
-                        seconds=settings.command_timeout,
-                        sandbox=sandbox_for(settings),
-                    )
-                )
-        return results
+            return [
+                Check(name=each.name, result=await run_planned(self.run, each.command, self._stage, where))
+                for each in self.given.stage.validations
+            ]

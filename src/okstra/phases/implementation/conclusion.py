@@ -2,29 +2,28 @@
 
 from collections.abc import Sequence
 
-from okstra.model.answers import Severity
 from okstra.model.blocks import Tone
 from okstra.model.findings import CrossVerification
 from okstra.model.narrative import Narrative
 from okstra.model.phase import Conclusion
 from okstra.model.record import Caveat
+from okstra.phases.implementation.blockers import grave
 from okstra.phases.implementation.model import Implementation
-from okstra.rules.outcome import at_the_gate
 from okstra.rules.text import counted
 
 
 def conclusion(work: Implementation, verification: CrossVerification | None, left: Sequence[int]) -> Conclusion:
     last = work.rounds[-1]
-    doubts = (
-        [each for each in at_the_gate(verification, Severity.HIGH) if not each.standing.upheld] if verification else []
-    )
+    doubts = [each for each in grave(verification) if not each.standing.upheld]
     caveats = [
         *(Caveat(kind="stage-blocker", text=text, is_failure=True) for text in last.blockers),
         *(Caveat(kind=flag.kind, text=flag.words) for flag in last.flags if not flag.blocks),
         *(Caveat(kind="stage-doubt", text=f"{each.finding_id} is grave, and {each.standing}.") for each in doubts),
     ]
     verdict, tone, words = _verdict(work, flagged=bool(caveats))
-    headline = f"Stage {work.stage}, “{work.title}”, {words}."
+    remaining = f" Still to do: stage {', '.join(map(str, left))}." if left and work.tag else ""
+    headline = f"Stage {work.stage}, “{work.title}”, {words}.{remaining}"
+    summary = f"It changes {counted(len(work.files), 'file')} on the branch `{work.branch}`."
     return Conclusion(
         verdict=verdict,
         headline=headline,
@@ -32,7 +31,7 @@ def conclusion(work: Implementation, verification: CrossVerification | None, lef
         failed=verdict == "blocked",
         next_phase="implementation" if left else "final-verification",
         verification=verification,
-        narrative=Narrative(headline=headline, summary=_summary(work, left)),
+        narrative=Narrative(headline=headline, summary=summary),
         deliverable=work,
         caveats=caveats,
     )
@@ -48,8 +47,3 @@ def _verdict(work: Implementation, *, flagged: bool) -> tuple[str, Tone, str]:
     if flagged:
         return "settled-with-flags", "warn", "is settled, with points that you should look at"
     return "settled", "good", "passes its commands and its verification"
-
-
-def _summary(work: Implementation, left: Sequence[int]) -> str:
-    remaining = f"Still to do: stage {', '.join(map(str, left))}." if left else "Every stage is settled."
-    return f"It changes {counted(len(work.files), 'file')} on the branch `{work.branch}`. {remaining}"

@@ -7,22 +7,22 @@ from okstra.lead.ask import ask
 from okstra.lead.converge import converge
 from okstra.lead.prepare import comparing
 from okstra.lead.run import Run
-from okstra.model.answers import Severity
+from okstra.lead.sandboxing import goes_unconfined
 from okstra.model.calls import Access, Role
+from okstra.model.checks import Flag
 from okstra.model.errors import Failed
 from okstra.model.events import Activity, Notice
-from okstra.model.findings import CrossVerification, Finding
+from okstra.model.findings import CrossVerification
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.phases.implementation.bench import Bench
-from okstra.phases.implementation.blockers import explained
+from okstra.phases.implementation.blockers import blocking, found_by_okstra, still_wrong
 from okstra.phases.implementation.model import Implementation, Round, StageInputs, Start, Tried, Work
-from okstra.rules.outcome import at_the_gate, cross_checked
+from okstra.rules.outcome import cross_checked
 from okstra.rules.review.scope import excerpt_of
 from okstra.rules.stage_flags import flags_of
 from okstra.rules.text import one_line
 from okstra.store.catalog import short_name
 from okstra.workspace.branches import exit_tag
-from okstra.workspace.sandbox import sandbox_problem
 
 FIX_ROUNDS = 2
 
@@ -47,38 +47,31 @@ async def implement(run: Run) -> tuple[Implementation, CrossVerification | None]
     return _result(run, bench.given, start, attempts), attempts[-1].verification
 
 
-def blocking(verification: CrossVerification | None) -> list[Finding]:
-    return [each for each in at_the_gate(verification, Severity.HIGH) if each.standing.upheld] if verification else []
-
-
-def still_wrong(made: Round, verification: CrossVerification | None) -> list[str]:
-    return explained(made.blockers, made.checks, blocking(verification))
-
-
 async def _attempt(bench: Bench, start: Start, number: int, last: Attempt | None) -> Attempt:
-    run, stage = bench.run, bench.given.stage
     work, call_digest = await _execute(bench, last.round.commit if last else start.commit, number, last)
-    subject = one_line(f"{'Mend: ' * bool(number)}{stage.title}", 72)
-    tried = await bench.try_out(call_digest, start, f"{subject}\n\nStage {stage.number} of {run.files.task.id}.")
-    flags = flags_of(stage, tried.files)
-    blockers = [
-        *([] if tried.files else ["The executor changed nothing."]),
-        *(check.ending for check in tried.checks if not check.result.passed),
-        *(flag.words for flag in flags if flag.blocks),
-    ]
-    verification = None
+    tried = await bench.try_out(call_digest, start, _commit_message(bench, number))
+    flags = flags_of(bench.given.stage, tried.files)
+    blockers = found_by_okstra(tried, flags)
     if last and last.round.commit == tried.commit:
         verification = last.verification
-    elif not blockers:
-        with comparing(replace(run, step_suffix=f"-fix{number}" * bool(number)), start.base, tried.commit) as (
-            judging,
-            _,
-        ):
-            judging = judging.knowing(diff=excerpt_of(tried.files), files=tried.files, checks=tried.checks, flags=flags)
-            verification = await converge(judging, await analyse(judging))
+    else:
+        verification = None if blockers else await _verify(bench.run, number, start, tried, flags)
     blockers += [f"{each.finding_id}: {each.title}" for each in blocking(verification)]
     made = Round(summary=work.summary, commit=tried.commit, checks=tried.checks, flags=flags, blockers=blockers)
     return Attempt(made, tried, verification)
+
+
+def _commit_message(bench: Bench, number: int) -> str:
+    stage = bench.given.stage
+    subject = one_line(f"Mend: {stage.title}" if number else stage.title, 72)
+    return f"{subject}\n\nStage {stage.number} of {bench.run.files.task.id}."
+
+
+async def _verify(run: Run, number: int, start: Start, tried: Tried, flags: list[Flag]) -> CrossVerification:
+    run = replace(run, step_suffix=f"-fix{number}" if number else "")
+    run = run.knowing(diff=excerpt_of(tried.files), files=tried.files, checks=tried.checks, flags=flags)
+    with comparing(run, start.base, tried.commit) as (judging, _):
+        return await converge(judging, await analyse(judging))
 
 
 async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None) -> tuple[Work, str]:
@@ -87,7 +80,7 @@ async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None)
     blockers = still_wrong(last.round, last.verification) if last else bench.given.earlier_blockers
     prompt = run.briefing.prompt("implement", blockers=blockers)
     call = run.call(executor, "implement", prompt, Work, role=Role.IMPLEMENTER, step=f"fix{number}" if number else "")
-    access = Access.WRITE_UNSANDBOXED if not run.settings.sandbox and sandbox_problem() else Access.WRITE
+    access = Access.WRITE_UNSANDBOXED if goes_unconfined(run.settings) else Access.WRITE
     run.progress.checkpoint("phase-4-dispatch", worker=executor.id, model=executor.model)
     outcome = await run.agents.ask(replace(call, snapshot=commit, access=access, before_attempt=bench.start_clean))
     if outcome.answer is None:

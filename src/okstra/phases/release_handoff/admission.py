@@ -25,7 +25,7 @@ def offer(intake: Intake) -> Offer:
     task, (verified, record) = intake.task, accepted_verification(intake.task)
     approved, repository = approved_plan(task), Branches(task).repository
     path, title = intake.settings.pr_template_path, one_line(intake.brief.title, 120)
-    template = read_text(task.project.root / path, "the PR template") if path else None
+    template = read_text(task.project.root / path, "the PR template") if path else ""
     summary = record.human_summary or title
     return Offer(
         branch=verified.branch,

@@ -1,7 +1,7 @@
 """The text of the pull request, from the verification's record and the project's template."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from okstra.model.blocks import Block, Bullets, Mono, Paragraph
 from okstra.model.plan import PlanBody
@@ -34,14 +34,8 @@ _LONGEST = 60_000
 
 
 def pr_text(
-    template: str | None,
-    title: str,
-    summary: str,
-    plan: PlanBody,
-    verified: FinalVerification,
-    caveats: Sequence[Caveat],
+    template: str, title: str, summary: str, plan: PlanBody, verified: FinalVerification, caveats: Sequence[Caveat]
 ) -> str:
-    """A template with none of the placeholders, such as a repository's own checklist, follows the usual text."""
     risks = [
         *(f"Accepted condition: {each.text}" for each in verified.conditions),
         *(each.text for each in verified.residual_risks),
@@ -55,16 +49,16 @@ def pr_text(
         "verification": [Paragraph(["Run by okstra on", Mono(verified.commit[:12])]), checks_table(verified.checks)[0]],
         "risks": [Bullets(risks) if risks else Paragraph("The verification left none.")],
     }
-    if not parts.keys() & set(_PLACEHOLDER.findall(template or "")):
-        template = f"{_DEFAULT}\n{template or ''}"
-    text = _PLACEHOLDER.sub(
-        lambda found: draw_blocks(parts[found[1]]) if found[1] in parts else found[0], template or ""
-    )
-    return (
-        text.strip() + "\n"
-        if len(text) <= _LONGEST
-        else f"{text[:_LONGEST]}\n\n(GitHub takes no more; the report has the rest.)\n"
-    )
+    text = _filled(template, parts).strip()
+    more = "\n\n(GitHub takes no more; the report has the rest.)" if len(text) > _LONGEST else ""
+    return f"{text[:_LONGEST]}{more}\n"
+
+
+def _filled(template: str, parts: Mapping[str, Sequence[Block]]) -> str:
+    """A template with none of the placeholders, such as a repository's own checklist, follows the usual text."""
+    if parts.keys().isdisjoint(_PLACEHOLDER.findall(template)):
+        template = f"{_DEFAULT}\n{template}"
+    return _PLACEHOLDER.sub(lambda found: draw_blocks(parts[found[1]]) if found[1] in parts else found[0], template)
 
 
 def _changes(plan: PlanBody, verified: FinalVerification) -> list[Block]:

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 from okstra.app.brief_source import typed_brief
-from okstra.app.demo.stage import Stage
+from okstra.app.demo.scene import Scene
 from okstra.app.intake import RunRequest
 from okstra.app.session import Session
 from okstra.app.start import start
@@ -16,8 +16,8 @@ PHASES = ("error-analysis",)
 QUESTION = "checkout fails when the cart holds a gift card"
 
 
-async def play(stage: Stage, session: Session) -> RunResult:
+async def play(scene: Scene, session: Session) -> RunResult:
     python = "python3" if shutil.which("python3") else shlex.quote(sys.executable)
     options = RunOptions(repro=f"{python} reproduce.py")
-    request = RunRequest(root=stage.project, brief=typed_brief(QUESTION), task_id="gift-card", options=options)
+    request = RunRequest(root=scene.project, brief=typed_brief(QUESTION), task_id="gift-card", options=options)
     return await start(request, session)

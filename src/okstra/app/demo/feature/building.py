@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from okstra.app.demo.agent import Asked, Json, ballot, cite, copy_files
+from okstra.app.demo.agent import Asked, Json, agree, ballot, cite, copy_files, finding
 
 EMPTY_CODE = "An empty code is taken for no code, and is not refused"
 
@@ -27,10 +27,10 @@ def implement(asked: Asked) -> Json | None:
 
 def verify(asked: Asked) -> Json | None:
     if asked.call == "analyse" and "the last check" in asked.prompt:
-        remark = {"title": EMPTY_CODE, "severity": "low", "evidence": [cite("checkout.py", "if code else 0")]}
+        remark = finding(EMPTY_CODE, "low", "A form may send an empty field.", cite("checkout.py", "if code else 0"))
         return {"findings": [remark] if asked.worker == "scripted-b" else []}
     if EMPTY_CODE in asked.items.values():
-        return ballot(asked, {EMPTY_CODE: {"verdict": "agree", "explanation": "True, and fine for a blank field."}})
+        return ballot(asked, {EMPTY_CODE: agree("True, and fine for a blank field.")})
     if "regressionNotes" not in asked.fields:
         return None
     return {

@@ -1,8 +1,6 @@
 """Planning: two of three agents break one step of the draft, and the rewrite mends it."""
 
-import re
-
-from okstra.app.demo.agent import Asked, Json, agree, cite, cross_check, finding
+from okstra.app.demo.agent import Asked, Json, agree, cite, cross_check, finding, ledger_of_answers
 from okstra.app.demo.feature.discovery import THE_SIGNATURE, THE_THRESHOLD
 from okstra.app.demo.feature.plan import FLAWED, LOOK_UP, MENDED, plan
 
@@ -47,11 +45,9 @@ def _votes_on_findings() -> dict[str, Json]:
 
 
 def _write_up(asked: Asked) -> Json:
-    """Only the very first draft is flawed. A scripted writer cannot act on answers, and says so."""
-    listed = re.search(r"`supersessionLedger`: one entry for each of (.*?):", asked.prompt)
-    unchanged = {"result": "no-dependent-statement", "reason": "The demo's writer is scripted, and has one plan."}
-    ledger = [{"answerId": name, **unchanged} for name in (listed[1].split(", ") if listed else [])]
-    return plan(MENDED if '"requirementCoverage"' in asked.prompt else FLAWED) | {"supersessionLedger": ledger}
+    """Only the very first draft is flawed."""
+    draft = plan(MENDED if '"requirementCoverage"' in asked.prompt else FLAWED)
+    return draft | {"supersessionLedger": ledger_of_answers(asked)}
 
 
 def _vote(worker: str, name: str, title: str) -> Json:

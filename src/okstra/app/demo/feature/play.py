@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from okstra.app.advance import advance
 from okstra.app.brief_source import brief_file
 from okstra.app.demo.feature.script import SCRIPTS
-from okstra.app.demo.stage import Stage
+from okstra.app.demo.scene import Scene
 from okstra.app.intake import RunRequest
 from okstra.app.session import Session
 from okstra.app.start import start
@@ -39,18 +39,18 @@ class PlayedUser:
         self.watcher(Notice(text=f"The demo plays you: {what}."))
 
 
-async def play(stage: Stage, session: Session) -> RunResult:
+async def play(scene: Scene, session: Session) -> RunResult:
     user = PlayedUser(session.watcher)
     session = replace(session, user=user)
     user.does(f"okstra run briefs/{TASK}.md")
-    result = await start(RunRequest(root=stage.project, brief=brief_file(stage.project / f"briefs/{TASK}.md")), session)
-    while _goes_on(result, stage.until or PHASES[-1]):
-        stage.between(result)
+    result = await start(RunRequest(root=scene.project, brief=brief_file(scene.project / f"briefs/{TASK}.md")), session)
+    while _goes_on(result, scene.until or PHASES[-1]):
+        scene.between(result)
         if result.record and result.record.final_verdict.awaiting_approval:
             user.does(f"okstra approve {TASK}")
-            approve(find_task(project_at(stage.project), TASK), via=Channel.COMMAND)
+            approve(find_task(project_at(scene.project), TASK), via=Channel.COMMAND)
         user.does(f"okstra next {TASK}")
-        result = await advance(RunRequest(root=stage.project, task_key=TASK), session)
+        result = await advance(RunRequest(root=scene.project, task_key=TASK), session)
     return result
 
 

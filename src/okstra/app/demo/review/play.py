@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from okstra.app.demo.agent import copy_files
-from okstra.app.demo.stage import Stage
+from okstra.app.demo.scene import Scene
 from okstra.app.review.start import ReviewRequest, review
 from okstra.app.session import Session
 from okstra.model.events import Notice
@@ -13,13 +13,13 @@ from okstra.store.files import write_file
 PHASES = ("code-review",)
 
 
-async def play(stage: Stage, session: Session) -> RunResult:
-    copy_files(Path(__file__).with_name("change"), stage.project)
-    first = await review(ReviewRequest(root=stage.project), session)
-    if stage.until or first.exit_code:
+async def play(scene: Scene, session: Session) -> RunResult:
+    copy_files(Path(__file__).with_name("change"), scene.project)
+    first = await review(ReviewRequest(root=scene.project), session)
+    if scene.until or first.exit_code:
         return first
-    stage.between(first)
+    scene.between(first)
     session.watcher(Notice(text="\nThe demo plays you: it mends the offset in orders.py, and asks for another review."))
-    orders = stage.project / "orders.py"
+    orders = scene.project / "orders.py"
     write_file(orders, orders.read_text(encoding="utf-8").replace("page * PAGE_SIZE", "(page - 1) * PAGE_SIZE"))
-    return await review(ReviewRequest(root=stage.project), session)
+    return await review(ReviewRequest(root=scene.project), session)

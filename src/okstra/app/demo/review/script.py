@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from okstra.app.demo.agent import Asked, Json, ballot, cite, grouped
+from okstra.app.demo.agent import Asked, Json, agree, ballot, cite, disagree, finding, grouped
 
 OWNER = "order() no longer checks the owner, so any user can read any order"
 OWNER_AGAIN = "The permission check was deleted from order()"
@@ -28,25 +28,22 @@ def answer(asked: Asked) -> Json | None:
 
 
 def _findings(worker: str) -> list[Json]:
-    deleted = [{"path": "orders.py", "line": 12, "quote": "if found.user_id != user.id:"}]
-    owner = {"severity": "critical", "evidence": deleted}
+    deleted = {"path": "orders.py", "line": 12, "quote": "if found.user_id != user.id:"}
     if worker == "scripted-a":
-        return [
-            owner | {"title": OWNER, "detail": "`user` is now unused. Counting through ids reads everyone's orders."}
-        ]
+        return [finding(OWNER, "critical", "`user` is unused. Counting through ids reads everyone's orders.", deleted)]
     if worker == "scripted-b":
-        return [owner | {"title": OWNER_AGAIN, "detail": "Nothing else compares the order's owner with the caller."}]
-    injection = {"title": INJECTION, "severity": "high", "evidence": [cite("orders.py", "LIMIT ? OFFSET ?")]}
+        return [finding(OWNER_AGAIN, "critical", "Nothing else compares the order's owner with the caller.", deleted)]
+    injection = finding(INJECTION, "high", "It comes from the request.", cite("orders.py", "LIMIT ? OFFSET ?"))
     if _THE_OFFSET not in Path("orders.py").read_text(encoding="utf-8"):
         return [injection]
-    offset = {"title": OFFSET, "detail": "Pages are numbered from 1, so page 1 gets the offset 20."}
-    return [offset | {"severity": "high", "evidence": [cite("orders.py", _THE_OFFSET)]}, injection]
+    why = "Pages are numbered from 1, so page 1 gets the offset 20."
+    return [finding(OFFSET, "high", why, cite("orders.py", _THE_OFFSET)), injection]
 
 
 def _votes() -> dict[str, Json]:
-    bound = {"evidence": [cite("orders.py", "[user.id, PAGE_SIZE, offset]")], "basis": "counter-evidence"}
+    bound = cite("orders.py", "[user.id, PAGE_SIZE, offset]")
     return {
-        OWNER: {"verdict": "agree", "explanation": "The check is gone, and no caller replaces it."},
-        OFFSET: {"verdict": "agree", "explanation": "With the default `page=1`, the offset is 20."},
-        INJECTION: bound | {"verdict": "disagree", "explanation": "The offset is a bound parameter, never SQL text."},
+        OWNER: agree("The check is gone, and no caller replaces it."),
+        OFFSET: agree("With the default `page=1`, the offset is 20."),
+        INJECTION: disagree("The offset is a bound parameter, never SQL text.", bound),
     }

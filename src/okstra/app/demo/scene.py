@@ -15,53 +15,52 @@ from okstra.app.session import Session
 from okstra.model.errors import Refused
 from okstra.model.result import RunResult
 from okstra.store.files import write_file
-from okstra.workspace.git import git
+from okstra.workspace.git import Git
 
 AGENTS = ("scripted-a", "scripted-b", "scripted-c")
 NOTE = "This is a demo: the agents are scripted, and no model was called."
 
 
 @dataclass(frozen=True)
-class Stage:
+class Scene:
     project: Path
     home: Path
     until: str | None
     between: Callable[[RunResult], None]
     """Shows the result of a run that is not the last."""
+    seconds_a_call: float
 
 
-async def play(demo: str, stage: Stage, session: Session) -> RunResult:
-    scene = importlib.import_module(f"okstra.app.demo.{demo}.play")
-    if stage.until not in (None, *scene.PHASES):
-        raise Refused(f"The {demo} demo has no phase “{stage.until}”.", f"Use one of: {', '.join(scene.PHASES)}.")
-    _build(demo, stage)
-    _move_in(stage.home)
-    result: RunResult = await scene.play(stage, session)
+async def play(demo: str, scene: Scene, session: Session) -> RunResult:
+    user = importlib.import_module(f"okstra.app.demo.{demo}.play")
+    if scene.until not in (None, *user.PHASES):
+        raise Refused(f"The {demo} demo has no phase “{scene.until}”.", f"Use one of: {', '.join(user.PHASES)}.")
+    _build(demo, scene)
+    _move_in(scene.home)
+    result: RunResult = await user.play(scene, session)
     return result
 
 
-def stage_in(folder: Path | None, until: str | None, between: Callable[[RunResult], None]) -> Stage:
+def scene_in(folder: Path | None, until: str | None, between: Callable[[RunResult], None], *, watched: bool) -> Scene:
+    """Where it is `watched`, the agents take long enough for the live table to be seen moving."""
     folder = (folder or Path(tempfile.mkdtemp(prefix="okstra-demo-"))).resolve()
     for taken in filter(Path.exists, (folder / "project", folder / "home")):
         raise Refused(f"{taken} exists already, and the demo overwrites nothing.", "Give --dir a new folder.")
-    return Stage(folder / "project", folder / "home", until, between)
-
-
-def commit(project: Path, message: str) -> None:
-    identity = ("-c", "user.name=Okstra demo", "-c", "user.email=demo@example.invalid", "-c", "commit.gpgsign=false")
-    git("add", "--all", "--force", "--", ".", ":!.okstra", cwd=project)
-    git(*identity, "commit", "--quiet", "--no-verify", "--message", message, cwd=project)
+    return Scene(folder / "project", folder / "home", until, between, seconds_a_call=0.3 if watched else 0)
 
 
 def build_repository(demo: str, project: Path) -> None:
     copy_files(Path(__file__).with_name(demo) / "repository", project)
-    git("init", "--quiet", "--initial-branch=main", cwd=project)
-    commit(project, "A small shop")
+    git = Git(project, config={"user.name": "Okstra demo", "user.email": "demo@example.invalid"})
+    git("init", "--quiet", "--initial-branch=main")
+    git("add", "--all", "--force")
+    git("commit", "--quiet", "--no-gpg-sign", "--message", "A small shop")
 
 
-def _build(demo: str, stage: Stage) -> None:
-    build_repository(demo, stage.project)
-    agent = {"command": [sys.executable, "-P", "-m", "okstra.app.demo.agent", demo], "read_only": True, "note": NOTE}
+def _build(demo: str, scene: Scene) -> None:
+    build_repository(demo, scene.project)
+    command = [sys.executable, "-P", "-m", "okstra.app.demo.agent", demo, str(scene.seconds_a_call)]
+    agent = {"command": command, "read_only": True, "note": NOTE}
     # The scripted executor is a plain command, which okstra cannot confine, so the demo's own home consents to it.
     settings = {
         "sandbox": False,
@@ -69,7 +68,7 @@ def _build(demo: str, stage: Stage) -> None:
         "workers": [*AGENTS, "report-writer"],
         "providers": dict.fromkeys(AGENTS, agent),
     }
-    write_file(stage.home / "config.toml", tomlkit.dumps(settings), sync=False)
+    write_file(scene.home / "config.toml", tomlkit.dumps(settings), sync=False)
 
 
 def _move_in(home: Path) -> None:

@@ -1,0 +1,92 @@
+"""A review from its first call to its verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from okstra.lead.analyse import Analyses, checked_sources, dispatch
+from okstra.lead.briefing import Briefing
+from okstra.lead.claims import settled_claim
+from okstra.lead.converge import converge
+from okstra.lead.prepare import comparing
+from okstra.lead.run import Run
+from okstra.lead.write import ask_writer
+from okstra.model.answers import Analysis
+from okstra.model.base import Model
+from okstra.model.findings import CrossVerification, Finding
+from okstra.model.phase import Conclusion
+from okstra.model.review import Tracked
+from okstra.phases.code_review.conclusion import conclusion
+from okstra.phases.code_review.model import CodeReview, ReviewInputs, Summary
+from okstra.rules.review.identity import described, track
+from okstra.rules.review.scope import parts_of
+from okstra.store.reviews import next_review_file
+
+_OUTSIDE = "outside-tool"
+
+
+async def review(run: Run) -> Conclusion:
+    given = run.inputs.phase_inputs(ReviewInputs)
+    with comparing(run, given.target.base_commit, run.commit) as (judging, base):
+        verification = await converge(judging, await _analyse(judging, given))
+        raised = {each.finding_id: described(each, run.code, base) for each in verification.in_view}
+    renamed = {change.old_path: change.path for change in given.changes if change.old_path}
+    history = track(raised, given.earlier.findings, given.dismissals, run.code, renamed)
+    verification = _with_identities(verification, history)
+    summary = await _summary(run, verification) if run.roster.writer else ""
+    return conclusion(await _deliverable(run, given, history), verification, summary, run.settings.fail_on)
+
+
+def analysis_prompts(briefing: Briefing) -> list[str]:
+    parts = parts_of(briefing.inputs.phase_inputs(ReviewInputs).changes)
+    return [briefing.prompt("analyse", diff=part, part=n, parts=len(parts)) for n, part in enumerate(parts, 1)]
+
+
+async def _analyse(run: Run, given: ReviewInputs) -> Analyses:
+    run.progress.checkpoint("phase-2-prompts")
+    calls = [
+        run.call(worker, "analyse", prompt, Analysis, step="analyse" if number == 1 else f"analyse-part{number}")
+        for number, prompt in enumerate(analysis_prompts(run.briefing), 1)
+        for worker in run.roster.analysers
+    ]
+    analyses = await dispatch(run, calls)
+    return replace(analyses, sources=[*analyses.sources, *checked_sources(run, _OUTSIDE, given.outside_findings)])
+
+
+def _with_identities(verification: CrossVerification, history: Sequence[Tracked]) -> CrossVerification:
+    """What the user has dismissed goes to the end of the list."""
+    tracked = {each.finding_id: each for each in history}
+
+    def named(findings: Sequence[Finding]) -> list[Finding]:
+        known = ((each, tracked[each.finding_id]) for each in findings)
+        found = (finding.but(identity=its.identity, dismissed=its.dismissed) for finding, its in known)
+        return sorted(found, key=lambda finding: finding.dismissed is not None)
+
+    return verification.but(findings=named(verification.findings), disputed_gaps=named(verification.disputed_gaps))
+
+
+async def _summary(run: Run, verification: CrossVerification) -> str:
+    run.progress.checkpoint("phase-6-synthesis")
+    claims = [settled_claim(run.briefing, finding) for finding in verification.findings if not finding.dismissed]
+    return (await ask_writer(run, "write", run.briefing.prompt("write", claims=claims), Summary, lambda _: [])).summary
+
+
+class _Place(Model):
+    path: str
+    number: int
+
+
+async def _deliverable(run: Run, given: ReviewInputs, history: list[Tracked]) -> CodeReview:
+    async def free_place() -> _Place:
+        path, number = next_review_file(run.files.task.project, given.target)
+        return _Place(path=run.files.task.project.relative(path), number=number)
+
+    place = await run.agents.once(["review-file", str(run.files.seq)], _Place, free_place)
+    return CodeReview(
+        target=given.target,
+        round=max(place.number, given.earlier.round + 1),
+        review_path=place.path,
+        files=[change.but(patch="") for change in given.changes],
+        not_reviewed=given.not_reviewed,
+        history=history,
+        comment=given.comment,
+    )
