@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.usefixtures("quickly")
+
+
 def test_a_new_brief_holds_nothing_but_its_title_and_is_never_overwritten(world):
     world.commit({"a.py": ""})
 

@@ -1,13 +1,16 @@
+import asyncio
 import signal
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from okstra.app import resume
+from okstra.app.session import Session
 from okstra.lead.briefing import Briefing
-from tests.support.in_process import as_the_command
 from tests.support.processes import eventually
 from tests.support.scripted import CART, CRASH, FAILURE, finds, record_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 HANGS_ONCE = [finds() | {"sleep": 120}, finds("Weight is None")]
 
@@ -105,37 +108,33 @@ def test_a_run_whose_files_came_through_git_can_be_read_but_not_resumed(world, p
     assert "Weight is None" in world.okstra("report", "--format", "md").stdout
 
 
-def test_wait_sleeps_until_the_limit_resets_and_then_goes_on(world, pair):
-    limit = {"exit": 1, "stderr": "You've hit your usage limit. Try again in 4 seconds."}
+def test_wait_sleeps_until_the_limit_resets_and_then_goes_on(world, pair, monkeypatch):
+    monkeypatch.setattr(resume, "_MARGIN_SECONDS", -3600)
+    limit = {"exit": 1, "stderr": "You've hit your usage limit. Try again in 1 hour."}
     pair.script("beta", analyse=[limit, limit, finds("Weight is None")])
     assert world.json("run", FAILURE, "--quick", code=3)["next"].endswith(" --wait")
 
-    assert "when the limit resets" in world.okstra("resume", "--wait").stdout
+    said = world.okstra("resume", "--wait").stdout
 
+    assert (said.count("when the limit resets"), "paid, again" in said) == (2, False)
     assert [len(pair.calls("analyse", name)) for name in ("alpha", "beta")] == [1, 3]
 
 
-def test_next_says_which_flags_an_unfinished_run_keeps_and_never_runs_past_its_goal(world, pair):
-    paused = world.okstra("run", FAILURE, "--max-calls", 1, code=3)
-    assert (paused.stdout + paused.stderr).count("cap of 1 call") == 1
-    assert "higher cap" in paused.stdout
+def test_a_wait_does_not_end_before_the_reset(monkeypatch):
+    monkeypatch.setattr(resume, "_MARGIN_SECONDS", 0.05)
+    reset = datetime.now(UTC) + timedelta(seconds=0.05)
 
-    assert "settings that it began with" in world.okstra("next", "--max-calls", 9, "--directive", "Be brief.").stdout
+    asyncio.run(resume.sleep_until(reset, Session()))
 
-    paid = made(pair)
-    assert "does not lie ahead" in world.okstra("next", "--until", "error-analysis", code=2).stderr
-    assert made(pair) == paid
+    assert datetime.now(UTC) >= reset
 
 
-def test_an_answer_that_an_upgrade_has_made_useless_is_named_before_it_is_paid_for_again(inside, pair, monkeypatch):
-    as_the_command("run", FAILURE, "--max-calls", 2, code=3)
+def test_an_answer_that_an_upgrade_has_made_useless_is_named_before_it_is_paid_for_again(world, pair, monkeypatch):
+    world.okstra("run", FAILURE, "--max-calls", 2, code=3)
     worded = Briefing.prompt
     monkeypatch.setattr(Briefing, "prompt", lambda *args, **context: worded(*args, **context) + "Please.")
     monkeypatch.setattr("okstra.lead.announce.__version__", "99")
 
-    said = as_the_command("resume", "--max-calls", 9).stdout
+    before_any_answer, _, _ = world.okstra("resume", "--max-calls", 9).stdout.partition("phase-5-collect")
 
-    assert said.count("paid, again") == 2
-    assert said.index("alpha (analyse) is asked, and paid, again: the question has changed since okstra") < said.index(
-        "phase-5-collect"
-    )
+    assert before_any_answer.count("(analyse) is asked, and paid, again: the question has changed since okstra") == 2

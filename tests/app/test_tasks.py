@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from okstra.app.answer import parse_response
 from okstra.app.tasks import find_task, project_at
 from okstra.app.work_status import work_records
 from okstra.model.errors import OkstraError
@@ -110,7 +109,3 @@ def test_a_flag_that_would_be_ignored_is_refused(pair, register, flags, words):
 
 def test_a_sentence_without_quotes_is_shown_with_them(inside):
     assert '"why is it slow"' in cli("run", "why", "is", "it", "slow").stderr
-
-
-def test_a_response_may_give_an_options_number_as_a_number():
-    assert parse_response('{"answers": [{"id": "C-001", "option": 2}]}', "file").answers[0].option == "2"

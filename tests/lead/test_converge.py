@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.scripted import AGREE, CRASH, DOUBT, FAILURE, REFUTE, THE_SUM, finding, finds, record_of, votes
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 INVENTED = {"path": "nowhere.py", "line": 1, "quote": "made up"}
 
@@ -38,6 +38,7 @@ def test_the_second_round_shows_the_arguments_but_never_a_name(world, agents):
     first, second = (call.prompt for call in agents.calls("vote", "beta"))
     assert "See the code." in second
     assert "See the code." not in first
+    assert ("not settled by the last round" in first, "not settled by the last round" in second) == (False, True)
     assert not any(name in call.prompt for call in agents.calls() for name in ("alpha", "beta", "gamma"))
 
 

@@ -43,3 +43,23 @@ def test_nor_what_an_executor_left_where_git_does_not_look(world, team, log):
 
     assert verdict(go_on(world)) == "settled"
     assert set(log.read_text().split()) == {"user"}
+
+
+def test_the_set_up_command_runs_only_while_it_is_trusted(world, pair, quickly):
+    marker = world.folder / "set-up"
+    world.okstra("config", "set", "setup-command", f"echo one >> {marker}")
+    assert "okstra trust" in world.okstra("run", FAILURE, "--quick").stdout
+
+    world.okstra("trust")
+    world.okstra("run", FAILURE, "--quick")
+    world.okstra("config", "set", "setup-command", f"echo two >> {marker}")
+    world.okstra("run", FAILURE, "--quick")
+
+    assert marker.read_text() == "one\n"
+
+
+def test_a_failing_set_up_command_stops_the_run_before_any_call(world, pair, quickly):
+    world.configure('setup-command = "echo no compiler; exit 3"')
+
+    assert "no compiler" in world.okstra("run", FAILURE, code=1).stderr
+    assert not pair.calls()

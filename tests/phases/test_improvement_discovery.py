@@ -89,7 +89,7 @@ def test_what_the_brief_settles_is_not_asked():
 
 
 @pytest.mark.slow
-def test_only_the_first_lens_differs_and_picked_candidates_become_tasks(world, pair):
+def test_only_the_first_lens_differs_and_picked_candidates_become_tasks(world, pair, quickly):
     empty = [{"lens": lens, "reason": "Not examined."} for lens in list(Lens)[1:]]
     written = {"candidates": [candidate(n) for n in (1, 2, 3)], "emptyLenses": empty, "followUps": [{"title": "No"}]}
     pair.script("alpha", analyse=finds("One", "Two", "Three"), write={"answer": WORDS | written})
@@ -99,6 +99,7 @@ def test_only_the_first_lens_differs_and_picked_candidates_become_tasks(world, p
 
     first, second = (pair.calls("analyse", name)[0].prompt.splitlines() for name in ("alpha", "beta"))
     assert first[:-1] == second[:-1]
+    assert "No excerpt can show that" in pair.calls("vote")[0].prompt
     assert (first[-1].split()[3], second[-1].split()[3]) == ("correctness", "security")
     assert len({call["promptDigest"] for call in record["executionStatus"] if call["call"] == "analyse"}) == 1
     assert [bool(each["assumption"]) for each in record["clarificationItems"]] == [True, True, False]

@@ -85,7 +85,7 @@ def test_the_audit_accounts_for_every_proposal():
 
 
 @pytest.fixture
-def waiting(inside, pair):
+def waiting(inside, pair, quickly):
     """The record of a run that waits for the user to pick."""
     pair.script("alpha", write={"answer": directions(direction("F-001", 2), direction("F-002", 4))})
     for name in ("alpha", "beta"):

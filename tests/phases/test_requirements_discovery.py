@@ -31,7 +31,7 @@ def test_a_defective_draft_is_told_what_is_wrong(fields, words):
 
 
 @pytest.mark.slow
-def test_units_become_tasks_with_their_items_and_their_order(inside, pair):
+def test_units_become_tasks_with_their_items_and_their_order(inside, pair, quickly):
     covered = [{"id": name, "state": "addressed", "explanation": "By a unit."} for name in ("EB-001", "EB-002")]
     good = discovery(workKind="Refactor", units=[CSV, MAIL], endStateCoverage=covered)
     pair.script("alpha", write=[{"answer": good | {"endStateCoverage": covered[:1]}}, {"answer": good}])
@@ -53,7 +53,14 @@ def test_units_become_tasks_with_their_items_and_their_order(inside, pair):
 
 
 @pytest.mark.slow
-def test_a_task_that_began_with_a_failure_is_a_bug(inside, pair):
+def test_a_task_that_began_with_a_failure_is_a_bug(inside, pair, quickly):
     inside.okstra("run", FAILURE)
 
     assert work_kind(find_task(project_at(None), None)) == "bug"
+
+
+@pytest.mark.slow
+def test_requirements_are_not_called_clear_while_a_question_is_open(inside, pair, quickly):
+    pair.script("alpha", write={"answer": discovery(questions=[{"statement": "Which?", "findingId": "F-001"}])})
+
+    assert record_of(inside.json("run", "add exports", code=3))["finalVerdict"]["verdictToken"] == "inputs-missing"

@@ -34,7 +34,7 @@ def test_a_circle_of_components_is_drawn_without_its_last_link_and_says_so():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("task_type", ["feature-analysis", "change-impact-analysis"])
-def test_the_brief_can_confirm_the_scope(world, pair, task_type):
+def test_the_brief_can_confirm_the_scope(world, pair, quickly, task_type):
     pair.script("alpha", write={"answer": SURVEYS[task_type] | {"gaps": ["Refunds."]}})
     brief = "Checkout\n\n## Reporter confirmations\n- Scope confirmed\n"
 
@@ -44,7 +44,7 @@ def test_the_brief_can_confirm_the_scope(world, pair, task_type):
 
 
 @pytest.mark.slow
-def test_a_confirmation_holds_for_exactly_one_brief(world, pair):
+def test_a_confirmation_holds_for_exactly_one_brief(world, pair, quickly):
     pair.script("alpha", write={"answer": SURVEYS["project-analysis"]})
     world.write({"map.md": "Map the shop"})
     assert "has not been confirmed" in world.okstra(*MAP, code=2).stderr
@@ -71,7 +71,7 @@ def test_a_confirmation_holds_for_exactly_one_brief(world, pair):
         ("alpha,broken", 5, "not-answered", "No answer survived the cross-check."),
     ],
 )
-def test_a_question_is_answered_only_by_claims_that_survived(world, pair, workers, code, verdict, headline):
+def test_a_question_is_answered_only_by_claims_that_survived(world, pair, quickly, workers, code, verdict, headline):
     pair.add("broken", analyse={"exit": 1})
     pair.script("alpha", write={"answer": WORDS | {"answer": [point("F-001")]}})
 

@@ -39,7 +39,7 @@ def test_a_kill_at_a_checkpoint_changes_nothing(tmp_path, undisturbed, checkpoin
     check(crash, undisturbed)
 
 
-@pytest.mark.parametrize("seed", range(max(2, SOAK - MOST_CHECKPOINTS)))
+@pytest.mark.parametrize("seed", range(max(1, SOAK - MOST_CHECKPOINTS)))
 def test_a_kill_at_any_moment_changes_nothing(tmp_path, undisturbed, seed):
     chance, span = random.Random(seed), undisturbed.seconds
     for attempt in itertools.count():

@@ -43,7 +43,7 @@ def test_a_full_disk_is_told_in_words_and_costs_no_answer(world, pair, size):
     assert len(pair.calls()) == 4
 
 
-def test_torn_last_lines_lose_nothing(world, pair):
+def test_torn_last_lines_lose_nothing(world, pair, quickly):
     pause(world)
     for ledger in world.root.rglob("*.jsonl"):
         ledger.write_bytes(ledger.read_bytes()[:-20])
@@ -51,7 +51,7 @@ def test_torn_last_lines_lose_nothing(world, pair):
     assert len(pair.calls("analyse")) == 2
 
 
-def test_state_files_that_are_damaged_are_made_again(world, pair):
+def test_state_files_that_are_damaged_are_made_again(world, pair, quickly):
     pause(world)
     for state in world.root.rglob("state/*.json"):
         state.write_bytes(b'{"roster": \0\0\xff')
@@ -61,7 +61,7 @@ def test_state_files_that_are_damaged_are_made_again(world, pair):
 
 
 @pytest.mark.parametrize("pattern", ["run-manifest-*", "task-manifest.json", "inputs-*"])
-def test_a_file_that_cannot_be_made_again_is_named_and_nothing_is_paid(world, pair, pattern):
+def test_a_file_that_cannot_be_made_again_is_named_and_nothing_is_paid(world, pair, quickly, pattern):
     pause(world)
     [path] = world.root.rglob(pattern)
     whole = path.read_bytes()
@@ -73,7 +73,7 @@ def test_a_file_that_cannot_be_made_again_is_named_and_nothing_is_paid(world, pa
     finish(world)
 
 
-def test_a_project_can_be_moved_in_mid_run_even_without_its_copies(world, pair):
+def test_a_project_can_be_moved_in_mid_run_even_without_its_copies(world, pair, quickly):
     world.write({"notes.md": "Not committed.\n"})
     pause(world)
     old, world.root = world.root, world.root.rename(world.folder / "새 shop")

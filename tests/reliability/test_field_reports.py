@@ -14,14 +14,14 @@ from tests.support.scripted import DOUBT, FAILURE, finding, finds, record_of, vo
 pytestmark = pytest.mark.slow
 
 
-def test_agents_that_could_not_read_the_code_make_no_clean_result(world, pair):
+def test_agents_that_could_not_read_the_code_make_no_clean_result(world, pair, quickly):
     pair.script("alpha", analyse=finds(blocked="The folder is empty."))
     pair.script("beta", analyse=finds(unknowns=["I could not read the diff."]))
     said = world.okstra("run", FAILURE, code=1).stdout
     assert "The folder is empty" in said and "could not read the diff" in said
 
 
-def test_a_large_prompt_and_a_long_line_pass_each_other_whole(world, agents):
+def test_a_large_prompt_and_a_long_line_pass_each_other_whole(world, agents, quickly):
     """The worker prints before it reads, and reads until its input is closed."""
     program = "import sys; print('.' * 5_000_000); size = sys.stdin.read().count('gift'); "
     program += 'print(\'{"findings": [{"title": "%d", "detail": "%s"}]}\' % (size, \'x\' * 5_000_000))'
@@ -32,7 +32,7 @@ def test_a_large_prompt_and_a_long_line_pass_each_other_whole(world, agents):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGHUP])
-def test_a_stopped_run_leaves_no_process_and_is_not_listed_as_running(world, pair, stop):
+def test_a_stopped_run_leaves_no_process_and_is_not_listed_as_running(world, pair, quickly, stop):
     hanging = finds() | {"shell": f"{DAEMON}; touch {world.folder}/hanging", "sleep": 300}
     pair.script("beta", analyse=[hanging, finds("Weight is None")])
     with world.start("run", FAILURE, "--quick") as okstra:
@@ -47,14 +47,14 @@ def test_a_stopped_run_leaves_no_process_and_is_not_listed_as_running(world, pai
     assert "completed" in world.okstra("worker-liveness").stdout
 
 
-def test_a_rate_limit_sets_off_no_retries_and_the_run_says_when_it_resets(world, pair):
+def test_a_rate_limit_sets_off_no_retries_and_the_run_says_when_it_resets(world, pair, quickly):
     pair.script("beta", analyse={"exit": 1, "stderr": "You've hit your usage limit. Try again in 3 hours."})
     said = world.okstra("run", FAILURE, code=3).stdout
     assert "resets at" in " ".join(said.split()) and "Weight is None" in said
     assert sorted(call.worker for call in pair.calls()) == ["alpha", "beta"]
 
 
-def test_a_checked_quote_confirms_nothing_by_itself(world, pair):
+def test_a_checked_quote_confirms_nothing_by_itself(world, pair, quickly):
     pair.script("beta", analyse=finds(), vote=votes(DOUBT))
     [found] = record_of(world.json("run", FAILURE, "--quick"))["crossVerification"]["findings"]
     assert (found["evidence"][0]["status"], found["standing"]) == ("verified", "not confirmed")
@@ -71,7 +71,7 @@ def test_a_key_that_a_worker_prints_is_in_no_file_and_on_no_screen(world, agents
     assert "[redacted]" in Path(json.loads(done.stdout)["html"]).read_text()
 
 
-def test_a_key_in_the_code_or_the_brief_is_reported_without_being_shown(world, pair):
+def test_a_key_in_the_code_or_the_brief_is_reported_without_being_shown(world, pair, quickly):
     key = "sk-dummy-0123456789"
     world.commit({"keys.py": f"KEY = '{key}'\n"})
     cited = {"path": "keys.py", "line": 1, "quote": f"KEY = '{key}'"}
@@ -84,7 +84,7 @@ def test_a_key_in_the_code_or_the_brief_is_reported_without_being_shown(world, p
     assert [path.name for path in shown if key in path.read_text()] == []
 
 
-def test_a_workers_change_is_shown_and_cannot_make_its_citation_true(world, pair):
+def test_a_workers_change_is_shown_and_cannot_make_its_citation_true(world, pair, quickly):
     planted = {"title": "Planted", "evidence": [{"path": "new.py", "line": 1, "quote": "password = 1"}]}
     pair.add("gamma", {"read_only": False}, analyse=finds(planted) | {"shell": "echo 'password = 1' > new.py"})
     record = record_of(world.json("run", FAILURE, "--workers", "alpha,gamma"))

@@ -19,3 +19,7 @@ class MemoryFiles:
 def everything_in(folder):
     """Each file and folder below it, with its time and content: equal only if nothing at all was written."""
     return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
+
+
+def everything_under(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -1,0 +1,64 @@
+"""`okstra next`."""
+
+import pytest
+
+from tests.support.phases import WORDS, point
+from tests.support.planning import drafts, plan_it
+from tests.support.scripted import ASKS, CRASH, FAILURE, record_of, writes
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
+
+QUESTION = "how is shipping priced?"
+EXPLAINS = {"answer": WORDS | {"answer": [point("F-001")]}, "when": "`unanswered`"}
+
+
+def ask_aside(world):
+    return world.json("run", QUESTION, "--task-key", "t", "--task-type", "question")
+
+
+def test_a_side_track_leaves_the_brief_and_the_route(world, pair):
+    pair.script("alpha", write=[EXPLAINS, writes()])
+    world.okstra("run", FAILURE, "--task-id", "t")
+
+    assert ask_aside(world)["next"] == "okstra next t"
+
+    status = world.json("status")
+    assert (status["title"], status["nextRecommendedPhase"]) == (FAILURE, "implementation-option-selection")
+    assert QUESTION in pair.calls("analyse")[-1].prompt
+    assert FAILURE in world.json("run", "--task-key", "t", "--dry-run")["prompt"]
+
+
+@pytest.mark.parametrize(("steps", "code"), [([CRASH, CRASH, writes()], 1), (ASKS, 3)])
+def test_next_still_continues_the_run_that_stopped_before_a_side_track(world, pair, steps, code):
+    pair.script("alpha", write=[EXPLAINS, *steps])
+    world.okstra("run", FAILURE, "--task-id", "t", code=code)
+    if code == 3:
+        world.okstra("answer", "t", "C-001", "2")
+    ask_aside(world)
+    paid = len(pair.calls())
+
+    world.okstra("next")
+
+    assert [call.call for call in pair.calls()[paid:]] == ["write"]
+
+
+def test_next_says_which_flags_an_unfinished_run_keeps_and_never_runs_past_its_goal(world, pair):
+    paused = world.okstra("run", FAILURE, "--max-calls", 1, code=3)
+    assert (paused.stdout + paused.stderr).count("cap of 1 call") == 1
+    assert "higher cap" in paused.stdout
+
+    assert "settings that it began with" in world.okstra("next", "--max-calls", 9, "--directive", "Be brief.").stdout
+
+    paid = pair.calls()
+    assert "does not lie ahead" in world.okstra("next", "--until", "error-analysis", code=2).stderr
+    assert pair.calls() == paid
+
+
+def test_a_chain_stops_at_the_approval_and_still_points_to_the_plan(world, pair):
+    pair.script("alpha", write=[CRASH, CRASH, drafts()])
+    plan_it(world, code=1)
+
+    result = world.json("next", "--until", "final-verification", code=3)
+
+    assert (result["outcome"], result["next"]) == ("waiting", "okstra approve t")
+    assert record_of(result)["finalVerdict"]["awaitingApproval"]
