@@ -1,12 +1,16 @@
 import asyncio
 import signal
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from threading import Timer
 
 import pytest
 
 from okstra.app import resume
 from okstra.app.session import Session
+from okstra.app.tasks import find_task, project_at
 from okstra.lead.briefing import Briefing
+from okstra.store.locks import locked
 from tests.support.processes import eventually
 from tests.support.scripted import CART, CRASH, FAILURE, finds, record_of
 
@@ -35,8 +39,11 @@ def test_an_inconclusive_run_goes_on_under_the_next_number_with_the_code_it_bega
     assert (world.folder / "seen").read_text() == CART
 
 
-def test_a_finished_run_resumes_to_its_result_for_free(world, pair):
+def test_a_finished_run_resumes_to_its_result_for_free_as_soon_as_its_command_lets_go(world, pair):
     first, paid = world.json("run", FAILURE), made(pair)
+    tidying_up = ExitStack()
+    tidying_up.enter_context(locked(find_task(project_at(None), None).lock()))
+    Timer(0.5, tidying_up.close).start()
 
     assert world.json("resume") == first
     assert made(pair) == paid
@@ -94,9 +101,10 @@ def test_a_detached_run_is_driven_by_one_command_only_and_can_be_cancelled(world
     world.okstra("cancel")
 
     assert world.json("status")["outcome"] == "interrupted"
+    assert "not running" in world.okstra("cancel", code=2).stderr
     world.okstra("resume", "--detach")
     eventually(lambda: world.json("status")["outcome"] == "completed")
-    assert "not running" in world.okstra("cancel", code=2).stderr
+    assert "Nothing is left to resume" in world.okstra("resume").stdout
 
 
 def test_a_run_whose_files_came_through_git_can_be_read_but_not_resumed(world, pair):

@@ -1,9 +1,11 @@
 """One sitting of a run: from its frozen manifest to a result, whatever happens on the way."""
 
 import asyncio
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from okstra.app.detach import detach
 from okstra.app.panes import shown_in_panes
@@ -29,7 +31,9 @@ from okstra.store.files import write_model
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.locks import holder, locked
 from okstra.store.runs import read_manifest
-from okstra.store.tasks import update_task
+from okstra.store.tasks import read_task, update_task
+
+_SECONDS_TO_TIDY_UP = 10
 
 
 async def carry_out(
@@ -45,11 +49,24 @@ async def carry_out(
 
 def driving(task: TaskFiles, stage: int | None = None) -> AbstractContextManager[None]:
     """Stages may run beside each other, but not beside another phase of their task."""
-    name = short_name(task)
-    if any(map(holder, task.stage_locks() if stage is None else [task.lock()])):
+    name, others = short_name(task), task.stage_locks() if stage is None else [task.lock()]
+    _let_it_tidy_up(task, [task.lock(stage), *others])
+    if any(map(holder, others)):
         raise Refused(f"{name} is already running.", f"Wait for it, or: okstra cancel {name}")
     what = name if stage is None else f"Stage {stage} of {name}"
     return locked(task.lock(stage), Refused(f"{what} is already running.", f"Wait for it, or: okstra cancel {name}"))
+
+
+def _let_it_tidy_up(task: TaskFiles, locks: Sequence[Path]) -> None:
+    """`status` shows a run as ended a moment before its command lets go, and a script acts on that at once."""
+    give_up = time.monotonic() + _SECONDS_TO_TIDY_UP
+    while any(map(holder, locks)) and _all_over(task) and time.monotonic() < give_up:
+        time.sleep(0.02)
+
+
+def _all_over(task: TaskFiles) -> bool:
+    runs = read_task(task).runs if task.manifest.exists() else []
+    return bool(runs) and runs[-1].published and all(run.outcome is not RunOutcome.RUNNING for run in runs)
 
 
 def enter(files: RunFiles, manifest: RunManifest) -> RunFiles:
