@@ -13,7 +13,7 @@ from okstra.model.plan_record import PLANNING
 from okstra.model.questions import Channel, Disposition, Reply
 from okstra.model.result import RunResult
 from okstra.phases.implementation_planning.approval import current_plan, withdraw
-from okstra.phases.implementation_planning.inputs import pending
+from okstra.rules.plan.answers import pending
 from okstra.rules.plan.questions import revision
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles

@@ -6,9 +6,9 @@ from okstra.model.plan_record import Gate, Plan
 from okstra.model.plan_votes import CheckedItem, Effect
 from okstra.model.record import Record
 from okstra.phases.implementation_planning.published import Published
+from okstra.rules.plan.answers import not_taken_in
 from okstra.rules.plan.check_requirements import left_out
 from okstra.rules.plan.gate import dissent
-from okstra.rules.plan.questions import not_taken_in
 from okstra.rules.plan.tally import only_failed
 from okstra.rules.plan.words import EFFECTS, GATE_TONES, TALLIES, gate_in_words, remarks, vote_in_words
 from okstra.rules.questions import answer_in_words

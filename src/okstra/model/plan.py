@@ -244,6 +244,10 @@ class PlanBody(Answer):
     def recommended(self) -> PlanOption | None:
         return next((option for option in self.options if option.recommended), None)
 
+    @property
+    def answers_taken_in(self) -> set[str]:
+        return {entry.answer_id for entry in self.supersession_ledger}
+
     def as_drafted(self) -> dict[str, object]:
         """Only what a writer answers, as JSON values."""
         return self.model_dump(

@@ -23,6 +23,11 @@ class PlanItem(Model):
         """`Step` for `P-Step-2.1`."""
         return self.id.split("-")[1]
 
+    @property
+    def concerns_whole_plan(self) -> bool:
+        """A requirement does, whichever stages meet it."""
+        return not self.stages or self.family == "Req"
+
 
 class ItemVerdict(Word):
     AGREE = "AGREE"

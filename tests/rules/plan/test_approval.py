@@ -2,8 +2,9 @@ import pytest
 
 from okstra.model.errors import Refused
 from okstra.model.plan_record import Approval
+from okstra.rules.plan.answers import afresh
 from okstra.rules.plan.approval import obstacles, picked_option, stands_for
-from okstra.rules.plan.questions import afresh, blockers, revision
+from okstra.rules.plan.questions import blockers, revision
 from tests.support.plans import draft, published, replied
 from tests.support.records import START
 

@@ -1,7 +1,7 @@
 import pytest
 
 from okstra.model.evidence import Evidence
-from okstra.rules.plan.carry import Grounds, carried_over, with_verdicts
+from okstra.rules.plan.carry import Grounds, carried_over, unchanged, with_verdicts
 from okstra.rules.plan.items import extract_items
 from okstra.rules.plan.questions import revision
 from okstra.rules.plan.scope import confirmed_scope, decide_scope, in_full, scope_after, stages_named
@@ -59,6 +59,11 @@ def test_words_trace_to_the_stages_that_they_name(text, stages):
         ("stages.4.rollback", "Pray.", "Stage 5 was to be carried over, and has changed."),
         ("stages.3.dependsOn", [2], "The stage map has changed."),
         ("stages.2.steps", SIX.model_dump()["stages"][2]["steps"][:1], "P-Step-3.2 has vanished."),
+        (
+            "requirementCoverage",
+            [*SIX.requirement_coverage[:2], *SIX.requirement_coverage[3:]],
+            "P-Req-3 has vanished.",
+        ),
         ("options.0.id", "C", "Another option is now recommended."),
     ],
 )
@@ -98,6 +103,15 @@ def test_a_verdict_follows_the_content_and_never_the_id():
     rows = SIX.model_dump()["requirementCoverage"]
     shifted = edited(SIX, "requirementCoverage", [rows[0] | {"id": "R-007"}, *rows])
     assert {name for name in revoted(SIX, shifted) if "Req" in name} == {"P-Req-1", "P-Req-4", "P-Req-5"}
+
+
+@pytest.mark.parametrize(("order", "moved"), [("1 3 4", ""), ("1 3 2 4", "2 3"), ("3 2 1 4", "1 2 3")])
+def test_steps_that_change_places_lose_their_verdicts(order, moved):
+    plan = draft(stage(1, steps=4))
+    steps = [plan.stages[0].steps[int(number) - 1] for number in order.split()]
+    before, after = extract_items(plan), extract_items(edited(plan, "stages.0.steps", steps))
+    changed = {item.hash for item in after} - unchanged(before, after)
+    assert [item.id for item in before if item.hash in changed] == [f"P-Step-1.{number}" for number in moved.split()]
 
 
 def test_a_changed_dependency_ends_a_verdict():

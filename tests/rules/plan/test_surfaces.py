@@ -1,6 +1,7 @@
 import pytest
 
-from okstra.rules.plan.surfaces import design_defects, design_preparation, touched_surfaces
+from okstra.rules.plan.check_design import design_defects
+from okstra.rules.plan.surfaces import design_preparation, touched_surfaces
 from tests.support.plans import draft, edited, stage
 
 

@@ -2,7 +2,6 @@ import pytest
 
 from okstra.model.plan_votes import LeadDecision
 from okstra.rules.plan.tally import (
-    all_unverifiable,
     awaits_critic,
     decision_binding,
     lead_may_settle,
@@ -10,6 +9,7 @@ from okstra.rules.plan.tally import (
     overruled,
     planner_can_fix,
     tally,
+    to_correct,
 )
 from tests.support.plans import item, votes
 
@@ -48,9 +48,18 @@ def test_after_a_correction_the_second_attempt_counts():
     assert tally(item("", votes=[*votes("? +"), *votes("a")])) == "tie"
 
 
-@pytest.mark.parametrize(("spoken", "asked"), [("? ?", True), ("? +", False), ("x x", False), ("", False)])
-def test_only_a_worker_that_verified_nothing_is_corrected(spoken, asked):
-    assert all_unverifiable(votes(spoken)) is asked
+@pytest.mark.parametrize(
+    ("first", "second", "number", "asked"),
+    [
+        ("? +", "? +", 1, ["worker-0"]),
+        ("? ?", "? +", 1, ["worker-0"]),
+        ("x ?", "x x", 1, []),
+        ("? +", "? +", 2, []),
+        ("? x", "? x", 2, ["worker-0"]),
+    ],
+)
+def test_only_a_worker_that_verified_nothing_is_corrected(first, second, number, asked):
+    assert to_correct([*votes(first), *votes(second)], number) == asked
 
 
 @pytest.mark.parametrize(("spoken", "goes"), [("+ a", True), ("a a", False), ("+ +", False), ("+ a critic:?", False)])

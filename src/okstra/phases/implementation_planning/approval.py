@@ -12,9 +12,10 @@ from okstra.model.questions import Channel, Question, QuestionState, User
 from okstra.model.task import TaskManifest
 from okstra.model.words import RunOutcome
 from okstra.phases.implementation_planning.published import Published, latest_plan
+from okstra.rules.plan.answers import afresh, settles
 from okstra.rules.plan.approval import Obstacle, obstacles, picked_option, stands_for
 from okstra.rules.plan.gate import dissent
-from okstra.rules.plan.questions import afresh, before_stage, settles
+from okstra.rules.plan.questions import before_stage
 from okstra.store.approvals import approvals, latest_approval
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles

@@ -3,7 +3,7 @@
 from okstra.model.plan import Preparation, Readiness
 from okstra.model.plan_record import Plan
 from okstra.model.record import Record
-from okstra.rules.plan.questions import closed_by_plan
+from okstra.rules.plan.answers import closed_by_plan
 from okstra.store.catalog import short_name
 from okstra.store.files import write_file
 from okstra.store.layout import TaskFiles
@@ -13,17 +13,18 @@ from okstra.store.questions import QuestionLedger
 def close_plan(task: TaskFiles, record: Record, plan: Plan) -> None:
     raised = {question.id for question in record.clarification_items}
     QuestionLedger(task).change(lambda ledger: closed_by_plan(ledger, plan, raised))
-    wanted = [each for each in plan.preparations if each.status is not Readiness.READY]
-    _replace(task, "design-prep-requests", {f"{each.id}.md": _request(task, each) for each in wanted})
+    _write_requests(task, plan)
     for script in plan.conformance_scripts:
         write_file(task.folder / script.path, script.content)
 
 
-def _replace(task: TaskFiles, folder: str, files: dict[str, str]) -> None:
-    for stale in (task.folder / folder).glob("PREP-*.md"):
+def _write_requests(task: TaskFiles, plan: Plan) -> None:
+    folder = task.folder / "design-prep-requests"
+    for stale in folder.glob("PREP-*.md"):
         stale.unlink()
-    for name, text in files.items():
-        write_file(task.folder / folder / name, text)
+    for each in plan.preparations:
+        if each.status is not Readiness.READY:
+            write_file(folder / f"{each.id}.md", _request(task, each))
 
 
 def _request(task: TaskFiles, preparation: Preparation) -> str:

@@ -9,10 +9,10 @@ from okstra.model.questions import Question
 from okstra.model.record import Caveat
 from okstra.phases.implementation_planning.version import Version
 from okstra.phases.implementation_planning.writing import Desk
+from okstra.rules.plan.answers import changes_plan
 from okstra.rules.plan.carry import Grounds
 from okstra.rules.plan.digests import sealed
 from okstra.rules.plan.gate import gate, is_gating
-from okstra.rules.plan.questions import changes_plan
 from okstra.rules.plan.surfaces import design_preparation
 from okstra.rules.plan.words import GATE_TONES
 from okstra.rules.questions import answer_in_words, waits
@@ -54,9 +54,8 @@ def _plan(desk: Desk, version: Version) -> Plan:
 
 def _unchanging(draft: PlanBody, questions: Iterable[Question]) -> Iterator[Supersession]:
     """Entries for the answers that leave the plan as it is, which no writer is paid to read."""
-    entered = {entry.answer_id for entry in draft.supersession_ledger}
     for question in questions:
-        if question.answer and not changes_plan(question) and question.id not in entered:
+        if question.answer and not changes_plan(question) and question.id not in draft.answers_taken_in:
             reason = f"The answer asks for no change: {answer_in_words(question)}"
             yield Supersession(answer_id=question.id, result=Incorporation.NO_DEPENDENT_STATEMENT, reason=reason)
 

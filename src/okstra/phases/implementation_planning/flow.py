@@ -27,6 +27,6 @@ async def verified_plan(desk: Desk) -> Version:
 
     # 6. The user settles the rest. An answer may change the plan, and what changes is verified.
     interview = Interview(run, [finding.finding_id for finding in desk.findings.findings])
-    while answers := interview.answers_on(plan):
+    while answers := await interview.answers_on(plan):
         plan = await break_ties(run, await vote(run, await desk.revise(plan, answers)))
     return plan

@@ -1,15 +1,13 @@
 """What a planning run is frozen with: the chosen direction, and the plan that it follows on from."""
 
-from collections.abc import Iterable
-
 from okstra.lead.phase import Intake
 from okstra.model.base import Model
 from okstra.model.code import Snapshot
 from okstra.model.plan import PlanBody
 from okstra.model.plan_record import Direction, Plan, Scope
-from okstra.model.questions import Question, QuestionState
 from okstra.phases.implementation_option_selection.choice import chosen_direction
 from okstra.phases.implementation_planning.published import Published, latest_plan
+from okstra.rules.plan.answers import pending
 from okstra.rules.plan.approval import is_intact
 from okstra.rules.plan.scope import in_full, scope_after
 from okstra.rules.plan.stages import stage_keys
@@ -34,11 +32,6 @@ class PlanInputs(Model):
     @property
     def finished_stages(self) -> list[int]:
         return self.finished_in(self.previous) if self.previous else []
-
-
-def pending(questions: Iterable[Question]) -> list[Question]:
-    """The answers that no finished run has taken in."""
-    return [question for question in questions if question.state is QuestionState.ANSWERED]
 
 
 def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:

@@ -27,12 +27,12 @@ from okstra.phases.implementation_planning.version import Version
 from okstra.phases.implementation_planning.wording import Setting, argued
 from okstra.rules.plan.gate import aborted
 from okstra.rules.plan.tally import (
-    all_unverifiable,
     awaits_critic,
     decision_binding,
     is_vote,
     lead_may_settle,
     objections,
+    to_correct,
 )
 from okstra.rules.text import counted, split_by_size
 
@@ -52,19 +52,14 @@ async def vote(run: Run, plan: Version) -> Version:
     run.progress.checkpoint("phase-5.5.9-plan-verify", round=number, items=len(items))
     outcomes = await _poll(run, plan, run.roster.analysers, items, f"plan-r{number}")
     votes = _votes(run, outcomes, number)
-    idle = [worker for worker in run.roster.analysers if all_unverifiable(_cast_by(worker, votes))]
-    again = await _poll(run, plan, idle, items, f"plan-r{number}-again", correction=True)
+    idle = to_correct([each for cast in votes.values() for each in cast], number)
+    workers = [worker for worker in run.roster.analysers if worker.id in idle]
+    again = await _poll(run, plan, workers, items, f"plan-r{number}-again", correction=True)
     second_votes = _votes(run, again, number)
-    summary = PlanRound(
-        round=number,
-        items=len(items),
-        votes=sum(is_vote(each) for cast in (*votes.values(), *second_votes.values()) for each in cast),
-        failed_calls=_failures([*outcomes, *again]),
-        corrected=[worker.id for worker in idle],
-    )
-    run.progress(
-        Activity(kind="round-completed", text=f"Plan round {number} brought {counted(summary.votes, 'vote')}.")
-    )
+    count = sum(is_vote(each) for cast in (*votes.values(), *second_votes.values()) for each in cast)
+    failed = _failures([*outcomes, *again])
+    summary = PlanRound(round=number, items=len(items), votes=count, failed_calls=failed, corrected=idle)
+    run.progress(Activity(kind="round-completed", text=f"Plan round {number} brought {counted(count, 'vote')}."))
     return plan.with_votes(votes).with_votes(second_votes).noting(rounds=[*plan.verification.rounds, summary])
 
 
@@ -174,10 +169,6 @@ def _checked(run: Run, blank: ItemVote, cast: CastItemVote) -> ItemVote:
     if cast.verdict is not ItemVerdict.DISAGREE:
         return said
     return said.but(kind=cast.kind, fixability=cast.fixability, claims_fact=cast.claims_fact)
-
-
-def _cast_by(worker: Worker, votes: Votes) -> list[ItemVote]:
-    return [each for cast in votes.values() for each in cast if each.worker == worker.id]
 
 
 def _failures(outcomes: Iterable[Outcome[PlanBallot]]) -> list[str]:

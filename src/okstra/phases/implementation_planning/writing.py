@@ -14,16 +14,17 @@ from okstra.model.plan_record import Rewrite, Verification
 from okstra.model.plan_votes import CheckedItem
 from okstra.model.questions import Question
 from okstra.model.record import Caveat
-from okstra.phases.implementation_planning.inputs import PlanInputs, pending
+from okstra.phases.implementation_planning.inputs import PlanInputs
 from okstra.phases.implementation_planning.version import Version
 from okstra.phases.implementation_planning.wording import argued
 from okstra.rules.narrative import coverage_defects
-from okstra.rules.plan.carry import Grounds, carried_over, with_verdicts
+from okstra.rules.plan.answers import pending
+from okstra.rules.plan.carry import Grounds, carried_over, unchanged, with_verdicts
 from okstra.rules.plan.checks import Givens, defects
 from okstra.rules.plan.digests import digest_of
 from okstra.rules.plan.gate import aborted, is_gating
 from okstra.rules.plan.items import extract_items
-from okstra.rules.plan.rewrite import by_cause, new_items, newly_left_out, to_rewrite, trespasses
+from okstra.rules.plan.rewrite import by_cause, newly_left_out, to_rewrite, trespasses
 from okstra.rules.plan.scope import confirmed_scope
 from okstra.rules.plan.tally import objections
 from okstra.rules.text import counted, one_line
@@ -90,20 +91,25 @@ class Desk:
             return plan.with_rewrite(Rewrite(automatic=True, failure=outcome.report.reason or "It failed.")), False
         text = f"The writer answered the objections to {counted(len(mending.objected), 'item')}."
         self.run.progress(Activity(kind="self-fix", text=text))
-        return self._succeeded(plan, outcome.answer, Rewrite(automatic=True)), True
+        return self._next_version(plan, outcome.answer, Rewrite(automatic=True)), True
 
     async def revise(self, plan: Version, news: Sequence[Question]) -> Version:
         answers, ids = [*plan.answers, *news], [question.id for question in news]
         prompt = self._prompt("revise", answers, draft=plan.draft, news=ids)
         check = partial(self._defects, answers=answers)
         draft = await ask_writer(self.run, f"plan-after-{ids[-1]}", prompt, PlanDraft, check)
-        return replace(self._succeeded(plan, draft, Rewrite(automatic=False, answers=ids)), answers=answers)
+        return replace(self._next_version(plan, draft, Rewrite(automatic=False, answers=ids)), answers=answers)
 
-    def _succeeded(self, plan: Version, draft: PlanDraft, rewrite: Rewrite) -> Version:
+    def _next_version(self, plan: Version, draft: PlanDraft, rewrite: Rewrite) -> Version:
         """An unchanged item keeps this run's votes; one from an earlier run must still have its grounds too."""
         before, after, grounds = plan.items, extract_items(draft), Grounds(draft, self.run.code)
-        holding = [item for item in before if not item.carried_forward_from_seq or item.grounds == grounds.of(item)]
-        changes = rewrite.but(before=new_items(after, before), after=[item.hash for item in new_items(before, after)])
+        same = unchanged(before, after)
+        kept = (item for item in before if item.hash in same)
+        holding = [item for item in kept if not item.carried_forward_from_seq or item.grounds == grounds.of(item)]
+        changes = rewrite.but(
+            before=[item for item in before if item.hash not in same],
+            after=[item.hash for item in after if item.hash not in same],
+        )
         plan = plan.noting(items=with_verdicts(after, holding)).with_rewrite(changes)
         return replace(plan, draft=draft, finished=self.given.finished_in(draft))
 

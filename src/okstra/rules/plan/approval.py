@@ -9,8 +9,9 @@ from okstra.model.plan_record import PLANNING, Approval, Gate, Plan
 from okstra.model.questions import Question, QuestionState
 from okstra.model.record import Record, deliverable_key
 from okstra.model.words import folded
+from okstra.rules.plan.answers import asked_as, settles
 from okstra.rules.plan.digests import plan_digest
-from okstra.rules.plan.questions import asked_as, blockers, settles
+from okstra.rules.plan.questions import blockers, plan_anew
 from okstra.rules.questions import blocks_approval, wants_revision
 
 
@@ -33,14 +34,14 @@ def obstacles(record: Record, plan: Plan, ledger: Sequence[Question], name: str)
         return [Obstacle("The plan says that the chosen direction cannot work.", f"Pick another: okstra next {name}")]
     if plan.gate is Gate.ABORTED:
         problem = f"The gate is {Gate.ABORTED}: verifying the plan brought no vote."
-        return [Obstacle(problem, f"Try the failed calls again: okstra resume {name}")]
+        fix = f"Try the failed calls again: okstra resume {name}"
+        return [Obstacle(problem, fix if plan.verification.rounds[-1].failed_calls else plan_anew(name))]
     questions = list({question.id: question for question in (*record.clarification_items, *ledger)}.values())
     return list(_unanswered(plan, questions, name)) or list(_unsettled(plan, questions, name))
 
 
 def _unanswered(plan: Plan, questions: Sequence[Question], name: str) -> Iterator[Obstacle]:
-    taken_in = {entry.answer_id for entry in plan.supersession_ledger}
-    blocking = [question for question in questions if blocks_approval(question) and question.id not in taken_in]
+    blocking = [each for each in questions if blocks_approval(each) and each.id not in plan.answers_taken_in]
     if waiting := [question.id for question in blocking if question.state is QuestionState.OPEN]:
         yield Obstacle(f"The plan waits for your answer to {', '.join(waiting)}.", f"Give it: okstra answer {name}")
     if changes := [question.id for question in blocking if wants_revision(question)]:

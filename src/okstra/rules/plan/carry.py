@@ -43,6 +43,13 @@ def _texts(value: JsonValue) -> Iterator[str]:
             yield from _texts(inner)
 
 
+def unchanged(before: Sequence[PlanItem], after: Sequence[PlanItem]) -> set[str]:
+    """The hashes of the items that a rewrite left alone. A step that changed places with another was not."""
+    same = {item.hash for item in before} & {item.hash for item in after}
+    old, new = ([item.hash for item in each if item.family == "Step" and item.hash in same] for each in (before, after))
+    return same - {step for place, step in enumerate(old) if set(old[:place]) != set(new[: new.index(step)])}
+
+
 def with_verdicts(items: Sequence[PlanItem], earlier: Sequence[CheckedItem] = ()) -> list[CheckedItem]:
     """The items, each with what was said about the same content before."""
     by_hash = {item.hash: item for item in earlier}

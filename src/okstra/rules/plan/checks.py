@@ -8,10 +8,10 @@ from okstra.model.plan import DirectionRealization, Incorporation, PlanBody, Pla
 from okstra.model.plan_record import Direction
 from okstra.model.questions import Question
 from okstra.model.words import folded
+from okstra.rules.plan.check_design import design_defects
 from okstra.rules.plan.check_extras import extra_defects
 from okstra.rules.plan.check_requirements import requirement_defects
 from okstra.rules.plan.check_stages import file_defects, map_defects, stage_defects
-from okstra.rules.plan.surfaces import design_defects
 from okstra.rules.text import repeated
 
 

@@ -7,7 +7,7 @@ from okstra.model.plan_record import Gate, Plan, Verification
 from okstra.model.plan_votes import CheckedItem, Effect, PlanItem, Tally
 from okstra.rules.plan.stages import ready
 from okstra.rules.plan.surfaces import design_preparation
-from okstra.rules.plan.tally import errors, objections, overruled, tally
+from okstra.rules.plan.tally import errors, has_critical_objection, overruled, tally
 
 _TROUBLE = (Tally.MAJORITY_DISAGREE, Tally.TIE, Tally.FAILED)
 
@@ -30,15 +30,10 @@ def effect(item: CheckedItem, *, gating: bool, finished: Collection[int], starta
     if overruled(item):
         return Effect.OVERRULED
     if not gating:
-        return Effect.BLOCKS if _critical_and_upheld(item) else Effect.ADVISORY
-    whole_plan = not item.stages or item.family == "Req"
-    return Effect.BLOCKS if whole_plan or any(number in startable for number in item.stages) else Effect.DEFERRED
-
-
-def _critical_and_upheld(item: CheckedItem) -> bool:
-    """An objection that names no kind may be of any."""
-    critical = any(vote.kind is None or vote.kind.critical for vote in objections(item))
-    return critical and tally(item) is Tally.MAJORITY_DISAGREE
+        upheld = tally(item) is Tally.MAJORITY_DISAGREE
+        return Effect.BLOCKS if upheld and has_critical_objection(item) else Effect.ADVISORY
+    due = item.concerns_whole_plan or any(number in startable for number in item.stages)
+    return Effect.BLOCKS if due else Effect.DEFERRED
 
 
 def judged(plan: PlanBody, verification: Verification, finished: Collection[int]) -> Verification:
@@ -59,9 +54,8 @@ def gate(plan: PlanBody, verification: Verification, finished: Collection[int]) 
     items = judged(plan, verification, finished).items
     if aborted(verification):
         return Gate.ABORTED
-    if any(item.effect is Effect.BLOCKS for item in items) or any(
-        row.status.unmet for row in plan.requirement_coverage
-    ):
+    unmet = any(row.status.unmet for row in plan.requirement_coverage)
+    if unmet or any(item.effect is Effect.BLOCKS for item in items):
         return Gate.BLOCKED
     # A vote that was lost might have been a dissent, so it never makes for the cleaner gate.
     if any(item.tally is not Tally.AGREED or errors(item) for item in items):

@@ -1,20 +1,23 @@
-"""What a plan leaves to the user, and which answers settle it."""
+"""What a plan leaves to the user."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from okstra.model.brief import Hypothesis
 from okstra.model.plan import PlanBody, Preparation, Readiness, Requirement
 from okstra.model.plan_record import PLANNING, Plan, Verification
 from okstra.model.plan_votes import CheckedItem, Effect, Tally
-from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState
+from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.rules.plan.digests import digest_of
-from okstra.rules.plan.tally import errors, objections
+from okstra.rules.plan.tally import errors, has_critical_objection, objections
 from okstra.rules.text import counted, one_line
 
-_SETTLING = (Disposition.SELECT, Disposition.ANSWER, Disposition.ACCEPT_RISK)
-_AGAIN = "+"
-_CONFIRM = Option(id="confirm", label="Yes, that is meant", effect="The plan stays.", disposition=Disposition.SELECT)
-_UNVERIFIED = "plan-unverified"
+CONFIRM = Option(id="confirm", label="Yes, that is meant", effect="The plan stays.", disposition=Disposition.SELECT)
+
+# The kinds of question whose answers are read in a way of their own.
+ABORTED = "plan-aborted"
+HYPOTHESIS = "hypothesis"
+PREPARATION = "design-preparation"
+UNVERIFIED = "plan-unverified"
 
 
 def _revise(label: str) -> Option:
@@ -48,7 +51,7 @@ def _about_items(items: Sequence[CheckedItem]) -> Iterator[Question]:
 
 def _about_objection(item: CheckedItem) -> Question:
     against = objections(item)
-    critical = any(vote.kind is None or vote.kind.critical for vote in against)
+    critical = has_critical_objection(item)
     return Question(
         key=_key("plan-objection", item.hash, sorted({str(vote.kind) for vote in against})),
         kind="plan-objection",
@@ -66,8 +69,8 @@ def _about_failure(items: Sequence[CheckedItem]) -> Question:
     workers = ", ".join(dict.fromkeys(vote.worker for item in items for vote in errors(item)))
     names = one_line(", ".join(item.id for item in items), 300)
     return Question(
-        key=_key(_UNVERIFIED, sorted(item.hash for item in items)),
-        kind=_UNVERIFIED,
+        key=_key(UNVERIFIED, sorted(item.hash for item in items)),
+        kind=UNVERIFIED,
         statement=f"Go on although the verification of {counted(len(items), 'item')} failed?",
         detail=f"No vote came from {workers} on {names}. To try again, leave this open and run `okstra resume`.",
         options=[_accept("Go on without those votes")],
@@ -90,28 +93,35 @@ def _about_gap(row: Requirement) -> Question:
     )
 
 
-def about_abort(verification: Verification, seq: int) -> Question:
-    """It is new for each attempt, so that an answer to it never lets a later one through."""
-    failed = "; ".join(verification.rounds[-1].failed_calls) or "every item was called unverifiable."
+def about_abort(verification: Verification, seq: int, name: str) -> Question:
+    """It is new for each attempt, so that an answer to it never lets a later one through. `name` is the task's."""
+    failed = "; ".join(verification.rounds[-1].failed_calls)
+    idle = "every item was called unverifiable, or passed over."
     again = Option(id="retry", label="Try again", effect="`okstra resume` repeats the failed calls.", recommended=True)
+    fix = "Mend the cause, then run `okstra resume`." if failed else plan_anew(name)
     return Question(
-        key=_key("plan-aborted", seq),
-        kind="plan-aborted",
-        statement=f"Verifying the plan brought no vote, so it cannot be approved: {failed}",
-        detail="Mend the cause, then run `okstra resume`. No answer here can stand in for the votes.",
-        options=[again],
+        key=_key(ABORTED, seq),
+        kind=ABORTED,
+        statement=f"Verifying the plan brought no vote, so it cannot be approved: {failed or idle}",
+        detail=f"No answer here can stand in for the votes. {fix}",
+        options=[again] if failed else [],
         origin=PLANNING,
         question_class=QuestionClass.CORRECTNESS_CRITICAL,
     )
 
 
+def plan_anew(name: str) -> str:
+    """The way on when the voters answered and judged nothing. Resuming would only read the same answers again."""
+    return f"Plan anew, with other --workers if need be: okstra run --task-key {name} --task-type {PLANNING}"
+
+
 def about_hypothesis(hypothesis: Hypothesis) -> Question:
     return Question(
-        key=_key("hypothesis", hypothesis.text),
-        kind="hypothesis",
+        key=_key(HYPOTHESIS, hypothesis.text),
+        kind=HYPOTHESIS,
         statement=f"Is this reading of the brief right? {one_line(hypothesis.text)}",
         detail="Nobody has confirmed it, and the plan rests on it. If it is wrong, say what is meant.",
-        options=[_CONFIRM],
+        options=[CONFIRM],
         origin=PLANNING,
     )
 
@@ -125,7 +135,7 @@ def _request(preparation: Preparation) -> Question:
     return Question(
         id=preparation.id,
         key=preparation.id,
-        kind="design-preparation",
+        kind=PREPARATION,
         statement=preparation.request,
         origin=PLANNING,
         stages=preparation.stages,
@@ -138,44 +148,6 @@ def _key(kind: str, *about: object) -> str:
     return f"{kind}:{digest_of(*about)[:16]}"
 
 
-def settles(question: Question) -> bool:
-    """Only the user in person can let a doubt stand. A design input may be relayed."""
-    answer = question.answer
-    if answer is None or answer.disposition not in _SETTLING:
-        return False
-    return answer.via is not Channel.RELAYED or question.kind == "design-preparation"
-
-
-def changes_plan(question: Question) -> bool:
-    """Whether the writer has to see the answer. Whether anything depends on it is for the writer to say."""
-    answer = question.answer
-    if answer is None or answer.disposition is Disposition.ACCEPT_RISK or question.kind == "plan-aborted":
-        return False
-    if question.kind == _UNVERIFIED:
-        return answer.disposition not in _SETTLING
-    return (question.kind, answer.option) != ("hypothesis", _CONFIRM.id)
-
-
-def not_taken_in(plan: PlanBody, ledger: Iterable[Question]) -> list[Question]:
-    """Answers that might change the plan, and that came too late for its writer."""
-    taken_in = {entry.answer_id for entry in plan.supersession_ledger}
-    pending = (question for question in ledger if question.state is QuestionState.ANSWERED)
-    return [question for question in pending if changes_plan(question) and question.id not in taken_in]
-
-
-def asked_as(blocker: Question, ledger: Iterable[Question]) -> list[Question]:
-    """Each time that it was put to the user, oldest first."""
-    return [question for question in ledger if question.key.rstrip(_AGAIN) == blocker.key]
-
-
-def afresh(blocker: Question, ledger: Iterable[Question], spent: Collection[str]) -> Question:
-    """A blocker that outlived the answer meant to remove it is asked again. `spent` answers have had their effect."""
-    unsettling = {each.key for each in asked_as(blocker, ledger) if each.id in spent and not settles(each)}
-    while blocker.key in unsettling:
-        blocker = blocker.but(key=blocker.key + _AGAIN)
-    return blocker
-
-
 def revision(number: int) -> Question:
     """The question to which `okstra revise` gives the answer."""
     return Question(
@@ -185,15 +157,3 @@ def revision(number: int) -> Question:
         origin=PLANNING,
         task_type=PLANNING,
     )
-
-
-def closed_by_plan(ledger: Iterable[Question], plan: PlanBody, raised: Collection[str]) -> list[Question]:
-    """The answers that a plan took in are resolved, and what was asked only about earlier plans is gone."""
-    taken_in = {entry.answer_id for entry in plan.supersession_ledger}
-    closed = []
-    for question in ledger:
-        if question.state is QuestionState.ANSWERED and question.id in taken_in:
-            closed.append(question.but(state=QuestionState.RESOLVED))
-        elif question.state is QuestionState.OPEN and question.task_type == PLANNING and question.id not in raised:
-            closed.append(question.but(state=QuestionState.OBSOLETE))
-    return closed

@@ -50,11 +50,12 @@ def _moved(kept: Sequence[PlanItem], after: Sequence[PlanItem]) -> Iterator[str]
 def _added_elsewhere(
     before: Sequence[PlanItem], after: Sequence[PlanItem], objected: Sequence[PlanItem]
 ) -> Iterator[str]:
-    if any(not item.stages or item.family == "Req" for item in objected):  # its repair may be needed anywhere
+    if any(item.concerns_whole_plan for item in objected):  # its repair may be needed anywhere
         return
     concerned = {number for item in objected for number in item.stages}
-    for item in new_items(before, after):
-        if item.stages and concerned.isdisjoint(item.stages):
+    known = {item.hash for item in before}
+    for item in after:
+        if item.hash not in known and item.stages and concerned.isdisjoint(item.stages):
             yield f"The rewrite added {item.id} to a stage in which nothing was objected to."
 
 
@@ -63,11 +64,6 @@ def newly_left_out(before: Narrative, after: Narrative) -> list[str]:
     known = {entry.id for entry in left_out(before.end_state_coverage)}
     dropped = [entry.id for entry in left_out(after.end_state_coverage) if entry.id not in known]
     return [f"The rewrite leaves out {name} of the brief, which only the user may do." for name in dropped]
-
-
-def new_items(before: Sequence[PlanItem], after: Sequence[PlanItem]) -> list[PlanItem]:
-    known = {item.hash for item in before}
-    return [item for item in after if item.hash not in known]
 
 
 def loop_end(objected: Sequence[CheckedItem], items: Sequence[CheckedItem], finished: Collection[int]) -> LoopEnd:

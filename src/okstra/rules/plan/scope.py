@@ -1,11 +1,13 @@
 """How much of a plan has to be looked at again after the user has spoken."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from okstra.model.plan import PlanBody, Stage
 from okstra.model.plan_record import Plan, Scope
+from okstra.model.plan_votes import PlanItem
 from okstra.model.questions import Disposition, Question
 from okstra.rules.plan.items import extract_items
 from okstra.rules.plan.stages import stage_keys, stage_map, with_downstream
@@ -64,9 +66,18 @@ def _overstep(scope: Scope, previous: PlanBody, draft: PlanBody) -> str | None:
     old, new = stage_keys(previous.stages), stage_keys(draft.stages)
     if changed := [number for number in scope.carry_stages if old[number] != new[number]]:
         return f"Stage {changed[0]} was to be carried over, and has changed."
-    places = {item.id for item in extract_items(draft)}
-    reverified = [item for item in extract_items(previous) if set(item.stages) & set(scope.reverify_stages)]
-    return next((f"{item.id} has vanished." for item in reverified if item.id not in places), None)
+    gone = _vanished(extract_items(previous), extract_items(draft), scope.reverify_stages)
+    return f"{gone[-1].id} has vanished." if gone else None
+
+
+def _vanished(before: Sequence[PlanItem], after: Sequence[PlanItem], stages: Collection[int]) -> list[PlanItem]:
+    """Ids shift and hashes change, so an item counts as gone when its stage is left with fewer of its family."""
+
+    def places(*items: PlanItem) -> Counter[tuple[str, int]]:
+        return Counter((item.family, number) for item in items for number in item.stages if number in stages)
+
+    fewer, hashes = places(*before) - places(*after), {item.hash for item in after}
+    return [item for item in before if item.hash not in hashes and places(item) & fewer]
 
 
 def scope_after(plan: Plan, answers: Sequence[Question], impacted: Collection[int] = (), *, same_base: bool) -> Scope:

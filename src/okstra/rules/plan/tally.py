@@ -21,6 +21,11 @@ def objections(item: CheckedItem) -> list[ItemVote]:
     return [vote for vote in standing_votes(item) if vote.verdict is ItemVerdict.DISAGREE]
 
 
+def has_critical_objection(item: CheckedItem) -> bool:
+    """One that names no kind may be of any."""
+    return any(vote.kind is None or vote.kind.critical for vote in objections(item))
+
+
 def errors(item: CheckedItem) -> list[ItemVote]:
     """The analysers' failures. Where the critic fails, the tie just stands."""
     return [vote for vote in standing_votes(item) if vote.verdict is NoVerdict.ERROR and not vote.by_critic]
@@ -78,6 +83,12 @@ def overruled(item: CheckedItem) -> bool:
     return decision is not None and decision.bound_to == decision_binding(item) and lead_may_settle(item)
 
 
-def all_unverifiable(votes: Sequence[ItemVote]) -> bool:
-    """True of a worker that has more likely misread its task than found nothing that it can check."""
-    return bool(votes) and all(vote.verdict is ItemVerdict.UNVERIFIABLE for vote in votes)
+def to_correct(votes: Sequence[ItemVote], round_number: int) -> list[str]:
+    """The workers that called everything unverifiable, and have more likely misread their task.
+
+    A later round may hold just the one item that cannot be checked. There they are asked again only if nobody voted.
+    """
+    if round_number > 1 and any(map(is_vote, votes)):
+        return []
+    others = {vote.worker for vote in votes if vote.verdict is not ItemVerdict.UNVERIFIABLE}
+    return list(dict.fromkeys(vote.worker for vote in votes if vote.worker not in others))

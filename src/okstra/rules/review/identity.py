@@ -134,7 +134,7 @@ def _new_identity(known: Known, taken: set[str]) -> str:
     """Made from the code alone where it can be, so that a machine with no history arrives at the same one."""
     seed = "\n".join([known.anchor.path, *(known.anchor.code or [known.title])])
     while (identity := f"R-{digest(seed)[:8]}") in taken:
-        seed += known.title
+        seed += known.title or "+"
     return identity
 
 

@@ -3,19 +3,8 @@ import pytest
 from okstra.model.brief import Hypothesis
 from okstra.model.plan_record import PlanRound, Verification
 from okstra.model.questions import QuestionState
-from okstra.rules.plan.questions import (
-    about_abort,
-    about_hypothesis,
-    afresh,
-    before_stage,
-    blockers,
-    changes_plan,
-    closed_by_plan,
-    not_taken_in,
-    requests,
-    revision,
-    settles,
-)
+from okstra.rules.plan.answers import afresh, changes_plan, closed_by_plan, not_taken_in, settles
+from okstra.rules.plan.questions import about_abort, about_hypothesis, before_stage, blockers, requests, revision
 from okstra.rules.questions import waits
 from tests.support.plans import draft, edited, full_draft, published, replied, stage
 
@@ -29,7 +18,7 @@ def blocking(spoken, plan=None):
 [FAILURE] = blocking({"P-Step-1.1": "+ x", "P-Rb-1": "+ x", "P-Rb-2": "x x"})
 [REQUEST] = requests(full_draft())
 HYPOTHESIS = about_hypothesis(Hypothesis(kind="intent-check", text="At midnight."))
-ABORT = about_abort(Verification(rounds=[PlanRound(round=1, items=1, votes=0, failed_calls=["a: crashed"])]), 1)
+ABORT = about_abort(Verification(rounds=[PlanRound(round=1, items=1, votes=0, failed_calls=["a: crashed"])]), 1, "t")
 
 
 def test_each_blocking_objection_and_gap_is_one_question_and_nothing_else_is():
@@ -127,7 +116,9 @@ def test_a_question_gives_the_reasons_and_never_recommends_accepting_a_risk():
 
 def test_an_aborted_round_is_put_down_to_its_failed_calls_or_to_its_voters():
     assert "a: crashed" in ABORT.statement
-    assert "unverifiable" in about_abort(Verification(rounds=[PlanRound(round=1, items=1, votes=0)]), 1).statement
+    idle = about_abort(Verification(rounds=[PlanRound(round=1, items=1, votes=0)]), 1, "t")
+    assert "unverifiable" in idle.statement
+    assert ("okstra resume" in ABORT.detail, "okstra resume" in idle.detail) == (True, False)
 
 
 def test_a_plan_cannot_resolve_a_question_that_has_no_answer():

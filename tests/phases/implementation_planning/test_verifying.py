@@ -156,6 +156,17 @@ def test_a_round_without_a_vote_aborts_and_no_answer_gets_past_that(world, plann
     assert len(planners.calls("write")) == 1
 
 
+def test_voters_who_judge_nothing_lead_to_a_new_plan_and_not_to_resuming(world, planners):
+    for name in ("alpha", "beta"):
+        planners.script(name, vote=judges(otherwise=UNVERIFIABLE))
+    assert plan_of(plan_it(world, code=3))["gate"] == "aborted-non-result"
+    command = world.okstra("approve", "--yes", code=2).stderr.rpartition(": okstra ")[2]
+
+    planners.script("beta", vote=judges())
+
+    assert world.json(*command.split())["next"] == "okstra approve t"
+
+
 def test_a_small_plan_is_advised_on_and_not_rewritten(world, planners):
     planners.script("alpha", write=drafts(draft(stage(1))), vote=judges({FIRST_STEP: objection("c")}))
     planners.script("beta", vote=judges({FIRST_STEP: objection("c")}))

@@ -96,6 +96,27 @@ def test_a_requested_change_blocks_approval_until_a_plan_takes_it_in(world, plan
     world.okstra("approve", "--yes")
 
 
+def test_an_answer_given_later_does_not_have_an_earlier_rewrite_paid_for_again(world, planners):
+    wanted = {"id": "PREP-001", "surface": "ui", "stages": [2], "status": "blocked", "request": "Which wording?"}
+    first = edited(draft(), "preparations", [wanted])
+    second = taking_in(edited(first, "stages.0.steps.0.instruction", "Use UTC."), "C-001")
+    third = taking_in(edited(second, "preparations", []), "C-001", "PREP-001")
+    planners.script("alpha", write=[drafts(first), drafts(second), drafts(third)])
+    planners.script("beta", vote=judges(dict.fromkeys([FIRST_STEP, "UTC"], objection("b", "needs-user-input"))))
+    plan_it(world, code=3)
+    world.okstra("answer", "t", "C-001", "revise")
+    world.okstra("resume", code=3)
+    world.okstra("answer", "t", "C-002", "accept")
+    world.okstra("answer", "t", "PREP-001", "No wording is needed.")
+    before = len(planners.calls())
+
+    plan = plan_of(world.json("resume"))
+
+    assert [call.call for call in planners.calls()[before:]] == ["write"]
+    assert [rewrite["answers"] for rewrite in plan["verification"]["rewrites"]] == [["C-001"], ["PREP-001"]]
+    world.okstra("run-audit", "t")
+
+
 def test_a_gap_and_an_unconfirmed_reading_are_asked_and_can_be_accepted_at_no_cost(world, planners):
     gap = requirement(1, id="R-003", status="gap", explanation="There is no clock.")
     planners.script("alpha", write=drafts(draft(requirementCoverage=[requirement(1), requirement(2), gap])))
