@@ -56,6 +56,9 @@ def test_a_damaged_task_is_named_and_hides_no_other(register, content):
         assert ("whole" in result.stdout, "shop:a:broken" in result.stderr) == (True, True)
     assert "task-manifest.json" in refusal("status", "broken")
 
+    find_task(project_at(None), "whole").manifest.write_text(content)
+    assert all(cli(command).stdout.startswith("No task could be read") for command in ("status", "task-list"))
+
 
 def test_finishing_a_task_without_a_run_needs_a_note_and_notes_form_a_chain(inside, register):
     task = register("a", "t")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.planning import drafts, plan_it
 from tests.support.processes import eventually
 from tests.support.scripted import CRASH, FAILURE, finding, finds, record_of
 
@@ -67,6 +68,23 @@ def test_a_failed_translation_leaves_the_english_report_with_a_note(world, pair,
     assert "so the report is in English" in page(result)
     assert 'lang="en"' in page(result)
     assert list(world.root.rglob("*.i18n.*")) == []
+
+    pair.script("alpha", translate=KOREAN)
+    paid, again = len(pair.calls()), world.json("resume", "--max-calls", 9)
+
+    assert ('lang="ko"' in page(again), record_of(again)["caveats"]) == (True, [])
+    assert world.json("resume") == again
+    assert [call.call for call in pair.calls()[paid:]] == ["translate"]
+    world.okstra("run-audit")
+
+
+def test_an_approved_plan_is_not_published_again_for_its_translation(world, pair):
+    pair.script("alpha", write=drafts(), translate=CRASH)
+    result = plan_it(world, "--no-plan-verification", "--report-language", "ko")
+    world.okstra("approve", "--yes")
+
+    assert world.json("resume")["record"] == result["record"]
+    world.okstra("plan-validate", result["record"])
 
 
 def test_a_large_report_is_split_and_resuming_pays_only_for_the_missing_part(world, pair):

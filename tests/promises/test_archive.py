@@ -30,7 +30,7 @@ def test_a_project_that_any_version_left_opens_and_goes_on(inside, archive):
     if archive == CURRENT:
         # One writer was killed before it answered, and the other has the user's answer to take in.
         assert [call.call for call in agents.calls()] == ["write", "write"], PROMPTS_CHANGED
-        as_the_command("run-audit")
+        as_the_command("run-audit", "interrupted")
     assert "Since the last review: 2 still open." in as_the_command("review").stdout
 
     for name in ("alpha", "beta"):

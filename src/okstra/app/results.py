@@ -2,29 +2,26 @@
 
 from collections import defaultdict
 
-from okstra.app.tasks import listing_of, next_step_of
 from okstra.lead.run import Run
 from okstra.model.answers import Analysis
 from okstra.model.calls import Cause
 from okstra.model.errors import OkstraError, Paused
 from okstra.model.record import Record
 from okstra.model.result import RunResult
-from okstra.model.words import RunOutcome
 from okstra.rules import outcome
-from okstra.rules.next_step import NextStep, next_step
+from okstra.rules.next_step import next_step
 from okstra.store.catalog import short_name
 from okstra.store.layout import RunFiles
 
 
 def result_of(files: RunFiles, record: Record) -> RunResult:
-    step = _step_after(files, record)
     return RunResult(
         outcome=record.outcome,
         exit_code=record.exit_code,
         task_key=record.header.task_key,
         task_type=record.header.task_type,
-        next=step.command,
-        next_reason=step.reason,
+        next=record.final_verdict.next_step,
+        next_reason=record.final_verdict.next_reason,
         record=record,
         record_path=files.record,
         html_path=files.report(".html"),
@@ -59,15 +56,6 @@ def refused(error: OkstraError | None) -> RunResult:
     """For a command that ended before it had a run."""
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
     return RunResult(outcome=ending.outcome, exit_code=ending.exit_code, error=error)
-
-
-def _step_after(files: RunFiles, record: Record) -> NextStep:
-    """A side track's record does not know where its task is bound."""
-    verdict = record.final_verdict
-    ends_here = record.outcome is RunOutcome.COMPLETED and verdict.next_phase is None
-    if ends_here and (listing := listing_of(files.task)).next_phase:
-        return next_step_of(listing)
-    return NextStep(verdict.next_step, verdict.next_reason)
 
 
 def _found_so_far(run: Run) -> list[str]:

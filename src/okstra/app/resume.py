@@ -19,10 +19,11 @@ from okstra.model.errors import Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import Amendment, RunManifest
 from okstra.model.questions import Disposition
-from okstra.model.record import Decision
+from okstra.model.record import Decision, Record
 from okstra.model.result import RunResult
 from okstra.model.settings import Settings
 from okstra.model.task import RunEntry
+from okstra.model.translation import NOT_TRANSLATED
 from okstra.model.words import RunOutcome
 from okstra.phases import load_phase
 from okstra.store.catalog import short_name, true_outcome
@@ -119,7 +120,16 @@ def _finished(files: RunFiles, entry: RunEntry) -> RunResult | None:
     if record.outcome is RunOutcome.WAITING and entry.outcome is RunOutcome.COMPLETED:
         name = short_name(files.task)
         raise Refused("This run waited for you, and you have accepted its result.", f"Go on with: okstra next {name}")
-    return result_of(files, record) if record.outcome is RunOutcome.COMPLETED else None
+    is_over = record.outcome is RunOutcome.COMPLETED and not _can_be_translated(files, record)
+    return result_of(files, record) if is_over else None
+
+
+def _can_be_translated(files: RunFiles, record: Record) -> bool:
+    """Trying again publishes a new record, which must not undo an approval or a later run."""
+    task = read_task(files.task)
+    approved = record.final_verdict.awaiting_approval and not task.workflow.awaiting_approval
+    is_latest = task.runs[-1] == task.run(files.task_type, files.seq)
+    return is_latest and not approved and any(caveat.kind == NOT_TRANSLATED for caveat in record.caveats)
 
 
 def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:

@@ -20,6 +20,7 @@ from okstra.model.manifest import Inputs, RunManifest
 from okstra.model.record import Caveat
 from okstra.model.result import RunResult
 from okstra.model.roster import Roster
+from okstra.model.task import Workflow
 from okstra.phases import load_phase
 from okstra.store.layout import RunFiles
 from okstra.store.project import establish, is_established
@@ -106,8 +107,9 @@ def _freeze(ready: Ready) -> RunFiles:
     admitted, snapshot = ready.admitted, ready.snapshot
     intake, source = admitted.intake, admitted.source
     task = intake.task
-    bound_for = read_task(task).workflow.next_recommended_phase if task.manifest.exists() else None
-    if not admitted.phase.profile.is_detour(bound_for):
+    workflow = read_task(task).workflow if task.manifest.exists() else Workflow()
+    is_detour = admitted.phase.profile.is_detour(workflow.next_recommended_phase)
+    if not is_detour:
         register(task, intake.brief, brief_path=source.path_in(task.project), sees_uncommitted=source.typed)
     files = next_run(task, admitted.phase.profile.name)
     manifest = RunManifest(
@@ -124,6 +126,7 @@ def _freeze(ready: Ready) -> RunFiles:
         snapshot=snapshot,
         digests=write_inputs(files, ready.inputs),
         caveats=_caveats(ready),
+        detour_from=workflow if is_detour else None,
     )
     return enter(files, manifest)
 

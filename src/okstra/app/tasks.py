@@ -44,6 +44,7 @@ def next_step_of(listing: Listing, name: str | None = None) -> NextStep:
         awaiting_approval=listing.awaiting_approval,
         next_phase=listing.next_phase,
         resumable=bool(latest and latest.resumable),
+        needs_attention=bool(latest and latest.needs_attention),
     )
 
 
@@ -58,6 +59,7 @@ def summary_of(listing: Listing, name: str | None = None) -> dict[str, object]:
         "taskType": latest and latest.task_type,
         "seq": latest and latest.seq,
         "outcome": latest and latest.outcome,
+        "verdict": latest and latest.verdict,
         "headline": latest and latest.headline,
         "record": files and str(files.record),
         "html": files and str(files.report(".html")),

@@ -1,14 +1,12 @@
 """Following a batch, and summing it up."""
 
-import os
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from okstra.app.batch import BatchResult, Row
-from okstra.cli.output import say, say_json, say_wrapped
+from okstra.cli.output import can_redraw, say, say_json, say_wrapped
 from okstra.cli.table import say_table
 from okstra.model.events import Event, Notice
 from okstra.model.words import RunOutcome
@@ -64,8 +62,7 @@ class Bar(Lines):
 
 @contextmanager
 def following(total: int, as_json: bool) -> Iterator[Lines]:
-    plain = as_json or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb"
-    screen = Lines(total, err=as_json) if plain else Bar(total)
+    screen = Bar(total) if can_redraw() and not as_json else Lines(total, err=as_json)
     try:
         yield screen
     finally:

@@ -4,12 +4,13 @@ import sys
 from collections.abc import Sequence
 
 from okstra.agents.usage import total_usage
-from okstra.cli.output import say, say_wrapped
+from okstra.cli.output import say, say_next, say_wrapped
 from okstra.model.calls import CallReport, Cause
 from okstra.model.findings import CrossVerification, Finding, Standing
 from okstra.model.record import Record
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
+from okstra.rules.amounts import cost, tokens
 from okstra.rules.caveats import of_calls
 from okstra.rules.questions import waits
 from okstra.rules.tally import tally
@@ -30,8 +31,7 @@ def show_result(result: RunResult) -> None:
         say(f"Cost    {_cost(result.calls)}")
     if result.html_path:
         say(f"Report  {result.html_path}")
-    say(f"Next    {result.next}", bold=True)
-    say_wrapped(result.next_reason, first=" " * 8)
+    say_next(str(result.next), result.next_reason)
 
 
 def trouble(result: RunResult) -> list[str]:
@@ -111,17 +111,8 @@ def _not_the_reason(calls: Sequence[CallReport]) -> list[CallReport]:
 
 def _cost(calls: Sequence[CallReport]) -> str:
     usage = total_usage(calls)
-    grand, known = usage.grand, usage.known
-    price = (
-        "unknown"
-        if known.cost_usd is None
-        else f"{'about' if grand.cost_usd is not None else 'at least'} ${known.cost_usd:.2f}"
-    )
-    tokens = (
-        []
-        if known.total_tokens is None
-        else [f"{'' if grand.total_tokens else 'at least '}{known.total_tokens:,} tokens"]
-    )
+    price = cost(usage.grand.cost_usd, usage.known.cost_usd)
+    used = tokens(usage.grand.total_tokens, usage.known.total_tokens)
     earlier = sum(call.attempts for call in calls if call.reused or call.superseded)
     made = counted(sum(call.attempts for call in calls), "call") + (f" ({earlier} made earlier)" if earlier else "")
-    return ", ".join([price, *tokens, made])
+    return f"{price}, {used} tokens, {made}" if used.figure else f"{price}, {made}"

@@ -49,8 +49,7 @@ def tell(
     """Where only damaged tasks were found, an empty report would read as if all were well."""
     name_skipped(skipped)
     if as_json:
-        unreadable = [{"taskKey": each.task.key, "problem": each.problem} for each in skipped]
-        say_json(_plain(report) | {"unreadable": unreadable})
+        say_json(_plain(report) | {"unreadable": [each.as_json() for each in skipped]})
     elif skipped and not any_read:
         say(NONE_READ)
     else:

@@ -39,6 +39,16 @@ def say_wrapped(
         first = hang
 
 
+def say_next(command: str, reason: str) -> None:
+    say(f"Next    {command}", bold=True)
+    say_wrapped(reason, first=" " * 8)
+
+
+def can_redraw() -> bool:
+    """Whether standard output is a screen that a live display can draw on."""
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def say_json(value: object, *, indent: int | None = 2) -> None:
     _write(json.dumps(value, indent=indent, default=str), err=False)
 

@@ -1,11 +1,9 @@
 """Following a run: a live table at a terminal, and one line a checkpoint anywhere else."""
 
-import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from okstra.cli.output import say
+from okstra.cli.output import can_redraw, say
 from okstra.model.events import Checkpoint, Event, Notice
 
 
@@ -26,7 +24,7 @@ class Watcher:
 
 @contextmanager
 def watcher_for(as_json: bool) -> Iterator[Watcher]:
-    if as_json or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
+    if as_json or not can_redraw():
         watcher = Watcher(err=as_json)
     else:
         from okstra.cli.live_table import LiveTable

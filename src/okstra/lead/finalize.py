@@ -88,6 +88,7 @@ def _with_result(task: TaskManifest, phase: Phase, entry: RunEntry, record: Reco
         ended_at=record.header.created_at,
         published=True,
         verdict=verdict.verdict_token,
+        needs_attention=record.outcome is RunOutcome.COMPLETED and verdict.tone == "bad",
         headline=verdict.headline,
         failed_calls=sum(call.failed for call in record.execution_status),
     )

@@ -14,7 +14,7 @@ from okstra.model.errors import Paused
 from okstra.model.phase import Conclusion
 from okstra.model.record import Caveat
 from okstra.model.roster import RunnerKind, Worker
-from okstra.model.translation import Phrase, Translated
+from okstra.model.translation import NOT_TRANSLATED, Phrase, Translated
 from okstra.report.language import ENGLISH, Language
 from okstra.rules.language import report_language
 from okstra.rules.text import split_by_size
@@ -100,6 +100,6 @@ def _language(
 
 
 def _give_up(run: Run, tag: str, why: str) -> Language:
-    text = f"The translation into `{tag}` failed, so the report is in English. {why}"
-    run.caveats.append(Caveat(kind="not-translated", text=text))
+    text = f"The translation into `{tag}` failed, so the report is in English; `okstra resume` tries again. {why}"
+    run.caveats.append(Caveat(kind=NOT_TRANSLATED, text=text))
     return ENGLISH

@@ -10,7 +10,7 @@ from okstra.lead.phase import Phase
 from okstra.model.errors import Damaged, OkstraError
 from okstra.model.evidence import Files
 from okstra.model.record import Caveat, Record
-from okstra.model.translation import Translation
+from okstra.model.translation import NOT_TRANSLATED, Translation
 from okstra.report.language import ENGLISH, Language
 from okstra.rules.text import digest
 from okstra.store.files import read_model, serialised, write_file, write_model
@@ -72,5 +72,5 @@ def _with_language(record_path: Path, record: Record) -> tuple[Record, Language]
             stored = read_model(path, Translation)
             if stored.record_digest == digest(record_path.read_bytes()):
                 return record, Language(stored.language, stored.phrases)
-    notes = [Caveat(kind="not-translated", text=_UNFIT)] if beside else []
+    notes = [Caveat(kind=NOT_TRANSLATED, text=_UNFIT)] if beside else []
     return record.but(caveats=[*record.caveats, *notes]), ENGLISH

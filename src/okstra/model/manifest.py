@@ -13,6 +13,7 @@ from okstra.model.questions import Question
 from okstra.model.record import Caveat, Decision
 from okstra.model.roster import Roster
 from okstra.model.settings import Settings
+from okstra.model.task import Workflow
 
 M = TypeVar("M", bound=Model)
 
@@ -79,6 +80,8 @@ class RunManifest(Model):
     caveats: list[Caveat] = []
     """What was known to weaken the run before it began."""
     decisions: list[Decision] = []
+    detour_from: Workflow | None = None
+    """For a side track on a task that is bound elsewhere: where that task stood."""
 
 
 class Amendment(Model):

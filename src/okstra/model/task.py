@@ -18,6 +18,8 @@ class RunEntry(Model):
     ended_at: datetime | None = None
     published: bool = False
     verdict: str | None = None
+    needs_attention: bool = False
+    """It was completed, and its verdict is bad news."""
     headline: str = ""
     """The conclusion, or why there is none."""
     failed_calls: int = 0

@@ -4,6 +4,9 @@ from pydantic import Field
 
 from okstra.model.base import Answer, Model
 
+NOT_TRANSLATED = "not-translated"
+"""The kind of the caveat that says why a report is in English after all."""
+
 
 class Phrase(Answer):
     id: str

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from okstra.agents.usage import total_usage
+from okstra.model.blocks import Tone
 from okstra.model.brief import Brief
 from okstra.model.calls import CallReport
 from okstra.model.code import CommandResult
@@ -13,11 +14,12 @@ from okstra.model.narrative import FollowUpTask, Narrative
 from okstra.model.phase import Conclusion
 from okstra.model.questions import Question
 from okstra.model.record import Caveat, FinalVerdict, Header, Record, deliverable_key
+from okstra.model.task import Workflow
 from okstra.model.words import RunOutcome, folded
 from okstra.rules import caveats
 from okstra.rules.narrative import state_checks
-from okstra.rules.next_step import next_step
-from okstra.rules.outcome import ending
+from okstra.rules.next_step import NextStep, next_step
+from okstra.rules.outcome import GATE_FAILED, INCONCLUSIVE, Ending, ending
 from okstra.rules.questions import waits
 
 
@@ -33,14 +35,24 @@ def assemble(
     at: datetime,
 ) -> Record:
     waiting = [question.id for question in questions if waits(question)]
-    outcome, exit_code = ending(conclusion, manifest.settings.fail_on, waiting=bool(waiting))
+    ended = ending(conclusion, manifest.settings.fail_on, waiting=bool(waiting))
+    tone, route = _tone(conclusion, ended), _route(manifest, conclusion, ended, waiting)
+    step = next_step(
+        task_name,
+        ended.outcome,
+        open_questions=route.open_questions,
+        awaiting_approval=route.awaiting_approval,
+        next_phase=route.next_recommended_phase,
+        resumable=bool(waiting) or any(call.failed for call in calls),
+        needs_attention=tone == "bad",
+    )
     narrative = conclusion.narrative or Narrative(headline=conclusion.headline, summary="")
     covered = {folded(row.id): row for row in narrative.end_state_coverage}
     record = Record(
-        outcome=outcome,
-        exit_code=exit_code,
+        outcome=ended.outcome,
+        exit_code=ended.exit_code,
         header=_header(manifest, brief, at),
-        final_verdict=_verdict(conclusion, outcome, waiting, task_name, calls),
+        final_verdict=_verdict(conclusion, tone, step),
         human_summary=narrative.summary,
         caveats=_caveats(manifest, conclusion, calls),
         roster=manifest.roster.everyone,
@@ -73,26 +85,33 @@ def _header(manifest: RunManifest, brief: Brief, at: datetime) -> Header:
     )
 
 
-def _verdict(
-    conclusion: Conclusion, outcome: RunOutcome, waiting: list[str], task_name: str, calls: Sequence[CallReport]
-) -> FinalVerdict:
-    doubtful = outcome is RunOutcome.INCONCLUSIVE
-    step = next_step(
-        task_name,
-        outcome,
-        open_questions=waiting,
-        awaiting_approval=conclusion.awaiting_approval,
-        next_phase=conclusion.next_phase,
-        resumable=outcome is RunOutcome.WAITING or any(call.failed for call in calls),
-    )
+def _verdict(conclusion: Conclusion, tone: Tone, step: NextStep) -> FinalVerdict:
     return FinalVerdict(
         verdict_token=conclusion.verdict,
         headline=conclusion.headline,
-        tone="warn" if doubtful and conclusion.tone != "bad" else conclusion.tone,
+        tone=tone,
         next_step=step.command,
         next_reason=step.reason,
         next_phase=conclusion.next_phase,
         awaiting_approval=conclusion.awaiting_approval,
+    )
+
+
+def _tone(conclusion: Conclusion, ended: Ending) -> Tone:
+    """However pleased the phase is with its result, a failed gate or a doubtful run never looks good."""
+    if ended is GATE_FAILED or conclusion.tone == "bad":
+        return "bad"
+    return "warn" if ended is INCONCLUSIVE else conclusion.tone
+
+
+def _route(manifest: RunManifest, conclusion: Conclusion, ended: Ending, waiting: list[str]) -> Workflow:
+    """Where the task stands after this run. A side track that is over leads back to where it branched off."""
+    if manifest.detour_from and ended.outcome is RunOutcome.COMPLETED:
+        return manifest.detour_from
+    return Workflow(
+        open_questions=waiting,
+        awaiting_approval=conclusion.awaiting_approval,
+        next_recommended_phase=conclusion.next_phase,
     )
 
 

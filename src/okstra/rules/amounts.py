@@ -20,14 +20,14 @@ class Amount(NamedTuple):
 
 def cost(whole: float | None, known: float | None) -> Amount:
     """`whole` is None unless every call reported its part; `known` sums those that did."""
-    return _amount(whole, known, dollars)
+    return _amount(whole, known, _dollars)
 
 
 def tokens(whole: int | None, known: int | None) -> Amount:
     return _amount(whole, known, "{:,}".format)
 
 
-def dollars(amount: float) -> str:
+def _dollars(amount: float) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 

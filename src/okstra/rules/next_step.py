@@ -26,6 +26,7 @@ def next_step(
     awaiting_approval: bool = False,
     next_phase: str | None = None,
     resumable: bool = True,
+    needs_attention: bool = False,
 ) -> NextStep:
     """`outcome` is that of the task's latest run, if any. It is not `resumable` if resuming would end alike."""
     if outcome is RunOutcome.RUNNING:
@@ -40,4 +41,6 @@ def next_step(
         return NextStep(f"okstra next {name}", f"Go on to {(next_phase or 'the first phase').replace('-', ' ')}.")
     if outcome is RunOutcome.INCONCLUSIVE:
         return NextStep(f"okstra status {name}", "Resuming would end alike. The report says what is in doubt.")
+    if needs_attention:
+        return NextStep(f"okstra status {name}", "No phase follows, but the report holds findings to act on.")
     return NextStep(f"okstra status {name}", "Nothing is left to run.")

@@ -35,10 +35,6 @@ def duration(milliseconds: float) -> str:
     return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
 
 
-def dollars(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
-
-
 def digest(content: str | bytes) -> str:
     import hashlib  # it loads OpenSSL, which listings have no use for
 

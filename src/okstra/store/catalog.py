@@ -28,6 +28,13 @@ class LatestRun(NamedTuple):
     started_at: str
     published: bool
     failed_calls: int
+    verdict: str | None
+    needs_attention: bool
+
+    @property
+    def result(self) -> str:
+        """The outcome, but `completed` alone would hide a verdict that is bad news."""
+        return f"{self.outcome}, needs attention" if self.needs_attention else self.outcome
 
     @property
     def resumable(self) -> bool:
@@ -50,6 +57,9 @@ class Listing(NamedTuple):
 class Unreadable(NamedTuple):
     task: TaskFiles
     problem: str
+
+    def as_json(self) -> dict[str, str]:
+        return {"taskKey": self.task.key, "problem": self.problem}
 
 
 class Catalog(NamedTuple):
@@ -136,6 +146,8 @@ def _latest(task: TaskFiles, run: dict[str, Any]) -> LatestRun:
         started_at=str(run["startedAt"]),
         published=run["published"],
         failed_calls=run["failedCalls"],
+        verdict=run["verdict"],
+        needs_attention=bool(run.get("needsAttention")),
     )
 
 

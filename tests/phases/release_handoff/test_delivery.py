@@ -30,6 +30,8 @@ def test_a_pull_request_is_opened_from_the_template_only_when_picked_and_only_on
     assert world.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
     paid = len(team.calls())
 
+    for choice in ("pr", "push"):
+        assert "cannot pick" in world.okstra("answer", "--relayed", "t", "C-001", choice, code=2).stderr
     pick(world, "pr")
     first, second = go_on(world), record_of(world.json(*HAND_OFF))
 

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from okstra.cli import options
+from okstra.cli.looking_back import NONE_READ, name_skipped
 from okstra.cli.output import say, say_json
 
 _MOST_OTHERS = 5
@@ -18,24 +19,20 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     With no TASK it shows the task last run, and the few before it.
     """
     from okstra.app.tasks import find_task, listing_of, project_at, summary_of
-    from okstra.cli.task_views import name_unreadable, show_rows, show_standing
+    from okstra.cli.task_screen import show_rows, show_standing
     from okstra.store.catalog import Catalog, read_catalog
 
     project = project_at(project_root)
     catalog = Catalog([listing_of(find_task(project, task))], []) if task else read_catalog(project)
-    name_unreadable(catalog)
+    name_skipped(catalog.unreadable)
     if as_json:
         say_json(summary_of(catalog.tasks[0]) if catalog.tasks else {"taskKey": None, "next": None})
         return
     if not catalog.tasks:
-        say('No task yet. Start one with: okstra run "what goes wrong"')
+        say(NONE_READ if catalog.unreadable else 'No task yet. Start one with: okstra run "what goes wrong"')
         return
     latest, *others = catalog.tasks
     show_standing(latest)
     if others:
-        say(
-            "\nBefore it"
-            + (f" (`okstra task-list` shows all {len(catalog.tasks):,})" if others[_MOST_OTHERS:] else "")
-            + ":"
-        )
+        say("\nBefore it (`okstra task-list` shows every task):" if others[_MOST_OTHERS:] else "\nBefore it:")
         show_rows(others[:_MOST_OTHERS])

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from okstra.cli import options
+from okstra.cli.looking_back import NONE_READ, name_skipped
 from okstra.cli.output import say, say_json
 from okstra.model.words import WorkStatus
 
@@ -15,7 +16,7 @@ from okstra.model.words import WorkStatus
 def command(group: str | None, status: str | None, as_json: bool, project_root: Path | None) -> None:
     """List the tasks, the one last run first."""
     from okstra.app.tasks import project_at, summaries_of
-    from okstra.cli.task_views import name_unreadable, show_rows
+    from okstra.cli.task_screen import show_rows
     from okstra.rules.naming import slug
     from okstra.store.catalog import read_catalog
 
@@ -23,11 +24,11 @@ def command(group: str | None, status: str | None, as_json: bool, project_root: 
     wanted = slug(group) if group else None
     tasks = [each for each in catalog.tasks if not each.task.is_review]
     listed = [each for each in tasks if wanted in (None, each.task.group) and status in (None, each.work_status)]
-    name_unreadable(catalog)
+    name_skipped(catalog.unreadable)
     if as_json:
-        unreadable = [{"taskKey": each.task.key, "problem": each.problem} for each in catalog.unreadable]
+        unreadable = [each.as_json() for each in catalog.unreadable]
         say_json({"tasks": summaries_of(listed, catalog), "unreadable": unreadable})
     elif listed:
         show_rows(listed)
     else:
-        say("No tasks.")
+        say(NONE_READ if catalog.unreadable and not tasks else "No tasks.")

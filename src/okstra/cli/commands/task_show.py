@@ -15,7 +15,7 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     """Recap a task's runs and your decisions."""
     from okstra.app.recap import recap
     from okstra.app.tasks import find_task, listing_of, project_at, summary_of
-    from okstra.cli.task_views import show_standing
+    from okstra.cli.task_screen import show_standing
 
     found = find_task(project_at(project_root), task)
     listing, history = listing_of(found), recap(found)

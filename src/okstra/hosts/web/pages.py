@@ -24,6 +24,7 @@ _TONES: dict[str, b.Tone] = {
     **dict.fromkeys(("running", "queued", "not-run"), "neutral"),
     **dict.fromkeys(("failed", "error", "timeout"), "bad"),
 }
+_NEEDS_ATTENTION = b.Badge("needs attention", "bad")
 
 
 def is_running(listing: Listing) -> bool:
@@ -127,7 +128,7 @@ def _run_table(task: TaskFiles, runs: Sequence[RunEntry], links: Links) -> b.Tab
         [
             f"{unslugged(run.task_type)} {run.seq}" + ("" if run.stage is None else f", stage {run.stage}"),
             _when(run.started_at),
-            _state(run.outcome),
+            _NEEDS_ATTENTION if run.needs_attention else _state(run.outcome),
             b.Link("Report", links.report(task.run(run.task_type, run.seq))) if run.published else "",
         ]
         for run in reversed(runs)
@@ -142,6 +143,8 @@ def _wants(listing: Listing) -> str:
 def _standing(listing: Listing) -> b.Badge:
     if wanted := _wants(listing):
         return b.Badge(wanted, "warn")
+    if listing.latest and listing.latest.needs_attention:
+        return _NEEDS_ATTENTION
     return _state(listing.latest.outcome) if listing.latest else b.Badge("not run yet")
 
 

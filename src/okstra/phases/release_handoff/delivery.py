@@ -27,6 +27,7 @@ def question(given: Offer) -> Question:
                 effect=choices[each][1],
                 disposition=Disposition.SELECT,
                 recommended=each is offered[0],
+                in_person=each is not Choice.NEITHER,
             )
             for each in offered
         ],

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from okstra.app.tasks import next_step_of
-from okstra.cli.output import complain, say, say_wrapped
+from okstra.cli.output import say, say_next, say_wrapped
 from okstra.model.words import RunOutcome
 from okstra.rules.text import one_line
-from okstra.store.catalog import Catalog, Listing
+from okstra.store.catalog import Listing
 
 _TONES = {RunOutcome.COMPLETED: "good", RunOutcome.FAILED: "bad", RunOutcome.RUNNING: "neutral"}
 
@@ -16,16 +16,15 @@ def show_standing(listing: Listing) -> None:
     say_wrapped(one_line(listing.title, 200))
     say()
     if latest := listing.latest:
-        say(f"Run     {latest.task_type} {latest.seq}: {latest.outcome}", tone=_TONES.get(latest.outcome, "warn"))
+        tone = "bad" if latest.needs_attention else _TONES.get(latest.outcome, "warn")
+        say(f"Run     {latest.task_type} {latest.seq}: {latest.result}", tone=tone)
         if latest.headline:
             say_wrapped(one_line(latest.headline, 400), first=" " * 8)
         if latest.failed_calls:
             say(f"        {latest.failed_calls} of its calls failed; the report says which.", tone="warn")
         if latest.published:
             say(f"Report  {listing.task.run(latest.task_type, latest.seq).report('.html')}")
-    step = next_step_of(listing)
-    say(f"Next    {step.command}", bold=True)
-    say_wrapped(step.reason, first=" " * 8)
+    say_next(*next_step_of(listing))
 
 
 def show_rows(listings: Sequence[Listing]) -> None:
@@ -34,12 +33,7 @@ def show_rows(listings: Sequence[Listing]) -> None:
     say("\n".join(f"{name:{width}}  {_state(listing)}" for name, listing in zip(names, listings, strict=True)))
 
 
-def name_unreadable(catalog: Catalog) -> None:
-    for unreadable in catalog.unreadable:
-        complain(f"Skipped {unreadable.task.key}: {unreadable.problem}")
-
-
 def _state(listing: Listing) -> str:
     latest = listing.latest
     status = "" if listing.task.is_review else listing.work_status
-    return f"{status:11}  {f'{latest.task_type}: {latest.outcome}' if latest else 'not run yet'}"
+    return f"{status:11}  {f'{latest.task_type}: {latest.result}' if latest else 'not run yet'}"

@@ -1,0 +1,27 @@
+import pytest
+
+from tests.support.phases import WORDS, point
+from tests.support.scripted import CART, FAILURE, record_of, writes
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
+
+
+def test_a_review_that_fails_its_gate_never_reads_as_done(world, pair):
+    world.write({"cart.py": f"{CART}# changed\n"})
+
+    ended = world.okstra("review", "--quick", "--fail-on", "high", code=4).stdout
+    status = world.okstra("status").stdout
+
+    assert all("findings to act on" in screen for screen in (ended, status))
+    assert "code-review 1: completed, needs attention" in status
+    assert world.json("status")["verdict"] == "changes-needed"
+
+
+def test_the_report_of_a_side_track_leads_back_to_the_task(world, pair):
+    pair.script("alpha", write=[writes(), {"answer": WORDS | {"answer": [point("F-001")]}}])
+    world.okstra("run", FAILURE, "--task-id", "t")
+
+    aside = world.json("run", "how is shipping priced?", "--task-key", "t", "--task-type", "question")
+
+    assert aside["next"] == record_of(aside)["finalVerdict"]["nextStep"] == "okstra next t"
+    world.okstra("run-audit")
