@@ -44,6 +44,7 @@ def test_what_is_no_answer_changes_nothing(world, waiting):
     assert "no question C-007" in world.okstra("answer", "--file", half_bad, code=2).stderr
     assert "“3” is not an option" in world.okstra("answer", "C-001", "3", code=2).stderr
     assert "user-responses" in world.okstra("run", "--task-key", "t", "--resume-clarification", code=2).stderr
+    assert "without your answer to C-001" in world.okstra("run", FAILURE, "--task-id", "t", "--dry-run").stdout
     assert [question["id"] for question in world.json("answer")["questions"]] == ["C-001"]
 
 

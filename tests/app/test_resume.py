@@ -53,6 +53,7 @@ def test_a_cap_pauses_with_what_was_found_and_counts_across_sittings(world, pair
     assert "Weight is None (alpha, beta)" in world.okstra("run", FAILURE, "--max-calls", 2, code=3).stdout
     world.okstra("resume", code=3)
     assert len(pair.calls()) == 2
+    assert "would go on with the unfinished run 1" in world.okstra("run", FAILURE, "--dry-run").stdout
 
     record = record_of(world.json("resume", "--max-calls", 4))
 

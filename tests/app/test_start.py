@@ -40,6 +40,9 @@ def test_checkpoints_come_in_order_and_the_roster_before_any_call(world, pair):
     assert out.index("At most 8 calls") < out.index("phase-4-dispatch worker=alpha model=default")
     assert "F-001  confirmed  high  cart.py:2" in out
     assert Path(re.search("final-report=(.*)", out)[1]).exists()
+    (log,) = world.root.rglob("events-*")
+    numbered = [entry["id"] for entry in map(json.loads, log.read_text().splitlines()) if entry["id"]]
+    assert numbered == [f"A-{number:03}" for number in range(1, 9)]
 
 
 def test_three_analysers_get_one_short_prompt_and_one_round_costs_eight_calls(world, agents):

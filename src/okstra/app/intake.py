@@ -1,6 +1,6 @@
 """From a request to a run that may start. Every refusal happens here, before anything is created."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -64,13 +64,11 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     project = project_at(request.root)
     layered = load_settings(project.root, request.flags)
     task, source, brief = _task_and_brief(project, request)
-    if dry_run and (request.responses or request.resume_clarification):
-        raise Refused("A dry run takes in no answers.", "Give them with `okstra answer --file`, then try it again.")
-    take_files(task, request.responses, also_stored=request.resume_clarification)
     refuse_cycles(task, brief.related)
     task_type, why = _task_type(request, task, brief)
     phase = load_phase(task_type)
     _refuse_idle_options(request.options, phase)
+    _take_answers(task, request, dry_run)
     intake = Intake(
         task=task,
         brief=brief,
@@ -86,6 +84,7 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     notices += start_over_if_asked(intake, phase.profile)
     given = phase.admit(intake)
     intake = replace(intake, options=phase.options(intake, given))
+    notices += _left_behind(task, task_type, intake.options.stage)
     return Admitted(phase=phase, intake=intake, roster=roster, given=given, source=source, notices=notices)
 
 
@@ -110,6 +109,24 @@ def refuse_unpriced(roster: Roster, settings: Settings) -> None:
                 f"--max-cost cannot be kept: the price of {worker.id}'s model ({worker.model}) is unknown.",
                 "Name a model whose price is known, or cap the run with --max-calls.",
             )
+
+
+def _take_answers(task: TaskFiles, request: RunRequest, dry_run: bool) -> None:
+    if dry_run and (request.responses or request.resume_clarification):
+        raise Refused("A dry run takes in no answers.", "Give them with `okstra answer --file`, then try it again.")
+    take_files(task, request.responses, also_stored=request.resume_clarification)
+
+
+def _left_behind(task: TaskFiles, task_type: str, stage: int | None) -> Iterator[str]:
+    """Typing the same command again is not resuming, and the user may not know that."""
+    if not task.manifest.exists():
+        return
+    known = read_task(task)
+    earlier = [run for run in known.runs if (run.task_type, run.stage) == (task_type, stage)]
+    if earlier and not earlier[-1].published:
+        yield f"This starts afresh. `okstra resume` would go on with the unfinished run {earlier[-1].seq} instead."
+    if waiting := known.workflow.open_questions:
+        yield f"It runs without your answer to {', '.join(waiting)}."
 
 
 def _refuse_idle_options(options: RunOptions, phase: Phase) -> None:

@@ -32,13 +32,12 @@ class ImprovementDiscovery(CrossCheck[Draft]):
 
     def first_prompt(self, briefing: Briefing) -> str:
         focus = settled_focus(_focus(briefing), [], [])
-        return briefing.knowing(given=focus).prompt("analyse") + _start_with(focus.lenses[0])
+        return _focused(briefing, focus).prompt("analyse") + _start_with(focus.lenses[0])
 
     async def conduct(self, run: Run) -> Conclusion:
         given = _focus(run.briefing)
         focus = settled_focus(given, ask(run, focus_questions(given)), run.code.paths())
-        settled = replace(run.briefing, inputs=run.inputs.but(for_phase=focus.model_dump(mode="json")))
-        return await super().conduct(replace(run, briefing=settled.knowing(given=focus)))
+        return await super().conduct(replace(run, briefing=_focused(run.briefing, focus)))
 
     async def analyse(self, run: Run) -> Analyses:
         """Attention fades towards the end of a list, so each analyser starts at another place in it."""
@@ -78,6 +77,12 @@ class ImprovementDiscovery(CrossCheck[Draft]):
 
 def _focus(briefing: Briefing) -> Focus:
     return briefing.inputs.phase_inputs(Focus)
+
+
+def _focused(briefing: Briefing, focus: Focus) -> Briefing:
+    """With the focus as the user has settled it, in place of the one that the run was frozen with."""
+    inputs = briefing.inputs.but(for_phase=focus.model_dump(mode="json"))
+    return replace(briefing, inputs=inputs).knowing(given=focus)
 
 
 def _start_with(lens: Lens) -> str:
