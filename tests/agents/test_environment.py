@@ -1,6 +1,8 @@
+import asyncio
+
 import pytest
 
-from okstra.agents.environment import inside_worker, withheld_keys
+from okstra.agents.environment import inside_worker, keys_present, withheld_keys
 from okstra.agents.providers.base import Account
 from okstra.agents.providers.command import Command
 from okstra.agents.redaction import Redactor
@@ -27,7 +29,9 @@ def test_a_subscription_keeps_the_vendors_own_key_from_being_billed(inside, monk
             return Account(installed=True, signed_in=True, keys=() if subscription else self.keys)
 
     monkeypatch.setenv("XAI_API_KEY", KEY)
-    assert ("XAI_API_KEY" in withheld_keys(Vendor("v", ProviderSettings()), Settings())) is subscription
+    assert (
+        "XAI_API_KEY" in asyncio.run(withheld_keys(Vendor("v", ProviderSettings()), keys_present(Settings())))
+    ) is subscription
 
 
 def test_nothing_that_a_worker_inherits_points_at_the_checkout(desk, monkeypatch):

@@ -1,5 +1,6 @@
 """What a worker inherits: no other vendor's keys, and no way back to the user's checkout."""
 
+import asyncio
 import os
 from pathlib import Path
 
@@ -17,14 +18,24 @@ def inside_worker() -> bool:
     return _MARKER in os.environ
 
 
-def withheld_keys(provider: Provider, settings: Settings) -> set[str]:
-    """All but those that its sign-in needs or its settings name. This may have to ask the program."""
-    present = (all_keys(settings) & os.environ.keys()) - set(provider.settings.pass_env)
-    return present - set(provider.account(os.environ).keys) if present else present
+def keys_present(settings: Settings) -> set[str]:
+    return all_keys(settings) & os.environ.keys()
 
 
-def worker_environment(provider: Provider, withheld: set[str], workdir: Path) -> dict[str, str]:
-    dropped = {*withheld, *_OF_THE_CHECKOUT}
-    inherited = {name: value for name, value in os.environ.items() if name not in dropped}
+async def withheld_keys(provider: Provider, present: set[str]) -> set[str]:
+    """All but those that its settings name or its sign-in needs. This may have to ask the program."""
+    if keys := present - set(provider.settings.pass_env):
+        keys -= set((await asyncio.to_thread(provider.account, os.environ)).keys)
+    return keys
+
+
+def inherited_in(workdir: Path) -> dict[str, str]:
+    """Okstra's own environment, keys and all, as it is for a worker in that copy of the code."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _OF_THE_CHECKOUT}
     moved = {name: value for name, value in command_environment(site_of(workdir)).items() if name in _MOVED_TO_THE_COPY}
-    return inherited | moved | provider.settings.env | {_MARKER: "1"}
+    return inherited | moved
+
+
+def worker_environment(provider: Provider, withheld: set[str], inherited: dict[str, str]) -> dict[str, str]:
+    allowed = {name: value for name, value in inherited.items() if name not in withheld}
+    return allowed | provider.settings.env | {_MARKER: "1"}

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from okstra.model.errors import Failed
@@ -49,11 +50,13 @@ class Checkout:
     def differing(self) -> tuple[list[str], list[str]]:
         """The paths that were changed or removed, and those that were added. A new folder counts as one."""
         self._top.mkdir(exist_ok=True)
-        self._git("update-index", "-q", "--refresh")  # so that the next look need not read any file again
-        edited = self._git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
-        added = self._git.fields("ls-files", "-z", "--others", "--directory")
+        edited, added = self._look()
         tampered = [] if self._workers_git() == self._as_made else [".git"]
-        return edited + tampered, [path.rstrip("/") for path in added]
+        return edited + tampered, added
+
+    def settle(self) -> None:
+        """Git reads again each file that is as new as its index. After this, a look needs only time stamps."""
+        self._git.maybe("update-index", "-q", "--refresh")
 
     def undo(self, paths: Sequence[str]) -> None:
         remove_inside(self._top, paths)
@@ -69,11 +72,27 @@ class Checkout:
     def tracked(self) -> frozenset[str]:
         return frozenset(self._git.fields("ls-files", "-z"))
 
+    def _look(self) -> tuple[list[str], list[str]]:
+        """Both scans at once, since a run waits for them after every batch of calls."""
+        with ThreadPoolExecutor(1) as beside:
+            added = beside.submit(self._git.fields, "ls-files", "-z", "--others", "--directory")
+            return self._edited(), [path.rstrip("/") for path in added.result()]
+
+    def _edited(self) -> list[str]:
+        if self._git.maybe("update-index", "--refresh") is not None:
+            return []
+        self._git("update-index", "-q", "--refresh")  # this one fails only for a fault of git's own
+        return self._git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+
+    def _holds(self, tree: str) -> bool:
+        return self._git.maybe("diff-index", "--cached", "--quiet", tree) is not None and not any(self._look())
+
     def _reset(self, tree: str, empty: list[str]) -> bool:
         try:
             remove_inside(self._top, empty)
-            self._git("read-tree", "--reset", "-u", tree)
-            self._git("clean", "-ffdxq")
+            if empty or not self._holds(tree):
+                self._git("read-tree", "--reset", "-u", tree)
+                self._git("clean", "-ffdxq")
         except (Failed, OSError):
             return False  # whatever is wrong with the earlier copy, a fresh one is free of it
         return True

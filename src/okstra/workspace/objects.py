@@ -81,17 +81,18 @@ class Objects:
         (git_dir / "objects/info/alternates").write_bytes(listed)
 
     def entries(self, tree: str, *options: str, recursive: bool = True) -> list[Entry]:
-        rows = (row.split("\t", 1) for row in self.git.fields("ls-tree", *["-r"] * recursive, "-z", *options, tree))
+        try:
+            listed = self.git.fields("ls-tree", *["-r"] * recursive, "-z", *options, tree)
+        except GitFailed as error:
+            raise Refused(
+                f"The code of commit {tree[:12]} is not on this machine.",
+                "Fetch it if a remote has it; otherwise start a new run.",
+            ) from error
+        rows = (row.split("\t", 1) for row in listed)
         return [Entry(facts[:6], facts.rpartition(" ")[2], path) for facts, path in rows]
 
     def tree(self, commit: str) -> Tree:
-        try:
-            links = self._submodules_of(commit)
-        except GitFailed as error:
-            raise Refused(
-                f"The code of commit {commit[:12]} is not on this machine.",
-                "Fetch it if a remote has it; otherwise start a new run.",
-            ) from error
+        links = self._submodules_of(commit)
         return self._with_submodules(commit, links) if links else Tree(commit)
 
     def _submodules_of(self, commit: str) -> list[Entry]:

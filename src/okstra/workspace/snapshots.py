@@ -136,16 +136,12 @@ class SnapshotFiles:
         return large.read_bytes() if large and large.stat().st_size <= LARGEST_NEW_FILE else content
 
     @cached_property
-    def _tree(self) -> str:
-        return self._objects.tree(self._commit).oid
-
-    @cached_property
     def _at_the_top(self) -> dict[str, Entry]:
-        return {readable(entry.path): entry for entry in self._objects.entries(self._tree, recursive=False)}
+        return {readable(entry.path): entry for entry in self._objects.entries(self._commit, recursive=False)}
 
     @cached_property
     def _entries(self) -> dict[str, Entry]:
-        entries = self._objects.entries(self._tree)
+        entries = self._objects.entries(self._objects.tree(self._commit).oid)
         return {readable(entry.path): entry for entry in entries if entry.mode != SUBMODULE}
 
     @cached_property

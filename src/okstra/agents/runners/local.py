@@ -1,11 +1,11 @@
 """An attempt as a process on this machine."""
 
-import asyncio
 import shlex
 import time
+from functools import cache
 from pathlib import Path
 
-from okstra.agents.environment import withheld_keys, worker_environment
+from okstra.agents.environment import inherited_in, keys_present, withheld_keys, worker_environment
 from okstra.agents.limits import OUTPUT_BYTES
 from okstra.agents.providers import load_provider
 from okstra.agents.providers.base import Failure, Provider, ProviderEvent, Request
@@ -32,8 +32,9 @@ class LocalRunner:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._redactor = Redactor(settings)
+        self._keys = keys_present(settings)
         self._withheld: dict[str, set[str]] = {}
-        self._environments: dict[tuple[str, Path], dict[str, str]] = {}
+        self._inherited_in = cache(inherited_in)
 
     async def run(self, assignment: Assignment, site: Site) -> Reply:
         provider = load_provider(assignment.worker.provider, self._settings)
@@ -72,12 +73,9 @@ class LocalRunner:
         return self._reply(listener, ended, provider.command)
 
     async def _environment(self, provider: Provider, workdir: Path) -> dict[str, str]:
-        name = provider.name
-        if name not in self._withheld:
-            self._withheld[name] = await asyncio.to_thread(withheld_keys, provider, self._settings)
-        if (name, workdir) not in self._environments:
-            self._environments[name, workdir] = worker_environment(provider, self._withheld[name], workdir)
-        return self._environments[name, workdir]
+        if provider.name not in self._withheld:
+            self._withheld[provider.name] = await withheld_keys(provider, self._keys)
+        return worker_environment(provider, self._withheld[provider.name], self._inherited_in(workdir))
 
     def _request(self, assignment: Assignment, site: Site, folder: Path, environ: dict[str, str]) -> Request:
         allowed = self._settings.allowed_mcp_servers
