@@ -11,6 +11,7 @@ from okstra.app.detach import detach
 from okstra.app.panes import shown_in_panes
 from okstra.app.results import result_of, stopped
 from okstra.app.session import Session
+from okstra.lead.ahead import loading_later_steps
 from okstra.lead.announce import announce
 from okstra.lead.finalize import publish
 from okstra.lead.phase import Phase
@@ -18,7 +19,6 @@ from okstra.lead.prepare import prepared
 from okstra.lead.progress import Progress
 from okstra.lead.run import Run
 from okstra.lead.translate import translate
-from okstra.lead.views import loading_ahead
 from okstra.model.errors import Failed, OkstraError, Refused
 from okstra.model.manifest import RunManifest, TeamState
 from okstra.model.record import Record
@@ -104,7 +104,7 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
 
 async def _lead(run: Run, phase: Phase) -> Record:
     announce(run, phase)
-    with loading_ahead(run.code):
+    with loading_later_steps(run):
         conclusion = await phase.conduct(run)
     language = await translate(run, phase, conclusion)
     record = publish(run, phase, conclusion, language)

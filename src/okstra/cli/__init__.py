@@ -3,6 +3,7 @@
 import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_SECONDS_A_TURN = 0.0002  # threads only tend git. At the usual 5 ms, one that makes many small calls would crawl.
 
 
 def main() -> None:
@@ -11,6 +12,7 @@ def main() -> None:
         return
 
     _collect_garbage_seldom()
+    sys.setswitchinterval(_SECONDS_A_TURN)
 
     from okstra.cli.root import run
 

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from typing import TYPE_CHECKING
 
 from okstra.model.base import Model
 from okstra.model.code import CommandResult
@@ -16,6 +15,11 @@ from okstra.model.phase import Profile
 from okstra.model.settings import Settings
 from okstra.rules.questions import answer_in_words
 from okstra.rules.text import one_line
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
+
+_PACKAGE = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,18 @@ class Briefing:
         known = {**vars(self), **self.facts, **context}
         return self._template(name).render(known, template=self._template).strip() + "\n"
 
-    def _template(self, name: str) -> Template:
-        folders = (f"phases/{self.profile.name.replace('-', '_')}", "lead/prompts")
-        return _templates().select_template([f"{folder}/{name}.md.j2" for folder in folders])
+    def _template(self, name: str) -> "Template":
+        return _templates().select_template(_places(self.profile, name))
+
+
+def load_templates(profile: Profile, *names: str) -> None:
+    for place in (place for name in names for place in _places(profile, name)):
+        if (_PACKAGE / place).exists():
+            _templates().get_template(place)
+
+
+def _places(profile: Profile, name: str) -> list[str]:
+    return [f"{folder}/{name}.md.j2" for folder in (f"phases/{profile.name.replace('-', '_')}", "lead/prompts")]
 
 
 def fenced(text: str) -> str:
@@ -58,9 +71,11 @@ def as_json(value: object) -> str:
 
 
 @cache
-def _templates() -> Environment:
+def _templates() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parents[1]),
+        loader=FileSystemLoader(_PACKAGE),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

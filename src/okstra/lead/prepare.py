@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from okstra.agents.capacity import Capacity
 from okstra.agents.dispatcher import Dispatcher
 from okstra.agents.redaction import RedactedFiles, Redactor
+from okstra.lead.ahead import loading_the_first_step
 from okstra.lead.briefing import Briefing
 from okstra.lead.phase import Phase
 from okstra.lead.progress import Progress
@@ -54,7 +55,7 @@ async def prepared(
 ) -> AsyncIterator[Run]:
     task, settings = files.task, with_definitions(manifest.settings)
     inputs = read_inputs(task, manifest)
-    with phase.worktree(task, manifest) as worktree:
+    with loading_the_first_step(phase.profile, phase.worktree(task, manifest)) as worktree:
         progress.keep(WORKPLACE, Workplace(roots=worktree.roots, commit=worktree.commit, notes=worktree.notes))
         for note in worktree.notes:
             progress(Notice(text=note))

@@ -1,14 +1,11 @@
 """A record's pages, and the translation that they are drawn in, beside it on disk."""
 
-import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from glob import escape
 from pathlib import Path
 
 from okstra.lead.phase import Phase
-from okstra.model.errors import Damaged, OkstraError
-from okstra.model.evidence import Files
+from okstra.model.errors import Damaged
 from okstra.model.record import Caveat, Record
 from okstra.model.translation import NOT_TRANSLATED, Translation
 from okstra.report.language import ENGLISH, Language
@@ -16,28 +13,10 @@ from okstra.rules.text import digest
 from okstra.store.files import read_model, serialised, write_file, write_model
 
 _UNFIT = "The translation beside this record is damaged or was made for another record, so the report is in English."
-_SECONDS_UNTIL_AGENTS_WORK = 2
 
 
 def view_path(record_path: Path, extension: str) -> Path:
     return record_path.with_name(record_path.name.removesuffix(".json").removesuffix(".data") + extension)
-
-
-@contextmanager
-def loading_ahead(code: Files) -> Iterator[None]:
-    """Load what draws the page while the agents work, so that nobody waits for it at the end."""
-
-    def load() -> None:
-        from okstra.report.html.code import load_likeliest_lexer
-
-        with suppress(OkstraError):  # the step that needs the code will report it
-            load_likeliest_lexer(code.paths())
-
-    timer = asyncio.get_running_loop().call_later(_SECONDS_UNTIL_AGENTS_WORK, load)
-    try:
-        yield
-    finally:
-        timer.cancel()
 
 
 def write_html(record_path: Path, record: Record, phase: Phase) -> None:
