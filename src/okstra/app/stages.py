@@ -1,9 +1,10 @@
-"""Every remaining stage of a plan, each starting as soon as those that it depends on are settled."""
+"""All the stages of a plan at once: implementing them side by side, and merging them."""
 
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
+from okstra.app.drive import driving
 from okstra.app.intake import RunRequest
 from okstra.app.resume import ResumeRequest, resume, unfinished_runs
 from okstra.app.session import Session
@@ -11,12 +12,15 @@ from okstra.app.start import start
 from okstra.app.tasks import find_task, project_at
 from okstra.model.errors import Refused
 from okstra.model.events import CallState, Event, Notice
+from okstra.model.plan import PlanBody
 from okstra.model.result import RunResult
+from okstra.phases.final_verification.integration import integrate_stages
 from okstra.phases.implementation.admission import approved_for
 from okstra.phases.implementation.progress import finished_stages
 from okstra.rules.outcome import precedence
 from okstra.rules.plan.stages import ready
 from okstra.store.layout import TaskFiles
+from okstra.workspace.integration import Integration
 
 STAGED_PHASE = "implementation"
 
@@ -24,29 +28,40 @@ STAGED_PHASE = "implementation"
 async def run_all_stages(
     request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
 ) -> RunResult:
-    """A stage that fails stops only those that depend on it. The result is the worst; `between` gets the others."""
+    """Each starts once those that it depends on are settled. The result is the worst; `between` gets the others."""
     if session.detach or request.task_type not in (None, STAGED_PHASE):
         raise Refused("--stage all is for implementation, in the foreground.", "Name one stage with --stage N.")
     task = find_task(project_at(request.root), request.task_key or request.task_id)
     plan = approved_for(task, request.options).plan
     options = request.options.but(approve=False, implementation_option=None)
     request = replace(request, task_key=task.key, task_type=STAGED_PHASE, brief=None, options=options)
+    ended = await _side_by_side(task, plan, request, session)
+    return _worst(ended, between) if ended else await start(request, session)  # which refuses, and says why
+
+
+def integrate(task: TaskFiles) -> Integration:
+    with driving(task):
+        return integrate_stages(task)
+
+
+async def _side_by_side(
+    task: TaskFiles, plan: PlanBody, request: RunRequest, session: Session
+) -> list[asyncio.Task[RunResult]]:
+    """In the order in which they ended. Once cancelled, it stops those under way and starts no more."""
     begun: dict[int, asyncio.Task[RunResult]] = {}
     ended: list[asyncio.Task[RunResult]] = []
     while True:
-        for number in set(ready(plan.stages, finished_stages(task, plan))) - set(begun):
+        for number in sorted(set(ready(plan.stages, finished_stages(task, plan))) - set(begun)):
             begun[number] = asyncio.create_task(_stage(task, number, request, session))
         if not (running := set(begun.values()) - set(ended)):
-            break
+            return ended
         try:
             ended += (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]
         except asyncio.CancelledError:
             for each in running:
                 each.cancel()
             await asyncio.wait(running)
-            ended += running
-            break
-    return _worst(ended, between) if ended else await start(request, session)
+            return [*ended, *running]
 
 
 async def _stage(task: TaskFiles, number: int, request: RunRequest, session: Session) -> RunResult:

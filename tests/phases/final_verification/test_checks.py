@@ -32,7 +32,7 @@ def test_an_earlier_proof_must_pass_now(world, team):
     assert verdict(record_of(world.json(*VERIFY))) == "accepted"
 
 
-def test_the_critics_reasons_are_blockers_or_risks_and_a_failed_stage_is_open_again(world, team):
+def test_the_critics_reasons_are_blockers_or_risks_and_a_failed_stage_is_open_again_and_not_forgotten(world, team):
     approve_plan(world, team)
     go_on(world)
     team.add("judge", critic=finds(finding("Holds", "low"), finding("Shaky", "high")))
@@ -45,6 +45,9 @@ def test_the_critics_reasons_are_blockers_or_risks_and_a_failed_stage_is_open_ag
     assert "1 blocker (F-001)" in record["finalVerdict"]["headline"]
     assert go_on(world)["header"]["taskType"] == "implementation"
     assert "Holds" in team.calls("implement")[-1].prompt
+    assert texts(go_on(world, code=3), "conditions") == [
+        "An earlier verification of this commit was blocked by: Holds (confirmed)"
+    ]
 
 
 def test_the_last_verifiers_know_which_option_the_user_picked(world, team):

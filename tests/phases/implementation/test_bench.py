@@ -53,24 +53,17 @@ def test_validation_cannot_reach_outside_and_what_it_leaves_is_not_committed(wor
     assert not (world.root / "escaped").exists()
 
 
-def test_a_python_projects_tests_import_the_worktrees_code(world, team):
-    world.commit({".gitignore": ".venv\n", "src/shop/__init__.py": ""})
+def test_python_and_node_find_their_dependencies_and_the_worktrees_code(world, team):
+    world.provide("node")
+    world.commit({".gitignore": ".venv\nnode_modules\n", "src/shop/__init__.py": "", "index.js": "module.exports = 0"})
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", world.root / ".venv"], check=True)
     next(world.root.glob(".venv/lib/*/site-packages")).joinpath("shop.pth").write_text(f"{world.root}/src\n")
-    world.configure('worktree-sync = ".venv"')
-    approve_plan(world, team, validated_by(".venv/bin/python -c 'import shop; assert shop.NEW'"))
-    team.script("coder", implement=codes(f"{GOOD}; echo 'NEW = 1' > src/shop/__init__.py"))
-
-    assert go_on(world)["implementation"]["tag"] == TAG
-
-
-def test_a_node_project_finds_its_modules_and_the_worktrees_code(world, team):
-    world.provide("node")
-    world.commit({".gitignore": "node_modules\n", "index.js": "module.exports = 0\n"})
     world.write({"node_modules/one/index.js": "module.exports = 1\n"})
-    world.configure('worktree-sync = "node_modules"')
-    approve_plan(world, team, validated_by("""node -e 'process.exit(require("./index") === 1 ? 0 : 1)'"""))
-    team.script("coder", implement=codes(f"""{GOOD}; echo 'module.exports = require("one")' > index.js"""))
+    world.configure('worktree-sync = [".venv", "node_modules"]')
+    python = ".venv/bin/python -c 'import shop; assert shop.NEW'"
+    approve_plan(world, team, validated_by(f"""{python} && node -e 'process.exit(require("./index") - 1)'"""))
+    edits = """echo 'NEW = 1' > src/shop/__init__.py; echo 'module.exports = require("one")' > index.js"""
+    team.script("coder", implement=codes(f"{GOOD}; {edits}"))
 
     assert go_on(world)["implementation"]["tag"] == TAG
 

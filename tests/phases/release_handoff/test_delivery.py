@@ -69,6 +69,18 @@ def test_a_rejected_push_is_named_and_can_be_resumed(world, remote):
     assert verdict(record_of(world.json("resume", "t"))) == "pushed"
 
 
+def test_without_gh_a_push_is_recommended_and_a_pick_that_failed_can_be_taken_back(world, remote):
+    (question,) = go_on(world, "--until", "release-handoff", code=3)["clarificationItems"]
+    assert [option["id"] for option in question["options"] if option["recommended"]] == ["push"]
+    pick(world, "pr")
+    assert "--task-type release-handoff" in world.okstra("next", "t", code=1).stderr
+
+    world.okstra(*HAND_OFF, code=3)
+    pick(world, "push")
+
+    assert verdict(go_on(world)) == "pushed"
+
+
 def test_conditions_must_be_accepted_and_are_named_in_the_text(world, team, remote):
     team.script("alpha", analyse=finds(finding("The limit is hard-coded", "medium")))
     assert verdict(go_on(world, "--yes", code=3)) == "conditional-accept"

@@ -15,13 +15,12 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
 
     It merges all of them or, after a conflict, none. `okstra next` does this before it verifies a whole task.
     """
-    from okstra.app.drive import driving
+    from okstra.app.stages import integrate
     from okstra.app.tasks import find_task, project_at
-    from okstra.phases.final_verification.integration import integrate_stages, remarks
+    from okstra.phases.final_verification.integration import remarks
 
     found = find_task(project_at(project_root), task)
-    with driving(found):
-        done = integrate_stages(found)
+    done = integrate(found)
     if as_json:
         where = {"taskKey": found.key, "branch": done.branch.name, "commit": done.branch.tip}
         say_json(where | {"merged": done.merged, "adopted": done.adopted, "baseMoved": done.base_moved})

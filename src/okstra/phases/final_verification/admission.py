@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from okstra.lead.phase import Intake
 from okstra.model.errors import Refused
 from okstra.phases import load_phase
-from okstra.phases.final_verification.earlier import with_dropped_checks
+from okstra.phases.final_verification.earlier import findings_that_blocked, with_dropped_checks
 from okstra.phases.final_verification.integration import base_branch, integrate_stages, remarks
 from okstra.phases.final_verification.model import EarlierProof, VerificationInputs
 from okstra.phases.implementation.model import Round
@@ -42,6 +42,7 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
         scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
         proofs=list(_earlier_proofs(task)) if stage is None else [],
         known_risks=[*_left_by_stages(rounds), *notes],
+        blocked_before=findings_that_blocked(task, branch.tip),
         accepted_failures=[
             each.result.command for last in rounds.values() for each in last.checks if not each.result.passed
         ],

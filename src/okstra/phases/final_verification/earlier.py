@@ -1,5 +1,6 @@
 """A task's earlier verifications, and what a later one still owes them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from okstra.model.record import Record
@@ -15,13 +16,21 @@ class Verified(NamedTuple):
     result: FinalVerification
 
 
-def latest_of_the_whole(task: TaskFiles) -> Verified | None:
+def _latest_first(task: TaskFiles) -> Iterator[Verified]:
     for files in published_runs(task, "final-verification"):
         record = read_record(files.record)
-        verified = record.deliverable(FinalVerification)
-        if verified and verified.stage is None:
-            return Verified(files, record, verified)
-    return None
+        if result := record.deliverable(FinalVerification):
+            yield Verified(files, record, result)
+
+
+def latest_of_the_whole(task: TaskFiles) -> Verified | None:
+    return next((each for each in _latest_first(task) if each.result.stage is None), None)
+
+
+def findings_that_blocked(task: TaskFiles, commit: str) -> list[str]:
+    """Asking again until nobody notices must not get the same code accepted."""
+    results = (each.result for each in _latest_first(task) if each.result.commit == commit)
+    return list(dict.fromkeys(point.text for result in results for point in result.blockers if point.finding_id))
 
 
 def with_dropped_checks(task: TaskFiles, given: VerificationInputs) -> VerificationInputs:

@@ -27,6 +27,8 @@ class VerificationInputs(Model):
     proofs: list[EarlierProof] = []
     known_risks: list[str] = []
     """What the stages and their integration left for someone to look at."""
+    blocked_before: list[str] = []
+    """The findings that blocked this very commit in earlier verifications."""
     accepted_failures: list[str] = []
     """Commands that failed when the user had a stage settled all the same."""
     dropped: list[str] = []

@@ -68,6 +68,8 @@ def _weighed(
     for finding in [*verification.in_view, *verification.refuted_gaps]:
         if weight := _weight(finding):
             yield weight, Point(text=f"{finding.title} ({finding.standing})", finding_id=finding.finding_id)
+    for text in given.blocked_before:
+        yield "condition", Point(text=f"An earlier verification of this commit was blocked by: {text}")
     yield from (("risk", Point(text=text)) for text in given.known_risks)
 
 

@@ -1,20 +1,24 @@
 """Only the very commit that was accepted is handed off."""
 
+import shutil
+
 from okstra.lead.phase import Intake
 from okstra.model.errors import Refused
 from okstra.model.record import Record
+from okstra.model.words import RunOutcome
 from okstra.phases.final_verification.earlier import latest_of_the_whole
 from okstra.phases.final_verification.integration import base_branch
 from okstra.phases.final_verification.model import Acceptance, FinalVerification
 from okstra.phases.final_verification.rules import accepts, conditions_question
 from okstra.phases.implementation.progress import finished_stages
 from okstra.phases.implementation_planning.approval import approved_plan
-from okstra.phases.release_handoff.model import Choice, Offer
+from okstra.phases.release_handoff.model import PR_OPENED, Offer
 from okstra.phases.release_handoff.pr_text import pr_text
 from okstra.rules.text import one_line
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.store.questions import QuestionLedger
+from okstra.store.tasks import read_task
 from okstra.store.text import read_text
 from okstra.workspace.branches import Branches
 from okstra.workspace.provenance import refuse_tracked_run
@@ -32,6 +36,7 @@ def offer(intake: Intake) -> Offer:
         commit=verified.commit,
         base_branch=base_branch(task) or default_base(repository).removeprefix("origin/"),
         remote=push_remote(repository),
+        has_gh=shutil.which("gh") is not None,
         summary=summary,
         title=title,
         pr_text=pr_text(template, title, summary, approved.plan, verified, record.caveats),
@@ -74,6 +79,7 @@ def _refuse_if_outdated(task: TaskFiles, verified: FinalVerification) -> None:
 
 
 def _question_key(task: TaskFiles, commit: str) -> str:
-    """Whoever stopped short of a pull request is asked again next time; whoever chose one is not."""
-    earlier = [each.answer for each in QuestionLedger(task).all() if each.key.startswith(f"hand-off:{commit}")]
-    return f"hand-off:{commit}:{sum(bool(answer and answer.option != Choice.PULL_REQUEST) for answer in earlier)}"
+    """After a hand-off that failed or stopped short of a pull request, the user is asked again."""
+    ended = (RunOutcome.COMPLETED, RunOutcome.FAILED)
+    runs = [run for run in read_task(task).runs if run.task_type == "release-handoff" and run.outcome in ended]
+    return f"hand-off:{commit}:{sum(run.verdict != PR_OPENED for run in runs)}"

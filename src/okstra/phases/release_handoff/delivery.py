@@ -1,40 +1,42 @@
 """What the user may pick at the hand-off, doing it, and saying what was done."""
 
+from functools import partial
+
 from okstra.model.errors import Failed, Refused
 from okstra.model.questions import Disposition, Option, Question
-from okstra.phases.release_handoff.model import Choice, Delivery, Offer
+from okstra.phases.release_handoff.model import PR_OPENED, Choice, Delivery, Offer
+from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.workspace.github import GitHub
 from okstra.workspace.integration import push
 
+_STAYS = "The branch stays on this machine."
+
 
 def question(given: Offer) -> Question:
-    pushes = f"Pushes {given.branch} to {given.remote}"
-    choices = {
-        Choice.PULL_REQUEST: ("Open a pull request", f"{pushes}, and opens one into {given.base_branch} with gh."),
-        Choice.PUSH: ("Push the branch", f"{pushes}."),
-        Choice.NEITHER: ("Neither", "The branch stays on this machine."),
-    }
-    offered = list(choices) if given.remote else [Choice.NEITHER]
     return Question(
         key=given.question_key,
         kind="hand-off",
         statement=f"{given.branch} is verified{'' if given.remote else ', and there is no remote'}. What now?",
-        options=[
-            Option(
-                id=each,
-                label=choices[each][0],
-                effect=choices[each][1],
-                disposition=Disposition.SELECT,
-                recommended=each is offered[0],
-                in_person=each is not Choice.NEITHER,
-            )
-            for each in offered
-        ],
+        options=_options(given),
         needs_option=True,
         origin="release-handoff",
         blocks_approval=False,
     )
+
+
+def _options(given: Offer) -> list[Option]:
+    stay = Option(id=Choice.NEITHER, label="Neither", effect=_STAYS, disposition=Disposition.SELECT)
+    if given.remote is None:
+        return [stay.but(label="Keep it here", recommended=True)]
+    send = partial(Option, disposition=Disposition.SELECT, in_person=True)
+    pushes = f"Pushes {given.branch} to {given.remote}"
+    opens = f"{pushes}, and opens one into {given.base_branch} with gh{'' if given.has_gh else ', which is missing'}."
+    return [
+        send(id=Choice.PULL_REQUEST, label="Open a pull request", effect=opens, recommended=given.has_gh),
+        send(id=Choice.PUSH, label="Push the branch", effect=f"{pushes}.", recommended=not given.has_gh),
+        stay,
+    ]
 
 
 async def deliver(task: TaskFiles, given: Offer, choice: Choice) -> Delivery:
@@ -47,14 +49,15 @@ async def deliver(task: TaskFiles, given: Offer, choice: Choice) -> Delivery:
             pull = github.create_pull_request(
                 head=given.branch, base=given.base_branch, title=given.title, body=given.pr_text
             )
-    except Refused as refusal:
-        raise Failed(refusal.problem, refusal.fix) from refusal
+    except (Refused, Failed) as error:
+        again = f"To pick otherwise: okstra run --task-key {short_name(task)} --task-type release-handoff"
+        raise Failed(error.problem, f"{error.fix}\n{again}") from error
     return Delivery(pushed=True, pull_request=pull.url if pull else None)
 
 
 def verdict(given: Offer, choice: Choice | None, delivery: Delivery) -> tuple[str, str]:
     if delivery.pull_request:
-        return "pr-opened", f"The pull request is open: {delivery.pull_request}"
+        return PR_OPENED, f"The pull request is open: {delivery.pull_request}"
     if delivery.pushed:
         return "pushed", f"{given.branch} is on {given.remote}."
     if choice:

@@ -4,6 +4,8 @@ from okstra.model.base import Model
 from okstra.model.record import Caveat
 from okstra.model.words import Word
 
+PR_OPENED = "pr-opened"
+
 
 class Choice(Word):
     PULL_REQUEST = "pr"
@@ -16,6 +18,7 @@ class Offer(Model):
     commit: str
     base_branch: str
     remote: str | None
+    has_gh: bool
     summary: str
     title: str
     pr_text: str
