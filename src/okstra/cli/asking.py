@@ -1,6 +1,9 @@
 """Asking the person at the terminal."""
 
 import signal
+import sys
+import termios
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
@@ -10,19 +13,23 @@ from okstra.model.errors import Refused
 from okstra.model.questions import Channel, Question, Reply
 from okstra.rules.questions import answered
 
+# Keys typed at once after a command or an answer may be meant for what it asks next.
+_SECONDS_OF_TYPING_AHEAD = 60
+
 
 class TerminalUser:
     def __init__(self, take_screen: Callable[[], None] = lambda: None) -> None:
         self._take_screen = take_screen
+        self._last_heard = time.monotonic()
 
     def ask(self, question: Question) -> Reply | None:
-        self._take_screen()
+        self._turn_to_the_user()
         show_question(question)
         how = (
             "a number" if question.needs_option else "a number or your own words" if question.options else "your answer"
         )
         how = "one or more numbers" if question.several else how
-        while words := read_line(f"Type {how}, or press Enter to leave it open: "):
+        while words := self._read(f"Type {how}, or press Enter to leave it open: "):
             reply = Reply(id=question.id, text=words)
             try:
                 answered(question, reply, Channel.TERMINAL, datetime.now(UTC))
@@ -33,9 +40,20 @@ class TerminalUser:
         return None
 
     def confirm(self, text: str) -> bool:
-        self._take_screen()
+        self._turn_to_the_user()
         say_wrapped(text)
-        return read_line("Type yes to agree: ").lower() in ("y", "yes")
+        return self._read("Type yes to agree: ").lower() in ("y", "yes")
+
+    def _turn_to_the_user(self) -> None:
+        """An answer cannot be taken back, so what was typed during a long wait must not count as one."""
+        self._take_screen()
+        if time.monotonic() - self._last_heard > _SECONDS_OF_TYPING_AHEAD:
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+    def _read(self, prompt: str) -> str:
+        words = read_line(prompt)
+        self._last_heard = time.monotonic()
+        return words
 
 
 def show_question(question: Question) -> None:
