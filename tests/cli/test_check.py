@@ -12,6 +12,7 @@ It is called from cart.py#L1-L2.
 """
 
 
+@pytest.mark.slow
 def test_it_checks_the_working_tree_and_creates_nothing(world):
     world.write({"src/cart.py": CART, "review.md": REVIEW})
     before = sorted(world.folder.rglob("*"))
@@ -31,7 +32,7 @@ def test_it_checks_the_working_tree_and_creates_nothing(world):
     assert sorted(world.folder.rglob("*")) == before
 
 
-def test_it_checks_a_commit_from_any_folder_and_creates_nothing(world):
+def test_it_checks_a_commit_from_any_folder_and_creates_nothing(quickly, world):
     world.commit({"src/cart.py": CART})
     world.write({"src/cart.py": "changed()\n" * 3})
     before = sorted(world.folder.rglob("*"))
@@ -43,7 +44,7 @@ def test_it_checks_a_commit_from_any_folder_and_creates_nothing(world):
     assert sorted(world.folder.rglob("*")) == before
 
 
-def test_it_says_what_is_wrong(world):
+def test_it_says_what_is_wrong(quickly, world):
     world.write({"a/util.py": CART, "b/util.py": CART})
     text = "a/util.py:9 ghost.py:1 util.py:1 b/util.py:1\n```\ninvented()\n```\na/util.py:1\n```\nsum(items)\n```"
     assert world.okstra("check", "-", stdin=text, code=1).stdout.splitlines() == [
@@ -59,14 +60,14 @@ def test_it_says_what_is_wrong(world):
     ]
 
 
-def test_cited_files_may_be_in_any_encoding(world):
+def test_cited_files_may_be_in_any_encoding(quickly, world):
     encodings = ["utf-8-sig", "utf-16", "utf-16-le", "latin-1"]
     world.write({f"{encoding}.py": CART.replace("\n", "\r\n").encode(encoding) for encoding in encodings})
     text = "".join(f"{encoding}.py:2\n```\n# déjà payé\n```\n" for encoding in encodings)
     assert [each["status"] for each in world.json("check", "-", stdin=text)["citations"]] == ["verified"] * 4
 
 
-def test_absolute_paths_may_lead_through_a_link_to_the_project(world):
+def test_absolute_paths_may_lead_through_a_link_to_the_project(quickly, world):
     world.write({"cart.py": CART})
     link = world.folder / "link"
     link.symlink_to(world.root)
@@ -84,7 +85,7 @@ def test_absolute_paths_may_lead_through_a_link_to_the_project(world):
         (False, ["-", "--rev", "HEAD"], "--rev"),
     ],
 )
-def test_bad_input_is_refused(world, in_git, args, words):
+def test_bad_input_is_refused(quickly, world, in_git, args, words):
     if in_git:
         world.commit({"cart.py": CART})
     assert words in world.okstra("check", *args, code=2).stderr

@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 FINDINGS = [
     {"worker": "claude", "id": "1.1", "title": "The total ignores gift cards", "path": "cart.py", "line": 3},
     {"worker": "claude", "id": "1.2", "title": "The lock is leaked", "detail": "An exception passes release."},
@@ -22,8 +20,7 @@ GAPS = {
 }
 
 
-@pytest.mark.slow
-def test_an_orchestrator_goes_from_findings_to_a_validated_final_state(world):
+def test_an_orchestrator_goes_from_findings_to_a_validated_final_state(quickly, world):
     def run(line, code=0):
         done = world.okstra("convergence", *line.split(), code=code)
         return (done.stdout + done.stderr).strip()

@@ -3,13 +3,13 @@
 from okstra.cli.output import say, say_wrapped
 from okstra.model.plan import PlanOption, Readiness, RequirementState, Stage
 from okstra.model.plan_record import Gate, Plan
-from okstra.model.plan_votes import CheckedItem, Effect
+from okstra.model.plan_votes import CheckedItem, Effect, Tally
 from okstra.model.record import Record
 from okstra.phases.implementation_planning.published import Published
 from okstra.rules.plan.answers import not_taken_in
 from okstra.rules.plan.check_requirements import left_out
 from okstra.rules.plan.gate import dissent
-from okstra.rules.plan.tally import only_failed
+from okstra.rules.plan.tally import errors, only_failed
 from okstra.rules.plan.words import EFFECTS, GATE_TONES, TALLIES, gate_in_words, remarks, vote_in_words
 from okstra.rules.questions import answer_in_words
 from okstra.rules.text import counted, one_line
@@ -88,11 +88,14 @@ def _loose_ends(record: Record, plan: Plan) -> list[str]:
 def _dissent(plan: Plan) -> None:
     failed = [item.id for item in dissent(plan) if only_failed(item)]
     argued = [item for item in dissent(plan) if not only_failed(item)]
-    say("\nDissent" if failed or argued else "\nNo dissent is on record.", bold=True)
+    short = [item.id for item in plan.verification.items if item.tally is Tally.AGREED and errors(item)]
+    say("\nDissent" if failed or argued else "\nNo objection stands.", bold=True)
     for item in argued:
         show_item(item)
     if failed:
         say_wrapped(f"The verification of {counted(len(failed), 'item')} failed: {', '.join(failed)}.", first="  ")
+    if short:
+        say_wrapped(f"A vote was lost on {one_line(', '.join(short), 200)}; the other voters agreed.", first="  ")
 
 
 def show_item(item: CheckedItem) -> None:

@@ -14,7 +14,7 @@ from tests.support.planning import (
     rewrites,
 )
 from tests.support.plans import BRIEF, draft, edited, stage
-from tests.support.scripted import CRASH, THE_SUM, record_of
+from tests.support.scripted import AGREE, CRASH, THE_SUM, record_of
 
 pytestmark = pytest.mark.slow
 
@@ -165,6 +165,13 @@ def test_voters_who_judge_nothing_lead_to_a_new_plan_and_not_to_resuming(world, 
     planners.script("beta", vote=judges())
 
     assert world.json(*command.split())["next"] == "okstra approve t"
+
+
+def test_a_vote_that_could_not_have_made_a_tie_is_missed_without_blocking(world, planners):
+    planners.add("gamma", vote=on_plans({"votes": {"Revert": AGREE}}))
+
+    assert plan_of(plan_it(world))["gate"] == "passed-with-dissent"
+    assert "A vote was lost on P-Opt-1" in world.okstra("approve", "--yes").stdout
 
 
 def test_a_small_plan_is_advised_on_and_not_rewritten(world, planners):

@@ -61,6 +61,8 @@ SPELLINGS = {
             "src/a.py Zeile 12",
             "src/a.py:12-3",
         ),
+        *("src/a.py(line 12)", "src/a.py (~line 12)", "src/a.py（第12行）", "L12 of src/a.py", "src/a.py|12 col 5|"),
+        '{"file": "src/a.py", "line": 12}',
         "\x1b[1msrc/a.py\x1b[0m:\x1b[32m12\x1b[0m",
     ],
     "src/a.py:12-20": [
@@ -112,6 +114,8 @@ def test_each_range_is_a_citation(text):
         "2024/ghost.py:3",
         "../a.py:3",
         "/etc/a.py:3",
+        "/etc/passwd:1",
+        "../../secrets:1",
         "src/a.py:41",
         "src/a.py:0",
     ],
@@ -129,6 +133,7 @@ def test_an_invented_place_is_a_citation_too(place):
         *("https://example.com/src/a.py:12", "http://localhost:3000/ghost.js:1:2", "localhost:3000/ghost.js:1"),
         *("https://github.com/o/r/blob/main/other/src/a.py#L3", "postgres://u:1@db.sh:5432/x", "o/r#12"),
         *("res.json(200)", "log(2)", "self.limit:10", "xs[1:2]", "on line 12", "a.py: 12 tests", "a.py:12px"),
+        *("GET /api/users:404", "self.c(line=3)", "| src/a.py | 12 |"),
         *('File "<stdin>", line 1', "src/a.py", "src/a.py (3 times)", "the log on line 3", "src/a.py (3)"),
     ],
 )

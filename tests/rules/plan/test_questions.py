@@ -121,6 +121,11 @@ def test_an_aborted_round_is_put_down_to_its_failed_calls_or_to_its_voters():
     assert ("okstra resume" in ABORT.detail, "okstra resume" in idle.detail) == (True, False)
 
 
+def test_resuming_is_offered_for_lost_votes_only_before_the_plan_is_approved():
+    [later] = before_stage(published(draft(), {"P-Rb-2": "+ x"})[1], 2)
+    assert ("okstra resume" in FAILURE.detail, "okstra resume" in later.detail) == (True, False)
+
+
 def test_a_plan_cannot_resolve_a_question_that_has_no_answer():
     plan = draft(supersessionLedger=[{"answerId": "C-001", "result": "superseded"}])
     assert closed_by_plan([revision(0).but(id="C-001")], plan, {"C-001"}) == []

@@ -21,6 +21,7 @@ _EXTENSIONS = frozenset(
 _PLAIN_NAMES = re.compile(
     r"(?:(?:Make|Docker|Container|Gem|Rake|Jenkins|Just|Proc|Vagrant)file|BUILD|README|LICENSE|go\.mod|\.env|\.\w+ignore)\b"
 )
+_ON_DISK = re.compile(r"\.\.?[/\\]|~/|/(?:etc|home|proc|root|Users)/")  # whatever the name that follows
 _PRODUCT = re.compile(r"(?:[Nn]ode|Vue|Next|Nuxt|React|Express|Three|D3)\.js")
 _STARTS_WITH_HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}/")
 # Countries' domains that are also extensions; on these ports they are taken for hosts.
@@ -45,7 +46,7 @@ def looks_like_file(path: str, line: int | None = None) -> bool:
         return False
     if not folder and extension in _DOMAINS and line in _WEB_PORTS:
         return False
-    return bool(_PLAIN_NAMES.match(name) or (stem and extension.lower() in _EXTENSIONS))
+    return bool(_PLAIN_NAMES.match(name) or _ON_DISK.match(path) or (stem and extension.lower() in _EXTENSIONS))
 
 
 def relative_forms(spelled: str, roots: Sequence[str]) -> list[str]:

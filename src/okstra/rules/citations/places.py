@@ -54,16 +54,18 @@ _PATH = rf"(?:<\w[\w -]{{1,24}}>|(?:[A-Za-z]:(?=[\\/]))?{_PATH_CHARACTER}{{1,400
 # Chinese and Japanese leave no space after a name: `a.py第12行`.
 _BEFORE_PARTICLE = r"[^\x00-\x7f]{0,80}+[A-Za-z0-9_./-]{1,400}+(?=[的の第])"
 _CLOSERS = r"""[`'"’”*\])]{0,3}"""
+# The last two are Vim's `a.py|12 col 5|`, and JSON's `"a.py", "line": 12`.
+_JOINT = r"""(?:[:：]~?|\#|†|\?plain=1\#|\|(?=[0-9]+[ ]col[ ])|,\s{0,40}"(?i:line|start_?line|line_?number)":[ ]?)"""
 _SUFFIX = rf"""
-    (?: (?:[:：]~?|\#|†|\?plain=1\#) (?P<listed>{_LIST})             # a.py:12  a.py:12:5  a.py:12,30-34  a.py#L12-L20
+    (?: {_JOINT} (?P<listed>{_LIST})                                 # a.py:12  a.py:12:5  a.py:12,30-34  a.py#L12-L20
       | \#lines-(?P<bitbucket>{_N}(?::{_N})?)
       | (?P<colon>:[ ]?)?[(\[] (?P<paired>{_N})(?:,[ ]?{_N}){{0,3}} [)\]]       # a.cs(12,5)  A.java:[12,5]
         (?:-\((?P<paired_end>{_N}),{_N}\))?                                         # a.hs:(12,5)-(14,2)
-      | (?:[ ]?[,:–—-][ ]?|[ ]) (?P<bracket>[(\[])? (?:(?:at|on|in|around|near)[ ])?
+      | (?:[ ]?[,:–—-][ ]?|[ ]|(?=\(lines?[ ][0-9])) (?P<bracket>[(\[])? (?:(?:at|on|in|around|near)[ ]|~)?
         (?: (?i:lines)[ ]?[:=]?[ ]?~?(?P<several>{_LONG_LIST})       # a.py (lines 12, 30 and 34)
           | (?:{_LINE}[ ]?[:=]?[ ]?~?|(?=L[0-9])) (?P<worded>{_LIST}) )             # a.pl line 12  a.py L12
         (?(bracket)[)\]]?)
-      | [ ]?[的の]?[ ]?第?[ ]?(?P<counted>{_TIGHT})[ ]?(?:行|행|번째[ ]줄)
+      | [ ]?[的の（(]?[ ]?第?[ ]?(?P<counted>{_TIGHT})[ ]?(?:行|행|번째[ ]줄)
     ) (?![A-Za-z0-9]|\.[0-9])
 """
 _PLACE = re.compile(
@@ -72,7 +74,7 @@ _PLACE = re.compile(
     (?![a-z]++[ ][^0-9(\["]) (?!\w++(?:[ ]=|\([^0-9])) (?:   # not a plain one, as in "the log on line 3", nor code
       (?P<url>[A-Za-z][A-Za-z+-]{{1,20}}://[^\s<>"'`)\]]*+)
     | File[ ]"(?P<traced>[^"\n]{{1,400}})",[ ]lines?[ ](?P<traced_lines>{_TIGHT})
-    | {_LINE}[ ](?P<leading>{_LONG_LIST})[ ](?:of|in)[ ](?:the[ ])?(?:file[ ])?
+    | (?:{_LINE}[ ]|(?=L[0-9]))(?P<leading>{_LONG_LIST})[ ](?:of|in)[ ](?:the[ ])?(?:file[ ])?
       [`'"*]{{0,3}}(?P<trailing>{_PATH})`?
     | (?<=```) (?P<fence_lines>{_N}:{_N}):(?P<fence_path>[^\n`]{{1,400}}+)                # ```12:20:a.py
     | (?:(?<!{_PATH_CHARACTER})|(?=<)) (?![0-9]++:) (?P<path>{_PATH}|{_BEFORE_PARTICLE}) {_CLOSERS} {_SUFFIX}

@@ -33,20 +33,22 @@ def _accept(label: str) -> Option:
 def blockers(plan: PlanBody, items: Sequence[CheckedItem]) -> list[Question]:
     """One question for each thing that keeps the gate shut."""
     blocking = [item for item in items if item.effect is Effect.BLOCKS]
-    return [*map(_about_gap, (row for row in plan.requirement_coverage if row.status.unmet)), *_about_items(blocking)]
+    gaps = [_about_gap(row) for row in plan.requirement_coverage if row.status.unmet]
+    return [*gaps, *_about_items(blocking, "To try again, leave this open and run `okstra resume`.")]
 
 
 def before_stage(plan: Plan, number: int) -> list[Question]:
     """What was put off until this stage is ready. It holds up no other stage."""
     deferred = [item for item in plan.verification.items if item.effect is Effect.DEFERRED and number in item.stages]
     missing = [each for each in plan.preparations if each.status is Readiness.BLOCKED and number in each.stages]
-    return [question.but(blocks_approval=False) for question in (*_about_items(deferred), *map(_request, missing))]
+    doubts = _about_items(deferred, f'To have them verified: okstra revise "Check stage {number} again"')
+    return [question.but(blocks_approval=False) for question in (*doubts, *map(_request, missing))]
 
 
-def _about_items(items: Sequence[CheckedItem]) -> Iterator[Question]:
+def _about_items(items: Sequence[CheckedItem], how_to_retry: str) -> Iterator[Question]:
     yield from (_about_objection(item) for item in items if item.tally is not Tally.FAILED)
     if failed := [item for item in items if item.tally is Tally.FAILED]:
-        yield _about_failure(failed)
+        yield _about_failure(failed, how_to_retry)
 
 
 def _about_objection(item: CheckedItem) -> Question:
@@ -64,7 +66,7 @@ def _about_objection(item: CheckedItem) -> Question:
     )
 
 
-def _about_failure(items: Sequence[CheckedItem]) -> Question:
+def _about_failure(items: Sequence[CheckedItem], how_to_retry: str) -> Question:
     """One failed call leaves many items unverified, and calls for one decision."""
     workers = ", ".join(dict.fromkeys(vote.worker for item in items for vote in errors(item)))
     names = one_line(", ".join(item.id for item in items), 300)
@@ -72,7 +74,7 @@ def _about_failure(items: Sequence[CheckedItem]) -> Question:
         key=_key(UNVERIFIED, sorted(item.hash for item in items)),
         kind=UNVERIFIED,
         statement=f"Go on although the verification of {counted(len(items), 'item')} failed?",
-        detail=f"No vote came from {workers} on {names}. To try again, leave this open and run `okstra resume`.",
+        detail=f"No vote came from {workers} on {names}. {how_to_retry}",
         options=[_accept("Go on without those votes")],
         origin=items[0].id,
         stages=sorted({number for item in items for number in item.stages}),
