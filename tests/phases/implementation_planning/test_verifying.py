@@ -13,7 +13,7 @@ from tests.support.planning import (
     plan_votes,
     rewrites,
 )
-from tests.support.plans import BRIEF, draft, edited, stage
+from tests.support.plans import BRIEF, draft, edited, requirement, stage
 from tests.support.scripted import AGREE, CRASH, THE_SUM, record_of
 
 pytestmark = pytest.mark.slow
@@ -67,6 +67,21 @@ def test_a_rewrite_that_touches_other_items_is_named_and_the_draft_stands(world,
     assert "changed or dropped P-Rb-2" in plan["verification"]["rewrites"][0]["failure"]
     assert (plan["gate"], plan["stages"][1]["rollback"]) == ("blocked-by-disagreement", "Revert the commit.")
     assert planners.calls("settle") == []
+
+
+def test_a_rewrite_can_lose_neither_a_requirement_nor_a_question(world, planners):
+    rows = [requirement(1), requirement(2), requirement(2, id="R-003", statement="Old cards work.")]
+    question = {"statement": "Which clock?", "findingId": "F-001"}
+    covered = draft(requirementCoverage=[*rows[:2], rows[2] | {"statement": "Cards of any age work."}])
+    first = draft(requirementCoverage=rows, questions=[question])
+    planners.script("alpha", write=[drafts(first), drafts(), drafts(covered)])
+    planners.script("beta", vote=judges({"Old cards": objection("f")}))
+
+    result = plan_it(world, code=3)
+
+    assert "The rewrite drops R-003" in planners.calls("write")[-1].prompt
+    assert plan_of(result)["gate"] == "passed"
+    assert [each["statement"] for each in record_of(result)["clarificationItems"]] == ["Which clock?"]
 
 
 def test_the_rewrite_happens_once_even_if_a_resumed_call_now_objects_to_more(world, planners):

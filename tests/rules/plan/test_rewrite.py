@@ -1,7 +1,7 @@
 import pytest
 
 from okstra.rules.plan.items import extract_items
-from okstra.rules.plan.rewrite import by_cause, loop_end, newly_left_out, to_rewrite, trespasses
+from okstra.rules.plan.rewrite import by_cause, dropped_requirements, loop_end, newly_left_out, to_rewrite, trespasses
 from tests.support.plans import draft, edited, full_draft, item, stage, verified, votes
 
 PLAN = draft(stage(1, steps=3), stage(2, 1))
@@ -78,6 +78,13 @@ def rechecked(spoken, name="new"):
 )
 def test_the_loop_records_why_it_ended(after, expected):
     assert loop_end([item("a a", hash="1"), item("+ b", hash="2")], after, ()) == expected
+
+
+@pytest.mark.parametrize(("spoken", "refused"), [("+ f", True), ("e e", False)])
+def test_a_requirement_may_be_dropped_unless_it_was_found_uncovered(spoken, refused):
+    objected = to_rewrite(verified(PLAN, {"P-Req-2": spoken, "P-Step-1.1": "f f"}).items, ())
+    assert bool(dropped_requirements(objected, draft(stage(1)))) is refused
+    assert dropped_requirements(objected, PLAN) == []
 
 
 def test_a_rewrite_cannot_silence_an_objection_by_deferring_what_the_brief_asks_for():

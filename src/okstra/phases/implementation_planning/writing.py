@@ -24,7 +24,14 @@ from okstra.rules.plan.checks import Givens, defects
 from okstra.rules.plan.digests import digest_of
 from okstra.rules.plan.gate import aborted, is_gating
 from okstra.rules.plan.items import extract_items
-from okstra.rules.plan.rewrite import by_cause, newly_left_out, to_rewrite, trespasses
+from okstra.rules.plan.rewrite import (
+    by_cause,
+    dropped_requirements,
+    newly_left_out,
+    to_rewrite,
+    trespasses,
+    with_questions_of,
+)
 from okstra.rules.plan.scope import confirmed_scope
 from okstra.rules.plan.tally import objections
 from okstra.rules.text import counted, one_line
@@ -91,7 +98,7 @@ class Desk:
             return plan.with_rewrite(Rewrite(automatic=True, failure=outcome.report.reason or "It failed.")), False
         text = f"The writer answered the objections to {counted(len(mending.objected), 'item')}."
         self.run.progress(Activity(kind="self-fix", text=text))
-        return self._next_version(plan, outcome.answer, Rewrite(automatic=True)), True
+        return self._next_version(plan, with_questions_of(plan.draft, outcome.answer), Rewrite(automatic=True)), True
 
     async def revise(self, plan: Version, news: Sequence[Question]) -> Version:
         answers, ids = [*plan.answers, *news], [question.id for question in news]
@@ -134,4 +141,9 @@ class Desk:
 
     def _mending_defects(self, plan: Version, objected: Sequence[CheckedItem], draft: PlanDraft) -> list[str]:
         beyond = trespasses(plan.verification.items, extract_items(draft), objected)
-        return [*self._defects(draft), *beyond, *newly_left_out(plan.draft, draft)]
+        return [
+            *self._defects(draft),
+            *beyond,
+            *newly_left_out(plan.draft, draft),
+            *dropped_requirements(objected, draft),
+        ]

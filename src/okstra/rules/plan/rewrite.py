@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from okstra.model.narrative import Narrative
+from okstra.model.plan import PlanBody, PlanDraft
 from okstra.model.plan_record import LoopEnd
 from okstra.model.plan_votes import Breakage, CheckedItem, PlanItem, Tally
+from okstra.model.words import folded
 from okstra.rules.plan.check_requirements import left_out
 from okstra.rules.plan.gate import decides_work
 from okstra.rules.plan.tally import contested, objections, planner_can_fix, tally
@@ -64,6 +66,20 @@ def newly_left_out(before: Narrative, after: Narrative) -> list[str]:
     known = {entry.id for entry in left_out(before.end_state_coverage)}
     dropped = [entry.id for entry in left_out(after.end_state_coverage) if entry.id not in known]
     return [f"The rewrite leaves out {name} of the brief, which only the user may do." for name in dropped]
+
+
+def dropped_requirements(objected: Sequence[CheckedItem], after: PlanBody) -> list[str]:
+    """A requirement that was found not to be covered would otherwise pass by no longer being one."""
+    uncovered = [item for item in objected if any(vote.kind is Breakage.NOT_COVERED for vote in objections(item))]
+    kept = {row.id for row in after.requirement_coverage}
+    gone = [item.content["id"] for item in uncovered if item.family == "Req" and item.content["id"] not in kept]
+    return [f"The rewrite drops {name}, which only the user may do. Cover it, or call it a gap." for name in gone]
+
+
+def with_questions_of(before: PlanDraft, after: PlanDraft) -> PlanDraft:
+    """The user has not been asked yet, so no question of the first draft can have been settled."""
+    questions = {folded(each.statement): each for each in (*before.questions, *after.questions)}
+    return after.but(questions=list(questions.values()))
 
 
 def loop_end(objected: Sequence[CheckedItem], items: Sequence[CheckedItem], finished: Collection[int]) -> LoopEnd:
