@@ -2,7 +2,9 @@
 
 import json
 import subprocess
+import sys
 import tomllib
+from pathlib import Path
 
 import tomlkit
 
@@ -58,6 +60,14 @@ class Okstra:
             provider["command"].insert(0, pace.program)
         settings.write_text(tomlkit.dumps({"providers": providers}))
         return [self.program, "run", FAILURE, "--workers", ",".join([*names, "report-writer"])]
+
+
+class Floor:
+    name, program = "floor", Path(sys.executable)
+
+    def job(self, world, pace, workers=3):
+        """Okstra's calls, and no more than must surround them."""
+        return [self.program, CHECKOUT / "benchmarks/support/floor.py", pace.program, str(workers)]
 
 
 class Jury:

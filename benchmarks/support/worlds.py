@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,7 +19,15 @@ def new_world(files=1):
             ["git", "fast-import", "--quiet"], input=_commit(files), cwd=world.root, env=world.env, check=True
         )
         world.git("reset", "-q", "--hard")
+        if files > 1:
+            _use_once(world)
         yield world
+
+
+def _use_once(world):
+    """As anyone who works there has. Until then, git reads again each file that is as new as its index."""
+    time.sleep(1)
+    world.git("status")
 
 
 def _commit(files):

@@ -8,7 +8,7 @@ from typing import Generic
 
 from okstra.agents.answers import InvalidAnswer, NoAnswer, read_answer
 from okstra.agents.guard import Guard
-from okstra.agents.journal import Begun, Ended, Entry, History, digest_of, now
+from okstra.agents.journal import Begun, Ended, Entry, History, now
 from okstra.agents.prices import list_price, model_meant
 from okstra.agents.reasons import INTERRUPTED
 from okstra.agents.reports import is_another_model
@@ -46,11 +46,11 @@ def journaled_answer(call: Call[A], history: History) -> A | None:
 
 
 class Calling(Generic[A]):
-    def __init__(self, call: Call[A], sitting: Sitting, guard: Guard) -> None:
+    def __init__(self, call: Call[A], digest: str, sitting: Sitting, guard: Guard) -> None:
         self._call = call
         self._sitting = sitting
         self._guard = guard
-        self._digest = digest_of(call)
+        self._digest = digest
         self._history = sitting.journal.histories[self._digest]
         self._prompt = sitting.redact(call.prompt)
         self._ticker = Ticker(call, sitting.events)

@@ -102,7 +102,7 @@ class Dispatcher:
         await self._guard.inspect()
 
     async def _settle(self, digest: str, call: Call[Any]) -> None:
-        self._asked[digest] = (call, await Calling(call, self._sitting, self._guard).settle())
+        self._asked[digest] = (call, await Calling(call, digest, self._sitting, self._guard).settle())
 
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
         result = self._sitting.redact.model(await work())

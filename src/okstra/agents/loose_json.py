@@ -8,6 +8,7 @@ close whatever is open, which would turn half an answer into a whole one.
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,6 +61,14 @@ class _Unreadable(Exception):
     pass
 
 
+def _plain_object(text: str) -> Whole | None:
+    """The usual reply: one small, valid object and nothing else, which `json` reads many times as fast."""
+    if text.startswith("{") and text.count("{") + text.count("[") <= MAX_DEPTH and len(text) < MAX_STEPS // 2:
+        with suppress(ValueError):
+            return Whole(0, len(text.rstrip()), json.loads(text))
+    return None
+
+
 class Scanner:
     """Yields each outermost object or list of objects, in order, in time linear in the text."""
 
@@ -72,6 +81,10 @@ class Scanner:
         self._keys: set[str] = set()
 
     def __iter__(self) -> Iterator[Whole | Broken]:
+        plain = _plain_object(self._text)
+        return iter([plain]) if plain else self._scan()
+
+    def _scan(self) -> Iterator[Whole | Broken]:
         while opening := _OPENING.search(self._text, self._position):
             start = self._position = opening.start()
             self._spend(_STEPS_A_VALUE)

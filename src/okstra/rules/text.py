@@ -13,7 +13,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 
 def printable(text: str) -> str:
     """Without escape sequences, control characters or direction overrides."""
-    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text))
+    return text if text.isprintable() else _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text))
 
 
 def one_line(text: str, width: int | None = None) -> str:

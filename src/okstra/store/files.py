@@ -18,10 +18,7 @@ def write_file(path: Path, content: str | bytes, *, sync: bool = True) -> None:
     aside = path.with_name(f".{os.getpid()}-{threading.get_native_id()}.tmp")
     try:
         with open_to_write(aside, "wb") as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
-            if sync:
-                file.flush()
-                os.fsync(file.fileno())
+            write_whole(file, content.encode(errors="replace") if isinstance(content, str) else content, sync=sync)
         aside.replace(path)
         if sync:
             _sync_folder(path.parent)
@@ -40,12 +37,19 @@ def write_output(path: Path, content: str) -> None:
 
 
 def open_to_write(path: Path, mode: str) -> IO[bytes]:
-    """Its folder is made if need be."""
+    """Its folder is made if need be. It has no buffer, which would double the system calls of a small write."""
     try:
-        return path.open(mode)
+        return path.open(mode, buffering=0)
     except FileNotFoundError:
         path.parent.mkdir(parents=True, exist_ok=True)
-        return path.open(mode)
+        return path.open(mode, buffering=0)
+
+
+def write_whole(file: IO[bytes], data: bytes, *, sync: bool) -> None:
+    while data:
+        data = data[file.write(data) :]
+    if sync:
+        os.fsync(file.fileno())
 
 
 def cannot_write(path: Path, error: OSError) -> Failed:

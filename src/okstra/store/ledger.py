@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from pydantic import ValidationError
 
 from okstra.model.base import Model
-from okstra.store.files import cannot_write, open_to_write
+from okstra.store.files import cannot_write, open_to_write, write_whole
 
 M = TypeVar("M", bound=Model)
 
@@ -43,10 +43,8 @@ class Ledger(Generic[M]):
         try:
             with open_to_write(self.path, "a+b") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
-                file.write(_line_break_if_torn(file.fileno()) + entry.model_dump_json().encode() + b"\n")
-                file.flush()
-                if sync:
-                    os.fsync(file.fileno())
+                line = entry.model_dump_json().encode() + b"\n"
+                write_whole(file, _line_break_if_torn(file.fileno()) + line, sync=sync)
         except OSError as error:
             raise cannot_write(self.path, error) from error
 

@@ -117,9 +117,10 @@ def _make_room(outputs: Sequence[Path]) -> None:
     """An earlier file of the same name must not be mistaken for output."""
     for path in outputs:
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
             if path.is_file():
                 os.truncate(path, 0)
+            elif not path.parent.is_dir():
+                path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise cannot_write(path, error) from error
 
