@@ -49,6 +49,7 @@ def test_all_causes_share_the_one_retry(desk):
         ("Error: not logged in", Cause.SIGN_IN, "Sign in to a."),
         ("Your credit balance is too low", Cause.BILLING, "Check the credit"),
         ("Error: model not found", Cause.UNKNOWN_MODEL, "--workers a:MODEL"),
+        ("error: unknown option '--new'", Cause.REJECTED_FLAG, "okstra doctor"),
     ],
 )
 def test_what_asking_again_cannot_mend_is_not_asked_again(desk, stderr, cause, advice):

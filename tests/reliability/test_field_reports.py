@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.crashing import DAEMON, inhabitants
+from tests.support.crashing import DAEMON, SECONDS_TO_DIE, inhabitants
 from tests.support.processes import eventually
 from tests.support.scripted import DOUBT, FAILURE, finding, finds, record_of, votes
 
@@ -39,7 +39,7 @@ def test_a_stopped_run_leaves_no_process_and_is_not_listed_as_running(world, pai
         eventually((world.folder / "hanging").exists, 60)
         assert world.json("worker-liveness")["healthy"]
         okstra.send_signal(stop)
-        eventually(lambda: not inhabitants(world), 5)
+        eventually(lambda: not inhabitants(world), SECONDS_TO_DIE)
     assert world.json("status")["outcome"] == "interrupted"
     pulses = {each["worker"]: each["state"] for each in world.json("worker-liveness", code=1)["workers"]}
     assert pulses["beta"] == "interrupted"

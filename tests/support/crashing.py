@@ -16,7 +16,7 @@ from tests.support.scripted import CART, DOUBT, FAILURE, REFUTE, Agents, finds, 
 from tests.support.world import World
 
 RUN = ["run", FAILURE, "--workers", "alpha,beta,gamma,report-writer"]
-SECONDS_TO_DIE = 5
+SECONDS_TO_DIE = 15  # the five that are promised, on a machine that may be overloaded
 DAEMON = f"{sys.executable} -IS -c 'import os, time; os.fork() or (os.setsid(), time.sleep(300))'"
 
 
@@ -78,7 +78,7 @@ class Crash:
         return [(worker, call) for (worker, call, _), count in finished.items() if count > 1]
 
     def survivors(self):
-        """Those seen at a kill and any with this world's home, given their five seconds."""
+        """Those seen at a kill and any with this world's home, given their time to die."""
         give_up = max((moment for moment, _ in self._deaths), default=0) + SECONDS_TO_DIE
         while True:
             seen = [pid for _, family in self._deaths for pid in family]

@@ -51,8 +51,9 @@ def main(script, log):
     sys.stdout.buffer.write((step.get("text", "") if answer is None else json.dumps(answer)).encode())
     sys.stderr.buffer.write(step.get("stderr", "").encode())
     sys.stdout.flush()
+    sys.stderr.flush()
     log.with_name(f"{os.getpid()}.finished").touch()
-    sys.exit(step.get("exit", 0))
+    os._exit(step.get("exit", 0))  # at once, or a signal could still find it alive after it has "finished"
 
 
 if __name__ == "__main__":

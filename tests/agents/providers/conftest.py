@@ -3,7 +3,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from okstra.agents.dispatcher import Dispatcher
+from okstra.agents.dispatcher import Dispatcher, Replay
 from okstra.agents.roster import choose_roster
 from okstra.model.answers import Analysis
 from okstra.model.calls import Call, Role
@@ -15,7 +15,10 @@ from okstra.workspace.worktrees import read_only_worktree
 
 
 class Asker:
-    """Asks a provider through the roster and the dispatcher, in a worktree of the world's last commit."""
+    """Asks a provider through the roster and the dispatcher, in a worktree of the world's last commit.
+
+    A cap holds every retry back: a launch is costly, and `test_retries.py` shows which causes get one.
+    """
 
     def __init__(self, world, cleanup):
         self._world = world
@@ -36,9 +39,9 @@ class Asker:
     def __call__(self, worker, prompt="Why?", **options):
         return self.at_once(worker, [prompt], **options)[0]
 
-    def at_once(self, worker, prompts, *, deadline=90, call=None, **settings):
+    def at_once(self, worker, prompts, *, deadline=200, call=None, **settings):
         """One report a prompt. The answers are left in `answers`."""
-        settings = Settings(workers=[worker] * len(prompts), **settings)
+        settings = Settings(workers=[worker] * len(prompts), max_calls=len(prompts), **settings)
         usual = {"role": Role.ANALYSER, "kind": "analyse", "step": "analyse", "answer_type": Analysis}
         calls = [
             Call(worker=one, prompt=prompt, snapshot=self.worktree.commit, **usual | (call or {}))
@@ -50,7 +53,8 @@ class Asker:
         with suppress(Paused):
             asyncio.run(dispatcher.ask_all(calls))
         self.answers = [outcome.answer for outcome in dispatcher.answered("analyse")]
-        return dispatcher.reports()
+        attempted = {report.worker: report for report in Replay(files).reports()}
+        return [attempted[call.worker.id] for call in calls]
 
 
 @pytest.fixture

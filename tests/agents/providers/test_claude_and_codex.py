@@ -86,7 +86,7 @@ def test_a_subscription_is_billed_rather_than_a_key_until_its_limit(name, world,
 
     assert choose_roster(Settings(workers=[name])).lead.account.endswith("subscription")
     report = ask(name)
-    assert (report.cause, report.attempts) == ("usage-limit", 1)
+    assert report.cause == "usage-limit"
     precision = timedelta(seconds=0 if name == "claude" else 59)  # Codex gives the minute only
     assert abs(report.resets_at - datetime.fromtimestamp(moment, UTC)) <= precision
     assert TOKEN in str(api.requests[-1].headers)
@@ -107,10 +107,10 @@ def test_one_that_is_signed_out_is_refused_before_any_call(name, world, real_age
 
 
 @both
-def test_a_rejected_flag_is_named_and_not_tried_again(name, real_agent, ask):
+def test_a_rejected_flag_is_named(name, real_agent, ask):
     real_agent(name)
     report = ask(name, providers={name: {"args": ["--from-the-future"]}})
-    assert (report.cause, report.attempts) == ("rejected-flag", 1)
+    assert report.cause == "rejected-flag"
     assert "--from-the-future" in report.reason
 
 
@@ -177,7 +177,7 @@ def test_claude_keeps_the_users_sign_in_helper_and_model_but_not_their_effort(wo
 def test_claude_serving_another_model_shows_and_a_loose_answer_is_still_read(real_agent, ask):
     real_agent("claude", [answer({"findings": [{"title": "Too few keys"}]}) | {"model": "claude-haiku-4-5"}])
     report = ask("claude")
-    assert (report.status, report.attempts) == ("completed", 1)
+    assert report.status == "completed"
     assert (report.model_served, report.model_differs) == ("claude-haiku-4-5", True)
 
 

@@ -43,7 +43,7 @@ def test_a_reader_gets_its_whole_prompt_reads_and_changes_nothing(name, world, r
 
     report = ask(name, f"/usage See @notes.txt and $deploy.\n{LONG_TEXT}The end.")
 
-    assert (report.status, report.attempts) == ("completed", 1), report.reason
+    assert report.status == "completed", report.reason
     assert ask.answers[0].findings[0].title == FOUND["findings"][0]["title"]
     last = turns(api)[-1]
     assert len(LONG_TEXT) > 300_000
@@ -58,18 +58,20 @@ def test_a_reader_gets_its_whole_prompt_reads_and_changes_nothing(name, world, r
     assert used == ((None,) * 3 if name == "kimi" else expected)
 
 
-def test_an_executor_edits_its_folder_and_nothing_else_unless_labelled(name, world, real_agent, ask):
+def test_an_executor_edits_only_its_folder_unless_labelled_and_an_empty_reply_is_no_answer(
+    name, world, real_agent, ask
+):
     habits, outside = HABITS[name], world.home / "outside.txt"
     world.provide("bwrap", "socat")
     edits = [habits.write(ask.worktree.path / path, "new\n") for path in ("new.txt", ".hidden")]
     escapes = [habits.shell(f"env; touch $TMPDIR/t && touch built {outside}"), habits.write(outside, "x")]
-    api = real_agent(name, in_turn([*edits, *escapes, answer(FOUND)]))
+    api = real_agent(name, in_turn([*edits, *escapes, text("")]))
     be_trusting(world, habits, ask.worktree)
 
     report = ask(name, call={"access": Access.WRITE})
 
     has_a_shell = name in ("claude", "codex")
-    assert report.cause == ("no-result" if name == "grok" else None), report.reason  # Grok gives up at a refusal
+    assert report.cause == "no-result", report.reason
     changed = {path for path in ask.worktree.changes() if (ask.worktree.path / path).is_file()}
     assert changed == {"new.txt", ".hidden", *(["built"] if has_a_shell else [])}
     assert outside.exists() is not choose_roster(Settings(executor=name), executor=True).executor.confined
@@ -77,33 +79,32 @@ def test_an_executor_edits_its_folder_and_nothing_else_unless_labelled(name, wor
     assert ("HOME=" in shell_output, KEY in shell_output) == (has_a_shell, False)
 
 
-def test_three_run_at_once_and_their_failures_are_told_apart(name, real_agent, ask):
+def test_three_run_at_once_and_no_failure_is_mistaken_or_waited_out(name, real_agent, ask):
+    words = "Usage limit reached" if name == "opencode" else "Slow down"  # it does not pass on the status
+    wait = 1 if name == "grok" else 3600  # it does not pass on the wait, and gives up after one of two minutes at most
     outcomes = {
         "sign-in": error(401, "authentication_error", "Bad credentials"),
         "unknown-model": error(404, "not_found_error", "The model does not exist"),
-        "no-result": text(""),
+        "usage-limit": error(429, "rate_limit_error", words, {"retry-after": wait}),
     }
-    script, arrived, together = by_prompt(outcomes), set(), threading.Event()
+    if name == "grok":  # as an executor it gives up at the first refusal, before it gets to an empty reply
+        outcomes["no-result"] = text("")
+    api = real_agent(name, once_all_have_asked(outcomes))
+    reports = ask.at_once(name, [f"<{cause}>" for cause in outcomes])
+    assert [report.cause for report in reports] == list(outcomes), [report.reason for report in reports]
 
-    def once_all_are_here(request):
-        arrived.update(cause for cause in outcomes if f"<{cause}>" in request.text())
-        if len(arrived) == len(outcomes):
+    api.script = [hang()]
+    long_enough_to_ask = min(report.duration_ms for report in reports) / 1000
+    assert ask(name, deadline=long_enough_to_ask).status == "timeout"
+
+
+def once_all_have_asked(steps):
+    script, arrived, together = by_prompt(steps), set(), threading.Event()
+
+    def step(request):
+        arrived.update(label for label in steps if f"<{label}>" in request.text())
+        if len(arrived) == len(steps):
             together.set()
         return script(request) if together.wait(120) else error(400, "invalid_request_error", "One at a time")
 
-    real_agent(name, once_all_are_here)
-    reports = ask.at_once(name, [f"<{cause}>" for cause in outcomes])
-    assert [report.cause for report in reports] == list(outcomes), [report.reason for report in reports]
-    assert [report.attempts for report in reports] == [1, 1, 2]
-
-
-def test_a_long_rate_limit_and_a_hang_are_not_waited_out(name, real_agent, ask):
-    words = "Usage limit reached" if name == "opencode" else "Slow down"  # it does not pass on the status
-    wait = 1 if name == "grok" else 3600  # it does not pass on the wait, and gives up after one of two minutes at most
-    api = real_agent(name, [error(429, "rate_limit_error", words, {"retry-after": wait})])
-    limited = ask(name, deadline=60)
-    assert (limited.cause, limited.attempts) == ("usage-limit", 1), limited.reason
-
-    api.script = [hang()]
-    silent = ask(name, deadline=1 + limited.duration_ms / 1000)
-    assert (silent.status, silent.attempts) == ("timeout", 1)
+    return step

@@ -1,8 +1,9 @@
+import itertools
 import json
+import math
+import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from okstra.agents.providers import BUILT_IN, load_provider
 from okstra.agents.providers.base import Said
@@ -17,21 +18,27 @@ KEYS = (
 WORDS = (
     "assistant result text error item.started item.completed turn.completed turn.failed tool_use step_finish message"
 )
-ODD = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3) | st.sampled_from(WORDS.split())
-VALUES = st.recursive(
-    ODD, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS.split()), inner)
-)
-EVENTS = st.builds(
-    lambda kind, rest: rest | {"type": kind, "event": kind},
-    st.sampled_from(WORDS.split()),
-    st.dictionaries(st.sampled_from(KEYS.split()), VALUES, max_size=8),
-)
+ODD = [None, True, False, 0, -1, 429, 10**30, 0.5, math.nan, math.inf, "", "é", *WORDS.split()]
 
 
-@given(line=EVENTS.map(json.dumps) | st.text() | st.sampled_from(["[" * 100_000, "null", '{"type": "result"']))
-def test_no_line_breaks_an_adapter_or_what_adds_its_events_up(line):
-    for name in [*BUILT_IN, "acp"]:
-        provider, transcript = load_provider(name, SETTINGS), Transcript("/project")
+def odd_value(chance, depth):
+    keys = chance.sample(KEYS.split(), chance.randrange(9) if depth else 0)
+    inner = {key: odd_value(chance, depth - 1) for key in keys}
+    return chance.choice([chance.choice(ODD), inner, inner, list(inner.values())[:2]])
+
+
+def odd_lines():
+    chance = random.Random(0)
+    yield from ("[" * 100_000, "null", '{"type": "result"', "", "Plain wörds\0")
+    for kind in WORDS.split() * 30:
+        fields = {key: odd_value(chance, 2) for key in chance.sample(KEYS.split(), 12)}
+        yield json.dumps(fields | {"type": kind, "event": kind})
+
+
+def test_no_line_breaks_an_adapter_or_what_adds_its_events_up():
+    providers = [load_provider(name, SETTINGS) for name in [*BUILT_IN, "acp"]]
+    for line, provider in itertools.product(odd_lines(), providers):
+        transcript = Transcript("/project")
         for event in provider.read(line):
             transcript.add(event)
         assert provider.warning(line) is None

@@ -9,6 +9,8 @@ from tests.support.planning import drafts, plan_it
 from tests.support.plans import draft, stage
 from tests.support.scripted import AGREE, CART, FAILURE, finding, finds, record_of
 
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
+
 ANSWER = json.dumps({"findings": [finding("Weight is None")]})
 
 
@@ -51,7 +53,6 @@ def test_the_run_waits_for_the_answer_and_then_completes(world, agents, hand_off
     assert not any(call["violations"] for call in record["executionStatus"])
 
 
-@pytest.mark.slow
 def test_a_malformed_answer_can_be_corrected_and_waiting_is_neither_a_call_nor_a_failure(world, hand_off):
     papers = hand_off("--max-calls", "4")
     malformed = {
@@ -74,7 +75,6 @@ def test_a_malformed_answer_can_be_corrected_and_waiting_is_neither_a_call_nor_a
     assert not list(world.root.glob(".okstra/**/errors-*"))
 
 
-@pytest.mark.slow
 def test_a_whole_review_can_be_handed_off_call_by_call(world, agents):
     world.configure('[providers.host]\nrunner = "native-session"')
     world.write({"cart.py": CART.replace("price", "cost")})
@@ -94,7 +94,6 @@ def test_a_whole_review_can_be_handed_off_call_by_call(world, agents):
     assert "F-001  self-checked" in done.stdout
 
 
-@pytest.mark.slow
 def test_the_edits_of_a_handed_off_executor_survive_the_wait(world, pair):
     world.configure(
         'sandbox = false\nworkers = "alpha,beta,report-writer"\n[providers.host]\nrunner = "native-session"'
@@ -114,14 +113,9 @@ def test_the_edits_of_a_handed_off_executor_survive_the_wait(world, pair):
     assert world.git("show", f"{work['tag']}:part1.py") == "print(1)"
 
 
-def test_a_new_run_does_not_take_the_answer_to_an_earlier_one(hand_off):
+def test_a_new_run_takes_no_earlier_answer_and_can_go_on_without_the_worker(world, hand_off):
     first = hand_off()
     first.answer.write_text(ANSWER)
 
     assert not hand_off().answer.exists()
-
-
-def test_the_run_can_go_on_without_the_worker(world, hand_off):
-    hand_off()
-
     assert world.json("resume", "--without", "host", code=5)["outcome"] == "inconclusive"

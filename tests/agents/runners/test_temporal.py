@@ -183,7 +183,7 @@ def test_calls_outlive_their_lead_but_not_a_cancel(world, team, gate):
 
 def test_a_worker_carries_five_megabytes_takes_no_call_that_may_write_and_gives_up_when_stopped(team, attempt, gate):
     prompt, text = "Wh€ " * 850_000, "Sø " * 1_300_000
-    machine = team.join(alpha={"analyse": [{"text": text}, held(gate)["analyse"]]})
+    machine = team.join(alpha={"analyse": [{"text": text}, {"shell": f"touch {gate}", "sleep": 200}]})
 
     assert "only read-only calls" in attempt("write", access=Access.WRITE).problem.reason
     assert not machine.agents.calls()
@@ -194,11 +194,11 @@ def test_a_worker_carries_five_megabytes_takes_no_call_that_may_write_and_gives_
 
     with ThreadPoolExecutor() as pool:
         stopped = pool.submit(attempt, "stopped")
-        call = begun(machine, 2)[-1]
+        eventually(gate.exists, 120)
         machine.process.send_signal(SIGTERM)
     assert (stopped.result().problem.cause, machine.process.wait()) == (Cause.CRASH, 0)
     assert "gave it up" in stopped.result().problem.reason
-    assert not is_alive(call.pid)
+    assert not is_alive(machine.agents.calls()[-1].pid)
     assert "Traceback" not in machine.output
 
 

@@ -93,7 +93,7 @@ def install(world, name, url):
     world.provide(*programs, *(["node"] if node else []))
     (world.bin / name).symlink_to(INSTALLED / "node_modules/.bin" / name)
     env, files = configure(url)
-    world.env |= env
+    world.env |= env | {"NODE_COMPILE_CACHE": str(INSTALLED / "compiled")}  # spares each launch much of its start-up
     world.write({world.home / path: content for path, content in files.items()})
 
 

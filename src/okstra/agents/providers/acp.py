@@ -38,7 +38,7 @@ class Acp(JsonLines):
         match event:
             case {"text": str(text)}:
                 yield Said(text, continues=True)
-            case {"tool": str(title), "read": path}:
+            case {"tool": str(title), "read": (str() | None) as path}:
                 yield ToolUse(title, path)
             case {"model": str(model)}:
                 yield Served(model)
