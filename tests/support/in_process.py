@@ -33,5 +33,5 @@ def as_the_command(*args, code=0, stdin=""):
         done.returncode, done.stderr = error.exit_code, f"{done.stderr}{error}"
     elif isinstance(error, Exception):
         raise error
-    assert done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done

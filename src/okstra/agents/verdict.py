@@ -144,5 +144,5 @@ def _admission(text: str) -> Problem | None:
 
 def _invalid(faults: list[str]) -> Problem:
     shown = [one_line(fault, 500) for fault in faults]
-    detail = sentence(f"Its answer was invalid: {one_line('; '.join(shown), 300)}")
+    detail = sentence(f"Its answer was invalid: {one_line(' '.join(map(sentence, shown)), 300)}")
     return Problem(cause=Cause.INVALID_ANSWER, detail=detail, faults=shown)

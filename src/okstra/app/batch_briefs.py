@@ -23,7 +23,6 @@ from okstra.store.runs import read_manifest, read_record
 from okstra.store.tasks import read_task
 
 _SUFFIXES = (".md", ".markdown", ".txt")
-_CHANGEABLE = ("timeout", "max_cost", "max_calls", "jobs")
 
 
 def find_briefs(places: Sequence[Path]) -> list[Path]:
@@ -63,10 +62,9 @@ class Job:
         if not self.earlier:
             return await start(self.request, session)
         frozen = read_manifest(_files(self.task, self.earlier)).settings
-        flags = self.request.flags
-        caps = {name: flags[name] for name in _CHANGEABLE if name in flags and flags[name] != getattr(frozen, name)}
-        again = ResumeRequest(root=self.request.root, task=self.task.key, task_type=self.earlier.task_type, flags=caps)
-        return await resume(again, session)
+        again = ResumeRequest.continuing(self.request)
+        caps = {name: value for name, value in again.flags.items() if value != getattr(frozen, name)}
+        return await resume(replace(again, task=self.task.key, task_type=self.earlier.task_type, flags=caps), session)
 
     def _can_go_on(self, run: RunEntry) -> bool:
         if run.outcome is RunOutcome.WAITING:

@@ -15,7 +15,11 @@ GEMINI = {
     "pass_env": ["GEMINI_API_KEY"],
     "env": {"GEMINI_CLI_NO_RELAUNCH": "true"},
 }
-KIMI = {"acp": ["kimi", "acp"], "pass_env": ["KIMI_MODEL_API_KEY"]}
+KIMI = {
+    "acp": ["kimi", "acp"],
+    "pass_env": ["KIMI_MODEL_API_KEY"],
+    "env": {"KIMI_DISABLE_TELEMETRY": "1", "KIMI_CODE_NO_AUTO_UPDATE": "1"},
+}
 
 
 def test_a_reader_answers_and_is_refused_every_change(world, real_agent, ask):

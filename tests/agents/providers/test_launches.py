@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 import pytest
 
@@ -8,6 +9,7 @@ from okstra.agents.providers.base import Request
 from okstra.agents.roster import choose_roster
 from okstra.model.calls import Access
 from okstra.model.settings import McpServer, Settings
+from tests.support.world import CHECKOUT
 
 SETTINGS = Settings(
     providers={"acp": {"acp": ["agent"]}, "command": {"command": ["agent"], "pass_env": ["ACME_TOKEN", "LANG"]}}
@@ -53,3 +55,10 @@ def test_the_users_word_that_an_agent_only_reads_does_not_confine_it_as_an_execu
     settings = Settings(providers={"own": {kind: ["cat"], "read_only": True}}, workers=["own"], executor="own")
     roster = choose_roster(settings, executor=True)
     assert (roster.analysers[0].confined, roster.executor.confined) == (True, False)
+
+
+def test_no_code_outside_the_adapters_names_a_provider_but_for_its_defaults():
+    source, name = CHECKOUT / "src/okstra", re.compile(rf"""["']({"|".join(BUILT_IN)})["']""")
+    naming = {str(path.relative_to(source)) for path in source.rglob("*.py") if name.search(path.read_text())}
+    as_hosts = ("hosts/", "cli/commands/install.py")  # there they are the programs that call okstra
+    assert {path for path in naming if not path.startswith(("agents/providers/", *as_hosts))} <= {"agents/roster.py"}

@@ -12,6 +12,7 @@ from acp import PROTOCOL_VERSION, Agent, Client, RequestError, schema, spawn_age
 _LOOKING = ("read", "search", "think")
 _EDITING = ("edit", "delete", "move")
 _LONGEST_LINE_BYTES = 34_000_000
+_SECONDS_TO_LEAVE = 0.3  # once it has answered; some stay until they are ended
 
 
 def _emit(**event: object) -> None:
@@ -60,7 +61,7 @@ async def _choose_model(agent: Agent, session: schema.NewSessionResponse, model:
 
 async def _converse(prompt: str, agent: list[str], model: str | None, may_edit: bool) -> None:
     client = cast(Client, _Okstra(may_edit))
-    transport = {"stderr": None, "limit": _LONGEST_LINE_BYTES}
+    transport = {"stderr": None, "limit": _LONGEST_LINE_BYTES, "shutdown_timeout": _SECONDS_TO_LEAVE}
     async with spawn_agent_process(client, *agent, env=os.environ, transport_kwargs=transport) as (connection, _):
         await connection.initialize(protocol_version=PROTOCOL_VERSION)
         session = await connection.new_session(cwd=str(Path.cwd()), mcp_servers=[])
