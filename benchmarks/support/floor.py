@@ -28,7 +28,7 @@ class Answer(pydantic.BaseModel):
 
 def git_at_once(*commands, env=IN_COPY):
     running = [subprocess.Popen(["git", *words.split()], env=env, stdout=subprocess.DEVNULL) for words in commands]
-    assert not any([process.wait() for process in running])
+    assert not any(process.wait() for process in running)
 
 
 def look_over():
