@@ -10,7 +10,7 @@ from tests.support.processes import eventually, is_alive
 from tests.support.scripted import FAILURE, USUAL, writes
 from tests.support.world import OKSTRA
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 
 class Server:
@@ -99,14 +99,16 @@ def test_one_question_decides_whether_the_last_panes_stay(world, pair, tmux, rep
 def test_teardown_closes_what_a_killed_run_left_and_nothing_of_another_task(world, pair, tmux, go):
     with begin(world, tmux, "--task-id", "t") as run:
         run.kill()
-    world.okstra("run", FAILURE, "--task-id", "other", "--workers", "alpha,alpha", "--panes", env=tmux.inside)
+    world.okstra(
+        "run", FAILURE, "--task-id", "other", "--workers", "alpha,alpha", "--quick", "--panes", env=tmux.inside
+    )
 
     assert "No pane" in world.okstra("team", "teardown", "other").stdout
     assert "Closed 2 panes" in world.okstra("team", "teardown", "t").stdout
 
 
 def test_a_pane_that_got_the_same_id_from_a_new_server_is_never_closed(world, tmux, go):
-    with begin(world, tmux) as run:
+    with begin(world, tmux, "--quick") as run:
         ids = list(tmux.panes())
         tmux.stop()
         tmux.start()
@@ -123,10 +125,10 @@ def test_a_pane_that_got_the_same_id_from_a_new_server_is_never_closed(world, tm
 def test_a_window_with_no_room_costs_only_the_pane(world, pair, tmux):
     tmux("resize-window", "-y", "2")
 
-    assert "runs without a pane" in world.okstra("run", FAILURE, "--panes", env=tmux.inside).stdout
+    assert "runs without a pane" in world.okstra("run", FAILURE, "--quick", "--panes", env=tmux.inside).stdout
 
 
 def test_without_tmux_the_run_says_so_and_goes_on(world, pair):
-    assert "tmux is not installed" in world.okstra("run", FAILURE, "--panes").stdout
+    assert "tmux is not installed" in world.okstra("run", FAILURE, "--quick", "--panes").stdout
     world.provide("tmux")
-    assert "not a tmux session" in world.okstra("run", FAILURE, "--task-id", "t", "--panes").stdout
+    assert "not a tmux session" in world.okstra("run", FAILURE, "--task-id", "t", "--quick", "--panes").stdout

@@ -8,6 +8,7 @@ import pytest
 
 from okstra.cli.help_pages import GROUPS
 from tests.support.commands import every_command, invocations, parse
+from tests.support.in_process import cli, refusal
 from tests.support.world import OKSTRA
 
 COMMANDS = {context.command_path: context for context in every_command()}
@@ -23,11 +24,11 @@ def test_the_front_page_fits_one_screen_with_the_prompt_below_it(world):
     assert len(page.splitlines()) < 24
     assert not too_wide(page)
     assert [name for names in GROUPS.values() for name in names if f" {name} " not in page] == []
-    assert world.okstra().stdout == world.okstra("help").stdout == page
+    assert world.okstra().stdout == cli("help").stdout == page
 
 
-def test_help_all_lists_every_command(world):
-    page = world.okstra("help", "--all").stdout
+def test_help_all_lists_every_command():
+    page = cli("help", "--all").stdout
 
     assert not too_wide(page)
     listed = sorted(line.split()[0] for line in page.splitlines() if line.startswith(" "))
@@ -52,16 +53,16 @@ def test_each_command_explains_its_flags_in_80_columns_and_has_an_example_that_p
         (["revew"], "Did you mean `review`?"),
         (["Status"], "Did you mean `status`?"),
         (["help", "config", "shwo"], "Did you mean `show`?"),
-        (["xyzzy"], "\n`okstra help --all` lists them all."),
+        (["xyzzy"], "”. `okstra help --all` lists them all."),
         (["why is it slow?"], "okstra run 'why is it slow?'"),
     ],
 )
-def test_an_unknown_command_gets_the_nearest_one(world, typed, advice):
-    assert advice in world.okstra(*typed, code=2).stderr
+def test_an_unknown_command_gets_the_nearest_one(typed, advice):
+    assert advice in refusal(*typed)
 
 
 @pytest.mark.slow
-def test_bash_completes_commands_flags_and_tasks(world):
+def test_bash_completes_commands_flags_and_tasks(world, quickly):
     world.write({"dev-7311.md": "# Rename the cart\n"})
     world.okstra("set-work-status", "dev-7311.md", "todo")
     (world.bin / "okstra").symlink_to(OKSTRA)
@@ -92,12 +93,13 @@ def at_a_terminal(world, *args, env):
 @pytest.mark.slow
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_no_color_takes_the_colour_out_of_a_whole_run(world, pair, env, coloured):
-    printed = at_a_terminal(world, "run", "checkout fails", env=env)
+    printed = at_a_terminal(world, "run", "checkout fails", "--quick", env=env)
 
     assert "confirmed" in printed
     assert bool(re.search(r"\x1b\[(\d+;)*(3[0-8]|9[0-7])[;m]", printed)) is coloured
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "args", [["--version"], ["--help"], ["help", "--all"], ["run", "--help"], ["schema", "record"]]
 )

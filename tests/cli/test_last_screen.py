@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 from tests.support.phases import WORDS, point
-from tests.support.scripted import CART, FAILURE, record_of, writes
+from tests.support.scripted import CART, CRASH, FAILURE, record_of, writes
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -13,8 +15,25 @@ def test_a_review_that_fails_its_gate_never_reads_as_done(world, pair):
     status = world.okstra("status").stdout
 
     assert all("findings to act on" in screen for screen in (ended, status))
-    assert "code-review 1: completed, needs attention" in status
+    assert "code-review 1: needs attention" in status
     assert world.json("status")["verdict"] == "changes-needed"
+
+
+def test_a_lost_analyser_shows_in_every_listing(world, pair):
+    pair.add("gamma", analyse=CRASH)
+    world.okstra("run", FAILURE, "--quick")
+
+    assert all("completed with failures" in world.okstra(name).stdout for name in ("status", "task-list", "task-show"))
+    assert world.json("status")["failedCalls"] == 1
+
+
+def test_json_is_printed_even_when_the_system_refuses(world):
+    (world.root / ".okstra/project.json").mkdir(parents=True)
+
+    with world.start("resume", "--json") as okstra:
+        out, err = okstra.communicate()
+
+    assert (okstra.returncode, json.loads(out)["outcome"], "Is a directory" in err) == (1, "failed", True)
 
 
 def test_the_report_of_a_side_track_leads_back_to_the_task(world, pair):

@@ -4,7 +4,7 @@ from tests.support.phases import SURVEYS
 from tests.support.scripted import ASKS, FAILURE, record_of
 from tests.support.terminal import terminal
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 CTRL_C = "\x03"
 

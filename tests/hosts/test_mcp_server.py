@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from mcp import Client, StdioServerParameters
 
+from okstra.hosts.mcp_server import server_for
 from okstra.model.questions import Disposition, Option, Question
 from okstra.store.layout import Project
 from okstra.store.questions import QuestionLedger
@@ -13,7 +14,7 @@ from tests.support.scripted import CART, FAILURE, USUAL
 from tests.support.standin import text, tool
 from tests.support.world import OKSTRA
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 
 class Tools:
@@ -32,10 +33,10 @@ class Tools:
         return await self.json("status", wait_seconds=50)
 
 
-def connected(world, scenario):
+def connected(server, scenario):
     async def session():
-        async with Client(StdioServerParameters(command=str(OKSTRA), args=["mcp"], env=world.env, cwd=world.root)) as c:
-            return await scenario(Tools(c))
+        async with Client(server) as client:
+            return await scenario(Tools(client))
 
     return asyncio.run(session())
 
@@ -59,21 +60,7 @@ def test_a_run_is_started_followed_answered_and_read(world, curious):
         assert "cannot accept a risk" in await tools.text("answer", question="C-002", option="a", fails=True)
         assert [each.answer and each.answer.via for each in ledger.all()] == ["relayed", None]
 
-    connected(world, scenario)
-
-
-def test_a_review_returns_at_once_and_outlives_the_server(world, pair):
-    go = world.folder / "go"
-    pair.script("alpha", analyse=USUAL["analyse"] | {"shell": f"while [ ! -e {go} ]; do sleep 0.1; done"})
-    world.write({"cart.py": CART + "# changed\n"})
-
-    try:
-        assert connected(world, lambda tools: tools.json("review", quick=True))["outcome"] == "running"
-        assert world.json("status")["outcome"] == "running"
-    finally:
-        go.touch()
-
-    eventually(lambda: world.json("status")["outcome"] == "completed", 60)
+    connected(StdioServerParameters(command=str(OKSTRA), args=["mcp"], env=world.env, cwd=world.root), scenario)
 
 
 def test_citations_are_checked_and_bad_input_is_refused_in_words(world, pair):
@@ -94,25 +81,35 @@ def test_citations_are_checked_and_bad_input_is_refused_in_words(world, pair):
             assert words in await tools.text(name, **arguments, fails=True)
         return await tools.json("check", text="See cart.py:2 and gone.py:9.")
 
-    assert [each["status"] == "missing" for each in connected(world, scenario)["citations"]] == [False, True]
+    citations = connected(server_for(world.root), scenario)["citations"]
+    assert [each["status"] == "missing" for each in citations] == [False, True]
     assert pair.calls() == []
 
 
-def test_standard_output_carries_nothing_but_the_protocol(world, pair):
+def test_a_review_returns_at_once_and_outlives_a_server_that_printed_nothing_but_the_protocol(world, pair):
+    go = world.folder / "go"
+    pair.script("alpha", analyse=USUAL["analyse"] | {"shell": f"while [ ! -e {go} ]; do sleep 0.1; done"})
+    world.write({"cart.py": CART + "# changed\n"})
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     messages = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "run", "arguments": {"brief": FAILURE}}},
-        {"id": 3, "method": "tools/call", "params": {"name": "status", "arguments": {"wait_seconds": 50}}},
+        {"id": 2, "method": "tools/call", "params": {"name": "review", "arguments": {"quick": True}}},
     ]
-    with world.start("mcp", stdin=subprocess.PIPE) as server:
-        for message in messages:
-            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
-            if "id" in message:
-                assert json.loads(server.stdout.readline())["id"] == message["id"]
-        assert server.communicate() == ("", "")
-    assert server.returncode == 0
+
+    try:
+        with world.start("mcp", stdin=subprocess.PIPE) as server:
+            for message in messages:
+                print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+                if "id" in message:
+                    assert (reply := json.loads(server.stdout.readline()))["id"] == message["id"]
+            assert (*server.communicate(), server.returncode) == ("", "", 0)
+        assert json.loads(reply["result"]["content"][0]["text"])["outcome"] == "running"
+        assert world.json("status")["outcome"] == "running"
+    finally:
+        go.touch()
+
+    eventually(lambda: world.json("status")["outcome"] == "completed", 60)
 
 
 def test_the_real_claude_code_starts_a_run_and_relays_an_answer(world, curious, real_agent):

@@ -6,9 +6,13 @@ import yaml
 
 from okstra.cli.root import okstra
 from okstra.hosts.skills import SKILLS, install, sealed, skill_text, uninstall
+from okstra.store.catalog import read_catalog
+from okstra.store.layout import Project
 from tests.support.processes import eventually
 from tests.support.scripted import FAILURE
 from tests.support.standin import shell, text
+
+pytestmark = pytest.mark.usefixtures("quickly")
 
 FOLDERS = {"claude": ".claude/skills", "codex": ".agents/skills"}
 
@@ -90,18 +94,21 @@ HOSTS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("host", HOSTS)
 def test_the_real_host_loads_the_skills_starts_a_run_and_relays_its_question(world, curious, real_agent, host):
+    def tasks():
+        return read_catalog(Project(world.root, "shop")).tasks
+
     def model(request):
         """It types the commands that it finds in the skill, so it gets nowhere unless the host has loaded that."""
         given, done = request.text(), request.tool_results()
 
         def quoted(pattern):
-            return re.search(pattern, given, re.DOTALL)[0].replace("TASK", str(world.json("status")["taskKey"]))
+            return re.search(pattern, given, re.DOTALL)[0].replace("TASK", tasks()[0].task.key if done else "")
 
         match len(done):
             case 0:
                 return shell(quoted("okstra run - .*?\nEND_OF_BRIEF").replace("the brief", FAILURE))
             case 1:
-                eventually(lambda: world.json("status")["outcome"] != "running", 120)
+                eventually(lambda: tasks()[0].latest.outcome != "running", 120)
                 return shell(quoted("okstra status TASK --json"))
             case 2:
                 return shell(quoted("okstra answer --relayed TASK --json"))

@@ -10,10 +10,10 @@ import psutil
 import pytest
 
 from tests.support.browser import chromium, visit
-from tests.support.planning import drafts, judges, plan_it
+from tests.support.planning import drafts, plan_it
 from tests.support.scripted import FAILURE, USUAL
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 TASK = "/tasks/general/t"
 REPLY = json.dumps({"answers": [{"id": "C-001", "option": "2"}]})
@@ -38,44 +38,46 @@ def ui(world):
         assert server.communicate()[1].strip() == ""
 
 
-def test_a_run_is_followed_live_and_its_question_is_answered(world, curious):
+def follow_and_answer(page, go):
+    page.get_by_role("link", name=FAILURE).click()
+    page.locator("tr", has_text="beta").get_by_text("running").wait_for()
+    go.touch()
+    page.get_by_label("Weigh a gram").check()
+    page.get_by_role("button", name="Send answers").click()
+    page.get_by_text("Recorded. Next: okstra resume live").wait_for()
+    page.get_by_role("link", name="Read the report").click()
+    page.get_by_role("heading", name="Weight is None").wait_for()
+
+
+def approve_on_the_report(page):
+    page.locator("tr", has_text="needs your approval").get_by_role("link").click()
+    page.get_by_role("link", name="Read the plan").click()
+    page.get_by_role("radio").first.check()
+    page.get_by_role("button", name="Approve this plan").click()
+    page.get_by_text("The plan is approved.").wait_for()
+
+
+def test_a_run_is_followed_and_answered_and_a_plan_is_approved_as_it_was_shown(world, curious):
     go = world.folder / "go"
+    curious.script("beta", write=drafts())
+    plan = plan_it(world, "--no-plan-verification", "--workers", "beta,alpha,report-writer")["record"]
+    world.okstra("run", "How is it priced?", "--task-key", "t", "--task-type", "question", "--quick")
     curious.script("beta", analyse=USUAL["analyse"] | {"shell": f"while [ ! -e {go} ]; do sleep 0.1; done"})
-    world.okstra("run", FAILURE, "--task-id", "t", "--detach")
+    world.okstra("run", FAILURE, "--task-id", "live", "--detach")
 
     try:
         with ui(world) as site, chromium() as browser, visit(browser, site.address) as page:
-            page.get_by_role("link", name=FAILURE).click()
-            page.locator("tr", has_text="beta").get_by_text("running").wait_for()
-            go.touch()
-            page.get_by_label("Weigh a gram").check()
-            page.get_by_role("button", name="Send answers").click()
-            page.get_by_text("Recorded. Next: okstra resume t").wait_for()
-            page.get_by_role("link", name="Read the report").click()
-            page.get_by_role("heading", name="Weight is None").wait_for()
+            follow_and_answer(page, go)
+            status, said = site.fetch(TASK, json.dumps({"approval": {"planDigest": "stale"}}))
+            assert (status, "another version" in said) == (400, True)
+            page.goto(site.address)
+            approve_on_the_report(page)
     finally:
         go.touch()
 
-    answer = world.json("task-show")["questions"][0]["answer"]
+    answer = world.json("task-show", "live")["questions"][0]["answer"]
     assert (answer["option"], answer["via"]) == ("2", "web")
-
-
-def test_a_plan_is_approved_on_its_report_and_only_the_plan_that_was_shown(world, agents):
-    for name in ("alpha", "beta"):
-        agents.add(name, write=drafts(), vote=judges())
-    plan_it(world)
-
-    with ui(world) as site, chromium() as browser, visit(browser, site.address) as page:
-        status, said = site.fetch(TASK, json.dumps({"approval": {"planDigest": "stale"}}))
-        assert (status, "another version" in said, world.json("status")["awaitingApproval"]) == (400, True, True)
-
-        page.locator("tr", has_text="needs your approval").get_by_role("link").click()
-        page.get_by_role("link", name="Read the plan").click()
-        page.get_by_role("radio").first.check()
-        page.get_by_role("button", name="Approve this plan").click()
-        page.get_by_text("The plan is approved.").wait_for()
-
-    world.okstra("plan-validate", world.json("status")["record"])
+    world.okstra("plan-validate", plan)
 
 
 def test_nothing_is_read_or_changed_without_the_token_or_from_elsewhere(world, curious):

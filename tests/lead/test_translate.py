@@ -33,6 +33,7 @@ def test_the_report_is_translated_while_the_record_stays_english_and_counts_the_
     assert '<html lang="ko" dir="ltr">' in page(result)
     assert "번역 A weight is missing." in page(result)
     assert "## 번역 Findings" in world.okstra("report", "--format", "md").stdout
+    world.okstra("run-audit")
 
     record.write_text(record.read_text().replace("A weight is missing.", "Something else."))
     stale = world.okstra("render-final-report", record, "--format", "md").stdout

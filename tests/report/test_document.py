@@ -184,6 +184,12 @@ def test_an_answer_shows_every_pick_and_that_it_was_relayed(read):
     assert "Chosen Never tax them · Tax them at the standard rate Given through an agent" in text
 
 
+def test_a_question_is_optional_only_if_the_task_can_go_on_without_it(read):
+    asked = [question(1, blocks_approval=False), question(2, blocks_approval=False, assumption="Never.")]
+    text = read(record(clarification_items=asked)).text
+    assert text.index("needs your answer") < text.index("C-002") < text.index("optional")
+
+
 def test_what_is_empty_is_left_out(read):
     hollow = b.Section("Hollow", [b.Section("Inner", [b.Bullets([""]), b.Facts([("Label", [])]), b.Table(["A"], [])])])
     text = read(record(), [hollow]).text

@@ -1,6 +1,7 @@
 """Text from models and repositories stays text, and still reads well."""
 
 import re
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -78,9 +79,14 @@ def structure(reading):
     return [name for name, _ in reading.tags if name in FORBIDDEN]
 
 
+@cache
+def plain_structure(read):
+    return structure(read(*everywhere("plain")))
+
+
 @pytest.mark.parametrize("text", MARKUP)
 def test_markup_is_shown_as_it_was_written(read, text):
-    assert structure(read(*everywhere(text))) == structure(read(*everywhere("plain")))
+    assert structure(read(*everywhere(text))) == plain_structure(read)
     assert (
         f"before {text} after" in read(record(), [b.Paragraph("before"), b.Paragraph(text), b.Paragraph("after")]).text
     )
@@ -91,7 +97,7 @@ def test_markup_is_shown_as_it_was_written(read, text):
 @given(st.lists(st.sampled_from(PIECES), max_size=6).map("".join))
 def test_no_mixture_of_markup_breaks_out(text):
     for read in (read_html, read_markdown):
-        assert structure(read(*everywhere(text))) == structure(read(*everywhere("plain")))
+        assert structure(read(*everywhere(text))) == plain_structure(read)
 
 
 @pytest.mark.parametrize("render", [render_html, render_markdown])

@@ -1,9 +1,12 @@
 """The machine's Chromium, kept from talking to anyone."""
 
-from contextlib import contextmanager
+import os
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
 
 from tests.support.world import outside_program
 
+_MACHINE = dict(os.environ)  # a world's PATH is too bare for Chromium, and its TMPDIR too long
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -20,8 +23,10 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     program = outside_program("chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=QUIET) as browser:
-        yield browser
+    with ExitStack() as running:
+        with patch.dict(os.environ, _MACHINE, clear=True):
+            playwright = running.enter_context(sync_playwright())
+        yield running.enter_context(playwright.chromium.launch(executable_path=program, args=QUIET))
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from okstra.app.resume import sleep_until
 from okstra.app.session import Session
 from okstra.app.tasks import project_at
 from okstra.model.calls import Cause
-from okstra.model.errors import Failed, OkstraError, Paused, Refused
+from okstra.model.errors import OkstraError, Paused, Refused, explained
 from okstra.model.events import Event, Notice
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
@@ -116,10 +116,8 @@ class Batch:
             if result := job.result():
                 return _row(brief, result, skipped=True)
             return _row(brief, await self._carry_out(job, brief))
-        except OkstraError as error:
-            return _row(brief, refused(error))
-        except Exception as error:  # the others are being paid for
-            return _row(brief, refused(Failed(f"Unexpected {type(error).__name__}: {error}")))
+        except Exception as error:  # of any kind, since the others are being paid for
+            return _row(brief, refused(explained(error)))
 
     def _claim(self, job: Job, brief: Path) -> None:
         if (owner := self._owners.setdefault(job.task.key, brief)) != brief:

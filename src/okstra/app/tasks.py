@@ -61,6 +61,7 @@ def summary_of(listing: Listing, name: str | None = None) -> dict[str, object]:
         "outcome": latest and latest.outcome,
         "verdict": latest and latest.verdict,
         "headline": latest and latest.headline,
+        "failedCalls": latest and latest.failed_calls,
         "record": files and str(files.record),
         "html": files and str(files.report(".html")),
         "openQuestions": listing.open_questions,

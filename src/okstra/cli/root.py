@@ -11,7 +11,7 @@ import click
 from okstra import __version__
 from okstra.cli import commands
 from okstra.cli.output import complain, say
-from okstra.model.errors import OkstraError
+from okstra.model.errors import OkstraError, explained
 
 
 class _Commands(click.Group):
@@ -70,20 +70,11 @@ def run() -> None:
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
-    except OkstraError as error:
-        complain(error.problem, error.fix)
-        sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(128 + signal.SIGINT)
-    except OSError as error:
-        complain(
-            f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", "Mend that, and try again."
-        )
-        sys.exit(1)
     except Exception as error:
-        if os.environ.get("OKSTRA_DEBUG"):
+        if os.environ.get("OKSTRA_DEBUG") and not isinstance(error, OkstraError | OSError):
             raise
-        complain(
-            f"Unexpected {type(error).__name__}: {error}", "Set OKSTRA_DEBUG=1 to see where, and please report it."
-        )
-        sys.exit(1)
+        told = explained(error)
+        complain(told.problem, told.fix)
+        sys.exit(told.exit_code)

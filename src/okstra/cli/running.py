@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from okstra.cli.output import complain, say, say_json
-from okstra.model.errors import OkstraError, Refused
+from okstra.model.errors import Refused, explained
 
 if TYPE_CHECKING:
     from okstra.app.intake import RunRequest
@@ -33,12 +33,14 @@ class RunCommand(click.Command):
 def _object_on_error(as_json: bool) -> Iterator[None]:
     try:
         yield
-    except (OkstraError, click.UsageError, KeyboardInterrupt) as error:
+    except click.exceptions.Exit:  # after --help
+        raise
+    except (Exception, KeyboardInterrupt) as error:
         if as_json:
             from okstra.app.results import refused
 
             cause = Refused(error.message) if isinstance(error, click.UsageError) else error
-            say_json(refused(cause if isinstance(cause, OkstraError) else None).summary())
+            say_json(refused(explained(cause) if isinstance(cause, Exception) else None).summary())
         raise
 
 

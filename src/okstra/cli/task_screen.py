@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from okstra.app.tasks import next_step_of
 from okstra.cli.output import say, say_next, say_wrapped
-from okstra.model.words import RunOutcome
 from okstra.rules.text import one_line
 from okstra.store.catalog import Listing
 
-_TONES = {RunOutcome.COMPLETED: "good", RunOutcome.FAILED: "bad", RunOutcome.RUNNING: "neutral"}
+_TONES = {"completed": "good", "running": "neutral", "failed": "bad", "needs attention": "bad"}
 
 
 def show_standing(listing: Listing) -> None:
@@ -16,8 +15,7 @@ def show_standing(listing: Listing) -> None:
     say_wrapped(one_line(listing.title, 200))
     say()
     if latest := listing.latest:
-        tone = "bad" if latest.needs_attention else _TONES.get(latest.outcome, "warn")
-        say(f"Run     {latest.task_type} {latest.seq}: {latest.result}", tone=tone)
+        say(f"Run     {latest.task_type} {latest.seq}: {latest.result}", tone=_TONES.get(latest.result, "warn"))
         if latest.headline:
             say_wrapped(one_line(latest.headline, 400), first=" " * 8)
         if latest.failed_calls:

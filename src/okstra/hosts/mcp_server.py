@@ -25,7 +25,7 @@ from okstra.app.review.target import Wanted
 from okstra.app.session import Session
 from okstra.app.start import start
 from okstra.app.tasks import find_task, listing_of, project_at, summary_of
-from okstra.model.errors import OkstraError, Refused
+from okstra.model.errors import Refused, explained
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import Channel, Reply
 from okstra.model.result import RunResult
@@ -149,8 +149,8 @@ def _in_words(tool: Callable[..., object]) -> Callable[..., object]:
     def guarded(**arguments: object) -> object:
         try:
             return tool(**arguments)
-        except (OkstraError, OSError) as error:
-            raise ToolError(str(error)) from error
+        except Exception as error:
+            raise ToolError(str(explained(error))) from error
 
     return guarded
 

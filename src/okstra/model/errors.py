@@ -36,3 +36,14 @@ class Paused(OkstraError):
     def __init__(self, problem: str, fix: str = "", until: datetime | None = None) -> None:
         super().__init__(problem, fix)
         self.until = until
+
+
+def explained(error: Exception) -> OkstraError:
+    """Any error in words for the user."""
+    if isinstance(error, OkstraError):
+        return error
+    if isinstance(error, OSError):
+        where = f": {error.filename}" if error.filename else ""
+        return Failed(f"{error.strerror or error}{where}.", "Mend that, and try again.")
+    fix = "Set OKSTRA_DEBUG=1 to see where, and please report it."
+    return Failed(f"Unexpected {type(error).__name__}: {error}", fix)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from okstra.model.base import Model
 from okstra.model.brief import RelatedTask
-from okstra.model.words import RunOutcome, WorkStatus
+from okstra.model.words import RunOutcome, WorkStatus, result_in_words
 
 
 class RunEntry(Model):
@@ -26,6 +26,10 @@ class RunEntry(Model):
     resets_at: datetime | None = None
     abandoned: bool = False
     """The task has started over since, so nothing is built on its result."""
+
+    @property
+    def result(self) -> str:
+        return result_in_words(self.outcome, self.needs_attention, self.failed_calls)
 
 
 class Workflow(Model):

@@ -37,3 +37,10 @@ class WorkStatus(Word):
     IN_PROGRESS = "in-progress"
     BLOCKED = "blocked"
     DONE = "done"
+
+
+def result_in_words(outcome: RunOutcome, needs_attention: bool, failed_calls: int) -> str:
+    """`completed` alone would hide a verdict that is bad news, or a lost worker."""
+    if needs_attention:
+        return "needs attention"
+    return "completed with failures" if outcome is RunOutcome.COMPLETED and failed_calls else outcome

@@ -51,7 +51,9 @@ def of_verification(verification: CrossVerification, analysers: int, fail_on: Se
     for reason in dict.fromkeys(proof.reason for proof in proofs if proof.status is ProofStatus.COULD_NOT_RUN):
         yield Caveat(kind="proof-not-run", text=f"A proof could not be run: {reason}")
     if gating := at_the_gate(verification, fail_on):
-        listed = ", ".join(f"{finding.finding_id} ({finding.standing})" for finding in gating)
+        listed = ", ".join(
+            f"{each.finding_id} ({each.standing.shown_as(verification.self_checked)})" for each in gating
+        )
         yield Caveat(kind="fail-on", text=f"At or above --fail-on {fail_on}: {listed}.")
 
 

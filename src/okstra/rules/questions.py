@@ -82,10 +82,6 @@ def answered(question: Question, reply: Reply, via: Channel, at: datetime) -> Qu
     return question.but(state=QuestionState.ANSWERED, answer=answer)
 
 
-def chosen_option(question: Question) -> Option | None:
-    return next((o for o in question.options if question.answer and o.id == question.answer.option), None)
-
-
 def chosen_options(question: Question) -> list[Option]:
     picks = [question.answer.option, *question.answer.more_options] if question.answer else []
     return [option for pick in picks for option in question.options if option.id == pick]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from okstra.model.words import RunOutcome, WorkStatus
+from okstra.model.words import RunOutcome, WorkStatus, result_in_words
 from okstra.store.layout import REVIEWS, Project, TaskFiles
 from okstra.store.locks import holder
 from okstra.store.project import FORMAT_VERSION, too_new
@@ -33,8 +33,7 @@ class LatestRun(NamedTuple):
 
     @property
     def result(self) -> str:
-        """The outcome, but `completed` alone would hide a verdict that is bad news."""
-        return f"{self.outcome}, needs attention" if self.needs_attention else self.outcome
+        return result_in_words(self.outcome, self.needs_attention, self.failed_calls)
 
     @property
     def resumable(self) -> bool:

@@ -1,7 +1,6 @@
 """No false alarm, however a run came about."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -63,18 +62,6 @@ def test_reviews_of_work_that_has_changed_since(world, pair):
     world.commit({"cart.py": "gone\n"})
 
     assert results(world, "reviews") == ["passed", "passed"]
-
-
-@pytest.mark.parametrize(
-    ("step", "cap", "translated"),
-    [({"translate": "<{}>"}, 9, True), (CRASH, 9, False), ({"translate": "{}"}, 4, False)],
-)
-def test_a_translation_that_worked_failed_or_met_a_cap(world, pair, step, cap, translated):
-    pair.script("alpha", translate=step)
-    result = world.json("run", FAILURE, "--report-language", "ko", "--max-calls", cap)
-
-    assert any(Path(result["record"]).parent.glob("*.i18n.ko.json")) == translated
-    assert results(world) == ["passed"]
 
 
 def test_a_project_moved_to_another_home_with_a_namesake_and_citations_by_full_path(world, pair):

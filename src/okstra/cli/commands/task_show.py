@@ -27,7 +27,7 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
         say("\nRuns", bold=True)
     for run in history.runs:
         stage = f", stage {run.stage}" if run.stage else ""
-        say(f"  {run.started_at.astimezone():%Y-%m-%d %H:%M}  {run.task_type} {run.seq}{stage}: {run.outcome}")
+        say(f"  {run.started_at.astimezone():%Y-%m-%d %H:%M}  {run.task_type} {run.seq}{stage}: {run.result}")
         if run.headline:
             say_wrapped(one_line(run.headline, 300), first=" " * 20)
     if history.decisions:

@@ -22,9 +22,8 @@ from okstra.store.layout import Project, TaskFiles
 _TONES: dict[str, b.Tone] = {
     "completed": "good",
     **dict.fromkeys(("running", "queued", "not-run"), "neutral"),
-    **dict.fromkeys(("failed", "error", "timeout"), "bad"),
+    **dict.fromkeys(("failed", "error", "timeout", "needs attention"), "bad"),
 }
-_NEEDS_ATTENTION = b.Badge("needs attention", "bad")
 
 
 def is_running(listing: Listing) -> bool:
@@ -128,7 +127,7 @@ def _run_table(task: TaskFiles, runs: Sequence[RunEntry], links: Links) -> b.Tab
         [
             f"{unslugged(run.task_type)} {run.seq}" + ("" if run.stage is None else f", stage {run.stage}"),
             _when(run.started_at),
-            _NEEDS_ATTENTION if run.needs_attention else _state(run.outcome),
+            _state(run.result),
             b.Link("Report", links.report(task.run(run.task_type, run.seq))) if run.published else "",
         ]
         for run in reversed(runs)
@@ -143,9 +142,7 @@ def _wants(listing: Listing) -> str:
 def _standing(listing: Listing) -> b.Badge:
     if wanted := _wants(listing):
         return b.Badge(wanted, "warn")
-    if listing.latest and listing.latest.needs_attention:
-        return _NEEDS_ATTENTION
-    return _state(listing.latest.outcome) if listing.latest else b.Badge("not run yet")
+    return _state(listing.latest.result) if listing.latest else b.Badge("not run yet")
 
 
 def _state(word: str) -> b.Badge:

@@ -16,7 +16,7 @@ from okstra.app.reports import page_with_forms
 from okstra.app.tasks import find_task, listing_of, next_step_of, project_at
 from okstra.hosts.web import pages
 from okstra.hosts.web.links import Links
-from okstra.model.errors import OkstraError, Refused
+from okstra.model.errors import OkstraError, Refused, explained
 from okstra.model.questions import Channel
 from okstra.report.html import draw_html
 from okstra.store.catalog import read_catalog
@@ -105,5 +105,4 @@ def _refuse_outside(project: Project, path: Path) -> None:
 
 def _in_words(request: Request, error: Exception) -> Response:
     refused = 400 if request.method == "POST" else 404
-    words = str(error) if isinstance(error, OkstraError) else f"Unexpected {type(error).__name__}: {error}"
-    return PlainTextResponse(words, refused if isinstance(error, Refused) else 500, _HEADERS)
+    return PlainTextResponse(str(explained(error)), refused if isinstance(error, Refused) else 500, _HEADERS)

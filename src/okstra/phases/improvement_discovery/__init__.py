@@ -72,7 +72,7 @@ class ImprovementDiscovery(CrossCheck[Draft]):
 
     def section(self, record: Record) -> Sequence[Block]:
         found = record.deliverable(Improvements)
-        return section(found) if found else []
+        return section(found, record.cross_verification.self_checked) if found else []
 
 
 def _focus(briefing: Briefing) -> Focus:

@@ -5,8 +5,10 @@ from okstra.phases.improvement_discovery.model import Candidate, Improvements, L
 from okstra.report.words import STANDING_TONES, dotted, names, unslugged
 
 
-def section(found: Improvements) -> list[Block]:
-    cards: list[Block] = [_card(candidate, candidate.id in found.picked) for candidate in found.candidates]
+def section(found: Improvements, self_checked: bool) -> list[Block]:
+    cards: list[Block] = [
+        _card(candidate, candidate.id in found.picked, self_checked) for candidate in found.candidates
+    ]
     paths, words = found.focus.paths, found.focus.scope_in_words
     scope: Inline = Mono(", ".join(paths)) if paths else Verbatim(words) if words else "The whole repository"
     lenses = Table(["Lens", "Result"], [[each.lens.capitalize(), _result(each, found)] for each in found.lens_coverage])
@@ -16,10 +18,10 @@ def section(found: Improvements) -> list[Block]:
     ]
 
 
-def _card(candidate: Candidate, is_picked: bool) -> Card:
+def _card(candidate: Candidate, is_picked: bool, self_checked: bool) -> Card:
     badges = [
         *[Badge("picked", "good")] * is_picked,
-        Badge(candidate.standing, STANDING_TONES[candidate.standing]),
+        Badge(candidate.standing.shown_as(self_checked), STANDING_TONES[candidate.standing]),
         Badge(candidate.lens),
         Badge(f"{candidate.severity} severity"),
         Badge(f"{candidate.effort} effort"),

@@ -23,7 +23,7 @@ from okstra.model.blocks import (
 from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState
 from okstra.model.record import Decision, Record
 from okstra.report.words import dotted
-from okstra.rules.questions import chosen_options, remark_of
+from okstra.rules.questions import chosen_options, remark_of, waits
 
 _DISPOSITIONS = {
     Disposition.ACCEPT_RISK: Badge("accepts the risk", "warn"),
@@ -55,7 +55,7 @@ def _badges(question: Question) -> list[Badge]:
         return [Badge(question.state.value, "good" if question.answer else "neutral")]
     critical = question.question_class is QuestionClass.CORRECTNESS_CRITICAL
     return [
-        Badge("needs your answer", "warn") if question.blocks_approval else Badge("optional"),
+        Badge("needs your answer", "warn") if waits(question) else Badge("optional"),
         *([Badge("affects correctness", "bad")] if critical else []),
     ]
 
