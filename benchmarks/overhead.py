@@ -10,7 +10,7 @@ from support.tools import Floor, Jury, Okstra, Orkestra, Pace
 from support.worlds import new_world
 
 OKSTRA, FLOOR, JURY, ORKESTRA = TOOLS = Okstra(), Floor(), Jury(), Orkestra()
-QUICK_REPEATS, REPEATS = 7, 3
+QUICK_REPEATS, REPEATS, PAIRS = 7, 3, 15
 
 
 def installed(*tools):
@@ -65,15 +65,18 @@ def whole_run(tool, *, seconds=0, files=1, workers=3, memory=False):
 
 
 def calls():
-    def least(tool, workers):
-        runs = (whole_run(tool, workers=workers) for _ in range(1 if tool is ORKESTRA else QUICK_REPEATS))
-        return min((cost.own_cpu, made) for cost, made, _ in runs)
-
-    runs = {tool: (*least(tool, 3), *least(tool, 16)) for tool in installed()}
-    show("A small run, own CPU", {tool: 1000 * run[0] for tool, run in runs.items()}, "{:.0f} ms")
-    further = {tool: 1000 * (more_cpu - cpu) / (more - made) for tool, (cpu, made, more_cpu, more) in runs.items()}
+    """Start-up varies by as much as 26 calls cost, so this takes many pairs of runs."""
+    pairs = {tool: [small_and_large(tool) for _ in range(1 if tool is ORKESTRA else PAIRS)] for tool in installed()}
+    show("A small run, own CPU", {tool: median(small for small, _ in pairs[tool]) for tool in pairs}, "{:.0f} ms")
+    further = {tool: median(each for _, each in pairs[tool]) for tool in pairs}
     show("Each further call, own CPU", further, "{:.1f} ms")
     judge("milliseconds", further[OKSTRA], 5)
+
+
+def small_and_large(tool):
+    """The milliseconds of a run with three workers, and of each call that thirteen more add."""
+    (small, few, _), (large, many, _) = whole_run(tool, workers=3), whole_run(tool, workers=16)
+    return 1000 * small.own_cpu, 1000 * (large.own_cpu - small.own_cpu) / (many - few)
 
 
 def wall():
