@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/homebrew")
+_SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in (*SYSTEM, "/etc"))
 # Named one by one, since /etc also holds passwords and private keys.
 _ETC = (
     *("alternatives", "ld.so.*", "passwd", "group", "nsswitch.conf", "hosts", "resolv.conf", "services", "protocols"),
@@ -22,6 +24,7 @@ _PROGRAM_FOLDERS = ("bin", "sbin", "shims")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg", "conf", "pkg", "go.env", "VERSION")
 
 
+@cache
 def system_paths() -> list[Path]:
     found = [*map(Path, SYSTEM), *(path for pattern in _ETC for path in sorted(Path("/etc").glob(pattern)))]
     return [path for path in found if path.exists()]
@@ -52,11 +55,12 @@ def _outside_system(paths: Iterable[Path]) -> list[Path]:
 
 
 def _needed_for(folder: Path, home: Path) -> Iterator[Path]:
-    yield from _install(folder, home)
-    for program in folder.iterdir():
-        if os.access(program, os.X_OK) and program.is_file():
-            for step in _chain_of_links(program):
-                yield from _install(step.parent, home) or [step]
+    """Its own install, and those that its links lead to. A folder can hold hundreds of programs."""
+    programs = (program for program in folder.iterdir() if os.access(program, os.X_OK) and program.is_file())
+    steps = {step for program in programs for step in _chain_of_links(program) if not _in_system(step)}
+    installs = {parent: _install(parent, home) for parent in {folder, *(step.parent for step in steps)}}
+    yield from (path for install in installs.values() for path in install)
+    yield from (step for step in steps if not installs[step.parent])
 
 
 def _install(folder: Path, home: Path) -> list[Path]:
@@ -83,4 +87,4 @@ def _chain_of_links(path: Path) -> Iterator[Path]:
 
 
 def _in_system(path: Path) -> bool:
-    return any(path.is_relative_to(folder) for folder in (*SYSTEM, "/etc"))
+    return f"{path}/".startswith(_SYSTEM_PREFIXES)
