@@ -54,17 +54,18 @@ class Seeding(StrEnum):
 def seed(groups: Path, work: Path, final: Path | None, migrations: Path | None, *, restart: bool) -> Seeding:
     _refuse_one_file_twice(groups, work, *filter(None, [final]))
     fresh = convergence.seed(_read_groups(groups))
-    old_work, old_final = (path if path and path.exists() else None for path in (work, final))
-    if not restart and old_final and _is_reusable(old_final, fresh):
+    finals = [final] if final and final.exists() else []
+    archive = migrations or work.parent / "migrations"
+    if not restart and finals and _is_reusable(finals[0], fresh):
         return Seeding.REUSE_FINAL
-    resuming = old_work and not restart
-    if resuming:
+    if not restart and work.exists():
         _refuse_other_groups(_read_state(work, WorkState), fresh, work)
-    _archive(list(filter(None, [old_final, None if resuming else old_work])), migrations or work.parent / "migrations")
-    if resuming:
+        _archive(finals, archive)  # one that is left here is damaged
         return Seeding.RESUME_WORK
+    old = [*finals, work] if work.exists() else finals
+    _archive(old, archive)
     write_model(work, fresh)
-    return Seeding.RESTART_ROUND0 if old_work or old_final else Seeding.CREATE_WORK
+    return Seeding.RESTART_ROUND0 if old else Seeding.CREATE_WORK
 
 
 def plan_round(work: Path, plan: Path) -> RoundPlan:

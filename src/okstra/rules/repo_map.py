@@ -27,6 +27,5 @@ def repo_map(paths: Collection[str], history: Sequence[Sequence[str]]) -> str:
 
 def _part(title: str, counts: Counter[str], noun: str, *, least: int) -> str:
     ranked = sorted((-count, name) for name, count in counts.items() if count >= least)[:_ROWS]
-    return (
-        "\n".join([f"{title}:", *(f"  {name} ({counted(-count, noun)})" for count, name in ranked)]) if ranked else ""
-    )
+    rows = [f"  {name} ({counted(-count, noun)})" for count, name in ranked]
+    return "\n".join([f"{title}:", *rows]) if rows else ""

@@ -73,9 +73,8 @@ def apply_critic_gaps(work_state: Path, results: Path) -> None:
     """Count the votes on what a critic found missing."""
     from okstra.app import convergence
 
-    gaps = [
-        each.classification for each in convergence.apply_critic_gaps(work_state, results).findings if each.critic_gap
-    ]
+    findings = convergence.apply_critic_gaps(work_state, results).findings
+    gaps = [each.classification for each in findings if each.critic_gap]
     say(f"Gaps supported: {sum(bool(gap and gap.upheld) for gap in gaps)} of {len(gaps)}")
 
 

@@ -42,10 +42,9 @@ class Planning(Phase):
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         """Two rounds, each with its corrections and the critic; the rewrite; the lead."""
-        verifying = 2 * (2 * len(roster.analysers) + bool(roster.critic)) + 2
-        return super().most_calls(briefing, roster) + verifying * bool(
-            roster.writer and briefing.settings.plan_verification
-        )
+        a_round = 2 * len(roster.analysers) + bool(roster.critic)
+        verifying = 2 * a_round + 2 if roster.writer and briefing.settings.plan_verification else 0
+        return super().most_calls(briefing, roster) + verifying
 
     async def conduct(self, run: Run) -> Conclusion:
         findings = await converge(run, await analyse(run))

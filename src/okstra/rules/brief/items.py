@@ -43,9 +43,8 @@ def _strays(sections: Sequence[Section], listed: set[str | None]) -> Iterator[_W
     """Items such as `EB-001: …` that stand under no heading of theirs. A mere mention of an id is not one."""
     for section in sections:
         prose = [line for line in section.lines if not line.is_code]
-        if section.topic in (None, Topic.BACKGROUND, Topic.SYMPTOM) and any(
-            ITEM_ID.search(line.text) for line in prose
-        ):
+        is_narrative = section.topic in (None, Topic.BACKGROUND, Topic.SYMPTOM)
+        if is_narrative and any(ITEM_ID.search(line.text) for line in prose):
             found = (_numbered(entry.text) for entry in read_entries(prose))
             yield from (item for item in found if item and item.text and item.id not in listed)
 

@@ -93,10 +93,8 @@ class Section:
     def ends_at(self, heading: Heading) -> bool:
         if self.heading is None or self.topic in (None, Topic.BACKGROUND):
             return bool(heading.topic) or not heading.is_label
-        if heading.rest and heading.topic in (
-            Topic.BACKGROUND,
-            Topic.SYMPTOM,
-        ):  # `version: 2` may be one of its entries
+        # `version: 2` may be one of its entries.
+        if heading.rest and heading.topic in (Topic.BACKGROUND, Topic.SYMPTOM):
             return self.heading.rank >= _BOLD_RANK and self.topic not in (Topic.EXPECTED_STATE, Topic.CONFIRMATIONS)
         is_lead_in = heading.is_label and not self.has_text
         return bool(heading.topic) or (heading.rank <= self.heading.rank and not is_lead_in)

@@ -70,8 +70,8 @@ _SUFFIX = rf"""
 """
 _PLACE = re.compile(
     rf"""
-    (?=[\w./\\@~+%$<-]) (?<![A-Za-z0-9_](?!<))     # only where a word begins,
-    (?![a-z]++[ ][^0-9(\["]) (?!\w++(?:[ ]=|\([^0-9])) (?:   # not a plain one, as in "the log on line 3", nor code
+    (?<![A-Za-z0-9_](?!<)) (?=[\w./\\@~+%$<-])                     # only where a word begins, and neither
+    (?![a-z]++[ ][^0-9(\["] | [A-Za-z0-9_]++(?:[ ]=|\([^0-9l])) (?:  # a plain one ("the log on line 3") nor code
       (?P<url>[A-Za-z][A-Za-z+-]{{1,20}}://[^\s<>"'`)\]]*+)
     | File[ ]"(?P<traced>[^"\n]{{1,400}})",[ ]lines?[ ](?P<traced_lines>{_TIGHT})
     | (?:{_LINE}[ ]|(?=L[0-9]))(?P<leading>{_LONG_LIST})[ ](?:of|in)[ ](?:the[ ])?(?:file[ ])?

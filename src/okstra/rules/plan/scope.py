@@ -85,9 +85,8 @@ def scope_after(plan: Plan, answers: Sequence[Question], impacted: Collection[in
     if reshaping := [question.id for question in answers if _reshapes(question)]:
         return in_full(plan.stages, f"{', '.join(reshaping)} may change the direction or the stage map.")
     touched = {question.id: _traced(question, plan) for question in answers}
-    return decide_scope(
-        plan.stages, touched | {f"stage {number}": {number} for number in impacted}, same_base=same_base
-    )
+    touched |= {f"stage {number}": {number} for number in impacted}
+    return decide_scope(plan.stages, touched, same_base=same_base)
 
 
 def _reshapes(question: Question) -> bool:
