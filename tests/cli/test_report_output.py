@@ -31,6 +31,8 @@ def test_a_run_can_be_rendered_anywhere_and_its_files_match_the_schemas(inside, 
     assert cli("render-final-report", record, "--output", "-").stdout.startswith("<!doctype html>")
     assert "cannot be written over" in refusal("report", "--output", record)
     assert "cart.py is damaged" in refusal("render-final-report", "cart.py")
+    inside.write({"edited.json": json.dumps(json.loads(Path(record).read_bytes()) | {"errorAnalysis": {}})})
+    assert "was edited or damaged (symptom: Field required)" in refusal("render-final-report", "edited.json")
     stored = {
         "record": "final-report-*.data.json",
         "run-manifest": "run-manifest-*",

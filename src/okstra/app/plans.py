@@ -22,7 +22,7 @@ from okstra.store.runs import read_record
 
 def read_plan(path: Path) -> tuple[Record, Plan]:
     record = read_record(path)
-    plan = plan_in(record, path)
+    plan = plan_in(record)
     if plan is None:
         raise Refused(f"{path} holds no plan.", f"Give the record of an {PLANNING} run that had a writer.")
     return record, plan

@@ -16,8 +16,9 @@ def show_standing(listing: Listing) -> None:
     say()
     if latest := listing.latest:
         say(f"Run     {latest.task_type} {latest.seq}: {latest.result}", tone=_TONES.get(latest.result, "warn"))
-        if latest.headline:
-            say_wrapped(one_line(latest.headline, 400), first=" " * 8)
+        # Why a run stopped is shown whole, since it may hold the paths of a hand-off.
+        for line in [one_line(latest.headline, 400)] if latest.published else latest.headline.splitlines():
+            say_wrapped(line.strip(), first=" " * 8)
         if latest.failed_calls:
             say(f"        {latest.failed_calls} of its calls failed; the report says which.", tone="warn")
         if latest.published:

@@ -3,12 +3,13 @@
 from datetime import datetime
 from typing import Literal, TypeVar
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from okstra.model.base import Model
+from okstra.model.base import Model, faults
 from okstra.model.calls import CallReport, Usage
 from okstra.model.code import CommandResult, Snapshot
+from okstra.model.errors import Damaged
 from okstra.model.findings import CrossVerification
 from okstra.model.narrative import Coverage, FollowUpTask, StateCheck
 from okstra.model.questions import Question
@@ -90,7 +91,12 @@ class Record(Model):
     def deliverable(self, kind: type[D]) -> D | None:
         """None when the run had no writer, or ended before it."""
         stored = (self.model_extra or {}).get(deliverable_key(self.header.task_type))
-        return None if stored is None else kind.model_validate(stored)
+        try:
+            return None if stored is None else kind.model_validate(stored)
+        except ValidationError as error:
+            run = f"{self.header.task_key}, {self.header.task_type} {self.header.seq}"
+            problem = f"The record of {run} was edited or damaged ({faults(error)[0]})."
+            raise Damaged(problem, "Restore it, or run that phase again.") from error
 
 
 def deliverable_key(task_type: str) -> str:

@@ -19,8 +19,8 @@ from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs, read_manifest, read_record
 
 
-def extra_rewrites(record: Record, files: RunFiles) -> Iterator[Fault]:
-    plan = plan_in(record, files.record)
+def extra_rewrites(record: Record) -> Iterator[Fault]:
+    plan = plan_in(record)
     noted = sum(rewrite.automatic for rewrite in plan.verification.rewrites) if plan else 0
     called = sum(call.step.startswith(REWRITE_STEP) for call in record.execution_status)
     if (times := max(noted, called)) > 1:
@@ -51,7 +51,7 @@ def missing_approval(files: RunFiles, entry: RunEntry) -> Iterator[Fault]:
 def _against(approval: Approval, files: RunFiles) -> list[str]:
     try:
         record = read_record(files.record)
-        plan = plan_in(record, files.record)
+        plan = plan_in(record)
     except Refused:
         return ["The plan that it names cannot be read."]
     if plan is None:

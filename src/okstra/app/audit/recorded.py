@@ -15,7 +15,7 @@ from okstra.store.questions import QuestionLedger
 def faults_in(files: RunFiles, entry: RunEntry, record: Record) -> Iterator[Fault]:
     yield from (Fault(Check.INVARIANT, text) for text in breaches(record))
     yield from _unequal_prompts(record)
-    yield from extra_rewrites(record, files)
+    yield from extra_rewrites(record)
     if entry.published and entry.ended_at != record.header.created_at:
         yield Fault(Check.RECORD, "The record's date is not the one that its task noted.")
     ever = QuestionLedger(files.task).history()

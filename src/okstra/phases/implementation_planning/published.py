@@ -1,12 +1,7 @@
 """Finding a published plan."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-from pydantic import ValidationError
-
-from okstra.model.base import faults
-from okstra.model.errors import Damaged
 from okstra.model.plan_record import PLANNING, Plan
 from okstra.model.record import Record
 from okstra.store.approvals import approvals
@@ -31,18 +26,14 @@ class Published:
         return untracked(task.project, paths) == paths
 
 
-def plan_in(record: Record, path: Path) -> Plan | None:
-    try:
-        return record.deliverable(Plan) if record.header.task_type == PLANNING else None
-    except ValidationError as error:
-        problem = f"The plan in {path} was edited or damaged ({faults(error)[0]})."
-        raise Damaged(problem, "Restore the record, or move it away and plan again.") from error
+def plan_in(record: Record) -> Plan | None:
+    return record.deliverable(Plan) if record.header.task_type == PLANNING else None
 
 
 def latest_plan(task: TaskFiles) -> Published | None:
     """A run that had no writer made no plan, and replaces none."""
     for files in published_runs(task, PLANNING):
         record = read_record(files.record)
-        if plan := plan_in(record, files.record):
+        if plan := plan_in(record):
             return Published(files, record, plan)
     return None

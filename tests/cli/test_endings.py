@@ -1,3 +1,5 @@
+"""What the last screen, the listings and --json say of how a run ended."""
+
 import json
 
 import pytest
@@ -25,6 +27,15 @@ def test_a_lost_analyser_shows_in_every_listing(world, pair):
 
     assert all("completed with failures" in world.okstra(name).stdout for name in ("status", "task-list", "task-show"))
     assert world.json("status")["failedCalls"] == 1
+
+
+def test_status_names_every_path_of_a_hand_off(world, pair):
+    world.configure('[providers.host]\nrunner = "native-session"')
+    asked = world.okstra("run", FAILURE, "--workers", "alpha,host", code=3).stderr
+
+    paths = {word for word in asked.split() if word.startswith("/")}
+
+    assert (len(paths), paths - set(world.okstra("status").stdout.split())) == (4, set())
 
 
 def test_json_is_printed_even_when_the_system_refuses(world):
