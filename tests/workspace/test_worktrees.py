@@ -226,3 +226,24 @@ def test_a_kill_at_any_moment_leaves_nothing_that_blocks_the_next_run(shop, worl
     with start_runs("task", 3) as run:
         assert run.wait() == 0
     assert len(copies()) == len(reservations()) <= 2
+
+
+LEFT_BEHIND = {
+    "nothing": lambda top: None,
+    "an edit": lambda top: (top / "a.py").write_text("b\n"),
+    "a removal": lambda top: (top / "a.py").unlink(),
+    "a new file": lambda top: (top / "ignored.log").write_text(""),
+    "an empty folder": lambda top: (top / "empty").mkdir(),
+}
+
+
+@pytest.mark.parametrize("left", LEFT_BEHIND)
+def test_a_copy_of_the_same_commit_is_used_again_without_what_was_left_in_it(shop, world, left):
+    files = {"a.py": "a\n", ".gitignore": "*.log\n"}
+    world.commit(files)
+    with shop.worktree("first") as first:
+        first.settle()
+        LEFT_BEHIND[left](first.path)
+    with shop.worktree("second") as second:
+        assert content(second.path) == files
+        assert second.changes() == []
