@@ -2,7 +2,7 @@
 
 import sys
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 150_000
 _SECONDS_A_TURN = 0.0002  # threads only tend git. At the usual 5 ms, one that makes many small calls would crawl.
 
 

@@ -68,8 +68,8 @@ _SUFFIX = rf"""
       | [ ]?[的の（(]?[ ]?第?[ ]?(?P<counted>{_TIGHT})[ ]?(?:行|행|번째[ ]줄)
     ) (?![A-Za-z0-9]|\.[0-9])
 """
-_PLACE = re.compile(
-    rf"""
+# These two are slow to compile, and most runs need neither.
+_PLACE = rf"""(?xm)
     (?<![A-Za-z0-9_](?!<)) (?=[\w./\\@~+%$<-])                     # only where a word begins, and neither
     (?![a-z]++[ ][^0-9(\["] | [A-Za-z0-9_]++(?:[ ]=|\([^0-9l])) (?:  # a plain one ("the log on line 3") nor code
       (?P<url>[A-Za-z][A-Za-z+-]{{1,20}}://[^\s<>"'`)\]]*+)
@@ -79,10 +79,8 @@ _PLACE = re.compile(
     | (?<=```) (?P<fence_lines>{_N}:{_N}):(?P<fence_path>[^\n`]{{1,400}}+)                # ```12:20:a.py
     | (?:(?<!{_PATH_CHARACTER})|(?=<)) (?![0-9]++:) (?P<path>{_PATH}|{_BEFORE_PARTICLE}) {_CLOSERS} {_SUFFIX}
     )
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
-_URL_PLACE = rf"(?x)(?P<path>[^?#]{{1,600}}?){_SUFFIX}"  # slow to compile, and seldom needed
+"""
+_URL_PLACE = rf"(?x)(?P<path>[^?#]{{1,600}}?){_SUFFIX}"
 _LAST_BREAK = re.compile(rf"(?!{_PATH_CHARACTER}).({_PATH_CHARACTER}*+)$")
 _PLAIN_PATH = re.compile(f"{_PATH_CHARACTER}*+")
 _RANGES = re.compile(_RANGE)
@@ -106,8 +104,8 @@ def _tabled(text: str) -> Iterator[Mention]:
 
 
 def _inline(text: str) -> Iterator[Mention]:
-    position = 0
-    while found := _PLACE.search(text, position):
+    position, pattern = 0, re.compile(_PLACE)
+    while found := pattern.search(text, position):
         position = found.end()
         if found["url"]:
             if place := re.compile(_URL_PLACE).match(text, found.start(), found.end()):
