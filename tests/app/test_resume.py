@@ -122,6 +122,7 @@ def test_wait_sleeps_until_the_limit_resets_and_then_goes_on(world, pair, monkey
     limit = {"exit": 1, "stderr": "You've hit your usage limit. Try again in 1 hour."}
     pair.script("beta", analyse=[limit, limit, finds("Weight is None")])
     assert world.json("run", FAILURE, "--quick", code=3)["next"].endswith(" --wait")
+    assert " --wait" in world.okstra("status").stdout
 
     said = world.okstra("resume", "--wait").stdout
 

@@ -32,8 +32,9 @@ def result_of(files: RunFiles, record: Record) -> RunResult:
 def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunResult:
     """No error means that the user stopped it."""
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
-    step = next_step(short_name(files.task), outcome.FAILED.outcome if ending is outcome.REFUSED else ending.outcome)
     until = error.until if isinstance(error, Paused) else None
+    left_as = outcome.FAILED if ending is outcome.REFUSED else ending
+    step = next_step(short_name(files.task), left_as.outcome, limit_resets=bool(until))
     calls = run.agents.reports() if run else ()
     capped = isinstance(error, Paused) and any(call.cause is Cause.CAP for call in calls)
     return RunResult(
@@ -41,7 +42,7 @@ def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunR
         exit_code=ending.exit_code,
         task_key=files.task.key,
         task_type=files.task_type,
-        next=f"{step.command} --wait" if until else step.command,
+        next=step.command,
         next_reason="Add a higher cap to that, or it pauses again." if capped else step.reason,
         record_path=files.record if files.record.exists() else None,
         html_path=files.report(".html") if files.report(".html").exists() else None,

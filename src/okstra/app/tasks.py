@@ -45,6 +45,7 @@ def next_step_of(listing: Listing, name: str | None = None) -> NextStep:
         next_phase=listing.next_phase,
         resumable=bool(latest and latest.resumable),
         needs_attention=bool(latest and latest.needs_attention),
+        limit_resets=bool(latest and latest.resets_at),
     )
 
 

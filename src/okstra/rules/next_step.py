@@ -27,6 +27,7 @@ def next_step(
     next_phase: str | None = None,
     resumable: bool = True,
     needs_attention: bool = False,
+    limit_resets: bool = False,
 ) -> NextStep:
     """`outcome` is that of the task's latest run, if any. It is not `resumable` if resuming would end alike."""
     if outcome is RunOutcome.RUNNING:
@@ -36,7 +37,7 @@ def next_step(
     if awaiting_approval:
         return NextStep(f"okstra approve {name}", "Read the plan, and approve it if you agree.")
     if outcome in _REPAIRS and resumable:
-        return NextStep(f"okstra resume {name}", _REPAIRS[outcome])
+        return NextStep(f"okstra resume {name}{' --wait' * limit_resets}", _REPAIRS[outcome])
     if next_phase or outcome is None:
         return NextStep(f"okstra next {name}", f"Go on to {(next_phase or 'the first phase').replace('-', ' ')}.")
     if outcome is RunOutcome.INCONCLUSIVE:

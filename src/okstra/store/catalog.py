@@ -30,6 +30,7 @@ class LatestRun(NamedTuple):
     failed_calls: int
     verdict: str | None
     needs_attention: bool
+    resets_at: str | None
 
     @property
     def result(self) -> str:
@@ -147,6 +148,7 @@ def _latest(task: TaskFiles, run: dict[str, Any]) -> LatestRun:
         failed_calls=run["failedCalls"],
         verdict=run["verdict"],
         needs_attention=bool(run.get("needsAttention")),
+        resets_at=run.get("resetsAt"),
     )
 
 
