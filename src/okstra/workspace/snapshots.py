@@ -18,7 +18,8 @@ from okstra.workspace import lfs
 from okstra.workspace.git import readable
 from okstra.workspace.objects import LINK, SUBMODULE, Entry, has_planted_objects, open_objects, snapshot_objects
 from okstra.workspace.repository import Repository, find_repository
-from okstra.workspace.uncommitted import LARGEST_NEW_FILE, Work, commit_work, find_work
+from okstra.workspace.uncommitted import Work, commit_work, find_work
+from okstra.workspace.working_tree import LARGEST_NEW_FILE
 
 # A folder without git seldom has a .gitignore either.
 _NEVER_SOURCE = ("node_modules/", ".venv/", "venv/", "__pycache__/", ".*_cache/", ".tox/", ".DS_Store", ".env")

@@ -13,8 +13,8 @@ from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import Git
 from okstra.workspace.objects import SUBMODULE
 from okstra.workspace.repository import Repository, nested_repository
+from okstra.workspace.working_tree import LARGEST_NEW_FILE
 
-LARGEST_NEW_FILE = 50_000_000  # past this it is a data set or a dump that nobody thought to ignore
 _SAME_EVERY_TIME = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from okstra.store.text import decode
 from okstra.workspace.git import Git, GitFailed, GitMissing
-from okstra.workspace.uncommitted import LARGEST_NEW_FILE
 
+LARGEST_NEW_FILE = 50_000_000  # past this it is a data set or a dump that nobody thought to ignore
 _NOT_SOURCE = {".git", ".okstra", ".tox", ".venv", "__pycache__", "node_modules", "venv"}
 
 
@@ -21,10 +21,9 @@ class WorkingTree:
 
     def text(self, path: str) -> str | None:
         try:
-            file = self._root / path
-            if not file.is_file():
+            if not os.path.isfile(f"{self._root}/{path}"):  # noqa: PTH113 - most names are none, and a Path is slow
                 return None
-            file = file.resolve()
+            file = (self._root / path).resolve()
             if ".git" in file.relative_to(self._root).parts or file.stat().st_size > LARGEST_NEW_FILE:
                 return None
             return decode(file.read_bytes())
@@ -41,11 +40,11 @@ class WorkingTree:
             tracked, new, deleted = [], [], set()
         if not tracked and not new:
             yield from _walked(folder, prefix)
-        is_submodule = {entry.partition("\t")[2]: entry.startswith("160000") for entry in tracked}
-        for path in [*is_submodule, *new]:
-            if not is_submodule.get(path):
-                yield from [prefix + path] * (path not in deleted)
-            elif (folder / path / ".git").exists() and not (folder / path).is_symlink():
+        submodules = {entry.partition("\t")[2] for entry in tracked if entry.startswith("160000")}
+        paths = dict.fromkeys([entry.partition("\t")[2] for entry in tracked] + new)
+        yield from [prefix + path for path in paths if path not in deleted and path not in submodules]
+        for path in sorted(submodules):
+            if (folder / path / ".git").exists() and not (folder / path).is_symlink():
                 yield from self._listed(folder / path, f"{prefix}{path}/")
 
 

@@ -50,7 +50,8 @@ class Tree:
     def _by_name(self) -> dict[str, list[str]]:
         by_name = defaultdict(list)
         for path in self._paths:
-            by_name[_composed(path.rpartition("/")[2])].append(path)
+            name = path.rpartition("/")[2]
+            by_name[name if name.isascii() else _composed(name)].append(path)
         return by_name
 
 
