@@ -25,7 +25,7 @@ def test_a_second_batch_pays_only_for_the_brief_that_was_edited(world, pair):
     world.write({"briefs/README.md": "Briefs go here.", "briefs/.draft.md": "Not yet.", "briefs/logo.png": b"\0"})
     shown = world.okstra(*BATCH, "briefs/east.md").stdout
     assert "[2/2] briefs/" in shown
-    assert shown.count("alpha  alpha:default") == 1
+    assert shown.count("alpha  alpha:default") == shown.count(".md:\n") == 1
     assert "2 briefs: 2 completed. 4 calls made." in shown
     assert ["briefs/east.md", "completed", "1"] in [line.split() for line in shown.splitlines()]
 

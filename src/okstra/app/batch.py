@@ -127,7 +127,7 @@ class Batch:
     async def _carry_out(self, job: Job, brief: Path) -> RunResult:
         if self._capacity.cap_met():
             return replace(refused(Paused(_HELD_BACK)), task_key=job.task.key)
-        session = Session(watcher=partial(self._pass_on, brief), capacity=self._capacity)
+        session = Session(watcher=partial(self._pass_on, brief, job.task.key), capacity=self._capacity)
         with ticket_for(job.task) as asked_to_stop:
             run = asyncio.create_task(job.carry_out(session))
             watching = asyncio.create_task(_cancel_when(asked_to_stop, run))
@@ -136,9 +136,9 @@ class Batch:
             finally:
                 watching.cancel()
 
-    def _pass_on(self, brief: Path, event: Event) -> None:
-        """Runs say much the same, their roster and who is billed above all, so each thing is said once."""
-        if isinstance(event, Notice) and event.text not in self._said:
+    def _pass_on(self, brief: Path, task_key: str, event: Event) -> None:
+        """What runs say, such as who is billed, is said once. Which task each one is goes without saying."""
+        if isinstance(event, Notice) and event.text not in self._said and task_key not in event.text:
             self._said.add(event.text)
             if brief != self._speaker:
                 self._speaker = brief
