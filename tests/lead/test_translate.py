@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.building import approve_plan
 from tests.support.planning import drafts, plan_it
 from tests.support.processes import eventually
-from tests.support.scripted import CRASH, FAILURE, finding, finds, record_of
+from tests.support.scripted import CART, CRASH, FAILURE, finding, finds, record_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -77,6 +78,19 @@ def test_a_failed_translation_leaves_the_english_report_with_a_note(world, pair,
     assert world.json("resume") == again
     assert [call.call for call in pair.calls()[paid:]] == ["translate"]
     world.okstra("run-audit")
+
+
+def test_translating_a_stage_or_a_review_again_repeats_none_of_its_work(world, team):
+    approve_plan(world, team)
+    world.write({"cart.py": f"{CART}# changed\n"})
+    for command in (["next", "t"], ["review", "--quick"]):
+        team.script("alpha", translate=CRASH)
+        first = world.json(*command, "--report-language", "ko")
+        team.script("alpha", translate=KOREAN)
+        paid, again = len(team.calls()), world.json("resume")
+
+        assert [call.call for call in team.calls()[paid:]] == ["translate"]
+        assert record_of(again)["finalVerdict"] == record_of(first)["finalVerdict"]
 
 
 def test_an_approved_plan_is_not_published_again_for_its_translation(world, pair):

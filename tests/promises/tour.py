@@ -95,6 +95,7 @@ def name_of(command):
 
 def seen(world):
     world.write({"notes.md": _NOTES} | {name: json.dumps(content) for name, content in _GIVEN.items()})
+    (world.okstra_home / "scratch/of-a-killed-call").mkdir(parents=True)
     return [(f"{SEEN} in {place}", name) for place, name in (*_of_commands(), *asyncio.run(_of_mcp(world)))]
 
 
