@@ -1,18 +1,16 @@
 """`kill -9`, then `okstra resume`. `make soak` sets OKSTRA_SOAK to the number of crashes; otherwise there are a few."""
 
 import itertools
-import os
 import random
 from types import SimpleNamespace
 
 import pytest
 
-from tests.support.crashing import RUN, Crash
+from tests.support.crashing import RUN, SOAK, Crash
 from tests.support.scripted import ASKS
 
 pytestmark = pytest.mark.slow
 
-SOAK = int(os.environ.get("OKSTRA_SOAK", 0))
 MOST_CHECKPOINTS = 30
 
 

@@ -16,7 +16,8 @@ from tests.support.scripted import CART, DOUBT, FAILURE, REFUTE, Agents, finds, 
 from tests.support.world import World
 
 RUN = ["run", FAILURE, "--workers", "alpha,beta,gamma,report-writer"]
-SECONDS_TO_DIE = 15  # the five that are promised, on a machine that may be overloaded
+SOAK = int(os.environ.get("OKSTRA_SOAK", 0))
+SECONDS_TO_DIE = 5 if SOAK else 15  # a soak holds okstra to its promise; the suite may meet an overloaded machine
 DAEMON = f"{sys.executable} -IS -c 'import os, time; os.fork() or (os.setsid(), time.sleep(300))'"
 
 
