@@ -1,9 +1,11 @@
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
 from okstra.agents.runners import local
+from okstra.model.answers import Ballot
 from okstra.model.calls import Access, Cause
 
 
@@ -78,6 +80,9 @@ def test_a_deadline_is_not_retried_and_an_answer_printed_before_it_does_not_coun
         {"findings": [], "unknowns": ["I could not read the diff."]},
         'I was unable to access the repository, so: {"findings": []}',
         "Sorry, I can't open any of the files.",
+        'I do not have access to the repository. {"findings": []}',
+        {"findings": [], "unknowns": ["The diff could not be read."]},
+        {"findings": [{"title": "Unable to read the repository: every command was denied", "severity": "info"}]},
     ],
 )
 def test_a_worker_that_could_not_read_the_code_has_not_answered(desk, said):
@@ -95,6 +100,21 @@ def test_a_worker_that_could_not_read_the_code_has_not_answered(desk, said):
 )
 def test_a_worker_that_did_read_it_has(desk, said):
     assert desk.ask(desk.call("a", printing(said))).report.status == "completed"
+
+
+@pytest.mark.parametrize(
+    ("vote", "cause"),
+    [
+        ({"explanation": "I couldn't open the files, so the claim is not shown."}, Cause.BLOCKED),
+        ({"explanation": "I have no access to the code."}, Cause.BLOCKED),
+        ({"explanation": "I can't see any code doing that."}, None),
+        ({"explanation": "The API cannot read the files."}, None),
+        ({"explanation": "At first I could not read the code.", "evidence": [{"path": "cart.py", "line": 1}]}, None),
+    ],
+)
+def test_a_voter_that_could_not_read_the_code_has_not_voted(desk, vote, cause):
+    said = printing({"votes": [{"id": "F-001", "verdict": "disagree"} | vote]})
+    assert desk.ask(replace(desk.call("a", said), answer_type=Ballot)).report.cause is cause
 
 
 def test_an_echoed_prompt_is_neither_an_answer_nor_an_admission(desk):

@@ -15,11 +15,25 @@ from okstra.rules.text import one_line
 
 _RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.SERVER, Cause.INTERRUPTED)
 _ORDINARY_CHARACTERS = 200_000
+_UNABLE = (
+    r"(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|n[o'’]t able to|failed to|(?:do|did) ?n[o'’]t have(?: any)?|no)"
+    r" (?:direct |read )?"
+)
+_THE_CODE = (
+    r"(?:(?:any|of|the|this|your) )*"
+    r"(?:code ?base|(?:source )?(?:code|files)|repo(?:sitory)?|diff|work ?(?:space|tree))\b"
+)
 _COULD_NOT_READ = re.compile(
-    r"(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|n[o'’]t able to|failed to|no) (?:read|access|open|see|view|inspect)"
-    r"(?: to)?(?: (?:any|of|the|this|your))* (?:code ?base|(?:source )?(?:code|files)"
-    r"|repo(?:sitory)?|diff|work ?(?:space|tree))"
-    r"\b(?![ -](?:of|for|that|which|under|behind|changes?|history|hosting|path|generated)\b)[^\"\n]{0,200}",
+    rf"{_UNABLE}(?:read|access|open|see|view|inspect) (?:to )?{_THE_CODE}"
+    r"(?![ -](?:of|for|that|which|under|behind|changes?|history|hosting|path|generated)\b)[^\"\n]{0,200}"
+    r"|\b(?:repository|code ?base|diff|work ?(?:space|tree))"
+    r" (?:could ?n[o'’]t be (?:read|accessed|opened)|(?:is|was) (?:not |in)accessible)\b[^\"\n]{0,200}",
+    re.IGNORECASE,
+)
+# Stricter, since a finding or a vote may well say that the program under review cannot read something.
+_ITSELF_COULD_NOT_READ = re.compile(
+    rf"(?:\bI(?: am| was| have| had|['’]m)? ?|(?<=\")(?=unable to \w+ the repo)){_UNABLE}"
+    rf"(?:read|access|open) (?:to )?{_THE_CODE}(?=[\"\n.,:;]| (?:because|so|and)\b| \()[^\"\n]{{0,200}}",
     re.IGNORECASE,
 )
 _TOO_LARGE = Problem(cause=Cause.OVER_LIMIT, detail=f"Its answer passed the limit of {ANSWER_BYTES // 1_000_000} MB.")
@@ -124,8 +138,15 @@ def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem |
         return _blocked(why)
     if findings == [] and (problem := _admission(_own_words(reply, call))):
         return problem
+    if _cites_nothing(answer) and (problem := _admission(_own_words(reply, call), _ITSELF_COULD_NOT_READ)):
+        return problem
     defects = call.check(answer) if call.check else []
     return _invalid(InvalidAnswer(defects).faults) if defects else None
+
+
+def _cites_nothing(answer: Answer) -> bool:
+    claims = getattr(answer, "findings", None) or getattr(answer, "votes", None)
+    return claims is not None and not any(getattr(claim, "evidence", None) for claim in claims)
 
 
 def _own_words(reply: Reply, call: Call[A]) -> str:
@@ -136,9 +157,9 @@ def _blocked(why: str) -> Problem:
     return Problem(cause=Cause.BLOCKED, detail=sentence(f"It could not do the work: {one_line(why, 400)}"))
 
 
-def _admission(text: str) -> Problem | None:
-    """`No findings` from a worker that never saw the code must not pass for a clean result."""
-    found = _COULD_NOT_READ.search(text[:20_000]) or _COULD_NOT_READ.search(text[-20_000:])
+def _admission(text: str, wording: re.Pattern[str] = _COULD_NOT_READ) -> Problem | None:
+    """A worker that never saw the code must neither pass it as clean nor vote a finding down."""
+    found = wording.search(text[:20_000]) or wording.search(text[-20_000:])
     return _blocked(found[0]) if found else None
 
 
