@@ -1,5 +1,6 @@
 import pytest
 
+from okstra.model.answers import Severity
 from okstra.model.review import Anchor, Dismissal, Known
 from okstra.rules.review.identity import track
 
@@ -58,3 +59,34 @@ def test_a_dismissal_does_not_cover_the_same_words_about_other_code():
     (tracked,) = track({"F-1": elsewhere}, [], [dismissal], Code({"cart.py": LINE}), {})
 
     assert tracked.dismissed is None
+
+
+@pytest.mark.parametrize(
+    ("title", "severity", "dismissed"),
+    [
+        ("The cart is shared between users", "low", None),
+        ("Total overflows and crashes checkout", "critical", None),
+        ("Cart total lacks a rounding comment", "high", "Fine"),
+        ("Nothing explains the sum: add a comment", "low", "Fine"),
+    ],
+)
+def test_a_dismissal_does_not_cover_another_problem_on_its_line(title, severity, dismissed):
+    nit = known("Cart total lacks an explaining comment", identity="R-1").but(severity=Severity.LOW)
+    raised = {"F-1": known(title).but(severity=Severity(severity))}
+
+    (tracked,) = track(raised, [], [Dismissal(**dict(nit), why="Fine")], Code({"cart.py": LINE}), {})
+
+    assert tracked.dismissed == dismissed
+
+
+@pytest.mark.parametrize("last_seen", ["cart.py", "basket.py"])
+def test_a_finding_and_its_dismissal_follow_a_file_that_the_branch_renames_between_reviews(last_seen):
+    before = known("Weight may be None", last_seen, identity="R-1")
+    dismissal = Dismissal(**dict(known("Weight may be None", identity="R-1")), why="Fine")
+    raised, head = {"F-1": known("Weight may be None", "basket.py")}, Code({"basket.py": LINE})
+
+    (tracked,) = track(raised, [before], [dismissal], head, {})
+    (on_another_branch,) = track(raised, [], [dismissal], head, {})
+
+    assert (tracked.identity, tracked.state, tracked.dismissed) == ("R-1", "open", "Fine")
+    assert on_another_branch.dismissed is None

@@ -11,6 +11,8 @@ from okstra.rules.text import digest, one_line
 _LONGEST_ANCHOR = 12
 # Two findings can be about one line, so the same code must come with some of the same words.
 _ALIKE_ON_THE_SAME_CODE = 0.25
+# More, where it is graver than before: a dismissed nit must not hide a crash on its line.
+_ALIKE_THOUGH_GRAVER = 0.5
 _ALIKE_IN_THE_SAME_FILE = 0.7
 _FILLER = re.compile(
     "and|are|but|can|does|for|from|has|have|into|its|may|never|not|that|the|their|then|this|when|which|with|without"
@@ -37,8 +39,11 @@ def track(
     renamed: Mapping[str, str],
 ) -> list[Tracked]:
     """This review's findings, given by finding id, then the earlier ones that it did not raise."""
-    earlier = [_moved(known, renamed) for known in earlier]
-    in_force = [each for each in (_moved(d, renamed) for d in dismissals) if not has_changed(each.anchor, head)]
+    places = sorted({known.anchor.path for known in raised.values()} | set(renamed.values()))
+    earlier = [_followed(_moved(known, renamed), places, head) for known in earlier]
+    last_seen = {known.identity: [known.anchor.path] for known in earlier}
+    followed = (_followed(_moved(each, renamed), last_seen.get(each.identity, []), head) for each in dismissals)
+    in_force = [each for each in followed if not has_changed(each.anchor, head)]
     seen_before, dismissed = _pairs(raised, earlier), _pairs(raised, in_force, same_code_only=True)
     taken = {known.identity for known in (*earlier, *dismissals)}
     tracked = []
@@ -85,6 +90,15 @@ def _moved(known: Known, renamed: Mapping[str, str]) -> Known:
     return known.but(anchor=known.anchor.but(path=renamed.get(known.anchor.path, known.anchor.path)))
 
 
+def _followed(known: Known, places: Sequence[str], head: Files) -> Known:
+    """The diff does not show a rename between two reviews, so a vanished file's code is looked for in `places`."""
+    anchor = known.anchor
+    if anchor.deleted or not anchor.code or head.text(anchor.path) is not None:
+        return known
+    found = [moved for path in places if not has_changed(moved := anchor.but(path=path), head)]
+    return known.but(anchor=found[0]) if len(found) == 1 else known
+
+
 def _pairs(raised: Mapping[str, Known], earlier: Sequence[Known], *, same_code_only: bool = False) -> dict[str, Known]:
     """One to one, the likeliest pair first."""
     candidates = [
@@ -108,16 +122,19 @@ def _likeness(now: Known, before: Known, same_code_only: bool) -> float:
         return 0
     shared = [line for line in now.anchor.code if line in before.anchor.code]
     same_code = any(len(line) > 8 for line in shared) or (bool(shared) and now.anchor.code == before.anchor.code)
-    titles = _overlap(now.title, before.title)
+    path = now.anchor.path
+    titles = _overlap(now.title, before.title, path)
     if same_code:
-        alike = max(titles, _overlap(f"{now.title} {now.detail}", f"{before.title} {before.detail}", " ".join(shared)))
-        return 1 + alike if alike >= _ALIKE_ON_THE_SAME_CODE else 0
+        texts = _overlap(f"{now.title} {now.detail}", f"{before.title} {before.detail}", " ".join([path, *shared]))
+        alike = max(titles, texts)
+        needed = _ALIKE_ON_THE_SAME_CODE if before.severity.at_least(now.severity) else _ALIKE_THOUGH_GRAVER
+        return 1 + alike if alike >= needed else 0
     elsewhere = same_code_only and bool(now.anchor.code or before.anchor.code)
     return titles if titles >= _ALIKE_IN_THE_SAME_FILE and not elsewhere else 0
 
 
-def _overlap(one: str, other: str, code: str = "") -> float:
-    """The share of the shorter text's words that the other has too. Naming the same code shows nothing."""
+def _overlap(one: str, other: str, code: str) -> float:
+    """The share of the shorter text's words that the other has too. Naming the same file or code shows nothing."""
     if one == other:
         return 1
     ours, theirs = _stems(one) - _stems(code), _stems(other) - _stems(code)
