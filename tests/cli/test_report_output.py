@@ -10,6 +10,13 @@ from tests.support.scripted import CRASH, FAILURE
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 
+def test_a_run_that_stopped_short_of_its_report_is_named_rather_than_bought_again(world, pair):
+    world.okstra("run", FAILURE, "--task-id", "t", "--max-calls", "1", code=3)
+
+    assert "`okstra status t` shows why" in world.okstra("report", code=2).stderr
+    assert "No review has a report yet" in world.okstra("dismiss", "F-001", "--why", "Fine", code=2).stderr
+
+
 def test_an_earlier_report_never_passes_for_that_of_a_run_that_failed(world, pair):
     world.okstra("run", FAILURE, "--task-id", "t")
     assert world.okstra("report").stderr == ""

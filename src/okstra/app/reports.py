@@ -32,7 +32,8 @@ def latest_report(project: Project, name: str | None) -> LatestReport:
                 return LatestReport(listing.task.run(run.task_type, run.seq).record, _if_outdated(catalog.tasks[0]))
     if catalog.unreadable:
         raise Damaged(catalog.unreadable[0].problem)
-    if name:
+    if catalog.tasks:
+        name = name or short_name(catalog.tasks[0].task)
         raise Refused(f"{name} has no report yet.", f"`okstra status {name}` shows why.")
     raise Refused(f"There is no report in {project.root} yet.", 'Make one with: okstra run "what goes wrong"')
 

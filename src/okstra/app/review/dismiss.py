@@ -29,7 +29,10 @@ def restore(project: Project, name: str) -> Known:
 
 def _finding(project: Project, name: str) -> Tracked:
     """`F-001` means the latest review's; a lasting identity may be from the latest review of any branch."""
-    for age, review in enumerate(_latest_reviews(project)):
+    reviews = list(_latest_reviews(project))
+    if not reviews:
+        raise Refused("No review has a report yet.", "Findings to dismiss come from `okstra review`.")
+    for age, review in enumerate(reviews):
         for tracked in review.history:
             if folded(name) in (folded(tracked.identity), None if age else folded(tracked.finding_id or "")):
                 return tracked
