@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import ExitStack, chdir
 from unittest.mock import patch
 
@@ -88,6 +89,13 @@ def real_agent(inside, monkeypatch):
 def github(world):
     with GitHubStandIn(world) as server:
         yield server
+
+
+def pytest_configure():
+    """Under nohup or in the background these are ignored. Children would inherit that, but not a handler."""
+    for stop in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(stop) == signal.SIG_IGN:
+            signal.signal(stop, lambda *_: None)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -10,6 +10,8 @@ from tests.support.scripted import REFUTE, finding, finds
 
 pytestmark = pytest.mark.slow
 
+DATA = Path(os.environ.get("OKSTRA_DATA", "")).absolute()  # read now: inside a world, the variable is gone
+
 
 @pytest.fixture
 def sarif(world, reviewers):
@@ -38,4 +40,4 @@ def test_sarif_gives_each_standing_finding_a_place_and_a_fingerprint(sarif):
 
 @pytest.mark.outside_data
 def test_sarif_validates_against_the_oasis_schema(sarif):
-    jsonschema.validate(sarif, json.loads((Path(os.environ["OKSTRA_DATA"]) / "sarif-schema-2.1.0.json").read_bytes()))
+    jsonschema.validate(sarif, json.loads((DATA / "sarif-schema-2.1.0.json").read_bytes()))
