@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean
 
 import tomlkit
 
@@ -42,15 +43,19 @@ def show(what, figures):
     print("{:22} {:7.1f} s  {:7.1f} s of CPU  {:5.0f} MiB".format(what, *figures), flush=True)
 
 
+def first_time(count):
+    with tempfile.TemporaryDirectory() as folder:
+        world = with_briefs(Path(folder).resolve(), count)
+        figures = measure(world)
+        show(f"{count:,} briefs", figures)
+        show("  again, all skipped", measure(world))
+    return figures
+
+
 def main(fewer):
-    firsts = []
-    for count in (fewer, 10 * fewer):
-        with tempfile.TemporaryDirectory() as folder:
-            world = with_briefs(Path(folder).resolve(), count)
-            firsts.append(measure(world))
-            show(f"{count:,} briefs", firsts[-1])
-            show("  again, all skipped", measure(world))
-    ratios = [more / less for less, more in zip(*firsts, strict=True)]
+    """A machine's speed drifts over minutes, so the small batch runs both before and after the large one."""
+    before, large, after = map(first_time, (fewer, 10 * fewer, fewer))
+    ratios = [more / mean(less) for more, *less in zip(large, before, after, strict=True)]
     print("Ten times the briefs: {:.1f} times the time, {:.1f} the CPU, {:.2f} the memory".format(*ratios))
 
 

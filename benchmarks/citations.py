@@ -13,7 +13,7 @@ from okstra.agents.answers import InvalidAnswer, NoAnswer, read_answer
 from okstra.model.answers import Analysis
 
 OKSTRA = Path(sys.executable).with_name("okstra")
-CITATIONS, FILES, CITED_FILES, LINES = 10_000, 50_000, 500, 300
+CITATIONS, CITED_FILES, LINES = 10_000, 500, 300
 MEGABYTE = 1_000_000
 
 
@@ -25,8 +25,8 @@ def path(number: int) -> str:
     return f"src/part{number % 200}/module{number}.py"
 
 
-def make_repository(root: Path) -> None:
-    for number in range(FILES):
+def make_repository(root: Path, files: int) -> None:
+    for number in range(files):
         file = root / path(number)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("".join(f"{code(number, line)}\n" for line in range(1, LINES + 1) if number < CITED_FILES))
@@ -73,10 +73,10 @@ def time_reading(text: str) -> float:
     return processor_time() - start
 
 
-def main() -> None:
+def time_checks(files: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        make_repository(Path(folder))
-        print(f"okstra check, {CITATIONS:,} citations, {FILES:,} files (processor time, best of 7)")
+        make_repository(Path(folder), files)
+        print(f"okstra check, {CITATIONS:,} citations, {files:,} files (processor time, best of 7)")
         for name, kinds, options in [
             ("all right", 1, []),
             ("4 in 5 wrong", 5, []),
@@ -84,6 +84,11 @@ def main() -> None:
         ]:
             seconds = min(time_check(Path(folder), review(kinds), *options) for _ in range(7))
             print(f"  {name:<18}{seconds:5.2f} s")
+
+
+def main() -> None:
+    time_checks(5_000)
+    time_checks(50_000)
     print("Reading an answer, 2 MB and 16 MB of")
     for unit in ["{", '{"a":', "{a:1}", '{"findings":[]}\n', '{a:"x"+', "{a:'", '{"findings":"\\",', "plain words "]:
         small, large = (time_reading(unit * (size * MEGABYTE // len(unit))) for size in (2, 16))
