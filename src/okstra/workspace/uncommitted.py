@@ -3,8 +3,10 @@
 import os
 import re
 import shutil
+import stat
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from okstra.store.layout import okstra_home
 from okstra.store.project import SHARED_FILES, SHARED_FOLDERS
@@ -25,8 +27,7 @@ _OWN_INDEX = {"core.splitIndex": "false", "core.untrackedCache": "false", "core.
 _DURABLE = {"core.fsync": "loose-object", "core.fsyncMethod": "batch"}
 
 
-@dataclass(frozen=True)
-class _Change:
+class _Change(NamedTuple):
     path: str
     staged: bool = False
     edited: bool = True
@@ -63,7 +64,8 @@ def find_work(repository: Repository, head: str | None) -> Work:
     git = _without_filters(repository.git.using(GIT_DIR=repository.git_dir, GIT_WORK_TREE=repository.top))
     listed = _status(git)
     run_data = {change.path for change in listed if change.added and _RUN_DATA.search(change.path)}
-    changes = [change for change in listed if not (change.path in run_data or _is_noise(change, git))]
+    home = _okstras_home_within(repository.top)
+    changes = [change for change in listed if not (change.path in run_data or _is_noise(change, git, home))]
     nested = _nested_work(repository, git, changes)
     changes = [change for change in changes if not (change.path in nested or change.path.endswith("/"))]
     left_out = {change.path for change in changes if not _can_take(change, repository.top)}
@@ -87,15 +89,15 @@ def _status(git: Git) -> list[_Change]:
     ]
 
 
-def _is_noise(change: _Change, git: Git) -> bool:
+def _is_noise(change: _Change, git: Git, home: str | None) -> bool:
     if change.new:
-        return ".okstra" in change.path.split("/") or _in_okstras_home(change.path, git.cwd)
+        return ".okstra" in change.path.split("/") or bool(home and change.path.startswith(home))
     return not change.staged and "filter.lfs.clean" in git.config and _only_touched(change.path, git)
 
 
-def _in_okstras_home(path: str, top: Path) -> bool:
-    """Where that lies within the checkout, as CI often has it. A checkout may also lie within the home."""
-    return top in okstra_home().parents and (top / path).is_relative_to(okstra_home())
+def _okstras_home_within(top: Path) -> str | None:
+    """It lies within the checkout, as CI often has it. A checkout may also lie within the home."""
+    return f"{okstra_home().relative_to(top).as_posix()}/" if top in okstra_home().parents else None
 
 
 def _only_touched(path: str, git: Git) -> bool:
@@ -107,14 +109,18 @@ def _only_touched(path: str, git: Git) -> bool:
 
 
 def _can_take(change: _Change, top: Path) -> bool:
-    file = top / change.path
-    if not change.edited or file.is_symlink() or not file.is_file():
+    file = f"{top}/{change.path}"  # no Path: every run of a batch comes here for each of its uncommitted briefs
+    try:
+        facts = os.lstat(file)
+    except OSError:
         return True
-    return os.access(file, os.R_OK) and not (change.new and file.stat().st_size > LARGEST_NEW_FILE)
+    if not (change.edited and stat.S_ISREG(facts.st_mode)):
+        return True
+    return os.access(file, os.R_OK) and not (change.new and facts.st_size > LARGEST_NEW_FILE)
 
 
 def _nested_work(repository: Repository, git: Git, changes: list[_Change]) -> dict[str, Work]:
-    changed = {change.path.rstrip("/") for change in changes}
+    changed = {change.path.rstrip("/") for change in changes if not change.new or change.path.endswith("/")}
     found = {}
     for path in sorted(changed | _submodule_paths(git)):
         inner = nested_repository(repository.top / path)
