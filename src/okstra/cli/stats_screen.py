@@ -39,7 +39,6 @@ def show_overview(overview: Overview) -> None:
         "Tokens": _tokens(usage),
         "Time": f"{duration(time.elapsed_ms)} of waiting for agents",
         "Errors": f"{errors.total:,}: {causes}{', …' if errors.by_cause[3:] else ''}" if errors.total else "none",
-        "Logs": _room(overview.logs),
     }
     for label, text in lines.items():
         say_wrapped(text, first=f"{label:8}")

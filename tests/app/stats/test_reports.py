@@ -40,7 +40,7 @@ def test_every_call_counts_once_whatever_became_of_its_run(world, pair):
     assert "no task “nothing”" in world.okstra("stats", "nothing", code=2).stderr
     logs = list(world.root.glob(".okstra/**/logs/*"))
     size = {"files": len(logs), "bytes": sum(log.stat().st_size for log in logs)}
-    assert world.json("log-report")["grand"] == stats["logs"] == size
+    assert world.json("log-report")["grand"] == size
     assert [path for path, (_, content) in before.items() if content and bytes(world.root) in content] == []
     for report in REPORTS:
         lines = [line for line in world.okstra(report).stdout.splitlines() if ".okstra/" not in line]

@@ -45,10 +45,6 @@ def log_report(survey: Survey) -> LogReport:
     )
 
 
-def log_size(survey: Survey) -> Size:
-    return _size(survey.gather(_folders))
-
-
 def _folders(runs: list[ListedRun]) -> Iterator[_Folder]:
     """The runs of one phase share a folder."""
     for files in {run.files.task_type: run.files for run in runs}.values():

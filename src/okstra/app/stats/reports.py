@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from okstra.app.stats.errors import ErrorReport, error_report
 from okstra.app.stats.history import past_runs
-from okstra.app.stats.logs import Size, log_size
 from okstra.app.stats.survey import Survey
 from okstra.rules.stats import spending
 from okstra.rules.stats.scorecard import Scorecard, scorecard
@@ -21,7 +20,6 @@ class Overview:
     usage: Spent
     time: Timed
     errors: ErrorReport
-    logs: Size
     scorecard: Scorecard
 
 
@@ -35,7 +33,6 @@ def overview(survey: Survey) -> Overview:
         usage=spending.spent(calls),
         time=spending.timed(calls),
         errors=error_report(survey),
-        logs=log_size(survey),
         scorecard=scorecard(runs),
     )
 
