@@ -9,8 +9,9 @@ FUZZ_SECONDS ?= 60
 demo: .venv/installed
 	$(BIN)/okstra demo
 
+# One more than there are cores, since many tests wait on other programs.
 test: .venv/installed agents
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n $$($(BIN)/python -c 'import os; print(os.cpu_count() + 1)') --dist worksteal
 
 check: .venv/installed
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow"

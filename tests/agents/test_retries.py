@@ -8,6 +8,8 @@ from okstra.agents.runners import local
 from okstra.model.answers import Ballot
 from okstra.model.calls import Access, Cause
 
+pytestmark = pytest.mark.slow
+
 
 def printing(value):
     return f"print({(value if isinstance(value, str) else json.dumps(value))!r})"

@@ -12,6 +12,8 @@ from okstra.workspace.process import Limits, StopProcess, recover_process, run_p
 from okstra.workspace.watchdog import family
 from tests.support.processes import BREEDER, eventually, survivors
 
+pytestmark = pytest.mark.slow
+
 PLENTY = Limits(60)
 
 
@@ -108,7 +110,6 @@ def test_a_limit_ends_the_program(tmp_path, code, limits, ending):
     assert (tmp_path / "out").stat().st_size <= limits.output_bytes
 
 
-@pytest.mark.slow
 def test_flowing_output_moves_the_deadline_once(tmp_path):
     code = "import time\nwhile True: print(flush=True); time.sleep(.02)"
     ended = run(tmp_path, code, limits=Limits(3, extend=True))

@@ -11,6 +11,8 @@ from okstra.workspace.integration import integrate, push
 from okstra.workspace.merging import Conflict
 from okstra.workspace.stages import open_task_branch, release_stage, set_stage_aside, stage_worktree
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def task(shop, world):
@@ -267,7 +269,6 @@ assert integrate(task, [1, 2], base_branch="main").unreleased == {}
 """
 
 
-@pytest.mark.slow
 def test_a_kill_after_any_step_that_writes_loses_nothing(task, world):
     """Git is wrapped so as to kill its caller after the first write of each kind, wherever that comes."""
     real, seen = (world.bin / "git").resolve(), world.folder / "seen"

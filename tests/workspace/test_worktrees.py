@@ -7,6 +7,8 @@ import pytest
 from okstra.model.errors import Paused, Refused
 from okstra.workspace.registry import reservations, worktrees_folder
 
+pytestmark = pytest.mark.slow
+
 
 def content(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.relative_to(folder).parts)
@@ -204,7 +206,6 @@ def start_runs(name, turns):
     return subprocess.Popen([sys.executable, "-c", RUN, name, str(turns)], stdout=subprocess.PIPE)
 
 
-@pytest.mark.slow
 def test_eight_runs_at_once_do_not_collide(shop, world):
     world.commit({"a.py": "1"})
     world.write({"a.py": "2"})
@@ -213,7 +214,6 @@ def test_eight_runs_at_once_do_not_collide(shop, world):
     assert len(copies()) <= 2
 
 
-@pytest.mark.slow
 def test_a_kill_at_any_moment_leaves_nothing_that_blocks_the_next_run(shop, world):
     world.commit({f"{n}.py": str(n) for n in range(50)})
     world.write({"a.py": "2"})
