@@ -35,8 +35,15 @@ def test_a_failing_script_blocks_and_the_fix_cycle_goes_on_from_that_commit(worl
     assert "blocked" in world.okstra(*HAND_OFF, code=2).stderr
     team.script("alpha", analyse=finds("It ignores the date"), write=writes(symptom="Expiry", endStateCoverage=COVERED))
 
-    again = go_on(world)
+    repro = ("--repro", f"echo ran; touch {world.home}/outside")
+    bwrap = (world.bin / "bwrap").rename(world.bin / "put-away")
+    world.okstra("config", "set", "sandbox", "true")
+    assert "--no-sandbox" in world.okstra("next", "t", *repro, code=2).stderr
+    bwrap.rename(world.bin / "bwrap")
 
+    again = go_on(world, *repro)
+
+    assert (again["repro"]["output"].split()[0], (world.home / "outside").exists()) == ("ran", False)
     assert again["header"]["snapshot"]["commit"] == failed["finalVerification"]["commit"]
     assert all(words in team.calls("analyse")[-1].prompt for words in ("expiry is ignored", "implemented once"))
     assert [again["errorAnalysis"]["symptom"]] == texts(failed, "blockers")

@@ -14,6 +14,7 @@ from okstra.app.identity import refuse_two_names, task_for
 from okstra.app.related import refuse_cycles
 from okstra.app.tasks import find_task, project_at
 from okstra.lead.phase import Intake, Phase
+from okstra.lead.sandboxing import require_consent
 from okstra.model.base import Model
 from okstra.model.brief import Brief
 from okstra.model.errors import Refused
@@ -27,6 +28,7 @@ from okstra.rules.routing import entry_phase
 from okstra.store.layout import Project, TaskFiles
 from okstra.store.settings import load_settings
 from okstra.store.tasks import read_task
+from okstra.workspace.authorship import holds_executors_work
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +82,7 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     )
     roster = phase.roster(intake)
     refuse_unpriced(roster, intake.settings)
+    _require_consent_to_repro(phase, intake)
     notices = [f"Task {task.key}: {task_type}{why}.", *layered.ignored, *brief.warnings]
     notices += start_over_if_asked(intake, phase.profile)
     given = phase.admit(intake)
@@ -109,6 +112,11 @@ def refuse_unpriced(roster: Roster, settings: Settings) -> None:
                 f"--max-cost cannot be kept: the price of {worker.id}'s model ({worker.model}) is unknown.",
                 "Name a model whose price is known, or cap the run with --max-calls.",
             )
+
+
+def _require_consent_to_repro(phase: Phase, intake: Intake) -> None:
+    if intake.options.repro and holds_executors_work(intake.task.project, phase.snapshot(intake, preview=True)):
+        require_consent(intake.settings)
 
 
 def _take_answers(task: TaskFiles, request: RunRequest, dry_run: bool) -> None:

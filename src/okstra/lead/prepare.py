@@ -12,6 +12,7 @@ from okstra.lead.briefing import Briefing
 from okstra.lead.phase import Phase
 from okstra.lead.progress import Progress
 from okstra.lead.run import Run
+from okstra.lead.sandboxing import sandbox_for
 from okstra.lead.set_up import set_up
 from okstra.model.code import CommandResult, Workplace
 from okstra.model.events import Notice
@@ -25,6 +26,7 @@ from okstra.store.layout import RunFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs
 from okstra.store.settings import with_definitions
+from okstra.workspace.authorship import holds_executors_work
 from okstra.workspace.commands import run_command
 from okstra.workspace.snapshots import SnapshotFiles
 from okstra.workspace.worktrees import Worktree
@@ -80,7 +82,7 @@ async def run_with(
     means: Means, phase: Phase, files: RunFiles, manifest: RunManifest, inputs: Inputs
 ) -> AsyncIterator[Run]:
     worktree = means.worktree
-    repro = await _reproduce(manifest.options.repro, means.agents, worktree, means.settings, means.progress)
+    repro = await _reproduce(means, manifest)
     briefing = replace(phase.briefing(inputs, manifest.options, means.settings), repro=repro)
     with SnapshotFiles(files.task.project, manifest.snapshot.commit) as code:
         yield Run(
@@ -115,16 +117,17 @@ def _checker(briefing: Briefing, worktree: Worktree, code: Files, base: Files | 
     return Checker(code, base=base, documents=documents, roots=worktree.roots)
 
 
-async def _reproduce(
-    command: str | None, agents: Dispatcher, worktree: Worktree, settings: Settings, progress: Progress
-) -> CommandResult | None:
+async def _reproduce(means: Means, manifest: RunManifest) -> CommandResult | None:
     """Journaled, since output that differed on resuming would change every prompt."""
+    command, worktree, settings = manifest.options.repro, means.worktree, means.settings
     if not command:
         return None
 
     async def attempt() -> CommandResult:
-        progress(Notice(text=f"Running in a copy: {command}"))
+        sandbox = sandbox_for(settings) if holds_executors_work(worktree.task.project, manifest.snapshot) else None
+        where = "the sandbox, since an executor wrote this code" if sandbox else "a copy"
+        means.progress(Notice(text=f"Running in {where}: {command}"))
         with worktree.private_copy() as copy:
-            return await run_command(command, copy.path, seconds=settings.command_timeout)
+            return await run_command(command, copy.path, seconds=settings.command_timeout, sandbox=sandbox)
 
-    return await agents.once(["repro", worktree.commit, command], CommandResult, attempt)
+    return await means.agents.once(["repro", worktree.commit, command], CommandResult, attempt)

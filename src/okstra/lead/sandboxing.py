@@ -1,4 +1,4 @@
-"""Commands that a model wrote run in the sandbox. Where there is none, only the user can let them run at all."""
+"""What a model wrote, command or code, runs in the sandbox. Where there is none, only the user can let it run."""
 
 from collections.abc import Mapping
 
@@ -19,7 +19,7 @@ def require_consent(settings: Settings, executor: Worker | None = None) -> None:
     if not settings.sandbox:
         return
     if problem := sandbox_problem():
-        raise Refused(f"{problem} The plan's commands would run with all your rights.", _CONSENT)
+        raise Refused(f"{problem} What a model wrote would run with all your rights.", _CONSENT)
     if executor and not executor.confined:
         raise Refused(f"Okstra cannot keep the executor, {executor.provider}, inside its worktree.", _CONSENT)
 
@@ -29,13 +29,14 @@ def goes_unconfined(settings: Settings) -> bool:
     return not settings.sandbox and sandbox_problem() is not None
 
 
+def sandbox_for(settings: Settings, *, network: bool = False) -> Sandbox | None:
+    return None if goes_unconfined(settings) else Sandbox(network=network or settings.allow_network)
+
+
 async def run_planned(
     run: Run, command: str, worktree: Worktree, where: str, *, replica: Mapping[str, str] = {}
 ) -> CommandResult:
     """One of a plan's commands. With a `replica`, it gets those variables and the network."""
-    settings = run.settings
-    sandbox = None if goes_unconfined(settings) else Sandbox(network=bool(replica) or settings.allow_network)
+    seconds, sandbox = run.settings.command_timeout, sandbox_for(run.settings, network=bool(replica))
     run.progress(Notice(text=f"Running {where}: {command}"))
-    return await run_command(
-        command, worktree.path, seconds=settings.command_timeout, sandbox=sandbox, variables=replica
-    )
+    return await run_command(command, worktree.path, seconds=seconds, sandbox=sandbox, variables=replica)

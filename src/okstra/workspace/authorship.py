@@ -1,5 +1,7 @@
 """Telling the user's code from an executor's. A commit is the user's once it is on a branch of their own."""
 
+from okstra.model.code import Snapshot
+from okstra.store.layout import Project
 from okstra.workspace.branches import KEPT, TASK, refs_under
 from okstra.workspace.git import Git
 
@@ -10,6 +12,11 @@ def last_of_the_users(git: Git, commit: str) -> str:
     if _beyond(git, {commit}, users).isdisjoint(_beyond(git, okstras, users)):
         return commit
     return git("merge-base", commit, *sorted(users))
+
+
+def holds_executors_work(project: Project, snapshot: Snapshot) -> bool:
+    commit = snapshot.base_commit
+    return commit is not None and last_of_the_users(Git(project.root), commit) != commit
 
 
 def _tips(git: Git) -> tuple[set[str], set[str]]:
