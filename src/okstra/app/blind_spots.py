@@ -37,7 +37,7 @@ def _missing_elsewhere(
 ) -> Iterator[Caveat]:
     if not (away := [worker for worker in readers if worker.runner is RunnerKind.TEMPORAL]):
         return
-    missing = left_behind(project.root, snapshot.base_commit) if snapshot.base_commit else []
+    missing = left_behind(project, snapshot.base_commit) if snapshot.base_commit else []
     missing += ["what `worktree-sync` copies"] if settings.worktree_sync else []
     missing += ["what `setup-command` makes"] if settings.setup_command else []
     if missing:

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 from okstra.app.machines import recall
@@ -15,7 +14,7 @@ from okstra.model.words import RunOutcome
 from okstra.rules.next_step import next_step
 from okstra.store.catalog import short_name
 from okstra.store.layout import RunFiles, TaskFiles
-from okstra.store.locks import holder
+from okstra.store.locks import holder, wait_until
 from okstra.store.tickets import ask_to_stop
 
 _SECONDS_TO_END_IN_ORDER = 4
@@ -68,15 +67,9 @@ def _stop_drivers(task: TaskFiles) -> None:
         for pid in _drivers(task) - batches:
             with suppress(ProcessLookupError):
                 os.kill(pid, sign)
-        _wait_for_drivers(task, _SECONDS_FOR_A_BATCH if batches else _SECONDS_TO_END_IN_ORDER)
+        wait_until(lambda: not _drivers(task), _SECONDS_FOR_A_BATCH if batches else _SECONDS_TO_END_IN_ORDER)
     if stuck := _drivers(task) & batches:
         raise Failed("The batch that drives it does not respond.", f"To stop the whole batch: kill {min(stuck)}")
-
-
-def _wait_for_drivers(task: TaskFiles, seconds: float) -> None:
-    give_up = time.monotonic() + seconds
-    while _drivers(task) and time.monotonic() < give_up:
-        time.sleep(0.02)
 
 
 def _drivers(task: TaskFiles) -> set[int]:

@@ -1,7 +1,6 @@
 """One sitting of a run: from its frozen manifest to a result, whatever happens on the way."""
 
 import asyncio
-import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
@@ -29,7 +28,7 @@ from okstra.phases import load_phase
 from okstra.store.catalog import short_name
 from okstra.store.files import write_model
 from okstra.store.layout import RunFiles, TaskFiles
-from okstra.store.locks import holder, locked
+from okstra.store.locks import holder, locked, wait_until
 from okstra.store.runs import read_manifest
 from okstra.store.tasks import read_task, update_task
 
@@ -59,9 +58,7 @@ def driving(task: TaskFiles, stage: int | None = None) -> AbstractContextManager
 
 def _let_it_tidy_up(task: TaskFiles, locks: Sequence[Path]) -> None:
     """`status` shows a run as ended a moment before its command lets go, and a script acts on that at once."""
-    give_up = time.monotonic() + _SECONDS_TO_TIDY_UP
-    while any(map(holder, locks)) and _all_over(task) and time.monotonic() < give_up:
-        time.sleep(0.02)
+    wait_until(lambda: not (any(map(holder, locks)) and _all_over(task)), _SECONDS_TO_TIDY_UP)
 
 
 def _all_over(task: TaskFiles) -> bool:

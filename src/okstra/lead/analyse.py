@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from okstra.lead.run import Run
+from okstra.lead.run import Run, in_parts
 from okstra.model.answers import Analysis, RaisedFinding
 from okstra.model.calls import Call
 from okstra.model.errors import Failed
@@ -22,13 +22,19 @@ class Analyses:
     """Only of those that answered in full, where the work was split across calls."""
 
 
-async def analyse(run: Run) -> Analyses:
-    run.progress.checkpoint("phase-2-prompts")
-    prompt = run.briefing.prompt("analyse")
-    return await dispatch(run, [run.call(worker, "analyse", prompt, Analysis) for worker in run.roster.analysers])
+async def analyse(run: Run, prompts: Sequence[str] = ()) -> Analyses:
+    """`prompts` stand in for the phase's own, where the work is too large for one call."""
+    parts = in_parts("analyse", prompts or [run.briefing.prompt("analyse")])
+    calls = [
+        run.call(worker, "analyse", prompt, Analysis, step=step)
+        for step, prompt in parts
+        for worker in run.roster.analysers
+    ]
+    return await dispatch(run, calls)
 
 
 async def dispatch(run: Run, calls: Sequence[Call[Analysis]]) -> Analyses:
+    run.progress.checkpoint("phase-2-prompts")
     run.progress.checkpoint("phase-3-team-create", workers=len(calls))
     for call in calls:
         run.progress.checkpoint("phase-4-dispatch", worker=call.worker.id, model=call.worker.model)

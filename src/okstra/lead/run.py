@@ -1,7 +1,8 @@
 """A run under way: all that a step needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from okstra.agents.dispatcher import Dispatcher
 from okstra.lead.briefing import Briefing
@@ -20,6 +21,8 @@ from okstra.rules.questions import waits
 from okstra.store.layout import RunFiles
 from okstra.store.questions import QuestionLedger
 from okstra.workspace.worktrees import Worktree
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,3 +105,8 @@ class Run:
             items=items,
             check=check,
         )
+
+
+def in_parts(step: str, parts: Iterable[T]) -> Iterator[tuple[str, T]]:
+    """Work that was split across calls, each part with a name of its own for the step."""
+    return ((step if number == 1 else f"{step}-part{number}", part) for number, part in enumerate(parts, 1))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from okstra.lead.briefing import Briefing
 from okstra.lead.finalize import record_of
 from okstra.lead.phase import Phase
-from okstra.lead.run import Run
+from okstra.lead.run import Run, in_parts
 from okstra.model.calls import Call, Outcome, Role
 from okstra.model.errors import Paused
 from okstra.model.phase import Conclusion
@@ -30,7 +30,7 @@ async def translate(run: Run, phase: Phase, conclusion: Conclusion) -> Language:
         return ENGLISH
     parts = split_by_size(_phrases(run, phase, conclusion), _size, _CHARACTERS_A_CALL)
     try:
-        outcomes = await run.agents.ask_all(_call(run, tag, part, number) for number, part in enumerate(parts, 1))
+        outcomes = await run.agents.ask_all(_call(run, tag, step, part) for step, part in in_parts("translate", parts))
     except Paused as pause:
         if _translator(run).runner is RunnerKind.NATIVE_SESSION:
             raise
@@ -58,14 +58,14 @@ def _size(phrase: Phrase) -> int:
     return len(phrase.model_dump_json())
 
 
-def _call(run: Run, tag: str, phrases: Sequence[Phrase], number: int) -> Call[Translated]:
+def _call(run: Run, tag: str, step: str, phrases: Sequence[Phrase]) -> Call[Translated]:
     return run.call(
         _translator(run),
         "translate",
         run.briefing.prompt("translate", language=tag, phrases=phrases),
         Translated,
         role=Role.TRANSLATOR,
-        step="translate" if number == 1 else f"translate-{number}",
+        step=step,
         items=phrases,
         check=lambda answer: _defects(phrases, answer),
     )

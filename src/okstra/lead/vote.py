@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from okstra.lead.claims import claim
 from okstra.lead.group import Item
-from okstra.lead.run import Run
+from okstra.lead.run import Run, in_parts
 from okstra.model.answers import Ballot, CastVote
 from okstra.model.calls import Call, CallStatus, Outcome
 from okstra.model.convergence import Batch, DispatchResult, ReturnedVote, RoundPlan, RoundResults, VoteVerdict
@@ -60,14 +60,12 @@ def _calls(run: Run, docket: Docket, batch: Batch, step: str, adversarial: bool)
         for name in batch.finding_ids
     }
     parts = split_by_size(batch.finding_ids, lambda name: len(claims[name]), _CHARACTERS_A_CALL)
-    for number, part in enumerate(parts, 1):
+    for part_step, part in in_parts(step, parts):
         paths = {place.path for name in part for source in docket.sources[name] for place in source.evidence}
         shown, contested = [claims[name] for name in part], any(docket.votes[name] for name in part)
         prompt = run.briefing.prompt("vote", claims=shown, adversarial=adversarial, paths=paths, contested=contested)
         items = [Item.of(name, docket.sources[name][0]) for name in part]
-        yield run.call(
-            worker, "vote", prompt, Ballot, step=step if number == 1 else f"{step}-part{number}", items=items
-        )
+        yield run.call(worker, "vote", prompt, Ballot, step=part_step, items=items)
 
 
 def usable_votes(returned: Iterable[V], ids: Iterable[str]) -> dict[str, V]:

@@ -3,7 +3,7 @@
 import fcntl
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -21,7 +21,7 @@ def locked(path: Path, busy: OkstraError | None = None) -> Iterator[None]:
     with path.open("a") as file:
         if busy is None:
             fcntl.flock(file, fcntl.LOCK_EX)
-        elif not _take_soon(file):
+        elif not wait_until(lambda: _take(file, fcntl.LOCK_EX), _PATIENCE_SECONDS):
             raise busy
         file.truncate(0)
         os.write(file.fileno(), str(os.getpid()).encode())
@@ -37,9 +37,10 @@ def holder(path: Path) -> int | None:
         return None
 
 
-def _take_soon(file: IO[str]) -> bool:
-    give_up = time.monotonic() + _PATIENCE_SECONDS
-    while not _take(file, fcntl.LOCK_EX):
+def wait_until(holds: Callable[[], bool], seconds: float) -> bool:
+    """A lock cannot be waited for with a deadline, so this polls. False if the time ran out."""
+    give_up = time.monotonic() + seconds
+    while not holds():
         if time.monotonic() > give_up:
             return False
         time.sleep(0.01)

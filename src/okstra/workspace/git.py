@@ -9,6 +9,8 @@ from pathlib import Path
 from okstra.model.errors import Failed, Refused
 from okstra.rules.text import one_line
 
+LINK, SUBMODULE = "120000", "160000"  # their modes in a tree or the index
+
 # These say who the user is and how they reach a remote. The rest, such as GIT_DIR, would redirect a command.
 _INHERITED = (
     *("GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_"),
@@ -140,6 +142,11 @@ def tracked_under(root: Path, path: str) -> list[str]:
     listings = (Git(root).maybe("ls-files", "-z", *sparse, "--", f":(literal){path}") for sparse in (["--sparse"], []))
     names = next((listed for listed in listings if listed is not None), "").split("\0")[:-1]
     return [name for name in names if not name.endswith("/")]
+
+
+def submodules_in(index: Iterable[str]) -> set[str]:
+    """From the rows of `ls-files --stage`."""
+    return {row.partition("\t")[2] for row in index if row.startswith(SUBMODULE)}
 
 
 def readable(path: str) -> str:

@@ -11,10 +11,9 @@ from typing import NamedTuple
 from okstra.model.errors import Refused
 from okstra.store.layout import Project
 from okstra.workspace.folders import remove, scratch_folder
-from okstra.workspace.git import Git, GitFailed, tracked_under
+from okstra.workspace.git import SUBMODULE, Git, GitFailed, tracked_under
 from okstra.workspace.repository import Repository, find_repository, nested_repository
 
-LINK, SUBMODULE = "120000", "160000"
 _NO_SETTINGS = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
 
 
@@ -92,10 +91,10 @@ class Objects:
         return [Entry(facts[:6], facts.rpartition(" ")[2], path) for facts, path in rows]
 
     def tree(self, commit: str) -> Tree:
-        links = self._submodules_of(commit)
+        links = self.submodules_of(commit)
         return self._with_submodules(commit, links) if links else Tree(commit)
 
-    def _submodules_of(self, commit: str) -> list[Entry]:
+    def submodules_of(self, commit: str) -> list[Entry]:
         return [entry for entry in self.entries(commit, "-d") if entry.mode == SUBMODULE]
 
     def _with_submodules(self, commit: str, links: list[Entry]) -> Tree:
@@ -123,7 +122,7 @@ class Objects:
             present = self.git.maybe("cat-file", "-e", f"{link.oid}^{{tree}}") is not None
             yield Entry(link.mode, link.oid, path), present
             if present:
-                yield from self._find_submodules(link.oid, self._submodules_of(link.oid), f"{path}/", stores)
+                yield from self._find_submodules(link.oid, self.submodules_of(link.oid), f"{path}/", stores)
 
     def _submodule_names(self, commit: str) -> dict[str, str]:
         listed = self.git.maybe("config", "-z", f"--blob={commit}:.gitmodules", "--get-regexp", r"\.path$") or ""

@@ -12,7 +12,7 @@ from okstra.store.layout import Project, okstra_home
 from okstra.store.locks import locked
 from okstra.workspace.folders import inside
 from okstra.workspace.git import Git, GitFailed
-from okstra.workspace.objects import SUBMODULE
+from okstra.workspace.objects import open_objects
 from okstra.workspace.repository import find_repository
 from okstra.workspace.worktrees import Worktree, read_only_worktree
 
@@ -44,12 +44,15 @@ def _pushed(root: Path, commit: str, remote: str) -> str:
     return repository.prefix
 
 
-def left_behind(root: Path, commit: str) -> list[str]:
+def left_behind(project: Project, commit: str) -> list[str]:
     """What the commit only points to, so that pushing it does not bring it along."""
-    git = Git(root)
-    folders = git.fields("ls-tree", "-r", "-d", "-z", commit)
-    lfs_rules = git.maybe("grep", "-l", "filter=lfs", commit, "--", ":(top,glob)**/.gitattributes")
-    pointers = {"submodules": any(row.startswith(SUBMODULE) for row in folders), "the content of LFS files": lfs_rules}
+    with open_objects(project) as objects:
+        pointers = {
+            "submodules": objects.submodules_of(commit),
+            "the content of LFS files": objects.git.maybe(
+                "grep", "-l", "filter=lfs", commit, "--", ":(glob)**/.gitattributes"
+            ),
+        }
     return [what for what, present in pointers.items() if present]
 
 

@@ -15,8 +15,8 @@ from okstra.store.files import write_file
 from okstra.store.layout import Project
 from okstra.store.text import decode
 from okstra.workspace import lfs
-from okstra.workspace.git import readable
-from okstra.workspace.objects import LINK, SUBMODULE, Entry, has_planted_objects, open_objects, snapshot_objects
+from okstra.workspace.git import LINK, SUBMODULE, readable
+from okstra.workspace.objects import Entry, has_planted_objects, open_objects, snapshot_objects
 from okstra.workspace.repository import Repository, find_repository
 from okstra.workspace.uncommitted import Work, commit_work, find_work
 from okstra.workspace.working_tree import LARGEST_NEW_FILE

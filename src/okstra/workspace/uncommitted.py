@@ -12,8 +12,7 @@ from okstra.store.layout import okstra_home
 from okstra.store.project import SHARED_FILES, SHARED_FOLDERS
 from okstra.workspace import lfs
 from okstra.workspace.folders import scratch_folder
-from okstra.workspace.git import Git
-from okstra.workspace.objects import SUBMODULE
+from okstra.workspace.git import SUBMODULE, Git, submodules_in
 from okstra.workspace.repository import Repository, nested_repository
 from okstra.workspace.working_tree import LARGEST_NEW_FILE
 
@@ -132,9 +131,7 @@ def _nested_work(repository: Repository, git: Git, changes: list[_Change]) -> di
 
 
 def _submodule_paths(git: Git) -> set[str]:
-    if not (git.cwd / ".gitmodules").exists():
-        return set()
-    return {row.partition("\t")[2] for row in git.fields("ls-files", "-z", "--stage") if row.startswith(SUBMODULE)}
+    return submodules_in(git.fields("ls-files", "-z", "--stage")) if (git.cwd / ".gitmodules").exists() else set()
 
 
 def commit_work(work: Work, store: Path, parent: str | None) -> str:

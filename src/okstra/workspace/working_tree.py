@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from okstra.store.text import decode
-from okstra.workspace.git import Git, GitFailed, GitMissing
+from okstra.workspace.git import Git, GitFailed, GitMissing, submodules_in
 
 LARGEST_NEW_FILE = 50_000_000  # past this it is a data set or a dump that nobody thought to ignore
 _NOT_SOURCE = {".git", ".okstra", ".tox", ".venv", "__pycache__", "node_modules", "venv"}
@@ -40,7 +40,7 @@ class WorkingTree:
             tracked, new, deleted = [], [], set()
         if not tracked and not new:
             yield from _walked(folder, prefix)
-        submodules = {entry.partition("\t")[2] for entry in tracked if entry.startswith("160000")}
+        submodules = submodules_in(tracked)
         paths = dict.fromkeys([entry.partition("\t")[2] for entry in tracked] + new)
         yield from [prefix + path for path in paths if path not in deleted and path not in submodules]
         for path in sorted(submodules):

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from okstra.lead.analyse import Analyses, checked_sources, dispatch
+from okstra.lead.analyse import Analyses, analyse, checked_sources
 from okstra.lead.briefing import Briefing
 from okstra.lead.claims import settled_claim
 from okstra.lead.converge import converge
 from okstra.lead.prepare import comparing
 from okstra.lead.run import Run
 from okstra.lead.write import ask_writer
-from okstra.model.answers import Analysis
 from okstra.model.base import Model
 from okstra.model.findings import CrossVerification, Finding
 from okstra.model.phase import Conclusion
@@ -42,13 +41,7 @@ def analysis_prompts(briefing: Briefing) -> list[str]:
 
 
 async def _analyse(run: Run, given: ReviewInputs) -> Analyses:
-    run.progress.checkpoint("phase-2-prompts")
-    calls = [
-        run.call(worker, "analyse", prompt, Analysis, step="analyse" if number == 1 else f"analyse-part{number}")
-        for number, prompt in enumerate(analysis_prompts(run.briefing), 1)
-        for worker in run.roster.analysers
-    ]
-    analyses = await dispatch(run, calls)
+    analyses = await analyse(run, analysis_prompts(run.briefing))
     return replace(analyses, sources=[*analyses.sources, *checked_sources(run, _OUTSIDE, given.outside_findings)])
 
 

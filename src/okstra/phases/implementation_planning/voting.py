@@ -1,9 +1,9 @@
 """The calls that judge a plan's items: the analysers' rounds, the critic's casting vote and the lead's rulings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from okstra.lead.run import Run
+from okstra.lead.run import Run, in_parts
 from okstra.lead.vote import usable_votes
 from okstra.model.calls import Call, Outcome, Role
 from okstra.model.events import Activity
@@ -79,7 +79,9 @@ async def let_the_lead_settle(run: Run, plan: Version) -> Version:
     if not disputed or aborted(plan.verification):
         return plan
     setting = Setting(run, plan)
-    calls = [_for_the_lead(run, setting, step, batch) for step, batch in _batches(setting, disputed, "plan-settle")]
+    calls = [
+        _for_the_lead(run, setting, step, batch) for step, batch in in_parts("plan-settle", _batches(setting, disputed))
+    ]
     answers = [outcome.answer for outcome in await run.agents.ask_all(calls) if outcome.answer]
     asked = {item.id for item in disputed}
     rulings = {ruling.id: ruling for answer in answers for ruling in answer.rulings if ruling.id in asked}
@@ -120,7 +122,7 @@ async def _poll(
         argued(run, item) for each in plan.verification.rewrites[-1:] for item in each.before if objections(item)
     ]
     context = {"earlier": earlier, "kinds": list(Breakage), "correction": correction, "tie": tie}
-    for name, batch in _batches(setting, items, step):
+    for name, batch in in_parts(step, _batches(setting, items)):
         prompt, listed = setting.prompt("verify", batch, with_votes=tie, **context), _listed(batch)
         role = Role.CRITIC if tie else None
         calls += [
@@ -129,7 +131,7 @@ async def _poll(
     return await run.agents.ask_all(calls)
 
 
-def _batches(setting: Setting, items: Sequence[CheckedItem], step: str) -> Iterator[tuple[str, list[CheckedItem]]]:
+def _batches(setting: Setting, items: Sequence[CheckedItem]) -> Sequence[Sequence[CheckedItem]]:
     """Where one call cannot take them all, the items of a stage stay together as far as they can."""
 
     def size(item: CheckedItem) -> int:
@@ -137,8 +139,7 @@ def _batches(setting: Setting, items: Sequence[CheckedItem], step: str) -> Itera
 
     fits = sum(map(size, items)) <= _CHARACTERS_A_CALL
     ordered = items if fits else sorted(items, key=lambda item: item.stages[:1])
-    for number, batch in enumerate(split_by_size(ordered, size, _CHARACTERS_A_CALL), 1):
-        yield step if number == 1 else f"{step}-part{number}", list(batch)
+    return split_by_size(ordered, size, _CHARACTERS_A_CALL)
 
 
 def _listed(batch: Iterable[CheckedItem]) -> list[PlanItem]:

@@ -41,7 +41,6 @@ class ImprovementDiscovery(CrossCheck[Draft]):
 
     async def analyse(self, run: Run) -> Analyses:
         """Attention fades towards the end of a list, so each analyser starts at another place in it."""
-        run.progress.checkpoint("phase-2-prompts")
         prompt = run.briefing.prompt("analyse")
         lines = map(_start_with, cycle(_focus(run.briefing).lenses))
         calls = [
