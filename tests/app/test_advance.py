@@ -54,6 +54,21 @@ def test_next_says_which_flags_an_unfinished_run_keeps_and_never_runs_past_its_g
     assert pair.calls() == paid
 
 
+def test_a_task_keeps_the_workers_that_it_was_given_until_others_are_named(world, pair):
+    def roster(*args):
+        workers = world.json(*args, "--task-type", "error-analysis", "--dry-run")["roster"]
+        return {worker["id"]: worker["provider"] for worker in workers if worker["id"] != "lead"}
+
+    world.okstra("run", FAILURE, "--task-id", "t", "--workers", "beta,beta", "--quick")
+    going_on = ("run", "--task-key", "t")
+
+    assert roster(*going_on) == {"beta": "beta", "beta-2": "beta", "report-writer": "beta"}
+    assert list(roster(*going_on, "--workers", "alpha")) == ["alpha"]
+    assert list(roster("run", FAILURE, "--task-id", "t")) == ["alpha", "beta", "report-writer"]
+    world.configure('workers = "beta,alpha"')
+    assert list(roster(*going_on)) == ["beta", "alpha"]
+
+
 def test_a_chain_stops_at_the_approval_and_still_points_to_the_plan(world, pair):
     pair.script("alpha", write=[CRASH, CRASH, drafts()])
     plan_it(world, code=1)

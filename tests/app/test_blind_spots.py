@@ -6,7 +6,7 @@ from okstra.model.settings import Settings
 from okstra.store.layout import Project
 from okstra.workspace.snapshots import preview_snapshot
 from tests.support.in_process import as_the_command
-from tests.support.scripted import FAILURE
+from tests.support.scripted import FAILURE, record_of
 
 
 def told(world, workers, runner="local", **settings):
@@ -48,7 +48,15 @@ def test_instructions_that_one_agent_loads_by_itself_are_named(inside, add):
     assert words.startswith("opencode ") and words.endswith(": src/AGENTS.md.")
 
 
-def test_a_run_says_so_before_any_call(inside, pair):
+@pytest.mark.slow
+def test_a_run_says_so_before_any_call_and_of_the_workers_that_it_ends_with(inside, quickly, pair):
     inside.configure('[mcp-servers.notes]\ncommand = ["true"]')
     inside.configure('allowed-mcp-servers = ["notes"]')
     assert "(notes) to alpha, beta" in " ".join(as_the_command("run", FAILURE, "--dry-run").stdout.split())
+    pair.add("gamma")
+    inside.okstra("run", FAILURE, "--quick", "--workers", "alpha,beta", "--max-calls", 1, code=3)
+
+    record = record_of(inside.json("resume", "--replace", "beta=gamma", "--max-calls", 9))
+
+    [said] = [each["text"] for each in record["caveats"] if each["kind"] == "no-mcp-servers"]
+    assert said.endswith("to alpha, gamma.")

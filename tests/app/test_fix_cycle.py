@@ -54,6 +54,8 @@ def test_starting_over_keeps_the_failed_work_and_builds_nothing_on_it(world, tea
     world.git("checkout", "-q", "feature/t")
     assert "is checked out" in world.okstra(*afresh, code=2).stderr
     world.git("checkout", "-q", "main")
+    assert "not in the code" in world.okstra(*afresh, "--path", "nowhere", code=2).stderr
+    assert world.git("rev-parse", "feature/t") == failed["finalVerification"]["commit"]
 
     said = world.okstra(*afresh).stdout
     assert "expiry is ignored" not in team.calls("analyse")[-1].prompt

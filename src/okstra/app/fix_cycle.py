@@ -1,7 +1,6 @@
 """Going back to an entry phase after a verification has failed: from the work that failed, or afresh."""
 
 from okstra.app.drive import driving
-from okstra.lead.phase import Intake
 from okstra.model.errors import Refused
 from okstra.model.manifest import RunOptions
 from okstra.model.phase import Profile
@@ -23,11 +22,12 @@ def in_fix_cycle(task: TaskFiles, profile: Profile, options: RunOptions) -> RunO
     return options.but(fix_cycle=True, base_ref=options.base_ref or commit, uncommitted=False)
 
 
-def start_over_if_asked(intake: Intake, profile: Profile) -> list[str]:
-    """After `--fix-cycle no`, nothing is built on the work that failed. Returns what the user should know."""
-    task = intake.task
-    if intake.options.fix_cycle is not False or intake.dry_run or not (_is_entry(profile) and _failed_commit(task)):
-        return []
+def starts_over(task: TaskFiles, profile: Profile, options: RunOptions) -> bool:
+    return options.fix_cycle is False and _is_entry(profile) and _failed_commit(task) is not None
+
+
+def start_over(task: TaskFiles, profile: Profile) -> list[str]:
+    """Set the work that failed aside, with its plan. Returns what the user should know."""
     from okstra.phases.implementation_planning.approval import withdraw
     from okstra.workspace.stages import set_task_branch_aside
 

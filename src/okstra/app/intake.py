@@ -1,15 +1,16 @@
 """From a request to a run that may start. Every refusal happens here, before anything is created."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from okstra.agents.environment import inside_worker
 from okstra.agents.prices import has_price
-from okstra.agents.roster import choose_roster
+from okstra.agents.roster import WRITER, choose_roster
 from okstra.app.answer import take_files
 from okstra.app.brief_source import BriefSource, brief_file
-from okstra.app.fix_cycle import in_fix_cycle, start_over_if_asked
+from okstra.app.fix_cycle import in_fix_cycle, starts_over
 from okstra.app.identity import refuse_two_names, task_for
 from okstra.app.related import refuse_cycles
 from okstra.app.tasks import find_task, project_at
@@ -17,7 +18,7 @@ from okstra.lead.phase import Intake, Phase
 from okstra.lead.sandboxing import require_consent
 from okstra.model.base import Model
 from okstra.model.brief import Brief
-from okstra.model.errors import Refused
+from okstra.model.errors import Damaged, Refused
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import User
 from okstra.model.roster import Roster
@@ -26,6 +27,7 @@ from okstra.phases import load_phase, phase_names
 from okstra.rules.brief import parse_brief
 from okstra.rules.routing import entry_phase
 from okstra.store.layout import Project, TaskFiles
+from okstra.store.runs import read_manifest
 from okstra.store.settings import load_settings
 from okstra.store.tasks import read_task
 from okstra.workspace.authorship import holds_executors_work
@@ -64,8 +66,8 @@ class Admitted:
 def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> Admitted:
     refuse_inside_worker()
     project = project_at(request.root)
-    layered = load_settings(project.root, request.flags)
     task, source, brief = _task_and_brief(project, request)
+    settings, remarks = _settings(task, request)
     refuse_cycles(task, brief.related)
     task_type, why = _task_type(request, task, brief)
     phase = load_phase(task_type)
@@ -74,17 +76,17 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     intake = Intake(
         task=task,
         brief=brief,
-        settings=layered.settings,
+        settings=settings,
         options=in_fix_cycle(task, phase.profile, _options(project, request.options, source)),
         user=user,
         yes=request.yes,
         dry_run=dry_run,
+        starts_over=starts_over(task, phase.profile, request.options),
     )
     roster = phase.roster(intake)
     refuse_unpriced(roster, intake.settings)
     _require_consent_to_repro(phase, intake)
-    notices = [f"Task {task.key}: {task_type}{why}.", *layered.ignored, *brief.warnings]
-    notices += start_over_if_asked(intake, phase.profile)
+    notices = [f"Task {task.key}: {task_type}{why}.", *remarks, *brief.warnings]
     given = phase.admit(intake)
     intake = replace(intake, options=phase.options(intake, given))
     notices += _left_behind(task, task_type, intake.options.stage)
@@ -95,8 +97,8 @@ def suggestion(request: RunRequest) -> tuple[str, str]:
     """The phase that the request would run, and its roster as `--workers` spells it."""
     project = project_at(request.root)
     task, _, brief = _task_and_brief(project, request)
-    settings = load_settings(project.root, request.flags).settings
-    workers = settings.workers or [*(worker.provider for worker in choose_roster(settings).analysers), "report-writer"]
+    settings, _ = _settings(task, request)
+    workers = settings.workers or [*(worker.provider for worker in choose_roster(settings).analysers), WRITER]
     return _task_type(request, task, brief)[0], ",".join(workers)
 
 
@@ -117,6 +119,23 @@ def refuse_unpriced(roster: Roster, settings: Settings) -> None:
 def _require_consent_to_repro(phase: Phase, intake: Intake) -> None:
     if intake.options.repro and holds_executors_work(intake.task.project, phase.snapshot(intake, preview=True)):
         require_consent(intake.settings)
+
+
+def _settings(task: TaskFiles, request: RunRequest) -> tuple[Settings, list[str]]:
+    """And what to say of them. A task that goes on must not fall back to a vendor whom the user had left out."""
+    settings, _, ignored = load_settings(task.project.root, request.flags)
+    if settings.workers or request.brief or not (kept := _last_named(task)):
+        return settings, ignored
+    workers = kept if WRITER in kept else [*kept, WRITER]  # later phases cannot build on findings alone
+    return settings.but(workers=workers), [*ignored, "It keeps the workers of its last run (--workers picks others)."]
+
+
+def _last_named(task: TaskFiles) -> list[str]:
+    """The workers of the task's last run, unless okstra chose them."""
+    for run in read_task(task).runs[-1:]:
+        with suppress(Damaged):  # the way out of a damaged run is to start another
+            return read_manifest(task.run(run.task_type, run.seq)).settings.workers or []
+    return []
 
 
 def _take_answers(task: TaskFiles, request: RunRequest, dry_run: bool) -> None:

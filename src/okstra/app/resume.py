@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from okstra.agents.roster import replaced, without
+from okstra.app.blind_spots import blind_spots
 from okstra.app.detach import detach
 from okstra.app.drive import drive, driving, enter
 from okstra.app.intake import RunRequest, refuse_inside_worker, refuse_unpriced
@@ -140,7 +141,8 @@ def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:
         later = next_run(files.task, files.task_type)
         files = enter(later, manifest.but(seq=later.seq, created_at=datetime.now(UTC)))
     if change.decisions:
-        amendments(files).append(change)
+        unseen = blind_spots(files.task.project, manifest.snapshot, change.roster, with_definitions(change.settings))
+        amendments(files).append(change.but(caveats=unseen))
     return files
 
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from okstra import __version__
 from okstra.app.blind_spots import blind_spots
 from okstra.app.drive import carry_out, enter
+from okstra.app.fix_cycle import start_over
 from okstra.app.intake import Admitted, RunRequest, admit
 from okstra.app.machines import ready_other_machines
 from okstra.app.session import Session
@@ -73,7 +74,8 @@ def pin(admitted: Admitted) -> Snapshot:
 async def launch(ready: Ready, session: Session) -> RunResult:
     intake = ready.admitted.intake
     await ready_other_machines(intake.task.project, ready.admitted.roster, ready.snapshot, intake.settings)
-    for notice in ready.admitted.notices:
+    set_aside = start_over(intake.task, ready.admitted.phase.profile) if intake.starts_over else []
+    for notice in (*ready.admitted.notices, *set_aside):
         session.watcher(Notice(text=notice))
     return await carry_out(intake.task, intake.options.stage, lambda: _freeze(ready), session)
 

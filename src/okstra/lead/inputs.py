@@ -56,7 +56,10 @@ def _conventions(code: Files) -> Iterator[NamedText]:
 
 
 def _conclusions(intake: Intake, task_type: str, phase_of: Callable[[str], Phase]) -> list[NamedText]:
-    """The latest of each other phase. The same phase starts afresh, so that its last result cannot lead it."""
+    """The latest of each other phase. The same phase starts afresh, so that its last result cannot lead it.
+
+    With `--fix-cycle no`, so do all that come after it.
+    """
     found: dict[str, str] = {}
     here = phase_of(task_type).profile.position
     for files in published_runs(intake.task):

@@ -43,6 +43,8 @@ class Intake:
     user: User | None = None
     yes: bool = False
     dry_run: bool = False
+    starts_over: bool = False
+    """The task's failed work will be set aside once nothing can refuse the run, so nothing may be built on it."""
 
 
 class Phase(ABC):

@@ -90,6 +90,8 @@ class Amendment(Model):
     settings: Settings
     roster: Roster
     decisions: list[Decision]
+    caveats: list[Caveat] | None = None
+    """In place of the manifest's, since they depend on roster and settings."""
 
 
 class TeamState(Model):

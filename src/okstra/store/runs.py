@@ -60,7 +60,10 @@ def read_manifest(files: RunFiles) -> RunManifest:
     manifest = read_versioned(files.manifest, RunManifest, _START_AFRESH)
     for change in amendments(files):
         manifest = manifest.but(
-            settings=change.settings, roster=change.roster, decisions=[*manifest.decisions, *change.decisions]
+            settings=change.settings,
+            roster=change.roster,
+            decisions=[*manifest.decisions, *change.decisions],
+            caveats=manifest.caveats if change.caveats is None else change.caveats,
         )
     return manifest
 

@@ -40,8 +40,10 @@ def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
     given = PlanInputs(
         direction=Direction.model_validate(chosen.model_dump(mode="json")) if chosen else None,
         next_decision=_next_decision(intake.task.project),
-        finished_keys=sorted(finished_keys(intake.task)),
     )
+    if intake.starts_over:
+        return given
+    given = given.but(finished_keys=sorted(finished_keys(intake.task)))
     earlier, answers = latest_plan(intake.task), pending(QuestionLedger(intake.task).all())
     if earlier is None or not earlier.own or earlier.plan.invalidated or not (answers or given.finished_keys):
         return given
