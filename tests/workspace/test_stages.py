@@ -7,8 +7,9 @@ import pytest
 
 from okstra.model.errors import Failed, Refused
 from okstra.workspace.branches import Branches
-from okstra.workspace.integration import integrate, push
+from okstra.workspace.integration import integrate
 from okstra.workspace.merging import Conflict
+from okstra.workspace.remotes import push
 from okstra.workspace.stages import open_task_branch, release_stage, set_stage_aside, stage_worktree
 
 pytestmark = pytest.mark.slow

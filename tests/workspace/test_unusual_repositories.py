@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from okstra.workspace.integration import integrate, push
+from okstra.workspace.integration import integrate
+from okstra.workspace.remotes import push
 from okstra.workspace.stages import open_task_branch, release_stage, stage_worktree
 
 LOCAL = ("-c", "protocol.file.allow=always")

@@ -14,7 +14,7 @@ from okstra.model.errors import OkstraError, Refused
 from okstra.model.roster import Roster, RunnerKind
 from okstra.store.project import find_root
 from okstra.store.settings import load_settings
-from okstra.workspace.git import git
+from okstra.workspace.git import Git
 from okstra.workspace.sandbox import sandbox_problem
 
 _SANDBOX_FIX = (
@@ -74,7 +74,7 @@ def diagnose(project_root: Path | None) -> Diagnosis:
 
 def _git() -> GitCheck:
     try:
-        return GitCheck(version=git("--version", cwd=Path("/")).removeprefix("git version "))
+        return GitCheck(version=Git(Path("/"))("--version").removeprefix("git version "))
     except OkstraError as error:
         return GitCheck(problem=error.problem, fix=error.fix)
 

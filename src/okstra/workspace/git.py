@@ -132,10 +132,6 @@ def _is_file_in(top: Path, path: str) -> bool:
     return (file.is_symlink() or file.is_file()) and Path(os.path.realpath(file.parent)) == file.parent
 
 
-def git(*args: str | Path, cwd: Path, stdin: str | bytes = b"") -> str:
-    return Git(cwd)(*args, stdin=stdin)
-
-
 def tracked_under(root: Path, path: str) -> list[str]:
     """That file or the files in that folder, as far as git tracks them. Empty outside a repository."""
     # Without --sparse, which git has from 2.35 on, a sparse index is expanded, and that writes into the user's .git.

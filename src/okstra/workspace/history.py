@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from okstra.workspace.git import git
+from okstra.workspace.git import Git
 
 _RECENT_COMMITS = 500
 
@@ -10,5 +10,5 @@ _RECENT_COMMITS = 500
 def files_by_commit(root: Path, commit: str) -> list[list[str]]:
     """The files that each recent commit changed, relative to `root`."""
     options = ("--no-merges", "--no-renames", "--no-show-signature", "--relative", "--name-only", "-z", "--format=%x01")
-    log = git("log", f"-{_RECENT_COMMITS}", *options, commit, "--", cwd=root)
+    log = Git(root)("log", f"-{_RECENT_COMMITS}", *options, commit, "--")
     return [[name.lstrip("\n") for name in entry.split("\0") if name.strip()] for entry in log.split("\x01")]

@@ -1,13 +1,12 @@
-"""Bringing a task's stages together on its branch, and sending that branch to a remote."""
+"""Bringing a task's stages together on its branch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from okstra.model.errors import Failed, Refused
 from okstra.rules.text import one_line
 from okstra.store.layout import TaskFiles
 from okstra.workspace.branches import Branch, Branches
-from okstra.workspace.git import GitFailed, readable
+from okstra.workspace.git import readable
 from okstra.workspace.merging import merge_all
 from okstra.workspace.stages import release_stage, require_stage
 
@@ -60,28 +59,3 @@ def _adopted(branches: Branches, whole: Branch, settled: Sequence[Branch], base_
 def _lacking(branches: Branches, whole: Branch, base_branch: str | None) -> int:
     base = base_branch and branches.repository.find(base_branch)
     return int(branches.git("rev-list", "--count", base, f"^{whole.tip}", "--")) if base else 0
-
-
-def push(task: TaskFiles, commit: str, remote: str = "origin") -> str:
-    """Send that very commit as the task branch, and nothing else. It never forces. Returns the branch's name."""
-    branches = Branches(task)
-    branch = branches.require_task_branch()
-    if remote not in branches.git("remote").split("\n"):
-        raise Refused(f"The repository has no remote called {remote}.", f"Add it: git remote add {remote} URL")
-    git = branches.git.online()
-    try:
-        if any((branches.repository.common_dir / "lfs/objects").glob("*")):
-            git("lfs", "push", remote, commit)  # the work of LFS's hook, which is off like every other
-        git("push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{commit}:{branch.ref}")
-    except GitFailed as error:
-        raise _push_failure(error, branch, remote) from error
-    return branch.name
-
-
-def _push_failure(error: GitFailed, branch: Branch, remote: str) -> Failed:
-    if "(fetch first)" in error.stderr or "(non-fast-forward)" in error.stderr:
-        return Failed(
-            f"{remote} has commits on {branch.name} that are not here, and okstra never forces a push.",
-            f"Merge {remote}/{branch.name} into {branch.name}, then verify again.",
-        )
-    return Failed(f"The push to {remote} failed: {one_line(error.stderr, 600)}", "Mend that, then try again.")

@@ -1,6 +1,10 @@
 """The little that okstra asks of a repository's remotes."""
 
-from okstra.model.errors import Refused
+from okstra.model.errors import Failed, Refused
+from okstra.rules.text import one_line
+from okstra.store.layout import TaskFiles
+from okstra.workspace.branches import Branch, Branches
+from okstra.workspace.git import GitFailed
 from okstra.workspace.repository import Repository
 
 
@@ -29,3 +33,28 @@ def push_remote(repository: Repository) -> str | None:
     remotes = repository.git("remote").split()
     preferred = (repository.git.maybe("config", "remote.pushDefault"), "origin", *remotes)
     return next((name for name in preferred if name in remotes), None)
+
+
+def push(task: TaskFiles, commit: str, remote: str = "origin") -> str:
+    """Send that very commit as the task branch, and nothing else. It never forces. Returns the branch's name."""
+    branches = Branches(task)
+    branch = branches.require_task_branch()
+    if remote not in branches.git("remote").split("\n"):
+        raise Refused(f"The repository has no remote called {remote}.", f"Add it: git remote add {remote} URL")
+    git = branches.git.online()
+    try:
+        if any((branches.repository.common_dir / "lfs/objects").glob("*")):
+            git("lfs", "push", remote, commit)  # the work of LFS's hook, which is off like every other
+        git("push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{commit}:{branch.ref}")
+    except GitFailed as error:
+        raise _push_failure(error, branch, remote) from error
+    return branch.name
+
+
+def _push_failure(error: GitFailed, branch: Branch, remote: str) -> Failed:
+    if "(fetch first)" in error.stderr or "(non-fast-forward)" in error.stderr:
+        return Failed(
+            f"{remote} has commits on {branch.name} that are not here, and okstra never forces a push.",
+            f"Merge {remote}/{branch.name} into {branch.name}, then verify again.",
+        )
+    return Failed(f"The push to {remote} failed: {one_line(error.stderr, 600)}", "Mend that, then try again.")

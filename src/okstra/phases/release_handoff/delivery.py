@@ -8,7 +8,7 @@ from okstra.phases.release_handoff.model import PR_OPENED, Choice, Delivery, Off
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.workspace.github import GitHub
-from okstra.workspace.integration import push
+from okstra.workspace.remotes import push
 
 _STAYS = "The branch stays on this machine."
 
