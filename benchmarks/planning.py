@@ -12,7 +12,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from okstra.app.brief_source import BriefSource
-from okstra.app.intake import RunRequest
+from okstra.app.request import RunRequest
 from okstra.app.revise import revise
 from okstra.app.session import Session
 from okstra.app.start import start

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from okstra.agents.capacity import Capacity
 from okstra.app.batch_briefs import Job, job_for
-from okstra.app.intake import RunRequest, refuse_inside_worker
+from okstra.app.intake import refuse_inside_worker
+from okstra.app.request import RunRequest
 from okstra.app.results import refused
 from okstra.app.resume import sleep_until
 from okstra.app.session import Session

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from okstra.app.brief_source import brief_file
 from okstra.app.identity import task_for
-from okstra.app.intake import RunRequest
+from okstra.app.request import RunRequest
 from okstra.app.results import result_of
 from okstra.app.resume import ResumeRequest, resume
 from okstra.app.session import Session

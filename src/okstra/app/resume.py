@@ -11,7 +11,8 @@ from okstra.agents.roster import replaced, without
 from okstra.app.blind_spots import blind_spots
 from okstra.app.detach import detach
 from okstra.app.drive import drive, driving, enter
-from okstra.app.intake import RunRequest, refuse_inside_worker, refuse_unpriced
+from okstra.app.intake import refuse_inside_worker, refuse_unpriced
+from okstra.app.request import RunRequest
 from okstra.app.results import result_of
 from okstra.app.session import Session
 from okstra.app.tasks import find_task, project_at

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from okstra.app.answer import answer
-from okstra.app.intake import RunRequest, admit
+from okstra.app.intake import admit
+from okstra.app.request import RunRequest
 from okstra.app.session import Session
 from okstra.app.start import start
 from okstra.app.tasks import find_task, project_at

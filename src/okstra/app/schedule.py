@@ -115,7 +115,7 @@ def _stated_effort(task: TaskFiles, manifest: TaskManifest) -> str | None:
 
 def _stages_left(task: TaskFiles, manifest: TaskManifest) -> int | None:
     for run in reversed(manifest.runs):
-        if run.published and run.task_type == _PLANNING:
+        if run.published and not run.abandoned and run.task_type == _PLANNING:
             with keys_of(task.run(run.task_type, run.seq).record) as record:
                 if plan := record.get("implementationPlanning"):
                     return _unfinished(plan["stages"], finished_keys(task))

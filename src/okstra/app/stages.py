@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from okstra.app.drive import driving
-from okstra.app.intake import RunRequest
+from okstra.app.request import RunRequest
 from okstra.app.resume import ResumeRequest, resume, unfinished_runs
 from okstra.app.session import Session
 from okstra.app.start import start

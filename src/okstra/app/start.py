@@ -8,8 +8,9 @@ from okstra import __version__
 from okstra.app.blind_spots import blind_spots
 from okstra.app.drive import carry_out, enter
 from okstra.app.fix_cycle import start_over
-from okstra.app.intake import Admitted, RunRequest, admit
+from okstra.app.intake import Admitted, admit
 from okstra.app.machines import ready_other_machines
+from okstra.app.request import RunRequest
 from okstra.app.session import Session
 from okstra.lead.announce import announcement, most_calls
 from okstra.lead.inputs import gather_inputs

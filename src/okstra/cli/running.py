@@ -11,7 +11,7 @@ from okstra.cli.output import complain, say, say_json
 from okstra.model.errors import Refused, explained
 
 if TYPE_CHECKING:
-    from okstra.app.intake import RunRequest
+    from okstra.app.request import RunRequest
     from okstra.app.session import Session
     from okstra.app.start import Preview
     from okstra.model.result import RunResult
@@ -62,7 +62,7 @@ def options_and_settings(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def request_from(flags: Mapping[str, Any], **fields: Any) -> "RunRequest":
-    from okstra.app.intake import RunRequest
+    from okstra.app.request import RunRequest
 
     all_stages = flags.get("stage") == "all"
     flags = {**flags, "stage": None} if all_stages else flags

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from okstra.app.brief_source import read_brief
-from okstra.app.intake import RunRequest, suggestion
+from okstra.app.request import RunRequest, suggestion
 from okstra.app.tasks import project_at
 from okstra.cli.asking import read_line
 from okstra.cli.output import say, say_wrapped

@@ -18,8 +18,8 @@ from okstra.app.advance import advance
 from okstra.app.answer import answer, open_questions
 from okstra.app.brief_source import BriefSource, brief_file, typed_brief
 from okstra.app.check import check_text
-from okstra.app.intake import RunRequest
 from okstra.app.reports import latest_report, render
+from okstra.app.request import RunRequest
 from okstra.app.review.start import ReviewRequest, review
 from okstra.app.review.target import Wanted
 from okstra.app.session import Session

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from okstra.app.brief_source import BriefSource
-from okstra.app.intake import RunRequest
+from okstra.app.request import RunRequest
 from okstra.app.session import Session
 from okstra.app.start import start
 from okstra.app.tasks import find_task, project_at

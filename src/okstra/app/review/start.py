@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from okstra.app.brief_source import BriefSource
-from okstra.app.intake import Admitted, in_project, refuse_inside_worker, refuse_unpriced
+from okstra.app.intake import Admitted, refuse_inside_worker, refuse_unpriced
+from okstra.app.request import in_project
 from okstra.app.review.outside import read_findings
 from okstra.app.review.target import Found, Wanted, find_target, with_pull_request
 from okstra.app.session import Session

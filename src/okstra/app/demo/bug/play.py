@@ -6,7 +6,7 @@ import sys
 
 from okstra.app.brief_source import typed_brief
 from okstra.app.demo.scene import Scene
-from okstra.app.intake import RunRequest
+from okstra.app.request import RunRequest
 from okstra.app.session import Session
 from okstra.app.start import start
 from okstra.model.manifest import RunOptions

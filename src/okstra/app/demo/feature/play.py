@@ -6,7 +6,7 @@ from okstra.app.advance import advance
 from okstra.app.brief_source import brief_file
 from okstra.app.demo.feature.script import SCRIPTS
 from okstra.app.demo.scene import Scene
-from okstra.app.intake import RunRequest
+from okstra.app.request import RunRequest
 from okstra.app.session import Session
 from okstra.app.start import start
 from okstra.app.tasks import find_task, project_at
