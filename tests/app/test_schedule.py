@@ -7,6 +7,7 @@ from okstra.model.narrative import FollowUpTask
 from okstra.model.words import WorkStatus
 from okstra.rules.plan.stages import stage_keys
 from okstra.store.stages import StageState, stage_ledger
+from okstra.store.tasks import update_task
 from tests.support.files import everything_in
 from tests.support.planning import drafts, plan_it
 from tests.support.plans import draft
@@ -83,9 +84,12 @@ def test_the_unfinished_stages_of_a_plan_give_the_effort_where_the_brief_does_no
     assert efforts(inside) == [(1, "plan")]
 
     settled = StageState(number=1, key=stage_keys(draft().stages)[1], settled_at="0" * 40)
-    stage_ledger(project_at(None).task("general", "t")).append(settled)
-
+    task = project_at(None).task("general", "t")
+    stage_ledger(task).append(settled)
     assert efforts(inside) == [(0.5, "plan")]
+
+    update_task(task, lambda manifest: manifest.with_run(manifest.runs[-1].but(abandoned=True)))
+    assert [basis for _, basis in efforts(inside)] == ["assumed"]
 
 
 def test_a_candidate_hands_its_size_to_its_task(inside):
