@@ -19,7 +19,7 @@ caps = all_of(
     click.option("--max-calls", type=int, metavar="N", help="Pause the run after this many calls."),
     click.option("--jobs", type=int, metavar="N", help="How many calls run at once."),
 )
-settings = all_of(
+cross_check = all_of(
     click.option("--workers", metavar="LIST", help="The roster, such as claude,codex:MODEL,report-writer."),
     click.option("--claude-model", metavar="MODEL", help="The model of Claude's analysers."),
     click.option("--codex-model", metavar="MODEL", help="The model of Codex's analysers."),
@@ -34,13 +34,16 @@ settings = all_of(
     click.option("--grouping", type=click.Choice(["model", "local"]), help="What groups the findings."),
     _switch("--prove", help="Run the checks that findings bring, in a sandbox."),
     click.option("--fail-on", metavar="SEVERITY", help="Exit 4 if a finding this grave is confirmed."),
-    _switch("--no-plan-verification", "plan_verification", value=False, help="Hold no vote on a plan's items."),
     click.option("--report-language", metavar="TAG", help="Translate the report, such as ko; auto follows the brief."),
     _switch("--panes", help="Follow each call in a tmux pane."),
     _switch("--repo-map", help="Give the workers a small map of the repository, made from git."),
     click.option("--runner", type=click.Choice(["local", "temporal"]), help="Where read-only calls are made."),
     click.option("--code-remote", metavar="REMOTE", help="The git remote that takes the code to other machines."),
     caps,
+)
+settings = all_of(
+    cross_check,
+    _switch("--no-plan-verification", "plan_verification", value=False, help="Hold no vote on a plan's items."),
 )
 
 # Each of these is a field of RunOptions.

@@ -14,7 +14,7 @@ from okstra.cli.running import RunCommand, conduct, options_and_settings, show_p
 @run_flags.directive
 @run_flags.paths
 @run_flags.quick
-@run_flags.settings
+@run_flags.cross_check
 @run_flags.dry_run
 @run_flags.detach
 @options.as_json
