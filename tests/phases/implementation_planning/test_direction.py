@@ -36,3 +36,8 @@ def test_the_plan_follows_the_direction_picked_or_says_that_it_cannot_work(world
         "implementation-option-selection",
     )
     assert "cannot work" in world.okstra("approve", "--yes", code=2).stderr
+
+    planners.script("alpha", write={"answer": directions(direction())})
+    (asked,) = record_of(world.json("next", code=3))["clarificationItems"]
+
+    assert (asked["state"], "cannot work" in asked["detail"]) == ("open", True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from okstra.lead.ask import ask
-from okstra.lead.phase import CrossCheck
+from okstra.lead.phase import CrossCheck, Intake
 from okstra.lead.run import Run
 from okstra.model.blocks import Block, Tone
 from okstra.model.calls import Role
@@ -11,8 +11,8 @@ from okstra.model.findings import CrossVerification
 from okstra.model.phase import Conclusion, Profile
 from okstra.model.record import Record
 from okstra.phases.implementation_option_selection import rules
-from okstra.phases.implementation_option_selection.choice import TASK_TYPE, selected_id, which_direction
-from okstra.phases.implementation_option_selection.model import Draft, Selection
+from okstra.phases.implementation_option_selection.choice import TASK_TYPE, fallen_picks, selected_id, which_direction
+from okstra.phases.implementation_option_selection.model import Draft, FallenPicks, Selection
 from okstra.phases.implementation_option_selection.section import section
 
 
@@ -28,6 +28,10 @@ class OptionSelection(CrossCheck[Draft]):
     )
     draft_type = Draft
     deliverable_type = Selection
+    inputs_type = FallenPicks
+
+    def admit(self, intake: Intake) -> FallenPicks | None:
+        return fallen_picks(intake.task)
 
     def defects(self, run: Run, verification: CrossVerification, draft: Draft) -> list[str]:
         return rules.defects(draft, verification.findings, run.inputs.brief)
@@ -35,7 +39,8 @@ class OptionSelection(CrossCheck[Draft]):
     def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
         selection, declined = rules.selection(draft, verification), False
         if selection.options and not run.waits:  # an answer may yet change the options
-            (asked,) = ask(run, [which_direction(selection, run.inputs.questions)])
+            fallen = run.inputs.phase_inputs(FallenPicks).headlines if run.inputs.for_phase else []
+            (asked,) = ask(run, [which_direction(selection, run.inputs.questions, fallen)])
             selection = selection.but(question_id=asked.id, selected_option_id=selected_id(asked))
             declined = asked.answer is not None and selection.selected_option_id is None
         verdict, tone, headline = _verdict(selection, declined, draft.headline)

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from okstra.model.errors import Refused
+from okstra.model.plan import DirectionStatus
 from okstra.model.questions import Disposition, Option, Question
-from okstra.phases.implementation_option_selection.model import BEST_SCORE, Direction, Selection
+from okstra.phases.implementation_option_selection.model import BEST_SCORE, Direction, FallenPicks, Selection
 from okstra.rules.text import digest
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.store.questions import QuestionLedger
-from okstra.store.tasks import latest_deliverable
+from okstra.store.tasks import latest_deliverable, read_task
 
 TASK_TYPE = "implementation-option-selection"
 _KIND = "direction"
@@ -35,15 +36,22 @@ def selected_id(question: Question) -> str | None:
     return answer.option if answer and answer.disposition is Disposition.SELECT else None
 
 
-def which_direction(selection: Selection, earlier: Sequence[Question]) -> Question:
-    """The same directions are not asked about twice, unless the user turned them all down."""
+def fallen_picks(task: TaskFiles) -> FallenPicks | None:
+    runs = read_task(task).runs if task.manifest.exists() else []
+    headlines = [run.headline for run in runs if run.verdict == DirectionStatus.INVALIDATED]
+    return FallenPicks(headlines=headlines) if headlines else None
+
+
+def which_direction(selection: Selection, earlier: Sequence[Question], fallen: Sequence[str]) -> Question:
+    """The same directions are not asked about twice, unless the user turned them all down or their pick has fallen."""
     declined = sum(each.kind == _KIND and each.answer is not None and not selected_id(each) for each in earlier)
     offered = "\n".join(f"{option.title}\n{option.mechanism}" for option in selection.options)
     none = Option(id="none", label="None of these", effect="The phase runs again; --directive can steer it.")
     return Question(
-        key=f"{_KIND}-{declined}-{digest(offered)[:16]}",
+        key=f"{_KIND}-{declined + len(fallen)}-{digest(offered)[:16]}",
         kind=_KIND,
         statement="Which direction should the plan follow?",
+        detail="\n".join(f"A plan found that an earlier pick cannot work: {headline}" for headline in fallen),
         options=[*(_option(each, selection.recommended_option_id) for each in selection.options), none],
         origin=TASK_TYPE,
         needs_option=True,

@@ -97,3 +97,8 @@ class Selection(Model):
     candidate_audit: list[Candidate]
     question_id: str | None = None
     selected_option_id: str | None = None
+
+
+class FallenPicks(Model):
+    headlines: list[str]
+    """Of the plans that found their direction unworkable."""

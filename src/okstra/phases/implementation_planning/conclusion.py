@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from okstra.model.phase import Conclusion
-from okstra.model.plan import Incorporation, PlanBody, Supersession
+from okstra.model.plan import DirectionStatus, Incorporation, PlanBody, Supersession
 from okstra.model.plan_record import PLANNING, Gate, Plan
 from okstra.model.questions import Question
 from okstra.model.record import Caveat
@@ -23,7 +23,7 @@ def conclusion(desk: Desk, version: Version) -> Conclusion:
     open_ended = plan.gate is Gate.ABORTED or any(map(waits, desk.run.raised.values()))
     onward = "implementation-option-selection" if plan.invalidated else "implementation"
     return Conclusion(
-        verdict="direction-invalidated" if plan.invalidated else plan.gate,
+        verdict=DirectionStatus.INVALIDATED if plan.invalidated else plan.gate,
         headline=version.draft.headline,
         tone="bad" if plan.invalidated else GATE_TONES[plan.gate],
         next_phase=PLANNING if open_ended else onward,
