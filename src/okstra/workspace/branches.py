@@ -62,7 +62,17 @@ class Branches:
     def require_task_branch(self) -> Branch:
         if branch := self.task_branch():
             return branch
+        if self._marks(TASK):
+            fix = f"Make it again from its stages: okstra integrate-stages {self.task.key}"
+            raise Refused(f"The branch of {self.task.key} has been deleted.", fix)
         raise Refused(f"{self.task.key} has no branch yet.", "Implement a stage first: okstra next")
+
+    def restore_task_branch(self) -> None:
+        """Until stages are merged it holds nothing, so it is easily deleted with the branches that are done with."""
+        marks = f"{self._own}/{TASK}/"
+        for mark, base in refs_under(self.git, marks).items():
+            if not self.task_branch():
+                self._create(TASK, mark.removeprefix(marks), base)
 
     def apart_from(self, other: str | None, branch: Branch) -> Branch:
         """`branch`, with its base moved past whatever it has taken in from `other` since it was made."""

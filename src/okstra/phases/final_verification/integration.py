@@ -21,6 +21,7 @@ def integrate_stages(task: TaskFiles) -> Integration:
         raise Refused(
             f"No stage of {short_name(task)} is settled yet.", f"Implement one: okstra next {short_name(task)}"
         )
+    Branches(task).restore_task_branch()
     ordered = [stage.number for stage in in_order(plan.stages) if stage.number in finished]
     earlier = [Branch(work.branch, work.base_commit, work.commit) for work in all_work(task) if work.tag]
     return integrate(task, ordered, base_branch=base_branch(task), earlier=earlier)
