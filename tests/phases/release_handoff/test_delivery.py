@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.building import HAND_OFF, approve_plan, go_on, revise_to, verdict
+from tests.support.building import HAND_OFF, approve_plan, commit_on, go_on, revise_to, verdict
 from tests.support.plans import stage
 from tests.support.scripted import CRASH, finding, finds, record_of
 
@@ -47,11 +47,13 @@ def test_a_pull_request_is_opened_from_the_template_only_when_picked_and_only_on
 def test_a_commit_added_after_verification_blocks_it_also_on_resuming(world, remote):
     go_on(world, "--until", "release-handoff", code=3)
     pick(world, "push")
+    commit_on(world, "feature/t-s1", {"late.py": "in\n"})
+    assert "feature/t-s1 has changed" in world.okstra("resume", "t", code=2).stderr
     world.git("checkout", "-q", "feature/t")
     world.commit({"sneaked.py": "in\n"})
 
     for attempt in (["resume", "t"], HAND_OFF):
-        assert "changed since it was verified" in world.okstra(*attempt, code=2).stderr
+        assert "feature/t has changed since it was verified" in world.okstra(*attempt, code=2).stderr
     assert world.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
 
 

@@ -57,9 +57,18 @@ def accepted_verification(task: TaskFiles) -> tuple[FinalVerification, Record]:
     refuse_tracked_run(files)
     _refuse_unless_accepted(task, verified)
     _refuse_if_outdated(task, verified)
-    if Branches(task).require_task_branch().tip != verified.commit:
-        raise Refused(f"{verified.branch} has changed since it was verified.", f"Verify it again: {verify}")
+    if changed := _changed_since(task, verified):
+        raise Refused(f"{changed} has changed since it was verified.", f"Verify it again: {verify}")
     return verified, record
+
+
+def _changed_since(task: TaskFiles, verified: FinalVerification) -> str | None:
+    """The task's branch, or that of a stage with a commit that would be left behind."""
+    branches = Branches(task)
+    if branches.require_task_branch().tip != verified.commit:
+        return verified.branch
+    stages = filter(None, (branches.stage(stage.number) for stage in approved_plan(task).plan.stages))
+    return next((each.name for each in stages if not branches.repository.contains(verified.commit, each.tip)), None)
 
 
 def _refuse_unless_accepted(task: TaskFiles, verified: FinalVerification) -> None:
