@@ -8,15 +8,13 @@ pytestmark = pytest.mark.slow
 
 def test_a_script_that_needs_an_outside_system_runs_against_the_replica_and_never_blocks(world, team):
     world.configure('[replica]\nDATABASE_URL = "replica one"')
-    needy = script("import os; raise SystemExit('saw ' + os.environ['DATABASE_URL'][:7])", needs=["database"])
+    needy = script("import os, part1; raise SystemExit('saw ' + os.environ['DATABASE_URL'][:7])", needs=["database"])
     approve_plan(world, team, conformanceScripts=[needy])
 
     record = go_on(world, "--until", "final-verification")
 
-    assert (verdict(record), record["finalVerification"]["checks"][1]["result"]["output"]) == (
-        "accepted",
-        "saw replica\n",
-    )
+    printed = record["finalVerification"]["checks"][1]["result"]["output"].splitlines()
+    assert (verdict(record), sorted(printed)) == ("accepted", ["1", "saw replica"])
 
 
 def test_an_earlier_proof_must_pass_now(world, team):

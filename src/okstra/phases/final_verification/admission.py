@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from okstra.lead.phase import Intake
 from okstra.model.errors import Refused
+from okstra.model.plan_record import PLANNING, ApprovedPlan
 from okstra.phases import load_phase
 from okstra.phases.final_verification.earlier import findings_that_blocked, with_dropped_checks
 from okstra.phases.final_verification.integration import base_branch, integrate_stages, remarks
@@ -13,7 +14,7 @@ from okstra.phases.implementation.progress import finished_stages, latest_work
 from okstra.phases.implementation_planning.approval import approved_plan
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
-from okstra.store.runs import read_record
+from okstra.store.runs import read_inputs, read_manifest, read_record
 from okstra.store.tasks import published_runs
 from okstra.workspace.branches import Branch, Branches
 from okstra.workspace.stages import require_stage
@@ -41,7 +42,7 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
         validations=list(validations.values()),
         scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
         proofs=list(_earlier_proofs(task)) if stage is None else [],
-        known_risks=[*_left_by_stages(rounds), *notes],
+        known_risks=[*_left_by_stages(rounds), *notes, *_unplanned(intake, approved)],
         blocked_before=findings_that_blocked(task, branch.tip),
         accepted_failures=[
             each.result.command for last in rounds.values() for each in last.checks if not each.result.passed
@@ -63,6 +64,14 @@ def _left_by_stages(rounds: Mapping[int, Round]) -> Iterator[str]:
     for number, last in rounds.items():
         yield from (f"Stage {number}: {flag.words}" for flag in last.flags if not flag.blocks)
         yield from (f"Stage {number} was settled by the user despite this: {text}" for text in last.blockers)
+
+
+def _unplanned(intake: Intake, approved: ApprovedPlan) -> Iterator[str]:
+    """The user may edit the brief between phases."""
+    planned = read_inputs(intake.task, read_manifest(intake.task.run(PLANNING, approved.seq))).brief.items
+    for item in intake.brief.items:
+        if item.text not in (each.text for each in planned):
+            yield f"The plan was made before the brief said this: {item.id} {item.text}"
 
 
 def _earlier_proofs(task: TaskFiles) -> Iterator[EarlierProof]:

@@ -14,6 +14,7 @@ from okstra.workspace.proofs import add_file, run_proof
 from okstra.workspace.worktrees import Worktree
 
 _WHERE = "on the result"
+_ROOT_FIRST = 'PYTHONPATH=".:$PYTHONPATH" '  # Python looks for modules beside the script, and the project is not there
 
 
 async def examine(run: Run, given: VerificationInputs) -> Examined:
@@ -33,7 +34,8 @@ async def _conformance(run: Run, copy: Worktree, script: ConformanceScript) -> C
     """It lies where the task keeps its own copy, so the command that is shown also works in the user's checkout."""
     task, replica = run.files.task, run.settings.replica if script.advisory else {}
     path = task.project.relative(task.folder / script.path)
-    command = f"{script.interpreter} {shlex.quote(path)}"
+    search = _ROOT_FIRST if "python" in script.interpreter else ""
+    command = f"{search}{script.interpreter} {shlex.quote(path)}"
     problem = add_file(copy.path, path, script.content)
     if script.advisory and not replica:
         problem = f"It needs a replica ({', '.join(script.needs)}), and none is configured."
