@@ -61,7 +61,7 @@ COMMANDS = {
 }
 _WRITTEN = ("groups.json", "work.json", "plan.json", "final.json")
 _ANSWERED = [{"worker": "codex", "status": "completed", "durationMs": 1}]
-_GIVEN = {
+GIVEN = {
     "findings.json": {
         "findings": [
             {"worker": "claude", "id": "1", "title": "Cards weigh nothing", "path": "cart.py", "line": 2},
@@ -94,7 +94,7 @@ def name_of(command):
 
 
 def seen(world):
-    world.write({"notes.md": _NOTES} | {name: json.dumps(content) for name, content in _GIVEN.items()})
+    world.write({"notes.md": _NOTES} | {name: json.dumps(content) for name, content in GIVEN.items()})
     (world.okstra_home / "scratch/of-a-killed-call").mkdir(parents=True)
     return [(f"{SEEN} in {place}", name) for place, name in (*_of_commands(), *asyncio.run(_of_mcp(world)))]
 
