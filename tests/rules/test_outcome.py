@@ -51,3 +51,18 @@ def test_the_one_next_command_goes_by_precedence():
         state |= {name: None} if name else {}
 
     assert commands == [f"okstra {verb} t" for verb in ("answer", "approve", "resume", "next", "status")]
+
+
+@pytest.mark.parametrize(
+    ("phase", "outcome", "next_phase", "reason"),
+    [
+        ("question", "completed", None, "No phase follows."),
+        ("requirements-discovery", "completed", "error-analysis", "Go on to error analysis."),
+        ("error-analysis", "completed", "error-analysis", "Run error analysis again;"),
+        ("implementation", "completed", "implementation", "Go on to the next stage."),
+        ("implementation", "failed", "implementation", "Try the stage again,"),
+    ],
+)
+def test_the_reason_tells_going_on_from_trying_again(phase, outcome, next_phase, reason):
+    step = next_step("t", RunOutcome(outcome), phase=phase, next_phase=next_phase, resumable=False)
+    assert step.reason.startswith(reason)

@@ -11,15 +11,20 @@ from okstra.model.settings import Settings
 from okstra.rules.text import counted
 from okstra.store.layout import Project
 from okstra.workspace.checkouts import first_few
+from okstra.workspace.environment import unused_environments
 from okstra.workspace.shipping import left_behind
 from okstra.workspace.snapshots import SnapshotFiles
 from okstra.workspace.working_tree import WorkingTree
 
 
-def blind_spots(project: Project, snapshot: Snapshot, roster: Roster, settings: Settings) -> list[Caveat]:
+def blind_spots(
+    project: Project, snapshot: Snapshot, roster: Roster, settings: Settings, repro: str | None = None
+) -> list[Caveat]:
     readers = [*roster.analysers, *filter(None, [roster.critic, roster.executor])]
+    runs_commands = bool(roster.executor or settings.prove or repro)
     return [
         *_unseen_changes(snapshot),
+        *(_missing_dependencies(project, settings) if runs_commands else ()),
         *_missing_elsewhere(project, snapshot, readers, settings),
         *_without_mcp_servers(readers, settings),
         *_own_instructions(project, snapshot, readers, settings),
@@ -30,6 +35,13 @@ def _unseen_changes(snapshot: Snapshot) -> Iterator[Caveat]:
     if snapshot.unseen:
         text = f"The workers do not see {counted(snapshot.unseen, 'changed file')}; --uncommitted would show them."
         yield Caveat(kind="unseen-changes", text=text)
+
+
+def _missing_dependencies(project: Project, settings: Settings) -> Iterator[Caveat]:
+    if not (settings.worktree_sync or settings.setup_command) and (folders := unused_environments(project.root)):
+        fix = f"okstra config set worktree-sync {','.join(folders)}"
+        text = f"Commands run in a copy without your {' or '.join(folders)}. If they need it: `{fix}`."
+        yield Caveat(kind="no-dependencies", text=text)
 
 
 def _missing_elsewhere(

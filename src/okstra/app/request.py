@@ -86,7 +86,7 @@ def task_type_for(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[s
     if request.task_type:
         return request.task_type, ""
     if known and (recommended := known.workflow.next_recommended_phase) in phase_names():
-        return str(recommended), ", the task's next phase (--task-type picks another)"
+        return str(recommended), ", its next phase"
     if known and known.runs:
         return known.runs[-1].task_type, ", as last time (--task-type picks another)"
     chosen = brief.task_type or entry_phase(brief, reproducible=bool(request.options.repro))

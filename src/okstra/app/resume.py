@@ -142,7 +142,8 @@ def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:
         later = next_run(files.task, files.task_type)
         files = enter(later, manifest.but(seq=later.seq, created_at=datetime.now(UTC)))
     if change.decisions:
-        unseen = blind_spots(files.task.project, manifest.snapshot, change.roster, with_definitions(change.settings))
+        settings = with_definitions(change.settings)
+        unseen = blind_spots(files.task.project, manifest.snapshot, change.roster, settings, manifest.options.repro)
         amendments(files).append(change.but(caveats=unseen))
     return files
 

@@ -136,4 +136,6 @@ def _freeze(ready: Ready) -> RunFiles:
 
 def _caveats(ready: Ready) -> list[Caveat]:
     intake = ready.admitted.intake
-    return blind_spots(intake.task.project, ready.snapshot, ready.admitted.roster, intake.settings)
+    return blind_spots(
+        intake.task.project, ready.snapshot, ready.admitted.roster, intake.settings, intake.options.repro
+    )

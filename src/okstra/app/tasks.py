@@ -42,6 +42,7 @@ def next_step_of(listing: Listing, name: str | None = None) -> NextStep:
         latest.outcome if latest else None,
         open_questions=listing.open_questions,
         awaiting_approval=listing.awaiting_approval,
+        phase=latest.task_type if latest else None,
         next_phase=listing.next_phase,
         resumable=bool(latest and latest.resumable),
         needs_attention=bool(latest and latest.needs_attention),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import click
@@ -18,13 +19,18 @@ def say(text: str = "", *, err: bool = False, tone: str = "neutral", bold: bool 
 
 
 def say_wrapped(
-    text: str, *, first: str = "", indent: int | None = None, tone: str = "neutral", bold: bool = False
+    text: str,
+    *,
+    first: str = "",
+    indent: int | None = None,
+    tone: str = "neutral",
+    bold: bool = False,
+    err: bool = False,
 ) -> None:
     """Prose, folded to the terminal's width. `first` opens it, and later lines hang under its end."""
-    import shutil
     import textwrap
 
-    width = min(shutil.get_terminal_size().columns, 100) - 1
+    width = min(columns(), 100) - 1
     hang = " " * (len(first) if indent is None else indent)
     for paragraph in printable(text).splitlines() or [""]:
         folded = textwrap.fill(
@@ -35,8 +41,14 @@ def say_wrapped(
             break_long_words=False,
             break_on_hyphens=False,
         )
-        say(folded, tone=tone, bold=bold)
+        say(folded, tone=tone, bold=bold, err=err)
         first = hang
+
+
+def columns() -> int:
+    import shutil
+
+    return shutil.get_terminal_size().columns
 
 
 def say_next(command: str, reason: str) -> None:
@@ -54,7 +66,15 @@ def say_json(value: object, *, indent: int | None = 2) -> None:
 
 
 def complain(problem: str, fix: str = "") -> None:
-    say(f"okstra: {problem}" + (f"\n{fix}" if fix else ""), err=True)
+    """Folded at a terminal, where a closing command stays whole so that it can be copied."""
+    for line in (f"okstra: {problem}" + (f"\n{fix}" if fix else "")).split("\n"):
+        if not sys.stderr.isatty() or len(line) <= columns():
+            say(line, err=True)
+            continue
+        prose, *command = re.split(r"(?<=:)(?<!^okstra:) (?=okstra |git |uv |pipx |--|/)", line, maxsplit=1)
+        say_wrapped(prose, err=True)
+        if command:
+            say(f"  {command[0]}", err=True)
 
 
 def _write(text: str, err: bool) -> None:

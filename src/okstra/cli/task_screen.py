@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from okstra.app.tasks import next_step_of
-from okstra.cli.output import say, say_next, say_wrapped
+from okstra.cli.output import can_redraw, columns, say, say_next, say_wrapped
 from okstra.rules.text import one_line
 from okstra.store.catalog import Listing
 
@@ -23,13 +23,20 @@ def show_standing(listing: Listing) -> None:
             say(f"        {latest.failed_calls} of its calls failed; the report says which.", tone="warn")
         if latest.published:
             say(f"Report  {listing.task.run(latest.task_type, latest.seq).report('.html')}")
-    say_next(*next_step_of(listing))
+    command, reason = next_step_of(listing)
+    if command.startswith("okstra status "):  # which is what the user is reading
+        say_wrapped(reason, first="Next    ")
+    else:
+        say_next(command, reason)
 
 
 def show_rows(listings: Sequence[Listing]) -> None:
     names = [f"{listing.task.group}:{listing.task.id}" for listing in listings]
     width = max(map(len, names))
-    say("\n".join(f"{name:{width}}  {_state(listing)}" for name, listing in zip(names, listings, strict=True)))
+    states = [_state(listing) for listing in listings]
+    too_wide = can_redraw() and width + 2 + max(map(len, states)) > columns()
+    row = "{}\n  {}" if too_wide else f"{{:{width}}}  {{}}"
+    say("\n".join(map(row.format, names, states)))
 
 
 def _state(listing: Listing) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 
+from okstra.agents.redaction import Redactor
 from okstra.lead.run import Run
 from okstra.model.code import CommandResult
 from okstra.model.errors import Refused
 from okstra.model.events import Notice
 from okstra.model.roster import Worker
 from okstra.model.settings import Settings
+from okstra.rules.text import one_line
 from okstra.workspace.commands import run_command
 from okstra.workspace.sandbox import Sandbox, sandbox_problem
 from okstra.workspace.worktrees import Worktree
@@ -39,4 +41,13 @@ async def run_planned(
     """One of a plan's commands. With a `replica`, it gets those variables and the network."""
     seconds, sandbox = run.settings.command_timeout, sandbox_for(run.settings, network=bool(replica))
     run.progress(Notice(text=f"Running {where}: {command}"))
-    return await run_command(command, worktree.path, seconds=seconds, sandbox=sandbox, variables=replica)
+    result = await run_command(command, worktree.path, seconds=seconds, sandbox=sandbox, variables=replica)
+    if not result.passed:
+        run.progress(Notice(text=f"  It did not pass: {one_line(_last_words(run, result), 200)}"))
+    return result
+
+
+def _last_words(run: Run, result: CommandResult) -> str:
+    """Often enough to tell a missing dependency from a failing test."""
+    last_line = Redactor(run.settings)(result.output).strip().rpartition("\n")[2]
+    return result.problem or last_line or f"it exited with {result.exit_code}."

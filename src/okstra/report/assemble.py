@@ -42,6 +42,7 @@ def assemble(
         ended.outcome,
         open_questions=route.open_questions,
         awaiting_approval=route.awaiting_approval,
+        phase=manifest.task_type,
         next_phase=route.next_recommended_phase,
         resumable=bool(waiting) or any(call.failed for call in calls),
         needs_attention=tone == "bad",

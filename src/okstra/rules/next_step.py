@@ -24,12 +24,13 @@ def next_step(
     *,
     open_questions: Sequence[str] = (),
     awaiting_approval: bool = False,
+    phase: str | None = None,
     next_phase: str | None = None,
     resumable: bool = True,
     needs_attention: bool = False,
     limit_resets: bool = False,
 ) -> NextStep:
-    """`outcome` is that of the task's latest run, if any. It is not `resumable` if resuming would end alike."""
+    """`outcome` and `phase` are of the task's latest run. It is not `resumable` if resuming would end alike."""
     if outcome is RunOutcome.RUNNING:
         return NextStep(f"okstra status {name}", "The run is under way.")
     if open_questions:
@@ -39,9 +40,20 @@ def next_step(
     if outcome in _REPAIRS and resumable:
         return NextStep(f"okstra resume {name}{' --wait' * limit_resets}", _REPAIRS[outcome])
     if next_phase or outcome is None:
-        return NextStep(f"okstra next {name}", f"Go on to {(next_phase or 'the first phase').replace('-', ' ')}.")
+        return NextStep(f"okstra next {name}", _onwards(phase, outcome, next_phase))
     if outcome is RunOutcome.INCONCLUSIVE:
         return NextStep(f"okstra status {name}", "Resuming would end alike. The report says what is in doubt.")
     if needs_attention:
         return NextStep(f"okstra status {name}", "No phase follows, but the report holds findings to act on.")
-    return NextStep(f"okstra status {name}", "Nothing is left to run.")
+    return NextStep(f"okstra status {name}", "No phase follows.")
+
+
+def _onwards(phase: str | None, outcome: RunOutcome | None, next_phase: str | None) -> str:
+    words = (next_phase or "the first phase").replace("-", " ")
+    if phase is None or next_phase != phase:
+        return f"Go on to {words}."
+    if phase != "implementation":
+        return f"Run {words} again; --directive can steer it."
+    if outcome is RunOutcome.FAILED:
+        return "Try the stage again, or change the plan with `okstra revise`."
+    return "Go on to the next stage."

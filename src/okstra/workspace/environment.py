@@ -69,6 +69,13 @@ def _program_folder(folder: Path, site: Site) -> Path:
     return folder if not copied or (not copied.is_dir() and is_environment(folder.parent)) else copied
 
 
+def unused_environments(root: Path) -> list[str]:
+    """The project's own dependencies that a command in a bare copy would go without. An active one stays in use."""
+    active = {Path(folder).resolve() for folder in os.get_exec_path() if is_environment(Path(folder).parent)}
+    present = (Path(name) for name in _OWN_PROGRAMS if (root / name).is_dir())
+    return [str(programs.parent) for programs in present if (root / programs).resolve() not in active]
+
+
 def is_environment(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")  # noqa: PTH112, PTH113
 
