@@ -70,6 +70,16 @@ def test_every_make_target_exists(page):
 
 
 @each_page
+def test_every_test_module_or_benchmark_that_is_named_exists(page):
+    packages = "|".join(folder.name for folder in (*CHECKOUT.glob("src/okstra/*/"), *CHECKOUT.glob("tests/*/")))
+    named = [code for code in code_in(page) if re.fullmatch(rf"({packages}|tests|benchmarks|fuzz)/[\w/]*(\.py)?", code)]
+
+    assert [
+        path for path in named if not any((CHECKOUT / top / path).exists() for top in ("", "src/okstra", "tests"))
+    ] == []
+
+
+@each_page
 def test_every_example_of_settings_is_valid(page):
     for example in blocks(page, "toml"):
         if "project" not in tomllib.loads(example):  # a package's pyproject.toml
