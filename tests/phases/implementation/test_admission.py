@@ -94,3 +94,12 @@ def test_a_plan_is_revised_on_the_work_that_has_been_merged(world, team):
     world.okstra("integrate-stages", "t")
 
     revise_to(world, team, changing("part1.py", "true"))  # refused unless the planners' code has that file
+
+
+def test_a_revised_plan_with_nothing_left_to_implement_goes_on_to_verification(world, team):
+    approve_plan(world, team, stage(1), stage(2))
+    go_on(world)
+
+    revise_to(world, team, stage(1))
+
+    assert world.json("status", "t")["nextRecommendedPhase"] == "final-verification"

@@ -13,7 +13,7 @@ from okstra.model.task import TaskManifest
 from okstra.model.words import RunOutcome
 from okstra.phases.implementation_planning.published import Published, latest_plan
 from okstra.rules.plan.answers import afresh, settles
-from okstra.rules.plan.approval import Obstacle, obstacles, picked_option, stands_for
+from okstra.rules.plan.approval import Obstacle, obstacles, phase_after, picked_option, stands_for
 from okstra.rules.plan.gate import dissent
 from okstra.rules.plan.questions import before_stage
 from okstra.store.approvals import approvals, latest_approval
@@ -151,7 +151,7 @@ def _release(published: Published) -> None:
         if entry and entry.outcome is RunOutcome.WAITING:
             task = task.with_run(entry.but(outcome=RunOutcome.COMPLETED))
         if task.workflow.awaiting_approval or task.workflow.next_recommended_phase == PLANNING:
-            task = task.with_workflow(next_recommended_phase="implementation", awaiting_approval=False)
+            task = task.with_workflow(next_recommended_phase=phase_after(published.plan), awaiting_approval=False)
         return task
 
     if published.record.outcome is RunOutcome.WAITING:

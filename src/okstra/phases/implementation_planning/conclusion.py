@@ -10,6 +10,7 @@ from okstra.model.record import Caveat
 from okstra.phases.implementation_planning.version import Version
 from okstra.phases.implementation_planning.writing import Desk
 from okstra.rules.plan.answers import changes_plan
+from okstra.rules.plan.approval import phase_after
 from okstra.rules.plan.carry import Grounds
 from okstra.rules.plan.digests import sealed
 from okstra.rules.plan.gate import gate, is_gating
@@ -21,12 +22,11 @@ from okstra.rules.questions import answer_in_words, waits
 def conclusion(desk: Desk, version: Version) -> Conclusion:
     plan = _plan(desk, version)
     open_ended = plan.gate is Gate.ABORTED or any(map(waits, desk.run.raised.values()))
-    onward = "implementation-option-selection" if plan.invalidated else "implementation"
     return Conclusion(
         verdict=DirectionStatus.INVALIDATED if plan.invalidated else plan.gate,
         headline=version.draft.headline,
         tone="bad" if plan.invalidated else GATE_TONES[plan.gate],
-        next_phase=PLANNING if open_ended else onward,
+        next_phase=PLANNING if open_ended else phase_after(plan),
         awaiting_approval=not (open_ended or plan.invalidated),
         verification=desk.findings,
         narrative=version.draft,

@@ -12,6 +12,7 @@ from okstra.model.words import folded
 from okstra.rules.plan.answers import asked_as, settles
 from okstra.rules.plan.digests import plan_digest
 from okstra.rules.plan.questions import blockers, plan_anew
+from okstra.rules.plan.stages import ready
 from okstra.rules.questions import blocks_approval, wants_revision
 
 
@@ -61,6 +62,13 @@ def _unsettled(plan: Plan, questions: Sequence[Question], name: str) -> Iterator
 def stands_for(approval: Approval | None, record: Record, plan: Plan) -> bool:
     signed = approval and (approval.action, approval.task_key, approval.seq, approval.plan_digest)
     return signed == ("approved", record.header.task_key, record.header.seq, plan.digest) and is_intact(record)
+
+
+def phase_after(plan: Plan) -> str:
+    """A revised plan may leave nothing to implement, as when it only drops a stage or mends a script."""
+    if plan.invalidated:
+        return "implementation-option-selection"
+    return "implementation" if ready(plan.stages, plan.finished_stages) else "final-verification"
 
 
 def picked_option(plan: Plan, wanted: str | None) -> PlanOption | None:
