@@ -7,7 +7,7 @@ from okstra.rules.text import one_line
 from okstra.store.layout import TaskFiles
 from okstra.workspace.branches import Branch, Branches
 from okstra.workspace.git import readable
-from okstra.workspace.merging import merge_all
+from okstra.workspace.merging import lacks, merge_all
 from okstra.workspace.stages import release_stage, require_stage
 
 
@@ -34,7 +34,7 @@ def integrate(
     branches = Branches(task)
     before = branches.require_task_branch()
     parts = {number: require_stage(branches, number) for number in stages}
-    merged = [number for number, part in parts.items() if not branches.repository.contains(before.tip, part.tip)]
+    merged = [number for number, part in parts.items() if lacks(branches, before, part)]
     if merged:
         branches.refuse_if_checked_out(before)
         branches.move(before, merge_all(branches, before, [parts[number] for number in merged]))

@@ -27,6 +27,14 @@ def merge_all(branches: Branches, start: Branch, others: Sequence[Branch]) -> st
     return commit
 
 
+def lacks(branches: Branches, whole: Branch, part: Branch) -> bool:
+    """Whether merging `part` would bring anything."""
+    try:
+        return merge_all(branches, whole, [part]) != whole.tip
+    except Conflict:
+        return True
+
+
 def _merge(branches: Branches, commit: str, branch: Branch, merged: list[str]) -> str:
     if branches.repository.contains(commit, branch.tip):
         return commit
@@ -42,4 +50,6 @@ def _merge(branches: Branches, commit: str, branch: Branch, merged: list[str]) -
         if files := error.stdout.split("\0")[1:-1]:
             raise Conflict(branch, merged, [readable(file) for file in dict.fromkeys(files)]) from error
         raise
+    if tree[0] == branches.git("rev-parse", f"{commit}^{{tree}}"):  # the user has rebased or squashed it in
+        return commit
     return branches.commit_tree(tree[0], [commit, branch.tip], f"Merge branch '{branch.name}'")

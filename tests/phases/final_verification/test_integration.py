@@ -22,6 +22,11 @@ def test_stages_are_merged_with_the_users_commits_and_a_moved_base_is_reported(w
     assert all(words in text for words, text in risks)
     assert not list(world.okstra_home.glob("worktrees/*/*/t-stage-*"))
 
+    world.git("rebase", "-q", "main", "feature/t")
+    rebased = world.git("rev-parse", "feature/t")
+    world.okstra("integrate-stages", "t")
+    assert world.git("rev-parse", "feature/t") == rebased
+
 
 def test_a_conflict_names_its_files_and_merges_nothing_also_into_a_deleted_branch(world, team):
     approve_plan(world, team, stage(1), stage(2))

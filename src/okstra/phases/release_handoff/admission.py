@@ -21,6 +21,7 @@ from okstra.store.questions import QuestionLedger
 from okstra.store.tasks import read_task
 from okstra.store.text import read_text
 from okstra.workspace.branches import Branches
+from okstra.workspace.merging import lacks
 from okstra.workspace.provenance import refuse_tracked_run
 from okstra.workspace.remotes import default_base, push_remote
 
@@ -65,10 +66,11 @@ def accepted_verification(task: TaskFiles) -> tuple[FinalVerification, Record]:
 def _changed_since(task: TaskFiles, verified: FinalVerification) -> str | None:
     """The task's branch, or that of a stage with a commit that would be left behind."""
     branches = Branches(task)
-    if branches.require_task_branch().tip != verified.commit:
+    whole = branches.require_task_branch()
+    if whole.tip != verified.commit:
         return verified.branch
     stages = filter(None, (branches.stage(stage.number) for stage in approved_plan(task).plan.stages))
-    return next((each.name for each in stages if not branches.repository.contains(verified.commit, each.tip)), None)
+    return next((each.name for each in stages if lacks(branches, whole, each)), None)
 
 
 def _refuse_unless_accepted(task: TaskFiles, verified: FinalVerification) -> None:
