@@ -1,11 +1,12 @@
 """The result of a run that published, and of one that stopped short."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from okstra.lead.run import Run
 from okstra.model.answers import Analysis
 from okstra.model.calls import Cause
-from okstra.model.errors import OkstraError, Paused
+from okstra.model.errors import OkstraError, Paused, Unanswered
 from okstra.model.record import Record
 from okstra.model.result import RunResult
 from okstra.rules import outcome
@@ -56,7 +57,8 @@ def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunR
 def refused(error: OkstraError | None) -> RunResult:
     """For a command that ended before it had a run."""
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
-    return RunResult(outcome=ending.outcome, exit_code=ending.exit_code, error=error)
+    result = RunResult(outcome=ending.outcome, exit_code=ending.exit_code, error=error)
+    return replace(result, task_key=error.task_key, next=error.command) if isinstance(error, Unanswered) else result
 
 
 def _found_so_far(run: Run) -> list[str]:

@@ -38,6 +38,15 @@ class Paused(OkstraError):
         self.until = until
 
 
+class Unanswered(Paused):
+    """A run cannot start before the user has answered. `command` is the one to answer with."""
+
+    def __init__(self, problem: str, task_key: str, command: str) -> None:
+        super().__init__(problem, f"Give it: {command}")
+        self.task_key = task_key
+        self.command = command
+
+
 def explained(error: Exception) -> OkstraError:
     """Any error in words for the user."""
     if isinstance(error, OkstraError):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from okstra.app.answer import answer, take_response
+from okstra.app.results import refused
 from okstra.app.tasks import find_task, project_at
 from okstra.model.errors import Paused, Refused
 from okstra.model.questions import Channel, Reply, Response
@@ -157,8 +158,9 @@ def test_a_later_stage_waits_for_its_objection_and_its_design_input(inside, plan
     approved = approve(task(), via=Channel.COMMAND)
 
     clear_stage(task(), approved, 1, None)
-    with pytest.raises(Paused, match="C-001, PREP-001"):
+    with pytest.raises(Paused, match="C-001, PREP-001") as held:
         clear_stage(task(), approved, 2, None)
+    assert (refused(held.value).task_key, refused(held.value).next) == ("shop:general:t", "okstra answer t")
     answer(task(), [Reply(id="C-001", text="Fine."), Reply(id="PREP-001", text="Card lapsed.")], Channel.RELAYED)
     with pytest.raises(Paused, match=r"answer to C-002\."):
         clear_stage(task(), approved, 2, None)

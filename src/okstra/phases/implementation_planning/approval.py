@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from okstra.lead.ask import put
 from okstra.lead.finalize import adopt
-from okstra.model.errors import Paused, Refused
+from okstra.model.errors import Refused, Unanswered
 from okstra.model.plan import PlanOption
 from okstra.model.plan_record import PLANNING, Approval, ApprovedPlan
 from okstra.model.questions import Channel, Question, QuestionState, User
@@ -107,7 +107,8 @@ def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User
     due = [afresh(each, known, spent).but(task_type=PLANNING) for each in before_stage(plan, number)]
     standing = [put(ledger, each, user) if each.answer is None else each for each in ledger.enter(due)]
     if waiting := [each.id for each in standing if each.answer is None]:
-        raise Paused(f"Stage {number} waits for your answer to {', '.join(waiting)}.", f"Give it: okstra answer {name}")
+        problem = f"Stage {number} waits for your answer to {', '.join(waiting)}."
+        raise Unanswered(problem, task.key, f"okstra answer {name}")
     if changes := [each.id for each in standing if not settles(each)]:
         raise Refused(
             f"In {', '.join(changes)} you asked for a change to the plan.", f"Plan again: okstra revise {name}"
