@@ -1,6 +1,5 @@
 """The one way to ask a worker. Journal, caps, retry and guard all lie behind it."""
 
-import asyncio
 import copy
 import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -14,6 +13,7 @@ from okstra.agents.journal import Entry, Journal, digest_of
 from okstra.agents.reports import report_of, report_of_unsent
 from okstra.agents.runners.base import Problem
 from okstra.agents.sitting import Sitting
+from okstra.agents.together import together
 from okstra.model.base import Model
 from okstra.model.calls import A, Call, CallReport, CallStatus, Cause, Outcome
 from okstra.model.errors import Failed, Paused
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from okstra.workspace.worktrees import Worktree
 
 M = TypeVar("M", bound=Model)
-T = TypeVar("T")
 
 
 class Dispatcher:
@@ -95,10 +94,7 @@ class Dispatcher:
         return current + [report.but(superseded=True) for report in earlier]
 
     async def _settle_all(self, calls: dict[str, Call[Any]]) -> None:
-        """If one raises, the others still finish first: they are being paid for."""
-        settling = (self._settle(digest, call) for digest, call in calls.items())
-        for error in filter(None, await asyncio.gather(*settling, return_exceptions=True)):
-            raise error
+        await together(*(self._settle(digest, call) for digest, call in calls.items()))
         await self._guard.inspect()
 
     async def _settle(self, digest: str, call: Call[Any]) -> None:

@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from okstra.model.calls import Access, Call
 from okstra.model.roster import RunnerKind
-from okstra.rules.text import counted, one_line
+from okstra.rules.text import counted, first_few
 
 if TYPE_CHECKING:
     from okstra.workspace.worktrees import Worktree
-
-_MOST_NAMED = 10
 
 
 class Guard:
@@ -42,13 +40,13 @@ class Guard:
     def note_discarded(self, call: Call[Any], changes: Sequence[str]) -> None:
         """What a worker changed in a clone of its own, here or on another machine."""
         if changes:
-            self._on_violation(call, f"{call.worker.id} changed {_named(changes)} in its own clone. It was discarded.")
+            self._on_violation(call, f"{call.worker.id} changed {_files(changes)} in its own clone. It was discarded.")
 
     def _blame(self, suspects: Sequence[Call[Any]], changes: Sequence[str]) -> None:
         """Nothing tells which of several workers in one folder wrote a file."""
         who = " or ".join(sorted({call.worker.id for call in suspects}))
         for call in {id(call): call for call in suspects}.values():
-            self._on_violation(call, f"{who} changed {_named(changes)} in the shared worktree. It was restored.")
+            self._on_violation(call, f"{who} changed {_files(changes)} in the shared worktree. It was restored.")
 
     @asynccontextmanager
     async def _shared(self, call: Call[Any]) -> AsyncIterator[Path]:
@@ -69,6 +67,5 @@ class Guard:
             await asyncio.to_thread(cleanup.close)
 
 
-def _named(paths: Sequence[str]) -> str:
-    names = ", ".join(one_line(path, 100) for path in paths[:_MOST_NAMED])
-    return f"{counted(len(paths), 'file')} ({names}{', …' if len(paths) > _MOST_NAMED else ''})"
+def _files(paths: Sequence[str]) -> str:
+    return f"{counted(len(paths), 'file')} ({first_few(paths)})"

@@ -1,7 +1,6 @@
 """Keeping the values of keys out of everything that okstra stores or passes on."""
 
 import os
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TypeVar
@@ -10,11 +9,10 @@ from okstra.agents.providers import all_keys
 from okstra.model.base import Model
 from okstra.model.evidence import Files
 from okstra.model.settings import Settings
+from okstra.rules.secrets import is_secret
 from okstra.workspace.watchdog.copy import REDACTED
 
 M = TypeVar("M", bound=Model)
-
-_SECRET_NAME = re.compile(r"((API|ACCESS|SECRET|PRIVATE)_?KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$", re.IGNORECASE)
 
 # Shorter values are words such as `ollama` or `postgres`, and replacing those would spoil prompts and quotes.
 _SHORTEST_KEY = 8
@@ -26,7 +24,7 @@ class Redactor:
         keys = all_keys(settings)
         tables = [own.env for own in settings.providers.values()] + [own.env for own in settings.mcp_servers.values()]
         values = {
-            value for table in (os.environ, *tables) for name, value in table.items() if _is_secret(name, value, keys)
+            value for table in (os.environ, *tables) for name, value in table.items() if _must_go(name, value, keys)
         }
         self.secrets = sorted({value.strip() for value in values}, key=len, reverse=True)
 
@@ -56,8 +54,8 @@ class RedactedFiles:
         return text and self.redact(text)
 
 
-def _is_secret(name: str, value: str, keys: set[str]) -> bool:
-    if name not in keys and not _SECRET_NAME.search(name):
+def _must_go(name: str, value: str, keys: set[str]) -> bool:
+    if name not in keys and not is_secret(name):
         return False
     is_path = value.startswith("/") and os.path.exists(value)  # noqa: PTH110 (Path raises on a name too long)
     return len(value.strip()) >= (_SHORTEST_KEY if name in keys else _SHORTEST_OTHER_SECRET) and not is_path

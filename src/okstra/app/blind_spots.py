@@ -8,9 +8,8 @@ from okstra.model.code import Snapshot
 from okstra.model.record import Caveat
 from okstra.model.roster import Roster, RunnerKind, Worker
 from okstra.model.settings import Settings
-from okstra.rules.text import counted
+from okstra.rules.text import counted, first_few
 from okstra.store.layout import Project
-from okstra.workspace.checkouts import first_few
 from okstra.workspace.environment import unused_environments
 from okstra.workspace.shipping import left_behind
 from okstra.workspace.snapshots import SnapshotFiles

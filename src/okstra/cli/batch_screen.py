@@ -11,9 +11,7 @@ from okstra.cli.table import say_table
 from okstra.model.events import Event, Notice
 from okstra.model.words import RunOutcome
 from okstra.rules.outcome import GATE_FAILED
-from okstra.rules.text import counted, one_line
-
-_MOST_NAMED = 3
+from okstra.rules.text import counted, first_few, one_line
 
 
 class Lines:
@@ -82,7 +80,7 @@ def show_summary(result: BatchResult) -> None:
     rows = result.rows
     say_table(("Brief", "Outcome", "Findings", "Failed calls"), [_cells(row) for row in rows], left=2)
     for problem, briefs in _by_problem(rows).items():
-        say(f"\n{_named(briefs)}:", bold=True)
+        say(f"\n{first_few(briefs)}:", bold=True)
         say_wrapped(problem, first="  ")
     say()
     say_wrapped(f"{counted(len(rows), 'brief')}: {_tally(map(_state, rows))}. {counted(result.calls, 'call')} made.")
@@ -109,11 +107,6 @@ def _by_problem(rows: list[Row]) -> dict[str, list[Path]]:
         if row.problem:
             briefs[row.problem].append(row.brief)
     return briefs
-
-
-def _named(briefs: list[Path]) -> str:
-    more = f" and {len(briefs) - _MOST_NAMED:,} more" if len(briefs) > _MOST_NAMED else ""
-    return one_line(", ".join(map(str, briefs[:_MOST_NAMED]))) + more
 
 
 def _advice(result: BatchResult) -> Iterator[str]:

@@ -1,9 +1,8 @@
 """From several opinions to one checked list: group, prove, vote, settle."""
 
-import asyncio
-from collections.abc import Awaitable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
+from okstra.agents.together import together
 from okstra.lead.analyse import Analyses
 from okstra.lead.critic import find_gaps, judge_gaps, list_unjudged
 from okstra.lead.group import Grouped, group
@@ -17,16 +16,13 @@ from okstra.rules import convergence
 from okstra.rules.findings import settle, settle_unsupported_gaps
 from okstra.rules.grouping import make_groups
 
-T = TypeVar("T")
-U = TypeVar("U")
-
 
 async def converge(run: Run, analyses: Analyses) -> CrossVerification:
     grouped = await group(run, analyses)
     groups = _numbered(run, analyses, grouped)
     docket = Docket(sources={each.finding_id: sources for each, sources in zip(groups, grouped.merged, strict=True)})
     docket.proofs = await prove(run, docket.sources)
-    state, gaps = await _together(_rounds(run, docket, _seed(run, analyses, groups)), find_gaps(run, groups))
+    state, gaps = await together(_rounds(run, docket, _seed(run, analyses, groups)), find_gaps(run, groups))
     converged = convergence.finalize(await judge_gaps(run, docket, state, gaps))
     run.keep("convergence", converged)
     return _settled(run, analyses, grouped, docket, converged)
@@ -82,13 +78,3 @@ def _settled(run: Run, analyses: Analyses, grouped: Grouped, docket: Docket, con
         disputed_gaps=[gap for gap in unsupported if gap.standing in (Standing.DISPUTED, Standing.NOT_CONFIRMED)],
         refuted_gaps=[gap for gap in unsupported if gap.standing is Standing.REFUTED],
     )
-
-
-async def _together(first: Awaitable[T], second: Awaitable[U]) -> tuple[T, U]:
-    """If one fails, the other still finishes before the error is raised: its calls are being paid for."""
-    one, other = await asyncio.gather(first, second, return_exceptions=True)
-    if isinstance(one, BaseException):
-        raise one
-    if isinstance(other, BaseException):
-        raise other
-    return one, other

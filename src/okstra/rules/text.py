@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
 
+_MOST_NAMED = 5
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -24,6 +25,12 @@ def one_line(text: str, width: int | None = None) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 file`, `2 files`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def first_few(names: Sequence[object]) -> str:
+    """`a, b, c, d, e and 3 more`."""
+    shown, others = names[:_MOST_NAMED], names[_MOST_NAMED:]
+    return ", ".join(one_line(str(name), 200) for name in shown) + (f" and {len(others):,} more" if others else "")
 
 
 def duration(milliseconds: float) -> str:

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from okstra.model.errors import Failed
-from okstra.rules.text import counted
+from okstra.rules.text import counted, first_few
 from okstra.workspace import lfs
 from okstra.workspace.folders import remove, remove_inside
-from okstra.workspace.git import Git, readable
+from okstra.workspace.git import Git
 from okstra.workspace.objects import Objects, Tree, private_git
 from okstra.workspace.registry import Reservation
 
@@ -134,7 +134,3 @@ def missing_notes(tree: Tree, pointers: Sequence[str], unfetched: Sequence[str] 
         for paths, noun, how, command in lacking
         if paths
     ]
-
-
-def first_few(paths: Sequence[str]) -> str:
-    return ", ".join(map(readable, paths[:5])) + (f" and {len(paths) - 5:,} more" if len(paths) > 5 else "")

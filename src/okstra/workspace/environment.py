@@ -6,11 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from okstra.rules.secrets import may_be_secret
 from okstra.workspace.registry import reservation_holding
 
-_SECRET_NAME = re.compile(
-    r"(KEY|TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|COOKIE)S?(_|$)|(^|_)(AUTH|PASS|PAT)(_|$)"
-)
 _OF_THE_USERS_SHELL = re.compile(r"(OLD)?PWD$|_$|INIT_CWD$|VIRTUAL_ENV|PYTHONHOME$|GIT_|OKSTRA_|FORCE_COLOR$")
 # A bytecode cache could outlive an edit made in the same second, or be written beside the user's own code.
 _ALWAYS = {"NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
@@ -45,7 +43,7 @@ def command_environment(site: Site) -> dict[str, str]:
     env = {
         name: os.pathsep.join(_in_the_copy(part, site) for part in value.split(os.pathsep))
         for name, value in os.environ.items()
-        if not _SECRET_NAME.search(name.upper()) and not _OF_THE_USERS_SHELL.match(name)
+        if not may_be_secret(name) and not _OF_THE_USERS_SHELL.match(name)
     }
     folders = _program_folders(site)
     env |= _ALWAYS | {"PWD": str(site.cwd), "PATH": os.pathsep.join(map(str, folders))}

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from okstra.model.errors import Refused
+from okstra.rules.text import first_few
 from okstra.store.layout import TaskFiles
 from okstra.workspace.branches import Branch, Branches, exit_tag
-from okstra.workspace.checkouts import first_few
 from okstra.workspace.folders import remove
 from okstra.workspace.merging import merge_all
 from okstra.workspace.registry import Registry, Reservation, open_registry, place_for, refuse_foreign, update

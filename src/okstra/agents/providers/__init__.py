@@ -5,9 +5,10 @@ from contextlib import suppress
 from functools import cache
 from pkgutil import resolve_name
 
-from okstra.agents.providers.base import SECRET_NAME, Provider
+from okstra.agents.providers.base import Provider
 from okstra.model.errors import Refused
 from okstra.model.settings import ProviderSettings, Settings
+from okstra.rules.secrets import may_be_secret
 
 ENTRY_POINT = "okstra.providers"
 
@@ -29,6 +30,8 @@ _OTHER_KEYS = (
     *("PERPLEXITY_API_KEY", "TOGETHER_API_KEY"),
     *("TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"),  # no vendor's, but they would let an agent queue calls
 )
+# Agents of several vendors sign in to Google's cloud with it, so naming it for one must not take it from the others.
+_SHARED_SIGN_INS = {"GOOGLE_APPLICATION_CREDENTIALS"}
 
 
 def provider_names(settings: Settings) -> list[str]:
@@ -56,7 +59,7 @@ def all_keys(settings: Settings) -> set[str]:
         with suppress(Refused):  # a broken provider matters only to runs that use it
             keys.update(load_provider(name, settings).keys)
     named = (key for own in settings.providers.values() for key in own.pass_env)
-    return keys | set(filter(SECRET_NAME.search, named))
+    return keys | (set(filter(may_be_secret, named)) - _SHARED_SIGN_INS)
 
 
 def _reference(name: str, own: ProviderSettings) -> str:

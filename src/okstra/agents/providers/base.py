@@ -16,7 +16,6 @@ from okstra.model.settings import McpServer, ProviderSettings
 from okstra.store.files import write_file
 
 DEFAULT_MODEL = "default"
-SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,12 +10,13 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from okstra.agents.providers.base import SECRET_NAME, Launch, Login, ProviderEvent, Request
+from okstra.agents.providers.base import Launch, Login, ProviderEvent, Request
 from okstra.agents.providers.messages import message_events
 from okstra.agents.providers.probes import ask
 from okstra.agents.providers.streams import Event, JsonLines
 from okstra.agents.providers.user_files import folder, only, parse_json, read_settings, table
 from okstra.model.calls import Access
+from okstra.rules.secrets import may_be_secret
 
 _SUBSCRIPTION_TOKEN, _GATEWAY_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"
 _HEADLESS = (
@@ -103,7 +104,7 @@ def _settings(request: Request) -> dict[str, Any]:
     settings = {name: value for name, value in user.items() if name not in _NOT_HANDED_BACK}
     settings |= {"env": env, "disableAllHooks": True, "permissions": only(table(user, "permissions"), "deny")}
     if request.access is Access.WRITE:
-        hidden = [{"name": name, "mode": "deny"} for name in [*request.environ, *env] if SECRET_NAME.search(name)]
+        hidden = [{"name": name, "mode": "deny"} for name in [*request.environ, *env] if may_be_secret(name)]
         settings["sandbox"] = {
             "enabled": True,
             "failIfUnavailable": True,

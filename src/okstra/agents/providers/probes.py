@@ -6,8 +6,9 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from okstra.agents.providers.base import SECRET_NAME, Provider
+from okstra.agents.providers.base import Provider
 from okstra.agents.providers.user_files import read_settings, table
+from okstra.rules.secrets import may_be_secret
 
 _SECONDS = 20
 _FOLDERS_UP = 3
@@ -15,7 +16,7 @@ _FOLDERS_UP = 3
 
 def ask(argv: Sequence[str], environ: Mapping[str, str]) -> subprocess.CompletedProcess[str] | None:
     """Run a quick command with no keys, away from any repository and its settings. None if it gave no reply."""
-    env = {name: value for name, value in environ.items() if not SECRET_NAME.search(name)}
+    env = {name: value for name, value in environ.items() if not may_be_secret(name)}
     try:
         return subprocess.run(
             argv, cwd="/", env=env, input="", capture_output=True, encoding="utf-8", errors="replace", timeout=_SECONDS

@@ -12,13 +12,13 @@ from okstra.phases.implementation_planning.approval import approve, approved_pla
 from okstra.phases.requirements_discovery.kind import work_kind
 from okstra.phases.requirements_discovery.model import WorkKind
 from okstra.rules.plan.stages import ready, stage_keys
+from okstra.rules.text import first_few
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.store.stages import stage_states
 from okstra.store.tasks import read_task
 from okstra.store.text import read_text
 from okstra.workspace.branches import Branches
-from okstra.workspace.checkouts import first_few
 from okstra.workspace.snapshots import SnapshotFiles
 
 
