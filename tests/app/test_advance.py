@@ -16,16 +16,25 @@ def ask_aside(world):
     return world.json("run", QUESTION, "--task-key", "t", "--task-type", "question")
 
 
-def test_a_side_track_leaves_the_brief_and_the_route(world, pair):
+def test_a_side_track_or_a_run_without_a_writer_leaves_the_brief_and_the_route(world, pair):
     pair.script("alpha", write=[EXPLAINS, writes()])
     world.okstra("run", FAILURE, "--task-id", "t")
 
     assert ask_aside(world)["next"] == "okstra next t"
+    assert QUESTION in pair.calls("analyse")[-1].prompt
+    assert world.json("next", "--quick")["next"] == "okstra next t"
 
     status = world.json("status")
     assert (status["title"], status["nextRecommendedPhase"]) == (FAILURE, "implementation-option-selection")
-    assert QUESTION in pair.calls("analyse")[-1].prompt
     assert FAILURE in world.json("run", "--task-key", "t", "--dry-run")["prompt"]
+
+
+def test_a_side_track_leaves_the_brief_of_a_task_with_no_next_phase(world, pair):
+    world.okstra("run", FAILURE, "--task-id", "t", "--quick")
+
+    world.okstra("run", QUESTION, "--task-key", "t", "--task-type", "question", "--quick")
+
+    assert world.json("status")["title"] == FAILURE
 
 
 @pytest.mark.parametrize(("steps", "code"), [([CRASH, CRASH, writes()], 1), (ASKS, 3)])

@@ -17,13 +17,13 @@ def in_fix_cycle(task: TaskFiles, profile: Profile, options: RunOptions) -> RunO
     commit = _failed_commit(task)
     if options.fix_cycle and commit is None:
         raise Refused("There is no failed verification to continue from.", "Leave out --fix-cycle.")
-    if commit is None or options.fix_cycle is False or not _is_entry(profile):
+    if commit is None or options.fix_cycle is False or not profile.is_entry:
         return options
     return options.but(fix_cycle=True, base_ref=options.base_ref or commit, uncommitted=False)
 
 
 def starts_over(task: TaskFiles, profile: Profile, options: RunOptions) -> bool:
-    return options.fix_cycle is False and _is_entry(profile) and _failed_commit(task) is not None
+    return options.fix_cycle is False and profile.is_entry and _failed_commit(task) is not None
 
 
 def start_over(task: TaskFiles, profile: Profile) -> list[str]:
@@ -42,10 +42,6 @@ def start_over(task: TaskFiles, profile: Profile) -> list[str]:
 
 def _failed_commit(task: TaskFiles) -> str | None:
     return read_task(task).workflow.fix_cycle_commit if task.manifest.exists() else None
-
-
-def _is_entry(profile: Profile) -> bool:
-    return bool(profile.position) and "fix_cycle" in profile.options
 
 
 def _back_at(task: TaskManifest, profile: Profile) -> TaskManifest:

@@ -19,10 +19,11 @@ from okstra.model.errors import Refused
 from okstra.model.events import Notice
 from okstra.model.evidence import Files
 from okstra.model.manifest import Inputs, RunManifest
+from okstra.model.phase import Profile
 from okstra.model.record import Caveat
 from okstra.model.result import RunResult
 from okstra.model.roster import Roster
-from okstra.model.task import Workflow
+from okstra.model.task import TaskManifest
 from okstra.phases import load_phase
 from okstra.store.layout import RunFiles
 from okstra.store.project import establish, is_established
@@ -109,12 +110,11 @@ def _inputs(admitted: Admitted, snapshot: Snapshot, code: Files) -> Inputs:
 def _freeze(ready: Ready) -> RunFiles:
     admitted, snapshot = ready.admitted, ready.snapshot
     intake, source = admitted.intake, admitted.source
-    task = intake.task
-    workflow = read_task(task).workflow if task.manifest.exists() else Workflow()
-    is_detour = admitted.phase.profile.is_detour(workflow.next_recommended_phase)
-    if not is_detour:
+    task, profile = intake.task, admitted.phase.profile
+    known = read_task(task) if task.manifest.exists() else None
+    if not (known and _leaves_the_brief(known, profile)):
         register(task, intake.brief, brief_path=source.path_in(task.project), sees_uncommitted=source.typed)
-    files = next_run(task, admitted.phase.profile.name)
+    files = next_run(task, profile.name)
     manifest = RunManifest(
         okstra_version=__version__,
         run_id=uuid.uuid4().hex,
@@ -129,9 +129,20 @@ def _freeze(ready: Ready) -> RunFiles:
         snapshot=snapshot,
         digests=write_inputs(files, ready.inputs),
         caveats=_caveats(ready),
-        detour_from=workflow if is_detour else None,
+        detour_from=known.workflow if known and _leads_back(known, profile, admitted.roster) else None,
     )
     return enter(files, manifest)
+
+
+def _leaves_the_brief(task: TaskManifest, profile: Profile) -> bool:
+    """A side track does, also on a task that has no next phase: its work may yet be verified or handed off again."""
+    has_work = any(load_phase(run.task_type).profile.position for run in task.runs)
+    return profile.is_detour(task.workflow.next_recommended_phase) or (has_work and not profile.position)
+
+
+def _leads_back(task: TaskManifest, profile: Profile, roster: Roster) -> bool:
+    """Nothing can be built on findings alone, so a run without a writer leaves the task where it stood too."""
+    return profile.is_detour(task.workflow.next_recommended_phase) or (profile.is_entry and roster.writer is None)
 
 
 def _caveats(ready: Ready) -> list[Caveat]:

@@ -12,7 +12,7 @@ from okstra.model.calls import CallReport
 from okstra.model.errors import Failed
 from okstra.model.phase import Conclusion
 from okstra.model.record import Record
-from okstra.model.task import RunEntry, TaskManifest
+from okstra.model.task import RunEntry, TaskManifest, Workflow
 from okstra.model.words import RunOutcome
 from okstra.report.assemble import assemble
 from okstra.report.language import ENGLISH, Language
@@ -62,7 +62,8 @@ def close(files: RunFiles, phase: Phase, record: Record) -> None:
     phase.close(files, record)
     if record.outcome is not RunOutcome.WAITING and record.deliverable(phase.deliverable_type):
         adopt(files, record)
-    update_task(files.task, lambda task: _with_result(task, phase, entry, record))
+    stood = read_manifest(files).detour_from
+    update_task(files.task, lambda task: _with_result(task, phase, entry, record, stood))
 
 
 def adopt(files: RunFiles, record: Record) -> None:
@@ -81,7 +82,9 @@ def _close_questions(files: RunFiles, record: Record) -> None:
     )
 
 
-def _with_result(task: TaskManifest, phase: Phase, entry: RunEntry, record: Record) -> TaskManifest:
+def _with_result(
+    task: TaskManifest, phase: Phase, entry: RunEntry, record: Record, stood: Workflow | None
+) -> TaskManifest:
     verdict = record.final_verdict
     ended = entry.but(
         outcome=record.outcome,
@@ -94,6 +97,7 @@ def _with_result(task: TaskManifest, phase: Phase, entry: RunEntry, record: Reco
     )
     if phase.profile.is_detour(task.workflow.next_recommended_phase):
         return task.with_run(ended)
+    route = stood or Workflow(next_recommended_phase=verdict.next_phase, awaiting_approval=verdict.awaiting_approval)
     return task.with_run(ended).with_workflow(
-        next_recommended_phase=verdict.next_phase, awaiting_approval=verdict.awaiting_approval
+        next_recommended_phase=route.next_recommended_phase, awaiting_approval=route.awaiting_approval
     )

@@ -81,7 +81,7 @@ class RunManifest(Model):
     """What was known to weaken the run before it began."""
     decisions: list[Decision] = []
     detour_from: Workflow | None = None
-    """For a side track on a task that is bound elsewhere: where that task stood."""
+    """Where the task stood, for a run that leads back there: a side track, or one with no writer."""
 
 
 class Amendment(Model):

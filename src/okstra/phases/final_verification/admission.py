@@ -78,7 +78,7 @@ def _earlier_proofs(task: TaskFiles) -> Iterator[EarlierProof]:
     """Those that showed the defect before any code was written, from the latest run of each phase."""
     latest = {files.task_type: files for files in reversed(published_runs(task))}
     for name, files in latest.items():
-        if load_phase(name).profile.position in range(1, load_phase("implementation").profile.position):
+        if load_phase(name).profile.is_entry:
             for finding in read_record(files.record).cross_verification.findings:
                 if finding.proof and finding.reproduced and finding.standing.upheld:
                     yield EarlierProof(title=finding.title, script=finding.proof.script)
