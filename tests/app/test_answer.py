@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from okstra.app.answer import parse_response
+from okstra.app.answer import parse_response, take_files
+from okstra.app.tasks import find_task, project_at
 from tests.support.scripted import ASKS, FAILURE, record_of
 
 
@@ -62,6 +63,9 @@ def test_a_later_run_takes_in_a_file_of_answers_and_does_not_ask_again(world, pa
     assert "Option 1: Refuse them" in told
     assert "Answer: The first, but only in March" in told
     assert len(pair.calls("write")) == 2
+    take_files(find_task(project_at(None), "t"), [file], also_stored=False)
+    response(file, {"id": "C-001", "text": "The second after all"})
+    assert "already resolved" in world.okstra("run", "--task-key", "t", "--clarification-response", file, code=2).stderr
 
 
 def test_a_response_may_give_an_options_number_as_a_number():

@@ -10,7 +10,7 @@ from okstra.model.base import faults
 from okstra.model.errors import Refused
 from okstra.model.questions import Channel, Question, QuestionState, Reply, Response
 from okstra.model.words import folded
-from okstra.rules.questions import answered
+from okstra.rules.questions import answered, says_nothing_new
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.store.questions import QuestionLedger
@@ -63,7 +63,7 @@ def take_response(task: TaskFiles, response: Response, via: Channel) -> None:
 
 
 def take_files(task: TaskFiles, paths: Sequence[Path], *, also_stored: bool) -> None:
-    """A file may be handed to several runs, so a reply to a closed question is passed over."""
+    """A file may be handed to several runs, so what it repeats is passed over. A stored one may be outdated too."""
     stored = sorted(task.folder.glob("runs/*/user-responses/*.json")) if also_stored else []
     if also_stored and not stored:
         raise Refused(
@@ -71,6 +71,10 @@ def take_files(task: TaskFiles, paths: Sequence[Path], *, also_stored: bool) -> 
         )
     for path in [*paths, *untracked(task.project, stored)]:
         response = read_response(path)
-        closed = {folded(q.id) for q in QuestionLedger(task).all() if q.state is not QuestionState.OPEN}
-        fresh = [reply for reply in response.answers if folded(reply.id) not in closed]
+        closed = {folded(q.id): q for q in QuestionLedger(task).all() if q.state is not QuestionState.OPEN}
+        fresh = [each for each in response.answers if not _spent(each, closed.get(folded(each.id)), path in paths)]
         take_response(task, response.but(answers=fresh, approval=None), Channel.FILE)
+
+
+def _spent(reply: Reply, closed: Question | None, named: bool) -> bool:
+    return closed is not None and (not named or says_nothing_new(closed, reply))

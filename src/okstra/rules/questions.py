@@ -82,6 +82,13 @@ def answered(question: Question, reply: Reply, via: Channel, at: datetime) -> Qu
     return question.but(state=QuestionState.ANSWERED, answer=answer)
 
 
+def says_nothing_new(question: Question, reply: Reply) -> bool:
+    """The question has lapsed, or has this very answer."""
+    if (given := question.answer) is None:
+        return question.state is not QuestionState.OPEN
+    return answered(question.but(state=QuestionState.OPEN), reply, given.via, given.at).answer == given
+
+
 def chosen_options(question: Question) -> list[Option]:
     picks = [question.answer.option, *question.answer.more_options] if question.answer else []
     return [option for pick in picks for option in question.options if option.id == pick]
