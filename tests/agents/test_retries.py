@@ -62,6 +62,13 @@ def test_what_asking_again_cannot_mend_is_not_asked_again(desk, stderr, cause, a
     assert stderr in report.reason and advice in report.reason
 
 
+@pytest.mark.parametrize(
+    ("said", "cause"), [("Not logged in", Cause.SIGN_IN), ('{"findings": [{"title": "Not logged in', Cause.CRASH)]
+)
+def test_a_program_may_say_why_it_failed_in_place_of_its_answer(desk, said, cause):
+    assert desk.ask(desk.call("a", f"{printing(said)}; sys.exit(1)")).report.cause is cause
+
+
 def test_a_program_that_is_not_there_is_named(desk):
     report = desk.ask(desk.call("a", provider={"command": ["no-such-agent"]})).report
     assert (report.cause, report.attempts) == (Cause.NOT_INSTALLED, 1)
@@ -84,6 +91,8 @@ def test_a_deadline_is_not_retried_and_an_answer_printed_before_it_does_not_coun
         "Sorry, I can't open any of the files.",
         'I do not have access to the repository. {"findings": []}',
         {"findings": [], "unknowns": ["The diff could not be read."]},
+        {"findings": [], "unknowns": ["Every command failed, so I did not review anything"]},
+        {"findings": [], "blocked": None, "error": {"message": "The model gave no reply"}},
         {"findings": [{"title": "Unable to read the repository: every command was denied", "severity": "info"}]},
     ],
 )
@@ -95,7 +104,7 @@ def test_a_worker_that_could_not_read_the_code_has_not_answered(desk, said):
 @pytest.mark.parametrize(
     "said",
     [
-        {"findings": [], "blocked": ""},
+        {"findings": [], "blocked": "", "error": None, "unknowns": ["I did not review the changes to the docs."]},
         {"findings": [], "unknowns": ["I could not read the code of the payment service."]},
         {"findings": [{"title": "The importer cannot read the files."}]},
     ],

@@ -7,7 +7,7 @@ FINDINGS = [
 ]
 RESULTS = {
     "round": 1,
-    "dispatches": [{"worker": "codex", "status": "completed", "durationMs": 1200}],
+    "dispatches": [{"worker": "codex", "status": "completed", "durationMs": 1200.4}],
     "votes": [
         {"findingId": "F-001", "worker": "codex", "verdict": "agree"},
         {"findingId": "F-002", "worker": "codex", "verdict": "disagree", "basis": "counter-evidence"},

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic
+from typing import Any, Generic
 
 from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, Reading, read_answer
 from okstra.agents.limits import ANSWER_BYTES, FINDINGS
@@ -23,17 +23,20 @@ _THE_CODE = (
     r"(?:(?:any|of|the|this|your) )*"
     r"(?:code ?base|(?:source )?(?:code|files)|repo(?:sitory)?|diff|work ?(?:space|tree))\b"
 )
+_CLAUSE_ENDS = r"[\"\n.,:;]| (?:because|so|and)\b| \("
 _COULD_NOT_READ = re.compile(
     rf"{_UNABLE}(?:read|access|open|see|view|inspect) (?:to )?{_THE_CODE}"
     r"(?![ -](?:of|for|that|which|under|behind|changes?|history|hosting|path|generated)\b)[^\"\n]{0,200}"
     r"|\b(?:repository|code ?base|diff|work ?(?:space|tree))"
-    r" (?:could ?n[o'’]t be (?:read|accessed|opened)|(?:is|was) (?:not |in)accessible)\b[^\"\n]{0,200}",
+    r" (?:could ?n[o'’]t be (?:read|accessed|opened)|(?:is|was) (?:not |in)accessible)\b[^\"\n]{0,200}"
+    rf"|(?:{_UNABLE}|did ?n[o'’]t )(?:read|review|analy[sz]e|examine|inspect) "
+    rf"(?:anything|the (?:changes?|patch|pull request)|{_THE_CODE})(?={_CLAUSE_ENDS})[^\"\n]{{0,200}}",
     re.IGNORECASE,
 )
 # Stricter, since a finding or a vote may well say that the program under review cannot read something.
 _ITSELF_COULD_NOT_READ = re.compile(
     rf"(?:\bI(?: am| was| have| had|['’]m)? ?|(?<=\")(?=unable to \w+ the repo)){_UNABLE}"
-    rf"(?:read|access|open) (?:to )?{_THE_CODE}(?=[\"\n.,:;]| (?:because|so|and)\b| \()[^\"\n]{{0,200}}",
+    rf"(?:read|access|open) (?:to )?{_THE_CODE}(?={_CLAUSE_ENDS})[^\"\n]{{0,200}}",
     re.IGNORECASE,
 )
 _TOO_LARGE = Problem(cause=Cause.OVER_LIMIT, detail=f"Its answer passed the limit of {ANSWER_BYTES // 1_000_000} MB.")
@@ -52,6 +55,13 @@ class Verdict(Generic[A]):
 
 class _Excuse(Answer):
     blocked: str | None = None
+
+    other_keys = {"blocked": ("error",)}
+
+    @classmethod
+    def _reshaped(cls, given: Any) -> Any:
+        """A script that wraps a model tends to report the model's failure as `error`."""
+        return {"blocked": given.get("blocked") or given.get("error")}
 
 
 def judge(reply: Reply, call: Call[A]) -> Verdict[A]:
@@ -121,10 +131,14 @@ def _plain_problem(reply: Reply, call: Call[A]) -> Problem | None:
 def _unreadable(text: str, error: NoAnswer | InvalidAnswer) -> Problem:
     if isinstance(error, NoAnswer):
         return _admission(text) or _invalid([str(error)])
+    return _excuse(text, "blocked") or _invalid(error.faults)
+
+
+def _excuse(text: str, key: str) -> Problem | None:
     with suppress(NoAnswer, InvalidAnswer):
-        if '"blocked"' in text and (why := read_answer(text, _Excuse).answer.blocked):
+        if f'"{key}"' in text and (why := read_answer(text, _Excuse).answer.blocked):
             return _blocked(why)
-    return _invalid(error.faults)
+    return None
 
 
 def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem | None:
@@ -136,9 +150,10 @@ def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem |
         return _TOO_MANY
     if why := getattr(answer, "blocked", None):
         return _blocked(why)
-    if findings == [] and (problem := _admission(_own_words(reply, call))):
+    words = _own_words(reply, call)
+    if findings == [] and (problem := _excuse(words, "error") or _admission(words)):
         return problem
-    if _cites_nothing(answer) and (problem := _admission(_own_words(reply, call), _ITSELF_COULD_NOT_READ)):
+    if _cites_nothing(answer) and (problem := _admission(words, _ITSELF_COULD_NOT_READ)):
         return problem
     defects = call.check(answer) if call.check else []
     return _invalid(InvalidAnswer(defects).faults) if defects else None

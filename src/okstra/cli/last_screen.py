@@ -57,6 +57,7 @@ def _show_record(record: Record) -> None:
     _show_findings(verification)
     if verification.in_view and tally(verification) not in verdict.headline:
         say_wrapped(f"{tally(verification)}.", first="  ")
+    _show_unknowns(verification)
     for question in filter(waits, record.clarification_items):
         say()
         say_wrapped(one_line(question.statement, 400), first=f"? {question.id} ", indent=2, tone="warn")
@@ -78,6 +79,13 @@ def _show_findings(verification: CrossVerification) -> None:
             tone="good" if finding.standing.upheld else "warn",
         )
         say_wrapped(one_line(finding.title, 240), first=" " * 9)
+
+
+def _show_unknowns(verification: CrossVerification) -> None:
+    """That nothing was found is worth little if the agents did not get to look."""
+    unknowns = [f"{said.worker} left open: {text}" for said in verification.statements for text in said.unknowns]
+    for unknown in [] if verification.in_view else unknowns[:_MOST_LISTED]:
+        say_wrapped(one_line(unknown, 240), first="  - ", tone="warn")
 
 
 def _labels(finding: Finding, self_checked: bool) -> str:

@@ -1,6 +1,9 @@
 """The reducer's records: groups in, classes out. They are also the files of `okstra convergence`."""
 
-from pydantic import AliasChoices, ConfigDict, Field
+import math
+from typing import Any
+
+from pydantic import AliasChoices, ConfigDict, Field, field_validator
 
 from okstra.model.answers import Basis
 from okstra.model.base import Answer, Model
@@ -151,6 +154,12 @@ class DispatchResult(Model):
     worker: str
     status: CallStatus
     duration_ms: int | None = None
+
+    @field_validator("duration_ms", mode="before")
+    @classmethod
+    def _whole(cls, given: Any) -> Any:
+        """Most clocks give fractions."""
+        return round(given) if isinstance(given, float) and math.isfinite(given) else given
 
 
 class _Judgement(Model):

@@ -19,6 +19,7 @@ NOW = datetime(2026, 12, 25, 12, 0, tzinfo=timezone(timedelta(hours=1)))
         ("Quota exceeded for quota metric 'requests per day'", "usage-limit"),
         ("Error code: 429 - insufficient_quota", "billing"),
         ("Quota exceeded. Check your plan.", "billing"),
+        ('  File "bot.py", line 3\n    ask()\nopenai.RateLimitError: slow down', "usage-limit"),
         ("Credit balance is too low", "billing"),
         ("starting\nError: Not logged in. Please run /login", "sign-in"),
         ("unexpected status 401", "sign-in"),
@@ -33,7 +34,14 @@ def test_known_words_give_their_cause(said, cause):
     assert (found.cause, found.detail) == (cause, said.split("\n")[-1])
 
 
-@pytest.mark.parametrize("said", ["", "boom", 'File "bot.py", line 429, in main\nKeyError: 401', "took 500 ms"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        *("", "boom", 'File "bot.py", line 429, in main\nKeyError: 401', "took 500 ms"),
+        '  File "bot.py", line 3, in main\n    wait(rate_limit)\nKeyError: 4',
+        "TypeError: no length\n    at wait (rate-limit.js:3:1)",
+    ],
+)
 def test_an_ordinary_crash_is_not_mistaken_for_one(said):
     assert recognise(said) is None
 

@@ -111,3 +111,9 @@ def test_a_second_review_says_what_changed_although_lines_and_words_did(world, r
     }
     assert second["codeReview"]["history"][0]["identity"] == first["codeReview"]["history"][0]["identity"]
     assert "1 new, 1 still open, 1 gone, 1 not raised again" in second["finalVerdict"]["headline"]
+
+
+def test_a_clean_review_shows_what_the_agents_left_open(world, reviewers):
+    both(reviewers, analyse=finds(unknowns=["The sandbox denied every read."]))
+
+    assert "- beta left open: The sandbox denied every read." in world.okstra("review", "feature").stdout

@@ -62,6 +62,8 @@ SPELLINGS = {
             "src/a.py:12-3",
         ),
         *("src/a.py(line 12)", "src/a.py (~line 12)", "src/a.py（第12行）", "L12 of src/a.py", "src/a.py|12 col 5|"),
+        *(".../a.py:12", "src/.../a.py:12", "src/…/a.py:12", "…/src/a.py:12", "see…a.py:12", "line 12 of src/a.py…"),
+        "[the total](</home/me/my shop/src/a.py:12>)",
         '{"file": "src/a.py", "line": 12}',
         "\x1b[1msrc/a.py\x1b[0m:\x1b[32m12\x1b[0m",
     ],

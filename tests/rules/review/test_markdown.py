@@ -47,6 +47,12 @@ def test_a_review_reads_the_same_in_any_layout(text):
     assert ("Name is unclear" in second.title, second.severity) == (True, "low")
 
 
+def test_a_grade_may_follow_the_number_of_its_item():
+    text = "1. Critical: cart.py:2 crashes\n\n## 2) Nit - a name\nSee cart.py:3"
+
+    assert [finding.severity for finding in findings_in_markdown(text)] == ["critical", "info"]
+
+
 def test_a_grade_inside_a_sentence_is_no_label():
     assert findings_in_markdown("- The high scores are lost in game.py:4")[0].severity == "medium"
 

@@ -48,12 +48,14 @@ _SIGNS = {
     Cause.SERVER: r"overloaded|high demand|at capacity|internal server error|service unavailable|stream disconnected"
     rf"|connection (?:failed|refused|error)|econnrefused|{_status('5[0-9][0-9]')}",
 }
+# A crash in `rate_limit.py` is a crash.
+_STACK_FRAME = re.compile(r'^ +File ".*\n(?:    .*\n)*|^[ \t]+at .*\n?', re.MULTILINE)
 _BY_STATUS = {401: Cause.SIGN_IN, 402: Cause.BILLING, 404: Cause.UNKNOWN_MODEL, 429: Cause.USAGE_LIMIT}
 
 
 def recognise(output: str) -> Failure | None:
     """The failure that the end of a program's output names, if it is a known one."""
-    text = output[-_READ_AT_MOST:]
+    text = _STACK_FRAME.sub("", output[-_READ_AT_MOST:])
     for cause, sign in _SIGNS.items():
         if found := re.search(sign, text, re.IGNORECASE):
             return failure(cause, text[text.rfind("\n", 0, found.start()) + 1 :])

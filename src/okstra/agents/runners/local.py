@@ -21,6 +21,7 @@ from okstra.workspace.lines import last_bytes
 from okstra.workspace.process import Exit, Limits, StopProcess, recover_process, run_process
 
 _STDERR_BYTES = 4_000
+_LONGEST_COMPLAINT = 400
 _PROGRESS_SECONDS = 1.0
 _POINTER = """\
 Your instructions are too long for one message, so they are in the file {path} ({size:,} characters).
@@ -98,11 +99,12 @@ class LocalRunner:
     def _reply(self, listener: "_Listener", ended: Exit, argv: list[str]) -> Reply:
         transcript = listener.transcript
         stderr = printable(last_bytes(_stderr(listener.site), _STDERR_BYTES)).strip()
+        text = self._redactor(transcript.answer.text())  # a key that came in pieces, or escaped, is whole only now
+        complaint = f"{_complaint_in(text, listener.provider)}\n{stderr}".strip()
         return Reply(
-            # A key that came in pieces, or escaped, is whole only now.
-            text=self._redactor(transcript.answer.text()),
+            text=text,
             overflowed=transcript.answer.overflowed or ended.skipped_lines > 0,
-            problem=why_it_failed(ended, transcript.failure, stderr, listener.provider, listener.assignment),
+            problem=why_it_failed(ended, transcript.failure, complaint, listener.provider, listener.assignment),
             model_served=transcript.served,
             usage=transcript.usage,
             actions=transcript.actions,
@@ -150,6 +152,11 @@ class _Listener:
     def report(self, *, silent: bool = False) -> None:
         transcript, self._shown = self.transcript, len(self.transcript.actions)
         self.site.on_progress(Progress(transcript.activity, transcript.usage.total_tokens, self.stall_seconds, silent))
+
+
+def _complaint_in(output: str, provider: Provider) -> str:
+    """Many programs say why they fail where the answer should be. Half an answer may speak of anything."""
+    return printable(output) if provider.plain_text and len(output) < _LONGEST_COMPLAINT and "{" not in output else ""
 
 
 def _with_schema(assignment: Assignment, provider: Provider) -> str:

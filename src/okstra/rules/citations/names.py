@@ -32,6 +32,7 @@ _HOSTED = re.compile(r"https?://.+?/.+?/(?:blob|blame|tree|src/(?:branch|commit|
 _WHOLE_REF = re.compile("[0-9a-f]{7,64}|main|master|HEAD")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _PREFIX = re.compile(r"[ab]/|@/?")  # of a diff, a chat mention or an import alias
+_ELIDED = re.compile(r"(?:.*/)?(?:\.\.\.|…)/")  # `src/.../Cart.java`
 _DOCUMENTS = {
     BRIEF: re.compile(r"(?:the)?(?:task)?brief(?:md|txt|text)?"),
     REPRO_OUTPUT: re.compile(r"(?:the)?repro(?:duction)?(?:command)?(?:output|log|stdout|stderr)?(?:txt|log)?"),
@@ -56,7 +57,8 @@ def relative_forms(spelled: str, roots: Sequence[str]) -> list[str]:
     decoded = dict.fromkeys([spelled, unquote(spelled), spelled.replace("\\_", "_").replace("\\ ", " ")])
     forms = [form for each in decoded if (form := _inside(each, roots))]
     unprefixed = (_inside(form[prefix.end() :], roots) for form in forms if (prefix := _PREFIX.match(form)))
-    return forms + list(filter(None, unprefixed))
+    endings = (form[elided.end() :] for form in forms if (elided := _ELIDED.match(form)))
+    return [*forms, *filter(None, unprefixed), *endings]
 
 
 def _inside(spelled: str, roots: Sequence[str]) -> str | None:

@@ -49,7 +49,7 @@ _LIST = rf"(?:{_LOOSE}{_PAUSE}|{_TIGHT})(?:,{_TIGHT}(?![A-Za-z_]|\.\w)|{_AND}{_L
 _LONG_LIST = rf"{_LOOSE}(?:{_AND}{_LOOSE}){{0,20}}"
 _LINE = r"(?i:lines?|ln\.?|zeile|ligne|l[ií]nea|linha|строка)"
 
-_PATH_CHARACTER = r"[\w./\\@~+%$-]"
+_PATH_CHARACTER = r"[\w./\\@~+%$…-]"
 _PATH = rf"(?:<\w[\w -]{{1,24}}>|(?:[A-Za-z]:(?=[\\/]))?{_PATH_CHARACTER}{{1,400}}+)"
 # Chinese and Japanese leave no space after a name: `a.py第12行`.
 _BEFORE_PARTICLE = r"[^\x00-\x7f]{0,80}+[A-Za-z0-9_./-]{1,400}+(?=[的の第])"
@@ -70,7 +70,7 @@ _SUFFIX = rf"""
 """
 # These two are slow to compile, and most runs need neither.
 _PLACE = rf"""(?xm)
-    (?<![A-Za-z0-9_](?!<)) (?=[\w./\\@~+%$<-])                     # only where a word begins, and neither
+    (?<![A-Za-z0-9_](?!<)) (?=[\w./\\@~+%$…<-])                    # only where a word begins, and neither
     (?![a-z]++[ ][^0-9(\["] | [A-Za-z0-9_]++(?:[ ]=|\([^0-9l])) (?:  # a plain one ("the log on line 3") nor code
       (?P<url>[A-Za-z][A-Za-z+-]{{1,20}}://[^\s<>"'`)\]]*+)
     | File[ ]"(?P<traced>[^"\n]{{1,400}})",[ ]lines?[ ](?P<traced_lines>{_TIGHT})
@@ -118,7 +118,7 @@ def _inline(text: str) -> Iterator[Mention]:
             lines = _listed(found["fence_lines"].replace(":", "-"))
             yield Mention(*found.span(), found.start("fence_path"), found["fence_path"].rstrip(), lines, "plain")
         elif found["trailing"]:
-            path = found["trailing"].rstrip(".")
+            path = found["trailing"].rstrip(".…")
             end = found.end() - (len(found["trailing"]) - len(path))
             yield Mention(found.start(), end, found.start("trailing"), path, _listed(found["leading"]), "plain")
         else:

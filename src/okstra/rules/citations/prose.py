@@ -9,7 +9,7 @@ from okstra.rules.citations.places import Mention, mentions
 
 _LONGEST_WIDENING = 160
 _MOST_WIDENINGS = 12
-_NAME_START = re.compile(r"""(?<![^\s`'"“‘*(\[=:：，、])\S""")
+_NAME_START = re.compile(r"""(?<![^\s`'"“‘*(\[<=:：，、])\S""")
 # What can run into the front of a name: `在cart.py`, `_cart.py` in emphasis, `total@cart.js` in a stack frame.
 _RUN_IN = re.compile(r"[^\x00-\x7f]|[_+@-]+|\.{3,}")
 _PORT = re.compile(r"[0-9]+/")

@@ -15,7 +15,8 @@ from okstra.rules.text import one_line, printable
 _GRADE = r"critical|blocker|high|major|medium|moderate|low|minor|nit|info|p[0-3]"
 # A grade counts where it is set apart like a label, not in a sentence such as "the high scores are lost".
 _LABELLED_GRADE = re.compile(
-    rf"(?:^\W*|[\[(*|_]|(?:severity|priority)\W*)({_GRADE})(?=\s*(?:$|[\])*|_:—–]|- |severity|priority|issue|finding))",
+    rf"(?:^\W*(?:\d+[.)]\W*)?|[\[(*|_]|(?:severity|priority)\W*)({_GRADE})"
+    r"(?=\s*(?:$|[\])*|_:—–]|- |severity|priority|issue|finding))",
     re.IGNORECASE | re.MULTILINE,
 )
 _HEADS_A_LIST = re.compile(
