@@ -3,8 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 from okstra.model.errors import Refused
+from okstra.model.narrative import ProposedQuestion
 from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, Reply
-from okstra.rules.questions import answer_in_words, answered, blocks_approval, closed_by_run, key_of, waits
+from okstra.rules.questions import answer_in_words, answered, blocks_approval, closed_by_run, from_writer, key_of, waits
 
 OPTIONS = [
     Option(id="up", label="Round up", disposition=Disposition.SELECT),
@@ -93,12 +94,15 @@ def test_a_run_closes_only_the_answers_that_it_used_and_the_doubts_that_were_its
     closed = closed_by_run(ledger, "phase", 1, taken_in={"used", "rejected"}, raised={"raised"})
 
     assert [(each.id, each.state) for each in closed] == [("used", "resolved"), ("dropped", "obsolete")]
+    assert [each.id for each in closed_by_run(ledger, "phase", None, (), {"raised"})] == ["dropped", "other-stage"]
 
 
 @pytest.mark.parametrize(
     ("given", "words"),
     [
         ({"text": "3 and 1"}, "Do c; Do a"),
+        ({"text": "1, 2,"}, "Do a; Do b"),
+        ({"text": "1 but not 2"}, "1 but not 2"),
         ({"option": "c, a"}, "Do c; Do a"),
         ({"option": "c,a,a", "text": "Soon"}, "Do c; Do a. Soon"),
     ],
@@ -118,3 +122,65 @@ def test_what_acts_outside_this_machine_cannot_be_relayed():
         "push",
         "no",
     )
+
+
+def test_a_pick_without_words_is_recorded_by_its_label():
+    assert reply(option="up").answer.text == "Round up"
+
+
+@pytest.mark.parametrize(
+    ("question", "fix"),
+    [
+        (ASKED, "Pick one of: up (Round up), risk (Leave it); or answer in words."),
+        (ASKED.but(needs_option=True), "Pick one of: up (Round up), risk (Leave it)."),
+        (ASKED.but(options=[]), "Answer in your own words."),
+    ],
+)
+def test_a_wrong_pick_is_told_what_would_do(question, fix):
+    with pytest.raises(Refused, match="“down” is not an option") as refusal:
+        reply(question, option="down")
+    assert refusal.value.fix == fix
+
+
+def proposed(*labels, **fields):
+    options = [{"label": label, "effect": f"It will be {label}."} for label in labels]
+    return from_writer(ProposedQuestion(statement="Which?", options=options, **fields), ["F-001"])
+
+
+@pytest.mark.parametrize(
+    ("labels", "given", "words"),
+    [
+        (["3", "5", "1"], {"option": "3"}, "1"),
+        (["3", "5", "1"], {"text": "3"}, "1"),
+        (["3", "5", "1"], {"text": "5"}, "5"),
+        (["C", "C++", "C#"], {"text": "c#"}, "C#"),
+        (["15 s", "1.5 s"], {"text": "1.5s"}, "1.5 s"),
+        (["total > 50", "total >= 50"], {"text": "`total >= 50`"}, "total >= 50"),
+        (["None", "All"], {"text": "(#2)"}, "All"),
+        *((["None", "All"], {"text": own}, own) for own in ("-1", "2%", "$2", ".2", "?")),
+    ],
+)
+def test_an_answer_is_never_taken_for_an_option_that_only_looks_like_it(labels, given, words):
+    assert answer_in_words(reply(proposed(*labels), **given)) == words
+
+
+def test_a_writers_options_are_numbered_choices_and_the_first_is_recommended():
+    assert proposed("red", "blue").options == [
+        Option(id="1", label="red", effect="It will be red.", disposition="select", recommended=True),
+        Option(id="2", label="blue", effect="It will be blue.", disposition="select"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "fields", "expected"),
+    [
+        (["red"], {"finding_id": "F-001", "assumption": "Blue."}, ("F-001", True, None)),
+        (["red"], {"finding_id": "F-009", "assumption": "Blue."}, ("lead-directed", False, "Blue.")),
+        (["red", "blue"], {}, ("lead-directed", False, "red")),
+        ([], {}, ("lead-directed", False, "The work does not depend on the answer.")),
+    ],
+)
+def test_only_a_question_that_a_finding_raises_blocks_and_any_other_states_an_assumption(labels, fields, expected):
+    question = proposed(*labels, **fields)
+
+    assert (question.origin, question.blocks_approval, question.assumption) == expected

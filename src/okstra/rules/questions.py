@@ -21,7 +21,9 @@ from okstra.model.words import folded
 from okstra.rules.text import digest
 
 _ASKS_FOR_ANOTHER_PLAN = (Disposition.REQUEST_REVISION, Disposition.REJECT)
-_BARE_NUMBERS = re.compile(r"\d+(?:(?:\s|,\s?)+\d+)*")
+_BARE_NUMBERS = re.compile(r"\s*\d+(?:[\s,]+\d+)*[\s.)]*")
+# Words, numbers, and the signs that change their meaning: `-1` is not `1`, `1.5` not `15`, and `C++` not `C`.
+_TELLING = re.compile(r"[^\W\d_]+[+#]*|(?:(?<!\w)-|\.)?\d+|[%$€£¥₩<>=]")
 
 
 def key_of(question: Question) -> str:
@@ -127,12 +129,18 @@ def _option_meant(question: Question, reply: Reply) -> Option | None:
 
 def _is_a_pick(question: Question, reply: Reply) -> bool:
     """Beside numbered options, bare numbers are a pick, however mistyped; `--disposition answer` makes them words."""
-    return bool(question.options and reply.disposition is None and _BARE_NUMBERS.fullmatch(reply.text.strip(" .)")))
+    return bool(question.options and reply.disposition is None and _BARE_NUMBERS.fullmatch(reply.text))
 
 
 def _option_named(question: Question, words: str) -> Option | None:
-    by_number = {str(n): option for n, option in enumerate(question.options, 1)}
-    return next((option for option in question.options if _names(option, words)), by_number.get(words.strip(" .)")))
+    """By its number, else its id, else its label, for one option's label may be another's number."""
+    names = [
+        *((str(number), option) for number, option in enumerate(question.options, 1)),
+        *((option.id, option) for option in question.options),
+        *((option.label, option) for option in question.options),
+    ]
+    said = _TELLING.findall(words.casefold())
+    return next((option for name, option in names if said and _TELLING.findall(name.casefold()) == said), None)
 
 
 def _options_listed(question: Question, words: str) -> list[Option]:
@@ -144,10 +152,6 @@ def _options_listed(question: Question, words: str) -> list[Option]:
 
 def _labels(options: Sequence[Option]) -> str:
     return "; ".join(option.label for option in options)
-
-
-def _names(option: Option, words: str) -> bool:
-    return bool(folded(words)) and folded(words) in (folded(option.id), folded(option.label))
 
 
 def _check_allowed(question: Question, disposition: Disposition, option: Option | None, via: Channel) -> None:
