@@ -2,11 +2,10 @@ import pytest
 
 from okstra.model.answers import Severity
 from okstra.model.convergence import Classification, FinalState
+from okstra.model.errors import Failed, Paused, Refused
 from okstra.model.findings import CrossVerification, Finding, Standing, Statement
 from okstra.model.phase import Conclusion
-from okstra.model.words import RunOutcome
-from okstra.rules.next_step import next_step
-from okstra.rules.outcome import ending
+from okstra.rules.outcome import ending, ending_of, exit_code_of_all, precedence
 
 
 def found(standing, severity="high", **more):
@@ -43,26 +42,34 @@ def test_where_several_apply_waiting_beats_failure_which_beats_the_gate_which_be
     assert exit_code(answered=1, gate_failed=True) == 4
 
 
-def test_the_one_next_command_goes_by_precedence():
-    state = {"open_questions": ["C-001"], "awaiting_approval": True, "resumable": True, "next_phase": "implementation"}
-    commands = []
-    for name in [*state, None]:
-        commands.append(next_step("t", RunOutcome.FAILED, **state).command)
-        state |= {name: None} if name else {}
+def test_a_phase_without_a_cross_check_is_not_inconclusive():
+    assert ending(Conclusion(verdict="v", headline="h"), Severity.INFO, waiting=False) == ("completed", 0)
 
-    assert commands == [f"okstra {verb} t" for verb in ("answer", "approve", "resume", "next", "status")]
+
+def test_exit_codes_have_a_fixed_precedence():
+    assert sorted([0, 1, 2, 3, 4, 5, 130], key=precedence) == [2, 130, 3, 1, 4, 5, 0]
 
 
 @pytest.mark.parametrize(
-    ("phase", "outcome", "next_phase", "reason"),
+    ("codes", "gravest"),
     [
-        ("question", "completed", None, "No phase follows."),
-        ("requirements-discovery", "completed", "error-analysis", "Go on to error analysis."),
-        ("error-analysis", "completed", "error-analysis", "Run error analysis again;"),
-        ("implementation", "completed", "implementation", "Go on to the next stage."),
-        ("implementation", "failed", "implementation", "Try the stage again,"),
+        ([], 0),
+        ([0, 5], 5),
+        ([5, 4], 4),
+        ([4, 3], 3),
+        ([3, 1], 1),
+        ([1, 130], 130),
+        ([2, 2], 2),
+        ([2, 0], 1),
+        ([2, 3], 1),
     ],
 )
-def test_the_reason_tells_going_on_from_trying_again(phase, outcome, next_phase, reason):
-    step = next_step("t", RunOutcome(outcome), phase=phase, next_phase=next_phase, resumable=False)
-    assert step.reason.startswith(reason)
+def test_a_batch_ends_as_its_gravest_run_and_is_refused_only_if_all_were(codes, gravest):
+    assert exit_code_of_all(codes) == gravest
+
+
+@pytest.mark.parametrize(
+    ("error", "ended"), [(Failed, ("failed", 1)), (Refused, ("refused", 2)), (Paused, ("waiting", 3))]
+)
+def test_an_error_ends_a_run_in_its_own_way(error, ended):
+    assert ending_of(error("A problem.", "A fix.")) == ended

@@ -26,6 +26,8 @@ BRIEFS = {
         "결제가 실패합니다",
         "Help\n\njava.lang.NullPointerException\n\tat shop.Cart.total(Cart.java:12)",
         "# Gift cards\n\n## Steps to reproduce\n1. Buy one",
+        "---\ntitle: Checkout crashes\n---\nSeen on Tuesday.",
+        "With a gift card the total is\nwrong",
         "# Gift cards\n\nCheckout fails with one in the cart.\n\n## Expected behavior\n- It should work.",
     ],
     "question": [
@@ -56,6 +58,7 @@ BRIEFS = {
         "feat: crash reporting",
         "How is tax computed? We want to support Canada.",
         "# Discount codes\n\n## Expected behavior\n- An unknown code fails with an error.",
+        "---\ntickets: [unclosed\n---\nrefactor pricing",
         "# Discount codes\n\n## Steps to reproduce\n\n_No response_",
     ],
 }

@@ -1,7 +1,7 @@
 import pytest
 
 from okstra.model.errors import Refused
-from okstra.model.plan_record import Approval
+from okstra.model.plan_record import Approval, PlanRound
 from okstra.rules.plan.answers import afresh
 from okstra.rules.plan.approval import obstacles, picked_option, stands_for
 from okstra.rules.plan.questions import blockers, revision
@@ -11,6 +11,7 @@ from tests.support.records import START
 RECORD, PLAN = published(draft())
 BLOCKED = published(draft(), {"P-Step-1.1": "a a"})
 [BLOCKER] = blockers(BLOCKED[1], BLOCKED[1].verification.items)
+INVALIDATED = draft(options=[], stages=[], directionRealization={"status": "direction-invalidated"})
 SIGNED = Approval(
     action="approved", task_key=RECORD.header.task_key, seq=1, plan_digest=PLAN.digest, via="command", at=START
 )
@@ -31,8 +32,7 @@ def test_a_plan_that_passed_may_be_approved(spoken):
 
 def test_an_aborted_or_invalidated_plan_may_not():
     assert "aborted-non-result" in why_not(published(draft(), otherwise="x x"))
-    invalidated = draft(options=[], stages=[], directionRealization={"status": "direction-invalidated"})
-    assert "cannot work" in why_not(published(invalidated))
+    assert "cannot work" in why_not(published(INVALIDATED))
 
 
 @pytest.mark.parametrize("edit", [{"gate": "PASSED"}, {"stages": []}, {"approved": True}, {"digest": ""}])
@@ -101,3 +101,31 @@ def test_a_plan_for_a_chosen_direction_has_no_option_to_pick():
 def test_the_order_of_keys_is_no_edit():
     reordered = dict(reversed(PLAN.model_dump(mode="json").items()))
     assert stands_for(SIGNED, RECORD.but(implementationPlanning=reordered), PLAN)
+
+
+def aborted(*failed_calls):
+    record, plan = published(draft(), otherwise="x x")
+    rounds = [*PLAN.verification.rounds, PlanRound(round=2, items=1, votes=0, failed_calls=failed_calls)]
+    return record, plan.but(verification=plan.verification.but(rounds=rounds))
+
+
+@pytest.mark.parametrize(
+    ("made", "ledger", "command"),
+    [
+        ((with_edit(stages=[]), PLAN), [], 'okstra revise t "what to change"'),
+        (published(INVALIDATED), [], "okstra next t"),
+        (aborted("a: crashed"), [], "okstra resume t"),
+        (aborted(), [], "okstra run --task-key t --task-type implementation-planning"),
+        (BLOCKED, [BLOCKER], "okstra answer t"),
+        (BLOCKED, [replied(BLOCKER, option="revise")], "okstra revise t"),
+        (BLOCKED, [], "okstra revise t"),
+    ],
+)
+def test_each_obstacle_names_the_command_that_removes_it(made, ledger, command):
+    [obstacle] = obstacles(*made, ledger, "t")
+    assert obstacle.fix.endswith(command)
+
+
+def test_an_unknown_option_is_refused_with_those_that_there_are():
+    with pytest.raises(Refused, match=r"no option “C”.* A \(In the cart\), B \(At checkout\)"):
+        picked_option(PLAN, "C")

@@ -62,7 +62,7 @@ def test_a_well_formed_plan_has_no_defects():
         (FILE, {"path": "./cart.py", "action": "create"}, "to create cart.py, which exists already"),
         *(
             (f"{FILE}.path", odd, "not a plain path")
-            for odd in ("../x", "/etc/x", "~/x", "a\\b", "a/", "a\x1b[2J", "a\nb")
+            for odd in ("../x", "/etc/x", "~/x", "a\\b", "a/", "a/./b", "a\x1b[2J", "a\nb")
         ),
         (f"{FILE}.path", ".okstra/decisions/../config.toml", "not a plain path"),
         *((f"{FILE}.path", ours, "no plan may touch") for ours in (".git/hooks/x", "a/.GIT/x", ".okstra/config.toml")),
@@ -232,3 +232,15 @@ def test_each_item_of_a_longer_brief_is_a_source():
 
 def test_with_a_variation_point_no_reason_for_none_is_needed():
     assert found(edited(full_draft(), "whyNoVariation", "")) == []
+
+
+def test_independent_stages_may_each_create_their_own_file():
+    assert found(draft(stage(1), stage(2))) == []
+
+
+def test_a_chain_of_sources_may_not_lead_into_a_cycle():
+    rows = [
+        requirement(1, id=f"R-00{own}", source=f"derived:R-00{parent}", sourceNote="So.")
+        for own, parent in ("12", "23", "32")
+    ]
+    assert "R-001 has the source derived:R-002, in a chain" in found(draft(requirementCoverage=rows))[0]

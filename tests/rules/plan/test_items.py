@@ -84,3 +84,26 @@ def test_a_direction_and_a_preparation_are_titled_by_what_they_have_to_say():
 
     assert titles(mechanism="A check.") == ["A check.", "PREP-001: Wording?"]
     assert titles(mechanism="A check.", obstacle="No clock.")[0] == "No clock."
+
+
+def test_an_item_concerns_the_stages_that_its_part_names():
+    plan = edited(edited(full_draft(), "conformanceScripts.0.stages", [2]), "variationPoints.0.stages", [1, 2])
+    stages = {item.id: item.stages for item in extract_items(plan)}
+    expected = {
+        "P-Val-seam.1": [1],
+        "P-Val-qa.1": [2],
+        "P-Prep-1": [2],
+        "P-Prep-2": [1],
+        "P-Var-1": [1, 2],
+        "P-Var-2": [],
+    }
+    assert {name: stages[name] for name in expected} == expected
+
+
+def test_a_dependency_is_titled_by_what_the_stage_follows():
+    assert [item.title for item in extract_items(draft(stage(1), stage(2), stage(3, 1, 2))) if item.family == "Dep"][
+        1:
+    ] == [
+        "Stage 2 depends on no other: Part 2",
+        "Stage 3 follows 1, 2: Part 3",
+    ]

@@ -1,7 +1,15 @@
 import pytest
 
 from okstra.rules.plan.items import extract_items
-from okstra.rules.plan.rewrite import by_cause, dropped_requirements, loop_end, newly_left_out, to_rewrite, trespasses
+from okstra.rules.plan.rewrite import (
+    by_cause,
+    dropped_requirements,
+    loop_end,
+    newly_left_out,
+    to_rewrite,
+    trespasses,
+    with_questions_of,
+)
 from tests.support.plans import draft, edited, full_draft, item, stage, verified, votes
 
 PLAN = draft(stage(1, steps=3), stage(2, 1))
@@ -91,3 +99,18 @@ def test_a_rewrite_cannot_silence_an_objection_by_deferring_what_the_brief_asks_
     deferred = edited(PLAN, "endStateCoverage.0.state", "deferred")
     assert "leaves out EB-001" in newly_left_out(PLAN, deferred)[0]
     assert newly_left_out(deferred, deferred) == newly_left_out(PLAN, PLAN) == []
+
+
+def test_a_rewrite_may_not_reorder_validations():
+    checks = [{"name": name, "command": f"make {name}"} for name in ("build", "test")]
+    before, after = (extract_items(draft(stage(1, validations=each))) for each in (checks, checks[::-1]))
+    [fault] = trespasses(before, after, [])
+    assert "put P-Val-1.2 before P-Val-1.1" in fault
+
+
+def test_a_rewrite_keeps_the_questions_of_the_first_draft_each_once():
+    before = draft(questions=[{"statement": "Which zone?"}, {"statement": "Any grace?"}])
+    after = draft(stage(1), questions=[{"statement": "any grace"}, {"statement": "Log it?"}])
+    merged = with_questions_of(before, after)
+    assert [each.statement for each in merged.questions] == ["Which zone?", "any grace", "Log it?"]
+    assert merged.stages == after.stages

@@ -34,7 +34,7 @@ def test_a_rerun_is_incremental_up_to_half_of_the_stages(touched, mode, reverifi
 
 
 def test_a_new_base_commit_means_in_full():
-    assert decide_scope(SIX.stages, {"C-001": [6]}, same_base=False).mode == "full"
+    assert scope_after(published(SIX)[1], [], [6], same_base=False).mode == "full"
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,7 @@ def test_a_new_base_commit_means_in_full():
         ("stages 2, 4 and 5 are too slow", {2, 4, 5}),
         ("Drop P-Step-3.2.", {3}),
         ("Keep `part6.py` short, and part5.py.", {5, 6}),
+        ("Rename ./part6.py", {6}),
         ("stage 9 and the backstage 2", set()),
         ("Allow 3 days.", set()),
     ],
@@ -84,6 +85,7 @@ def revoted(before, after, *, spoken=None, scope=NARROW, then=None, now=None, ci
     previous = [each.but(grounds=Grounds(before, Code(then or {})).of(each)) for each in items]
     items = with_verdicts(extract_items(after), carried_over(previous, 4, scope, Grounds(after, Code(now or {}))))
     assert all(each.carried_forward_from_seq == (4 if each.votes else None) for each in items)
+    assert [each.id for each in items] == [each.id for each in extract_items(after)]
     return {each.id for each in items if not each.votes}
 
 

@@ -32,7 +32,10 @@ def test_a_surface_is_told_by_path_or_by_words(path, instruction, surfaces):
 
 def test_with_no_surface_there_are_no_design_inputs():
     assert design_preparation(draft()).mode == "no-design-inputs"
-    assert design_preparation(draft(touching("api.py"))).mode == "assessed"
+    assert design_preparation(draft(touching("api.py"))).model_dump() == {
+        "mode": "assessed",
+        "surfaces": [{"surface": "public-interface", "stage": 1, "sign": "api.py"}],
+    }
 
 
 @pytest.mark.parametrize(
