@@ -66,10 +66,10 @@ class Worktree(ABC):
         self._copy_in(other.top, other.reservation.extras)
 
     @contextmanager
-    def private_copy(self) -> Iterator["Worktree"]:
-        """A clone of its commit with no remote, for one worker or command that may write. It is removed afterwards."""
+    def private_copy(self, commit: str | None = None) -> Iterator["Worktree"]:
+        """A clone with no remote, by default of its own commit, for one worker or command that may write."""
         with reserve_copy(self.task, "private", ".copy") as reservation:
-            copy = _Copy(self.task, reservation, self.commit)
+            copy = _Copy(self.task, reservation, commit or self.commit)
             if extras := self.reservation.extras:
                 copy_extras(self.top, copy.top, extras)
                 copy.adopt_extras()

@@ -33,15 +33,19 @@ def test_a_command_that_cannot_run_is_named_and_costs_no_fix_round(world, team, 
     assert (len(team.calls("implement")), world.git("show", "feature/t-s1:part1.py")) == (1, "print(1)")
 
 
-def test_a_setting_that_is_mended_counts_on_resuming(world, team):
+def test_a_setting_that_is_mended_counts_on_resuming_and_the_base_is_tried_again(world, team):
     approve_plan(world, team, validated_by("tools/check"))
-    world.write({"tools/check": "#!/bin/sh\n"})
+    team.script("coder", implement=[codes(f"{GOOD}; echo broken >> cart.py"), codes("sed -i /broken/d cart.py")])
+    world.write({"tools/check": "#!/bin/sh\n! grep broken cart.py\n"})
     (world.root / "tools/check").chmod(0o755)
     assert "worktree-sync" in world.okstra("next", "t", code=1).stderr
 
     world.configure('worktree-sync = "tools"')
 
-    assert (verdict(go_on(world)), len(team.calls("implement"))) == ("settled", 1)
+    record = go_on(world)
+
+    assert (verdict(record), len(team.calls("implement"))) == ("settled", 2)
+    assert record["implementation"]["rounds"][0]["blockers"] == ["`tools/check` did not pass. It exited with 1."]
 
 
 def test_validation_cannot_reach_outside_and_what_it_leaves_is_not_committed(world, team):

@@ -7,7 +7,7 @@ from okstra.model.plan import GLOSSARY, PlanBody, Stage
 from okstra.model.plan_record import PLANNING, ApprovedPlan
 from okstra.model.questions import Channel
 from okstra.phases.implementation.model import StageInputs
-from okstra.phases.implementation.progress import finished_stages, latest_work
+from okstra.phases.implementation.progress import finished_stages
 from okstra.phases.implementation_planning.approval import approve, approved_plan, clear_stage
 from okstra.phases.requirements_discovery.kind import work_kind
 from okstra.phases.requirements_discovery.model import WorkKind
@@ -28,7 +28,7 @@ def stage_inputs(intake: Intake) -> StageInputs:
     base = _task_base(task, approved)
     if not intake.dry_run:
         clear_stage(task, approved, stage.number, intake.user)
-    paths, earlier = {file.path for file in stage.files}, latest_work(task, plan).get(stage.number)
+    paths = {file.path for file in stage.files}
     key, state = stage_keys(plan.stages)[stage.number], stage_states(task).get(stage.number)
     guidelines, kind = intake.settings.coding_guidelines, work_kind(task)
     return StageInputs(
@@ -41,7 +41,6 @@ def stage_inputs(intake: Intake) -> StageInputs:
         guidelines=read_text(task.project.root / guidelines, "the coding guidelines") if guidelines else None,
         category="fix" if kind is WorkKind.BUG else kind,
         task_base=base,
-        failed_on_base=earlier.failed_on_base if earlier else None,
         earlier_blockers=state.blockers if state and state.key == key else [],
     )
 

@@ -1,5 +1,7 @@
 """Everything that is done to a stage's worktree. Each step is journaled, so a resumed run does none of it twice."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,6 +13,7 @@ from okstra.model.events import Notice
 from okstra.phases.implementation.model import StageInputs, Start, Tried
 from okstra.workspace.diff import diff
 from okstra.workspace.stage_worktree import StageWorktree
+from okstra.workspace.worktrees import Worktree
 
 _MEND_THE_MACHINE = (
     "Mend the machine or the settings (setup-command, worktree-sync, command-timeout) and resume, "
@@ -18,10 +21,11 @@ _MEND_THE_MACHINE = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Bench:
     run: Run
     given: StageInputs
+    _failed_on_base: list[str] | None = None
 
     async def start(self) -> Start:
         return await self.run.agents.once(["start"], Start, self._start)
@@ -42,10 +46,7 @@ class Bench:
 
     async def _start(self) -> Start:
         self.start_clean()
-        failed = self.given.failed_on_base
-        if failed is None:
-            failed = [each.result.command for each in await self._run_commands("on the base") if not each.result.passed]
-        branch = self._stage.branch
+        branch, failed = self._stage.branch, await self._old_failures()
         return Start(branch=branch.name, base=branch.base, commit=branch.tip, failed_on_base=failed)
 
     async def _commit(self, start: Start, message: str) -> Start:
@@ -55,10 +56,10 @@ class Bench:
         """A commit that the user has added since the run stopped is taken in."""
         self.start_clean()
         commit = self._stage.commit
-        checks = [
-            check.but(failed_before=check.result.command in start.failed_on_base)
-            for check in await self._run_commands("on the stage")
-        ]
+        with self._stage.tidied_afterwards():
+            checks = await self._run_commands(self._stage, "on the stage")
+        old = start.failed_on_base if all(each.result.passed for each in checks) else await self._old_failures()
+        checks = [each.but(failed_before=each.result.command in old) for each in checks]
         if hopeless := next(filter(self._is_beyond_the_executor, checks), None):
             raise Failed(hopeless.ending, _MEND_THE_MACHINE)
         return Tried(commit=commit, checks=checks, files=diff(self.run.files.task.project, start.base, commit))
@@ -68,9 +69,26 @@ class Bench:
         own = any(file.path in check.result.command for file in self.given.stage.files)
         return check.result.exit_code is None and check.failed_before and not own
 
-    async def _run_commands(self, where: str) -> list[Check]:
-        with self._stage.tidied_afterwards():
-            return [
-                Check(name=each.name, result=await run_planned(self.run, each.command, self._stage, where))
-                for each in self.given.stage.validations
-            ]
+    async def _old_failures(self) -> list[str]:
+        """Found out once a sitting, since the user may have mended the machine or the settings between two."""
+        if self._failed_on_base is None:
+            with self._at_the_base() as worktree:
+                checks = await self._run_commands(worktree, "on the base")
+            self._failed_on_base = [each.result.command for each in checks if not each.result.passed]
+        return self._failed_on_base
+
+    @contextmanager
+    def _at_the_base(self) -> Iterator[Worktree]:
+        branch = self._stage.branch
+        if branch.tip == branch.base:
+            with self._stage.tidied_afterwards():
+                yield self._stage
+        else:
+            with self._stage.private_copy(branch.base) as copy:
+                yield copy
+
+    async def _run_commands(self, worktree: Worktree, where: str) -> list[Check]:
+        return [
+            Check(name=each.name, result=await run_planned(self.run, each.command, worktree, where))
+            for each in self.given.stage.validations
+        ]

@@ -20,8 +20,6 @@ class StageInputs(Model):
     category: str
     task_base: str
     """The commit that the plan was made for. The task's branch starts from that of its first plan."""
-    failed_on_base: list[str] | None = None
-    """The commands that did, if an earlier run has found that out."""
     earlier_blockers: list[str] = []
     """Why an earlier run, or a verification of the stage, did not let it pass."""
 
