@@ -91,7 +91,7 @@ class _Gone(Worktree):
     def commit(self) -> str:
         return self._workplace.commit
 
-    def _refuse(self) -> NoReturn:
+    def _refuse(self, commit: str | None = None) -> NoReturn:
         raise Failed("A step that the journal does not cover needs the worktree.", "This is a fault in okstra.")
 
     restore = changes = private_copy = _changed = _tracked = _refuse
