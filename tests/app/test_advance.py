@@ -44,6 +44,7 @@ def test_next_still_continues_the_run_that_stopped_before_a_side_track(world, pa
     if code == 3:
         world.okstra("answer", "t", "C-001", "2")
     ask_aside(world)
+    world.okstra("run", "--task-key", "t", "--task-type", "requirements-discovery", "--quick")
     paid = len(pair.calls())
 
     world.okstra("next")

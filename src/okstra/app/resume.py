@@ -28,6 +28,7 @@ from okstra.model.task import RunEntry
 from okstra.model.translation import NOT_TRANSLATED
 from okstra.model.words import RunOutcome
 from okstra.phases import load_phase
+from okstra.rules.tally import FINDINGS_ONLY
 from okstra.store.catalog import short_name, true_outcome
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.questions import QuestionLedger
@@ -81,8 +82,9 @@ async def resume(request: ResumeRequest, session: Session) -> RunResult:
 
 
 def runs_towards(task: TaskFiles, next_phase: str | None) -> list[RunEntry]:
-    """The task's runs, less its detours."""
-    return [run for run in read_task(task).runs if not load_phase(run.task_type).profile.is_detour(next_phase)]
+    """The task's runs, less those that led back to where it stood."""
+    runs = (run for run in read_task(task).runs if run.verdict != FINDINGS_ONLY or run.task_type == next_phase)
+    return [run for run in runs if not load_phase(run.task_type).profile.is_detour(next_phase)]
 
 
 def unfinished_runs(task: TaskFiles, task_type: str | None) -> list[RunEntry]:

@@ -7,6 +7,8 @@ from okstra.model.phase import Conclusion
 from okstra.rules.outcome import cross_checked
 from okstra.rules.text import counted
 
+FINDINGS_ONLY = "findings-only"
+
 
 def tally(verification: CrossVerification) -> str:
     """`3 findings: 2 confirmed, 1 refuted`."""
@@ -21,4 +23,4 @@ def findings_only(verification: CrossVerification) -> Conclusion:
     if not cross_checked(verification):
         headline = f"The cross-check did not finish. {tally(verification)}."
         return Conclusion(verdict="inconclusive", headline=headline, tone="warn", verification=verification)
-    return Conclusion(verdict="findings-only", headline=f"{tally(verification)}.", verification=verification)
+    return Conclusion(verdict=FINDINGS_ONLY, headline=f"{tally(verification)}.", verification=verification)
