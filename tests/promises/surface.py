@@ -6,13 +6,31 @@ from collections import defaultdict
 from pathlib import Path
 
 import click
+from pydantic import TypeAdapter
 
+from okstra.agents.error_log import LoggedError
 from okstra.app.schemas import json_schema
+from okstra.model import audit
+from okstra.model.answers import Analysis, Ballot, Grouping
+from okstra.model.convergence import Converged
+from okstra.model.questions import Question
 from okstra.model.settings import Settings
 from okstra.rules import outcome
 from tests.support.commands import every_command, flags_of
 
 PROMISED = Path(__file__).with_name("promised.txt")
+_TYPES = {
+    "settings": Settings,
+    "error log": LoggedError,
+    "answer to analyse": Analysis,
+    "answer to group": Grouping,
+    "answer to vote": Ballot,
+    # The tour sees these too, but not every part and word of them.
+    "question": Question,
+    "final state": Converged,
+    "audit fault": audit.Fault,
+    "audit result": audit.Result,
+}
 _KEYED_BY_DATA = re.compile(
     r"(\.(by(Task|Phase|Worker|Provider)|discoveredBy|largest|phaseStates)|okstra stats \.runs)$"
 )
@@ -29,7 +47,8 @@ def declared():
     endings = (each for each in vars(outcome).values() if isinstance(each, outcome.Ending))
     yield from (("exit code of a run", f"{each.exit_code}={each.outcome}") for each in endings)
     schemas = {name: json_schema(name) for name in ("record", "run-manifest", "task-manifest", "response")}
-    for name, schema in (schemas | {"settings": Settings.model_json_schema()}).items():
+    schemas |= {name: TypeAdapter(kind).json_schema() for name, kind in _TYPES.items()}
+    for name, schema in schemas.items():
         yield from in_schema(name, schema, schema.get("$defs", {}))
 
 

@@ -35,9 +35,12 @@ COMMANDS = {
     "doctor --json": 0,
     "config show --json": 0,
     "check notes.md --json": 1,
+    "check brief.md --json": 1,
     "brief check notes.md --json": 0,
+    "brief check brief.md --json": 0,
     "code-review target": 0,
     f"plan-validate {PLAN} --json": 0,
+    "plan-validate edited.data.json --json": 1,
     f"plan-items {PLAN} --json": 0,
     f"incremental-scope --prev-data {PLAN} --impacted 2": 0,
     "run why? --dry-run --json": 0,
@@ -47,6 +50,8 @@ COMMANDS = {
     "next waiting --json": 3,
     "resume interrupted --json": 0,
     "run-audit interrupted --json": 0,
+    "run-audit finished --json": 1,
+    "worktree-lookup shop general interrupted": 0,
     "batch notes.md --quick --json": 0,
     "worktree-lookup shop general t": 0,
     "integrate-stages t --json": 0,
@@ -81,6 +86,15 @@ GIVEN = {
     },
 }
 _NOTES = "# Notes\n\nSee cart.py:2 and gone.py:1.\n\n## Expected Behavior\n- It adds up.\n"
+_BRIEF = """\
+See one.py:1 and twin.py:1.
+
+## Related Task Graph
+- depends-on: finished
+
+## Reporter Confirmations
+- intent-check: Cards weigh nothing.
+"""
 # `run` and `review` give the object of `okstra run --json`, and `report` gives Markdown.
 _TOOLS = {
     "status": {"task": "waiting"},
@@ -95,8 +109,17 @@ def name_of(command):
 
 def seen(world):
     world.write({"notes.md": _NOTES} | {name: json.dumps(content) for name, content in GIVEN.items()})
+    _fill_the_empty_lists(world)
     (world.okstra_home / "scratch/of-a-killed-call").mkdir(parents=True)
     return [(f"{SEEN} in {place}", name) for place, name in (*_of_commands(), *asyncio.run(_of_mcp(world)))]
+
+
+def _fill_the_empty_lists(world):
+    """The keys of a fault, a reason or a corrected place show only when there is one."""
+    world.write({"brief.md": _BRIEF} | dict.fromkeys(["x/one.py", "x/twin.py", "y/twin.py"], "pass\n"))
+    world.write({"edited.data.json": Path(PLAN).read_text().replace('"digest": "', '"digest": "0')})
+    world.write({".okstra/tasks/general/damaged/task-manifest.json": "{"})
+    next(world.root.glob(".okstra/tasks/general/finished/runs/*/logs/events-*")).write_text("")
 
 
 def _of_commands():
