@@ -14,6 +14,9 @@ from okstra.rules.outcome import GATE_FAILED
 from okstra.rules.text import counted, first_few, one_line
 
 
+_TO_MEND = (RunOutcome.REFUSED, RunOutcome.FAILED)
+
+
 class Lines:
     """A line for each brief that ends."""
 
@@ -114,6 +117,7 @@ def _advice(result: BatchResult) -> Iterator[str]:
         yield f"{result.cap} It counts from nothing each time."
     if any(row.problem or row.outcome is RunOutcome.INTERRUPTED for row in result.rows):
         how = " with --wait" if any(row.until for row in result.rows) else ""
-        yield f"To go on, run the same command again{how}; no answer is paid for twice."
+        mend = " mend what is named above and" if any(row.outcome in _TO_MEND for row in result.rows) else ""
+        yield f"To go on,{mend} run the same command again{how}; no answer is paid for twice."
     if any(row.summary["record"] for row in result.rows):
         yield "`okstra status` lists the tasks, and `okstra report TASK` opens a report."

@@ -12,7 +12,7 @@ from okstra.lead.briefing import Briefing
 from okstra.lead.phase import Phase
 from okstra.lead.progress import Progress
 from okstra.lead.run import Run
-from okstra.lead.sandboxing import sandbox_for
+from okstra.lead.sandboxing import failure, sandbox_for
 from okstra.lead.set_up import set_up
 from okstra.model.code import CommandResult, Workplace
 from okstra.model.events import Notice
@@ -128,6 +128,10 @@ async def _reproduce(means: Means, manifest: RunManifest) -> CommandResult | Non
         where = "the sandbox, since an executor wrote this code" if sandbox else "a copy"
         means.progress(Notice(text=f"Running in {where}: {command}"))
         with worktree.private_copy() as copy:
-            return await run_command(command, copy.path, seconds=settings.command_timeout, sandbox=sandbox)
+            result = await run_command(command, copy.path, seconds=settings.command_timeout, sandbox=sandbox)
+        means.progress(
+            Notice(text="  It passed, so it shows no failure.") if result.passed else failure(result, settings)
+        )
+        return result
 
     return await means.agents.once(["repro", worktree.commit, command], CommandResult, attempt)

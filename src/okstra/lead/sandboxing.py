@@ -43,11 +43,12 @@ async def run_planned(
     run.progress(Notice(text=f"Running {where}: {command}"))
     result = await run_command(command, worktree.path, seconds=seconds, sandbox=sandbox, variables=replica)
     if not result.passed:
-        run.progress(Notice(text=f"  It did not pass: {one_line(_last_words(run, result), 200)}"))
+        run.progress(failure(result, run.settings))
     return result
 
 
-def _last_words(run: Run, result: CommandResult) -> str:
-    """Often enough to tell a missing dependency from a failing test."""
-    last_line = Redactor(run.settings)(result.output).strip().rpartition("\n")[2]
-    return result.problem or last_line or f"it exited with {result.exit_code}."
+def failure(result: CommandResult, settings: Settings) -> Notice:
+    """The last line is often enough to tell a missing dependency from a failing test."""
+    last_line = Redactor(settings)(result.output).strip().rpartition("\n")[2]
+    how = result.problem or last_line or f"it exited with {result.exit_code}."
+    return Notice(text=f"  It did not pass: {one_line(how, 200)}")

@@ -13,7 +13,7 @@ GATE_TONES: dict[Gate, Tone] = {
 }
 _GATES = {
     Gate.ABORTED: "A round of verification brought no vote, so the plan cannot be approved.",
-    Gate.BLOCKED: "Approving it takes your own answer to each thing that blocks it.",
+    Gate.BLOCKED: "To approve it, you must first answer for each thing that blocks it.",
     Gate.PASSED_WITH_DISSENT: "Nothing blocks it, but something was objected to or not fully checked.",
     Gate.PASSED: "Every item was attacked, and no objection stands.",
 }
