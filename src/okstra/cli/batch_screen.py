@@ -13,7 +13,6 @@ from okstra.model.words import RunOutcome
 from okstra.rules.outcome import GATE_FAILED
 from okstra.rules.text import counted, first_few, one_line
 
-
 _TO_MEND = (RunOutcome.REFUSED, RunOutcome.FAILED)
 
 

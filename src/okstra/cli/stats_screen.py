@@ -87,7 +87,10 @@ def show_errors(report: ErrorReport) -> None:
         say_wrapped(f"Last on {each.last_at[:10]}, in {_short(each.last_task_key)}:", first="  ")
         say_wrapped(one_line(each.last_message, 400), first="  ")
     if report.stopped_runs:
-        say(f"\n{counted(len(report.stopped_runs), 'run')} stopped short; `okstra resume TASK` goes on.", bold=True)
+        say(
+            f"\n{counted(len(report.stopped_runs), 'run')} stopped short; `okstra status TASK` says what is next.",
+            bold=True,
+        )
     for run in report.stopped_runs[:_MOST_ROWS]:
         say_wrapped(f"{_short(run.task_key)}, {run.task_type} {run.seq}: {run.outcome}", first="  ", indent=4)
         if run.reason:
@@ -125,12 +128,13 @@ def _show_vendors(vendors: Sequence[Contribution]) -> None:
 
 def _added(each: Contribution) -> str:
     serious = f" ({each.serious_alone:,} high or critical)" if each.serious_alone else ""
-    price = f", or {_cost(each.usage, each.found_alone)} for each that only it found"
+    has_price = each.found_alone and each.usage.known_cost_usd
+    price = f", or {_cost(each.usage, each.found_alone)} for each that only it found" if has_price else ""
     return (
         f"In {counted(each.runs, 'run')} beside another vendor, only it found {each.found_alone:,} of "
         f"{counted(each.confirmed_in_all, 'confirmed finding')}{serious}, and it helped to refute "
         f"{each.refuted_others:,} of the others' findings. "
-        f"Cost: {_cost(each.usage)}{price if each.found_alone and each.usage.known_cost_usd else ''}."
+        f"Cost: {_cost(each.usage)}{price}."
     )
 
 

@@ -80,6 +80,13 @@ def test_the_scorecard_reads_a_real_record_and_shows_a_partly_known_cost_as_a_lo
     assert [tuple(map(each.get, keys)) for each in card["vendors"]] == [("beta", 1, 1, 0), ("alpha", 0, 0, 1)]
     assert "Cost at least $1.50, tokens at least 1,200" in world.okstra("token-usage").stdout
 
+    record["executionStatus"][0]["usage"] |= {"costUsd": 0.5}  # of alpha, which found nothing alone
+    world.write({result["record"]: json.dumps(record)})
+    for report in ("stats", "scorecard"):
+        words = " ".join(world.okstra(report).stdout.split())
+        assert "Cost: at least $0.50." in words
+        assert "or $1.50 for each that only it found" in words
+
 
 def test_a_damaged_task_is_named_and_skipped(world, pair):
     world.okstra("run", FAILURE, "--task-id", "sound", "--quick")

@@ -114,7 +114,7 @@ def _call_table(calls: Sequence[Pulse]) -> b.Table:
             b.Verbatim(call.step),
             b.Verbatim(call.model),
             _state(call.state),
-            b.Verbatim("" if call.elapsed_seconds is None else duration(1000 * call.elapsed_seconds)),
+            b.Verbatim(duration(1000 * call.elapsed_seconds) if call.elapsed_seconds else ""),
             b.Verbatim(one_line(call.activity, 160)),
         ]
         for call in calls
