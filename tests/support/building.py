@@ -55,8 +55,9 @@ def approve_plan(world, agents, *stages, approve=True, flags=(), **changes):
     agents.script("coder", implement=[*writes_parts(*(each.number for each in plan.stages)), codes("true")])
 
 
-def revise_to(world, team, *stages):
-    team.script("alpha", write=[drafts(draft(*stages, supersessionLedger=TAKEN_IN)), WRITE_UP])
+def revise_to(world, team, *stages, answer_id="C-001"):
+    taken_in = [TAKEN_IN[0] | {"answerId": answer_id}]
+    team.script("alpha", write=[drafts(draft(*stages, supersessionLedger=taken_in)), WRITE_UP])
     world.okstra("revise", "t", "Do it otherwise", "--no-plan-verification")
     world.okstra("approve", "t", "--yes")
 

@@ -44,6 +44,15 @@ class QuestionLedger:
         with locked(self._task.lock_for("questions")):
             self._append(changed(self.all()))
 
+    def withdraw(self, *task_types: str) -> None:
+        """The open questions of these phases are about a result that has been replaced."""
+
+        def lapsed(ledger: list[Question]) -> list[Question]:
+            gone = (each for each in ledger if each.state is QuestionState.OPEN and each.task_type in task_types)
+            return [each.but(state=QuestionState.OBSOLETE) for each in gone]
+
+        self.change(lapsed)
+
     def _append(self, questions: Sequence[Question]) -> None:
         for question in questions:
             self._lines.append(question)

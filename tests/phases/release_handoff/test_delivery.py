@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.building import HAND_OFF, approve_plan, commit_on, go_on, revise_to, verdict
+from tests.support.building import HAND_OFF, VERIFY, approve_plan, commit_on, go_on, revise_to, verdict
 from tests.support.plans import stage
 from tests.support.scripted import CRASH, finding, finds, record_of
 
@@ -102,12 +102,15 @@ def test_the_text_names_a_lost_call_and_an_option_of_earlier_runs_does_not_stop_
     assert "it fell over" in record["releaseHandoff"]["prText"]
 
 
-def test_work_that_was_accepted_under_an_earlier_plan_is_not_handed_off(world, team):
+def test_work_that_was_accepted_under_an_earlier_plan_is_neither_asked_about_nor_handed_off(world, team):
     approve_plan(world, team)
-    assert verdict(go_on(world, "--until", "final-verification")) == "accepted"
+    go_on(world, "--until", "release-handoff", code=3)
+    assert world.json(*VERIFY)["next"] == world.json("status")["next"] == "okstra next t"
+    assert verdict(go_on(world, code=3)) == "ready"
 
-    revise_to(world, team, stage(1), stage(2, 1))
+    revise_to(world, team, stage(1), stage(2, 1), answer_id="C-003")
 
+    assert world.json("answer", "t")["questions"] == []
     refusal = world.okstra("run", "--task-key", "t", "--task-type", "release-handoff", code=2)
     assert "The plan has changed" in refusal.stderr
 

@@ -8,12 +8,14 @@ from okstra.phases.final_verification.rules import accepts
 from okstra.phases.implementation.blockers import explained
 from okstra.rules.outcome import cross_checked
 from okstra.store.layout import TaskFiles
+from okstra.store.questions import QuestionLedger
 from okstra.store.stages import stage_ledger, stage_states
 from okstra.store.tasks import update_task
 
 
 def close_verification(task: TaskFiles, record: Record, result: FinalVerification) -> None:
     """A stage that failed is open again. A whole task that failed goes on from the commit that did."""
+    QuestionLedger(task).withdraw("release-handoff")
     if record.outcome is RunOutcome.WAITING or not cross_checked(record.cross_verification):
         return
     if result.stage is None:

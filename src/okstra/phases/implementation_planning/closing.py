@@ -13,6 +13,7 @@ from okstra.store.questions import QuestionLedger
 def close_plan(task: TaskFiles, record: Record, plan: Plan) -> None:
     raised = {question.id for question in record.clarification_items}
     QuestionLedger(task).change(lambda ledger: closed_by_plan(ledger, plan, raised))
+    QuestionLedger(task).withdraw("implementation", "final-verification", "release-handoff")
     _write_requests(task, plan)
     for script in plan.conformance_scripts:
         write_file(task.folder / script.path, script.content)
