@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.building import HAND_OFF, VERIFY, approve_plan, commit_on, go_on, revise_to, verdict
+from tests.support.building import HAND_OFF, VERIFY, approve_plan, commit_on, go_on, revise_to, texts, verdict
 from tests.support.plans import stage
 from tests.support.scripted import CRASH, finding, finds, record_of
 
@@ -92,6 +92,8 @@ def test_conditions_must_be_accepted_and_are_named_in_the_text(world, team, remo
     record = go_on(world, "--until", "release-handoff", code=3)
 
     assert "Accepted condition: The limit is hard-coded" in record["releaseHandoff"]["prText"]
+    team.script("alpha", analyse=finds())
+    assert ["hard-coded" in text for text in texts(record_of(world.json(*VERIFY)), "residualRisks")] == [True]
 
 
 def test_the_text_names_a_lost_call_and_an_option_of_earlier_runs_does_not_stop_the_chain(world, team, remote):

@@ -6,7 +6,11 @@ from okstra.lead.phase import Intake
 from okstra.model.errors import Refused
 from okstra.model.plan_record import PLANNING, ApprovedPlan
 from okstra.phases import load_phase
-from okstra.phases.final_verification.earlier import findings_that_blocked, with_dropped_checks
+from okstra.phases.final_verification.earlier import (
+    findings_that_blocked,
+    findings_that_were_conditions,
+    with_dropped_checks,
+)
 from okstra.phases.final_verification.integration import base_branch, integrate_stages, remarks
 from okstra.phases.final_verification.model import EarlierProof, VerificationInputs
 from okstra.phases.implementation.model import Round
@@ -42,7 +46,7 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
         validations=list(validations.values()),
         scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
         proofs=list(_earlier_proofs(task)) if stage is None else [],
-        known_risks=[*_left_by_stages(rounds), *notes, *_unplanned(intake, approved)],
+        known_risks=[*_left_by_stages(rounds), *notes, *_unplanned(intake, approved), *_seen_before(task, branch)],
         blocked_before=findings_that_blocked(task, branch.tip),
         accepted_failures=[
             each.result.command for last in rounds.values() for each in last.checks if not each.result.passed
@@ -72,6 +76,11 @@ def _unplanned(intake: Intake, approved: ApprovedPlan) -> Iterator[str]:
     for item in intake.brief.items:
         if item.text not in (each.text for each in planned):
             yield f"The plan was made before the brief said this: {item.id} {item.text}"
+
+
+def _seen_before(task: TaskFiles, branch: Branch) -> Iterator[str]:
+    for text in findings_that_were_conditions(task, branch.tip):
+        yield f"An earlier verification of this commit made this a condition: {text}"
 
 
 def _earlier_proofs(task: TaskFiles) -> Iterator[EarlierProof]:

@@ -1,10 +1,10 @@
 """A task's earlier verifications, and what a later one still owes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from okstra.model.record import Record
-from okstra.phases.final_verification.model import Acceptance, FinalVerification, VerificationInputs
+from okstra.phases.final_verification.model import Acceptance, FinalVerification, Point, VerificationInputs
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs, read_manifest, read_record
 from okstra.store.tasks import published_runs
@@ -29,8 +29,19 @@ def latest_of_the_whole(task: TaskFiles) -> Verified | None:
 
 def findings_that_blocked(task: TaskFiles, commit: str) -> list[str]:
     """Asking again until nobody notices must not get the same code accepted."""
-    results = (each.result for each in _latest_first(task) if each.result.commit == commit)
-    return list(dict.fromkeys(point.text for result in results for point in result.blockers if point.finding_id))
+    return _findings_among(point for result in _of_commit(task, commit) for point in result.blockers)
+
+
+def findings_that_were_conditions(task: TaskFiles, commit: str) -> list[str]:
+    return _findings_among(point for result in _of_commit(task, commit) for point in result.conditions)
+
+
+def _of_commit(task: TaskFiles, commit: str) -> Iterator[FinalVerification]:
+    return (each.result for each in _latest_first(task) if each.result.commit == commit)
+
+
+def _findings_among(points: Iterable[Point]) -> list[str]:
+    return list(dict.fromkeys(point.text for point in points if point.finding_id))
 
 
 def with_dropped_checks(task: TaskFiles, given: VerificationInputs) -> VerificationInputs:
