@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.building import (
+    COVERED,
     HAND_OFF,
     approve_plan,
     changing,
@@ -16,8 +17,6 @@ from tests.support.building import (
 from tests.support.scripted import DOUBT, FAILURE, finding, finds, record_of, votes, writes
 
 pytestmark = pytest.mark.slow
-
-COVERED = [{"id": "EB-001", "state": "addressed", "explanation": "By RC-1."}]
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ WRITE_UP = {
 }
 FIXING = "What is still wrong"
 TAKEN_IN = [{"answerId": "C-001", "result": "no-dependent-statement", "reason": "It is new."}]
+COVERED = [{"id": "EB-001", "state": "addressed", "explanation": "By RC-1."}]
 TAG = "okstra/general/t/stage-1-exit"
 GOOD = "echo 'print(1)' > part1.py"
 IMPLEMENT, VERIFY, HAND_OFF = (

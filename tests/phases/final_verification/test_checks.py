@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.building import VERIFY, approve_plan, commit_on, go_on, script, texts, verdict
+from tests.support.building import COVERED, VERIFY, WRITE_UP, approve_plan, commit_on, go_on, script, texts, verdict
 from tests.support.scripted import DOUBT, FAILURE, REFUTE, finding, finds, record_of, votes, writes
 
 pytestmark = pytest.mark.slow
@@ -48,13 +48,16 @@ def test_the_critics_reasons_are_blockers_or_risks_and_a_failed_stage_is_open_ag
     ]
 
 
-def test_the_last_verifiers_know_which_option_the_user_picked(world, team):
+def test_a_late_approval_leads_on_and_its_option_holds_to_the_last_verifiers(world, team):
     approve_plan(world, team, approve=False)
+    team.script("alpha", write=[writes(causes=[], endStateCoverage=COVERED), WRITE_UP])
+    world.okstra("run", "--task-key", "t", "--task-type", "error-analysis")
     world.okstra("approve", "t", "--yes", "--implementation-option", "B")
 
     go_on(world, "--until", "final-verification")
 
     assert "At checkout: Edit pay.py." in team.calls("analyse")[-1].prompt
+    assert "has been settled" in world.okstra("approve", "t", "--yes", "--implementation-option", "A", code=2).stderr
 
 
 def test_a_critics_proof_is_run_and_a_reason_in_dispute_stays_on_record(world, team):

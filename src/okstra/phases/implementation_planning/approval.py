@@ -16,11 +16,13 @@ from okstra.rules.plan.answers import afresh, settles
 from okstra.rules.plan.approval import Obstacle, obstacles, phase_after, picked_option, stands_for
 from okstra.rules.plan.gate import dissent
 from okstra.rules.plan.questions import before_stage
+from okstra.rules.plan.stages import stage_keys
 from okstra.store.approvals import approvals, latest_approval
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.store.locks import holder
 from okstra.store.questions import QuestionLedger
+from okstra.store.stages import finished_keys
 from okstra.store.tasks import update_task
 from okstra.workspace.provenance import refuse_planted_links
 
@@ -84,10 +86,13 @@ def approve(task: TaskFiles, *, via: Channel, option: str | None = None, seen: s
     published = approvable_plan(task)
     if seen not in (None, published.plan.digest):
         raise Refused("That approval is for another version of the plan.", "Read the latest report, and approve that.")
-    picked = option_for(published, option)
-    if not _signed(published) or picked != option_for(published):
+    picked, is_first = option_for(published, option), not _signed(published)
+    is_switch = not is_first and picked != option_for(published)
+    if is_switch:
+        _refuse_if_built_on(published)
+    if is_first or is_switch:
         approvals(task).append(_entry(published, via).but(option=picked and picked.id))
-    _release(published)
+    _release(published, is_first)
     return approved_plan(task)
 
 
@@ -136,6 +141,13 @@ def _refuse_while_running(task: TaskFiles) -> None:
         raise Refused(f"{name} is running, and its plan may be about to change.", f"Wait for it: okstra status {name}")
 
 
+def _refuse_if_built_on(published: Published) -> None:
+    task = published.files.task
+    if finished_keys(task).intersection(stage_keys(published.plan.stages).values()):
+        fix = f'Have the plan changed: okstra revise {short_name(task)} "…"'
+        raise Refused("A stage has been settled under the option that you approved.", fix)
+
+
 def _entry(published: Published, via: Channel) -> Approval:
     header, now = published.record.header, datetime.now(UTC)
     return Approval(
@@ -143,7 +155,7 @@ def _entry(published: Published, via: Channel) -> Approval:
     )
 
 
-def _release(published: Published) -> None:
+def _release(published: Published, is_first: bool) -> None:
     """Let the task go on. A run that only waited for answers has nothing left to do once its plan is approved."""
     files = published.files
 
@@ -151,7 +163,7 @@ def _release(published: Published) -> None:
         entry = task.run(files.task_type, files.seq)
         if entry and entry.outcome is RunOutcome.WAITING:
             task = task.with_run(entry.but(outcome=RunOutcome.COMPLETED))
-        if task.workflow.awaiting_approval or task.workflow.next_recommended_phase == PLANNING:
+        if is_first or task.workflow.awaiting_approval or task.workflow.next_recommended_phase == PLANNING:
             task = task.with_workflow(next_recommended_phase=phase_after(published.plan), awaiting_approval=False)
         return task
 
