@@ -177,6 +177,18 @@ def test_after_an_aborted_vote_the_critics_gaps_are_left_as_questions(world, pai
     assert [(q["kind"], q["statement"][-5:]) for q in record["clarificationItems"]] == [("unverified-gap", "A gap")]
 
 
+def test_a_gap_that_nobody_could_judge_keeps_the_gate_in_doubt(world, pair):
+    pair.add("gamma", critic=finds(finding("A gap", "critical")))
+    for name in ("alpha", "beta"):
+        pair.script(name, analyse=finds(), vote=CRASH)
+
+    record = checked(world, "--workers", "alpha,beta", "--critic", "gamma", "--fail-on", "critical", code=5)
+
+    assert [(gap["title"], gap["unverified"]) for gap in record["crossVerification"]["disputedGaps"]] == [
+        ("A gap", True)
+    ]
+
+
 def test_a_proof_is_run_and_shown_to_the_voters(world, pair):
     world.provide("bwrap")
     proof = {"files": [{"path": "check.sh", "content": "echo broken$((6*7)); exit 1"}], "command": ["sh", "check.sh"]}

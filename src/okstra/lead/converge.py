@@ -75,6 +75,6 @@ def _settled(run: Run, analyses: Analyses, grouped: Grouped, docket: Docket, con
         self_checked=len({worker.vendor for worker in analyses.workers}) == 1,
         statements=analyses.statements,
         findings=settle(converged, sources, docket.votes, docket.proofs),
-        disputed_gaps=[gap for gap in unsupported if gap.standing in (Standing.DISPUTED, Standing.NOT_CONFIRMED)],
+        disputed_gaps=[gap for gap in unsupported if gap.standing is not Standing.REFUTED],
         refuted_gaps=[gap for gap in unsupported if gap.standing is Standing.REFUTED],
     )

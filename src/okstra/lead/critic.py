@@ -41,7 +41,7 @@ async def judge_gaps(run: Run, docket: Docket, state: WorkState, gaps: Sequence[
 
 
 def list_unjudged(run: Run, gaps: Sequence[Finding]) -> None:
-    """A gap that nobody could vote on is neither a finding nor refuted, so it is left as a question."""
+    """A gap that nobody could vote on is neither a finding nor refuted, so the user is asked about it too."""
     questions = [
         Question(
             kind="unverified-gap",

@@ -43,7 +43,7 @@ def of_verification(verification: CrossVerification, analysers: int, fail_on: Se
     yield from _of_attendance(verification, analysers)
     if verification.final_state is FinalState.ABORTED_NON_RESULT:
         yield Caveat(kind="voting-aborted", text="Voting was aborted: no voter of a round answered.", is_failure=True)
-    if unverified := sum(finding.unverified for finding in verification.findings):
+    if unverified := sum(finding.unverified for finding in verification.in_view):
         yield Caveat(kind="unverified", text=f"Nobody else judged {counted(unverified, 'finding')}.")
     if verification.grouped_by == "local":
         yield Caveat(kind="local-grouping", text="Findings were grouped by the local matcher, which is approximate.")

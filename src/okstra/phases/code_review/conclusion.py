@@ -56,7 +56,7 @@ def _verdict(verification: CrossVerification, bar: Severity) -> tuple[str, Tone,
             "good",
             f"Nothing of {bar} severity or worse stands; {counted(minor, 'lesser finding')} to read.",
         )
-    dismissed = any(finding.dismissed for finding in verification.findings)
+    dismissed = any(finding.dismissed for finding in verification.in_view)
     return "clean", "good", f"No finding stands{' but what you dismissed' if dismissed else ''}."
 
 
