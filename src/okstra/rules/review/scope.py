@@ -16,11 +16,20 @@ _GENERATED_NAMES = (
     *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*.pb.go", "*_pb2.py", "*_pb2.pyi"),
 )
 _GENERATED_HEADER = re.compile(r"@generated|generated\b.{0,80}\bdo not (edit|modify)", re.IGNORECASE)
+_ATTRIBUTES = {
+    "linguist-generated": True,
+    "linguist-generated=true": True,
+    "-linguist-generated": False,
+    "linguist-generated=false": False,
+}
+
+_Mark = tuple[str, bool]
+"""A pattern, and whether the files that it matches are generated."""
 
 
 def reasons_to_skip(changes: Sequence[FileChange], base: Files, paths: Sequence[str]) -> dict[str, str]:
     """Why each file that is left out is. A change of generated files alone is reviewed, not waved through."""
-    marked = _marked_as_generated(base.text(".gitattributes") or "")
+    marked = _marks(base.text(".gitattributes") or "")
     reasons = {change.path: reason for change in changes if (reason := _reason(change, base, marked, paths))}
     if len(reasons) == len(changes):
         return {path: reason for path, reason in reasons.items() if reason != "generated"}
@@ -37,22 +46,30 @@ def excerpt_of(changes: Sequence[FileChange]) -> str:
     return next(iter(parts_of(changes)), "")
 
 
-def _reason(change: FileChange, base: Files, marked: Sequence[str], paths: Sequence[str]) -> str | None:
+def _reason(change: FileChange, base: Files, marked: Sequence[_Mark], paths: Sequence[str]) -> str | None:
     """Only the base can declare a file generated; otherwise a change could hide itself."""
     if paths and not any(path in (".", change.path) or change.path.startswith(f"{path}/") for path in paths):
         return "outside --path"
     if change.binary:
         return "binary"
-    name = change.path.rpartition("/")[2]
-    by_name = any(
-        fnmatchcase(change.path if "/" in each else name, each.lstrip("/")) for each in (*_GENERATED_NAMES, *marked)
-    )
-    return "generated" if by_name or _GENERATED_HEADER.search((base.text(change.path) or "")[:300]) else None
+    marks = [generated for pattern, generated in marked if _matches(change.path, pattern)]
+    generated = marks[-1] if marks else _GENERATED_HEADER.search((base.text(change.path) or "")[:300])
+    return "generated" if generated else None
 
 
-def _marked_as_generated(attributes: str) -> list[str]:
+def _marks(attributes: str) -> list[_Mark]:
+    """As in git, the last that matches a file counts."""
     rules = (line.split() for line in attributes.splitlines() if not line.startswith("#"))
-    return [rule[0] for rule in rules if {"linguist-generated", "linguist-generated=true"} & set(rule[1:])]
+    stated = [(rule[0], _ATTRIBUTES[word]) for rule in rules for word in rule[1:] if word in _ATTRIBUTES]
+    return [*((name, True) for name in _GENERATED_NAMES), *stated]
+
+
+def _matches(path: str, pattern: str) -> bool:
+    """A pattern without a slash is about the name alone, and only `**` reaches into folders."""
+    if "/" not in pattern:
+        return fnmatchcase(path.rpartition("/")[2], pattern)
+    pattern = pattern.removeprefix("/")
+    return fnmatchcase(path, pattern) and ("**" in pattern or path.count("/") == pattern.count("/"))
 
 
 def _pieces(patch: str) -> Iterator[str]:
