@@ -6,11 +6,14 @@ from okstra.model.grounded import Point
 from okstra.rules.grounds import grounding_defects, weighed
 from tests.support.phases import point, settled
 
-FINDINGS = settled("confirmed", "disputed", "refuted")
+FINDINGS = settled("confirmed", "disputed", "refuted", "mostly confirmed")
 
 
 class Notes(Answer):
     key_points: list[Point]
+    title: str = "Notes"
+    tags: list[str] = ["cart"]
+    doubts: list[Point] = []
 
 
 @pytest.mark.parametrize(
@@ -24,7 +27,7 @@ def test_a_part_must_rest_on_findings_that_stand(ids, words):
 
 
 def test_a_part_stands_as_its_weakest_finding_whatever_the_writer_says():
-    draft = Notes(key_points=[point("F-001"), point("F-001", "F-002") | {"standing": "confirmed"}])
+    draft = Notes(key_points=[point("F-001"), point("F-004", "F-002") | {"standing": "confirmed"}])
 
     assert [each.standing for each in weighed(Notes, draft, FINDINGS).key_points] == ["confirmed", "disputed"]
     assert "standing" not in strict_schema(Notes)

@@ -18,6 +18,8 @@ TRACE = (
         ("checkout fails when the name is 홍길동", "en"),
         ('label shows "결제 오류가 발생했습니다"', "en"),
         ("La Poste label missing", "en"),
+        ("Checkout geht nicht mit Gutschein", "de"),
+        ("checkout crash \ue000", "en"),
         ("장바구니에 기프트 카드가 있으면 checkout이 실패합니다", "ko"),
         (f"결제가 자꾸 실패합니다\n{TRACE}", "ko"),
         ("カートに商品券があると決済が失敗する", "ja"),

@@ -30,6 +30,7 @@ def test_names_that_lose_letters_stay_apart():
     names = ["결제", "환불", "api 결제", "api 환불", "api", "🙂", "🙃", "...", "", "x" * 70 + "a", "x" * 70 + "b"]
 
     assert len(set(map(slug, names))) == len(names)
+    assert (len(slug("x" * 61)), slug("x" * 60), slug("x" * 50 + " y" * 9).count("-")) == (60, "x" * 60, 1)
     assert slug("결제") == slug("\u1100\u1167\u11af\u110c\u1166"), "as macOS spells it"
 
 
@@ -37,6 +38,7 @@ def test_names_that_lose_letters_stay_apart():
     ("text", "stem", "task_id"),
     [
         ("---\nid: Cards\ntickets: DEV-1\n---\nx", "gift", "cards"),
+        ("Checkout doesn't load", None, "checkout-doesnt-load-[0-9a-f]{8}"),
         ("Ticket: DEV-1", "gift", "dev-1"),
         ("Tickets: DEV-1, DEV-2", "Gift Cards", "gift-cards"),
         ("# Checkout fails for gift cards today", "issue (2)", "checkout-fails-for-gift-cards-[0-9a-f]{8}"),
@@ -52,3 +54,8 @@ def test_the_same_question_is_the_same_task_and_no_other_is():
 
 def test_an_edited_file_stays_the_same_task():
     assert named("# Add discount codes\nSoon.", "brief") == named("# Add discount codes\nNow.", "brief")
+
+
+@pytest.mark.parametrize(("title", "stem"), [("Add discount codes", None), ("Bug report", "brief")])
+def test_a_shared_title_is_not_the_same_task_unless_it_is_a_files_and_tells_it_from_others(title, stem):
+    assert named(f"# {title}\nFor carts.", stem) != named(f"# {title}\nFor orders.", stem)

@@ -19,6 +19,8 @@ PLANNED = FileChange(path="part1.py", status="added")
         ("tests/test_a.py", "modified", "-assert x\n+# assert x", "weakened-test"),
         ("tests/test_a.py", "modified", "+@pytest.mark.skip", "weakened-test"),
         ("tests/test_a.py", "modified", "+    return", "weakened-test"),
+        ("tests/test_a.py", "modified", "-assert x\n@@ -9 +9 @@\n+y", "weakened-test"),
+        ("tests/test_a.py", "modified", "+# Never skip this.", "edited-test"),
         ("src/cart.spec.ts", "modified", "-expect(total).toBe(1)", "weakened-test"),
         ("cart_test.go", "deleted", "", "weakened-test"),
         ("src/CartTest.java", "modified", "+@Disabled", "weakened-test"),
@@ -40,4 +42,7 @@ def test_a_weakened_test_blocks_unless_the_plan_names_it():
 def test_a_planned_file_that_is_not_in_the_commit_is_flagged():
     other = FileChange(path="other.py", status="added")
 
-    assert [(flag.kind, flag.path) for flag in flags_of(stage(1), [other])][1:] == [("not-created", "part1.py")]
+    assert [(flag.kind, flag.path, flag.planned) for flag in flags_of(stage(1), [other])] == [
+        ("outside-plan", "other.py", False),
+        ("not-created", "part1.py", True),
+    ]

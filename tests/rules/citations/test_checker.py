@@ -62,6 +62,9 @@ def brief(evidence):
         ({"path": "main.py", "external": "pytest", "quote": "start()"}, "verified main.py:1", None),
         ({"path": "ran the tests: 2 fail"}, "external ran the tests: 2 fail", None),
         ({"path": "https://example.com/docs"}, "external https://example.com/docs", None),
+        ({"path": "http://example.com/docs"}, "external http://example.com/docs", None),
+        ({"path": "it hangs at step:3"}, "external it hangs at step:3", None),
+        ({"path": "ghost:3 and so on"}, "external ghost:3 and so on", None),
         ({"path": "the cart", "line": 3}, "missing the cart:3", None),
         ({"path": "it failed at 12:30"}, "external it failed at 12:30", None),
         ({"path": "ghost"}, "missing ghost", None),
@@ -193,7 +196,9 @@ def test_prose_adds_only_places_that_the_citations_lack(checker):
         Citation(path="main.py"),
         Citation(),
     ]
-    prose = "At 12:30 cart.py:5, cart.py:50 and main.py:1 call cart.py:6 and ghost.py:5, then cart.py:6 again."
+    prose = (
+        "At 12:30 cart.py:5, cart.py:50 and main.py:1 call cart.py:6 and ghost.py:5, then cart.py:6 and cart.py:1-3."
+    )
     evidence = checker.check_all(citations, prose)
     assert brief(evidence[2:]) == ["unquoted src/cart.py:6", "missing ghost.py:5"]
     assert evidence[0].claimed == Place(path="src/cart.py", line=3, end_line=5)
@@ -236,6 +241,13 @@ def test_a_block_in_a_finding_can_support_it_but_may_be_a_proposal(checker):
         ("src/cart.py:1 calls main.py:1\n```\nstart()\n```", "unquoted verified"),
         ("main.py:1\n```\nstart()\n# ... see ghost.py:3\n```\nghost.py:4", "verified missing"),
         ("main.py:1\n```\nat ghost.py:3\n```", "mismatch missing"),
+        ("src/cart.py:1\n```\nstep(9)\n```", "relocated"),
+        ("main.py:1\n```\nstart()", "verified"),
+        ("main.py:1\n\n\tstop()", "mismatch"),
+        ("Text.\nMore.\n- main.py:1\n\n     start() is prose.", "unquoted"),
+        ("> > main.py:1\n> > ```\n> > start()\n> > ```", "verified"),
+        ("```suggestion main.py:1\nstop()\n```", "unquoted"),
+        ("Text.\nsrc/cart.py:1 calls main.py:1\n```\nstart()\n```", "unquoted verified"),
     ],
 )
 def test_in_a_text_the_quote_is_the_block_that_directly_follows(checker, text, statuses):
@@ -248,3 +260,20 @@ def test_in_a_text_the_quote_is_the_block_that_directly_follows(checker, text, s
 )
 def test_a_finding_is_ungrounded_when_all_its_citations_are_wrong(checker, citations, expected):
     assert ungrounded(checker.check_all([Citation(path=path) for path in citations])) is expected
+
+
+def test_a_quote_settles_the_file_for_all_its_ranges(checker):
+    evidence = checker.check_all([Citation(path="util.py:1,3", quote="only_web()")])
+    assert brief(evidence) == ["relocated web/util.py:1", "unquoted web/util.py:3"]
+
+
+@pytest.mark.parametrize("path", ["/ws/main.py", "/ws/copies/run-7/main.py"])
+def test_an_absolute_path_belongs_to_the_innermost_root(path):
+    checker = Checker(MemoryFiles(CODE), roots=["/ws", "/ws/copies/run-*"])
+    assert brief([checker.check(Citation(path=path, line=1, quote="start()"))]) == ["verified main.py:1"]
+
+
+def test_an_excerpt_holds_no_escape_codes():
+    assert Checker(MemoryFiles({"a.py": "\x1b[2Jpay()\x07"})).check(Citation(path="a.py", line=1)).excerpt.lines == [
+        "pay()"
+    ]

@@ -77,7 +77,12 @@ SPELLINGS = {
         *("https://bitbucket.org/o/r/src/main/src/a.py#lines-12:20", "src/a.py:12..20", "(src/a.py:12 - 20)"),
     ],
     "src/A.java:7": ["at com.shop.A.total(A.java:7)"],
-    "my docs/read me.md:3": ["my docs/read me.md:3", "`read me.md`:3", "[x](my%20docs/read%20me.md#L3)"],
+    "my docs/read me.md:3": [
+        "my docs/read me.md:3",
+        "`read me.md`:3",
+        "my\\ docs/read\\ me.md:3",
+        "[x](my%20docs/read%20me.md#L3)",
+    ],
     "app/(shop)/[id]/page.tsx:3": ["app/(shop)/[id]/page.tsx:3", "(app/(shop)/[id]/page.tsx:3)", "[id]/page.tsx:3"],
     "문서/결제.py:3": ["문서/결제.py:3", "결제.py 3행"],
     f"{NAMES[-1]}:3": ["café.py:3"],
@@ -113,6 +118,7 @@ def test_each_range_is_a_citation(text):
         "bin/ghost.sh:443",
         "ghost.py:443",
         "ghost.sh:3",
+        "ghost.test.ts:3",
         "2024/ghost.py:3",
         "../a.py:3",
         "/etc/a.py:3",
@@ -175,3 +181,11 @@ def test_no_text_reads_outside_the_workspace_or_breaks_the_check(parts):
     for evidence in Checker(files).check_all([Citation(path=text, quote=text)], text):
         assert not evidence.status.checked
     assert not [path for path in files.read if path.startswith("/") or ".." in path.split("/")]
+
+
+def test_a_fence_may_name_the_lines_that_it_quotes():
+    assert labels("```12:20:src/a.py \ncode\n```") == ["src/a.py:12-20"]
+
+
+def test_a_place_spelled_lines_first_does_not_end_the_search():
+    assert labels("See line 12 of src/a.py line 3, then Makefile:3")[-1] == "Makefile:3"

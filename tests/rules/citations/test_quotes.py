@@ -59,6 +59,13 @@ def check(quote, line=None, end_line=None, code=CART):
         ("2: subtotal = sum(item.price for item in items)\n\n4: if subtotal > 100:", 2, 4),
         ("if subtotal > 100:", 4, 6),
         ("4 +    if subtotal > 100:", 4, None),
+        ("```\n4: if subtotal > 100:\n```", 4, None),
+        ("  >if subtotal > 100:\n  >subtotal -= 10.5", 4, 5),
+        ("def total(items, tax):\n⋮\nreturn round(subtotal, 2)", 1, 6),
+        ("def total … return round", 1, 6),
+        ("def total ... if subtotal > 100:\nsubtotal -= 10.5", 5, None),
+        ("4: if subtotal > 100:\n6: return round(subtotal, 2)", 4, 6),
+        ("1: def total(items, tax):\n2: subtotal = sum(item.price for item in items)\n6: return", 1, 6),
     ],
 )
 def test_a_quote_is_verified_however_it_is_dressed(quote, line, end_line):
@@ -135,6 +142,11 @@ def test_an_ellipsis_does_not_span_a_minified_file():
 def test_of_repeated_lines_the_cited_one_counts():
     assert [check("save()", line, code="save()\n" * 3).status for line in (1, 2, 3)] == ["verified"] * 3
     assert check("open() ... save()", 1, 2, "open()\nopen() save()\nsave()").status == "verified"
+
+
+@pytest.mark.parametrize("line", [1, 9])
+def test_a_longer_name_nearby_does_not_hide_the_quote(line):
+    assert check("save()", line, code="a\nautosave()\nsave()\nautosave()").label == "a.py:3"
 
 
 def test_a_quote_does_not_begin_inside_a_number():

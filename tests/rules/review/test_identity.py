@@ -1,8 +1,11 @@
 import pytest
 
 from okstra.model.answers import Severity
-from okstra.model.review import Anchor, Dismissal, Known
-from okstra.rules.review.identity import track
+from okstra.model.findings import Standing
+from okstra.model.review import Anchor, Dismissal, Known, Tracked
+from okstra.rules.review.identity import described, has_changed, track, worth_remembering
+from tests.support.convergence import cited
+from tests.support.phases import settled
 
 LINE = "total = price(cart) + weight"
 
@@ -90,3 +93,99 @@ def test_a_finding_and_its_dismissal_follow_a_file_that_the_branch_renames_betwe
 
     assert (tracked.identity, tracked.state, tracked.dismissed) == ("R-1", "open", "Fine")
     assert on_another_branch.dismissed is None
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "same"),
+    [
+        (known("Weight may be None"), known("Weight may be None", "order.py"), False),
+        (
+            known("Rounding drifts on large orders"),
+            known("Rounded twice before every discount", code=["x", LINE]),
+            True,
+        ),
+        (known("Rounding drifts", code=["n += 1"]), known("Rounded twice", code=["n += 1"]), True),
+        (known("Rounding drifts", code=["n += 1"]), known("Rounded twice", code=["n += 1", "x"]), False),
+        (known("Rounding drifts", code=[]), known("Rounded twice", code=[]), False),
+        (known("Locks leak", code=[]), known("The lock leaks", code=[]), True),
+    ],
+)
+def test_on_the_same_code_few_of_the_same_words_are_enough(before, now, same):
+    tracked = states([now], [before.but(identity="R-1")], {"cart.py": LINE})
+
+    assert tracked[0] == (("R-1", "open") if same else ("", "new"))
+
+
+def test_an_earlier_finding_goes_to_the_likeliest_of_the_new_ones_only():
+    raised = [known("Rounded twice"), known("Rounding drifts")]
+
+    assert states(raised, [known("Rounding drifts", identity="R-1")], {"cart.py": LINE}) == [
+        ("", "new"),
+        ("R-1", "open"),
+    ]
+
+
+def test_a_new_identity_comes_from_the_code_and_is_never_given_twice():
+    def identities(*titles):
+        tracked = track({f"F-{n}": known(title) for n, title in enumerate(titles)}, [], [], Code(), {})
+        assert [each.finding_id for each in tracked] == [f"F-{n}" for n in range(len(titles))]
+        return [each.identity for each in tracked]
+
+    assert identities("Leak") == identities("In other words")
+    assert len(set(identities("Leak", "Leak", "Leak", ""))) == 4
+
+
+def test_a_rename_in_the_diff_carries_a_finding_whose_code_changed_too():
+    before, now = known("Weight may be None", identity="R-1"), known("Weight may be None", "basket.py", code=["x = 1"])
+
+    assert states([now], [before], {"basket.py": "x = 1"}, {"cart.py": "basket.py"}) == [("R-1", "open")]
+
+
+def test_a_finding_does_not_follow_a_copy_of_its_code_while_its_file_exists():
+    raised, files = [known("Weight may be None", "order.py")], {"cart.py": "mended()", "order.py": LINE}
+
+    assert states(raised, [known("Weight may be None", identity="R-1")], files) == [("", "new"), ("R-1", "gone")]
+
+
+HEAD = {"cart.py": "start()\n  pay(  a)\n\n  ship()\nend()"}
+
+
+@pytest.mark.parametrize(
+    ("evidence", "kept_by", "changed_by"),
+    [
+        ([cited(line=2, end_line=4)], "new()\n\npay( a)\nship()", "pay( a)\nwait()\nship()"),
+        ([cited("mismatch", line=1), cited("external", "a log"), cited(line=2)], "pay( a)", "start()\nrepay( a)"),
+        ([cited(line=1, side="base")], "other()", "guard()"),
+        ([cited("unquoted", line=None)], HEAD["cart.py"], HEAD["cart.py"] + "\nmore()"),
+    ],
+)
+def test_a_finding_is_about_the_code_of_its_first_sound_citation(evidence, kept_by, changed_by):
+    finding = settled("confirmed")[0].but(evidence=evidence)
+
+    anchor = described(finding, Code(HEAD), Code({"cart.py": "guard()"})).anchor
+
+    assert [has_changed(anchor, Code({"cart.py": text})) for text in (kept_by, changed_by)] == [False, True]
+    assert anchor.line == evidence[-1].line
+
+
+def test_a_finding_with_no_sound_citation_is_known_by_its_words_and_never_gone():
+    finding = settled("disputed")[0].but(
+        title="A\nleak", detail="Of files.", severity="high", evidence=[cited("missing")]
+    )
+
+    now = described(finding, Code(HEAD), Code())
+
+    assert (now.title, now.detail, now.severity, now.standing) == ("A leak", "Of files.", "high", "disputed")
+    assert not has_changed(now.anchor, Code())
+
+
+def test_what_is_gone_or_refuted_is_forgotten():
+    fates = [
+        ("new", Standing.DISPUTED),
+        ("not-raised-again", Standing.CONFIRMED),
+        ("gone", Standing.CONFIRMED),
+        ("open", Standing.REFUTED),
+    ]
+    tracked = [Tracked(**dict(known(state).but(standing=standing)), state=state) for state, standing in fates]
+
+    assert [each.title for each in worth_remembering(tracked)] == ["new", "not-raised-again"]

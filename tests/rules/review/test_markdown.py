@@ -57,7 +57,9 @@ def test_a_grade_inside_a_sentence_is_no_label():
     assert findings_in_markdown("- The high scores are lost in game.py:4")[0].severity == "medium"
 
 
-@pytest.mark.parametrize("text", ["Just a note, at 12:30.", "## Issues\n- None", "name,line\ncart,2"])
+@pytest.mark.parametrize(
+    "text", ["Just a note, at 12:30.", "## Issues\n- None", "name,line\ncart,2", "It runs on localhost:8080."]
+)
 def test_text_with_no_finding_has_none(text):
     assert findings_in_markdown(text) == []
 
@@ -66,3 +68,26 @@ def test_hard_spaces_and_colour_codes_lose_no_finding():
     text = "## Findings\n-\u00a0High: a.py:1 fails\n\x1b[32m- Low: a.py:2 rounds\x1b[0m\n- Low: a.py:3 is slow\n"
 
     assert [finding.severity for finding in findings_in_markdown(text)] == ["high", "low", "low"]
+
+
+@pytest.mark.parametrize(
+    ("text", "findings"),
+    [
+        (
+            "## Issues\n- [ ] **No tests**\n  at all\n\nAlso:\n\n1. No docs",
+            [("No tests", "medium"), ("No docs", "medium")],
+        ),
+        (
+            "## **High**\n- No tests\n## Notes\n- Slow, a.py:1\n- Thanks",
+            [("No tests", "high"), ("Slow, a.py:1", "medium")],
+        ),
+        ("## High\n### Leak\nIn a.py:1.", [("Leak", "high")]),
+        ("## Minor issues\nA leak in a.py:1.", [("A leak in a.py:1.", "low")]),
+        ("## Finding 2: Leak\n- opened in a.py:1\n- used in a.py:9", [("Finding 2: Leak", "medium")]),
+        ("## Leak\n- File: a.py:1\n- Fix: close it", [("Leak", "medium")]),
+        ("## Leak\nIn a.py:1.\n- It is never closed", [("Leak", "medium")]),
+        ("| Where | What |\n|---|---|\n| a.py:1 | Leak |", [("a.py:1 · Leak", "medium")]),
+    ],
+)
+def test_the_layout_tells_a_list_of_findings_from_the_points_of_one(text, findings):
+    assert [(each.title, each.severity) for each in findings_in_markdown(text)] == findings

@@ -2,9 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from okstra.model.history import Cited, CrossChecked, PastCall, PastFinding, PastRun, Seat
+from okstra.model.history import Cited, CrossChecked, PastCall, PastError, PastFinding, PastRun, Seat
+from okstra.rules.stats.failures import Failures, by_cause
 from okstra.rules.stats.scorecard import ENOUGH_RUNS, scorecard
-from okstra.rules.stats.spending import spent, timed, token_usage
+from okstra.rules.stats.spending import Spent, spent, time_report, timed, token_usage
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 VENDORS = {"claude": "anthropic", "claude-2": "anthropic", "codex": "openai"}
@@ -67,7 +68,8 @@ def test_a_model_is_scored_on_what_it_raised_and_pays_only_for_checking():
 
     assert (codex.raised, codex.confirmed, codex.rejected, codex.found_alone) == (4, 2, 1, 1)
     assert (codex.bad_citations, codex.citations, codex.cost_per_confirmed_usd) == (1, 2, 1.5)
-    assert (claude.confirmed, claude.found_alone) == (1, 0)
+    assert (claude.confirmed, claude.found_alone, claude.self_checked) == (1, 0, 0)
+    assert (codex.provider, codex.model, codex.usage.cost_usd) == ("codex", "gpt", 3.0)
 
 
 def test_a_run_without_a_record_still_costs():
@@ -100,8 +102,49 @@ def test_a_vendor_gets_no_credit_for_runs_in_which_it_had_no_rival():
         (found("codex"), ENOUGH_RUNS, "adds-findings"),
         (found("claude", fate="refuted", against=["codex"]), ENOUGH_RUNS, "only-refutes"),
         (found("codex", fate="refuted", against=["claude"]), ENOUGH_RUNS, "adds-nothing"),
+        (found("claude", fate="refuted", against=["claude-2"]), ENOUGH_RUNS, "adds-nothing"),
         (found("claude", "codex"), ENOUGH_RUNS, "adds-nothing"),
     ],
 )
 def test_the_verdict_on_a_second_vendor(finding, runs, verdict):
     assert vendor(scorecard([run(finding)] * runs), "openai").verdict == verdict
+
+
+def test_the_vendor_that_found_most_alone_comes_first():
+    findings = [found("codex"), found("claude", fate="refuted", against=["codex"])]
+
+    first, _ = scorecard([run(*findings)] * 2).vendors
+
+    assert (first.vendor, first.runs, first.serious_alone, first.refuted_others) == ("openai", 2, 0, 2)
+    assert first.usage.cost_usd == 2.0
+
+
+def test_retries_count_as_calls_and_each_kind_of_token_is_added_up():
+    retried = PastCall("claude", SEATS["claude"], "vote", 2, NOON, 1000, 10, 4, 1, 11, 0.5)
+
+    assert spent([retried, retried]) == Spent(4, 20, 8, 2, 22, 1.0, 22, 1.0)
+    assert (timed([retried]).calls, timed([]).longest_ms) == (2, 0)
+
+
+def test_without_costs_tokens_set_the_order_and_time_has_its_own():
+    runs = [run(calls=[call(tokens=1, seconds=9)], task="slow"), run(calls=[call(tokens=9, at=60)], task="long")]
+
+    usage = token_usage(runs)
+
+    assert (list(usage.by_task), list(time_report(runs[::-1]).by_task)) == (["long", "slow"], ["slow", "long"])
+    assert usage.grand.total_tokens == usage.by_phase["error-analysis"].total_tokens == 10
+
+
+def test_failures_are_counted_by_cause_with_the_latest_of_each():
+    later = NOON + timedelta(hours=1)
+    errors = [
+        PastError("a", NOON, "billing", None, "No credit."),
+        PastError("a", NOON, "crash", "claude", "Exit 1."),
+        PastError("b", later, "crash", "codex", "Exit 2."),
+        PastError("a", NOON, "crash", "codex", "Exit 3."),
+    ]
+
+    assert by_cause(errors) == [
+        Failures("crash", 3, 2, {"codex": 2, "claude": 1}, later.isoformat(), "b", "Exit 2."),
+        Failures("billing", 1, 1, {}, NOON.isoformat(), "a", "No credit."),
+    ]
