@@ -134,6 +134,29 @@ def test_an_item_keeps_its_wrapped_lines_sub_bullets_and_code():
     assert items(text) == [("EB-001", "One wrapped - under"), ("EB-002", "It prints: ok")]
 
 
+@pytest.mark.parametrize(
+    ("lines", "texts"),
+    [
+        ("The total is\nrounded up", ["The total is rounded up"]),
+        (f"{'Long ' * 12}in\nUTC", [f"{'Long ' * 12}in UTC"]),
+        ("It adds\nIt rounds", ["It adds", "It rounds"]),
+        ("it adds\nit rounds", ["it adds", "it rounds"]),
+        ("It adds.\nit rounds", ["It adds.", "it rounds"]),
+        ("It adds\n\nit rounds", ["It adds", "it rounds"]),
+        ("EB-001: It shows:\n- the tax", ["It shows: - the tax"]),
+        ("- It prints\n```\n1. ok\n```", ["It prints 1. ok"]),
+        ("||Case||Total||\n|Empty|0|\n|full|9|", ["Empty | 0", "full | 9"]),
+        ("<p>It adds.</p>\nN/A", ["It adds."]),
+    ],
+)
+def test_lines_are_one_item_only_where_one_goes_on_from_another(lines, texts):
+    assert [text for _, text in items(f"## Expected behavior\n{lines}")] == texts
+
+
+def test_expected_values_stand_one_to_a_line():
+    assert parse_brief("## Expected state\nTAX_MODE=eu\ndebug=0").expected_state == ["TAX_MODE=eu", "debug=0"]
+
+
 def test_plain_lines_above_a_rule_are_not_lost():
     assert items("## Expected behavior\nIt works\n---\n") == [("EB-001", "It works")]
 
@@ -174,6 +197,8 @@ def test_what_is_never_closed_hides_nothing(slip):
         "---\nTickets: DEV-1, #12\n---\nx",
         "\n---\nticket:\n- DEV-1\n- '#12'\n...\nx",
         "---\ntitle: a: b\ntickets:\n\t- DEV-1\n\t- #12\n---\nx",
+        "---\n# A comment.\n\nticket-id:\n- id: DEV-1\n- ~\n- null\n- '#12'\n---\nx",
+        "---\ntitle: a: b\nticket: DEV-1\n\n- '#12'\nProse.\n- DEV-2\n---\nx",
         "Tickets: DEV-1 and #12\nIt fails, and badly.",
         "## Tickets\n- [DEV-1](https://example.invalid/DEV-1): cards, too\n- https://example.invalid/issues/12",
     ],
@@ -191,6 +216,27 @@ def test_front_matter_keeps_values_as_typed():
     brief = parse_brief("---\nTask_ID: 0123\ngroup: no\nlenses: tests, docs\nmax-candidates: 3\n---\n# T")
 
     assert (brief.task_id, brief.task_group, brief.lenses, brief.max_candidates) == ("0123", "no", ["tests", "docs"], 3)
+
+
+def test_front_matter_may_settle_the_phase_and_its_scope():
+    brief = parse_brief(
+        "---\ntask-group: shop\ntask-type: question\nscope: [src, docs]\nlenses: tests and docs\n---\nx"
+    )
+
+    assert (brief.task_group, brief.task_type, brief.scope) == ("shop", "question", ["src", "docs"])
+    assert brief.lenses == ["tests", "docs"]
+
+
+def test_a_count_that_makes_no_sense_is_ignored_with_a_warning():
+    brief = parse_brief("---\nmax-candidates: many\n---\nx")
+
+    assert brief.max_candidates is None
+    assert "“many” is ignored" in brief.warnings[0]
+
+
+@pytest.mark.parametrize(("repeats", "last"), [(20, "is read as EB-021."), (21, "And 1 more warning.")])
+def test_at_most_twenty_warnings_are_spelled_out(repeats, last):
+    assert parse_brief("".join(f"- EB-001: {number}\n" for number in range(repeats + 1))).warnings[-1].endswith(last)
 
 
 def test_front_matter_that_is_not_yaml_loses_nothing_and_warns():
@@ -222,11 +268,17 @@ def test_related_tasks(entry, related):
 
 def test_only_a_confirmed_intent_is_no_hypothesis():
     text = "- intent-check: a\n- Intent-Check: b\n  [CONFIRMED 2026-01-02]\n- `conversion-block:` c\n"
-    text += "- intent-check: d [UNCONFIRMED]"
+    text += (
+        "- intent-check: d [UNCONFIRMED]\n## Notes\n- [CONFIRMED] intent-check: e - intent-check: f - intent-check: g"
+    )
 
     found = [(each.kind, each.text) for each in parse_brief(text).hypotheses]
 
-    assert found == [("intent-check", "a"), ("conversion-block", "c"), ("intent-check", "d [UNCONFIRMED]")]
+    assert found == [
+        ("intent-check", "a"),
+        ("conversion-block", "c"),
+        *(("intent-check", text) for text in ("d [UNCONFIRMED]", "f", "g")),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from string import ascii_lowercase
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -161,7 +163,7 @@ def test_composed_and_decomposed_letters_are_the_same():
     assert check("café = 1", 1, code="cafe\u0301 = 1").status == "verified"
 
 
-names = st.from_regex(r"[a-z]{3,6}_", fullmatch=True)
+names = st.text(ascii_lowercase, min_size=3, max_size=6).map("{}_".format)
 programs = st.lists(st.lists(names, min_size=1, max_size=3).map(" = ".join), min_size=1, max_size=20)
 
 

@@ -1,3 +1,5 @@
+from itertools import product
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,20 +11,25 @@ from tests.support.convergence import FAILURES, VOTES, answered, criticised, gro
 IDS = ["1", "2", "3", "4"]
 WORKERS = "abcd"
 
-raisers = st.lists(st.sampled_from(WORKERS), min_size=1, max_size=4)
+# Every value of these is listed beforehand, since one draw from a list costs far less than a draw for each part.
+raisers = st.one_of(st.sampled_from(list(product(WORKERS, repeat=size))) for size in range(1, 5))
+ballots = st.sampled_from(list(product([*VOTES, "silent"], repeat=len(IDS) + 1))).map(
+    lambda votes: dict(zip([*IDS, "gap"], votes, strict=True))
+)
 states = st.builds(
     lambda raised, **config: seeded(
         *(group(name, workers, challenge=challenge) for name, (workers, challenge) in zip(IDS, raised, strict=True)),
         **config,
     ),
-    st.lists(st.tuples(raisers, st.booleans()), min_size=4, max_size=4),
+    st.tuples(*[st.tuples(raisers, st.booleans())] * len(IDS)),
     analysers=st.sampled_from(["abcd", "abc", "ab", "a"]),
     rounds=st.integers(1, 3),
     adversarial=st.booleans(),
 )
-ballots = st.fixed_dictionaries(dict.fromkeys([*IDS, "gap"], st.sampled_from([*VOTES, "silent"])))
-rounds = st.fixed_dictionaries(dict.fromkeys(WORKERS, ballots | ballots | st.sampled_from(FAILURES)))
-scripts = st.lists(rounds, min_size=3, max_size=3)
+rounds = st.tuples(*[ballots | st.sampled_from(FAILURES)] * len(WORKERS)).map(
+    lambda answers: dict(zip(WORKERS, answers, strict=True))
+)
+scripts = st.tuples(rounds, rounds, rounds)
 
 
 def to_the_end(state, script):
@@ -32,7 +39,7 @@ def to_the_end(state, script):
     return state
 
 
-@given(states, scripts, st.randoms())
+@given(states, scripts, st.randoms(use_true_random=True))
 def test_the_order_of_answers_changes_nothing(start, script, random):
     state = start
     for answers in script:

@@ -56,6 +56,11 @@ def test_the_same_words_about_different_files_are_different_problems():
     assert refs([source(ref, evidence=[cited(path=path)]) for ref, path in paths.items()]) == [["a:1", "c:1"], ["b:1"]]
 
 
+def test_a_finding_that_names_no_file_does_not_bridge_two_files():
+    titles = ["Unused import", "Unused import in cart.py", "Unused import in order.py"]
+    assert len(match([source(f"{worker}:1", title) for worker, title in zip("abc", titles, strict=True)])) == 2
+
+
 def test_only_equal_ticket_sets_merge():
     tickets = {"a:1": ["T-1", "T-2"], "b:1": ["T-2", "T-1"], "c:1": ["T-1"], "d:1": ["unknown"], "e:1": []}
     groups = refs([source(ref, tickets=each) for ref, each in tickets.items()])
@@ -95,6 +100,7 @@ OPPOSITES = [
     ("The parser accepts empty input", "The parser rejects empty input"),
     ("The upper bound is inclusive", "The upper bound is exclusive"),
     ("The email comparison is case-sensitive", "The email comparison is case-insensitive"),
+    ("is_admin returns true rather than false", "is_admin returns false rather than true"),
     ("is_admin returns true instead of false", "is_admin returns false instead of true"),
 ]
 
@@ -163,7 +169,7 @@ def test_a_long_list_is_still_matched():
 words = st.sampled_from(["token", "cart", "empty", "not", "validated", "lock", "leak", "unsafe", "a.py", "b.py", ","])
 
 
-@given(st.lists(st.lists(words, max_size=5).map(" ".join) | st.text(), max_size=12), st.randoms())
+@given(st.lists(st.lists(words, max_size=5).map(" ".join) | st.text(), max_size=12), st.randoms(use_true_random=True))
 def test_the_order_of_the_findings_changes_no_group_and_none_is_lost(titles, random):
     sources = [source(f"{'abc'[number % 3]}:{number}", title) for number, title in enumerate(titles)]
     groups = refs(sources)

@@ -1,3 +1,5 @@
+from itertools import combinations_with_replacement
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,8 +12,9 @@ from okstra.rules.plan.tally import decision_binding
 from tests.support.plans import draft, edited, full_draft, published, stage, verified
 
 PLAN = full_draft()
+PLAIN = draft()
 SMALL = draft(stage(1))
-IDS = [item.id for item in extract_items(draft())]
+IDS = [item.id for item in extract_items(PLAIN)]
 
 
 def effect_of(plan, name, spoken, finished=()):
@@ -94,7 +97,7 @@ def test_an_item_of_several_stages_blocks_while_one_of_them_can_start():
 
 def test_only_one_stage_with_no_design_input_is_advisory():
     assert not is_gating(SMALL)
-    assert is_gating(draft())
+    assert is_gating(PLAIN)
     assert is_gating(edited(SMALL, "stages.0.steps.0.files.0.path", "api.py"))
 
 
@@ -116,9 +119,11 @@ def test_what_the_lead_overruled_remains_as_dissent():
     assert gate(PLAN, all_overruled(verified(PLAN, {"P-Step-1.1": "b b"})), ()) is Gate.PASSED_WITH_DISSENT
 
 
-@given(st.sampled_from([draft(), SMALL]), st.lists(st.sampled_from("?x"), max_size=4))
-def test_no_vote_never_passes(plan, words):
-    assert gate(plan, verified(plan, otherwise=" ".join(words)), ()) is Gate.ABORTED
+@pytest.mark.parametrize("plan", [PLAIN, SMALL])
+def test_no_vote_never_passes(plan):
+    for workers in range(5):
+        for words in combinations_with_replacement("?x", workers):
+            assert gate(plan, verified(plan, otherwise=" ".join(words)), ()) is Gate.ABORTED
 
 
 @st.composite
@@ -136,8 +141,8 @@ def test_a_failed_call_never_improves_the_gate(drawn, finished):
         def heard(words):
             return " ".join("x" if index == failing else word for index, word in enumerate(words))
 
-        verification = verified(draft(), {name: heard(words) for name, words in spoken.items()}, heard("+" * workers))
-        return list(Gate).index(gate(draft(), all_overruled(verification), finished))
+        verification = verified(PLAIN, {name: heard(words) for name, words in spoken.items()}, heard("+" * workers))
+        return list(Gate).index(gate(PLAIN, all_overruled(verification), finished))
 
     assert rank(lost) <= rank(None)
 
