@@ -104,7 +104,7 @@ def test_an_example_does_its_work(world, agents, request, command):
 
 
 def test_the_loop_for_other_orchestrators_settles_its_findings(world):
-    (script,) = (block for block in blocks("docs/convergence.md", "sh") if "okstra convergence" in block)
+    (script,) = (block for block in blocks("docs/convergence-files.md", "sh") if "okstra convergence" in block)
     world.write({name: json.dumps(content) for name, content in GIVEN.items()})
     (world.bin / "okstra").symlink_to(OKSTRA)
 
