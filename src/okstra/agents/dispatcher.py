@@ -162,7 +162,7 @@ def _pause(waiting: Sequence[CallReport]) -> Paused:
     until = max((report.resets_at for report in waiting if report.resets_at), default=None)
     fixes = {
         Cause.USAGE_LIMIT: f"Run `okstra resume{' --wait' if until else ''}` to go on; no answer is lost."
-        " To go on at once, use its --replace WORKER=PROVIDER or --without WORKER.",
+        " Or change the roster, with `okstra resume --replace WORKER=PROVIDER` or `--without WORKER`.",
         Cause.HAND_OFF: "Have each prompt followed and its answer file written, then run `okstra resume`.",
     }
     fix = " ".join(words for cause, words in fixes.items() if any(report.cause is cause for report in waiting))

@@ -1,10 +1,10 @@
 """Whether a reply is an answer, and if not, whether to try once more."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic
 
+from okstra.agents.admissions import admission_among_claims, admission_in
 from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, Reading, read_answer
 from okstra.agents.limits import ANSWER_BYTES, FINDINGS
 from okstra.agents.reasons import sentence
@@ -15,30 +15,6 @@ from okstra.rules.text import one_line
 
 _RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.SERVER, Cause.INTERRUPTED)
 _ORDINARY_CHARACTERS = 200_000
-_UNABLE = (
-    r"(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|n[o'’]t able to|failed to|(?:do|did) ?n[o'’]t have(?: any)?|no)"
-    r" (?:direct |read )?"
-)
-_THE_CODE = (
-    r"(?:(?:any|of|the|this|your) )*"
-    r"(?:code ?base|(?:source )?(?:code|files)|repo(?:sitory)?|diff|work ?(?:space|tree))\b"
-)
-_CLAUSE_ENDS = r"[\"\n.,:;]| (?:because|so|and)\b| \("
-_COULD_NOT_READ = re.compile(
-    rf"{_UNABLE}(?:read|access|open|see|view|inspect) (?:to )?{_THE_CODE}"
-    r"(?![ -](?:of|for|that|which|under|behind|changes?|history|hosting|path|generated)\b)[^\"\n]{0,200}"
-    r"|\b(?:repository|code ?base|diff|work ?(?:space|tree))"
-    r" (?:could ?n[o'’]t be (?:read|accessed|opened)|(?:is|was) (?:not |in)accessible)\b[^\"\n]{0,200}"
-    rf"|(?:{_UNABLE}|did ?n[o'’]t )(?:read|review|analy[sz]e|examine|inspect) "
-    rf"(?:anything|the (?:changes?|patch|pull request)|{_THE_CODE})(?={_CLAUSE_ENDS})[^\"\n]{{0,200}}",
-    re.IGNORECASE,
-)
-# Stricter, since a finding or a vote may well say that the program under review cannot read something.
-_ITSELF_COULD_NOT_READ = re.compile(
-    rf"(?:\bI(?: am| was| have| had|['’]m)? ?|(?<=\")(?=unable to \w+ the repo)){_UNABLE}"
-    rf"(?:read|access|open) (?:to )?{_THE_CODE}(?={_CLAUSE_ENDS})[^\"\n]{{0,200}}",
-    re.IGNORECASE,
-)
 _TOO_LARGE = Problem(cause=Cause.OVER_LIMIT, detail=f"Its answer passed the limit of {ANSWER_BYTES // 1_000_000} MB.")
 _TOO_MANY = Problem(
     cause=Cause.OVER_LIMIT, detail=f"Its answer passed the limit of {FINDINGS:,} findings.", fix="Narrow the task."
@@ -129,34 +105,34 @@ def _plain_problem(reply: Reply, call: Call[A]) -> Problem | None:
 
 
 def _unreadable(text: str, error: NoAnswer | InvalidAnswer) -> Problem:
-    if isinstance(error, NoAnswer):
-        return _admission(text) or _invalid([str(error)])
-    return _excuse(text, "blocked") or _invalid(error.faults)
-
-
-def _excuse(text: str, key: str) -> Problem | None:
-    with suppress(NoAnswer, InvalidAnswer):
-        if f'"{key}"' in text and (why := read_answer(text, _Excuse).answer.blocked):
-            return _blocked(why)
-    return None
+    if why := admission_in(text) if isinstance(error, NoAnswer) else _excuse(text, "blocked"):
+        return _blocked(why)
+    return _invalid(error.faults if isinstance(error, InvalidAnswer) else [str(error)])
 
 
 def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem | None:
     answer = reading.answer
-    findings = getattr(answer, "findings", None)
     if reply.overflowed and reading.repaired:
         return _TOO_LARGE
-    if findings and len(findings) > FINDINGS:
+    if len(getattr(answer, "findings", ())) > FINDINGS:
         return _TOO_MANY
-    if why := getattr(answer, "blocked", None):
+    if why := getattr(answer, "blocked", None) or _unstated_obstacle(answer, _own_words(reply, call)):
         return _blocked(why)
-    words = _own_words(reply, call)
-    if findings == [] and (problem := _excuse(words, "error") or _admission(words)):
-        return problem
-    if _cites_nothing(answer) and (problem := _admission(words, _ITSELF_COULD_NOT_READ)):
-        return problem
     defects = call.check(answer) if call.check else []
     return _invalid(InvalidAnswer(defects).faults) if defects else None
+
+
+def _unstated_obstacle(answer: Answer, text: str) -> str | None:
+    """Why it could not do the work, where it said so elsewhere than under `blocked`."""
+    if getattr(answer, "findings", None) == [] and (why := _excuse(text, "error") or admission_in(text)):
+        return why
+    return admission_among_claims(text) if _cites_nothing(answer) else None
+
+
+def _excuse(text: str, key: str) -> str | None:
+    with suppress(NoAnswer, InvalidAnswer):
+        return read_answer(text, _Excuse).answer.blocked if f'"{key}"' in text else None
+    return None
 
 
 def _cites_nothing(answer: Answer) -> bool:
@@ -170,12 +146,6 @@ def _own_words(reply: Reply, call: Call[A]) -> str:
 
 def _blocked(why: str) -> Problem:
     return Problem(cause=Cause.BLOCKED, detail=sentence(f"It could not do the work: {one_line(why, 400)}"))
-
-
-def _admission(text: str, wording: re.Pattern[str] = _COULD_NOT_READ) -> Problem | None:
-    """A worker that never saw the code must neither pass it as clean nor vote a finding down."""
-    found = wording.search(text[:20_000]) or wording.search(text[-20_000:])
-    return _blocked(found[0]) if found else None
 
 
 def _invalid(faults: list[str]) -> Problem:
