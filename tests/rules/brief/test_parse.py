@@ -157,6 +157,46 @@ def test_expected_values_stand_one_to_a_line():
     assert parse_brief("## Expected state\nTAX_MODE=eu\ndebug=0").expected_state == ["TAX_MODE=eu", "debug=0"]
 
 
+@pytest.mark.parametrize(
+    ("text", "texts"),
+    [
+        ("## Expected behavior\n- a\n## Other\n- b", "a"),
+        ("## Expected behavior\n- a\n### Other\n- b", "a b"),
+        ("## Expected behavior\n- a\n### Logs\n- b", "a"),
+        ("## Expected behavior\n- a\n\nOther\n-----\n- b", "a"),
+        ("# Expected behavior\n- a\n\nOther\n-----\n- b", "a b"),
+        ("# Expected behavior\n- a\n\nOther.\n===\n- b", "a"),
+        ("## Expected behavior\nA.\n-----\nB\n***\n- c\n-----\n- d", "A. B c d"),
+        ("## Expected behavior\n#12", "#12"),
+        ("## Expected behavior: a\n- b", "a b"),
+        ("Expected behavior:\nOn mobile:\n- a\n\nOther:\n- b", "a"),
+        ("**Expected behavior**\n- a\n\n**Version**: 2\n- b", "a"),
+        ("**Expected behavior:** a b", "a b"),
+        ("**Expected behavior** is unclear", ""),
+        ("Expected behavior.\n- a", ""),
+        ("expected\n- a", ""),
+        ("Expected: 3", ""),
+        ("Expected: three rows", "three rows"),
+    ],
+)
+def test_where_a_section_begins_and_ends(text, texts):
+    assert " ".join(each for _, each in items(f"Title\n\n{text}")) == texts
+
+
+@pytest.mark.parametrize(
+    ("text", "texts"),
+    [
+        ("- a <!-- x -->b<!-- y -->c", ["a bc"]),
+        ("- `<!--` opens, `-->` closes", ["`<!--` opens, `-->` closes"]),
+        ("- a <!-- x\n```\n- y -->\n- b\n```", ["a", "b"]),
+        ("- a\n  ```\n  ## Logs\n  ```\n- b", ["a ## Logs", "b"]),
+        ("- a\n<pre>\n## Logs\n</pre>\n```\n```\n- b", ["a ## Logs", "b"]),
+    ],
+)
+def test_a_comment_or_a_block_of_code_hides_only_what_it_holds(text, texts):
+    assert [each for _, each in items(f"## Expected behavior\n{text}")] == texts
+
+
 def test_plain_lines_above_a_rule_are_not_lost():
     assert items("## Expected behavior\nIt works\n---\n") == [("EB-001", "It works")]
 
@@ -256,6 +296,15 @@ def test_front_matter_that_is_not_yaml_loses_nothing_and_warns():
         ("| From | Relation | To |\n|---|---|---|\n| DEV-9 | blocks | DEV-5 |", [("blocks", "DEV-5")]),
         ("- DEV-5 blocks DEV-9", [("depends-on", "DEV-5")]),
         ("- DEV-5 blocks DEV-6", []),
+        (
+            "- requires: tax first, billing, DEV-1 too, and maybe more",
+            [("depends-on", name) for name in ("tax", "billing", "DEV-1")],
+        ),
+        (
+            "- parent: https://example.invalid/browse/DEV-1/\n- blocks → DEV-2",
+            [("parent", "DEV-1"), ("blocks", "DEV-2")],
+        ),
+        ("- depends-on: none\n- blocks: N/A", []),
         ("- see the wiki", []),
     ],
 )
@@ -264,6 +313,12 @@ def test_related_tasks(entry, related):
 
     assert [(each.relation, each.task) for each in brief.related] == related
     assert bool(brief.warnings) == (not related)
+
+
+def test_front_matter_may_name_related_tasks():
+    related = parse_brief("---\ndepends_on: [dev-1, dev-2]\n---\nx").related
+
+    assert [(each.relation, each.task) for each in related] == [("depends-on", "dev-1"), ("depends-on", "dev-2")]
 
 
 def test_only_a_confirmed_intent_is_no_hypothesis():
@@ -299,10 +354,24 @@ def test_scope_confirmation(entry, confirmed):
     assert confirms_scope(parse_brief(f"Map it\n\n## Reporter confirmations\n{entry}")) is confirmed
 
 
-def test_a_traceback_is_titled_by_its_exception():
-    text = "Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\nKeyError: 'gift'\n"
-
-    assert parse_brief(text).title == "KeyError: 'gift'"
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        (
+            "Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\nKeyError: 'gift'\n",
+            "KeyError: 'gift'",
+        ),
+        ("Traceback (most recent call last):\n  File", "Traceback (most recent call last)"),
+        ("Subject: The title: is lost", "The title: is lost"),
+        ("# Bug report: the subject: is lost", "Bug report: the subject: is lost"),
+        ("Ticket: DEV-1\nIt fails\nwhen paying", "It fails"),
+        ("It fails so:\n- at once", "It fails so"),
+        ("x" * 200, "x" * 119 + "…"),
+        ("", ""),
+    ],
+)
+def test_a_title_is_what_the_brief_opens_with_or_a_tracebacks_exception(text, title):
+    assert parse_brief(text).title == title
 
 
 PIECES = [
