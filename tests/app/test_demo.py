@@ -20,8 +20,11 @@ def delivered(world, task_type, key):
 
 
 def test_the_bug_demo_shows_each_fate_of_a_finding_and_says_that_it_is_scripted(world):
-    result = world.json("demo", "--dir", "d", env={"OKSTRA_WORKERS": "claude,codex"})
+    done = world.okstra("demo", "--dir", "d", "--json", env={"OKSTRA_WORKERS": "claude,codex"})
 
+    result = json.loads(done.stdout)
+    *moves, _ = done.stderr.partition("same scripted agents:")[2].strip().splitlines()
+    subprocess.run(["sh", "-ec", "\n".join([*moves, "command -v okstra"])], env=world.env, check=True)
     record = record_of(result)
     findings = record["crossVerification"]["findings"]
     assert [each["standing"] for each in findings] == ["confirmed", "confirmed", "disputed", "refuted", "refuted"]

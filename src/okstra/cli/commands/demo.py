@@ -1,4 +1,5 @@
 import shlex
+import sys
 from pathlib import Path
 
 import click
@@ -30,5 +31,14 @@ def command(name: str, folder: Path | None, until: str | None, as_json: bool) ->
     try:
         finish(result, as_json=as_json)
     finally:
-        moves = [f"cd {shlex.quote(str(scene.project))}", f"export OKSTRA_HOME={shlex.quote(str(scene.home))}"]
+        moves = _moves(scene.project, scene.home)
         say("\n  ".join(["\nTo go on by hand, with the same scripted agents:", *moves, result.next or ""]), err=as_json)
+
+
+def _moves(project: Path, home: Path) -> list[str]:
+    """After `make demo`, okstra is installed but not on PATH."""
+    import shutil
+
+    moves = [f"cd {shlex.quote(str(project))}", f"export OKSTRA_HOME={shlex.quote(str(home))}"]
+    on_path = f'export PATH="$PATH":{shlex.quote(str(Path(sys.executable).parent))}'
+    return moves if shutil.which("okstra") else [*moves, on_path]
