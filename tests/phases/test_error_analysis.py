@@ -66,7 +66,6 @@ def test_the_symptom_is_always_in_the_reporters_words(symptom, kept):
     [
         (1, None, "reproduced"),
         (0, None, "not-reproduced"),
-        (127, None, "blocked-before-repro"),
         (None, None, "blocked-before-repro"),
         (1, "A module is missing.", "blocked-before-repro"),
     ],

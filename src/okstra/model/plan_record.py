@@ -131,4 +131,8 @@ class ApprovedPlan(Model):
     snapshot: Snapshot
     """The code that it was made for."""
     option: PlanOption | None
-    dissent: list[CheckedItem]
+
+    @property
+    def departure(self) -> PlanOption | None:
+        """The option that the user picked, unless it is the one that the stages were written for."""
+        return self.option if self.option != self.plan.recommended else None

@@ -12,6 +12,7 @@ from okstra.app.tasks import find_task, project_at
 from okstra.model.errors import Paused, Refused
 from okstra.model.questions import Channel, Reply, Response
 from okstra.phases.implementation_planning.approval import approve, approved_plan, clear_stage
+from okstra.rules.plan.gate import dissent
 from okstra.store.locks import locked
 from tests.support.planning import FIRST_STEP, drafts, judges, objection, plan_it, plan_of
 from tests.support.plans import edited, full_draft
@@ -50,7 +51,7 @@ def test_the_screen_shows_all_that_is_signed_and_the_approval_names_the_option(i
     assert screen.endswith("Next    okstra next t\n")
     inside.okstra("plan-validate", record)
     assert approve(task(), via=Channel.COMMAND).option.id == "B"
-    assert [item.id for item in approved_plan(task()).dissent] == ["P-Step-2.1"]
+    assert [item.id for item in dissent(approved_plan(task()).plan)] == ["P-Step-2.1"]
     assert (task().folder / "qa/expiry.py").read_text() == "import part1"
 
 

@@ -9,8 +9,6 @@ from okstra.phases.error_analysis.model import Cause, Confidence, Draft, ErrorAn
 from okstra.rules.grounds import grounding_defects, weighed
 from okstra.rules.narrative import cycle_in, repeated_ids, unknown_ids
 
-_SHELL_COULD_NOT_START_IT = (126, 127)
-
 
 def defects(draft: Draft, findings: Sequence[Finding]) -> list[str]:
     links = {cause.id: cause.downstream_of for cause in draft.causes}
@@ -51,7 +49,7 @@ def reproduction(
 def _by_command(repro: CommandResult, unrelated_failure: str | None) -> tuple[Reproduction, str]:
     if repro.passed:
         return Reproduction.NOT_REPRODUCED, "The command succeeded."
-    if repro.exit_code is None or repro.exit_code in _SHELL_COULD_NOT_START_IT:
+    if repro.exit_code is None:
         return Reproduction.BLOCKED_BEFORE_REPRO, repro.problem or "The command could not be started."
     if unrelated_failure:
         return Reproduction.BLOCKED_BEFORE_REPRO, f"The command failed for another reason. {unrelated_failure}"

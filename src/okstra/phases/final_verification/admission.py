@@ -42,7 +42,7 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
         branch=branch.name,
         base=branch.base,
         commit=branch.tip,
-        option=approved.option if approved.option != plan.recommended else None,
+        option=approved.departure,
         validations=list(validations.values()),
         scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
         proofs=list(_earlier_proofs(task)) if stage is None else [],

@@ -35,7 +35,7 @@ def stage_inputs(intake: Intake) -> StageInputs:
         plan_digest=plan.digest,
         stage=stage,
         key=key,
-        option=approved.option if approved.option != plan.recommended else None,
+        option=approved.departure,
         decisions=[draft for draft in plan.decision_drafts if draft.path in paths],
         terms=plan.glossary_terms if GLOSSARY in paths else [],
         guidelines=read_text(task.project.root / guidelines, "the coding guidelines") if guidelines else None,

@@ -61,10 +61,8 @@ class OptionSelection(CrossCheck[Draft]):
     def handed_on(self, record: Record) -> object:
         """Only the direction that was picked: the others would invite later phases to reopen the choice."""
         selection = record.deliverable(Selection)
-        picked = [each for each in selection.options if each.id == selection.selected_option_id] if selection else []
-        return (
-            picked[0].model_dump(mode="json", exclude={"scores", "coverage", "feasibility_votes"}) if picked else None
-        )
+        picked = selection and selection.direction(selection.selected_option_id)
+        return picked and picked.model_dump(mode="json", exclude={"scores", "coverage", "feasibility_votes"})
 
 
 def _verdict(selection: Selection, declined: bool, headline: str) -> tuple[str, Tone, str]:
@@ -72,7 +70,7 @@ def _verdict(selection: Selection, declined: bool, headline: str) -> tuple[str, 
         return "no-direction", "warn", "None of the directions was accepted."
     if not selection.options:
         return "no-direction", "bad", headline
-    if chosen := next((each for each in selection.options if each.id == selection.selected_option_id), None):
+    if chosen := selection.direction(selection.selected_option_id):
         return (
             "direction-selected",
             "good" if chosen.sound else "warn",

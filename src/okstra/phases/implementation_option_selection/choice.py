@@ -23,7 +23,7 @@ def chosen_direction(task: TaskFiles) -> Direction | None:
         return None
     # The ledger, since the answer may have come after the record was published.
     asked = next((each for each in QuestionLedger(task).all() if each.id == selection.question_id), None)
-    if direction := next((each for each in selection.options if asked and each.id == selected_id(asked)), None):
+    if asked and (direction := selection.direction(selected_id(asked))):
         return direction
     name = short_name(task)
     again = f"Look for other directions: okstra run --task-key {task.key} --task-type {TASK_TYPE}"

@@ -98,6 +98,9 @@ class Selection(Model):
     question_id: str | None = None
     selected_option_id: str | None = None
 
+    def direction(self, option_id: str | None) -> Direction | None:
+        return next((each for each in self.options if each.id == option_id), None)
+
 
 class FallenPicks(Model):
     headlines: list[str]

@@ -14,7 +14,6 @@ from okstra.model.words import RunOutcome
 from okstra.phases.implementation_planning.published import Published, latest_plan
 from okstra.rules.plan.answers import afresh, settles
 from okstra.rules.plan.approval import Obstacle, obstacles, phase_after, picked_option, stands_for
-from okstra.rules.plan.gate import dissent
 from okstra.rules.plan.questions import before_stage
 from okstra.rules.plan.stages import stage_keys
 from okstra.store.approvals import approvals, latest_approval
@@ -66,7 +65,6 @@ def approved_plan(task: TaskFiles) -> ApprovedPlan:
         seq=published.files.seq,
         snapshot=published.record.header.snapshot,
         option=option_for(published),
-        dissent=dissent(published.plan),
     )
 
 
