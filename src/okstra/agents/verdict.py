@@ -32,12 +32,14 @@ class Verdict(Generic[A]):
 class _Excuse(Answer):
     blocked: str | None = None
 
-    other_keys = {"blocked": ("error",)}
+    other_keys = {"blocked": ("error", "status")}
 
     @classmethod
     def _reshaped(cls, given: Any) -> Any:
-        """A script that wraps a model tends to report the model's failure as `error`."""
-        return {"blocked": given.get("blocked") or given.get("error")}
+        """A script that wraps a model tends to report the model's failure as an `error`, or in a `status`."""
+        status = str(given.get("status")).lower()
+        failed = f"its status is {status}" if status in ("error", "failed", "failure", "timeout") else None
+        return {"blocked": given.get("blocked") or given.get("error") or failed}
 
 
 def judge(reply: Reply, call: Call[A]) -> Verdict[A]:
@@ -105,9 +107,11 @@ def _plain_problem(reply: Reply, call: Call[A]) -> Problem | None:
 
 
 def _unreadable(text: str, error: NoAnswer | InvalidAnswer) -> Problem:
-    if why := admission_in(text) if isinstance(error, NoAnswer) else _excuse(text, "blocked"):
-        return _blocked(why)
-    return _invalid(error.faults if isinstance(error, InvalidAnswer) else [str(error)])
+    if isinstance(error, NoAnswer):
+        why, faults = admission_in(text), [str(error)]
+    else:
+        why, faults = _excuse(text, "blocked"), error.faults
+    return _blocked(why) if why else _invalid(faults)
 
 
 def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem | None:
@@ -124,14 +128,14 @@ def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem |
 
 def _unstated_obstacle(answer: Answer, text: str) -> str | None:
     """Why it could not do the work, where it said so elsewhere than under `blocked`."""
-    if getattr(answer, "findings", None) == [] and (why := _excuse(text, "error") or admission_in(text)):
+    if getattr(answer, "findings", None) == [] and (why := _excuse(text, "error", "status") or admission_in(text)):
         return why
     return admission_among_claims(text) if _cites_nothing(answer) else None
 
 
-def _excuse(text: str, key: str) -> str | None:
+def _excuse(text: str, *keys: str) -> str | None:
     with suppress(NoAnswer, InvalidAnswer):
-        return read_answer(text, _Excuse).answer.blocked if f'"{key}"' in text else None
+        return read_answer(text, _Excuse).answer.blocked if any(f'"{key}"' in text for key in keys) else None
     return None
 
 
