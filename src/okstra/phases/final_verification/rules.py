@@ -64,6 +64,8 @@ def _weighed(
 ) -> Iterator[tuple[Weight, Point]]:
     if not cross_checked(verification):
         yield "blocker", Point(text="The cross-check did not finish.")
+    if not examined.files:
+        yield "blocker", Point(text=f"{given.branch} changes no file.")
     yield from (_failure(given, check) for check in examined.checks if not check.result.passed)
     for finding in [*verification.in_view, *verification.refuted_gaps]:
         if weight := _weight(finding):
