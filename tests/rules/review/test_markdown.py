@@ -85,6 +85,7 @@ def test_hard_spaces_and_colour_codes_lose_no_finding():
         ("## Minor issues\nA leak in a.py:1.", [("A leak in a.py:1.", "low")]),
         ("## Finding 2: Leak\n- opened in a.py:1\n- used in a.py:9", [("Finding 2: Leak", "medium")]),
         ("## Leak\n- File: a.py:1\n- Fix: close it", [("Leak", "medium")]),
+        ("## Leak\n- **File:** `src/a.py`\n- **Line:** 12\n## Thanks\nFor a.py", [("Leak", "medium")]),
         ("## Leak\nIn a.py:1.\n- It is never closed", [("Leak", "medium")]),
         ("| Where | What |\n|---|---|\n| a.py:1 | Leak |", [("a.py:1 · Leak", "medium")]),
     ],

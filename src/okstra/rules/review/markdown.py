@@ -90,8 +90,9 @@ def _grade(text: str) -> Severity | None:
 
 
 def _names_a_place(text: str) -> bool:
-    has_line = re.search(r"\blines?\b\W*\d", text, re.IGNORECASE)
-    return any(looks_like_file(each.path, 1) and (each.lines or has_line) for each in mentions(text))
+    """The line may stand apart from its file, as in `File: a.py` above `Line: 3`."""
+    apart = re.findall(r"[\w./\\-]+", text) if re.search(r"\blines?\b\W*\d", text, re.IGNORECASE) else []
+    return any(map(looks_like_file, [*apart, *(each.path for each in mentions(text))]))
 
 
 def _source(node: SyntaxTreeNode, lines: Sequence[str]) -> str:
