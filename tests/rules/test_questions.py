@@ -4,8 +4,17 @@ import pytest
 
 from okstra.model.errors import Refused
 from okstra.model.narrative import ProposedQuestion
-from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, Reply
-from okstra.rules.questions import answer_in_words, answered, blocks_approval, closed_by_run, from_writer, key_of, waits
+from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState, Reply
+from okstra.rules.questions import (
+    answer_in_words,
+    answered,
+    blocks_approval,
+    closed_by_run,
+    from_writer,
+    key_of,
+    says_nothing_new,
+    waits,
+)
 
 OPTIONS = [
     Option(id="up", label="Round up", disposition=Disposition.SELECT),
@@ -184,3 +193,9 @@ def test_only_a_question_that_a_finding_raises_blocks_and_any_other_states_an_as
     question = proposed(*labels, **fields)
 
     assert (question.origin, question.blocks_approval, question.assumption) == expected
+
+
+def test_a_reply_is_news_unless_it_repeats_the_answer_or_the_question_has_lapsed():
+    questions = [ASKED, reply(option="risk"), reply(option="up"), ASKED.but(state=QuestionState.OBSOLETE)]
+
+    assert [says_nothing_new(each, Reply(id="C-001", option="up")) for each in questions] == [False, False, True, True]

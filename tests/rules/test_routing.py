@@ -13,6 +13,7 @@ BRIEFS = {
         "upgrade fails on Windows",
         "Build is failing on main",
         "Add to cart button does nothing",
+        "Add to cart button\ndoes nothing",
         "Delete account returns 500",
         "Error: cannot find module 'left-pad'",
         "the total should be 10 but is 12",

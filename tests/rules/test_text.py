@@ -1,6 +1,6 @@
 import pytest
 
-from okstra.rules.text import counted, digest, duration, one_line, split_by_size
+from okstra.rules.text import counted, digest, duration, first_few, one_line, split_by_size
 
 
 @pytest.mark.parametrize(
@@ -40,3 +40,8 @@ def test_any_text_has_the_digest_of_its_bytes():
 
 def test_parts_are_filled_in_order_and_an_item_over_the_limit_stands_alone():
     assert split_by_size([0, 2, 3, 1, 9, 1, 2, 2, 1], int, 5) == [[0, 2, 3], [1], [9], [1, 2, 2], [1]]
+
+
+@pytest.mark.parametrize(("count", "words"), [(5, "0, 1, 2, 3, 4"), (7, "0, 1, 2, 3, 4 and 2 more")])
+def test_of_many_names_five_are_shown_and_the_rest_counted(count, words):
+    assert first_few(range(count)) == words

@@ -244,6 +244,7 @@ def test_a_block_in_a_finding_can_support_it_but_may_be_a_proposal(checker):
         ("src/cart.py:1\n```\nstep(9)\n```", "relocated"),
         ("main.py:1\n```\nstart()", "verified"),
         ("main.py:1\n\n\tstop()", "mismatch"),
+        ("- main.py:1\n\n\tA second paragraph.", "unquoted"),
         ("Text.\nMore.\n- main.py:1\n\n     start() is prose.", "unquoted"),
         ("> > main.py:1\n> > ```\n> > start()\n> > ```", "verified"),
         ("```suggestion main.py:1\nstop()\n```", "unquoted"),

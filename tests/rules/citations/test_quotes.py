@@ -137,6 +137,11 @@ def test_an_ellipsis_does_not_join_distant_code():
     assert [status(99), status(100), status(200, end_line=202)] == ["verified", "mismatch", "verified"]
 
 
+def test_a_late_line_gives_an_ellipsis_no_longer_reach():
+    code = "x\n" * 99 + "open(door)\n" + "x\n" * 150 + "shut(door)\n"
+    assert check("open(door) ... shut(door)", 100, code=code).status == "mismatch"
+
+
 def test_an_ellipsis_does_not_span_a_minified_file():
     assert check("open(door) ... shut(door)", 1, code="open(door);" + "x;" * 20_000 + "shut(door)").status == "mismatch"
 

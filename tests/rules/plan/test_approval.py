@@ -3,7 +3,7 @@ import pytest
 from okstra.model.errors import Refused
 from okstra.model.plan_record import Approval, PlanRound
 from okstra.rules.plan.answers import afresh
-from okstra.rules.plan.approval import obstacles, picked_option, stands_for
+from okstra.rules.plan.approval import obstacles, phase_after, picked_option, stands_for
 from okstra.rules.plan.questions import blockers, revision
 from tests.support.plans import draft, published, replied
 from tests.support.records import START
@@ -129,3 +129,15 @@ def test_each_obstacle_names_the_command_that_removes_it(made, ledger, command):
 def test_an_unknown_option_is_refused_with_those_that_there_are():
     with pytest.raises(Refused, match=r"no option “C”.* A \(In the cart\), B \(At checkout\)"):
         picked_option(PLAN, "C")
+
+
+@pytest.mark.parametrize(
+    ("plan", "phase"),
+    [
+        (PLAN.but(finished_stages=[1]), "implementation"),
+        (PLAN.but(finished_stages=[1, 2]), "final-verification"),
+        (published(INVALIDATED)[1], "implementation-option-selection"),
+    ],
+)
+def test_a_plan_leads_to_what_is_left_to_do(plan, phase):
+    assert phase_after(plan) == phase

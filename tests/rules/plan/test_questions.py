@@ -161,7 +161,7 @@ def test_a_plan_cannot_resolve_a_question_that_has_no_answer():
 
 def test_an_answer_about_one_thing_never_covers_another():
     asked = [
-        *(failure(), blocking({"P-Step-1.1": "+ x"})[0]),
+        *(blocking({name: "+ x"})[0] for name in ("P-Step-1.1", "P-Rb-1")),
         *(gap(), gap(statement="It is logged."), gap(source="brief:EB-002")),
         *(abort(seq=1), abort(seq=2)),
         *(hypothesis(), hypothesis("At noon.")),

@@ -34,6 +34,7 @@ def test_the_same_defect_in_two_places_keeps_two_identities():
     raised = [known("Weight may be None", line=line) for line in (53, 13)]
 
     assert states(raised, earlier, {"cart.py": LINE}) == [("R-50", "open"), ("R-10", "open")]
+    assert states(raised[:1], earlier, {"cart.py": LINE}) == [("R-50", "open"), ("R-10", "not-raised-again")]
 
 
 def test_a_failed_fix_is_still_open():
@@ -55,9 +56,10 @@ def test_a_finding_is_gone_only_if_its_code_changed(deleted, text, state):
     assert states([], [known("Bad", identity="R-1", deleted=deleted)], {"cart.py": text}) == [("R-1", state)]
 
 
-def test_a_dismissal_does_not_cover_the_same_words_about_other_code():
+@pytest.mark.parametrize("code", [["postage = weight * 2"], []])
+def test_a_dismissal_does_not_cover_the_same_words_about_other_code(code):
     dismissal = Dismissal(**dict(known("Weight may be None", identity="R-1")), why="Fine")
-    elsewhere = known("Weight may be None", code=["postage = weight * 2"])
+    elsewhere = known("Weight may be None", code=code)
 
     (tracked,) = track({"F-1": elsewhere}, [], [dismissal], Code({"cart.py": LINE}), {})
 

@@ -42,8 +42,10 @@ def test_a_result_has_its_own_words_or_those_of_its_rule(result, title, detail):
     assert (finding.title, finding.detail) == (title, detail)
 
 
-def test_a_log_need_not_name_its_tool():
-    assert read({}, run={})[0].detail == "Reported by another tool."
+def test_a_log_need_not_name_its_tool_or_a_file():
+    [finding] = read({"locations": [{"physicalLocation": {"region": {"startLine": 3}}}]}, run={})
+
+    assert (finding.detail, finding.evidence) == ("Reported by another tool.", [Citation(line=3)])
 
 
 @pytest.mark.parametrize(

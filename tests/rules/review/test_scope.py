@@ -79,4 +79,5 @@ def test_a_patch_that_is_too_long_is_cut_without_loss_and_each_part_names_its_fi
     parts = parts_of([changed("a.py", patch=patch)])
 
     assert "".join(parts).replace("diff --git a/a.py b/a.py (continued)\n", "") == patch
+    assert parts[0].startswith("diff --git a/a.py b/a.py\n")
     assert all(part.startswith("diff --git a/a.py") and len(part) <= CHARACTERS_A_PART for part in parts)

@@ -140,11 +140,11 @@ def test_failures_are_counted_by_cause_with_the_latest_of_each():
     errors = [
         PastError("a", NOON, "billing", None, "No credit."),
         PastError("a", NOON, "crash", "claude", "Exit 1."),
-        PastError("b", later, "crash", "codex", "Exit 2."),
+        PastError("A", later, "crash", "codex", "Exit 2."),
         PastError("a", NOON, "crash", "codex", "Exit 3."),
     ]
 
     assert by_cause(errors) == [
-        Failures("crash", 3, 2, {"codex": 2, "claude": 1}, later.isoformat(), "b", "Exit 2."),
+        Failures("crash", 3, 2, {"codex": 2, "claude": 1}, later.isoformat(), "A", "Exit 2."),
         Failures("billing", 1, 1, {}, NOON.isoformat(), "a", "No credit."),
     ]

@@ -56,7 +56,7 @@ class Source:
                 elsewhere.append(match)
         return min(elsewhere, key=lambda match: match.distance(cited), default=None)
 
-    def excerpt(self, lines: Lines, column: int = 0) -> Excerpt | None:
+    def excerpt(self, lines: Lines, column: int) -> Excerpt | None:
         """`column` is where the quote begins, which matters on a line too long to show."""
         if not self.has(Lines(lines.first)):
             return None
