@@ -11,6 +11,7 @@ from okstra.app.session import Session
 from okstra.app.tasks import find_task, project_at
 from okstra.lead.briefing import Briefing
 from okstra.store.locks import locked
+from tests.support.planning import drafts, plan_it
 from tests.support.processes import eventually
 from tests.support.scripted import CART, CRASH, FAILURE, finds, record_of
 
@@ -37,6 +38,16 @@ def test_an_inconclusive_run_goes_on_under_the_next_number_with_the_code_it_bega
     assert made(pair, since=3) == [("beta", "analyse"), ("lead", "group")]
     assert (record["header"]["seq"], record["outcome"]) == (2, "completed")
     assert (world.folder / "seen").read_text() == CART
+
+
+def test_a_run_that_a_later_phase_has_gone_past_is_not_resumed(world, pair):
+    pair.script("alpha", write=[CRASH, CRASH, drafts()])
+    world.okstra("run", FAILURE, "--task-id", "t", code=1)
+    planned = plan_it(world, "--no-plan-verification")
+    paid = pair.calls()
+
+    assert world.json("resume")["record"] == planned["record"]
+    assert (pair.calls(), world.json("status")["next"]) == (paid, "okstra approve t")
 
 
 def test_a_finished_run_resumes_to_its_result_for_free_as_soon_as_its_command_lets_go(world, pair):

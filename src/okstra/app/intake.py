@@ -1,6 +1,7 @@
 """From a request to a run that may start. Nothing is created before the refusals here and in `start`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from okstra.agents.environment import inside_worker
@@ -21,6 +22,7 @@ from okstra.model.roster import Roster
 from okstra.model.settings import Settings
 from okstra.phases import load_phase
 from okstra.store.layout import TaskFiles
+from okstra.store.runs import read_manifest
 from okstra.store.tasks import read_task
 from okstra.workspace.authorship import holds_executors_work
 
@@ -61,7 +63,7 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     notices = [f"Task {task.key}: {task_type}{why}.", *remarks, *brief.warnings]
     given = phase.admit(intake)
     intake = replace(intake, options=phase.options(intake, given))
-    notices += _left_behind(task, task_type, intake.options.stage)
+    notices += _left_behind(task, phase, intake.options.stage)
     return Admitted(phase=phase, intake=intake, roster=roster, given=given, source=source, notices=notices)
 
 
@@ -90,14 +92,16 @@ def _take_answers(task: TaskFiles, request: RunRequest, dry_run: bool) -> None:
     take_files(task, request.responses, also_stored=request.resume_clarification)
 
 
-def _left_behind(task: TaskFiles, task_type: str, stage: int | None) -> Iterator[str]:
+def _left_behind(task: TaskFiles, phase: Phase, stage: int | None) -> Iterator[str]:
     """Typing the same command again is not resuming, and the user may not know that."""
     if not task.manifest.exists():
         return
     known = read_task(task)
-    earlier = [run for run in known.runs if (run.task_type, run.stage) == (task_type, stage)]
+    earlier = [run for run in known.runs if (run.task_type, run.stage) == (phase.profile.name, stage)]
     if earlier and not earlier[-1].published:
-        yield f"This starts afresh. `okstra resume` would go on with the unfinished run {earlier[-1].seq} instead."
+        with suppress(Refused):  # as resuming would be
+            phase.readmit(task, read_manifest(task.run(phase.profile.name, earlier[-1].seq)))
+            yield f"This starts afresh. `okstra resume` would go on with the unfinished run {earlier[-1].seq} instead."
     if waiting := known.workflow.open_questions:
         yield f"It runs without your answer to {', '.join(waiting)}."
 

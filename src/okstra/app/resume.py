@@ -105,14 +105,24 @@ def _could_end_otherwise(task: TaskFiles, run: RunEntry) -> bool:
 
 
 def _to_resume(task: TaskFiles, request: ResumeRequest) -> RunEntry:
-    """The latest unfinished run that no later run of its phase has replaced; else simply the latest."""
+    """The latest unfinished run that the task has not left behind; else simply the latest."""
     runs = [run for run in read_task(task).runs if request.stage in (None, run.stage)]
     runs = [run for run in runs if request.task_type in (None, run.task_type)]
     if not runs:
         raise Refused(f"{short_name(task)} has no run to resume.", f"Start one with: okstra next {short_name(task)}")
-    current = {(run.task_type, run.stage): run for run in runs}.values()
-    unfinished = [run for run in reversed(runs) if run in current and run.outcome is not RunOutcome.COMPLETED]
-    return unfinished[0] if unfinished else runs[-1]
+    for place, run in reversed(list(enumerate(runs))):
+        if run.outcome is not RunOutcome.COMPLETED and not any(_replaces(later, run) for later in runs[place + 1 :]):
+            return run
+    return runs[-1]
+
+
+def _replaces(later: RunEntry, run: RunEntry) -> bool:
+    """The same work begun again does, and so does a later phase's result: resuming would take the task back."""
+    if later.task_type == run.task_type:
+        return later.stage == run.stage
+    here, there = (load_phase(each.task_type).profile.position for each in (run, later))
+    same_work = None in (run.stage, later.stage) or run.stage == later.stage
+    return 0 < here < there and same_work and later.published and later.verdict != FINDINGS_ONLY
 
 
 def _finished(files: RunFiles, entry: RunEntry) -> RunResult | None:

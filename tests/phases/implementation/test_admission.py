@@ -69,6 +69,7 @@ def test_a_revised_plan_keeps_a_finished_stage_and_the_work_of_a_changed_one(wor
     assert "not approved" in world.okstra("resume", "t", code=2).stderr
     world.okstra("approve", "t", "--yes")
     assert "earlier plan" in world.okstra("resume", "t", code=2).stderr
+    assert "okstra resume" not in world.okstra(*IMPLEMENT, "--dry-run").stdout
     team.script("coder", implement=[*writes_parts(2), codes("true")])
 
     assert go_on(world)["header"]["stage"] == 2

@@ -74,7 +74,6 @@ def _comparable(text: str | bytes, files: RunFiles) -> Any:
     del record["header"]["createdAt"]
     verdict = record["finalVerdict"]
     verdict["nextStep"] = verdict["nextStep"].replace(files.task.key, files.task.id)
-    verdict.pop("nextReason", None)  # advice, whose wording is free to change
     for call in record.get("executionStatus", []):
         call.pop("reused", None)
     return record
