@@ -71,6 +71,7 @@ def test_a_task_keeps_the_workers_that_it_was_given_until_others_are_named(world
 
     world.okstra("run", FAILURE, "--task-id", "t", "--workers", "beta,beta", "--quick")
     going_on = ("run", "--task-key", "t")
+    world.okstra(*going_on, "--task-type", "error-analysis", "--workers", "alpha", code=5)  # a detour
 
     assert roster(*going_on) == {"beta": "beta", "beta-2": "beta", "report-writer": "beta"}
     assert list(roster(*going_on, "--workers", "alpha")) == ["alpha"]

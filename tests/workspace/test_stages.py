@@ -197,6 +197,23 @@ def test_integration_merges_adopts_reports_and_releases(task, world):
     assert (again.branch, again.merged, again.adopted) == (done.branch, [], done.adopted)
 
 
+def test_what_the_user_made_of_merged_stages_stands_until_they_reset_the_branch(task, world):
+    implement(task, 1, {"cart.py": "one\n", "stray": "s"})
+    implement(task, 2, {"cart.py": "two\n"}, after=[1])
+    integrate(task, [1, 2], base_branch="main")
+    world.git("switch", "-q", "fix/cart")
+    world.git("reset", "-q", "--soft", "main")
+    world.git("rm", "-qf", "stray")
+    world.git("commit", "-qm", "Squashed")
+    world.git("switch", "-q", "main")
+    squashed = world.git("rev-parse", "fix/cart")
+
+    assert integrate(task, [1, 2], base_branch="main").branch.tip == squashed
+    assert implement(task, 3, {"c": "3"}, after=[1]).branch.base == squashed
+    world.git("branch", "-f", "fix/cart", "main")
+    assert integrate(task, [1, 2], base_branch="main").merged == [1, 2]
+
+
 def test_a_conflict_names_its_files_and_changes_nothing(task, world):
     implement(task, 1, {"cart.py": "one\n"})
     second = implement(task, 2, {"cart.py": "two\n", "b": ""})

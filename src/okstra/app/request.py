@@ -99,15 +99,19 @@ def settings_for(task: TaskFiles, request: RunRequest) -> tuple[Settings, list[s
     if settings.workers or request.brief or not (kept := _last_named(task)):
         return settings, ignored
     workers = kept if WRITER in kept else [*kept, WRITER]  # later phases cannot build on findings alone
-    return settings.but(workers=workers), [*ignored, "It keeps the workers of its last run (--workers picks others)."]
+    return settings.but(workers=workers), [*ignored, f"It keeps --workers {','.join(workers)}."]
 
 
 def _last_named(task: TaskFiles) -> list[str]:
-    """The workers of the task's last run, unless okstra chose them."""
-    for run in read_task(task).runs[-1:]:
+    """The workers of the task's last run, unless okstra chose them. A detour's count only if there is no other run."""
+    named: list[str] = []
+    for run in reversed(read_task(task).runs):
         with suppress(Damaged):  # the way out of a damaged run is to start another
-            return read_manifest(task.run(run.task_type, run.seq)).settings.workers or []
-    return []
+            manifest = read_manifest(task.run(run.task_type, run.seq))
+            if manifest.detour_from is None:
+                return manifest.settings.workers or []
+            named = named or manifest.settings.workers or []
+    return named
 
 
 def options_for(project: Project, options: RunOptions, source: BriefSource) -> RunOptions:

@@ -4,6 +4,7 @@ Each branch is made together with a ref under `refs/okstra/`, which records its 
 """
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,7 @@ from okstra.store.layout import TaskFiles
 from okstra.workspace.git import Git
 from okstra.workspace.repository import Repository, find_repository
 
-TASK, KEPT = "task", "kept"
+TASK, KEPT, _MERGED = "task", "kept", "merged"
 """Roles, as in `refs/okstra/<project>/<group>/<id>/<role>/<name>`. Each stage has one too."""
 _FALLBACK_IDENTITY = {"NAME": "Okstra", "EMAIL": "okstra@localhost"}
 _LONGEST_REF_UPDATE_SECONDS = 2
@@ -104,6 +105,13 @@ class Branches:
             ref += f"-{commit[:10]}"
         self._update(("update", ref, commit))
         return ref
+
+    def note_merged(self, commits: Iterable[str]) -> None:
+        """The task's branch no longer shows that, once the user has rebased it."""
+        self._update(*(("update", f"{self._own}/{_MERGED}/{commit}", commit) for commit in set(commits)))
+
+    def was_merged(self, commit: str) -> bool:
+        return f"{self._own}/{_MERGED}/{commit}" in self._marks(_MERGED)
 
     def delete_stage(self, number: int) -> None:
         """Its branch and tag. Whoever calls this has kept the work."""

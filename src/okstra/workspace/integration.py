@@ -38,6 +38,7 @@ def integrate(
     if merged:
         branches.refuse_if_checked_out(before)
         branches.move(before, merge_all(branches, before, [parts[number] for number in merged]))
+    branches.note_merged(part.tip for part in parts.values())
     after = branches.require_task_branch()
     unreleased = {number: reason for number in stages if (reason := release_stage(task, number))}
     settled = [replace(part, tip=branches.exit_commit(number) or part.tip) for number, part in parts.items()]

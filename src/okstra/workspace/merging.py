@@ -28,11 +28,22 @@ def merge_all(branches: Branches, start: Branch, others: Sequence[Branch]) -> st
 
 
 def lacks(branches: Branches, whole: Branch, part: Branch) -> bool:
-    """Whether merging `part` would bring anything."""
+    """Whether `part` has yet to be merged."""
+    if branches.was_merged(part.tip) and _reworked(branches, whole, part):
+        return False
     try:
         return merge_all(branches, whole, [part]) != whole.tip
     except Conflict:
         return True
+
+
+def _reworked(branches: Branches, whole: Branch, part: Branch) -> bool:
+    """After a rebase or a squash, `whole` has its own version of the work. A merge would undo the user's edits."""
+
+    def changed(since: Branch, by: Branch) -> set[str]:
+        return set(branches.git.fields("diff-tree", "-r", "-z", "--name-only", "--merge-base", since.tip, by.tip))
+
+    return bool(changed(whole, part) & changed(part, whole))
 
 
 def _merge(branches: Branches, commit: str, branch: Branch, merged: list[str]) -> str:
@@ -50,6 +61,6 @@ def _merge(branches: Branches, commit: str, branch: Branch, merged: list[str]) -
         if files := error.stdout.split("\0")[1:-1]:
             raise Conflict(branch, merged, [readable(file) for file in dict.fromkeys(files)]) from error
         raise
-    if tree[0] == branches.git("rev-parse", f"{commit}^{{tree}}"):  # the user has rebased or squashed it in
+    if tree[0] == branches.git("rev-parse", f"{commit}^{{tree}}"):  # the user has copied it in
         return commit
     return branches.commit_tree(tree[0], [commit, branch.tip], f"Merge branch '{branch.name}'")

@@ -8,7 +8,7 @@ from okstra.rules.text import first_few
 from okstra.store.layout import TaskFiles
 from okstra.workspace.branches import Branch, Branches, exit_tag
 from okstra.workspace.folders import remove
-from okstra.workspace.merging import merge_all
+from okstra.workspace.merging import lacks, merge_all
 from okstra.workspace.registry import Registry, Reservation, open_registry, place_for, refuse_foreign, update
 from okstra.workspace.stage_worktree import StageWorktree
 
@@ -71,7 +71,8 @@ def _held(registry: Registry, task: TaskFiles, number: int) -> Reservation | Non
 
 
 def _new_branch(branches: Branches, number: int, after: Sequence[int], planned_on: str | None) -> Branch:
-    start, others = branches.require_task_branch(), [require_stage(branches, dependency) for dependency in after]
+    start, beneath = branches.require_task_branch(), (require_stage(branches, dependency) for dependency in after)
+    others = [part for part in beneath if lacks(branches, start, part)]
     if planned_on and not branches.repository.contains(start.tip, planned_on):
         start, others = Branch(planned_on[:12], start.base, planned_on), [start, *others]
     return branches.create_stage(number, merge_all(branches, start, others))

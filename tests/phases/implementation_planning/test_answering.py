@@ -24,6 +24,7 @@ from tests.support.planning import (
     plan_it,
     plan_of,
     plan_votes,
+    rewrites,
 )
 from tests.support.plans import BRIEF, draft, edited, requirement, stage, taking_in
 from tests.support.scripted import CRASH, record_of
@@ -154,6 +155,21 @@ def test_an_answer_to_one_stage_of_six_is_verified_there_and_carried_elsewhere(w
     assert "part4.py" in planners.calls("analyse")[-1].prompt
     assert "part1.py" not in planners.calls("analyse")[-1].prompt
     assert not request.exists()
+
+
+def test_what_the_user_or_the_lead_let_stand_is_not_paid_for_again_by_the_next_plan(world, planners):
+    ruling = {"id": "P-Step-1.1", "itemStands": True, "reason": "It runs."}
+    planners.script("alpha", write=drafts(SIX), settle={"answer": {"rulings": [ruling]}})
+    planners.script("beta", vote=judges({FIRST_STEP: objection("b"), "function 1 of part 2": objection("b")}))
+    plan_it(world, code=3)
+    world.okstra("answer", "t", "C-001", "accept")
+    planners.script("alpha", write=drafts(taking_in(edited(SIX, "stages.3.rollback", "Drop it."), "C-001", "C-002")))
+
+    again = world.json("revise", "t", "Stage 4 needs another rollback")
+
+    assert (len(rewrites(planners)), len(planners.calls("settle"))) == (1, 1)
+    assert plan_of(again)["incrementalScope"]["reverify_stages"] == [4]
+    assert again["next"] == "okstra approve t"
 
 
 @pytest.mark.parametrize(("text", "moved", "mode"), [("Be brief", False, "unresolved"), ("In stage 2", True, "full")])

@@ -41,3 +41,14 @@ def test_the_plan_follows_the_direction_picked_or_says_that_it_cannot_work(world
     (asked,) = record_of(world.json("next", code=3))["clarificationItems"]
 
     assert (asked["state"], "cannot work" in asked["detail"]) == ("open", True)
+
+
+def test_a_run_that_planned_for_another_direction_is_not_resumed(world, planners):
+    selecting = ("run", "add discounts", "--task-id", "t", "--task-type", "implementation-option-selection")
+    planners.script("alpha", write={"answer": directions(direction())})
+    world.okstra("run", "add discounts", "--task-id", "t", "--task-type", "implementation-planning", code=1)
+    world.okstra(*selecting, code=3)
+    world.okstra("answer", "t", "C-001", "IO-001")
+    world.okstra("resume", "t")
+
+    assert "another direction" in world.okstra("resume", "t", code=2).stderr

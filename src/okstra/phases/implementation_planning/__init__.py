@@ -9,6 +9,7 @@ from okstra.lead.phase import Intake, Phase
 from okstra.lead.run import Run
 from okstra.model.blocks import Block
 from okstra.model.calls import Role
+from okstra.model.manifest import RunManifest
 from okstra.model.phase import Conclusion, Profile
 from okstra.model.plan_record import PLANNING, Plan
 from okstra.model.record import Record
@@ -16,13 +17,14 @@ from okstra.model.roster import Roster
 from okstra.phases.implementation_planning.closing import close_plan
 from okstra.phases.implementation_planning.conclusion import conclusion
 from okstra.phases.implementation_planning.flow import verified_plan
-from okstra.phases.implementation_planning.inputs import PlanInputs, gather
+from okstra.phases.implementation_planning.inputs import PlanInputs, gather, refuse_if_redirected
 from okstra.phases.implementation_planning.section import section
 from okstra.phases.implementation_planning.writing import Desk
 from okstra.rules.plan.gate import dissent
 from okstra.rules.plan.tally import objections
 from okstra.rules.tally import findings_only
-from okstra.store.layout import RunFiles
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.runs import read_inputs
 
 
 class Planning(Phase):
@@ -45,6 +47,9 @@ class Planning(Phase):
         a_round = 2 * len(roster.analysers) + bool(roster.critic)
         verifying = 2 * a_round + 2 if roster.writer and briefing.settings.plan_verification else 0
         return super().most_calls(briefing, roster) + verifying
+
+    def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
+        refuse_if_redirected(task, read_inputs(task, manifest).phase_inputs(PlanInputs))
 
     async def conduct(self, run: Run) -> Conclusion:
         findings = await converge(run, await analyse(run))

@@ -3,15 +3,17 @@
 from okstra.lead.phase import Intake
 from okstra.model.base import Model
 from okstra.model.code import Snapshot
+from okstra.model.errors import Refused
 from okstra.model.plan import PlanBody
 from okstra.model.plan_record import Direction, Plan, Scope
 from okstra.phases.implementation_option_selection.choice import chosen_direction
 from okstra.phases.implementation_planning.published import Published, latest_plan
-from okstra.rules.plan.answers import pending
+from okstra.rules.plan.answers import changes_plan, pending
 from okstra.rules.plan.approval import is_intact
 from okstra.rules.plan.scope import in_full, scope_after
 from okstra.rules.plan.stages import stage_keys
-from okstra.store.layout import Project
+from okstra.store.catalog import short_name
+from okstra.store.layout import Project, TaskFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_manifest
 from okstra.store.stages import finished_keys
@@ -36,11 +38,7 @@ class PlanInputs(Model):
 
 def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
     """With no answer to take in and no finished stage to keep, planning starts afresh."""
-    chosen = chosen_direction(intake.task)
-    given = PlanInputs(
-        direction=Direction.model_validate(chosen.model_dump(mode="json")) if chosen else None,
-        next_decision=_next_decision(intake.task.project),
-    )
+    given = PlanInputs(direction=_direction(intake.task), next_decision=_next_decision(intake.task.project))
     if intake.starts_over:
         return given
     given = given.but(finished_keys=sorted(finished_keys(intake.task)))
@@ -49,8 +47,20 @@ def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
         return given
     same_base = earlier.record.header.snapshot.base_commit == snapshot.base_commit
     reason = _why_in_full(intake, earlier, given.direction)
-    scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, answers, same_base=same_base)
+    news = list(filter(changes_plan, answers)) or answers
+    scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, news, same_base=same_base)
     return given.but(previous=earlier.plan, previous_seq=earlier.files.seq, scope=scope)
+
+
+def refuse_if_redirected(task: TaskFiles, given: PlanInputs) -> None:
+    if given.direction != _direction(task):
+        fix = f"Plan for that one: okstra next {short_name(task)}"
+        raise Refused("You have picked another direction since this run began.", fix)
+
+
+def _direction(task: TaskFiles) -> Direction | None:
+    chosen = chosen_direction(task)
+    return Direction.model_validate(chosen.model_dump(mode="json")) if chosen else None
 
 
 def _why_in_full(intake: Intake, earlier: Published, direction: Direction | None) -> str | None:

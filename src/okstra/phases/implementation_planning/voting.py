@@ -25,6 +25,7 @@ from okstra.model.plan_votes import (
 from okstra.model.roster import Worker
 from okstra.phases.implementation_planning.version import Version
 from okstra.phases.implementation_planning.wording import Setting, argued
+from okstra.rules.plan.answers import undecided
 from okstra.rules.plan.gate import aborted
 from okstra.rules.plan.tally import (
     awaits_critic,
@@ -73,9 +74,8 @@ async def break_ties(run: Run, plan: Version) -> Version:
 
 
 async def let_the_lead_settle(run: Run, plan: Version) -> Version:
-    disputed = [
-        item for item in plan.items if item.effect in (Effect.BLOCKS, Effect.DEFERRED) and lead_may_settle(item)
-    ]
+    standing = (item for item in plan.items if item.effect in (Effect.BLOCKS, Effect.DEFERRED))
+    disputed = undecided(filter(lead_may_settle, standing), run.inputs.questions)
     if not disputed or aborted(plan.verification):
         return plan
     setting = Setting(run, plan)

@@ -18,7 +18,7 @@ from okstra.phases.implementation_planning.inputs import PlanInputs
 from okstra.phases.implementation_planning.version import Version
 from okstra.phases.implementation_planning.wording import argued
 from okstra.rules.narrative import coverage_defects
-from okstra.rules.plan.answers import pending
+from okstra.rules.plan.answers import pending, undecided
 from okstra.rules.plan.carry import Grounds, carried_over, unchanged, with_verdicts
 from okstra.rules.plan.checks import Givens, defects
 from okstra.rules.plan.digests import digest_of
@@ -70,7 +70,7 @@ class Desk:
 
     async def the_one_rewrite(self, plan: Version) -> Mending | None:
         """The request is journaled. However the votes fall on resuming, it is this call again, or none."""
-        objected = to_rewrite(plan.items, plan.finished)
+        objected = undecided(to_rewrite(plan.items, plan.finished), self.run.inputs.questions)
         if not objected or not is_gating(plan.draft) or aborted(plan.verification):
             return None
         asked_of = digest_of(plan.draft, self.run.roster.writer)

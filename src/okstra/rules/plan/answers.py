@@ -1,11 +1,13 @@
 """What the user's answers do: which let a doubt stand, and which call for another draft."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from okstra.model.plan import PlanBody
 from okstra.model.plan_record import PLANNING
+from okstra.model.plan_votes import CheckedItem
 from okstra.model.questions import Channel, Disposition, Question, QuestionState
-from okstra.rules.plan.questions import ABORTED, CONFIRM, HYPOTHESIS, PREPARATION, UNVERIFIED
+from okstra.rules.plan.questions import ABORTED, CONFIRM, HYPOTHESIS, PREPARATION, UNVERIFIED, about_objection
+from okstra.rules.plan.tally import overruled
 
 _SETTLING = (Disposition.SELECT, Disposition.ANSWER, Disposition.ACCEPT_RISK)
 _AGAIN = "+"  # added to a question's key each time that it is asked anew
@@ -42,6 +44,12 @@ def not_taken_in(plan: PlanBody, ledger: Iterable[Question]) -> list[Question]:
 def asked_as(blocker: Question, ledger: Iterable[Question]) -> list[Question]:
     """Each time that it was put to the user, oldest first."""
     return [question for question in ledger if question.key.rstrip(_AGAIN) == blocker.key]
+
+
+def undecided(items: Iterable[CheckedItem], ledger: Sequence[Question]) -> list[CheckedItem]:
+    """Without those that the lead or the user has let stand in an earlier run, against the same objections."""
+    kept = {each.key.rstrip(_AGAIN) for each in ledger if settles(each) and not changes_plan(each)}
+    return [item for item in items if not overruled(item) and about_objection(item).key not in kept]
 
 
 def afresh(blocker: Question, ledger: Iterable[Question], spent: Collection[str]) -> Question:

@@ -46,12 +46,12 @@ def before_stage(plan: Plan, number: int) -> list[Question]:
 
 
 def _about_items(items: Sequence[CheckedItem], how_to_retry: str) -> Iterator[Question]:
-    yield from (_about_objection(item) for item in items if item.tally is not Tally.FAILED)
+    yield from (about_objection(item) for item in items if item.tally is not Tally.FAILED)
     if failed := [item for item in items if item.tally is Tally.FAILED]:
         yield _about_failure(failed, how_to_retry)
 
 
-def _about_objection(item: CheckedItem) -> Question:
+def about_objection(item: CheckedItem) -> Question:
     against = objections(item)
     critical = has_critical_objection(item)
     return Question(
