@@ -7,8 +7,10 @@ _SECRET_WORD = (
     r"|(?:^|_)(?:AUTH|PASS|PAT)(?=_|$)|_PWD?$)"
 )
 _ANYWHERE = re.compile(_SECRET_WORD, re.IGNORECASE)
-_AT_THE_END = re.compile(rf"{_SECRET_WORD}S?$", re.IGNORECASE)
-_KIND_OF_KEY = re.compile(r"(API|ACCESS|SECRET|PRIVATE)?_?KEYS?$", re.IGNORECASE)
+_AT_THE_END = re.compile(rf"{_SECRET_WORD}S?(?:_?\d+|_BASE)?$", re.IGNORECASE)
+_KEY_THAT_NAMES = re.compile(
+    r"(?:PROJECT|TASK|ISSUE|SPACE|CACHE|OBJECT|PARTITION|ROUTING|SORT|PUB(?:LIC)?)_?KEYS?$", re.IGNORECASE
+)
 
 
 def may_be_secret(name: str) -> bool:
@@ -18,5 +20,4 @@ def may_be_secret(name: str) -> bool:
 
 def is_secret(name: str) -> bool:
     """For redacting its value, where a wrong guess spoils prompts and quotes: not `TOKEN_URL` or `PROJECT_KEY`."""
-    key = _KIND_OF_KEY.search(name)
-    return bool(key[1] if key else _AT_THE_END.search(name))
+    return bool(_AT_THE_END.search(name)) and not _KEY_THAT_NAMES.search(name)
