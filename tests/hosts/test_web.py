@@ -45,6 +45,7 @@ def follow_and_answer(page, go):
     page.get_by_label("Weigh a gram").check()
     page.get_by_role("button", name="Send answers").click()
     page.get_by_text("Recorded. Next: okstra resume live").wait_for()
+    page.locator(".opening").get_by_text("needs your answer").wait_for(state="detached")
     page.get_by_role("link", name="Read the report").click()
     page.get_by_role("heading", name="Weight is None").wait_for()
 
@@ -55,6 +56,7 @@ def approve_on_the_report(page):
     page.get_by_role("radio").first.check()
     page.get_by_role("button", name="Approve this plan").click()
     page.get_by_text("The plan is approved.").wait_for()
+    page.locator(".opening").get_by_text("okstra next t").wait_for()
 
 
 def test_a_run_is_followed_and_answered_and_a_plan_is_approved_as_it_was_shown(world, curious):

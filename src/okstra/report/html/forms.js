@@ -30,6 +30,14 @@ function save(form, json) {
   show(form, "saved");
 }
 
+// The top of the page says what to do next, which a response changes. A report keeps its own verdict.
+async function catchUp(taskAddress) {
+  const task = await fetch(taskAddress);
+  const fresh = new DOMParser().parseFromString(await task.text(), "text/html");
+  const part = new URL(task.url).pathname === location.pathname ? ".opening" : ".opening .command";
+  if (task.ok) document.querySelector(part).replaceWith(fresh.querySelector(part));
+}
+
 async function post(form, json) {
   const button = form.querySelector("button");
   button.disabled = true;
@@ -40,6 +48,7 @@ async function post(form, json) {
     message.textContent = await replied.text();
     message.className = replied.ok ? "notice good" : "notice bad";
     show(form, "replied");
+    if (replied.ok) catchUp(form.dataset.post);
   } catch {
     show(form, "unsent");
   }
