@@ -187,6 +187,9 @@ def test_a_gap_that_nobody_could_judge_keeps_the_gate_in_doubt(world, pair):
     assert [(gap["title"], gap["unverified"]) for gap in record["crossVerification"]["disputedGaps"]] == [
         ("A gap", True)
     ]
+    report = world.okstra("report", "--format", "md").stdout
+    assert "A gap" in report.partition("still in doubt")[2] and "1 **unverified**" in report
+    assert "No findings" not in report and "none of them raised" not in report
 
 
 def test_a_proof_is_run_and_shown_to_the_voters(world, pair):

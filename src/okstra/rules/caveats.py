@@ -47,7 +47,7 @@ def of_verification(verification: CrossVerification, analysers: int, fail_on: Se
         yield Caveat(kind="unverified", text=f"Nobody else judged {counted(unverified, 'finding')}.")
     if verification.grouped_by == "local":
         yield Caveat(kind="local-grouping", text="Findings were grouped by the local matcher, which is approximate.")
-    proofs = [finding.proof for finding in verification.findings if finding.proof]
+    proofs = [finding.proof for finding in verification.in_view if finding.proof]
     for reason in dict.fromkeys(proof.reason for proof in proofs if proof.status is ProofStatus.COULD_NOT_RUN):
         yield Caveat(kind="proof-not-run", text=f"A proof could not be run: {reason}")
     if gating := at_the_gate(verification, fail_on):

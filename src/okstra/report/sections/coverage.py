@@ -40,7 +40,7 @@ def _by_ticket(record: Record) -> list[list[Inline]]:
     if len(record.header.tickets) < 2:
         return []
     rows: dict[str, list[list[Span]]] = {ticket: [[], [], []] for ticket in record.header.tickets}
-    for finding in record.cross_verification.findings:
+    for finding in record.cross_verification.in_view:
         column = 0 if finding.standing.upheld else 2 if finding.standing is Standing.REFUTED else 1
         for ticket in finding.ticket_ids or ["unknown"]:
             rows.setdefault(ticket, [[], [], []])[column].append(Ref(finding.finding_id))

@@ -52,7 +52,7 @@ def standing_findings(record: Record) -> Section:
         return Section("Findings", [Notice("No findings were collected", [_SILENCE], "bad"), _tally(checked)])
     if not checked.findings and not checked.statements:
         return Section("Findings", [])
-    nothing = "" if checked.findings else "The agents answered, and none of them raised a finding."
+    nothing = "" if checked.in_view else "The agents answered, and none of them raised a finding."
     cards = [_card(each, checked) for each in checked.findings if each.standing is not Standing.REFUTED]
     gaps = Section("Raised by the critic, and still in doubt", [_card(gap, checked) for gap in checked.disputed_gaps])
     return Section("Findings", [_analysers(record), Paragraph(nothing), _tally(checked), *cards, gaps])
@@ -76,7 +76,7 @@ def _analysers(record: Record) -> Paragraph:
 
 
 def _tally(checked: CrossVerification) -> Tally:
-    counts = Counter(finding.standing for finding in checked.findings)
+    counts = Counter(finding.standing for finding in checked.in_view)
     return Tally([Count(counts[s], *standing_words(s, checked.self_checked), STANDING_TONES[s]) for s in Standing])
 
 

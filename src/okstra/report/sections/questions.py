@@ -33,7 +33,7 @@ _DISPOSITIONS = {
 
 
 def questions(record: Record) -> Section:
-    findings = {finding.finding_id for finding in record.cross_verification.findings}
+    findings = {finding.finding_id for finding in record.cross_verification.in_view}
     return questions_of(record.header.task_key, record.clarification_items, findings)
 
 

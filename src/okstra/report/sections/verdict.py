@@ -20,9 +20,7 @@ _UNFINISHED = {
 def is_silence(record: Record) -> bool:
     """True where an empty list of findings may only mean that agents failed."""
     cut_short = record.outcome not in (RunOutcome.COMPLETED, RunOutcome.WAITING)
-    return not record.cross_verification.findings and (
-        cut_short or any(call.failed for call in record.execution_status)
-    )
+    return not record.cross_verification.in_view and (cut_short or any(call.failed for call in record.execution_status))
 
 
 def badges(record: Record) -> list[Badge]:
@@ -37,7 +35,7 @@ def badges(record: Record) -> list[Badge]:
 
 def _counts(record: Record) -> list[Badge]:
     checked = record.cross_verification
-    counts = Counter(finding.standing for finding in checked.findings)
+    counts = Counter(finding.standing for finding in checked.in_view)
     return [Badge(f"{counts[s]} {standing_words(s, checked.self_checked)[0]}") for s in Standing if counts[s]]
 
 
