@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.phases import WORDS, point
-from tests.support.planning import drafts, plan_it
+from tests.support.planning import FIRST_STEP, drafts, judges, objection, plan_it
 from tests.support.scripted import ASKS, CRASH, FAILURE, record_of, writes
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
@@ -27,6 +27,16 @@ def test_a_side_track_or_a_run_without_a_writer_leaves_the_brief_and_the_route(w
     status = world.json("status")
     assert (status["title"], status["nextRecommendedPhase"]) == (FAILURE, "implementation-option-selection")
     assert FAILURE in world.json("run", "--task-key", "t", "--dry-run")["prompt"]
+
+
+def test_a_side_track_does_not_use_up_an_answer_that_the_plan_waits_for(world, pair):
+    pair.script("alpha", write=[EXPLAINS, drafts()])
+    pair.script("beta", vote=judges({FIRST_STEP: objection("b", "needs-user-input")}))
+    plan_it(world, code=3)
+    world.okstra("answer", "t", "C-001", "Use UTC")
+    ask_aside(world)
+
+    assert "C-001: Use UTC" in world.okstra("approve", code=2).stdout
 
 
 def test_a_side_track_leaves_the_brief_of_a_task_with_no_next_phase(world, pair):
@@ -74,6 +84,7 @@ def test_a_task_keeps_the_workers_that_it_was_given_until_others_are_named(world
     world.okstra(*going_on, "--task-type", "error-analysis", "--workers", "alpha", code=5)  # a detour
 
     assert roster(*going_on) == {"beta": "beta", "beta-2": "beta", "report-writer": "beta"}
+    assert list(roster(*going_on, QUESTION)) == ["beta", "beta-2", "report-writer"]
     assert list(roster(*going_on, "--workers", "alpha")) == ["alpha"]
     assert list(roster("run", FAILURE, "--task-id", "t")) == ["alpha", "beta", "report-writer"]
     world.configure('workers = "beta,alpha"')

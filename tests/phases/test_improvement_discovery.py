@@ -112,4 +112,5 @@ def test_only_the_first_lens_differs_and_picked_candidates_become_tasks(world, p
         "mend-number-3",
         "t",
     ]
+    assert "follow from it:\n  mend-number-1\n  mend-number-3\n" in world.okstra("resume", "t").stdout
     assert len(pair.calls()) == paid

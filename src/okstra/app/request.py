@@ -96,7 +96,8 @@ def task_type_for(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[s
 def settings_for(task: TaskFiles, request: RunRequest) -> tuple[Settings, list[str]]:
     """And what to say of them. A task that goes on must not fall back to a vendor whom the user had left out."""
     settings, _, ignored = load_settings(task.project.root, request.flags)
-    if settings.workers or request.brief or not (kept := _last_named(task)):
+    goes_on = task.manifest.exists() and (request.task_key or not request.brief)
+    if settings.workers or not (goes_on and (kept := _last_named(task))):
         return settings, ignored
     workers = kept if WRITER in kept else [*kept, WRITER]  # later phases cannot build on findings alone
     return settings.but(workers=workers), [*ignored, f"It keeps --workers {','.join(workers)}."]

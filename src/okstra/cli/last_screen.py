@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from okstra.agents.usage import total_usage
 from okstra.cli.output import say, say_next, say_wrapped
+from okstra.lead.follow_ups import follow_ups_by_id
 from okstra.model.calls import CallReport, Cause
 from okstra.model.findings import CrossVerification, Finding, Standing
 from okstra.model.record import Record
@@ -58,6 +59,10 @@ def _show_record(record: Record) -> None:
     if verification.in_view and tally(verification) not in verdict.headline:
         say_wrapped(f"{tally(verification)}.", first="  ")
     _show_unknowns(verification)
+    if record.outcome is not RunOutcome.WAITING and (made := follow_ups_by_id(record)):
+        say("\nTasks that follow from it:")
+        for name in made:
+            say(f"  {name}")
     for question in filter(waits, record.clarification_items):
         say()
         say_wrapped(one_line(question.statement, 400), first=f"? {question.id} ", indent=2, tone="warn")

@@ -74,8 +74,11 @@ def adopt(files: RunFiles, record: Record) -> None:
 
 
 def _close_questions(files: RunFiles, record: Record) -> None:
-    seen = [*read_inputs(files.task, read_manifest(files)).questions, *record.clarification_items]
-    taken_in = {question.id for question in seen if question.answer}
+    """A detour is told the answers that other phases wait for, but acts only on its own."""
+    manifest = read_manifest(files)
+    seen = [*read_inputs(files.task, manifest).questions, *record.clarification_items]
+    own = (each for each in seen if manifest.detour_from is None or each.task_type == files.task_type)
+    taken_in = {question.id for question in own if question.answer}
     raised = {question.id for question in record.clarification_items}
     QuestionLedger(files.task).change(
         lambda ledger: closed_by_run(ledger, files.task_type, record.header.stage, taken_in, raised)

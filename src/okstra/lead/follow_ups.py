@@ -10,11 +10,19 @@ from okstra.store.layout import TaskFiles
 from okstra.store.tasks import register
 
 
-def spawn_follow_ups(parent: TaskFiles, record: Record) -> None:
+def follow_ups_by_id(record: Record) -> dict[str, FollowUpTask]:
     """A stub is named after its title, so making it again finds it there."""
-    for follow_up in record.follow_up_tasks:
-        stub = parent.project.task(parent.group, slug(follow_up.title))
-        if follow_up.title.strip() and not follow_up.continues_task and not stub.manifest.exists():
+    found: dict[str, FollowUpTask] = {}
+    for each in record.follow_up_tasks:
+        if each.title.strip() and not each.continues_task:
+            found.setdefault(slug(each.title), each)
+    return found
+
+
+def spawn_follow_ups(parent: TaskFiles, record: Record) -> None:
+    for name, follow_up in follow_ups_by_id(record).items():
+        stub = parent.project.task(parent.group, name)
+        if not stub.manifest.exists():
             workflow = Workflow(next_recommended_phase=follow_up.task_type)
             register(stub, parse_brief(_brief(parent, follow_up)), registration_source="follow-up", workflow=workflow)
 
