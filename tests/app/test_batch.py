@@ -36,6 +36,8 @@ def test_a_second_batch_pays_only_for_the_brief_that_was_edited(world, pair):
         ("shop:general:west", False),
     ]
     assert all(row["record"] for row in result["briefs"])
+    gated = world.json(*BATCH, "--fail-on", "info", code=4)
+    assert (gated["calls"], [row["exitCode"] for row in gated["briefs"]]) == (0, [4, 4])
     assert ["Mondays" in call.prompt for call in pair.calls()[4:]] == [True, True]
 
 

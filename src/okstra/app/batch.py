@@ -16,12 +16,13 @@ from okstra.app.results import refused
 from okstra.app.resume import sleep_until
 from okstra.app.session import Session
 from okstra.app.tasks import project_at
+from okstra.model.answers import Severity
 from okstra.model.calls import Cause
 from okstra.model.errors import OkstraError, Paused, Refused, explained
 from okstra.model.events import Event, Notice
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
-from okstra.rules.outcome import exit_code_of_all
+from okstra.rules.outcome import GATE_FAILED, INCONCLUSIVE, at_the_gate, exit_code_of_all, precedence
 from okstra.store.settings import load_settings
 from okstra.store.tickets import ticket_for
 
@@ -71,6 +72,7 @@ class Batch:
         self._request = replace(request, root=self._project.root)
         self._session = session
         self._capacity = Capacity(layered.settings)
+        self._fail_on = layered.settings.fail_on
         self._owners: dict[str, Path] = {}
         self._rows: dict[Path, Row] = {}
         self._said: set[str] = set()
@@ -114,9 +116,9 @@ class Batch:
         try:
             job = job_for(self._project, brief, self._request)
             self._claim(job, brief)
-            if result := job.result():
-                return _row(brief, result, skipped=True)
-            return _row(brief, await self._carry_out(job, brief))
+            earlier = job.result()
+            result = earlier or await self._carry_out(job, brief)
+            return _row(brief, _gated(result, self._fail_on), skipped=bool(earlier))
         except Exception as error:  # of any kind, since the others are being paid for
             return _row(brief, refused(explained(error)))
 
@@ -151,6 +153,15 @@ async def _cancel_when(is_asked: Callable[[], bool], run: asyncio.Task[RunResult
     while not is_asked():
         await asyncio.sleep(_LOOK_SECONDS)
     run.cancel()
+
+
+def _gated(result: RunResult, fail_on: Severity | None) -> RunResult:
+    """A run keeps the `--fail-on` that it began with, and this command's may be stricter."""
+    if not (result.record and (gating := at_the_gate(result.record.cross_verification, fail_on))):
+        return result
+    gate = GATE_FAILED if any(finding.standing.upheld for finding in gating) else INCONCLUSIVE
+    is_graver = precedence(gate.exit_code) < precedence(result.exit_code)
+    return replace(result, outcome=gate.outcome, exit_code=gate.exit_code) if is_graver else result
 
 
 def _row(brief: Path, result: RunResult, *, skipped: bool = False) -> Row:
