@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol, TypeVar
 
 from okstra.lead.claims import claim
@@ -13,6 +14,7 @@ from okstra.model.answers import Ballot, CastVote
 from okstra.model.calls import Call, CallStatus, Outcome
 from okstra.model.convergence import Batch, DispatchResult, ReturnedVote, RoundPlan, RoundResults, VoteVerdict
 from okstra.model.findings import Proof, Source, Vote
+from okstra.model.roster import RunnerKind
 from okstra.rules.findings import effective_basis
 from okstra.rules.text import split_by_size
 
@@ -65,7 +67,14 @@ def _calls(run: Run, docket: Docket, batch: Batch, step: str, adversarial: bool)
         shown, contested = [claims[name] for name in part], any(docket.votes[name] for name in part)
         prompt = run.briefing.prompt("vote", claims=shown, adversarial=adversarial, paths=paths, contested=contested)
         items = [Item.of(name, docket.sources[name][0]) for name in part]
-        yield run.call(worker, "vote", prompt, Ballot, step=part_step, items=items)
+        check = partial(_mistaken_ids, part) if worker.runner is RunnerKind.NATIVE_SESSION else None
+        yield run.call(worker, "vote", prompt, Ballot, step=part_step, items=items, check=check)
+
+
+def _mistaken_ids(asked: Sequence[str], ballot: Ballot) -> list[str]:
+    """A ballot that was handed off costs nothing to correct, so it is not thrown away for a slip."""
+    is_lost = ballot.votes and not usable_votes(ballot.votes, asked)
+    return [f"None of its votes counts. Give one for each of: {', '.join(asked)}."] if is_lost else []
 
 
 def usable_votes(returned: Iterable[V], ids: Iterable[str]) -> dict[str, V]:

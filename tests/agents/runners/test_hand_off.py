@@ -75,22 +75,22 @@ def test_a_malformed_answer_can_be_corrected_and_waiting_is_neither_a_call_nor_a
     assert not list(world.root.glob(".okstra/**/errors-*"))
 
 
-def test_a_whole_review_can_be_handed_off_call_by_call(world, agents):
+def test_a_whole_review_can_be_handed_off_call_by_call_and_a_mistyped_ballot_corrected(world, agents):
     world.configure('[providers.host]\nrunner = "native-session"')
     world.write({"cart.py": CART.replace("price", "cost")})
     answers = {
-        "host-analyse": {"findings": [finding("Weight is None")]},
-        "host-2-analyse": {"findings": []},
-        "host-2-vote": {"votes": [{"id": "F-001", **AGREE}]},
+        "host-analyse": [{"findings": [finding("Weight is None")]}],
+        "host-2-analyse": [{"findings": []}],
+        "host-2-vote": [{"votes": [{"id": name, **AGREE}]} for name in ("F-999", "F-001")],
     }
 
     done = world.okstra("review", "--quick", "--grouping", "local", "--workers", "host,host", code=3)
     while done.returncode == 3:
         for path in map(Path, re.findall(r"^  answer: (.+)$", done.stderr, re.M)):
-            path.write_text(json.dumps(answers.pop(re.match(".*?(analyse|vote)", path.name)[0])))
+            path.write_text(json.dumps(answers[re.match(".*?(analyse|vote)", path.name)[0]].pop(0)))
         done = world.okstra("resume", code=None)
 
-    assert (done.returncode, answers) == (0, {})
+    assert (done.returncode, any(answers.values())) == (0, False)
     assert "F-001  self-checked" in done.stdout
 
 
