@@ -89,7 +89,7 @@ def _show_findings(verification: CrossVerification) -> None:
 def _show_unknowns(verification: CrossVerification) -> None:
     """That nothing was found is worth little if the agents did not get to look."""
     unknowns = [f"{said.worker} left open: {text}" for said in verification.statements for text in said.unknowns]
-    for unknown in [] if verification.in_view else unknowns[:_MOST_LISTED]:
+    for unknown in [] if verification.in_view else list(dict.fromkeys(unknowns))[:_MOST_LISTED]:
         say_wrapped(one_line(unknown, 240), first="  - ", tone="warn")
 
 
