@@ -1,9 +1,12 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from okstra.app.review.outside import read_findings
+from okstra.model.errors import Refused
 from tests.support.reviews import both, reviewed
 from tests.support.scripted import REFUTE, finds, votes
 
@@ -24,3 +27,14 @@ def test_real_sarif_is_judged_and_gives_no_support(world, reviewers):
         ("refuted", "unused.py", 1),
     ]
     assert {vote["worker"] for each in findings for vote in each["votes"]} == {"alpha", "beta"}
+
+
+def test_the_empty_list_of_a_tool_that_failed_is_no_clean_result(tmp_path):
+    def read(results, succeeded):
+        run = {"results": results, "invocations": [{"executionSuccessful": succeeded}]}
+        (path := tmp_path / "tool.sarif").write_text(json.dumps({"runs": [run]}))
+        return read_findings(path, tmp_path)
+
+    assert (len(read([], True)), len(read([{"ruleId": "E1"}], False))) == (0, 1)
+    with pytest.raises(Refused, match="its tool failed"):
+        read([], False)

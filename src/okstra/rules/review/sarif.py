@@ -28,6 +28,16 @@ def findings_in_sarif(log: Json) -> Iterator[RaisedFinding]:
             yield _finding(result, rule, run)
 
 
+def tool_failed(log: Json) -> bool:
+    """Then its empty list does not mean that it found nothing."""
+    return any(
+        each.get("executionSuccessful") is False
+        for run in log["runs"]
+        if not run.get("results")
+        for each in run.get("invocations") or []
+    )
+
+
 def _is_a_problem(result: Json) -> bool:
     suppressed = any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or [])
     passed = result.get("kind") in ("pass", "notApplicable") or result.get("baselineState") == "absent"
