@@ -6,8 +6,8 @@ anything valid before it is an echoed example or a draft.
 
 import json
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Generic
 
@@ -48,6 +48,8 @@ class Reading(Generic[A]):
     answer: A
     repaired: bool = False
     """The JSON had to be mended or unwrapped."""
+    given: Mapping[str, object] = field(default_factory=dict, compare=False, repr=False)
+    """The object as it was sent, with the keys that the answer has no field for."""
 
 
 def read_answer(given: object, answer_type: type[A], *, prompt: str = "") -> Reading[A]:
@@ -59,13 +61,13 @@ def read_answer(given: object, answer_type: type[A], *, prompt: str = "") -> Rea
         raise OversizedAnswer([str(error)]) from error
     value = _unwrapped(found.value, answer_type)
     if not isinstance(value, dict) or (value and not _has_own_key(value, answer_type)):
-        keys = ", ".join(field.alias or name for name, field in answer_type.model_fields.items())
+        keys = ", ".join(each.alias or name for name, each in answer_type.model_fields.items())
         raise InvalidAnswer([f"The answer must be one JSON object with the keys {keys}."])
     try:
         answer = answer_type.model_validate(value)
     except ValidationError as error:
         raise InvalidAnswer(faults(error)) from error
-    return Reading(answer, repaired=value is not found.value or not _is_json(text[found.start : found.end]))
+    return Reading(answer, value is not found.value or not _is_json(text[found.start : found.end]), value)
 
 
 def _own_words(text: str, prompt: str) -> str:

@@ -1,8 +1,9 @@
 """Whether a reply is an answer, and if not, whether to try once more."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Generic
 
 from okstra.agents.admissions import admission_among_claims, admission_in
 from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, Reading, read_answer
@@ -14,6 +15,7 @@ from okstra.model.calls import A, Access, Call, Cause
 from okstra.rules.text import one_line
 
 _RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.SERVER, Cause.INTERRUPTED)
+_FAILED = ("error", "failed", "failure", "timeout", "blocked")
 _ORDINARY_CHARACTERS = 200_000
 _TOO_LARGE = Problem(cause=Cause.OVER_LIMIT, detail=f"Its answer passed the limit of {ANSWER_BYTES // 1_000_000} MB.")
 _TOO_MANY = Problem(
@@ -31,15 +33,6 @@ class Verdict(Generic[A]):
 
 class _Excuse(Answer):
     blocked: str | None = None
-
-    other_keys = {"blocked": ("error", "status")}
-
-    @classmethod
-    def _reshaped(cls, given: Any) -> Any:
-        """A script that wraps a model tends to report the model's failure as an `error`, or in a `status`."""
-        status = str(given.get("status")).lower()
-        failed = f"its status is {status}" if status in ("error", "failed", "failure", "timeout") else None
-        return {"blocked": given.get("blocked") or given.get("error") or failed}
 
 
 def judge(reply: Reply, call: Call[A]) -> Verdict[A]:
@@ -110,7 +103,7 @@ def _unreadable(text: str, error: NoAnswer | InvalidAnswer) -> Problem:
     if isinstance(error, NoAnswer):
         why, faults = admission_in(text), [str(error)]
     else:
-        why, faults = _excuse(text, "blocked"), error.faults
+        why, faults = _excuse(text), error.faults
     return _blocked(why) if why else _invalid(faults)
 
 
@@ -120,22 +113,30 @@ def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem |
         return _TOO_LARGE
     if len(getattr(answer, "findings", ())) > FINDINGS:
         return _TOO_MANY
-    if why := getattr(answer, "blocked", None) or _unstated_obstacle(answer, _own_words(reply, call)):
+    if why := getattr(answer, "blocked", None) or _unstated_obstacle(reading, _own_words(reply, call)):
         return _blocked(why)
     defects = call.check(answer) if call.check else []
     return _invalid(InvalidAnswer(defects).faults) if defects else None
 
 
-def _unstated_obstacle(answer: Answer, text: str) -> str | None:
+def _unstated_obstacle(reading: Reading[A], text: str) -> str | None:
     """Why it could not do the work, where it said so elsewhere than under `blocked`."""
-    if getattr(answer, "findings", None) == [] and (why := _excuse(text, "error", "status") or admission_in(text)):
+    if getattr(reading.answer, "findings", None) == [] and (why := _error_in(reading.given) or admission_in(text)):
         return why
-    return admission_among_claims(text) if _cites_nothing(answer) else None
+    return admission_among_claims(text) if _cites_nothing(reading.answer) else None
 
 
-def _excuse(text: str, *keys: str) -> str | None:
+def _error_in(given: Mapping[str, object]) -> str | None:
+    """A script that wraps a model tends to report the model's failure as an `error`, or in a `status`."""
+    said = {key.lower(): value for key, value in given.items()}
+    status = str(said.get("status")).lower()
+    error = _Excuse.model_validate({"blocked": said.get("error") or said.get("errors") or None}).blocked
+    return error or (f"its status is {status}" if status in _FAILED else None)
+
+
+def _excuse(text: str) -> str | None:
     with suppress(NoAnswer, InvalidAnswer):
-        return read_answer(text, _Excuse).answer.blocked if any(f'"{key}"' in text for key in keys) else None
+        return read_answer(text, _Excuse).answer.blocked if '"blocked"' in text else None
     return None
 
 
