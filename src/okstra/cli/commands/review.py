@@ -15,7 +15,6 @@ from okstra.cli.running import RunCommand, conduct, options_and_settings, show_p
 @run_flags.paths
 @run_flags.quick
 @run_flags.cross_check
-@click.option("--no-plan-verification", is_flag=True, hidden=True, expose_value=False, help="Kept for old scripts.")
 @run_flags.dry_run
 @run_flags.detach
 @options.as_json
