@@ -74,8 +74,9 @@ def test_words_and_paths_are_not_taken_for_keys(inside, monkeypatch):
         "SOME_CREDENTIALS": str(inside.home),
         "GH_TOKEN": KEY,
     }
+    values |= {"DATABASE_URL": "postgres://shop:sixteen-letters!@db/shop", "CACHE_URL": "redis://:redis@cache:6379"}
     values["SONAR_PROJECT_KEY"] = "the-name-of-the-project"
     for name, value in values.items():
         monkeypatch.setenv(name, value)
     settings = Settings(providers={"a": ProviderSettings(command=["a"], env={"XAI_API_KEY": "xai-dummy"})})
-    assert Redactor(settings).secrets == [KEY, "xai-dummy"]
+    assert Redactor(settings).secrets == [KEY, "sixteen-letters!", "xai-dummy"]

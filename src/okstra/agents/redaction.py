@@ -1,6 +1,7 @@
 """Keeping the values of keys out of everything that okstra stores or passes on."""
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TypeVar
@@ -17,16 +18,17 @@ M = TypeVar("M", bound=Model)
 # Shorter values are words such as `ollama` or `postgres`, and replacing those would spoil prompts and quotes.
 _SHORTEST_KEY = 8
 _SHORTEST_OTHER_SECRET = 16
+_PASSWORD_IN_URL = re.compile(rf"://[^\s/:@]*:([^\s/@]{{{_SHORTEST_OTHER_SECRET},}})@")
 
 
 class Redactor:
     def __init__(self, settings: Settings) -> None:
         keys = all_keys(settings)
         tables = [own.env for own in settings.providers.values()] + [own.env for own in settings.mcp_servers.values()]
-        values = {
-            value for table in (os.environ, *tables) for name, value in table.items() if _must_go(name, value, keys)
-        }
-        self.secrets = sorted({value.strip() for value in values}, key=len, reverse=True)
+        variables = [pair for table in (os.environ, settings.replica, *tables) for pair in table.items()]
+        values = {value.strip() for name, value in variables if _must_go(name, value, keys)}
+        passwords = {password for _, value in variables for password in _PASSWORD_IN_URL.findall(value)}
+        self.secrets = sorted(values | passwords, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:

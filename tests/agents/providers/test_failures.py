@@ -39,6 +39,7 @@ def test_known_words_give_their_cause(said, cause):
     [
         *("", "boom", 'File "bot.py", line 429, in main\nKeyError: 401', "took 500 ms"),
         '  File "bot.py", line 3, in main\n    wait(rate_limit)\nKeyError: 4',
+        "Cannot load lib/rate_limit.py",
         "TypeError: no length\n    at wait (rate-limit.js:3:1)",
     ],
 )

@@ -50,14 +50,16 @@ _SIGNS = {
 }
 # A crash in `rate_limit.py` is a crash.
 _STACK_FRAME = re.compile(r'^ +File ".*\n(?:    .*\n)*|^[ \t]+at .*\n?', re.MULTILINE)
+_SOURCE_FILE = re.compile(r"[\w-]{1,80}(?=\.(?:py|[cm]?[jt]s|rb|go|rs|sh)\b)")
 _BY_STATUS = {401: Cause.SIGN_IN, 402: Cause.BILLING, 404: Cause.UNKNOWN_MODEL, 429: Cause.USAGE_LIMIT}
 
 
 def recognise(output: str) -> Failure | None:
     """The failure that the end of a program's output names, if it is a known one."""
     text = _STACK_FRAME.sub("", output[-_READ_AT_MOST:])
+    words = _SOURCE_FILE.sub(lambda name: " " * len(name[0]), text)
     for cause, sign in _SIGNS.items():
-        if found := re.search(sign, text, re.IGNORECASE):
+        if found := re.search(sign, words, re.IGNORECASE):
             return failure(cause, text[text.rfind("\n", 0, found.start()) + 1 :])
     return None
 
