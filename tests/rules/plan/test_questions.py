@@ -3,10 +3,10 @@ import pytest
 from okstra.model.brief import Hypothesis
 from okstra.model.plan_record import PlanRound, Verification
 from okstra.model.questions import QuestionState
-from okstra.rules.plan.answers import afresh, changes_plan, closed_by_plan, not_taken_in, settles
+from okstra.rules.plan.answers import afresh, changes_plan, closed_by_plan, not_taken_in, settles, undecided
 from okstra.rules.plan.questions import about_abort, about_hypothesis, before_stage, blockers, requests, revision
 from okstra.rules.questions import key_of, waits
-from tests.support.plans import draft, edited, full_draft, published, replied, requirement, stage
+from tests.support.plans import draft, edited, full_draft, published, replied, requirement, stage, verified
 
 
 def blocking(spoken, plan=None):
@@ -174,3 +174,18 @@ def test_an_answer_about_one_thing_never_covers_another():
 @pytest.mark.parametrize("ask", [failure, gap, abort])
 def test_what_was_not_verified_or_not_met_is_no_mere_choice(ask):
     assert ask().question_class == "correctness-critical"
+
+
+@pytest.mark.parametrize(
+    ("spoken", "reply", "decided"),
+    [
+        ("+ b", {"option": "accept"}, True),
+        ("+ a", {"option": "accept"}, False),
+        ("+ b", {"option": "revise"}, False),
+        ("+ b", {"text": "Use UTC."}, False),
+    ],
+)
+def test_only_a_risk_accepted_against_the_same_objection_needs_no_new_decision(spoken, reply, decided):
+    asked_again = afresh(objection(), [replied(objection(), option="revise")], ["C-001"])
+    items = [each for each in verified(draft(), {"P-Step-1.1": spoken}).items if each.id == "P-Step-1.1"]
+    assert undecided(items, [replied(asked_again, "C-002", **reply)]) == ([] if decided else items)
