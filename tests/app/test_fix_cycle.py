@@ -6,6 +6,7 @@ from tests.support.building import (
     approve_plan,
     changing,
     codes,
+    commit_on,
     files_on,
     go_on,
     kept_refs,
@@ -80,6 +81,8 @@ def test_conditions_that_the_user_wants_mended_start_a_fix_cycle_also_under_a_ga
     again = record_of(world.json("run", "--task-key", "t", "--quick", "--fix-cycle", "yes"))
 
     assert again["header"]["snapshot"]["commit"] == waiting["finalVerification"]["commit"]
+    commit_on(world, "feature/t", {"mine.txt": "half a fix\n"})
+    assert go_on(world, "--quick")["header"]["snapshot"]["commit"] == world.git("rev-parse", "feature/t")
 
 
 def test_a_new_plan_cannot_pass_by_dropping_the_check_that_failed(world, team, failed):

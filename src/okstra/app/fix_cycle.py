@@ -10,16 +10,23 @@ from okstra.phases import load_phase
 from okstra.store.layout import TaskFiles
 from okstra.store.stages import StageState, stage_ledger, stage_states
 from okstra.store.tasks import read_task, update_task
+from okstra.workspace.branches import Branches
 
 
 def in_fix_cycle(task: TaskFiles, profile: Profile, options: RunOptions) -> RunOptions:
-    """Unless the user says no, the phases up to the next plan look at the commit that failed and learn its blockers."""
+    """Unless the user says no, the phases up to the next plan look at the work that failed and learn its blockers."""
     commit = _failed_commit(task)
     if options.fix_cycle and commit is None:
         raise Refused("There is no failed verification to continue from.", "Leave out --fix-cycle.")
     if commit is None or options.fix_cycle is False or not profile.is_entry:
         return options
-    return options.but(fix_cycle=True, base_ref=options.base_ref or commit, uncommitted=False)
+    return options.but(fix_cycle=True, base_ref=options.base_ref or _as_it_is_now(task, commit), uncommitted=False)
+
+
+def _as_it_is_now(task: TaskFiles, failed: str) -> str:
+    """The user may have added to the branch or rebased it since, and new stages will start from there."""
+    branch = Branches(task).task_branch()
+    return branch.tip if branch and branch.tip != branch.base else failed
 
 
 def starts_over(task: TaskFiles, profile: Profile, options: RunOptions) -> bool:
