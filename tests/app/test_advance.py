@@ -22,6 +22,9 @@ def test_a_side_track_or_a_run_without_a_writer_leaves_the_brief_and_the_route(w
 
     assert ask_aside(world)["next"] == "okstra next t"
     assert QUESTION in pair.calls("analyse")[-1].prompt
+    quick = ("run", "--task-key", "t", "--task-type", "error-analysis", "--quick")
+    world.okstra(*quick, "--max-calls", "1", code=3)
+    assert world.json(*quick)["next"] == "okstra next t"
     assert world.json("next", "--quick")["next"] == "okstra next t"
 
     status = world.json("status")

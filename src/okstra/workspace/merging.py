@@ -39,11 +39,11 @@ def lacks(branches: Branches, whole: Branch, part: Branch) -> bool:
 
 def _reworked(branches: Branches, whole: Branch, part: Branch) -> bool:
     """After a rebase or a squash, `whole` has its own version of the work. A merge would undo the user's edits."""
-
-    def changed(since: Branch, by: Branch) -> set[str]:
-        return set(branches.git.fields("diff-tree", "-r", "-z", "--name-only", "--merge-base", since.tip, by.tip))
-
-    return bool(changed(whole, part) & changed(part, whole))
+    fork = branches.git.maybe("merge-base", whole.tip, part.tip) or part.base
+    ours, theirs = (
+        branches.git.fields("diff-tree", "-r", "-z", "--name-only", fork, each.tip) for each in (whole, part)
+    )
+    return not set(ours).isdisjoint(theirs)
 
 
 def _merge(branches: Branches, commit: str, branch: Branch, merged: list[str]) -> str:

@@ -183,6 +183,12 @@ def test_revising_withdraws_the_approval_for_good_but_not_if_it_cannot_start(ins
     inside.okstra("approve", "--yes", code=2)
 
 
+def test_the_way_to_a_first_plan_is_a_command_that_works(inside, planners):
+    assert "run BRIEF" in inside.okstra("run", "add it", "--task-type", "implementation", code=2).stderr
+    plan_it(inside, "--quick")
+    assert "run --task-key t --task-type implementation-planning" in inside.okstra("approve", code=2).stderr
+
+
 def test_a_new_plan_needs_an_approval_of_its_own(inside, planned):
     approve(task(), via=Channel.COMMAND)
 

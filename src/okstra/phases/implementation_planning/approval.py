@@ -22,15 +22,23 @@ from okstra.store.layout import TaskFiles
 from okstra.store.locks import holder
 from okstra.store.questions import QuestionLedger
 from okstra.store.stages import finished_keys
-from okstra.store.tasks import update_task
+from okstra.store.tasks import read_task, update_task
 from okstra.workspace.provenance import refuse_planted_links
 
 
 def current_plan(task: TaskFiles) -> Published:
-    published, name = latest_plan(task), short_name(task)
+    published = latest_plan(task)
     if published is None:
-        raise Refused(f"{name} has no plan yet.", f"Make one: okstra next {name} --until {PLANNING}")
+        raise Refused(f"{short_name(task)} has no plan yet.", f"Make one: {_way_to_a_plan(task)}")
     return published
+
+
+def _way_to_a_plan(task: TaskFiles) -> str:
+    if not task.manifest.exists():
+        return f"okstra run BRIEF --task-type {PLANNING}"
+    if read_task(task).workflow.next_recommended_phase:
+        return f"okstra next {short_name(task)} --until {PLANNING}"
+    return f"okstra run --task-key {short_name(task)} --task-type {PLANNING}"
 
 
 def against_approving(published: Published) -> list[Obstacle]:
