@@ -22,7 +22,7 @@ from okstra.model.errors import OkstraError, Paused, Refused, explained
 from okstra.model.events import Event, Notice
 from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
-from okstra.rules.outcome import GATE_FAILED, INCONCLUSIVE, at_the_gate, exit_code_of_all, precedence
+from okstra.rules.outcome import COMPLETED, by_the_gate, exit_code_of_all, precedence
 from okstra.store.settings import load_settings
 from okstra.store.tickets import ticket_for
 
@@ -157,9 +157,7 @@ async def _cancel_when(is_asked: Callable[[], bool], run: asyncio.Task[RunResult
 
 def _gated(result: RunResult, fail_on: Severity | None) -> RunResult:
     """A run keeps the `--fail-on` that it began with, and this command's may be stricter."""
-    if not (result.record and (gating := at_the_gate(result.record.cross_verification, fail_on))):
-        return result
-    gate = GATE_FAILED if any(finding.standing.upheld for finding in gating) else INCONCLUSIVE
+    gate = by_the_gate(result.record.cross_verification, fail_on) if result.record else COMPLETED
     is_graver = precedence(gate.exit_code) < precedence(result.exit_code)
     return replace(result, outcome=gate.outcome, exit_code=gate.exit_code) if is_graver else result
 

@@ -28,14 +28,20 @@ _GRAVEST_FIRST = (REFUSED, INTERRUPTED, WAITING, FAILED, GATE_FAILED, INCONCLUSI
 
 def ending(conclusion: Conclusion, fail_on: Severity | None, *, waiting: bool) -> Ending:
     verification = conclusion.verification
-    gating = at_the_gate(verification, fail_on) if verification else []
+    gate = by_the_gate(verification, fail_on) if verification else COMPLETED
     applies = {
         WAITING: waiting,
         FAILED: conclusion.failed,
-        GATE_FAILED: conclusion.gate_failed or any(finding.standing.upheld for finding in gating),
-        INCONCLUSIVE: bool(gating) or (verification is not None and not cross_checked(verification)),
+        GATE_FAILED: conclusion.gate_failed or gate is GATE_FAILED,
+        INCONCLUSIVE: gate is INCONCLUSIVE or (verification is not None and not cross_checked(verification)),
     }
     return next((each for each in _GRAVEST_FIRST if applies.get(each)), COMPLETED)
+
+
+def by_the_gate(verification: CrossVerification, fail_on: Severity | None) -> Ending:
+    """The ending that `--fail-on` alone would give."""
+    gating = at_the_gate(verification, fail_on)
+    return GATE_FAILED if any(finding.standing.upheld for finding in gating) else INCONCLUSIVE if gating else COMPLETED
 
 
 def precedence(exit_code: int) -> int:
