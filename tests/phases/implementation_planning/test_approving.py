@@ -15,7 +15,7 @@ from okstra.phases.implementation_planning.approval import approve, approved_pla
 from okstra.rules.plan.gate import dissent
 from okstra.store.locks import locked
 from tests.support.planning import FIRST_STEP, drafts, judges, objection, plan_it, plan_of
-from tests.support.plans import edited, full_draft
+from tests.support.plans import draft, edited, full_draft, taking_in
 from tests.support.scripted import CRASH
 
 pytestmark = pytest.mark.slow
@@ -187,6 +187,15 @@ def test_the_way_to_a_first_plan_is_a_command_that_works(inside, planners):
     assert "run BRIEF" in inside.okstra("run", "add it", "--task-type", "implementation", code=2).stderr
     plan_it(inside, "--quick")
     assert "run --task-key t --task-type implementation-planning" in inside.okstra("approve", code=2).stderr
+
+
+def test_the_next_plans_writer_is_told_of_an_option_that_the_user_preferred(inside, planners, planned):
+    approve(task(), via=Channel.COMMAND, option="B")
+    planners.script("alpha", write=drafts(taking_in(draft(), "C-001")))
+
+    inside.okstra("revise", "t", "Log it too")
+
+    assert "approved its option B" in planners.calls("write")[-1].prompt
 
 
 def test_a_new_plan_needs_an_approval_of_its_own(inside, planned):

@@ -12,6 +12,7 @@ from okstra.rules.plan.answers import changes_plan, pending
 from okstra.rules.plan.approval import is_intact
 from okstra.rules.plan.scope import in_full, scope_after
 from okstra.rules.plan.stages import stage_keys
+from okstra.store.approvals import latest_approval
 from okstra.store.catalog import short_name
 from okstra.store.layout import Project, TaskFiles
 from okstra.store.questions import QuestionLedger
@@ -27,6 +28,8 @@ class PlanInputs(Model):
     previous_seq: int = 0
     scope: Scope | None = None
     """Given with `previous`."""
+    picked_option: str | None = None
+    """The option of `previous` that the user approved in place of the recommended one."""
 
     def finished_in(self, plan: PlanBody) -> list[int]:
         return sorted(number for number, key in stage_keys(plan.stages).items() if key in self.finished_keys)
@@ -49,7 +52,15 @@ def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
     reason = _why_in_full(intake, earlier, given.direction)
     news = list(filter(changes_plan, answers)) or answers
     scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, news, same_base=same_base)
-    return given.but(previous=earlier.plan, previous_seq=earlier.files.seq, scope=scope)
+    picked = _picked_instead(earlier)
+    return given.but(previous=earlier.plan, previous_seq=earlier.files.seq, scope=scope, picked_option=picked)
+
+
+def _picked_instead(earlier: Published) -> str | None:
+    """Its withdrawal, for the sake of some other change, does not undo the pick."""
+    approval, recommended = latest_approval(earlier.files.task), earlier.plan.recommended
+    departs = approval and recommended and approval.seq == earlier.files.seq and approval.option != recommended.id
+    return approval.option if approval and departs else None
 
 
 def refuse_if_redirected(task: TaskFiles, given: PlanInputs) -> None:
