@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from okstra.app.request import RunRequest
-from okstra.app.resume import ResumeRequest, resume, runs_towards, unfinished_runs
+from okstra.app.resume import ResumeRequest, resume
+from okstra.app.route import runs_towards, unfinished_runs
 from okstra.app.session import Session
 from okstra.app.stages import STAGED_PHASE, run_all_stages
 from okstra.app.start import start

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import takewhile
 from pathlib import Path
 
 from okstra.agents.roster import replaced, without
@@ -14,13 +13,13 @@ from okstra.app.drive import drive, driving, enter
 from okstra.app.intake import refuse_inside_worker, refuse_unpriced
 from okstra.app.request import RunRequest
 from okstra.app.results import result_of
+from okstra.app.route import latest_unfinished
 from okstra.app.session import Session
 from okstra.app.tasks import find_task, project_at
 from okstra.lead.finalize import close
 from okstra.model.errors import Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import Amendment, RunManifest
-from okstra.model.questions import Disposition
 from okstra.model.record import Decision, Record
 from okstra.model.result import RunResult
 from okstra.model.settings import Settings
@@ -28,10 +27,8 @@ from okstra.model.task import RunEntry
 from okstra.model.translation import NOT_TRANSLATED
 from okstra.model.words import RunOutcome
 from okstra.phases import load_phase
-from okstra.rules.tally import FINDINGS_ONLY
-from okstra.store.catalog import short_name, true_outcome
+from okstra.store.catalog import short_name
 from okstra.store.layout import RunFiles, TaskFiles
-from okstra.store.questions import QuestionLedger
 from okstra.store.runs import amendments, next_run, read_manifest, read_record
 from okstra.store.settings import key_name, load_settings, validated, with_definitions
 from okstra.store.tasks import read_task
@@ -81,48 +78,12 @@ async def resume(request: ResumeRequest, session: Session) -> RunResult:
     return await detach(files, entry.stage, *["--wait"] * request.wait)
 
 
-def runs_towards(task: TaskFiles, next_phase: str | None) -> list[RunEntry]:
-    """The task's runs, less those that led back to where it stood."""
-    runs = (run for run in read_task(task).runs if run.verdict != FINDINGS_ONLY or run.task_type == next_phase)
-    return [run for run in runs if not load_phase(run.task_type).profile.is_detour(next_phase)]
-
-
-def unfinished_runs(task: TaskFiles, task_type: str | None) -> list[RunEntry]:
-    """The runs of the task's present phase that stopped with nothing to go on from: one a stage, the latest first."""
-    current: dict[int | None, RunEntry] = {}
-    for run in takewhile(lambda run: run.task_type == task_type, reversed(runs_towards(task, task_type))):
-        current.setdefault(run.stage, run.but(outcome=true_outcome(task, run.outcome, run.stage)))
-    stopped = (run for run in current.values() if run.outcome is not RunOutcome.RUNNING)
-    return [run for run in stopped if _could_end_otherwise(task, run)]
-
-
-def _could_end_otherwise(task: TaskFiles, run: RunEntry) -> bool:
-    if run.published and run.outcome is RunOutcome.FAILED:  # unless the user has overruled it since
-        raised = {each.id for each in read_record(task.run(run.task_type, run.seq).record).clarification_items}
-        answers = (each.answer for each in QuestionLedger(task).all() if each.id in raised)
-        return any(answer and answer.disposition is Disposition.ACCEPT_RISK for answer in answers)
-    return not run.published or (run.outcome is RunOutcome.INCONCLUSIVE and run.failed_calls > 0)
-
-
 def _to_resume(task: TaskFiles, request: ResumeRequest) -> RunEntry:
-    """The latest unfinished run that the task has not left behind; else simply the latest."""
     runs = [run for run in read_task(task).runs if request.stage in (None, run.stage)]
     runs = [run for run in runs if request.task_type in (None, run.task_type)]
     if not runs:
         raise Refused(f"{short_name(task)} has no run to resume.", f"Start one with: okstra next {short_name(task)}")
-    for place, run in reversed(list(enumerate(runs))):
-        if run.outcome is not RunOutcome.COMPLETED and not any(_replaces(later, run) for later in runs[place + 1 :]):
-            return run
-    return runs[-1]
-
-
-def _replaces(later: RunEntry, run: RunEntry) -> bool:
-    """The same work begun again does, and so does a later phase's result: resuming would take the task back."""
-    if later.task_type == run.task_type:
-        return later.stage == run.stage
-    here, there = (load_phase(each.task_type).profile.position for each in (run, later))
-    same_work = None in (run.stage, later.stage) or run.stage == later.stage
-    return 0 < here < there and same_work and later.published and later.verdict != FINDINGS_ONLY
+    return latest_unfinished(runs) or runs[-1]
 
 
 def _finished(files: RunFiles, entry: RunEntry) -> RunResult | None:

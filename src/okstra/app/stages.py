@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from okstra.app.drive import driving
 from okstra.app.request import RunRequest
-from okstra.app.resume import ResumeRequest, resume, unfinished_runs
+from okstra.app.resume import ResumeRequest, resume
+from okstra.app.route import unfinished_runs
 from okstra.app.session import Session
 from okstra.app.start import start
 from okstra.app.tasks import find_task, project_at

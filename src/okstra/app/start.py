@@ -1,7 +1,6 @@
 """Starting a run: freezing what it works from, or only showing that."""
 
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -12,24 +11,22 @@ from okstra.app.fix_cycle import start_over
 from okstra.app.intake import Admitted, admit
 from okstra.app.machines import ready_other_machines
 from okstra.app.request import RunRequest
-from okstra.app.resume import runs_towards
+from okstra.app.route import leaves_the_brief, way_back
 from okstra.app.session import Session
 from okstra.lead.announce import announcement, most_calls
 from okstra.lead.inputs import gather_inputs
 from okstra.model.code import Snapshot
-from okstra.model.errors import Damaged, Refused
+from okstra.model.errors import Refused
 from okstra.model.events import Notice
 from okstra.model.evidence import Files
 from okstra.model.manifest import Inputs, RunManifest
-from okstra.model.phase import Profile
 from okstra.model.record import Caveat
 from okstra.model.result import RunResult
 from okstra.model.roster import Roster
-from okstra.model.task import TaskManifest, Workflow
 from okstra.phases import load_phase
-from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.layout import RunFiles
 from okstra.store.project import establish, is_established
-from okstra.store.runs import next_run, read_manifest, write_inputs
+from okstra.store.runs import next_run, write_inputs
 from okstra.store.settings import without_definitions
 from okstra.store.tasks import read_task, register
 from okstra.workspace.provenance import refuse_planted_links
@@ -114,7 +111,7 @@ def _freeze(ready: Ready) -> RunFiles:
     intake, source = admitted.intake, admitted.source
     task, profile = intake.task, admitted.phase.profile
     known = read_task(task) if task.manifest.exists() else None
-    if not (known and _leaves_the_brief(known, profile)):
+    if not (known and leaves_the_brief(known, profile)):
         register(task, intake.brief, brief_path=source.path_in(task.project), sees_uncommitted=source.typed)
     files = next_run(task, profile.name)
     manifest = RunManifest(
@@ -131,33 +128,9 @@ def _freeze(ready: Ready) -> RunFiles:
         snapshot=snapshot,
         digests=write_inputs(files, ready.inputs),
         caveats=_caveats(ready),
-        detour_from=_way_back(task, known, profile, admitted.roster) if known else None,
+        detour_from=way_back(task, known, profile, admitted.roster) if known else None,
     )
     return enter(files, manifest)
-
-
-def _leaves_the_brief(task: TaskManifest, profile: Profile) -> bool:
-    """A side track does, also on a task that has no next phase: its work may yet be verified or handed off again."""
-    has_work = any(load_phase(run.task_type).profile.position for run in task.runs)
-    return profile.is_detour(task.workflow.next_recommended_phase) or (has_work and not profile.position)
-
-
-def _way_back(task: TaskFiles, known: TaskManifest, profile: Profile, roster: Roster) -> Workflow | None:
-    """Nothing can be built on findings alone, so a run without a writer leaves the task where it stood too."""
-    if profile.is_detour(known.workflow.next_recommended_phase):
-        return known.workflow
-    if profile.is_entry and roster.writer is None:
-        return _way_back_of_unfinished(task, known) or known.workflow
-    return None
-
-
-def _way_back_of_unfinished(task: TaskFiles, known: TaskManifest) -> Workflow | None:
-    """While such a run is unfinished the task points at it, and only its manifest says where the task stood."""
-    for last in runs_towards(task, known.workflow.next_recommended_phase)[-1:]:
-        if not last.published and last.task_type == known.workflow.next_recommended_phase:
-            with suppress(Damaged):
-                return read_manifest(task.run(last.task_type, last.seq)).detour_from
-    return None
 
 
 def _caveats(ready: Ready) -> list[Caveat]:
