@@ -60,7 +60,7 @@ def _replaces(later: RunEntry, run: RunEntry) -> bool:
 
 
 def leaves_the_brief(task: TaskManifest, profile: Profile) -> bool:
-    """Whether the run keeps the task's brief. A side track does, also on a task whose work may yet be handed off again."""
+    """Whether the task keeps its brief, as it does on a side track, even when no phase follows its work."""
     has_work = any(load_phase(run.task_type).profile.position for run in task.runs)
     return profile.is_detour(task.workflow.next_recommended_phase) or (has_work and not profile.position)
 
