@@ -33,6 +33,17 @@ def test_no_way_leads_past_an_approval(world, team):
     assert verdict(record_of(world.json(*IMPLEMENT, "--approve"))) == "settled"
 
 
+def test_a_run_that_is_refused_or_dry_approves_nothing(world, team):
+    approve_plan(world, team, approve=False)
+
+    assert "not in the plan" in world.okstra(*IMPLEMENT, "--approve", "--stage", "9", code=2).stderr
+    assert "nobody" in world.okstra(*IMPLEMENT, "--approve", "--stage", "all", "--executor", "nobody", code=2).stderr
+    assert "part1.py" in world.okstra(*IMPLEMENT, "--approve", "--dry-run").stdout
+    assert "not approved" in world.okstra(*IMPLEMENT, code=2).stderr
+
+    assert verdict(record_of(world.json(*IMPLEMENT, "--approve", "--stage", "all"))) == "settled"
+
+
 def test_an_executor_that_cannot_be_confined_needs_consent(world, team):
     approve_plan(world, team)
     world.okstra("config", "unset", "sandbox")

@@ -8,7 +8,7 @@ from okstra.model.plan_record import PLANNING, ApprovedPlan
 from okstra.model.questions import Channel
 from okstra.phases.implementation.model import StageInputs
 from okstra.phases.implementation.progress import finished_stages
-from okstra.phases.implementation_planning.approval import approve, approved_plan, clear_stage
+from okstra.phases.implementation_planning.approval import approve, approved_plan, clear_stage, plan_if_approved
 from okstra.phases.requirements_discovery.kind import work_kind
 from okstra.phases.requirements_discovery.model import WorkKind
 from okstra.rules.plan.stages import ready, stage_keys
@@ -23,12 +23,24 @@ from okstra.workspace.snapshots import SnapshotFiles
 
 
 def stage_inputs(intake: Intake) -> StageInputs:
-    task, approved = intake.task, approved_for(intake.task, intake.options, dry_run=intake.dry_run)
-    plan, stage = approved.plan, _stage(task, approved.plan, intake.options.stage)
-    base = _task_base(task, approved)
+    """`--approve` is recorded last, so that a refused or dry run approves nothing."""
+    task, options = intake.task, intake.options
+    approved = _approved_for(task, options)
+    given = _inputs(intake, approved, _stage(task, approved.plan, options.stage))
     if not intake.dry_run:
-        clear_stage(task, approved, stage.number, intake.user)
-    paths = {file.path for file in stage.files}
+        if options.approve:
+            approve(task, via=Channel.COMMAND, option=options.implementation_option, seen=given.plan_digest)
+        clear_stage(task, approved, given.stage.number, intake.user)
+    return given
+
+
+def refuse_if_replanned(task: TaskFiles, plan_digest: str) -> None:
+    if approved_plan(task).plan.digest != plan_digest:
+        raise Refused("This run belongs to an earlier plan.", f"Go on with the new one: okstra next {short_name(task)}")
+
+
+def _inputs(intake: Intake, approved: ApprovedPlan, stage: Stage) -> StageInputs:
+    task, plan, paths = intake.task, approved.plan, {file.path for file in stage.files}
     key, state = stage_keys(plan.stages)[stage.number], stage_states(task).get(stage.number)
     guidelines, kind = intake.settings.coding_guidelines, work_kind(task)
     return StageInputs(
@@ -40,22 +52,15 @@ def stage_inputs(intake: Intake) -> StageInputs:
         terms=plan.glossary_terms if GLOSSARY in paths else [],
         guidelines=read_text(task.project.root / guidelines, "the coding guidelines") if guidelines else None,
         category="fix" if kind is WorkKind.BUG else kind,
-        task_base=base,
+        task_base=_task_base(task, approved),
         earlier_blockers=state.blockers if state and state.key == key else [],
     )
 
 
-def refuse_if_replanned(task: TaskFiles, plan_digest: str) -> None:
-    if approved_plan(task).plan.digest != plan_digest:
-        raise Refused("This run belongs to an earlier plan.", f"Go on with the new one: okstra next {short_name(task)}")
-
-
-def approved_for(task: TaskFiles, options: RunOptions, *, dry_run: bool = False) -> ApprovedPlan:
+def _approved_for(task: TaskFiles, options: RunOptions) -> ApprovedPlan:
     if options.implementation_option and not options.approve:
         raise Refused("An option is picked when the plan is approved.", "Add --approve, or use `okstra approve`.")
-    if options.approve and not dry_run:
-        return approve(task, via=Channel.COMMAND, option=options.implementation_option)
-    return approved_plan(task)
+    return plan_if_approved(task, options.implementation_option) if options.approve else approved_plan(task)
 
 
 def _stage(task: TaskFiles, plan: PlanBody, wanted: int | None) -> Stage:

@@ -68,12 +68,12 @@ def approved_plan(task: TaskFiles) -> ApprovedPlan:
     """Refused, with the reason, unless the user's approval stands for the task's latest plan as it is now."""
     published = current_plan(task)
     _refuse(against_implementing(published))
-    return ApprovedPlan(
-        plan=published.plan,
-        seq=published.files.seq,
-        snapshot=published.record.header.snapshot,
-        option=option_for(published),
-    )
+    return _as_approved(published)
+
+
+def plan_if_approved(task: TaskFiles, option: str | None) -> ApprovedPlan:
+    """What `approve` would give. Nothing is recorded."""
+    return _as_approved(approvable_plan(task), option)
 
 
 def option_for(published: Published, wanted: str | None = None) -> PlanOption | None:
@@ -124,6 +124,15 @@ def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User
         raise Refused(
             f"In {', '.join(changes)} you asked for a change to the plan.", f"Plan again: okstra revise {name}"
         )
+
+
+def _as_approved(published: Published, option: str | None = None) -> ApprovedPlan:
+    return ApprovedPlan(
+        plan=published.plan,
+        seq=published.files.seq,
+        snapshot=published.record.header.snapshot,
+        option=option_for(published, option),
+    )
 
 
 def _signed(published: Published) -> Approval | None:
