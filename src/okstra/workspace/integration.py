@@ -47,10 +47,12 @@ def integrate(
 
 
 def _adopted(branches: Branches, whole: Branch, settled: Sequence[Branch], base_branch: str | None) -> list[str]:
-    """Every commit but those that a stage had when it was settled, and those of the base branch."""
+    """Every commit but those that a stage had when it was settled, rebased or not, and those of the base branch."""
     git, ours = branches.git, set[str]()
     for part in settled:
         ours.update(git("rev-list", "--ignore-missing", part.tip, f"^{part.base}", "--").split())
+        compared = (git.maybe("cherry", part.tip, whole.tip) or "").split("\n")
+        ours.update(row.removeprefix("- ") for row in compared if row.startswith("- "))
     known = [whole.base, *filter(None, [base_branch and branches.repository.find(base_branch)])]
     rows = git("log", "--reverse", "--no-merges", "--format=%H %h %s", whole.tip, "--not", *known, "--").split("\n")
     commits = (row.partition(" ") for row in rows if row)

@@ -24,7 +24,8 @@ def test_stages_are_merged_with_the_users_commits_and_a_moved_base_is_reported(w
 
     world.git("rebase", "-q", "main", "feature/t")
     rebased = world.git("rev-parse", "feature/t")
-    world.okstra("integrate-stages", "t")
+    adopted = world.json("integrate-stages", "t")["adopted"]
+    assert [words.partition(" ")[2] for words in adopted] == ["By hand"]
     assert world.git("rev-parse", "feature/t") == rebased
 
 
