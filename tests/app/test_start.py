@@ -87,6 +87,14 @@ def test_a_brief_sees_the_commit_that_was_asked_for(world, pair, flags, seen, wa
     assert warned is None or ("do not see 1 changed file" in out) == warned
 
 
+def test_a_brief_that_is_not_committed_is_not_among_the_unseen_files(world, pair):
+    world.write({"notes/brief.md": FAILURE})
+    assert "do not see" not in world.okstra("run", "notes/brief.md", "--dry-run").stdout
+
+    world.write({"notes/other.md": "unseen"})
+    assert "do not see 1 changed file" in world.okstra("run", "notes/brief.md", "--quick").stdout
+
+
 def test_a_brief_comes_whole_from_standard_input(world, pair):
     brief = FAILURE + "\n" + "0123456789\n" * 80_000
 

@@ -50,6 +50,7 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     intake = Intake(
         task=task,
         brief=brief,
+        brief_path=source.path_in(project),
         settings=settings,
         options=in_fix_cycle(task, phase.profile, options_for(project, request.options, source)),
         user=user,

@@ -112,7 +112,7 @@ def _freeze(ready: Ready) -> RunFiles:
     task, profile = intake.task, admitted.phase.profile
     known = read_task(task) if task.manifest.exists() else None
     if not (known and leaves_the_brief(known, profile)):
-        register(task, intake.brief, brief_path=source.path_in(task.project), sees_uncommitted=source.typed)
+        register(task, intake.brief, brief_path=intake.brief_path, sees_uncommitted=source.typed)
     files = next_run(task, profile.name)
     manifest = RunManifest(
         okstra_version=__version__,

@@ -38,6 +38,8 @@ class Intake:
 
     task: TaskFiles
     brief: Brief
+    brief_path: str | None = None
+    """From the project's root, if the brief is a file there."""
     settings: Settings
     options: RunOptions
     user: User | None = None
@@ -71,8 +73,8 @@ class Phase(ABC):
 
     def snapshot(self, intake: Intake, *, preview: bool) -> Snapshot:
         """A preview makes the same refusals, and writes nothing."""
-        pin = preview_snapshot if preview else take_snapshot
-        pinned = pin(intake.task.project, base_ref=intake.options.base_ref, uncommitted=intake.options.uncommitted)
+        pin, project, options = preview_snapshot if preview else take_snapshot, intake.task.project, intake.options
+        pinned = pin(project, base_ref=options.base_ref, uncommitted=options.uncommitted, brief=intake.brief_path)
         return pinned if "uncommitted" in self.profile.options else pinned.but(unseen=0)  # it could not be shown them
 
     def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:

@@ -26,13 +26,13 @@ _NEVER_SOURCE = ("node_modules/", ".venv/", "venv/", "__pycache__/", ".*_cache/"
 _LONGEST_CHAIN_OF_LINKS = 40
 
 
-def take_snapshot(project: Project, *, base_ref: str | None, uncommitted: bool) -> Snapshot:
-    """`base_ref`, or else HEAD; with `uncommitted`, the checkout as it stands."""
+def take_snapshot(project: Project, *, base_ref: str | None, uncommitted: bool, brief: str | None = None) -> Snapshot:
+    """`base_ref`, or else HEAD; with `uncommitted`, the checkout as it stands. The file `brief` is seen either way."""
     repository = find_repository(project.root)
     if not repository:
         _refuse_ref_without_git(project, base_ref)
         return _snapshot_of_folder(project)
-    snapshot, work = _survey(repository, base_ref, uncommitted)
+    snapshot, work = _survey(repository, base_ref, uncommitted, brief)
     if not snapshot.uncommitted:
         return snapshot
     commit = commit_work(work, _own_store(project), work.head)
@@ -41,15 +41,19 @@ def take_snapshot(project: Project, *, base_ref: str | None, uncommitted: bool) 
     return snapshot.but(commit=commit, uncommitted=_from_root(differing, repository))
 
 
-def preview_snapshot(project: Project, *, base_ref: str | None, uncommitted: bool) -> Snapshot:
+def preview_snapshot(
+    project: Project, *, base_ref: str | None, uncommitted: bool, brief: str | None = None
+) -> Snapshot:
     """The same refusals and counts, with nothing written. Its `commit` is the base, or empty without git."""
     if repository := find_repository(project.root):
-        return _survey(repository, base_ref, uncommitted)[0]
+        return _survey(repository, base_ref, uncommitted, brief)[0]
     _refuse_ref_without_git(project, base_ref)
     return Snapshot(commit="", base_commit=None)
 
 
-def _survey(repository: Repository, base_ref: str | None, uncommitted: bool) -> tuple[Snapshot, Work]:
+def _survey(
+    repository: Repository, base_ref: str | None, uncommitted: bool, brief: str | None
+) -> tuple[Snapshot, Work]:
     base = repository.resolve(base_ref)
     head = repository.find("HEAD") if base_ref else base
     work = find_work(repository, head)
@@ -66,7 +70,7 @@ def _survey(repository: Repository, base_ref: str | None, uncommitted: bool) -> 
         base_commit=base,
         branch=repository.branch() if base == head else None,
         uncommitted=_from_root(seen, repository),
-        unseen=len(work.paths) - len(seen) + work.unseen,
+        unseen=len(set(work.paths) - {*seen, brief and repository.prefix + brief}) + work.unseen,
     )
     return snapshot, work
 
