@@ -67,6 +67,22 @@ def test_a_key_reaches_no_stored_file_event_or_answer(desk, monkeypatch):
     assert KEY not in str(desk.events) + desk.received("a")[0]["prompt"]
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        ("DB_PASSWORD", 'a"b\\c-ü-0123456789abcdef', None),
+        ("DB_URL", "postgres://me@corp:0123456789abcdef@host/db", "0123456789abcdef"),
+        ("DB_URL", "postgres://host/db?user=me&password=0123456789abcdef&ssl=1", "0123456789abcdef"),
+    ],
+)
+def test_a_secret_is_found_however_it_is_spelled(desk, monkeypatch, name, value, secret):
+    monkeypatch.setenv(name, value)
+    program = f"answer({secret!r} or os.environ[{name!r}])"
+    outcome = desk.ask(desk.call("a", program, provider={"pass_env": [name]}))
+    assert outcome.answer.findings[0].title == "[redacted]"
+    assert [path.name for path, content in desk.stored().items() if b"0123456789abcdef" in content] == []
+
+
 def test_words_and_paths_are_not_taken_for_keys(inside, monkeypatch):
     values = {
         "OPENAI_API_KEY": "ollama",

@@ -94,6 +94,8 @@ def test_a_deadline_is_not_retried_and_an_answer_printed_before_it_does_not_coun
         {"findings": [], "unknowns": ["Every command failed, so I did not review anything"]},
         {"findings": [], "blocked": None, "error": {"message": "The model gave no reply"}},
         {"findings": [], "status": "Failed"},
+        {"findings": [], "isError": True},
+        {"findings": [], "success": False},
         {"findings": [], "blocked": "N/A", "errors": ["The model timed out"]},
         {"findings": [{"title": "Unable to read the repository: every command was denied", "severity": "info"}]},
     ],
@@ -106,7 +108,7 @@ def test_a_worker_that_could_not_read_the_code_has_not_answered(desk, said):
 @pytest.mark.parametrize(
     "said",
     [
-        {"findings": [], "status": "ok"},
+        {"findings": [], "status": "ok", "is_error": False, "success": True},
         '{"findings": []}\nThe handler rightly answers {"error": "not found"}.',
         {"findings": [], "blocked": "", "error": None, "unknowns": ["I did not review the changes to the docs."]},
         {"findings": [], "unknowns": ["I could not read the code of the payment service."]},

@@ -1,5 +1,6 @@
 """Keeping the values of keys out of everything that okstra stores or passes on."""
 
+import json
 import os
 import re
 from collections.abc import Collection
@@ -18,7 +19,7 @@ M = TypeVar("M", bound=Model)
 # Shorter values are words such as `ollama` or `postgres`, and replacing those would spoil prompts and quotes.
 _SHORTEST_KEY = 8
 _SHORTEST_OTHER_SECRET = 16
-_PASSWORD_IN_URL = re.compile(rf"://[^\s/:@]*:([^\s/@]{{{_SHORTEST_OTHER_SECRET},}})@")
+_PASSWORD_IN_URL = re.compile(r"://[^\s/:]*:([^\s/]+)@|[?&;](?:password|pwd)=([^\s&;]+)", re.IGNORECASE)
 
 
 class Redactor:
@@ -27,8 +28,8 @@ class Redactor:
         tables = [own.env for own in settings.providers.values()] + [own.env for own in settings.mcp_servers.values()]
         variables = [pair for table in (os.environ, settings.replica, *tables) for pair in table.items()]
         values = {value.strip() for name, value in variables if _must_go(name, value, keys)}
-        passwords = {password for _, value in variables for password in _PASSWORD_IN_URL.findall(value)}
-        self.secrets = sorted(values | passwords, key=len, reverse=True)
+        passwords = {password for _, value in variables for password in _passwords_in(value)}
+        self.secrets = sorted(_and_in_json(_and_in_json(values | passwords)), key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:
@@ -54,6 +55,16 @@ class RedactedFiles:
     def text(self, path: str) -> str | None:
         text = self.files.text(path)
         return text and self.redact(text)
+
+
+def _passwords_in(url: str) -> list[str]:
+    found = (before_host or in_query for before_host, in_query in _PASSWORD_IN_URL.findall(url))
+    return [password for password in found if len(password) >= _SHORTEST_OTHER_SECRET]
+
+
+def _and_in_json(texts: set[str]) -> set[str]:
+    """An answer is JSON, and an agent's events hold that answer as JSON again."""
+    return texts | {json.dumps(text, ensure_ascii=plain)[1:-1] for text in texts for plain in (True, False)}
 
 
 def _must_go(name: str, value: str, keys: set[str]) -> bool:

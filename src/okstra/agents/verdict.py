@@ -12,10 +12,12 @@ from okstra.agents.reasons import sentence
 from okstra.agents.runners.base import Problem, Reply
 from okstra.model.base import Answer
 from okstra.model.calls import A, Access, Call, Cause
+from okstra.model.words import folded
 from okstra.rules.text import one_line
 
 _RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.SERVER, Cause.INTERRUPTED)
 _FAILED = ("error", "failed", "failure", "timeout", "blocked")
+_FAILURE_FLAGS = {"is_error": True, "failed": True, "timed_out": True, "success": False, "ok": False}
 _ORDINARY_CHARACTERS = 200_000
 _TOO_LARGE = Problem(cause=Cause.OVER_LIMIT, detail=f"Its answer passed the limit of {ANSWER_BYTES // 1_000_000} MB.")
 _TOO_MANY = Problem(
@@ -127,8 +129,10 @@ def _unstated_obstacle(reading: Reading[A], text: str) -> str | None:
 
 
 def _error_in(given: Mapping[str, object]) -> str | None:
-    """A script that wraps a model tends to report the model's failure as an `error`, or in a `status`."""
-    said = {key.lower(): value for key, value in given.items()}
+    """A script that wraps a model tends to report the model's failure as an `error`, in a `status` or by a flag."""
+    said = {folded(key): value for key, value in given.items()}
+    if flag := next((key for key, bad in _FAILURE_FLAGS.items() if said.get(folded(key)) is bad), None):
+        return f"its `{flag}` is {str(_FAILURE_FLAGS[flag]).lower()}"
     status = str(said.get("status")).lower()
     error = _Excuse.model_validate({"blocked": said.get("error") or said.get("errors") or None}).blocked
     return error or (f"its status is {status}" if status in _FAILED else None)
