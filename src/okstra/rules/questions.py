@@ -18,12 +18,11 @@ from okstra.model.questions import (
     UserAnswer,
 )
 from okstra.model.words import folded
+from okstra.rules.choosing import named
 from okstra.rules.text import digest
 
 _ASKS_FOR_ANOTHER_PLAN = (Disposition.REQUEST_REVISION, Disposition.REJECT)
 _BARE_NUMBERS = re.compile(r"\s*\d+(?:[\s,]+\d+)*[\s.)]*")
-# Words, numbers, and the signs that change their meaning: `-1` is not `1`, `1.5` not `15`, and `C++` not `C`.
-_TELLING = re.compile(r"[^\W\d_]+[+#]*|(?:(?<!\w)-|\.)?\d+|[%$€£¥₩<>=]")
 
 
 def key_of(question: Question) -> str:
@@ -139,8 +138,7 @@ def _option_named(question: Question, words: str) -> Option | None:
         *((option.id, option) for option in question.options),
         *((option.label, option) for option in question.options),
     ]
-    said = _TELLING.findall(words.casefold())
-    return next((option for name, option in names if said and _TELLING.findall(name.casefold()) == said), None)
+    return named(words, names)
 
 
 def _options_listed(question: Question, words: str) -> list[Option]:

@@ -8,7 +8,7 @@ from okstra.model.plan import PlanOption
 from okstra.model.plan_record import PLANNING, Approval, Gate, Plan
 from okstra.model.questions import Question, QuestionState
 from okstra.model.record import Record, deliverable_key
-from okstra.model.words import folded
+from okstra.rules.choosing import named
 from okstra.rules.plan.answers import asked_as, settles
 from okstra.rules.plan.digests import plan_digest
 from okstra.rules.plan.questions import blockers, plan_anew
@@ -75,9 +75,9 @@ def picked_option(plan: Plan, wanted: str | None) -> PlanOption | None:
     """By default the recommended one. A plan for a chosen direction has none."""
     if wanted is None:
         return plan.recommended
-    for option in plan.options:
-        if folded(wanted) in (folded(option.id), folded(option.title)):
-            return option
+    names = [*((each.id, each) for each in plan.options), *((each.title, each) for each in plan.options)]
+    if option := named(wanted, names):
+        return option
     choices = ", ".join(f"{option.id} ({option.title})" for option in plan.options)
     fix = (
         f"Pick one of: {choices}."
