@@ -208,10 +208,26 @@ def test_what_the_user_made_of_merged_stages_stands_until_they_reset_the_branch(
     world.git("switch", "-q", "main")
     squashed = world.git("rev-parse", "fix/cart")
 
-    assert integrate(task, [1, 2], base_branch="main").branch.tip == squashed
+    done = integrate(task, [1, 2], base_branch="main")
+    assert (done.branch.tip, done.altered) == (squashed, {2: ["stray"]})
     assert implement(task, 3, {"c": "3"}, after=[1]).branch.base == squashed
     world.git("branch", "-f", "fix/cart", "main")
     assert integrate(task, [1, 2], base_branch="main").merged == [1, 2]
+
+
+def test_other_work_on_a_stages_files_is_not_taken_for_the_stage(task, world):
+    lines = "".join(f"{number}\n" for number in range(9))
+    base = world.commit({"long": lines})
+    world.git("branch", "-f", "fix/cart", base)
+    implement(task, 1, {"a": "one\n"})
+    implement(task, 2, {"long": f"{lines}two\n"}, after=[1])
+    integrate(task, [1, 2], base_branch="main")
+    world.git("branch", "-f", "fix/cart", world.commit({"long": f"# moved on\n{lines}"}))
+
+    done = integrate(task, [1, 2], base_branch="main")
+
+    assert (done.merged, done.altered) == ([1, 2], {})
+    assert files_of(world, "fix/cart")["long"] == f"# moved on\n{lines}two"
 
 
 def test_a_conflict_names_its_files_and_changes_nothing(task, world):

@@ -110,8 +110,9 @@ class Branches:
         """The task's branch no longer shows that, once the user has rebased it."""
         self._update(*(("update", f"{self._own}/{_MERGED}/{commit}", commit) for commit in set(commits)))
 
-    def was_merged(self, commit: str) -> bool:
-        return f"{self._own}/{_MERGED}/{commit}" in self._marks(_MERGED)
+    def merged_containing(self, commit: str) -> list[str]:
+        """The stages' commits that were merged and hold this one, which may be among them."""
+        return list(refs_under(self.git, f"--contains={commit}", f"{self._own}/{_MERGED}/").values())
 
     def delete_stage(self, number: int) -> None:
         """Its branch and tag. Whoever calls this has kept the work."""

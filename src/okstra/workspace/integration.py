@@ -1,13 +1,13 @@
 """Bringing a task's stages together on its branch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from okstra.rules.text import one_line
 from okstra.store.layout import TaskFiles
 from okstra.workspace.branches import Branch, Branches
 from okstra.workspace.git import readable
-from okstra.workspace.merging import lacks, merge_all
+from okstra.workspace.merging import departures, lacks, merge_all
 from okstra.workspace.stages import release_stage, require_stage
 
 
@@ -18,6 +18,8 @@ class Integration:
     """The stages that were not on the branch before."""
     adopted: list[str]
     """The user's own commits, each as its short id and subject."""
+    altered: dict[int, list[str]]
+    """The stages that the user has rewritten on the branch, and in which files."""
     base_moved: int
     """How many commits the base branch has that the task branch lacks."""
     unreleased: dict[int, str]
@@ -43,7 +45,18 @@ def integrate(
     unreleased = {number: reason for number in stages if (reason := release_stage(task, number))}
     settled = [replace(part, tip=branches.exit_commit(number) or part.tip) for number, part in parts.items()]
     adopted = _adopted(branches, after, [*settled, *earlier], base_branch)
-    return Integration(after, merged, adopted, _lacking(branches, after, base_branch), unreleased)
+    altered, base_moved = _altered(branches, after, parts), _lacking(branches, after, base_branch)
+    return Integration(after, merged, adopted, altered, base_moved, unreleased)
+
+
+def _altered(branches: Branches, whole: Branch, parts: Mapping[int, Branch]) -> dict[int, list[str]]:
+    """A stage that another builds on is looked at as part of that one, which may have rewritten it."""
+    last = {number: part for number, part in parts.items() if _is_outermost(branches, part, parts.values())}
+    return {number: files for number, part in last.items() if (files := departures(branches, whole, part))}
+
+
+def _is_outermost(branches: Branches, part: Branch, others: Iterable[Branch]) -> bool:
+    return not any(other.tip != part.tip and branches.repository.contains(other.tip, part.tip) for other in others)
 
 
 def _adopted(branches: Branches, whole: Branch, settled: Sequence[Branch], base_branch: str | None) -> list[str]:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from okstra.model.errors import Failed, Refused
 from okstra.workspace.branches import Branch, Branches
-from okstra.workspace.git import GitFailed, readable
+from okstra.workspace.git import Git, GitFailed, readable
 
 _USAGE_ERROR = 129
+# Other work on the same files seldom shares this much with a stage, and the user's edits seldom leave less.
+_SHARE_THAT_SURVIVES = 1 / 3
 
 
 class Conflict(Failed):
@@ -29,7 +31,7 @@ def merge_all(branches: Branches, start: Branch, others: Sequence[Branch]) -> st
 
 def lacks(branches: Branches, whole: Branch, part: Branch) -> bool:
     """Whether `part` has yet to be merged."""
-    if branches.was_merged(part.tip) and _reworked(branches, whole, part):
+    if _reworked(branches, whole, part):
         return False
     try:
         return merge_all(branches, whole, [part]) != whole.tip
@@ -37,13 +39,35 @@ def lacks(branches: Branches, whole: Branch, part: Branch) -> bool:
         return True
 
 
+def departures(branches: Branches, whole: Branch, part: Branch) -> list[str]:
+    """The files in which `whole` does not have what `part` wrote."""
+    try:
+        merged = merge_all(branches, whole, [part])
+    except Conflict as conflict:
+        return conflict.files
+    return [readable(path) for path in branches.git.fields("diff-tree", "-r", "-z", "--name-only", whole.tip, merged)]
+
+
 def _reworked(branches: Branches, whole: Branch, part: Branch) -> bool:
-    """After a rebase or a squash, `whole` has its own version of the work. A merge would undo the user's edits."""
-    fork = branches.git.maybe("merge-base", whole.tip, part.tip) or part.base
-    ours, theirs = (
-        branches.git.fields("diff-tree", "-r", "-z", "--name-only", fork, each.tip) for each in (whole, part)
-    )
-    return not set(ours).isdisjoint(theirs)
+    """After a rebase or a squash, `whole` has its own version of the work. A merge would undo the user's edits.
+
+    That shows in the lines that the stage changed, or that a later stage changed on top of it.
+    """
+    git, merged = branches.git, branches.merged_containing(part.tip)
+    if part.tip not in merged or branches.repository.contains(whole.tip, part.tip):
+        return False
+    fork = git.maybe("merge-base", whole.tip, part.tip) or part.base
+    present = _changed_lines(git, fork, whole.tip)
+    spans = [(fork if part.base == part.tip else part.base, part.tip), *((part.tip, later) for later in merged)]
+    written = filter(None, (_changed_lines(git, *span) for span in spans))
+    return any(len(lines & present) >= len(lines) * _SHARE_THAT_SURVIVES for lines in written)
+
+
+def _changed_lines(git: Git, before: str, after: str) -> set[bytes]:
+    """With their sign and without white space, so that moving or formatting the code hides none."""
+    rows = git.raw("diff-tree", "-r", "-p", "-U0", "--no-renames", before, after).split(b"\n")
+    changed = (row for row in rows if row.startswith((b"+", b"-")) and not row.startswith((b"+++ ", b"--- ")))
+    return {b"".join(row.split()) for row in changed if row[1:].strip()}
 
 
 def _merge(branches: Branches, commit: str, branch: Branch, merged: list[str]) -> str:

@@ -23,7 +23,8 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     done = integrate(found)
     if as_json:
         where = {"taskKey": found.key, "branch": done.branch.name, "commit": done.branch.tip}
-        say_json(where | {"merged": done.merged, "adopted": done.adopted, "baseMoved": done.base_moved})
+        stages = {"merged": done.merged, "altered": list(done.altered)}
+        say_json(where | stages | {"adopted": done.adopted, "baseMoved": done.base_moved})
         return
     merged = ", ".join(map(str, done.merged))
     say(f"Merged stage {merged} into {done.branch.name}." if merged else f"{done.branch.name} has every settled stage.")

@@ -5,7 +5,7 @@ from okstra.model.plan_record import PLANNING
 from okstra.phases.implementation.progress import all_work, finished_stages
 from okstra.phases.implementation_planning.approval import approved_plan
 from okstra.rules.plan.stages import in_order
-from okstra.rules.text import counted
+from okstra.rules.text import counted, first_few
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
 from okstra.store.runs import read_manifest
@@ -43,6 +43,10 @@ def remarks(integration: Integration) -> list[str]:
     moved = f"The base branch has moved on by {counted(integration.base_moved, 'commit')}, which this branch lacks."
     return [
         *(f"Your own commit is included: {commit}" for commit in integration.adopted),
+        *(
+            f"The branch no longer has all that was settled by stage {number}: it differs in {first_few(files)}."
+            for number, files in integration.altered.items()
+        ),
         *([moved] if integration.base_moved else []),
         *(f"The worktree of stage {number} was kept: {why}." for number, why in integration.unreleased.items()),
     ]
