@@ -26,6 +26,7 @@ def test_a_side_track_or_a_run_without_a_writer_leaves_the_brief_and_the_route(w
     world.okstra(*quick, "--max-calls", "1", code=3)
     assert world.json(*quick)["next"] == "okstra next t"
     assert world.json("next", "--quick")["next"] == "okstra next t"
+    world.okstra(*quick, "the receipt crashes")
 
     status = world.json("status")
     assert (status["title"], status["nextRecommendedPhase"]) == (FAILURE, "implementation-option-selection")
@@ -65,6 +66,39 @@ def test_next_still_continues_the_run_that_stopped_before_a_side_track(world, pa
     assert [call.call for call in pair.calls()[paid:]] == ["write"]
 
 
+def test_a_quick_run_of_a_phase_does_not_stand_in_for_the_run_that_waits(world, pair):
+    pair.script("alpha", write=ASKS)
+    world.okstra("run", FAILURE, "--task-id", "t", code=3)
+    world.okstra("run", "--task-key", "t", "--task-type", "error-analysis", "--quick")
+    world.okstra("answer", "t", "C-001", "2")
+    paid = len(pair.calls())
+
+    assert record_of(world.json("next", "--until", "error-analysis"))["errorAnalysis"]
+    assert [call.call for call in pair.calls()[paid:]] == ["write"]
+
+
+@pytest.mark.parametrize("detour", [["--task-type", "question"], ["--task-type", "error-analysis", "--quick"]])
+def test_a_detour_that_stopped_holds_nothing_up_and_takes_nothing_back(world, pair, detour):
+    pair.script("alpha", write=[EXPLAINS, drafts()])
+    plan_it(world)
+    world.okstra("run", "--task-key", "t", *detour, "--max-calls", "1", code=3)
+    assert world.json("status")["awaitingApproval"]
+    world.okstra("approve", "t", "--yes")
+
+    assert "--no-sandbox" in world.okstra("next", code=2).stderr  # it has come to the executor
+
+    assert world.json("resume", "--max-calls", "20")["next"] == "okstra next t"
+    status = world.json("status")
+    assert (status["awaitingApproval"], status["nextRecommendedPhase"]) == (False, "implementation")
+    world.okstra("run-audit", "t")
+
+
+def test_next_continues_a_quick_run_when_the_task_has_nothing_else(world, pair):
+    world.okstra("run", FAILURE, "--quick", "--max-calls", "1", code=3)
+
+    assert record_of(world.json("next", "--max-calls", "20"))["header"]["seq"] == 1
+
+
 def test_next_says_which_flags_an_unfinished_run_keeps_and_never_runs_past_its_goal(world, pair):
     paused = world.okstra("run", FAILURE, "--max-calls", 1, code=3)
     assert (paused.stdout + paused.stderr).count("cap of 1 call") == 1
@@ -82,9 +116,10 @@ def test_a_task_keeps_the_workers_that_it_was_given_until_others_are_named(world
         workers = world.json(*args, "--task-type", "error-analysis", "--dry-run")["roster"]
         return {worker["id"]: worker["provider"] for worker in workers if worker["id"] != "lead"}
 
-    world.okstra("run", FAILURE, "--task-id", "t", "--workers", "beta,beta", "--quick")
     going_on = ("run", "--task-key", "t")
-    world.okstra(*going_on, "--task-type", "error-analysis", "--workers", "alpha", code=5)  # a detour
+    world.okstra("run", FAILURE, "--task-id", "t", "--workers", "alpha", "--quick", code=5)
+    world.okstra(*going_on, "--workers", "beta,beta", "--quick")
+    world.okstra(*going_on, "--task-type", "question", "--workers", "alpha", code=5)
 
     assert roster(*going_on) == {"beta": "beta", "beta-2": "beta", "report-writer": "beta"}
     assert list(roster(*going_on, QUESTION)) == ["beta", "beta-2", "report-writer"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from okstra.app.request import RunRequest
 from okstra.app.resume import ResumeRequest, resume
-from okstra.app.route import runs_towards, unfinished_runs
+from okstra.app.route import runs_to_continue, waits
 from okstra.app.session import Session
 from okstra.app.stages import STAGED_PHASE, run_all_stages
 from okstra.app.start import start
@@ -14,7 +14,6 @@ from okstra.model.errors import OkstraError, Paused, Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import RunOptions
 from okstra.model.result import RunResult
-from okstra.model.words import RunOutcome
 from okstra.phases import load_phase
 from okstra.rules.outcome import ending_of
 from okstra.store.catalog import Listing
@@ -41,7 +40,7 @@ async def advance(
     task = find_task(project_at(request.root), request.task_key)
     request = replace(request, task_key=task.key)
     listing = listing_of(task)
-    if goal and not (_gate(listing) or _waits(listing)):
+    if goal and not (_gate(listing) or any(map(waits, runs_to_continue(task)))):
         _refuse_passed_goal(listing, goal)
     result = await _step(listing, request, session, between)
     goal = goal or _past_the_choice(result)
@@ -107,15 +106,10 @@ async def _step(
 def _unfinished(listing: Listing, request: RunRequest) -> ResumeRequest | None:
     """A run that stopped or waited is continued before anything new is paid for."""
     going_on = ResumeRequest.continuing(request)
-    for run in unfinished_runs(listing.task, listing.next_phase):
+    for run in runs_to_continue(listing.task):
         if going_on.stage in (None, run.stage):
-            return replace(going_on, stage=run.stage)
-    return going_on if _waits(listing) and going_on.stage is None else None
-
-
-def _waits(listing: Listing) -> bool:
-    last_runs = [listing.latest, *runs_towards(listing.task, listing.next_phase)[-1:]]
-    return any(run and run.outcome in (RunOutcome.WAITING, RunOutcome.RUNNING) for run in last_runs)
+            return replace(going_on, task_type=run.task_type, seq=run.seq)
+    return None
 
 
 def _gate(listing: Listing) -> Paused | None:

@@ -123,7 +123,7 @@ def _mark_running(files: RunFiles, manifest: RunManifest) -> None:
     def running(task: TaskManifest) -> TaskManifest:
         status = WorkStatus.IN_PROGRESS if task.work_status is WorkStatus.TODO else task.work_status
         task = task.but(work_status=status).with_run(entry)
-        if load_phase(files.task_type).profile.is_detour(task.workflow.next_recommended_phase):
+        if manifest.detour_from:
             return task
         return task.with_workflow(next_recommended_phase=files.task_type, awaiting_approval=False)
 

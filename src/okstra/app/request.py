@@ -8,6 +8,7 @@ from pathlib import Path
 from okstra.agents.roster import WRITER, choose_roster
 from okstra.app.brief_source import BriefSource, brief_file
 from okstra.app.identity import refuse_two_names, task_for
+from okstra.app.route import position_of, runs_on_route
 from okstra.app.tasks import find_task, project_at
 from okstra.model.brief import Brief
 from okstra.model.errors import Damaged, Refused
@@ -104,15 +105,11 @@ def settings_for(task: TaskFiles, request: RunRequest) -> tuple[Settings, list[s
 
 
 def _last_named(task: TaskFiles) -> list[str]:
-    """The workers of the task's last run, unless okstra chose them. A detour's count only if there is no other run."""
-    named: list[str] = []
-    for run in reversed(read_task(task).runs):
+    """The workers of the task's last run, unless okstra chose them. A quick run's count only if there is no other."""
+    for run in reversed(runs_on_route(task) or list(filter(position_of, read_task(task).runs))):
         with suppress(Damaged):  # the way out of a damaged run is to start another
-            manifest = read_manifest(task.run(run.task_type, run.seq))
-            if manifest.detour_from is None:
-                return manifest.settings.workers or []
-            named = named or manifest.settings.workers or []
-    return named
+            return read_manifest(task.run(run.task_type, run.seq)).settings.workers or []
+    return []
 
 
 def options_for(project: Project, options: RunOptions, source: BriefSource) -> RunOptions:

@@ -47,6 +47,7 @@ class ResumeRequest:
     task: str | None = None
     stage: int | None = None
     task_type: str | None = None
+    seq: int | None = None
     flags: Mapping[str, object] = field(default_factory=dict)
     """New caps and deadline, by the settings' field names."""
     without: Sequence[str] = ()
@@ -80,10 +81,10 @@ async def resume(request: ResumeRequest, session: Session) -> RunResult:
 
 def _to_resume(task: TaskFiles, request: ResumeRequest) -> RunEntry:
     runs = [run for run in read_task(task).runs if request.stage in (None, run.stage)]
-    runs = [run for run in runs if request.task_type in (None, run.task_type)]
+    runs = [run for run in runs if request.task_type in (None, run.task_type) and request.seq in (None, run.seq)]
     if not runs:
         raise Refused(f"{short_name(task)} has no run to resume.", f"Start one with: okstra next {short_name(task)}")
-    return latest_unfinished(runs) or runs[-1]
+    return latest_unfinished(task, runs) or runs[-1]
 
 
 def _finished(files: RunFiles, entry: RunEntry) -> RunResult | None:
@@ -117,7 +118,9 @@ def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:
     if change.decisions:
         settings = with_definitions(change.settings)
         unseen = blind_spots(files.task.project, manifest.snapshot, change.roster, settings, manifest.options.repro)
-        amendments(files).append(change.but(caveats=unseen))
+        change = change.but(caveats=unseen)
+    if change.decisions or manifest.detour_from:
+        amendments(files).append(change.but(detour_from=manifest.detour_from and read_task(files.task).workflow))
     return files
 
 

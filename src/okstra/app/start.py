@@ -11,7 +11,7 @@ from okstra.app.fix_cycle import start_over
 from okstra.app.intake import Admitted, admit
 from okstra.app.machines import ready_other_machines
 from okstra.app.request import RunRequest
-from okstra.app.route import leaves_the_brief, way_back
+from okstra.app.route import has_other_business, way_back
 from okstra.app.session import Session
 from okstra.lead.announce import announcement, most_calls
 from okstra.lead.inputs import gather_inputs
@@ -28,7 +28,7 @@ from okstra.store.layout import RunFiles
 from okstra.store.project import establish, is_established
 from okstra.store.runs import next_run, write_inputs
 from okstra.store.settings import without_definitions
-from okstra.store.tasks import read_task, register
+from okstra.store.tasks import register
 from okstra.workspace.provenance import refuse_planted_links
 from okstra.workspace.snapshots import SnapshotFiles
 from okstra.workspace.working_tree import WorkingTree
@@ -110,8 +110,8 @@ def _freeze(ready: Ready) -> RunFiles:
     admitted, snapshot = ready.admitted, ready.snapshot
     intake, source = admitted.intake, admitted.source
     task, profile = intake.task, admitted.phase.profile
-    known = read_task(task) if task.manifest.exists() else None
-    if not (known and leaves_the_brief(known, profile)):
+    detour_from = way_back(task, profile, admitted.roster)
+    if not (detour_from and has_other_business(task, profile)):
         register(task, intake.brief, brief_path=intake.brief_path, sees_uncommitted=source.typed)
     files = next_run(task, profile.name)
     manifest = RunManifest(
@@ -128,7 +128,7 @@ def _freeze(ready: Ready) -> RunFiles:
         snapshot=snapshot,
         digests=write_inputs(files, ready.inputs),
         caveats=_caveats(ready),
-        detour_from=way_back(task, known, profile, admitted.roster) if known else None,
+        detour_from=detour_from,
     )
     return enter(files, manifest)
 

@@ -12,7 +12,7 @@ from okstra.model.calls import CallReport
 from okstra.model.errors import Failed
 from okstra.model.phase import Conclusion
 from okstra.model.record import Record
-from okstra.model.task import RunEntry, TaskManifest, Workflow
+from okstra.model.task import RunEntry, TaskManifest
 from okstra.model.words import RunOutcome
 from okstra.report.assemble import assemble
 from okstra.report.language import ENGLISH, Language
@@ -62,8 +62,8 @@ def close(files: RunFiles, phase: Phase, record: Record) -> None:
     phase.close(files, record)
     if record.outcome is not RunOutcome.WAITING and record.deliverable(phase.deliverable_type):
         adopt(files, record)
-    stood = read_manifest(files).detour_from
-    update_task(files.task, lambda task: _with_result(task, phase, entry, record, stood))
+    ended, is_detour = _ended(entry, record), bool(read_manifest(files).detour_from)
+    update_task(files.task, lambda task: (task if is_detour else _moved_on(task, record)).with_run(ended))
 
 
 def adopt(files: RunFiles, record: Record) -> None:
@@ -85,11 +85,9 @@ def _close_questions(files: RunFiles, record: Record) -> None:
     )
 
 
-def _with_result(
-    task: TaskManifest, phase: Phase, entry: RunEntry, record: Record, stood: Workflow | None
-) -> TaskManifest:
+def _ended(entry: RunEntry, record: Record) -> RunEntry:
     verdict = record.final_verdict
-    ended = entry.but(
+    return entry.but(
         outcome=record.outcome,
         ended_at=record.header.created_at,
         published=True,
@@ -98,9 +96,11 @@ def _with_result(
         headline=verdict.headline,
         failed_calls=sum(call.failed for call in record.execution_status),
     )
-    if phase.profile.is_detour(task.workflow.next_recommended_phase):
-        return task.with_run(ended)
-    route = stood or Workflow(next_recommended_phase=verdict.next_phase, awaiting_approval=verdict.awaiting_approval)
-    return task.with_run(ended).with_workflow(
-        next_recommended_phase=route.next_recommended_phase, awaiting_approval=route.awaiting_approval
+
+
+def _moved_on(task: TaskManifest, record: Record) -> TaskManifest:
+    """A run that waits and has no phase after it is itself what comes next."""
+    verdict, itself = record.final_verdict, record.header.task_type if record.outcome is RunOutcome.WAITING else None
+    return task.with_workflow(
+        next_recommended_phase=verdict.next_phase or itself, awaiting_approval=verdict.awaiting_approval
     )

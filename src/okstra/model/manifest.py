@@ -92,6 +92,8 @@ class Amendment(Model):
     decisions: list[Decision]
     caveats: list[Caveat] | None = None
     """In place of the manifest's, since they depend on roster and settings."""
+    detour_from: Workflow | None = None
+    """The task may have moved on while the detour stood still."""
 
 
 class TeamState(Model):

@@ -43,10 +43,6 @@ class Profile:
         """It is on the way to a plan. A fix cycle goes back to these, and without a writer they deliver nothing."""
         return bool(self.position) and "fix_cycle" in self.options
 
-    def is_detour(self, next_phase: str | None) -> bool:
-        """A side track on a task that is bound elsewhere. It leaves the task's brief, route and gate as they are."""
-        return not self.position and next_phase not in (None, self.name)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Conclusion:

@@ -64,6 +64,7 @@ def read_manifest(files: RunFiles) -> RunManifest:
             roster=change.roster,
             decisions=[*manifest.decisions, *change.decisions],
             caveats=manifest.caveats if change.caveats is None else change.caveats,
+            detour_from=change.detour_from or manifest.detour_from,
         )
     return manifest
 

@@ -59,6 +59,7 @@ def test_a_commit_added_after_verification_blocks_it_also_on_resuming(world, rem
 
 def test_a_rejected_push_is_named_and_can_be_resumed(world, remote):
     go_on(world, "--until", "release-handoff", code=3)
+    world.okstra("run", "what changed?", "--task-key", "t", "--task-type", "question", "--quick")  # it strands nothing
     pick(world, "push")
     hook = remote / "hooks/pre-receive"
     hook.parent.mkdir(exist_ok=True)
@@ -88,6 +89,7 @@ def test_conditions_must_be_accepted_and_are_named_in_the_text(world, team, remo
     assert verdict(go_on(world, "--yes", code=3)) == "conditional-accept"
     assert "not accepted" in world.okstra(*HAND_OFF, code=2).stderr
 
+    world.okstra("run", "--task-key", "t", "--task-type", "error-analysis", "--quick")
     pick(world, "accept")
     record = go_on(world, "--until", "release-handoff", code=3)
 
