@@ -13,6 +13,8 @@ class Snapshot(Model):
     """The files in which `commit` differs from `base_commit`."""
     unseen: int = 0
     """How many changed files of the checkout were left out."""
+    withheld: list[str] = []
+    """The changed or untracked files that were kept from the agents as secret. `unseen` does not count them."""
 
 
 class CommandResult(Model):
