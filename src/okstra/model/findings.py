@@ -55,6 +55,8 @@ class Source(Model):
     tickets: list[str] = []
     evidence: list[Evidence] = []
     proof_script: ProofScript | None = None
+    rule: str | None = None
+    """Of a finding that was read from SARIF: its tool and the id of its rule, as `tool/ruleId`."""
 
     @property
     def ref(self) -> str:
