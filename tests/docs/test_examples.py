@@ -11,7 +11,7 @@ from okstra.app.tasks import project_at
 from okstra.model.questions import Option, Question
 from okstra.store.questions import QuestionLedger
 from tests.docs.pages import PAGES, blocks
-from tests.promises.archive import CURRENT, unpack
+from tests.promises.archive import LATEST, unpack
 from tests.promises.tour import GIVEN, PLAN
 from tests.support.building import TAKEN_IN, WRITE_UP
 from tests.support.commands import invocations
@@ -64,7 +64,7 @@ def examples():
 
 @pytest.fixture
 def agents(world):
-    agents = unpack(CURRENT, world)
+    agents = unpack(LATEST, world)
     world.write(FILES)
     world.env["BROWSER"] = "true"
     revised = drafts(draft(supersessionLedger=TAKEN_IN), "keep the old column")

@@ -1,6 +1,7 @@
 """A small project as a version of okstra left it, for later versions to open."""
 
 import lzma
+import re
 import signal
 import sys
 import tarfile
@@ -15,6 +16,7 @@ from tests.support.world import CHECKOUT
 
 ARCHIVES = Path(__file__).with_name("archives")
 CURRENT = ARCHIVES / f"shop-{__version__}.tar.xz"
+LATEST = max(ARCHIVES.iterdir(), key=lambda path: [int(number) for number in re.findall(r"\d+", path.name)])
 _FINDINGS = {"alpha": finds("Weight is None"), "beta": finds("Weight is None", "Rounding is lost")}
 # A stage's worktree lies in the home, which is not archived.
 _LEFT_OUT = ("./.git/hooks", "./.git/worktrees")

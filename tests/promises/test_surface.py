@@ -3,7 +3,7 @@ import inspect
 import pytest
 
 from tests.promises import tour
-from tests.promises.archive import CURRENT, unpack
+from tests.promises.archive import LATEST, unpack
 from tests.promises.surface import declared, promised
 from tests.support.commands import every_command, flags_of
 
@@ -28,6 +28,6 @@ def test_the_tour_visits_every_command_that_gives_json():
 
 @pytest.mark.slow
 def test_no_key_or_exit_code_has_disappeared_from_commands_and_tools(inside):
-    unpack(CURRENT, inside)
+    unpack(LATEST, inside)
 
     assert set(filter(needs_the_tour, promised())) - set(tour.seen(inside)) == set()

@@ -8,7 +8,7 @@ import pytest
 from okstra.app.audit import audit
 from okstra.app.stats.survey import survey
 from okstra.app.tasks import project_at
-from tests.promises.archive import CURRENT, unpack
+from tests.promises.archive import LATEST, unpack
 from tests.support.planning import FIRST_STEP, MENDING, drafts, judges, objection, plan_it
 from tests.support.scripted import CART, Agents, finds
 from tests.support.world import World
@@ -138,7 +138,7 @@ def test_a_missing_record_or_a_damaged_task_fails_the_command(task, inside, quic
     "edit", [lambda _: "", replacing('"approved"', '"withdrawn"'), replacing('"at":"2', '"at":"3')]
 )
 def test_code_that_was_written_without_an_approval_in_force_is_found(inside, edit):
-    unpack(CURRENT, inside)
+    unpack(LATEST, inside)
     ledger = inside.root / ".okstra/tasks/general/t/approvals.jsonl"
     ledger.write_text(edit(ledger.read_text()))
 
