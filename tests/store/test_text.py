@@ -43,5 +43,32 @@ def test_legacy_encodings(encoding, text):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(
+    "stray", [b"\xe9", b"\0", b"\xe9 \xfc \xa9 \xe9 \xe9", b"\0" * 9000], ids=["one", "nul", "several", "padding"]
+)
+@pytest.mark.parametrize("line", ['name = "Zoë"', "# 합계를 계산"])
+def test_stray_bytes_do_not_change_how_the_rest_is_read(line, stray):
+    assert decode(b"# caf" + stray + f"\n{line}\n".encode()).split("\n")[1] == line
+
+
+def test_code_cannot_hide_behind_an_opening_in_utf_16():
+    assert "steal(the_password)" in decode(b"/*" + "a comment\n".encode("utf-16-le") * 500 + b"*/steal(the_password)")
+
+
 def test_only_line_endings_start_lines():
     assert decode(b"a\rb\x0c\x85\r\nc\n\x81\n").count("\n") == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "quote", "code"),
+    [
+        (b"# caf\xe9\n" + 'name = "Zoë"\n'.encode(), 'name = "Zoë"', 0),
+        (b"# caf\xe9\n" + 'name = "Zoë"\n'.encode(), 'name = "Zoé"', 1),
+        ('#\nname = "Zoë"\n'.encode("cp1252"), 'name = "Zoë"', 0),
+        ('#\nname = "Zoë"\n'.encode("cp1252"), 'name = "Zo\ufffd"', 0),
+        ('#\nname = "Zoë"\n'.encode("cp1252"), 'title = "Zo\ufffd"', 1),
+    ],
+)
+def test_a_quote_holds_as_the_file_was_written_and_as_an_agent_reads_it(quickly, world, content, quote, code):
+    world.write({"names.py": content})
+    world.okstra("check", "-", stdin=f"`names.py:2`:\n\n```\n{quote}\n```\n", code=code)

@@ -55,6 +55,8 @@ class Conclusion:
     """There is a report, but the work that the run was to do is not done."""
     gate_failed: bool = False
     """The run did its work, and what it examined does not pass."""
+    inconclusive: bool = False
+    """Nobody saw a part of what it was to judge."""
     verification: CrossVerification | None = None
     """None for a phase that cross-checks nothing."""
     narrative: Narrative | None = None

@@ -29,11 +29,12 @@ _GRAVEST_FIRST = (REFUSED, INTERRUPTED, WAITING, FAILED, GATE_FAILED, INCONCLUSI
 def ending(conclusion: Conclusion, fail_on: Severity | None, *, waiting: bool) -> Ending:
     verification = conclusion.verification
     gate = by_the_gate(verification, fail_on) if verification else COMPLETED
+    unfinished = verification is not None and not cross_checked(verification)
     applies = {
         WAITING: waiting,
         FAILED: conclusion.failed,
         GATE_FAILED: conclusion.gate_failed or gate is GATE_FAILED,
-        INCONCLUSIVE: gate is INCONCLUSIVE or (verification is not None and not cross_checked(verification)),
+        INCONCLUSIVE: conclusion.inconclusive or unfinished or gate is INCONCLUSIVE,
     }
     return next((each for each in _GRAVEST_FIRST if applies.get(each)), COMPLETED)
 

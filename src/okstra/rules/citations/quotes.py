@@ -15,6 +15,8 @@ _DIFF_HEADER = re.compile(r"@@ |--- \S|\+\+\+ \S|diff --git |index [0-9a-f]+\.\.
 _ELIDED_LINE = re.compile(r"\s*+(?:(?:#|//|/\*|--|<!--)[ ]?(?:\.\.\.|…).*|[\[(]?(?:\.\.\.|…|⋮)[\])]?)\s*+")
 # Dots that spread a value, as in `f(...args)`, are code.
 _ELLIPSIS = re.compile(r"/\* ?(?:\.\.\.|…) ?\*/|\[(?:\.\.\.|…)\]|…|(?<![(\[{])(?<![,{] )\.{3,}|\.{3,}(?![\w.])")
+# What an agent's tools show for bytes that are not UTF-8, with the letters that they make of the bytes beside them.
+_UNDECODED = re.compile(r"(?<![^\x01-\x7f])(?=[^\x01-\x7f]*?[\0\ufffd])[^\x01-\x7f]++")
 _AT_MOST_ONE_WORD = re.compile(r"\W*+(\w*+)\W*+")
 _KEYWORDS = frozenset(
     "begin break catch continue default done else end esac except finally pass raise return then try".split()  # noqa: SIM905
@@ -64,10 +66,11 @@ def read_quote(text: str) -> Quote:
     if not text.strip():
         return Quote("", (), slight=True)
     literal = Wording((Piece(fold(text)),))
-    if not ("..." in text or "…" in text or "⋮" in text or _MARKED_LINE.search("\n" + text)):  # as most are
+    legible = text if text.isascii() and "\0" not in text else _UNDECODED.sub("…", text)
+    if not ("..." in legible or "…" in legible or "⋮" in legible or _MARKED_LINE.search("\n" + text)):  # as most are
         slight = _is_slight(text)
         return Quote(text, () if slight else (literal,), slight)
-    lines = _unfenced(text)
+    lines = _unfenced(legible)
     unmarked = list(_unmarked(lines))
     plain = _wording(lines)
     wordings = dict.fromkeys([literal, plain, *unmarked])
