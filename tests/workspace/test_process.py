@@ -134,9 +134,23 @@ def test_output_that_cannot_be_kept_is_a_failure_in_words(tmp_path):
 def test_a_program_that_kills_its_watchdog_is_ended_all_the_same(tmp_path):
     code = "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(.5); "
     code += "os.kill(os.getppid(), 9); time.sleep(60)"
-    assert run(tmp_path, code).ending == "stopped"
+    ended = run(tmp_path, code)
+    assert ended.ending == "watchdog-failed"
+    assert "ended by signal 9" in ended.detail
     eventually(lambda: not survivors(tmp_path / "pid"), 5)
     assert run(tmp_path, "pass").code == 0
+
+
+def test_a_watchdog_that_crashes_gives_its_cause(tmp_path):
+    ended = run(tmp_path, "pass", limits=Limits("soon"))
+    assert ended.ending == "watchdog-failed"
+    assert "TypeError: unsupported operand" in ended.detail
+
+
+def test_a_program_leads_its_own_session_and_inherits_no_ignored_signal(world):
+    files = {"stdin": None, "stdout": world.root / "out", "stderr": None}
+    argv = ["sh", "-c", "test $(ps -o sid= -p $$) = $$ && kill -PIPE $$"]
+    assert asyncio.run(run_process(argv, cwd=world.root, env=world.env, limits=PLENTY, **files)).code == -signal.SIGPIPE
 
 
 OWNER = """

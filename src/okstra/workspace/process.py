@@ -18,7 +18,7 @@ from okstra.store.files import cannot_write
 from okstra.workspace.lines import LineFollower
 from okstra.workspace.watchdog import wire
 
-Ending = Literal["exited", "not-started", "deadline", "stalled", "output-cap", "stopped"]
+Ending = Literal["exited", "not-started", "deadline", "stalled", "output-cap", "stopped", "watchdog-failed"]
 
 _POLL_SECONDS = 0.2
 _START_WATCHDOG = "import sys; sys.path.append(sys.argv[1]); from okstra.workspace.watchdog.serve import serve; serve()"
@@ -154,7 +154,7 @@ class _Watchdog:
             [sys.executable, "-I", "-S", "-c", _START_WATCHDOG, Path(__file__).parents[2]],
             stdin=orders,
             stdout=reports,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             cwd="/",
             env={name: value for name, value in os.environ.items() if name.endswith("LD_LIBRARY_PATH")},
             start_new_session=True,  # out of reach of whatever kills okstra's process group
@@ -223,16 +223,21 @@ class _Watchdog:
             self._ended.set_result(Exit(**report))
 
     def _stand_in(self) -> dict[str, Any]:
-        """The watchdog itself was killed, so do as much of its work as can be done from here."""
-        self._process.wait()
+        """The watchdog itself is dead, so say why, and do as much of its work as can be done from here."""
+        last_words = self._process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
         if self._child:
             with suppress(OSError):
                 os.killpg(self._child, signal.SIGKILL)
-        return {"code": None, "ending": "stopped", "duration_ms": 0, "detail": "its watchdog was killed"}
+        code = self._process.returncode
+        cause = last_words or (f"it exited with code {code}" if code >= 0 else f"it was ended by signal {-code}")
+        detail = f"okstra's watchdog failed on {sys.executable} ({cause})"
+        return {"code": None, "ending": "watchdog-failed", "duration_ms": 0, "detail": detail}
 
     def _dismiss(self) -> None:
         os.close(self._orders)
         os.close(self._reports)
+        if self._process.stderr:
+            self._process.stderr.close()
 
 
 atexit.register(_Watchdog.dismiss_idle)

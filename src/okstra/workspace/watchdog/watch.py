@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import select
 import signal
+import subprocess
 import time
 
 from okstra.workspace.watchdog.copy import Copy
@@ -39,38 +40,39 @@ class Watch:
     def run(self, adopts_orphans: bool) -> dict[str, Any]:
         code = None
         try:
-            family = Family(self._start(), adopts_orphans)
+            child = self._start()
         except (OSError, ValueError) as error:
             self._end("not-started", _in_words(error))
         else:
+            family = Family(child.pid, adopts_orphans)
             try:
                 tell(family.child)
                 self._follow(family)
             finally:
                 self._end_family(family)
+            child.returncode = family.code  # or Popen would wait for a process id that is free again
             code = family.code if self.ending == "exited" else None
         for source in list(self.copies):
             self._close(source)
         duration_ms = round((time.monotonic() - self.started) * 1000)
         return {"code": code, "ending": self.ending, "detail": self.detail, "duration_ms": duration_ms}
 
-    def _start(self) -> int:
+    def _start(self) -> subprocess.Popen[bytes]:
+        """Not by `posix_spawn`, which cannot begin a session in conda's or uv's builds of Python."""
         order = self.order
         copies = [self._copy_to(path) for path in order["outputs"]]
-        wiring = [(os.POSIX_SPAWN_DUP2, copies[0].inlet, 1), (os.POSIX_SPAWN_DUP2, copies[-1].inlet, 2)]
-        os.putenv("PATH", order["env"].get(b"PATH", os.defpath))  # where posix_spawnp looks
         try:
-            os.chdir(order["cwd"])
-            return os.posix_spawnp(
-                order["argv"][0],
-                order["argv"],
-                order["env"],
-                file_actions=[(os.POSIX_SPAWN_OPEN, 0, order["stdin"], os.O_RDONLY, 0), *wiring],
-                setsid=True,
-                setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],
-            )
+            with open(order["stdin"], "rb") as stdin:  # noqa: PTH123
+                return subprocess.Popen(
+                    order["argv"],
+                    cwd=order["cwd"],
+                    env=order["env"],
+                    stdin=stdin,
+                    stdout=copies[0].inlet,
+                    stderr=copies[-1].inlet,
+                    start_new_session=True,
+                )
         finally:
-            os.chdir("/")
             for copy in copies:
                 os.close(copy.inlet)
 
