@@ -23,8 +23,7 @@ def test_calls_run_at_once_and_come_back_in_the_order_asked(desk):
         ("slow", "completed"),
         ("quick", "completed"),
     ]
-    assert desk.dispatcher.answered("analyse") == outcomes
-    assert desk.dispatcher.answered("vote") == []
+    assert desk.dispatcher.outcomes() == outcomes
 
 
 def test_the_prompt_the_raw_output_and_the_readable_result_are_kept(desk):
@@ -104,7 +103,7 @@ def test_cancelling_ends_the_worker_and_keeps_what_was_answered(desk):
     async def interrupt():
         dispatcher = desk.sitting()
         asking = asyncio.create_task(dispatcher.ask_all(calls))
-        await asyncio.to_thread(eventually, lambda: (desk.notes / "pids").exists() and dispatcher.answered("analyse"))
+        await asyncio.to_thread(eventually, lambda: (desk.notes / "pids").exists() and dispatcher.outcomes())
         asking.cancel()
         await asyncio.wait([asking])
         return dispatcher.reports()

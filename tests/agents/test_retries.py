@@ -1,11 +1,9 @@
 import asyncio
 import json
-from dataclasses import replace
 
 import pytest
 
 from okstra.agents.runners import local
-from okstra.model.answers import Ballot
 from okstra.model.calls import Access, Cause
 
 pytestmark = pytest.mark.slow
@@ -86,18 +84,11 @@ def test_a_deadline_is_not_retried_and_an_answer_printed_before_it_does_not_coun
     [
         {"findings": [], "blocked": "The folder is empty"},
         {"blocked": "The folder is empty"},
-        {"findings": [], "unknowns": ["I could not read the diff."]},
-        'I was unable to access the repository, so: {"findings": []}',
-        "Sorry, I can't open any of the files.",
-        'I do not have access to the repository. {"findings": []}',
-        {"findings": [], "unknowns": ["The diff could not be read."]},
-        {"findings": [], "unknowns": ["Every command failed, so I did not review anything"]},
         {"findings": [], "blocked": None, "error": {"message": "The model gave no reply"}},
         {"findings": [], "status": "Failed"},
         {"findings": [], "isError": True},
         {"findings": [], "success": False},
         {"findings": [], "blocked": "N/A", "errors": ["The model timed out"]},
-        {"findings": [{"title": "Unable to read the repository: every command was denied", "severity": "info"}]},
     ],
 )
 def test_a_worker_that_could_not_read_the_code_has_not_answered(desk, said):
@@ -112,29 +103,14 @@ def test_a_worker_that_could_not_read_the_code_has_not_answered(desk, said):
         '{"findings": []}\nThe handler rightly answers {"error": "not found"}.',
         {"findings": [], "blocked": "", "error": None, "unknowns": ["I did not review the changes to the docs."]},
         {"findings": [], "unknowns": ["I could not read the code of the payment service."]},
-        {"findings": [{"title": "The importer cannot read the files."}]},
+        {"findings": [], "unknowns": ["With mode 0600 other users cannot read the files."]},
     ],
 )
 def test_a_worker_that_did_read_it_has(desk, said):
     assert desk.ask(desk.call("a", printing(said))).report.status == "completed"
 
 
-@pytest.mark.parametrize(
-    ("vote", "cause"),
-    [
-        ({"explanation": "I couldn't open the files, so the claim is not shown."}, Cause.BLOCKED),
-        ({"explanation": "I have no access to the code."}, Cause.BLOCKED),
-        ({"explanation": "I can't see any code doing that."}, None),
-        ({"explanation": "The API cannot read the files."}, None),
-        ({"explanation": "At first I could not read the code.", "evidence": [{"path": "cart.py", "line": 1}]}, None),
-    ],
-)
-def test_a_voter_that_could_not_read_the_code_has_not_voted(desk, vote, cause):
-    said = printing({"votes": [{"id": "F-001", "verdict": "disagree"} | vote]})
-    assert desk.ask(replace(desk.call("a", said), answer_type=Ballot)).report.cause is cause
-
-
-def test_an_echoed_prompt_is_neither_an_answer_nor_an_admission(desk):
+def test_an_echoed_prompt_is_no_answer(desk):
     prompt = 'If you cannot read the code, say so. Example:\n{"findings": [{"title": "Example"}]}'
     echoes = desk.call("a", "print(prompt)", prompt=prompt)
     answers = desk.call("b", f"print(prompt); {printing({'findings': []})}", prompt=prompt)

@@ -9,13 +9,15 @@ ENTRY_POINTS = "[okstra.providers]\nparrot = parrot:Parrot\ndodo = gone:Dodo\n"
 PLUGIN = """
 from okstra.agents.providers.base import Launch, Provider, Said
 
+ANSWER = '{"findings": [{"title": "Polly saw it", "evidence": [{"path": "cart.py", "quote": "def total(cart):"}]}]}'
+
 class Parrot(Provider):
     program = "echo"
     default_vendor = "birds"
     confines_reading = True
 
     def launch(self, request):
-        return Launch([*self.command, '{"findings": [{"title": "Polly saw it"}]}'])
+        return Launch([*self.command, ANSWER])
 
     def read(self, line):
         return [Said(line)]

@@ -62,7 +62,7 @@ def test_contradictory_and_unasked_votes_count_for_nothing(world, pair):
     ballot = [{"id": "F-001", **AGREE}, {"id": "f-001", **DOUBT}, {"id": "F-009", **AGREE}]
     pair.script("beta", analyse=finds(), vote={"answer": {"votes": ballot}})
 
-    assert standings(checked(world)) == {"Weight is None": "unverified"}
+    assert standings(checked(world, code=5)) == {"Weight is None": "unverified"}
 
 
 def test_when_the_lead_fails_the_local_matcher_groups_and_its_merges_face_a_vote(world, pair):

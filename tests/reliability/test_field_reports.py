@@ -16,16 +16,16 @@ pytestmark = pytest.mark.slow
 
 def test_agents_that_could_not_read_the_code_make_no_clean_result(world, pair, quickly):
     pair.script("alpha", analyse=finds(blocked="The folder is empty."))
-    pair.script("beta", analyse=finds(unknowns=["I could not read the diff."]))
+    pair.script("beta", analyse=finds(examined=[], unknowns=["Jeder Werkzeugaufruf wurde abgelehnt."]))
     said = world.okstra("run", FAILURE, code=1).stdout
-    assert "The folder is empty" in said and "could not read the diff" in said
+    assert "The folder is empty" in said and "beta (analyse) failed" in said
 
 
 def test_a_large_prompt_and_a_long_line_pass_each_other_whole(world, agents, quickly):
     """The worker prints before it reads, and reads until its input is closed."""
     program = "import sys; print('.' * 5_000_000); size = sys.stdin.read().count('gift'); "
     program += 'print(\'{"findings": [{"title": "%d", "detail": "%s"}]}\' % (size, \'x\' * 5_000_000))'
-    agents.add("alpha", {"command": [sys.executable, "-c", program]})
+    agents.add("alpha", {"command": [sys.executable, "-c", program], "reads_files": False})
     brief = "The checkout fails.\n\n" + ("gift " * 10 + "\n") * 18_000
     result = world.json("run", "-", "--quick", "--no-convergence", "--task-type", "error-analysis", stdin=brief)
     assert {each["title"] for each in record_of(result)["crossVerification"]["findings"]} == {"180000"}

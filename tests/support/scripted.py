@@ -3,6 +3,7 @@
 An agent has a step, or a list of steps, for each kind of call. A list is used up in order and its last step repeats,
 except that a step with `when` is taken whenever those words are in the prompt. A step is a dict of:
 `answer` (JSON to print) or `text`, `stderr`, `exit`, `sleep` (seconds) and `shell` (run first).
+An analyser or critic reads its folder for `examined`, unless its `answer` has that key, as in `finds(examined=[])`.
 A translator's step has `translate`, a format that each phrase is put through.
 """
 

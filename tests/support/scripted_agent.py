@@ -3,9 +3,11 @@
 import fcntl
 import json
 import os
+import re
 import subprocess
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 
 
@@ -23,6 +25,19 @@ def pick(steps, turn, prompt):
     matching = [step for step in steps if "when" in step and step["when"] in prompt]
     ordered = [step for step in steps if "when" not in step]
     return matching[0] if matching else ordered[min(turn, len(ordered) - 1)]
+
+
+def unshown_lines(prompt):
+    """From each file in its folder, the first line of two words or more that the prompt does not show."""
+    shown = "".join(prompt.split())
+    for folder, folders, names in os.walk("."):
+        folders[:] = sorted(set(folders) - {".git"})
+        for path in (Path(folder, name) for name in sorted(names) if name != ".git"):
+            lines = path.read_bytes().decode(errors="replace").split("\n") if path.is_file() else []
+            for number, line in enumerate(lines, 1):
+                if re.search(r"\w\W+\w", line) and "".join(line.split()) not in shown:
+                    yield {"path": str(path), "line": number, "quote": line.strip()[:200]}
+                    break
 
 
 def answer_of(step, items):
@@ -48,6 +63,8 @@ def main(script, log):
         subprocess.run(step["shell"], shell=True, check=False)
     time.sleep(step.get("sleep", 0))
     answer = answer_of(step, items)
+    if call["call"] in ("analyse", "critic") and isinstance(answer, dict):
+        answer = {"examined": list(islice(unshown_lines(prompt), 5))} | answer
     sys.stdout.buffer.write((step.get("text", "") if answer is None else json.dumps(answer)).encode())
     sys.stderr.buffer.write(step.get("stderr", "").encode())
     sys.stdout.flush()

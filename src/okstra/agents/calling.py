@@ -17,7 +17,7 @@ from okstra.agents.runners.base import Assignment, Problem, Reply, Site
 from okstra.agents.schema import strict_schema
 from okstra.agents.sitting import Sitting
 from okstra.agents.ticker import Ticker
-from okstra.agents.verdict import Verdict, deserves_retry, judge, retry_prompt
+from okstra.agents.verdict import UNREAD, Verdict, deserves_retry, judge, retry_prompt
 from okstra.model.calls import A, Call, Cause
 from okstra.model.roster import RunnerKind
 from okstra.rules import text
@@ -37,8 +37,17 @@ class Settled(Generic[A]):
 
 def journaled_answer(call: Call[A], history: History) -> A | None:
     ended = history.attempts[-1].ended if history.attempts else None
-    if ended is None or ended.problem:
-        return None
+    return None if ended is None or ended.problem else _answer_in(ended, call)
+
+
+def set_aside(call: Call[A], history: History) -> list[A]:
+    """The answers that were rejected because their worker had not read the code, oldest first."""
+    ends = (attempt.ended for attempt in history.attempts if attempt.ended)
+    unread = (ended for ended in ends if ended.problem and ended.problem.cause in UNREAD)
+    return [answer for ended in unread if (answer := _answer_in(ended, call))]
+
+
+def _answer_in(ended: Ended, call: Call[A]) -> A | None:
     try:
         return read_answer(ended.reply.text, call.answer_type, prompt=call.prompt).answer
     except (NoAnswer, InvalidAnswer):
@@ -75,7 +84,7 @@ class Calling(Generic[A]):
                 if verdict.problem and verdict.problem.cause is Cause.USAGE_LIMIT:
                     capacity.close(provider, verdict.problem)
                 if first_failure or not (verdict.problem and deserves_retry(verdict.problem, self._call.access)):
-                    return Settled(self._digest, verdict.reading.answer if verdict.reading else None)
+                    return Settled(self._digest, verdict.answer)
                 first_failure = verdict.problem
                 self._ticker.retrying(first_failure)
         return Settled(self._digest, unsent=obstacle)
@@ -131,8 +140,9 @@ class Calling(Generic[A]):
     def _end(self, begun: Begun, reply: Reply) -> Verdict[A]:
         self._guard.note_discarded(self._call, reply.changed)
         verdict = judge(reply, self._call)
-        if reading := verdict.reading:
-            write_results(self._sitting.files, self._call, reading.answer, reply)
+        reading = verdict.reading
+        if verdict.answer:
+            write_results(self._sitting.files, self._call, verdict.answer, reply)
         if reply.overflowed:  # the flood is in the log; the journal, which stays in memory, can do without
             reply = reply.but(text=reading.answer.model_dump_json() if reading else "")
         ended = Ended(

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from okstra.agents.calling import Calling, Settled, journaled_answer
+from okstra.agents.calling import Calling, Settled, journaled_answer, set_aside
 from okstra.agents.capacity import Capacity
 from okstra.agents.guard import Guard
 from okstra.agents.journal import Entry, Journal, digest_of
@@ -73,10 +73,6 @@ class Dispatcher:
         stored = self._journal.histories[digest].result
         return kind.model_validate_json(stored or await self._do(digest, key[0], work))
 
-    def answered(self, kind: str) -> list[Outcome[Any]]:
-        """The calls of that kind that have completed so far."""
-        return [outcome for outcome in self.outcomes() if outcome.call.kind == kind and outcome.answer is not None]
-
     def outcomes(self) -> list[Outcome[Any]]:
         """Of the calls that have ended so far, in the order asked."""
         return list(filter(None, map(self._outcome, self._asked)))
@@ -113,8 +109,10 @@ class Dispatcher:
             return None
         history = self._journal.histories[digest]
         if settled.unsent:
-            return Outcome(call, report_of_unsent(call, digest, history, settled.unsent), None)
-        return Outcome(call, report_of(digest, history).but(reused=settled.reused), settled.answer)
+            report = report_of_unsent(call, digest, history, settled.unsent)
+        else:
+            report = report_of(digest, history).but(reused=settled.reused)
+        return Outcome(call, report, settled.answer, set_aside(call, history))
 
 
 class Replay(Dispatcher):

@@ -19,7 +19,7 @@ class ErrorKind(Word):
 
     @classmethod
     def of(cls, cause: Cause) -> "ErrorKind":
-        broke_rules = cause in (Cause.INVALID_ANSWER, Cause.OVER_LIMIT)
+        broke_rules = cause in (Cause.INVALID_ANSWER, Cause.UNEXAMINED, Cause.OVER_LIMIT)
         return cls.CONTRACT_VIOLATION if broke_rules else cls.CLI_FAILURE
 
 

@@ -145,6 +145,7 @@ class _Casting:
             model=model,
             effort=(provider.settings.effort or usual) if provider.takes_effort else None,
             confined=provider.settings.read_only if runner is RunnerKind.NATIVE_SESSION else confined,
+            reads_files=provider.settings.reads_files,
             runner=runner,
             account=self.readiness.account(provider.name).billed if local else None,
             note=provider.settings.note,

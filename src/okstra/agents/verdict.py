@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic
 
-from okstra.agents.admissions import admission_among_claims, admission_in
 from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, Reading, read_answer
 from okstra.agents.limits import ANSWER_BYTES, FINDINGS
 from okstra.agents.reasons import sentence
@@ -15,6 +14,7 @@ from okstra.model.calls import A, Access, Call, Cause
 from okstra.model.words import folded
 from okstra.rules.text import one_line
 
+UNREAD = (Cause.BLOCKED, Cause.UNEXAMINED)
 _RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.SERVER, Cause.INTERRUPTED)
 _FAILED = ("error", "failed", "failure", "timeout", "blocked")
 _FAILURE_FLAGS = {"is_error": True, "failed": True, "timed_out": True, "success": False, "ok": False}
@@ -27,10 +27,14 @@ _TOO_MANY = Problem(
 
 @dataclass(frozen=True)
 class Verdict(Generic[A]):
-    """It has one of the two."""
+    """What a reply was read as, and what is wrong with it. Only one with no problem is an answer."""
 
     reading: Reading[A] | None = None
     problem: Problem | None = None
+
+    @property
+    def answer(self) -> A | None:
+        return self.reading.answer if self.reading and not self.problem else None
 
 
 class _Excuse(Answer):
@@ -55,14 +59,13 @@ def _verdict(reply: Reply, call: Call[A]) -> Verdict[A]:
         return Verdict(problem=_TOO_LARGE if reply.overflowed else Problem(cause=Cause.OVER_LIMIT, detail=str(error)))
     except (NoAnswer, InvalidAnswer) as error:
         return Verdict(problem=_TOO_LARGE if reply.overflowed else _unreadable(_own_words(reply, call), error))
-    if problem := _problem_with(reading, reply, call):
-        return Verdict(problem=problem)
-    return Verdict(reading)
+    problem = _problem_with(reading, reply, call)
+    return Verdict(reading if not problem or problem.cause in UNREAD else None, problem)
 
 
 def deserves_retry(problem: Problem, access: Access) -> bool:
     """A reader that was blocked may have met a passing fault; an executor that says so has found a real obstacle."""
-    return problem.cause in _RETRIED or (problem.cause is Cause.BLOCKED and access is Access.READ)
+    return problem.cause in _RETRIED or (problem.cause in UNREAD and access is Access.READ)
 
 
 def retry_prompt(prompt: str, problem: Problem) -> str:
@@ -103,10 +106,8 @@ def _plain_problem(reply: Reply, call: Call[A]) -> Problem | None:
 
 def _unreadable(text: str, error: NoAnswer | InvalidAnswer) -> Problem:
     if isinstance(error, NoAnswer):
-        why, faults = admission_in(text), [str(error)]
-    else:
-        why, faults = _excuse(text), error.faults
-    return _blocked(why) if why else _invalid(faults)
+        return _invalid([str(error)])
+    return _blocked(why) if (why := _excuse(text)) else _invalid(error.faults)
 
 
 def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem | None:
@@ -115,17 +116,13 @@ def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem |
         return _TOO_LARGE
     if len(getattr(answer, "findings", ())) > FINDINGS:
         return _TOO_MANY
-    if why := getattr(answer, "blocked", None) or _unstated_obstacle(reading, _own_words(reply, call)):
+    found_nothing = getattr(answer, "findings", None) == []
+    if why := getattr(answer, "blocked", None) or (_error_in(reading.given) if found_nothing else None):
         return _blocked(why)
-    defects = call.check(answer) if call.check else []
-    return _invalid(InvalidAnswer(defects).faults) if defects else None
-
-
-def _unstated_obstacle(reading: Reading[A], text: str) -> str | None:
-    """Why it could not do the work, where it said so elsewhere than under `blocked`."""
-    if getattr(reading.answer, "findings", None) == [] and (why := _error_in(reading.given) or admission_in(text)):
-        return why
-    return admission_among_claims(text) if _cites_nothing(reading.answer) else None
+    if defects := call.check(answer) if call.check else []:
+        return _invalid(InvalidAnswer(defects).faults)
+    lack = call.check_reading(answer) if call.check_reading else None
+    return _unexamined(lack, call.worker.provider) if lack else None
 
 
 def _error_in(given: Mapping[str, object]) -> str | None:
@@ -144,17 +141,21 @@ def _excuse(text: str) -> str | None:
     return None
 
 
-def _cites_nothing(answer: Answer) -> bool:
-    claims = getattr(answer, "findings", None) or getattr(answer, "votes", None)
-    return claims is not None and not any(getattr(claim, "evidence", None) for claim in claims)
-
-
 def _own_words(reply: Reply, call: Call[A]) -> str:
     return reply.text.replace(call.prompt.strip(), "")
 
 
 def _blocked(why: str) -> Problem:
     return Problem(cause=Cause.BLOCKED, detail=sentence(f"It could not do the work: {one_line(why, 400)}"))
+
+
+def _unexamined(lack: str, provider: str) -> Problem:
+    return Problem(
+        cause=Cause.UNEXAMINED,
+        detail="It quoted no line beyond its prompt, so nothing shows that it read the code.",
+        fix=f"See that it can open files, or set `reads-files = false` under [providers.{provider}] if it never does.",
+        faults=[lack],
+    )
 
 
 def _invalid(faults: list[str]) -> Problem:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from okstra.lead.analyse import raised_in
 from okstra.lead.run import Run
-from okstra.model.answers import Analysis
 from okstra.model.calls import Cause
 from okstra.model.errors import OkstraError, Paused, Unanswered
 from okstra.model.record import Record
@@ -63,7 +63,7 @@ def refused(error: OkstraError | None) -> RunResult:
 
 def _found_so_far(run: Run) -> list[str]:
     raised_by: dict[str, list[str]] = defaultdict(list)
-    for done in run.agents.answered("analyse"):
-        for finding in done.answer.findings if isinstance(done.answer, Analysis) else []:
+    for done in run.agents.outcomes():
+        for finding in raised_in(done) if done.call.kind == "analyse" else []:
             raised_by[finding.title].append(done.call.worker.id)
     return [f"{title} ({', '.join(workers)})" for title, workers in raised_by.items()]

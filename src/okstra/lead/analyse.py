@@ -1,22 +1,26 @@
 """Every analyser gets the same prompt at once, and what each cites is checked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 from okstra.lead.run import Run, in_parts
 from okstra.model.answers import Analysis, RaisedFinding
-from okstra.model.calls import Call
+from okstra.model.calls import Call, Outcome
 from okstra.model.errors import Failed
 from okstra.model.findings import Source, Statement
 from okstra.model.roster import Worker
+from okstra.rules.citations.unshown import Unshown
 from okstra.rules.text import one_line
 
 
 @dataclass(frozen=True)
 class Analyses:
-    """From the analysers that answered, in roster order."""
+    """What the analysers answered, in roster order."""
 
     workers: list[Worker]
+    """Those who go on to vote."""
     sources: list[Source]
     statements: list[Statement]
     """Only of those that answered in full, where the work was split across calls."""
@@ -39,19 +43,53 @@ async def dispatch(run: Run, calls: Sequence[Call[Analysis]]) -> Analyses:
     for call in calls:
         run.progress.checkpoint("phase-4-dispatch", worker=call.worker.id, model=call.worker.model)
     run.progress.poll(about_to_start=len(calls))
-    outcomes = await run.agents.ask_all(calls)
-    answers: dict[Worker, list[Analysis]] = {call.worker: [] for call in calls}
-    for outcome in outcomes:
-        answers[outcome.call.worker] += filter(None, [outcome.answer])
-    heard = [worker for worker, parts in answers.items() if parts]
+    parts: dict[Worker, list[Outcome[Analysis]]] = {call.worker: [] for call in calls}
+    for outcome in await run.agents.ask_all(must_read(run, call) for call in calls):
+        parts[outcome.call.worker].append(outcome)
+    answers = {worker: [each.answer for each in outcomes if each.answer] for worker, outcomes in parts.items()}
+    raised = {worker: list(chain(*map(raised_in, outcomes))) for worker, outcomes in parts.items()}
+    heard = [worker for worker in parts if answers[worker]]
+    if len(heard) < 2:  # nothing can pass now, but what was raised should still be judged
+        heard = [worker for worker in parts if answers[worker] or raised[worker]]
     if not heard:
         raise Failed("No analyser answered, so there is no result.")
-    incomplete = {outcome.call.worker for outcome in outcomes if outcome.answer is None}
-    raised = {worker.id: [finding for part in answers[worker] for finding in part.findings] for worker in heard}
     return Analyses(
         workers=heard,
-        sources=[source for name, findings in raised.items() for source in checked_sources(run, name, findings)],
-        statements=[_statement(worker, answers[worker]) for worker in heard if worker not in incomplete],
+        sources=[source for worker in parts for source in checked_sources(run, worker.id, raised[worker])],
+        statements=[_statement(each, answers[each]) for each in parts if len(answers[each]) == len(parts[each])],
+    )
+
+
+def must_read(run: Run, call: Call[Analysis]) -> Call[Analysis]:
+    """The call, failing unless its answer shows that the worker read the code."""
+    return replace(call, check_reading=partial(_unread, run, call.prompt)) if call.worker.reads_files else call
+
+
+def _unread(run: Run, prompt: str, analysis: Analysis) -> str | None:
+    unshown = Unshown(run.code, prompt)
+    of_findings = (run.checker.check_all(each.evidence, each.detail) for each in analysis.findings)
+    cited = chain(run.checker.check_all(analysis.examined), chain.from_iterable(of_findings))
+    if any(map(unshown.quoted_in, cited)) or not (example := next(unshown.paths(), None)):
+        return None
+    return (
+        "Nothing in it shows that you read the code. Open the files, and under `examined` quote exactly at least one "
+        f"whole line that this prompt does not show. Any file will do; {one_line(example, 200)!r} has such lines."
+    )
+
+
+def raised_in(outcome: Outcome[Analysis]) -> list[RaisedFinding]:
+    """The findings of its answer, and those of answers that were set aside unless a later one repeats them."""
+    findings = list(outcome.answer.findings) if outcome.answer else []
+    for earlier in reversed(outcome.set_aside):
+        findings += [each for each in earlier.findings if not any(_repeats(later, each) for later in findings)]
+    return findings
+
+
+def _repeats(later: RaisedFinding, earlier: RaisedFinding) -> bool:
+    return (
+        later.title == earlier.title
+        and later.severity.at_least(earlier.severity)
+        and {(each.path, each.line) for each in later.evidence} >= {(each.path, each.line) for each in earlier.evidence}
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from okstra.lead.analyse import checked_sources
+from okstra.lead.analyse import checked_sources, must_read, raised_in
 from okstra.lead.ask import mention
 from okstra.lead.prove import prove
 from okstra.lead.run import Run
@@ -21,8 +21,8 @@ async def find_gaps(run: Run, groups: Sequence[Group]) -> list[Source]:
     if critic is None:
         return []
     prompt = run.briefing.prompt("critic", groups=groups)
-    outcome = await run.agents.ask(run.call(critic, "critic", prompt, Analysis, role=Role.CRITIC))
-    gaps = checked_sources(run, critic.id, outcome.answer.findings) if outcome.answer else []
+    outcome = await run.agents.ask(must_read(run, run.call(critic, "critic", prompt, Analysis, role=Role.CRITIC)))
+    gaps = checked_sources(run, critic.id, raised_in(outcome))
     run.progress.checkpoint("phase-5.6-critic", provider=critic.provider, gaps=len(gaps))
     return gaps
 

@@ -24,6 +24,11 @@ from okstra.workspace.worktrees import Worktree
 
 T = TypeVar("T")
 
+_PROMPT_ONLY = """
+You cannot open files, and that is known. Whatever is said above, work from this prompt alone: cite only what it \
+shows, and do not call yourself `blocked` for want of the rest.
+"""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
@@ -90,16 +95,19 @@ class Run:
         *,
         role: Role | None = None,
         step: str = "",
+        own_line: str = "",
         items: Sequence[Model] = (),
         check: Callable[[A], list[str]] | None = None,
     ) -> Call[A]:
         """A read-only call on this run's code; by default in the role that the phase gives its analysers."""
+        own_line += "" if worker.reads_files else _PROMPT_ONLY
         return Call(
             worker=worker,
             role=role or self.profile.role,
             kind=kind,
             step=(step or kind) + self.step_suffix,
-            prompt=prompt,
+            prompt=prompt + own_line,
+            own_line=own_line,
             answer_type=answer_type,
             snapshot=self.commit,
             items=items,

@@ -14,7 +14,6 @@ from okstra.model.answers import Ballot, CastVote
 from okstra.model.calls import Call, CallStatus, Outcome
 from okstra.model.convergence import Batch, DispatchResult, ReturnedVote, RoundPlan, RoundResults, VoteVerdict
 from okstra.model.findings import Proof, Source, Vote
-from okstra.model.roster import RunnerKind
 from okstra.rules.findings import effective_basis
 from okstra.rules.text import split_by_size
 
@@ -27,6 +26,11 @@ class _Cast(Protocol):
     def id(self) -> str: ...
     @property
     def verdict(self) -> str: ...
+
+
+class _Ballot(Protocol):
+    @property
+    def votes(self) -> Sequence[_Cast]: ...
 
 
 V = TypeVar("V", bound=_Cast)
@@ -67,14 +71,14 @@ def _calls(run: Run, docket: Docket, batch: Batch, step: str, adversarial: bool)
         shown, contested = [claims[name] for name in part], any(docket.votes[name] for name in part)
         prompt = run.briefing.prompt("vote", claims=shown, adversarial=adversarial, paths=paths, contested=contested)
         items = [Item.of(name, docket.sources[name][0]) for name in part]
-        check = partial(_mistaken_ids, part) if worker.runner is RunnerKind.NATIVE_SESSION else None
-        yield run.call(worker, "vote", prompt, Ballot, step=part_step, items=items, check=check)
+        yield run.call(worker, "vote", prompt, Ballot, step=part_step, items=items, check=partial(no_vote, part))
 
 
-def _mistaken_ids(asked: Sequence[str], ballot: Ballot) -> list[str]:
-    """A ballot that was handed off costs nothing to correct, so it is not thrown away for a slip."""
-    is_lost = ballot.votes and not usable_votes(ballot.votes, asked)
-    return [f"None of its votes counts. Give one for each of: {', '.join(asked)}."] if is_lost else []
+def no_vote(asked: Sequence[str], ballot: _Ballot) -> list[str]:
+    """The defect of a ballot on which not one vote counts. It is no answer, and so a failed call."""
+    if usable_votes(ballot.votes, asked):
+        return []
+    return [f"It has no vote that counts. Give one for each of: {', '.join(asked)}."]
 
 
 def usable_votes(returned: Iterable[V], ids: Iterable[str]) -> dict[str, V]:

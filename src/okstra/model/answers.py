@@ -80,6 +80,7 @@ class RaisedFinding(Answer):
 
 class Analysis(Answer):
     findings: list[RaisedFinding]
+    examined: list[Citation] = Field([], description="Places that you opened and read, whatever you found there.")
     unknowns: list[str] = []
     lens: str = Field("", description="The angle you took, in a few words.")
     blocked: str | None = Field(None, description="Why you could not do the work; otherwise null.")

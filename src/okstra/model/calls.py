@@ -48,6 +48,7 @@ class Cause(Word):
     STALLED = "stalled"
     SERVER = "server"
     BLOCKED = "blocked"
+    UNEXAMINED = "unexamined"
     DEADLINE = "deadline"
     SIGN_IN = "sign-in"
     BILLING = "billing"
@@ -105,6 +106,8 @@ class Call(Generic[A]):
     """The list in the prompt, for programs that would rather not parse it."""
     check: Callable[[A], list[str]] | None = None
     """Defects beyond the schema's. An answer that has any is invalid, and goes back once."""
+    check_reading: Callable[[A], str | None] | None = None
+    """Why an answer does not show that its worker read the code, worded for the worker. It too goes back once."""
     before_attempt: Callable[[], None] | None = None
     """Puts the worktree back as the call must find it. An answer that is reused or salvaged does not run it."""
 
@@ -152,3 +155,5 @@ class Outcome(Generic[A]):
     report: CallReport
     answer: A | None
     """None unless the call completed."""
+    set_aside: Sequence[A] = ()
+    """What it answered, in any attempt, without having read the code. That clears nothing, but may name a defect."""

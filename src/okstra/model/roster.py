@@ -17,6 +17,8 @@ class Worker(Model):
     model: str
     effort: str | None = None
     confined: bool = True
+    reads_files: bool = True
+    """False for one that only ever sees its prompt."""
     runner: RunnerKind = RunnerKind.LOCAL
     account: str | None = None
     """Who is billed, in words."""

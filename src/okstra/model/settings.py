@@ -42,6 +42,7 @@ class ProviderSettings(_Table):
     effort: str | None = None
     auth: Literal["subscription", "api-key"] | None = None
     read_only: bool = False
+    reads_files: bool = True
     vendor: str | None = None
     pass_env: list[str] = []
     runner: RunnerKind | None = None

@@ -15,6 +15,9 @@ from okstra.rules.text import counted
 def of_roster(roster: Roster) -> Iterator[Caveat]:
     for note in dict.fromkeys(worker.note for worker in roster.everyone if worker.note):
         yield Caveat(kind="provider-note", text=note)
+    if blind := [worker.id for worker in roster.everyone if not worker.reads_files]:
+        text = f"Saw only the prompt, and read no file (reads-files = false): {', '.join(blind)}."
+        yield Caveat(kind="prompt-only", text=text)
     handed = [worker.id for worker in roster.everyone if worker.runner is RunnerKind.NATIVE_SESSION]
     if handed:
         text = f"Handed off: {', '.join(handed)}. Okstra cannot see who answers for such a worker, or what they read."
@@ -32,7 +35,8 @@ def of_calls(calls: Sequence[CallReport]) -> Iterator[Caveat]:
     for call in calls:
         who = f"{call.worker} ({call.step})"
         if call.failed and call.cause is not Cause.HAND_OFF:
-            yield Caveat(kind="call-failed", text=f"{who} gave no answer: {call.reason}", is_failure=True)
+            what = "failed" if call.cause is Cause.UNEXAMINED else "gave no answer"
+            yield Caveat(kind="call-failed", text=f"{who} {what}: {call.reason}", is_failure=True)
         for violation in call.violations:
             yield Caveat(kind="contract-violation", text=f"{who} broke its contract: {violation}", is_failure=True)
     for worker, asked, served in dict.fromkeys((c.worker, c.model, c.model_served) for c in calls if c.model_differs):

@@ -52,7 +52,7 @@ class Asker:
         dispatcher = Dispatcher(files, settings, self.worktree, lambda event: None, deadline=deadline)
         with suppress(Paused):
             asyncio.run(dispatcher.ask_all(calls))
-        self.answers = [outcome.answer for outcome in dispatcher.answered("analyse")]
+        self.answers = [outcome.answer for outcome in dispatcher.outcomes() if outcome.answer]
         attempted = {report.worker: report for report in Replay(files).reports()}
         return [attempted[call.worker.id] for call in calls]
 

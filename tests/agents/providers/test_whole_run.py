@@ -61,7 +61,8 @@ def test_two_real_agents_read_vote_and_write(world, real_agent):
 @pytest.mark.slow
 def test_an_allowed_mcp_server_serves_both_agents_and_its_secrets_stay_out_of_the_project(world, quickly, real_agent):
     def asking(look_up):
-        return lambda request: answer(filled(request.schema(), findings=[])) if request.tool_results() else look_up
+        seen = [{"path": "cart.py", "line": 1, "endLine": None, "quote": "def total(prices):", "external": None}]
+        return lambda request: answer(filled(request.schema(), examined=seen)) if request.tool_results() else look_up
 
     world.commit({"cart.py": CART})
     claude = real_agent("claude", asking(tool("mcp__notes__look_up", {"word": "cart"})))

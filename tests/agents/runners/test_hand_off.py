@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.planning import drafts, plan_it
 from tests.support.plans import draft, stage
-from tests.support.scripted import AGREE, CART, FAILURE, finding, finds, record_of
+from tests.support.scripted import AGREE, CART, FAILURE, THE_SUM, finding, finds, record_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -80,7 +80,7 @@ def test_a_whole_review_can_be_handed_off_call_by_call_and_a_mistyped_ballot_cor
     world.write({"cart.py": CART.replace("price", "cost")})
     answers = {
         "host-analyse": [{"findings": [finding("Weight is None")]}],
-        "host-2-analyse": [{"findings": []}],
+        "host-2-analyse": [{"findings": [], "examined": [THE_SUM]}],
         "host-2-vote": [{"votes": [{"id": name, **AGREE}]} for name in ("F-999", "F-001")],
     }
 

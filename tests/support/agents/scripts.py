@@ -14,6 +14,7 @@ FOUND = {
             "proof": None,
         }
     ],
+    "examined": [],
     "unknowns": [],
     "lens": "",
     "blocked": None,

@@ -29,6 +29,15 @@ def cite(path: str, quote: str) -> Json:
     return {"path": path, "line": next(n for n, line in enumerate(lines, 1) if quote in line), "quote": quote}
 
 
+def examined(prompt: str) -> list[Json]:
+    """A line that the prompt does not show from each module in the agent's folder, as a sign that it was read."""
+    cited = []
+    for path in sorted(Path().glob("*.py")):
+        lines = (line.strip() for line in path.read_text(encoding="utf-8").splitlines())
+        cited += [cite(path.name, line) for line in lines if " " in line and line not in prompt][:1]
+    return cited
+
+
 def finding(title: str, severity: str, detail: str, *evidence: Json) -> Json:
     return {"title": title, "severity": severity, "detail": detail, "evidence": evidence}
 
@@ -95,6 +104,8 @@ def main(demo: str, seconds: float) -> None:
     answer = importlib.import_module(f"okstra.app.demo.{demo}.script").answer(asked)
     if answer is None:
         sys.exit("The demo's agents are scripted, and their script does not cover this.")
+    if "examined" in asked.fields:
+        answer = answer | {"examined": examined(asked.prompt)}
     time.sleep(seconds)
     print(json.dumps(answer))
 

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from okstra.lead.run import Run, in_parts
-from okstra.lead.vote import usable_votes
+from okstra.lead.vote import no_vote, usable_votes
 from okstra.model.calls import Call, Outcome, Role
 from okstra.model.events import Activity
 from okstra.model.plan_record import PlanRound
@@ -124,10 +125,9 @@ async def _poll(
     context = {"earlier": earlier, "kinds": list(Breakage), "correction": correction, "tie": tie}
     for name, batch in in_parts(step, _batches(setting, items)):
         prompt, listed = setting.prompt("verify", batch, with_votes=tie, **context), _listed(batch)
-        role = Role.CRITIC if tie else None
-        calls += [
-            run.call(worker, "vote", prompt, PlanBallot, role=role, step=name, items=listed) for worker in workers
-        ]
+        role, check = Role.CRITIC if tie else None, partial(no_vote, [item.id for item in batch])
+        for worker in workers:
+            calls.append(run.call(worker, "vote", prompt, PlanBallot, role=role, step=name, items=listed, check=check))
     return await run.agents.ask_all(calls)
 
 

@@ -44,7 +44,7 @@ class ImprovementDiscovery(CrossCheck[Draft]):
         prompt = run.briefing.prompt("analyse")
         lines = map(_start_with, cycle(_focus(run.briefing).lenses))
         calls = [
-            replace(run.call(worker, "analyse", prompt + line, Analysis), own_line=line)
+            run.call(worker, "analyse", prompt, Analysis, own_line=line)
             for worker, line in zip(run.roster.analysers, lines, strict=False)
         ]
         return await dispatch(run, calls)
