@@ -73,6 +73,7 @@ class Settings(_Table):
     grouping: Literal["model", "local"] = "model"
     prove: bool = False
     fail_on: Severity | None = None
+    exclude: Names = []
     plan_verification: bool = True
 
     timeout: float | None = Field(default=None, gt=0)
