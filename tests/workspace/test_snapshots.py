@@ -209,6 +209,7 @@ def test_no_program_of_the_repositorys_runs(shop, world):
     for key in ("core.fsmonitor", "filter.a=b.clean", "filter.a=b.smudge", "filter.a=b.process", "diff.x.textconv"):
         world.git("config", key, str(world.root / ".git/hooks/post-checkout"))
     world.git("config", "filter.a=b.required", "true")
+    world.git("config", "okstra.plainFilter", "a=b")
     world.write({"a.txt": "2"})
     with shop.worktree() as worktree:
         assert (worktree.path / "a.txt").read_text() == "2"

@@ -11,9 +11,12 @@ from okstra.model.settings import Settings
 from okstra.rules.text import counted, first_few
 from okstra.store.layout import Project
 from okstra.workspace.environment import unused_environments
+from okstra.workspace.folders import is_under
 from okstra.workspace.shipping import left_behind
 from okstra.workspace.snapshots import SnapshotFiles
 from okstra.workspace.working_tree import WorkingTree
+
+_MOST_SECRETS_NAMED = 20
 
 
 def blind_spots(
@@ -23,6 +26,7 @@ def blind_spots(
     runs_commands = bool(roster.executor or settings.prove or repro)
     return [
         *_unseen_changes(snapshot),
+        *_withheld_secrets(snapshot, settings),
         *(_missing_dependencies(project, settings) if runs_commands else ()),
         *_missing_elsewhere(project, snapshot, readers, settings),
         *_without_mcp_servers(readers, settings),
@@ -34,6 +38,14 @@ def _unseen_changes(snapshot: Snapshot) -> Iterator[Caveat]:
     if snapshot.unseen:
         text = f"The workers do not see {counted(snapshot.unseen, 'changed file')}; --uncommitted would show them."
         yield Caveat(kind="unseen-changes", text=text)
+
+
+def _withheld_secrets(snapshot: Snapshot, settings: Settings) -> Iterator[Caveat]:
+    copied_in = {str(PurePosixPath(name)) for name in settings.worktree_sync}
+    if paths := [path for path in snapshot.withheld if not is_under(path, copied_in)]:
+        named = first_few(paths, most=_MOST_SECRETS_NAMED)
+        text = f"The workers do not see {counted(len(paths), 'new or changed file')} that may hold secrets: {named}."
+        yield Caveat(kind="withheld-secrets", text=text)
 
 
 def _missing_dependencies(project: Project, settings: Settings) -> Iterator[Caveat]:

@@ -27,9 +27,9 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def first_few(names: Sequence[object]) -> str:
+def first_few(names: Sequence[object], *, most: int = _MOST_NAMED) -> str:
     """`a, b, c, d, e and 3 more`."""
-    shown, others = names[:_MOST_NAMED], names[_MOST_NAMED:]
+    shown, others = names[:most], names[most:]
     return ", ".join(one_line(str(name), 200) for name in shown) + (f" and {len(others):,} more" if others else "")
 
 

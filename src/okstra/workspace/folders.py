@@ -1,12 +1,15 @@
 """Making and removing folders whose content okstra does not control."""
 
+import fcntl
 import os
 import shutil
 import stat
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
+
+_SCRATCH_PREFIX = "okstra-tmp-"
 
 
 def remove(path: Path) -> None:
@@ -36,11 +39,51 @@ def _unlock(folder: Path) -> None:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix="okstra-")).resolve()
-    try:
-        yield folder
-    finally:
-        remove(folder)
+    """A temporary folder. It is locked while in use, so that one which a kill has left can be told."""
+    while True:
+        folder = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX)).resolve()
+        with _holding(folder) as held:
+            if held and folder.exists():  # `okstra clean` may have come between making and locking it
+                try:
+                    yield folder
+                finally:
+                    remove(folder)
+                return
+
+
+def abandoned_folders() -> list[Path]:
+    """This user's temporary folders whose process is dead."""
+    return [folder for folder in sorted(Path(tempfile.gettempdir()).glob(f"{_SCRATCH_PREFIX}*")) if _is_free(folder)]
+
+
+def discard_abandoned(folder: Path) -> bool:
+    """Remove a temporary folder, unless it is in use after all."""
+    with _holding(folder) as held:
+        if held:
+            remove(folder)
+        return held
+
+
+def _is_free(folder: Path) -> bool:
+    with suppress(OSError):  # gone by now, or no folder
+        if folder.lstat().st_uid == os.getuid():
+            with _holding(folder) as held:
+                return held
+    return False
+
+
+@contextmanager
+def _holding(folder: Path) -> Iterator[bool]:
+    """Lock the folder itself. False if another has it, or it is gone."""
+    with ExitStack() as opened:
+        try:
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            opened.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held = True
+        except (BlockingIOError, FileNotFoundError):
+            held = False
+        yield held
 
 
 def inside(root: Path, name: str) -> Path | None:

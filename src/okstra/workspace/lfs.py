@@ -1,9 +1,10 @@
 """Git LFS without git-lfs: its content comes from local objects or not at all."""
 
 import hashlib
+import io
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from okstra.workspace.git import Git
@@ -23,8 +24,27 @@ def stored(digest: str, git_dirs: Iterable[Path]) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
-def matches(pointer: bytes, file: Path) -> bool:
-    if not (digest := pointed_to(pointer)):
+def unchanged(git: Git, paths: Collection[str]) -> set[str]:
+    """Those of the files whose content is what their pointer in the index names."""
+    if not paths:
+        return set()
+    rows = (row.split("\t", 1) for row in git.fields("ls-files", "-z", "--stage"))
+    blob_of = {path: facts.split()[1] for facts, path in rows if path in paths}
+    pointers = _small_blobs(git, set(blob_of.values()))
+    return {path for path, blob in blob_of.items() if _matches(pointers.get(blob, b""), git.cwd / path)}
+
+
+def _small_blobs(git: Git, blobs: Iterable[str]) -> dict[str, bytes]:
+    """Those that could be pointers. A large file may have been committed before LFS was set up."""
+    rows = git("cat-file", "--batch-check", stdin="".join(f"{blob}\n" for blob in blobs)).splitlines()
+    sizes = {row[0]: int(row[2]) for row in map(str.split, rows) if row[1] == "blob" and int(row[2]) <= _POINTER_BYTES}
+    asked = "".join(f"{blob}\n" for blob in sizes)
+    replies = io.BytesIO(git.raw("cat-file", "--batch=", stdin=asked))  # each between two line breaks
+    return {blob: replies.read(size + 2)[1:-1] for blob, size in sizes.items()}
+
+
+def _matches(pointer: bytes, file: Path) -> bool:
+    if not ((digest := pointed_to(pointer)) and _is_plain_file(file)):
         return False
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest() == digest

@@ -3,8 +3,9 @@
 import posixpath
 import subprocess
 import threading
-from collections.abc import Collection
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -15,6 +16,7 @@ from okstra.store.files import write_file
 from okstra.store.layout import Project
 from okstra.store.text import decode
 from okstra.workspace import lfs
+from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import LINK, SUBMODULE, readable
 from okstra.workspace.objects import Entry, has_planted_objects, open_objects, snapshot_objects
 from okstra.workspace.repository import Repository, find_repository
@@ -22,7 +24,7 @@ from okstra.workspace.uncommitted import Work, commit_work, find_work
 from okstra.workspace.working_tree import LARGEST_NEW_FILE
 
 # A folder without git seldom has a .gitignore either.
-_NEVER_SOURCE = ("node_modules/", ".venv/", "venv/", "__pycache__/", ".*_cache/", ".tox/", ".DS_Store", ".env")
+_NEVER_SOURCE = ("node_modules/", ".venv/", "venv/", "__pycache__/", ".*_cache/", ".tox/", ".DS_Store", ".env/")
 _LONGEST_CHAIN_OF_LINKS = 40
 
 
@@ -31,7 +33,8 @@ def take_snapshot(project: Project, *, base_ref: str | None, uncommitted: bool, 
     repository = find_repository(project.root)
     if not repository:
         _refuse_ref_without_git(project, base_ref)
-        return _snapshot_of_folder(project)
+        with _survey_folder(project) as (snapshot, work):
+            return snapshot.but(commit=commit_work(work, _own_store(project), None))
     snapshot, work = _survey(repository, base_ref, uncommitted, brief)
     if not snapshot.uncommitted:
         return snapshot
@@ -48,7 +51,34 @@ def preview_snapshot(
     if repository := find_repository(project.root):
         return _survey(repository, base_ref, uncommitted, brief)[0]
     _refuse_ref_without_git(project, base_ref)
-    return Snapshot(commit="", base_commit=None)
+    with _survey_folder(project) as (snapshot, _):
+        return snapshot
+
+
+@dataclass(frozen=True)
+class _Aside(Project):
+    scratch: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.scratch
+
+
+@contextmanager
+def aside(project: Project) -> Iterator[Project]:
+    """The project with a throw-away `.okstra/`, so that uncommitted work can be looked at without a trace."""
+    with scratch_folder() as scratch:
+        yield _Aside(project.root, project.id, scratch)
+
+
+@contextmanager
+def previewed_files(project: Project, preview: Snapshot) -> Iterator["SnapshotFiles"]:
+    """The files that a run would see, which the checkout does not tell: it holds secrets, and in the clear."""
+    with aside(project) as elsewhere:
+        is_stored = preview.base_commit and not preview.uncommitted
+        snapshot = preview if is_stored else take_snapshot(elsewhere, base_ref=None, uncommitted=True)
+        with SnapshotFiles(elsewhere, snapshot.commit) as files:
+            yield files
 
 
 def _survey(
@@ -71,6 +101,7 @@ def _survey(
         branch=repository.branch() if base == head else None,
         uncommitted=_from_root(seen, repository),
         unseen=len(set(work.paths) - {*seen, brief and repository.prefix + brief}) + work.unseen,
+        withheld=_from_root(work.withheld, repository) if uncommitted and base == head else [],
     )
     return snapshot, work
 
@@ -103,12 +134,14 @@ def _refuse_ref_without_git(project: Project, base_ref: str | None) -> None:
         raise Refused(f"{project.root} is not a git repository, so it has no {base_ref!r}.", "Leave out --base-ref.")
 
 
-def _snapshot_of_folder(project: Project) -> Snapshot:
+@contextmanager
+def _survey_folder(project: Project) -> Iterator[tuple[Snapshot, Work]]:
     with open_objects(project) as objects:
         (objects.git_dir / "info/exclude").write_text("\n".join(_NEVER_SOURCE))
         (objects.git_dir / "objects/info/alternates").unlink()
         work = find_work(Repository(project.root.resolve(), objects.git_dir, objects.git_dir, "sha1"), None)
-        return Snapshot(commit=commit_work(work, _own_store(project), None), base_commit=None, unseen=work.unseen)
+        withheld = _from_root(work.withheld, work.repository)
+        yield Snapshot(commit="", base_commit=None, unseen=work.unseen, withheld=withheld), work
 
 
 class SnapshotFiles:

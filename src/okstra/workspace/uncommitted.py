@@ -11,6 +11,8 @@ from typing import NamedTuple
 from okstra.store.layout import okstra_home
 from okstra.store.project import SHARED_FILES, SHARED_FOLDERS
 from okstra.workspace import lfs
+from okstra.workspace.credentials import holds_credentials
+from okstra.workspace.filters import Filters, filters_of, read_filters
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import SUBMODULE, Git, submodules_in
 from okstra.workspace.repository import Repository, nested_repository
@@ -34,6 +36,8 @@ class _Change(NamedTuple):
     new: bool = False
     """Git has not been told of it."""
     added: bool = False
+    removed: bool = False
+    """It was taken out of the index."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,10 @@ class Work:
     left_out: list[str]
     run_data: list[str]
     """Okstra's own files that someone has staged."""
+    secret: list[_Change]
+    """Changes that no agent may see. They are not among `changes`."""
+    withheld: list[str]
+    """Their paths, with those in the repositories inside it."""
 
     @property
     def paths(self) -> list[str]:
@@ -60,38 +68,44 @@ class Work:
 
 
 def find_work(repository: Repository, head: str | None) -> Work:
-    git = _without_filters(repository.git.using(GIT_DIR=repository.git_dir, GIT_WORK_TREE=repository.top))
+    git = repository.git.using(GIT_DIR=repository.git_dir, GIT_WORK_TREE=repository.top)
+    filters = read_filters(git)
+    git = git.using(filters.switched_off())
     listed = _status(git)
     run_data = {change.path for change in listed if change.added and _RUN_DATA.search(change.path)}
     home = _okstras_home_within(repository.top)
-    changes = [change for change in listed if not (change.path in run_data or _is_noise(change, git, home))]
-    nested = _nested_work(repository, git, changes)
+    changes = [change for change in listed if not (change.path in run_data or _is_okstras(change, home))]
+    inner = _nested_work(repository, git, changes)
+    changed = {change.path.rstrip("/") for change in changes}
+    nested = {path: work for path, work in inner.items() if work.paths or (work.head and path in changed)}
     changes = [change for change in changes if not (change.path in nested or change.path.endswith("/"))]
+    filter_of = filters_of(git, [change.path for change in changes])
+    touched = _only_touched(git, changes, filter_of)
+    secret = _secret(git, changes, _filtered(git, head, changes, filters, filter_of))
+    changes = [change for change in changes if change.path not in touched and change not in secret]
     left_out = {change.path for change in changes if not _can_take(change, repository.top)}
     taken = [change for change in changes if change.path not in left_out]
-    return Work(repository, git, head, taken, nested, sorted(left_out), sorted(run_data))
-
-
-def _without_filters(git: Git) -> Git:
-    """A filter is a program that the repository names, and LFS's would write into the user's .git."""
-    keys = (git.maybe("config", "-z", "--name-only", "--get-regexp", r"^filter\.") or "").split("\0")
-    return git.using({key: "false" if key.endswith(".required") else "" for key in keys if key})
+    withheld = [change.path for change in secret]
+    withheld += [f"{path}/{name}" for path, work in inner.items() for name in work.withheld]
+    return Work(
+        repository, git, head, taken, nested, sorted(left_out), sorted(run_data), sorted(secret), sorted(withheld)
+    )
 
 
 def _status(git: Git) -> list[_Change]:
     rows = git.fields(
         "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"
     )
-    return [
-        _Change(row[3:], staged=row[0] not in " ?", edited=row[1] != " ", new=row[0] == "?", added="A" in row[:2])
-        for row in rows
-    ]
+    return [_change(row[:2], row[3:]) for row in rows]
 
 
-def _is_noise(change: _Change, git: Git, home: str | None) -> bool:
-    if change.new:
-        return ".okstra" in change.path.split("/") or bool(home and change.path.startswith(home))
-    return not change.staged and "filter.lfs.clean" in git.config and _only_touched(change.path, git)
+def _change(state: str, path: str) -> _Change:
+    staged, edited = state[0] not in " ?", state[1] != " "
+    return _Change(path, staged, edited, new=state == "??", added="A" in state, removed=state == "D ")
+
+
+def _is_okstras(change: _Change, home: str | None) -> bool:
+    return change.new and (".okstra" in change.path.split("/") or bool(home and change.path.startswith(home)))
 
 
 def _okstras_home_within(top: Path) -> str | None:
@@ -99,12 +113,35 @@ def _okstras_home_within(top: Path) -> str | None:
     return f"{okstra_home().relative_to(top).as_posix()}/" if top in okstra_home().parents else None
 
 
-def _only_touched(path: str, git: Git) -> bool:
+def _only_touched(git: Git, changes: list[_Change], filter_of: dict[str, str]) -> set[str]:
     """With its filter off, git takes an LFS file with a new time stamp for a changed one."""
-    file = git.cwd / path
-    if not file.is_file() or git.fields("check-attr", "-z", "filter", "--", path)[2] != "lfs":
-        return False
-    return lfs.matches(git.raw("cat-file", "blob", f":0:{path}"), file)
+    unstaged = (change.path for change in changes if not (change.new or change.staged))
+    return lfs.unchanged(git, {path for path in unstaged if filter_of.get(path) == "lfs"})
+
+
+def _filtered(
+    git: Git, head: str | None, changes: list[_Change], filters: Filters, filter_of: dict[str, str]
+) -> set[str]:
+    """The paths whose filter may guard a secret, by today's rules or by those that an edit has just taken away."""
+    named = list(filter_of.items())
+    paths = [change.path for change in changes]
+    if head and any(path.endswith(".gitattributes") for path in paths):
+        with scratch_folder() as scratch:
+            committed = git.using(_OWN_INDEX | {"index.sparse": "false"}, GIT_INDEX_FILE=scratch / "index")
+            committed("read-tree", head)
+            named += filters_of(committed, paths, "--cached").items()
+    return {path for path, name in named if filters.may_hide(name, path)}
+
+
+def _secret(git: Git, changes: list[_Change], filtered: set[str]) -> set[_Change]:
+    """Deleting a secret gives nothing away. A file that was committed in the clear is code, whatever its name."""
+
+    def is_secret(change: _Change) -> bool:
+        file = f"{git.cwd}/{change.path}"
+        guarded = change.path in filtered or ((change.new or change.added) and holds_credentials(file))
+        return guarded and (os.path.lexists(file) if change.edited else not change.removed)
+
+    return set(filter(is_secret, changes))
 
 
 def _can_take(change: _Change, top: Path) -> bool:
@@ -124,9 +161,7 @@ def _nested_work(repository: Repository, git: Git, changes: list[_Change]) -> di
     for path in sorted(changed | _submodule_paths(git)):
         inner = nested_repository(repository.top / path)
         if inner and inner.common_dir != repository.common_dir:  # not one of its own linked worktrees
-            work = find_work(inner, inner.find("HEAD"))
-            if work.paths or (work.head and path in changed):
-                found[path] = work
+            found[path] = find_work(inner, inner.find("HEAD"))
     return found
 
 
@@ -165,11 +200,19 @@ def _writing_to(store: Path, work: Work, index: Path) -> Git:
 
 def _stage(git: Git, work: Work, store: Path) -> None:
     git.feed("update-index", "--force-remove", paths=work.run_data)
+    _unstage(git, work.head, {change.path for change in work.secret if change.staged})
     git.stage([change.path for change in work.changes if change.edited])
     for path, inner in work.nested.items():
         if inner.repository.object_format == work.repository.object_format:
             commit = commit_work(inner, store, inner.head)
             git("update-index", "--add", "--replace", "--cacheinfo", SUBMODULE, commit, path)
+
+
+def _unstage(git: Git, head: str | None, paths: set[str]) -> None:
+    git.feed("update-index", "--force-remove", paths=paths)
+    if head and paths:
+        rows = (row for row in git.fields("ls-tree", "-r", "-z", head) if row.partition("\t")[2] in paths)
+        git("update-index", "-z", "--index-info", stdin="".join(f"{row}\0" for row in rows))
 
 
 def _keep_borrowed(git: Git, commit: str, parent: str | None) -> None:

@@ -1,0 +1,65 @@
+"""Git's clean and smudge filters: keeping them from running, and telling which may guard a secret."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from okstra.workspace.git import Git
+
+_ENCRYPTING = re.compile(r"crypt|sops|strongbox|vault|secret|^age$", re.IGNORECASE)
+_LARGE_FILE_STORES = ("lfs", "annex", "fat")
+_GIT_CRYPT = re.compile(r"git-crypt(?:-([\w-]+))?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Filters:
+    """The filters that are set up for a repository."""
+
+    settings: dict[str, str]
+    plain: frozenset[str]
+    """Those that are known to hide nothing."""
+
+    def switched_off(self) -> dict[str, str]:
+        """Settings under which none runs: a filter may be a script in the checkout, and LFS's writes into .git.
+
+        The exception is git-crypt from PATH, without which git takes each of its files for changed after a `touch`.
+        """
+        off = {key: "false" if key.endswith(".required") else "" for key in self.settings}
+        for name in self._having("clean"):
+            if match := _GIT_CRYPT.fullmatch(name):
+                off[f"filter.{name}.clean"] = "git-crypt clean" + (f" --key-name={match[1]}" if match[1] else "")
+        return off
+
+    def may_hide(self, name: str, path: str) -> bool:
+        """Whether the file may hold what its filter keeps out of git. A filter that is not known is taken to."""
+        if name in self.plain:
+            return False
+        if _ENCRYPTING.search(name):
+            return True  # even where it is not set up, as in a locked clone
+        strips_output = path.endswith(".ipynb") and name not in self._having("smudge")
+        return name in self._having("clean", "process") and not strips_output
+
+    def decrypting(self) -> set[str]:
+        """Those that may put into a checkout what git does not store."""
+        return self._having("smudge") - self.plain
+
+    def _having(self, *steps: str) -> set[str]:
+        keys = (key.removeprefix("filter.") for key, command in self.settings.items() if command not in ("", "cat"))
+        return {name for name, _, step in (key.rpartition(".") for key in keys) if step in steps}
+
+
+def read_filters(git: Git) -> Filters:
+    listed = git.maybe("config", "-z", "--get-regexp", r"^(filter\.|okstra\.plainfilter$)") or ""
+    rows = [row.partition("\n") for row in listed.split("\0") if row]
+    plain = (value for key, _, value in rows if key.startswith("okstra."))
+    settings = {key: value for key, _, value in rows if key.startswith("filter.")}
+    return Filters(settings, frozenset([*_LARGE_FILE_STORES, *plain]))
+
+
+def filters_of(git: Git, paths: Collection[str], *options: str) -> dict[str, str]:
+    """The filter's name for each of the paths that has one."""
+    if not paths:
+        return {}
+    told = git.fields("check-attr", *options, "-z", "--stdin", "filter", stdin="".join(f"{path}\0" for path in paths))
+    named = zip(told[::3], told[2::3], strict=True)
+    return {path: name for path, name in named if name not in ("unspecified", "unset", "set")}
