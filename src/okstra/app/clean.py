@@ -1,11 +1,28 @@
-"""Removing the worktrees that hold nothing of value."""
+"""Removing the worktrees, snapshots and scratch folders that hold nothing of value."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
+from okstra.app.route import resumable
 from okstra.model.errors import OkstraError
-from okstra.store.layout import Project
+from okstra.model.plan_record import PLANNING
+from okstra.model.task import RunEntry
+from okstra.model.translation import NOT_TRANSLATED
+from okstra.model.words import WorkStatus
+from okstra.store.catalog import short_name, task_folders
+from okstra.store.layout import Project, TaskFiles, okstra_home
+from okstra.store.project import is_established, open_project
+from okstra.store.runs import read_manifest, read_record
+from okstra.store.scratch import abandoned_scratch, discard_scratch
+from okstra.store.tasks import read_task
 from okstra.workspace.branches import Branches
 from okstra.workspace.copies import discard_copy
+from okstra.workspace.folders import abandoned_folders, discard_abandoned
+from okstra.workspace.objects import snapshot_objects
+from okstra.workspace.pruning import has_stored_work, is_stored, prune
 from okstra.workspace.registry import Reservation, reservations
 from okstra.workspace.stage_worktree import StageWorktree
 from okstra.workspace.stages import release_stage, unmerged_work, unsaved_work
@@ -52,3 +69,81 @@ def remove(candidate: Candidate) -> Candidate:
     if held.stage is None:
         return Candidate(held, project, None if discard_copy(held) else _IN_USE)
     return Candidate(held, project, release_stage(project.task(held.task.group, held.task.id), held.stage))
+
+
+def find_scratch() -> list[Path]:
+    """What killed runs have left, in okstra's home and in TMPDIR."""
+    return [*abandoned_scratch(), *abandoned_folders()]
+
+
+def remove_scratch(folders: list[Path]) -> list[Path]:
+    """Returns those that it removed: a resumed run may have taken one up again."""
+    of_calls = [folder for folder in abandoned_scratch() if folder in folders]
+    for folder in of_calls:
+        discard_scratch(folder)
+    return of_calls + [folder for folder in abandoned_folders() if folder in folders and discard_abandoned(folder)]
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    """The uncommitted work that a project's runs have stored."""
+
+    project: Project
+    spare_bytes: int = 0
+    kept_because: list[str] = field(default_factory=list)
+    """Why the rest stays."""
+
+    @property
+    def path(self) -> Path:
+        return snapshot_objects(self.project)
+
+
+def survey_snapshots(here: Project, *, every_project: bool) -> list[Snapshots]:
+    projects = {project.root: project for project in (here, *(_known_projects() if every_project else ()))}
+    return [free_snapshots(project, dry_run=True) for project in projects.values() if has_stored_work(project)]
+
+
+def free_snapshots(project: Project, *, dry_run: bool = False) -> Snapshots:
+    """If a task cannot be read, nobody knows what it needs, and all stays."""
+    needs: list[tuple[str, str]] = []
+
+    def needed() -> list[str]:
+        needs.extend(need for task in task_folders(project) for need in _needed_by(task))
+        return [commit for commit, _ in needs]
+
+    try:
+        spare = prune(project, needed, dry_run=dry_run)
+    except OkstraError as error:
+        return Snapshots(project, kept_because=[f"what runs need of it cannot be checked ({error.problem})"])
+    return Snapshots(project, spare.size, list(dict.fromkeys(why for _, why in needs)))
+
+
+def _known_projects() -> Iterator[Project]:
+    for claim in sorted(okstra_home().glob("projects/*")):
+        with suppress(OSError, OkstraError):
+            if is_established(project := open_project(Path(os.fsdecode(claim.read_bytes())))):
+                yield project
+
+
+def _needed_by(task: TaskFiles) -> Iterator[tuple[str, str]]:
+    """Each stored commit that the task may still read, and why. A report needs none: its record holds its quotes."""
+    for run, why in _runs_to_keep(task):
+        commit = read_manifest(task.run(run.task_type, run.seq)).snapshot.commit
+        if is_stored(task.project, commit):
+            yield commit, f"{short_name(task)} {why}"
+
+
+def _runs_to_keep(task: TaskFiles) -> Iterator[tuple[RunEntry, str]]:
+    if not (task.manifest.exists() or any(task.folder.glob("runs/*/reports"))):
+        return  # it is being created, and its run has a lease
+    known = read_task(task)
+    for run in (*resumable(task, known.runs), *(run for run in known.runs[-1:] if _lacks_translation(task, run))):
+        yield run, "has a run that is not finished"
+    for run in known.runs:
+        if run.task_type == PLANNING and run.published and not run.abandoned and known.work_status != WorkStatus.DONE:
+            yield run, "has a plan that may still be implemented"
+
+
+def _lacks_translation(task: TaskFiles, run: RunEntry) -> bool:
+    record = task.run(run.task_type, run.seq).record
+    return record.exists() and any(caveat.kind == NOT_TRANSLATED for caveat in read_record(record).caveats)

@@ -71,12 +71,15 @@ def unfinished_runs(task: TaskFiles, task_type: str | None) -> list[RunEntry]:
 
 
 def latest_unfinished(task: TaskFiles, runs: Sequence[RunEntry]) -> RunEntry | None:
-    """Of those that the task has not left behind."""
+    return next(resumable(task, runs), None)
+
+
+def resumable(task: TaskFiles, runs: Sequence[RunEntry]) -> Iterator[RunEntry]:
+    """The unfinished runs that the task has not left behind, the latest first."""
     for place, run in reversed(list(enumerate(runs))):
         left_behind = (_replaces(task, later, run) for later in runs[place + 1 :])
         if run.outcome is not RunOutcome.COMPLETED and not any(left_behind):
-            return run
-    return None
+            yield run
 
 
 def _is_detour(task: TaskFiles, run: RunEntry) -> bool:

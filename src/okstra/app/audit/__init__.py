@@ -73,7 +73,9 @@ def _examine(files: RunFiles, entry: RunEntry) -> tuple[list[Fault], str | None]
             return faults, "Its files are tracked in git, and okstra does not act on someone else's journal."
         differences = asyncio.run(rebuild(files, manifest, record))
     except CodeGone as error:
-        return faults, error.problem
+        is_own = manifest.snapshot.commit != manifest.snapshot.base_commit
+        why = " It held uncommitted work, which `okstra clean` frees once a run is over." if is_own else ""
+        return faults, error.problem + why
     except OkstraError as error:
         return [*faults, Fault(Check.DAMAGED, error.problem)], None
     if differences and manifest.okstra_version != __version__:

@@ -8,7 +8,7 @@ from okstra.cli.output import say, say_json, say_wrapped
 from okstra.cli.running import at_a_terminal
 
 if TYPE_CHECKING:
-    from okstra.app.clean import Candidate
+    from okstra.app.clean import Candidate, Snapshots
 
 
 @click.command("clean", epilog="Example: okstra clean --yes")
@@ -17,31 +17,35 @@ if TYPE_CHECKING:
 @options.as_json
 @options.project_root
 def command(yes: bool, every_project: bool, as_json: bool, project_root: Path | None) -> None:
-    """Remove the worktrees that are no longer needed.
+    """Remove the worktrees and snapshots that are no longer needed.
 
-    It lists them first, with the scratch folders of killed calls. A worktree stays if it is in use, or holds unmerged
-    or uncommitted work. Branches and reports always stay.
+    It lists them first, with the scratch folders of killed runs. A worktree stays if it is in use, or holds unmerged
+    or uncommitted work. A snapshot of your uncommitted work stays while a run or a plan needs it; once it is gone,
+    `run-audit` cannot check that run. Branches and reports always stay.
     """
-    from okstra.app.clean import remove, survey
+    from okstra.app.clean import find_scratch, free_snapshots, remove, remove_scratch, survey, survey_snapshots
     from okstra.app.tasks import project_at
-    from okstra.store.scratch import abandoned_scratch, discard_scratch
 
-    found, scratch = survey(project_at(project_root), every_project=every_project), abandoned_scratch()
+    here = project_at(project_root)
+    found, scratch = survey(here, every_project=every_project), find_scratch()
+    stores = survey_snapshots(here, every_project=every_project)
     spare = [each for each in found if not each.kept_because]
     if not as_json:
         _list(found, scratch)
-    agreed = bool(spare or scratch) and (yes or (not as_json and _agrees()))
+        _list_snapshots(stores)
+    any_spare = bool(spare or scratch or any(store.spare_bytes for store in stores))
+    agreed = any_spare and (yes or (not as_json and _agrees()))
     tried = [remove(each) for each in spare if agreed]
-    discarded = [folder for folder in abandoned_scratch() if agreed and folder in scratch]
-    for folder in discarded:
-        discard_scratch(folder)
+    discarded = remove_scratch(scratch) if agreed else []
+    stores = [free_snapshots(store.project) if agreed and store.spare_bytes else store for store in stores]
     if as_json:
         folders = [{"path": folder, "removed": folder in discarded} for folder in scratch]
-        say_json({"worktrees": _rows(found, tried), "scratch": folders})
+        snapshots = [_snapshots_row(store, agreed) for store in stores]
+        say_json({"worktrees": _rows(found, tried), "scratch": folders, "snapshots": snapshots})
     elif agreed:
-        _sum_up(tried, discarded)
+        _sum_up(tried, discarded, sum(store.spare_bytes for store in stores))
     else:
-        say("Nothing was removed. To go ahead, add --yes." if spare or scratch else "There is nothing to remove.")
+        say("Nothing was removed. To go ahead, add --yes." if any_spare else "There is nothing to remove.")
 
 
 def _list(candidates: list["Candidate"], scratch: list[Path]) -> None:
@@ -51,6 +55,21 @@ def _list(candidates: list["Candidate"], scratch: list[Path]) -> None:
             say_wrapped(each.kept_because, first=" " * 8, tone="warn")
     for folder in scratch:
         say(f"remove  {folder}")
+
+
+def _list_snapshots(stores: list["Snapshots"]) -> None:
+    for store in stores:
+        if store.spare_bytes:
+            say(f"remove  {_size(store.spare_bytes)} of snapshots in {store.path}")
+            say_wrapped("`run-audit` can then no longer check their runs", first=" " * 8)
+        if store.kept_because:
+            say(f"keep    {'the other ' if store.spare_bytes else ''}snapshots in {store.path}")
+        for reason in store.kept_because:
+            say_wrapped(reason, first=" " * 8, tone="warn")
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
 
 
 def _agrees() -> bool:
@@ -70,9 +89,16 @@ def _rows(found: list["Candidate"], tried: list["Candidate"]) -> list[dict[str, 
     ]
 
 
-def _sum_up(tried: list["Candidate"], discarded: list[Path]) -> None:
+def _snapshots_row(store: "Snapshots", agreed: bool) -> dict[str, object]:
+    facts = {"path": store.path, "spareBytes": store.spare_bytes, "keptBecause": store.kept_because}
+    return facts | {"removed": agreed and store.spare_bytes > 0}
+
+
+def _sum_up(tried: list["Candidate"], discarded: list[Path], freed: int) -> None:
     from okstra.rules.text import counted
 
     _list([each for each in tried if each.kept_because], [])
     also = f" and {counted(len(discarded), 'scratch folder')}" if discarded else ""
     say(f"Removed {counted(sum(not each.kept_because for each in tried), 'worktree')}{also}.")
+    if freed:
+        say(f"Freed {_size(freed)} of snapshots.")
