@@ -111,6 +111,7 @@ def seen(world):
     world.write({"notes.md": _NOTES} | {name: json.dumps(content) for name, content in GIVEN.items()})
     _fill_the_empty_lists(world)
     (world.okstra_home / "scratch/of-a-killed-call").mkdir(parents=True)
+    world.write({".okstra/objects/00/tmp_obj_of_a_killed_write": "half"})
     return [(f"{SEEN} in {place}", name) for place, name in (*_of_commands(), *asyncio.run(_of_mcp(world)))]
 
 

@@ -1,6 +1,5 @@
 """Starting a review. Settings, conventions and dismissals come from the base, so a change cannot steer its own."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,7 +36,7 @@ from okstra.store.tasks import latest_record
 from okstra.workspace.diff import diff
 from okstra.workspace.github import GitHub
 from okstra.workspace.provenance import refuse_tracked_reviews
-from okstra.workspace.snapshots import SnapshotFiles, take_snapshot
+from okstra.workspace.snapshots import SnapshotFiles, aside, take_snapshot
 
 _LONGEST_DESCRIPTION = 20_000
 _NAME_THE_COMMITS = "For committed work, use --branch NAME or a range such as HEAD~1..HEAD."
@@ -51,17 +50,6 @@ class ReviewRequest:
     options: RunOptions = field(default_factory=RunOptions)
     findings: Sequence[Path] = ()
     comment: bool = False
-
-
-@dataclass(frozen=True)
-class _Scratch(Project):
-    """The project with its `.okstra/` somewhere else, so that uncommitted work can be looked at without a trace."""
-
-    scratch: Path
-
-    @property
-    def folder(self) -> Path:
-        return self.scratch
 
 
 async def review(request: ReviewRequest, session: Session) -> RunResult:
@@ -91,8 +79,7 @@ def _admit(request: ReviewRequest) -> Ready:
 
 def _change(project: Project, target: Target) -> tuple[Snapshot, list[FileChange]]:
     uncommitted = target.mode == "uncommitted"
-    with tempfile.TemporaryDirectory() as scratch:
-        elsewhere = _Scratch(project.root, project.id, Path(scratch))
+    with aside(project) as elsewhere:
         snapshot = take_snapshot(elsewhere, base_ref=target.head_commit, uncommitted=uncommitted)
         changes = diff(elsewhere, target.base_commit, snapshot.commit)
     if not changes:
