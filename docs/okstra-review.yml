@@ -8,6 +8,7 @@ concurrency:
   cancel-in-progress: true
 
 permissions:
+  actions: read # for upload-sarif, in a private repository
   contents: read
   pull-requests: write
   security-events: write
@@ -26,6 +27,12 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
+      - name: Let the sandboxes start
+        # The runner's Ubuntu blocks user namespaces. Without them Codex can read no file, and no check can run.
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install okstra and the agents
         working-directory: ${{ runner.temp }} # away from the change's own .npmrc and pip settings
         env:
@@ -44,7 +51,7 @@ jobs:
         id: sarif
         if: ${{ !cancelled() }}
         run: okstra report --format sarif --output "$RUNNER_TEMP/okstra.sarif"
-      - uses: github/codeql-action/upload-sarif@v3
+      - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && steps.sarif.outcome == 'success' }}
         with:
           sarif_file: ${{ runner.temp }}/okstra.sarif

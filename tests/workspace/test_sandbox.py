@@ -47,10 +47,10 @@ def test_a_missing_program_is_no_reproduction(prove, command):
 
 def test_without_a_working_sandbox_nothing_is_run(prove, world):
     (world.bin / "bwrap").unlink()
-    assert prove("true").reason == "There is no sandbox: bubblewrap (bwrap) is not installed."
+    assert prove("true").reason.startswith("There is no sandbox: bubblewrap (bwrap) is not installed. Install")
     (world.bin / "bwrap").write_text("#!/bin/sh\necho 'no namespaces' >&2; exit 1")
     (world.bin / "bwrap").chmod(0o755)
-    assert prove("true").reason == "There is no sandbox: bwrap does not work here (no namespaces)."
+    assert prove("true").reason.startswith("There is no sandbox: bwrap does not work here (no namespaces).")
 
 
 def test_a_proofs_files_stay_in_the_copy(prove, world):

@@ -133,7 +133,7 @@ class _Casting:
     def worker(self, worker_id: str, choice: _Choice) -> Worker:
         provider, runner = self.readiness.provider(choice.provider), self._runner(choice.provider, worker_id)
         local = runner is RunnerKind.LOCAL
-        if local and (problem := self.readiness.problem(provider.name)):
+        if local and (problem := self.readiness.problem(provider.name, executor=worker_id == EXECUTOR)):
             raise problem
         usual = None if worker_id in (LEAD, WRITER) else _DEFAULTS.get(provider.name, _Defaults()).effort
         model = choice.model or self._model(provider.name, worker_id)
@@ -188,6 +188,9 @@ class _Casting:
         return chosen * 2 if len(chosen) == 1 else chosen
 
     def _nobody(self, candidates: Sequence[str]) -> Refused:
+        for name in candidates:
+            if self.readiness.account(name).signed_in and (problem := self.readiness.problem(name)):
+                return problem
         if signed_out := [name for name in candidates if self.readiness.account(name).installed]:
             hints = (self.readiness.provider(name).sign_in_hint for name in signed_out)
             return Refused(f"No agent is signed in (installed: {', '.join(signed_out)}).", " ".join(hints))
@@ -221,7 +224,7 @@ class _Casting:
     def _executor(self, analysers: Sequence[Worker]) -> Worker:
         if self.settings.executor:
             return self.worker(EXECUTOR, self.parse(self.settings.executor))
-        ready = (_Choice(name) for name in _takers(EXECUTOR) if not self.readiness.problem(name))
+        ready = (_Choice(name) for name in _takers(EXECUTOR) if not self.readiness.problem(name, executor=True))
         return self.worker(EXECUTOR, next(ready, _Choice(analysers[0].provider, analysers[0].model)))
 
 

@@ -15,11 +15,9 @@ from okstra.model.roster import Roster, RunnerKind
 from okstra.store.project import find_root
 from okstra.store.settings import load_settings
 from okstra.workspace.git import Git
-from okstra.workspace.sandbox import sandbox_problem
+from okstra.workspace.sandbox_trial import sandbox_problem
 
-_SANDBOX_FIX = (
-    "On Linux, install bubblewrap and socat. Until then --prove runs nothing, and implementing needs consent."
-)
+_WITHOUT_SANDBOX = "Until then --prove runs nothing, and implementing needs consent."
 
 
 class Check(Model):
@@ -66,7 +64,7 @@ def diagnose(project_root: Path | None) -> Diagnosis:
     return Diagnosis(
         ok=not (version_control.problem or roster.problem),
         git=version_control,
-        sandbox=Check(problem=sandbox, fix=sandbox and _SANDBOX_FIX),
+        sandbox=Check(problem=sandbox.problem, fix=f"{sandbox.fix} {_WITHOUT_SANDBOX}") if sandbox else Check(),
         providers=providers,
         roster=roster,
     )

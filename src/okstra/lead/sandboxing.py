@@ -11,7 +11,8 @@ from okstra.model.roster import Worker
 from okstra.model.settings import Settings
 from okstra.rules.text import one_line
 from okstra.workspace.commands import run_command
-from okstra.workspace.sandbox import Sandbox, sandbox_problem
+from okstra.workspace.sandbox import Sandbox
+from okstra.workspace.sandbox_trial import sandbox_problem
 from okstra.workspace.worktrees import Worktree
 
 _CONSENT = "If you accept that, add --no-sandbox, or: okstra config set sandbox false"
@@ -20,8 +21,9 @@ _CONSENT = "If you accept that, add --no-sandbox, or: okstra config set sandbox 
 def require_consent(settings: Settings, executor: Worker | None = None) -> None:
     if not settings.sandbox:
         return
-    if problem := sandbox_problem():
-        raise Refused(f"{problem} What a model wrote would run with all your rights.", _CONSENT)
+    if lack := sandbox_problem():
+        without = f"Without it, what a model wrote would run with all your rights. {_CONSENT}"
+        raise Refused(lack.problem, f"{lack.fix} {without}")
     if executor and not executor.confined:
         raise Refused(f"Okstra cannot keep the executor, {executor.provider}, inside its worktree.", _CONSENT)
 

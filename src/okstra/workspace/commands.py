@@ -11,7 +11,8 @@ from okstra.rules.text import printable
 from okstra.workspace.environment import Site, command_environment, site_of
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.process import Exit, Limits, run_process
-from okstra.workspace.sandbox import Sandbox, sandbox_problem
+from okstra.workspace.sandbox import Sandbox
+from okstra.workspace.sandbox_trial import sandbox_problem
 
 _HEAD_BYTES, _TAIL_BYTES = 12_000, 28_000
 _SHELL_COULD_NOT_START = {126: "is not executable", 127: "was not found"}
@@ -29,7 +30,7 @@ async def run_command(
     """Text goes to the shell; a list is a program and its arguments."""
     line = command if isinstance(command, str) else shlex.join(command)
     if problem := _unfit(line) or (sandbox_problem() if sandbox else None):
-        return CommandResult(command=printable(line), exit_code=None, problem=problem)
+        return CommandResult(command=printable(line), exit_code=None, problem=str(problem))
     site, limits = site_of(cwd), Limits(seconds, output_bytes=output_bytes)
     argv = ["/bin/sh", "-c", line if isinstance(command, str) else f"exec {line}"]
     env = command_environment(site)

@@ -9,15 +9,16 @@ from okstra.model.findings import Proof, ProofStatus
 from okstra.rules.text import one_line
 from okstra.workspace.commands import run_command
 from okstra.workspace.folders import inside
-from okstra.workspace.sandbox import Sandbox, sandbox_problem
+from okstra.workspace.sandbox import Sandbox
+from okstra.workspace.sandbox_trial import sandbox_problem
 from okstra.workspace.worktrees import Worktree
 
 _OUTPUT_BYTES = 10_000_000
 
 
 async def run_proof(script: ProofScript, worktree: Worktree, *, seconds: float) -> Proof:
-    if problem := sandbox_problem():
-        return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=problem)
+    if unavailable := sandbox_problem():
+        return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=str(unavailable))
     with ExitStack() as cleanup:
         copy = await asyncio.to_thread(cleanup.enter_context, worktree.private_copy())
         if problem := next(filter(None, (add_file(copy.path, file.path, file.content) for file in script.files)), None):

@@ -3,14 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-from okstra.rules.text import one_line
 from okstra.store.layout import okstra_home
 from okstra.workspace.environment import Site, is_environment
 from okstra.workspace.repository import Repository, find_repository
@@ -25,6 +22,32 @@ _ISOLATED = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop"
 _REPLACED = (Path("/"), Path("/tmp"))
 _OFFLINE = {"UV_NO_SYNC": "1", "npm_config_offline": "true"}  # or `uv run` and `npx` would wait for a registry
 _HISTORY = ("objects", "refs", "packed-refs", "reftable", "HEAD", "shallow", "worktrees")
+
+SANDBOX_EXEC = "/usr/bin/sandbox-exec"
+_MACOS_BASE = (
+    "(version 1) (deny default)",
+    "(allow process-fork process-exec file-map-executable file-read-metadata file-test-existence)",
+    "(allow signal process-info* (target same-sandbox))",
+    "(allow ipc-posix-sem ipc-posix-shm pseudo-tty)",
+    '(allow sysctl-read) (deny sysctl-read (sysctl-name-prefix "kern.procargs"))',  # other processes' variables
+    '(allow sysctl-write (sysctl-name "kern.grade_cputype"))',  # how Java asks for the processor's type
+    '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
+    '(allow mach-lookup (global-name "com.apple.bsd.dirhelper"))',
+)
+_MACOS_SYSTEM = (
+    *("/System", "/Library", "/Applications/Xcode.app"),
+    *("/var/select", "/var/db/dyld", "/var/db/timezone", "/var/db/xcode_select_link"),
+)
+_MACOS_DEVICES = (  # of the terminals, only those that the command opens itself
+    '(regex #"^/dev/(null|zero|u?random|ptmx|dtracehelper|fd(/[0-9]+)?)$")'
+    ' (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty"))'
+)
+_MACOS_NETWORK = (
+    '(allow network* (local ip) (remote ip) (literal "/private/var/run/mDNSResponder"))',
+    "(allow system-socket (require-all (socket-domain AF_SYSTEM) (socket-protocol 2)))",
+    '(allow mach-lookup (global-name "com.apple.SystemConfiguration.DNSConfiguration"))',
+    '(allow mach-lookup (global-name "com.apple.trustd.agent"))',
+)
 
 
 @dataclass(frozen=True)
@@ -123,43 +146,29 @@ def _outermost(paths: list[Path]) -> list[Path]:
 
 
 def _seatbelt(view: _View) -> list[str]:
-    """For macOS. It has never been run there. The last rule that matches decides."""
+    """For macOS, where it has never been run.
+
+    Of the rules for one operation, the last that matches decides. But a rule for `file-read-data` would beat any for
+    `file-read*`, so what can be read is decided by the latter alone. What is hidden is reported as missing, as on
+    Linux: git does without a `.git/config` that is missing, and gives up on one that is forbidden.
+    """
     own = [view.site.top, view.scratch]
-    system = [*system_paths(), *map(Path, ("/System", "/Library", "/Applications/Xcode.app", "/dev", "/var/select"))]
+    hidden = [*view.hidden, Path("/Library/Keychains"), *([view.repository.common_dir] if view.repository else [])]
     rules = [
-        "(version 1) (deny default)",
-        "(allow process-fork process-exec sysctl-read file-read-metadata) (allow signal (target same-sandbox))",
-        '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
-        f'(allow file-read* (literal "/") {_subpaths(system)})',
-        f"(deny file-read-data {_subpaths(view.hidden)})",
+        *_MACOS_BASE,
+        "(deny file-read* (with errno ENOENT))",
+        f'(allow file-read* (literal "/") {_subpaths([*system_paths(), *map(Path, _MACOS_SYSTEM)])})',
+        f"(deny file-read* (with errno ENOENT) {_subpaths(hidden)})",
         f"(allow file-read* {_subpaths([*view.toolchains, *view.history, *own])})",
-        f'(allow file-write* (literal "/dev/null") {_subpaths(own)})',
+        f"(allow file-write* {_subpaths(own)})",
         f"(deny file-write* {_subpaths([view.site.top / '.git'])})",
+        f"(allow file-read* file-write* file-ioctl {_MACOS_DEVICES})",
+        f"(allow system-socket (socket-domain AF_UNIX)) (allow network* {_subpaths(own)})",
+        *(_MACOS_NETWORK if view.network else ()),
     ]
-    if view.network:
-        rules.append('(allow network* (local ip) (remote ip) (literal "/private/var/run/mDNSResponder"))')
-    return ["/usr/bin/sandbox-exec", "-p", "\n".join(rules)]
+    return [SANDBOX_EXEC, "-p", "\n".join(rules)]
 
 
 def _subpaths(paths: Sequence[Path]) -> str:
     quoted = (str(path.resolve()).replace("\\", "\\\\").replace('"', '\\"') for path in paths)
     return " ".join(f'(subpath "{path}")' for path in quoted)
-
-
-def sandbox_problem() -> str | None:
-    """Why no command can be confined on this machine; None if one can."""
-    if sys.platform == "darwin":
-        return _trial("/usr/bin/sandbox-exec", "-p", "(version 1) (allow default)")
-    if program := shutil.which("bwrap"):
-        return _trial(program, *_ISOLATED, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev")
-    return "There is no sandbox: bubblewrap (bwrap) is not installed."
-
-
-@cache
-def _trial(*wrapper: str) -> str | None:
-    try:
-        done = subprocess.run([*wrapper, "/bin/sh", "-c", ":"], stdin=subprocess.DEVNULL, capture_output=True, env={})
-    except OSError as error:
-        return f"There is no sandbox: {wrapper[0]} does not start ({error.strerror})."
-    reason = one_line(done.stderr.decode(errors="replace"), 200) or f"exit {done.returncode}"
-    return f"There is no sandbox: {Path(wrapper[0]).name} does not work here ({reason})." if done.returncode else None

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 from okstra.agents.providers.failures import Failure as Failure
 from okstra.agents.providers.failures import recognise
 from okstra.model.calls import Access, Usage
+from okstra.model.errors import Refused
 from okstra.model.settings import McpServer, ProviderSettings
 from okstra.store.files import write_file
 
@@ -236,7 +237,11 @@ class Provider(ABC):
         return Login(", ".join(key for key in self.settings.pass_env if environ.get(key)) or None, routed=True)
 
     def lack(self, environ: Mapping[str, str]) -> str | None:
-        """Something else that it needs and that is missing here, for `okstra doctor`."""
+        """What it needs in order to implement a plan and does not find here, with the remedy."""
+        return None
+
+    def sandbox_problem(self, environ: Mapping[str, str]) -> Refused | None:
+        """Why the sandbox in which it reads the code does not work here, if it has one. No model is called."""
         return None
 
     @abstractmethod

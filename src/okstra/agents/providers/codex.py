@@ -4,6 +4,7 @@ It keeps the user's settings, so that their sign-in, profile and model provider 
 okstra. Whatever in them would run a program or widen the sandbox is overridden.
 """
 
+import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -13,10 +14,11 @@ from typing import Any
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, ToolUse
 from okstra.agents.providers.codex_home import skills, user_config
 from okstra.agents.providers.failures import failure, reported
-from okstra.agents.providers.probes import ask
+from okstra.agents.providers.probes import ask, try_sandbox
 from okstra.agents.providers.streams import Event, JsonLines, spent
 from okstra.agents.providers.user_files import parse_json, table
 from okstra.model.calls import Access, Cause
+from okstra.model.errors import Refused
 
 _SANDBOXES = {Access.READ: "read-only", Access.WRITE: "workspace-write", Access.WRITE_UNSANDBOXED: "danger-full-access"}
 _FEATURES_OFF = ("apps", "hooks", "memories", "plugins", "shell_snapshot", "unbounded_connection_retries")
@@ -34,6 +36,7 @@ _OVERRIDES: dict[str, Any] = {
     "skills.include_instructions": False,
     "web_search": "disabled",
 }
+_SETTINGS_FLAGS = ("-c", "--config", "-p", "--profile", "--enable", "--disable")
 _LONGEST_WAIT_SECONDS = 120
 _SHELL = re.compile(r"^\S+ -l?c (['\"]?)(.*)\1$", re.DOTALL)
 _FILE_SHOWN = re.compile(r"(?:cat|nl|head|tail|sed)(?: (?:-\w+|\d+|'?[\d,]+p'?))* ([\w./-]+)(?:$| *\|)")
@@ -68,6 +71,15 @@ class Codex(JsonLines):
         if "using ChatGPT" in words:
             return Login("ChatGPT subscription", subscription=True)
         return None if "Not logged in" in words else Login("the key stored by Codex" if "API key" in words else None)
+
+    def sandbox_problem(self, environ: Mapping[str, str]) -> Refused | None:
+        """Where its sandbox cannot start, Codex reads no file, and answers all the same."""
+        own = [word for pair in itertools.pairwise(self.settings.args) if pair[0] in _SETTINGS_FLAGS for word in pair]
+        confined, free = (
+            [*self.command, "sandbox", *own, "-c", f"sandbox_mode={_toml(_SANDBOXES[access])}", "--"]
+            for access in (Access.READ, Access.WRITE_UNSANDBOXED)
+        )
+        return try_sandbox(self.name, confined, free, self.with_own_env(environ))
 
     def usual_model(self, environ: Mapping[str, str]) -> str | None:
         chosen = user_config(environ, self.settings.args).get("model")

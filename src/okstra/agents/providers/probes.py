@@ -1,6 +1,7 @@
 """Asking an agent about itself, with no model call."""
 
 import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -8,10 +9,14 @@ from pathlib import Path
 
 from okstra.agents.providers.base import Provider
 from okstra.agents.providers.user_files import read_settings, table
+from okstra.model.errors import Refused
 from okstra.rules.secrets import may_be_secret
+from okstra.rules.text import one_line
+from okstra.workspace.sandbox_trial import remedy
 
 _SECONDS = 20
 _FOLDERS_UP = 3
+_READ_A_FILE = ("/bin/sh", "-c", ": < /bin/sh")
 
 
 def ask(argv: Sequence[str], environ: Mapping[str, str]) -> subprocess.CompletedProcess[str] | None:
@@ -23,6 +28,23 @@ def ask(argv: Sequence[str], environ: Mapping[str, str]) -> subprocess.Completed
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
+
+
+def try_sandbox(name: str, confined: Sequence[str], free: Sequence[str], environ: Mapping[str, str]) -> Refused | None:
+    """Read a file in an agent's sandbox. `confined` runs the command that follows it in there, and `free` outside.
+
+    If both fail, the fault is not the sandbox's but, say, a broken settings file, which a call reports at no cost.
+    """
+    trial = ask([*confined, *_READ_A_FILE], environ)
+    if trial and not trial.returncode:
+        return None
+    control = ask([*free, *_READ_A_FILE], environ)
+    if not control or control.returncode:
+        return None
+    lines = [line for line in trial.stderr.splitlines() if not line.startswith(("WARNING", "note:"))] if trial else []
+    complaint = one_line(" ".join(lines), 200) or (f"exit {trial.returncode}" if trial else "it did not finish")
+    fix = remedy(complaint) or f"Mend it until this passes: {shlex.join([*confined, 'true'])}"
+    return Refused(f"{name} could read no file: its own sandbox does not work here ({complaint}).", fix)
 
 
 def installed_version(provider: Provider, environ: Mapping[str, str]) -> str | None:

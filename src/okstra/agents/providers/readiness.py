@@ -8,15 +8,17 @@ from okstra.agents.providers import load_provider
 from okstra.agents.providers.base import Account, Provider
 from okstra.model.errors import Refused
 from okstra.model.settings import Settings
+from okstra.workspace.sandbox_trial import sandbox_problem
 
 
 class Readiness:
-    """Loads each provider, and asks it for its account, at most once."""
+    """Loads each provider, asks it for its account and tries its sandbox, at most once."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._providers: dict[str, Provider] = {}
         self._accounts: dict[str, Account] = {}
+        self._sandboxes: dict[str, Refused | None] = {}
 
     def provider(self, name: str) -> Provider:
         if name not in self._providers:
@@ -26,18 +28,24 @@ class Readiness:
     def probe(self, names: Iterable[str]) -> None:
         """Ask all at once, since asking may start a program."""
         new = {name: self.provider(name) for name in names if name not in self._accounts}
-        with ThreadPoolExecutor(max(len(new), 1)) as pool:
-            found = pool.map(lambda provider: provider.account(os.environ), new.values())
-            self._accounts.update(zip(new, found, strict=True))
+        with ThreadPoolExecutor(max(2 * len(new), 1)) as pool:
+            accounts = pool.map(lambda provider: provider.account(os.environ), new.values())
+            sandboxes = pool.map(lambda provider: provider.sandbox_problem(os.environ), new.values())
+            self._sandboxes.update(zip(new, sandboxes, strict=True))
+            self._accounts.update(zip(new, accounts, strict=True))
 
     def account(self, name: str) -> Account:
         self.probe([name])
         return self._accounts[name]
 
-    def problem(self, name: str) -> Refused | None:
+    def problem(self, name: str, *, executor: bool = False) -> Refused | None:
         provider, account = self.provider(name), self.account(name)
         if not account.installed:
             return Refused(f"{name} is not installed: `{provider.command[0]}` was not found.", provider.install_hint)
         if not account.signed_in:
             return Refused(f"{name} is not signed in.", provider.sign_in_hint)
-        return None
+        if executor and sandbox_problem():
+            return None  # then it uses no sandbox of its own either, and the user is asked to consent to that
+        if executor and (lack := provider.lack(provider.with_own_env(os.environ))):
+            return Refused(f"{name} cannot be the executor here.", lack)
+        return self._sandboxes[name]

@@ -49,7 +49,10 @@ def _show(label: str, words: str, check: "Check") -> None:
 
 def _show_provider(provider: "ProviderCheck") -> None:
     billed = f"bills {provider.account}" if provider.account else ""
-    if provider.signed_in:
+    if provider.signed_in and provider.problem:
+        _row(provider.name, ", ".join(filter(None, ["cannot run", provider.version])), "warn")
+        _row("", provider.problem)
+    elif provider.signed_in:
         _row(provider.name, ", ".join(filter(None, ["ready", provider.version, billed])), "good")
     elif provider.installed:
         _row(provider.name, ", ".join(filter(None, ["not signed in", provider.version])), "warn")
