@@ -1,19 +1,22 @@
 """Private repositories that borrow the user's objects, and so have no remote, hook or setting of theirs."""
 
 import os
+import posixpath
 import shutil
+import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from okstra.model.errors import Refused
 from okstra.store.layout import Project
 from okstra.workspace.folders import remove, scratch_folder
-from okstra.workspace.git import SUBMODULE, Git, GitFailed, tracked_under
+from okstra.workspace.git import SUBMODULE, Git, GitFailed, readable, tracked_under
 from okstra.workspace.repository import Repository, find_repository, nested_repository
 
+_CHUNK = 1 << 20
 _NO_SETTINGS = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
 
 
@@ -79,6 +82,16 @@ class Objects:
         listed = b"".join(bytes(folder) + b"\n" for folder in folders if folder.is_dir())
         (git_dir / "objects/info/alternates").write_bytes(listed)
 
+    def from_root(self, path: str) -> str:
+        """A path from the top of the repository, as one from the project root."""
+        return readable(posixpath.relpath(f"/{path}", f"/{self.prefix}") if self.prefix else path)
+
+    def from_top(self, path: str) -> str:
+        return posixpath.normpath(self.prefix + path)
+
+    def has(self, commit: str) -> bool:
+        return self.git.maybe("cat-file", "-e", f"{commit}^{{tree}}") is not None
+
     def entries(self, tree: str, *options: str, recursive: bool = True) -> list[Entry]:
         try:
             listed = self.git.fields("ls-tree", *["-r"] * recursive, "-z", *options, tree)
@@ -98,7 +111,7 @@ class Objects:
         return [entry for entry in self.entries(commit, "-d") if entry.mode == SUBMODULE]
 
     def _with_submodules(self, commit: str, links: list[Entry]) -> Tree:
-        git = self._editing(commit)
+        git = self.indexed(commit)
         found = list(self._find_submodules(commit, links, "", self.lenders[:1]))
         for link, present in found:
             if present:
@@ -119,7 +132,7 @@ class Objects:
                 stores.insert(0, nested.common_dir)
             self.lenders += [store for store in stores if store not in self.lenders]
             self._write_alternates(self.git_dir)
-            present = self.git.maybe("cat-file", "-e", f"{link.oid}^{{tree}}") is not None
+            present = self.has(link.oid)
             yield Entry(link.mode, link.oid, path), present
             if present:
                 yield from self._find_submodules(link.oid, self.submodules_of(link.oid), f"{path}/", stores)
@@ -140,15 +153,53 @@ class Objects:
     def without(self, tree: Tree, paths: list[str]) -> str:
         if not paths:
             return tree.oid
-        git = self._editing(tree.oid)
+        git = self.indexed(tree.oid)
         git.feed("update-index", "--force-remove", paths=paths)
         return git("write-tree")
 
-    def _editing(self, tree: str) -> Git:
+    def indexed(self, tree: str) -> Git:
+        """Git with that tree in a scratch index, and an empty work tree."""
         git = self.git.using(GIT_INDEX_FILE=self.git_dir / "scratch-index", GIT_WORK_TREE=self.git_dir)
         remove(self.git_dir / "scratch-index.lock")
         git("read-tree", tree)
         return git
+
+
+class Blobs:
+    """Reads any number of files through one git process."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._open = ExitStack()
+        self._readers: dict[int, subprocess.Popen[bytes]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open.close()
+
+    def _reader(self) -> subprocess.Popen[bytes]:
+        """A git that is running does not learn of a submodule's objects, so each new lender takes a new one."""
+        if (lenders := len(self._objects.lenders)) not in self._readers:
+            started = self._objects.git.start("cat-file", "--batch", stderr=subprocess.DEVNULL)
+            self._readers[lenders] = self._open.enter_context(started)
+        return self._readers[lenders]
+
+    def read(self, oid: str, most: int | None = None) -> bytes | None:
+        """Its content, or its first `most` bytes. None if it is not on this machine."""
+        reader = self._reader()
+        requests, replies = reader.stdin, reader.stdout
+        assert requests and replies
+        requests.write(f"{oid}\n".encode())
+        requests.flush()
+        size = replies.readline().rpartition(b" ")[2].strip()
+        if not size.isdigit():
+            return None
+        content = replies.read(min(int(size), most or int(size)))
+        for left in range(int(size) + 1 - len(content), 0, -_CHUNK):  # the rest, and a line break
+            replies.read(min(left, _CHUNK))
+        return content
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Pinning the code that a run looks at, and reading it back."""
 
 import posixpath
-import subprocess
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,7 +17,7 @@ from okstra.store.text import decode
 from okstra.workspace import lfs
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import LINK, SUBMODULE, readable
-from okstra.workspace.objects import Entry, has_planted_objects, open_objects, snapshot_objects
+from okstra.workspace.objects import Blobs, Entry, has_planted_objects, open_objects, snapshot_objects
 from okstra.workspace.repository import Repository, find_repository
 from okstra.workspace.uncommitted import Work, commit_work, find_work
 from okstra.workspace.working_tree import LARGEST_NEW_FILE
@@ -151,6 +150,7 @@ class SnapshotFiles:
         self._commit = commit
         self._open = ExitStack()
         self._objects = self._open.enter_context(open_objects(project))
+        self._blobs = self._open.enter_context(Blobs(self._objects))
         self._turn = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -206,15 +206,6 @@ class SnapshotFiles:
             path = posixpath.dirname(path)
         return self._entries.get(path)
 
-    @cached_property
-    def _reader(self) -> subprocess.Popen[bytes]:
-        return self._open.enter_context(self._objects.git.start("cat-file", "--batch", stderr=subprocess.DEVNULL))
-
     def _blob(self, oid: str) -> bytes | None:
         with self._turn:
-            requests, replies = self._reader.stdin, self._reader.stdout
-            assert requests and replies
-            requests.write(f"{oid}\n".encode())
-            requests.flush()
-            size = replies.readline().rpartition(b" ")[2].strip()
-            return replies.read(int(size) + 1)[:-1] if size.isdigit() else None
+            return self._blobs.read(oid)

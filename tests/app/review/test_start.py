@@ -45,11 +45,7 @@ def test_what_is_not_reviewed_is_named_and_a_change_cannot_hide_its_own_files(wo
 
     review = reviewed(world)["codeReview"]
 
-    assert {each["path"]: each["reason"] for each in review["notReviewed"]} == {
-        "api.py": "generated",
-        "logo.png": "binary",
-        "uv.lock": "generated",
-    }
+    assert review["notReviewed"] == [{"path": "logo.png", "reason": "binary"}]
     assert {each["path"]: each["status"] for each in review["files"]}.items() >= {
         "new.py": "renamed",
         "gone.py": "deleted",

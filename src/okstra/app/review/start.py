@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from okstra.app.brief_source import BriefSource
 from okstra.app.intake import Admitted, refuse_inside_worker, refuse_unpriced
@@ -16,7 +17,7 @@ from okstra.lead.inputs import gather_inputs
 from okstra.lead.phase import Intake
 from okstra.model.brief import Brief
 from okstra.model.code import Snapshot
-from okstra.model.diff import FileChange
+from okstra.model.diff import FileChange, Omission
 from okstra.model.errors import Refused
 from okstra.model.evidence import Files
 from okstra.model.manifest import RunOptions
@@ -27,14 +28,15 @@ from okstra.phases.code_review import PHASE
 from okstra.phases.code_review.comment import OPENING, history_in
 from okstra.phases.code_review.model import CodeReview, LeftOut, ReviewInputs
 from okstra.rules.review.identity import worth_remembering
-from okstra.rules.review.scope import reasons_to_skip
-from okstra.rules.text import counted, digest, one_line
+from okstra.rules.review.scope import omissions
+from okstra.rules.text import counted, digest, first_few
 from okstra.store.dismissals import SHARED_FILE, own_dismissals, parse_dismissals
 from okstra.store.layout import Project
-from okstra.store.settings import PROJECT_FILE, load_settings, parse_settings
+from okstra.store.settings import PROJECT_FILE, Layered, load_settings, parse_settings
 from okstra.store.tasks import latest_record
 from okstra.workspace.diff import diff
 from okstra.workspace.github import GitHub
+from okstra.workspace.left_out import beside_the_snapshot
 from okstra.workspace.provenance import refuse_tracked_reviews
 from okstra.workspace.snapshots import SnapshotFiles, aside, take_snapshot
 
@@ -69,37 +71,54 @@ def _admit(request: ReviewRequest) -> Ready:
     refuse_tracked_reviews(project)
     found = find_target(project, request.wanted)
     found = with_pull_request(project, found) if request.comment else found
-    snapshot, changes = _change(project, found.target)
     with SnapshotFiles(project, found.target.base_commit) as base:
-        given = _given(request, project, found, changes, base)
-        admitted = _admitted(request, found, given, base)
-        inputs = gather_inputs(admitted.intake, PHASE.profile.name, snapshot, base, given, load_phase)
-    return Ready(admitted, snapshot, inputs)
+        layered = _settings(request, project, base)
+        change = _change(request, project, found.target, layered.settings.exclude)
+        given = _given(request, project, found, change, base)
+        admitted = _admitted(request, found, given, layered)
+        inputs = gather_inputs(admitted.intake, PHASE.profile.name, change.snapshot, base, given, load_phase)
+    return Ready(admitted, change.snapshot, inputs)
 
 
-def _change(project: Project, target: Target) -> tuple[Snapshot, list[FileChange]]:
+class _Change(NamedTuple):
+    snapshot: Snapshot
+    to_review: list[FileChange]
+    left_out: dict[str, Omission]
+
+
+def _change(request: ReviewRequest, project: Project, target: Target, exclude: Sequence[str]) -> _Change:
     uncommitted = target.mode == "uncommitted"
+    paths = [in_project(project, path) for path in request.options.paths]
     with aside(project) as elsewhere:
         snapshot = take_snapshot(elsewhere, base_ref=target.head_commit, uncommitted=uncommitted)
-        changes = diff(elsewhere, target.base_commit, snapshot.commit)
-    if not changes:
-        fix = _NAME_THE_COMMITS if uncommitted else "Check the base."
-        raise Refused(f"There is nothing to review: the diff of {target.label} is empty.", fix)
-    return snapshot.but(branch=target.branch, unseen=snapshot.unseen if uncommitted else 0), changes
+        files = diff(elsewhere, target.base_commit, snapshot.commit, exclude=exclude, paths=paths)
+    beside = beside_the_snapshot(project, snapshot, exclude=exclude, paths=paths) if uncommitted else {}
+    to_review, left_out = [each for each in files if not each.left_out], omissions(files) | beside
+    if not to_review:
+        _refuse_a_mistake(request, target, left_out)
+    return _Change(snapshot.but(branch=target.branch, unseen=0), to_review, left_out)
 
 
-def _given(
-    request: ReviewRequest, project: Project, found: Found, changes: list[FileChange], base: Files
-) -> ReviewInputs:
-    skipped = reasons_to_skip(changes, base, [in_project(project, path) for path in request.options.paths])
-    if len(skipped) == len(changes):
-        named = one_line(", ".join(f"{path} ({reason})" for path, reason in skipped.items()), 300)
-        raise Refused(f"There is nothing to review in: {named}.", "Only text files within --path can be reviewed.")
+def _refuse_a_mistake(request: ReviewRequest, target: Target, left_out: Mapping[str, Omission]) -> None:
+    """A change with nothing to read still gets a verdict, unless the user must have meant another."""
+    named = first_few([f"{path} ({reason})" for path, reason in left_out.items()])
+    reasons = set(left_out.values()) - {Omission.SECRET}
+    if not reasons:
+        fix = _NAME_THE_COMMITS if target.mode == "uncommitted" else "Check the base."
+        but = f" but for {named}" if named else ""
+        raise Refused(f"There is nothing to review: the diff of {target.label} is empty{but}.", fix)
+    if reasons == {Omission.OUTSIDE_PATH}:
+        raise Refused(f"There is nothing to review in: {named}.", "Check --path.")
+    if request.findings:
+        raise Refused(f"There is nothing to hold the findings against in: {named}.", "Leave out --findings.")
+
+
+def _given(request: ReviewRequest, project: Project, found: Found, change: _Change, base: Files) -> ReviewInputs:
     shared = parse_dismissals(base.text(SHARED_FILE) or "", f"{SHARED_FILE} at the base commit")
     return ReviewInputs(
         target=found.target,
-        changes=[change for change in changes if change.path not in skipped],
-        not_reviewed=[LeftOut(path=path, reason=reason) for path, reason in skipped.items()],
+        changes=change.to_review,
+        not_reviewed=[LeftOut(path=path, reason=reason) for path, reason in change.left_out.items()],
         outside_findings=[finding for path in request.findings for finding in read_findings(path, project.root)],
         earlier=_history(found, request.comment),
         dismissals=[*own_dismissals(project), *shared],
@@ -117,11 +136,14 @@ def _history(found: Found, commenting: bool) -> History:
     return max(here, history_in(comment.body), key=lambda history: history.round) if comment else here
 
 
-def _admitted(request: ReviewRequest, found: Found, given: ReviewInputs, base: Files) -> Admitted:
+def _settings(request: ReviewRequest, project: Project, base: Files) -> Layered:
     at_base = parse_settings(base.text(PROJECT_FILE) or "", f"{PROJECT_FILE} at the base commit")
     # A review runs no set-up, so it must not ask the user to trust one.
     unprepared = at_base.model_validate(at_base.model_dump(exclude_unset=True, exclude={"setup_command"}))
-    layered = load_settings(found.subject.project.root, request.flags, project=unprepared)
+    return load_settings(project.root, request.flags, project=unprepared)
+
+
+def _admitted(request: ReviewRequest, found: Found, given: ReviewInputs, layered: Layered) -> Admitted:
     target, brief = found.target, _brief(found)
     options = request.options.but(base_ref=target.head_commit, uncommitted=target.mode == "uncommitted", paths=[])
     intake = Intake(task=found.subject, brief=brief, settings=layered.settings, options=options)

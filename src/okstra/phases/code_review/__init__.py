@@ -33,10 +33,11 @@ class CodeReviewPhase(Phase):
         raise Refused("A review is not a phase of a task.", "Start it with `okstra review`.")
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
-        return super().most_calls(briefing, roster) + len(roster.analysers) * (len(flow.analysis_prompts(briefing)) - 1)
+        parts = len(flow.analysis_prompts(briefing))
+        return super().most_calls(briefing, roster) + len(roster.analysers) * (parts - 1) if parts else 0
 
     def first_prompt(self, briefing: Briefing) -> str:
-        return flow.analysis_prompts(briefing)[0]
+        return next(iter(flow.analysis_prompts(briefing)), "")
 
     async def conduct(self, run: Run) -> Conclusion:
         return await flow.review(run)

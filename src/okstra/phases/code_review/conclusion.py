@@ -4,6 +4,7 @@ from collections import Counter
 
 from okstra.model.answers import Severity
 from okstra.model.blocks import Tone
+from okstra.model.diff import Omission
 from okstra.model.findings import CrossVerification, Standing
 from okstra.model.narrative import Narrative
 from okstra.model.phase import Conclusion
@@ -11,37 +12,47 @@ from okstra.model.record import Caveat
 from okstra.model.review import Fate
 from okstra.phases.code_review.model import CodeReview
 from okstra.rules.outcome import at_the_gate, cross_checked
+from okstra.rules.review.scope import excused_caveats, unseen_in_words
 from okstra.rules.text import counted
 
 FATES = {Fate.NEW: "new", Fate.OPEN: "still open", Fate.GONE: "gone", Fate.NOT_RAISED_AGAIN: "not raised again"}
-_MOST_NAMED = 5
 
 
 def conclusion(
-    review: CodeReview, verification: CrossVerification, summary: str, fail_on: Severity | None
+    review: CodeReview, verification: CrossVerification | None, summary: str, fail_on: Severity | None
 ) -> Conclusion:
-    verdict, tone, words = _verdict(verification, fail_on or Severity.MEDIUM)
+    """There is no verification where every changed file is left out."""
+    left_out = {each.path: Omission(each.reason) for each in review.not_reviewed}
+    unseen = sum(reason.unseen for reason in left_out.values())
+    verdict, tone, words = _verdict(verification, fail_on or Severity.MEDIUM, unseen)
     headline = f"{words} {_since_last_time(review)}".strip()
     return Conclusion(
         verdict=verdict,
         headline=headline,
         tone=tone,
+        inconclusive=bool(unseen),
         verification=verification,
         narrative=Narrative(headline=headline, summary=summary),
         deliverable=review,
-        caveats=_left_out(review),
+        caveats=[
+            *(Caveat(kind="unseen-code", text=text, is_failure=True) for text in unseen_in_words(left_out)),
+            *excused_caveats(left_out),
+        ],
     )
 
 
-def _verdict(verification: CrossVerification, bar: Severity) -> tuple[str, Tone, str]:
-    grave = at_the_gate(verification, bar)
-    minor = len(at_the_gate(verification, Severity.INFO)) - len(grave)
+def _verdict(verification: CrossVerification | None, bar: Severity, unseen: int) -> tuple[str, Tone, str]:
+    grave = at_the_gate(verification, bar) if verification else []
     if upheld := sum(finding.standing.upheld for finding in grave):
         return (
             "changes-needed",
             "bad",
             f"{counted(upheld, 'problem')} of {bar} severity or worse survived the cross-check.",
         )
+    if unseen:
+        return "inconclusive", "warn", f"Nobody saw {counted(unseen, 'changed file')}, so this review clears nothing."
+    if verification is None:
+        return "nothing-to-review", "neutral", "Every changed file is left out, so no agent was asked."
     if not cross_checked(verification):
         return "inconclusive", "warn", "The cross-check did not finish, so this review clears nothing."
     if grave:
@@ -50,7 +61,7 @@ def _verdict(verification: CrossVerification, bar: Severity) -> tuple[str, Tone,
             "warn",
             f"{counted(len(grave), 'possible problem')} could be neither confirmed nor refuted.",
         )
-    if minor:
+    if minor := len(at_the_gate(verification, Severity.INFO)):
         return (
             "minor-findings",
             "good",
@@ -64,9 +75,3 @@ def _since_last_time(review: CodeReview) -> str:
     counts = Counter(each.state for each in review.history if each.standing is not Standing.REFUTED)
     changes = ", ".join(f"{counts[fate]} {words}" for fate, words in FATES.items() if counts[fate])
     return f"Since the last review: {changes}." if review.round > 1 and changes else ""
-
-
-def _left_out(review: CodeReview) -> list[Caveat]:
-    named = ", ".join(f"{each.path} ({each.reason})" for each in review.not_reviewed[:_MOST_NAMED])
-    more = f", and {len(rest)} more that the report names" if (rest := review.not_reviewed[_MOST_NAMED:]) else ""
-    return [Caveat(kind="not-reviewed", text=f"Not reviewed: {named}{more}.")] if named else []

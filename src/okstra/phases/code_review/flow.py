@@ -13,7 +13,7 @@ from okstra.lead.write import ask_writer
 from okstra.model.base import Model
 from okstra.model.findings import CrossVerification, Finding
 from okstra.model.phase import Conclusion
-from okstra.model.review import Tracked
+from okstra.model.review import Fate, Tracked
 from okstra.phases.code_review.conclusion import conclusion
 from okstra.phases.code_review.model import CodeReview, ReviewInputs, Summary
 from okstra.rules.review.identity import described, track
@@ -25,6 +25,9 @@ _OUTSIDE = "outside-tool"
 
 async def review(run: Run) -> Conclusion:
     given = run.inputs.phase_inputs(ReviewInputs)
+    if not given.changes:
+        earlier = [each.but(finding_id=None, state=Fate.NOT_RAISED_AGAIN) for each in given.earlier.findings]
+        return conclusion(await _deliverable(run, given, earlier), None, "", run.settings.fail_on)
     with comparing(run, given.target.base_commit, run.commit) as (judging, base):
         verification = await converge(judging, await _analyse(judging, given))
         raised = {each.finding_id: described(each, run.code, base) for each in verification.in_view}

@@ -28,7 +28,7 @@ from okstra.phases.final_verification.model import Acceptance, Examined, FinalVe
 from okstra.phases.final_verification.rules import accepts, conditions_question, judged
 from okstra.phases.final_verification.section import section
 from okstra.phases.implementation.admission import refuse_if_replanned
-from okstra.rules.review.scope import excerpt_of
+from okstra.rules.review.scope import excerpt_of, parts_of
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs
 
@@ -64,7 +64,8 @@ class FinalVerificationPhase(Phase):
         examined = await run.agents.once(["checks"], Examined, partial(examine, run, given))
         run = run.knowing(diff=excerpt_of(examined.files), files=examined.files, checks=examined.checks)
         with comparing(run, given.base, given.commit) as (judging, _):
-            verification = await converge(judging, await analyse(judging))
+            prompts = [run.briefing.prompt("analyse", diff=part) for part in parts_of(examined.files)]
+            verification = await converge(judging, await analyse(judging, prompts))
         result = judged(given, examined, verification)
         written = await _write_up(run, result, verification)
         passes = result.verdict is Acceptance.ACCEPTED

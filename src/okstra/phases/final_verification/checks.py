@@ -23,7 +23,8 @@ async def examine(run: Run, given: VerificationInputs) -> Examined:
         checks = [await _validation(run, copy, each) for each in given.validations]
         checks += [await _conformance(run, copy, script) for script in given.scripts]
     checks += [await _proof(run, proof) for proof in given.proofs]
-    return Examined(checks=checks, files=diff(run.files.task.project, given.base, given.commit))
+    files = diff(run.files.task.project, given.base, given.commit, exclude=run.settings.exclude)
+    return Examined(checks=checks, files=files)
 
 
 async def _validation(run: Run, copy: Worktree, validation: Validation) -> Check:

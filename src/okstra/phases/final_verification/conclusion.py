@@ -14,6 +14,7 @@ from okstra.phases.final_verification.model import (
     VerificationInputs,
 )
 from okstra.rules.outcome import cross_checked
+from okstra.rules.review.scope import excused_caveats, omissions
 from okstra.rules.text import counted
 
 FIX_CYCLE = "error-analysis"
@@ -44,6 +45,7 @@ def conclusion(
                 if not each.finding_id
             ),
             *(Caveat(kind="condition", text=each.text) for each in result.conditions if not each.finding_id),
+            *excused_caveats(omissions(result.files)),
         ],
     )
 

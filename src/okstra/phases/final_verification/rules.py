@@ -9,6 +9,7 @@ from okstra.model.findings import CrossVerification, Finding, Standing
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.phases.final_verification.model import Acceptance, Examined, FinalVerification, Point, VerificationInputs
 from okstra.rules.outcome import cross_checked
+from okstra.rules.review.scope import omissions, unseen_in_words
 from okstra.rules.text import digest
 
 Weight = Literal["blocker", "condition", "risk"]
@@ -70,6 +71,7 @@ def _weighed(
     for finding in [*verification.in_view, *verification.refuted_gaps]:
         if weight := _weight(finding):
             yield weight, Point(text=f"{finding.title} ({finding.standing})", finding_id=finding.finding_id)
+    yield from (("condition", Point(text=text)) for text in unseen_in_words(omissions(examined.files)))
     for text in given.blocked_before:
         yield "condition", Point(text=f"An earlier verification of this commit was blocked by: {text}")
     yield from (("risk", Point(text=text)) for text in given.known_risks)

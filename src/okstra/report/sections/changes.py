@@ -12,4 +12,5 @@ def files_table(files: Sequence[FileChange]) -> Table:
 
 def _row(file: FileChange) -> list[Inline]:
     change: Inline = ["renamed from", Mono(file.old_path)] if file.old_path else file.status
-    return [Mono(file.path), change, "binary" if file.binary else Verbatim(f"+{file.added} −{file.removed}")]
+    unread = "binary" if file.binary else file.left_out
+    return [Mono(file.path), change, unread or Verbatim(f"+{file.added} −{file.removed}")]

@@ -1,75 +1,87 @@
-"""Which files of a change are reviewed, and how a diff too large for one call is divided."""
+"""Which files of a change can be read, how the rest are named, and how a diff too large for one call is divided."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from okstra.model.diff import FileChange
-from okstra.model.evidence import Files
-from okstra.rules.text import split_by_size
+from identify.identify import BINARY, TEXT, tags_from_filename
+
+from okstra.model.diff import REMEDIES, FileChange, Omission
+from okstra.model.record import Caveat
+from okstra.rules.text import counted, one_line, split_by_size
 
 # With the prompt around it, a part stays well inside the smallest context window among the providers.
 CHARACTERS_A_PART = 200_000
+DIFF_LIMIT = 20_000_000
 
-_GENERATED_NAMES = (
-    *("*.lock", "*-lock.json", "*-lock.yaml", "*.lockb", "npm-shrinkwrap.json", "go.sum"),
-    *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*.pb.go", "*_pb2.py", "*_pb2.pyi"),
+_LOCK_FILES_AND_BUNDLES = (
+    *("*.lock", "*.lockfile", "*[-.]lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "go.sum", "Package.resolved"),
+    *("*.min.js", "*.min.mjs", "*.min.css", "*.bundle.js", "*.js.map", "*.css.map"),
 )
-_GENERATED_HEADER = re.compile(r"@generated|generated\b.{0,80}\bdo not (edit|modify)", re.IGNORECASE)
-_ATTRIBUTES = {
-    "linguist-generated": True,
-    "linguist-generated=true": True,
-    "-linguist-generated": False,
-    "linguist-generated=false": False,
-}
-
-_Mark = tuple[str, bool]
-"""A pattern, and whether the files that it matches are generated."""
+_NO_CHARACTER = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
+_LINE_OF_CODE = re.compile(r"[\t -~]{10,}\n")
+# A pull request's comment shows twenty caveats, and 400 characters of each.
+_NAMES_A_CAVEAT, _CAVEATS_A_REASON = 240, 5
 
 
-def reasons_to_skip(changes: Sequence[FileChange], base: Files, paths: Sequence[str]) -> dict[str, str]:
-    """Why each file that is left out is. A change of generated files alone is reviewed, not waved through."""
-    marked = _marks(base.text(".gitattributes") or "")
-    reasons = {change.path: reason for change in changes if (reason := _reason(change, base, marked, paths))}
-    if len(reasons) == len(changes):
-        return {path: reason for path, reason in reasons.items() if reason != "generated"}
-    return reasons
+def unreadable(path: str, opening: str, *, was_text: bool) -> Omission | None:
+    """For a file with NULs: why it cannot be read, if so. What looks like source is never excused as binary."""
+    kinds, text = tags_from_filename(path), opening.replace("\0", "")
+    is_script = text.startswith("#!")
+    is_source = is_script or TEXT in kinds or (BINARY not in kinds and (was_text or _LINE_OF_CODE.match(text)))
+    tolerated = 0 if BINARY in kinds else len(text) // 20
+    if len(_NO_CHARACTER.findall(text)) <= tolerated and (is_source or "\n" in text):
+        return None
+    return Omission.UNREADABLE if is_source else Omission.BINARY
+
+
+def not_fetched(path: str) -> Omission:
+    """For a file of which only the name is known."""
+    return Omission.BINARY if BINARY in tags_from_filename(path) else Omission.NOT_FETCHED
+
+
+def oversized(path: str, characters: int) -> Omission | None:
+    """Why a patch of this size is not read, if it is not."""
+    if characters <= CHARACTERS_A_PART:
+        return None
+    if any(fnmatchcase(path.rpartition("/")[2], name) for name in _LOCK_FILES_AND_BUNDLES):
+        return Omission.LARGE_BUNDLE
+    return Omission.TOO_LARGE if characters > DIFF_LIMIT else None
+
+
+def omissions(changes: Sequence[FileChange]) -> dict[str, Omission]:
+    return {change.path: change.left_out for change in changes if change.left_out}
+
+
+def unseen_in_words(left_out: Mapping[str, Omission]) -> list[str]:
+    """Names the files that keep a change from passing, and says what to do about them."""
+    return [text for reason in Omission if reason.unseen for text in _naming(left_out, reason)]
+
+
+def excused_caveats(left_out: Mapping[str, Omission]) -> list[Caveat]:
+    """Names the files that nobody had to read."""
+    texts = (text for reason in Omission if not reason.unseen for text in _naming(left_out, reason))
+    return [Caveat(kind="not-reviewed", text=text) for text in texts]
+
+
+def _naming(left_out: Mapping[str, Omission], reason: Omission) -> Iterator[str]:
+    paths = [path for path, why in left_out.items() if why is reason]
+    groups = split_by_size((one_line(path, 200) for path in paths), lambda name: len(name) + 2, _NAMES_A_CAVEAT)
+    shown, others = groups[:_CAVEATS_A_REASON], sum(map(len, groups[_CAVEATS_A_REASON:]))
+    for number, names in enumerate(shown, 1):
+        text = f"{'Nobody saw' if reason.unseen else 'Not reviewed'} ({reason}): {', '.join(names)}"
+        more = f", and {counted(others, 'more file')} that the report names" if others else ""
+        yield f"{text}." if number < len(shown) else f"{text}{more}. {REMEDIES.get(reason, '')}".rstrip()
 
 
 def parts_of(changes: Sequence[FileChange]) -> list[str]:
-    pieces = [piece for change in changes for piece in _pieces(change.patch)]
+    pieces = [piece for change in changes if not change.left_out for piece in _pieces(change.patch)]
     return ["".join(part) for part in split_by_size(pieces, len, CHARACTERS_A_PART)]
 
 
 def excerpt_of(changes: Sequence[FileChange]) -> str:
     """As much of a diff as one prompt can carry."""
     return next(iter(parts_of(changes)), "")
-
-
-def _reason(change: FileChange, base: Files, marked: Sequence[_Mark], paths: Sequence[str]) -> str | None:
-    """Only the base can declare a file generated; otherwise a change could hide itself."""
-    if paths and not any(path in (".", change.path) or change.path.startswith(f"{path}/") for path in paths):
-        return "outside --path"
-    if change.binary:
-        return "binary"
-    marks = [generated for pattern, generated in marked if _matches(change.path, pattern)]
-    generated = marks[-1] if marks else _GENERATED_HEADER.search((base.text(change.path) or "")[:300])
-    return "generated" if generated else None
-
-
-def _marks(attributes: str) -> list[_Mark]:
-    """As in git, the last that matches a file counts."""
-    rules = (line.split() for line in attributes.splitlines() if not line.startswith("#"))
-    stated = [(rule[0], _ATTRIBUTES[word]) for rule in rules for word in rule[1:] if word in _ATTRIBUTES]
-    return [*((name, True) for name in _GENERATED_NAMES), *stated]
-
-
-def _matches(path: str, pattern: str) -> bool:
-    """A pattern without a slash is about the name alone, and only `**` reaches into folders."""
-    if "/" not in pattern:
-        return fnmatchcase(path.rpartition("/")[2], pattern)
-    pattern = pattern.removeprefix("/")
-    return fnmatchcase(path, pattern) and ("**" in pattern or path.count("/") == pattern.count("/"))
 
 
 def _pieces(patch: str) -> Iterator[str]:
