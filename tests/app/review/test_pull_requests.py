@@ -18,6 +18,9 @@ def test_a_pull_request_that_is_not_here_is_fetched_without_a_new_ref(world, rev
     world.git("update-ref", "refs/pull/1/head", "feature")
     clone = world.folder / "clone"
     world.git("clone", "-q", "--no-local", "--single-branch", "--branch=main", world.root, clone)
+    url = world.git("config", "remote.origin.url")
+    world.git("config", "remote.origin.url", url, cwd=clone)
+    world.git("config", f"url.{world.root}.insteadOf", url, cwd=clone)
     refs = world.git("for-each-ref", cwd=clone)
 
     record = record_of(world.json("review", "--pr", 1, "--quick", cwd=clone))

@@ -44,6 +44,24 @@ def test_a_pull_request_is_opened_from_the_template_only_when_picked_and_only_on
     assert world.json("status", "t")["workStatus"] == "done"
 
 
+def test_from_a_fork_the_pull_request_goes_to_the_upstream_that_the_question_named(world, remote, github):
+    fork = world.folder / "fork.git"
+    world.git("clone", "-q", "--bare", remote, fork)
+    github.serve("upstream", "acme/shop", remote)
+    github.serve("origin", "me/shop", fork)
+    (question,) = go_on(world, "--until", "release-handoff", code=3)["clarificationItems"]
+    assert "into main of github.com/acme/shop" in question["options"][0]["effect"]
+    pick(world, "pr")
+
+    world.git("config", "remote.origin.gh-resolved", "base")
+    assert "You agreed to a pull request in" in world.okstra("next", "t", code=1).stderr
+    world.git("config", "--unset", "remote.origin.gh-resolved")
+    world.okstra("resume", "t")
+
+    assert [pull["head"]["label"] for pull in github.pulls] == ["me:feature/t"]
+    assert world.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
+
+
 def test_a_commit_added_after_verification_blocks_it_also_on_resuming(world, remote):
     go_on(world, "--until", "release-handoff", code=3)
     pick(world, "push")

@@ -21,6 +21,7 @@ from okstra.store.questions import QuestionLedger
 from okstra.store.tasks import read_task
 from okstra.store.text import read_text
 from okstra.workspace.branches import Branches
+from okstra.workspace.github import GitHub
 from okstra.workspace.merging import lacks
 from okstra.workspace.provenance import refuse_tracked_run
 from okstra.workspace.remotes import default_base, push_remote
@@ -36,7 +37,8 @@ def offer(intake: Intake) -> Offer:
         branch=verified.branch,
         commit=verified.commit,
         base_branch=base_branch(task) or default_base(repository).removeprefix("origin/"),
-        remote=push_remote(repository),
+        remote=push_remote(repository, verified.branch),
+        repository=_hosted_at(task),
         has_gh=shutil.which("gh") is not None,
         summary=summary,
         title=title,
@@ -61,6 +63,13 @@ def accepted_verification(task: TaskFiles) -> tuple[FinalVerification, Record]:
     if changed := _changed_since(task, verified):
         raise Refused(f"{changed} has changed since it was verified.", f"Verify it again: {verify}")
     return verified, record
+
+
+def _hosted_at(task: TaskFiles) -> str | None:
+    try:
+        return str(GitHub(task.project.root).address)
+    except Refused:
+        return None
 
 
 def _changed_since(task: TaskFiles, verified: FinalVerification) -> str | None:

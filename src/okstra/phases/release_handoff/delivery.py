@@ -31,10 +31,12 @@ def _options(given: Offer) -> list[Option]:
         return [stay.but(label="Keep it here", recommended=True)]
     send = partial(Option, disposition=Disposition.SELECT, in_person=True)
     pushes = f"Pushes {given.branch} to {given.remote}"
-    opens = f"{pushes}, and opens one into {given.base_branch} with gh{'' if given.has_gh else ', which is missing'}."
+    into = f"{given.base_branch} of {given.repository}" if given.repository else given.base_branch
+    can_open = given.has_gh and given.repository is not None
+    opens = f"{pushes}, and opens one into {into} with gh{'' if given.has_gh else ', which is missing'}."
     return [
-        send(id=Choice.PULL_REQUEST, label="Open a pull request", effect=opens, recommended=given.has_gh),
-        send(id=Choice.PUSH, label="Push the branch", effect=f"{pushes}.", recommended=not given.has_gh),
+        send(id=Choice.PULL_REQUEST, label="Open a pull request", effect=opens, recommended=can_open),
+        send(id=Choice.PUSH, label="Push the branch", effect=f"{pushes}.", recommended=not can_open),
         stay,
     ]
 
@@ -43,6 +45,10 @@ async def deliver(task: TaskFiles, given: Offer, choice: Choice) -> Delivery:
     """Safe to repeat: a pull request that is open already is found, not opened again."""
     github = GitHub(task.project.root)
     try:
+        if choice is Choice.PULL_REQUEST and given.repository not in (None, str(github.address)):
+            raise Refused(
+                f"You agreed to a pull request in {given.repository}, but the remotes now say {github.address}."
+            )
         pull = github.open_pull_request(given.branch) if choice is Choice.PULL_REQUEST else None
         push(task, given.commit, given.remote or "origin")
         if choice is Choice.PULL_REQUEST and pull is None:
@@ -51,7 +57,7 @@ async def deliver(task: TaskFiles, given: Offer, choice: Choice) -> Delivery:
             )
     except (Refused, Failed) as error:
         again = f"To pick otherwise: okstra run --task-key {short_name(task)} --task-type release-handoff"
-        raise Failed(error.problem, f"{error.fix}\n{again}") from error
+        raise Failed(error.problem, f"{error.fix}\n{again}".strip()) from error
     return Delivery(pushed=True, pull_request=pull.url if pull else None)
 
 

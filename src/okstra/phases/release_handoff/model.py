@@ -19,6 +19,8 @@ class Offer(Model):
     base_branch: str
     remote: str | None
     has_gh: bool
+    repository: str | None = None
+    """Where a pull request would be opened, as `host/owner/name`."""
     summary: str
     title: str
     pr_text: str
