@@ -1,8 +1,8 @@
 """One sitting of a run: from its frozen manifest to a result, whatever happens on the way."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -46,14 +46,20 @@ async def carry_out(
     return await detach(files, stage)
 
 
-def driving(task: TaskFiles, stage: int | None = None) -> AbstractContextManager[None]:
-    """Stages may run beside each other, but not beside another phase of their task."""
-    name, others = short_name(task), task.stage_locks() if stage is None else [task.lock()]
-    _let_it_tidy_up(task, [task.lock(stage), *others])
-    if any(map(holder, others)):
-        raise Refused(f"{name} is already running.", f"Wait for it, or: okstra cancel {name}")
-    what = name if stage is None else f"Stage {stage} of {name}"
-    return locked(task.lock(stage), Refused(f"{what} is already running.", f"Wait for it, or: okstra cancel {name}"))
+@contextmanager
+def driving(task: TaskFiles, stage: int | None = None) -> Iterator[None]:
+    """Hold the lock of the task, or of one stage. Stages may run beside each other, but not beside another phase."""
+    name = short_name(task)
+    what, fix = name if stage is None else f"Stage {stage} of {name}", f"Wait for it, or: okstra cancel {name}"
+    rivals = task.stage_locks if stage is None else lambda: [task.lock()]
+    _let_it_tidy_up(task, [task.lock(stage), *rivals()])
+    with ExitStack() as held:
+        with locked(task.start_lock):
+            held.enter_context(locked(task.lock(stage), Refused(f"{what} is already running.", fix)))
+            if any(holder(lock) is not None for lock in rivals()):
+                held.close()  # before the next in line looks
+                raise Refused(f"{name} is already running.", fix)
+        yield
 
 
 def _let_it_tidy_up(task: TaskFiles, locks: Sequence[Path]) -> None:

@@ -66,6 +66,11 @@ class TaskFiles:
         """Held for as long as a command drives the task, or that stage of it."""
         return self.lock_for("run" if stage is None else f"stage-{stage}")
 
+    @property
+    def start_lock(self) -> Path:
+        """Held for a moment by whoever looks at those locks and acts on what they see."""
+        return self.lock_for("start")
+
     def stage_locks(self) -> list[Path]:
         return list(self.lock().parent.glob("stage-*"))
 

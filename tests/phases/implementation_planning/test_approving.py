@@ -11,7 +11,7 @@ from okstra.app.results import refused
 from okstra.app.tasks import find_task, project_at
 from okstra.model.errors import Paused, Refused
 from okstra.model.questions import Channel, Reply, Response
-from okstra.phases.implementation_planning.approval import approve, approved_plan, clear_stage
+from okstra.phases.implementation_planning.approval import approve, approved_plan, clear_stage, withdraw
 from okstra.rules.plan.gate import dissent
 from okstra.store.locks import locked
 from tests.support.planning import FIRST_STEP, drafts, judges, objection, plan_it, plan_of
@@ -168,6 +168,31 @@ def test_a_later_stage_waits_for_its_objection_and_its_design_input(inside, plan
     answer(task(), [Reply(id="C-002", option="accept")], Channel.COMMAND)
 
     clear_stage(task(), approved_plan(task()), 2, None)
+
+
+def test_own_words_on_a_later_stages_objection_do_not_let_the_unchanged_plan_through(inside, planners):
+    planners.script("beta", vote=judges({"of part 2": objection("b", "needs-user-input")}))
+    plan_it(inside)
+    approved = approve(task(), via=Channel.COMMAND)
+    with pytest.raises(Paused):
+        clear_stage(task(), approved, 2, None)
+
+    inside.okstra("answer", "t", "C-001", "Yes, change it so that it uses UTC")
+
+    with pytest.raises(Refused, match=r"your answer to C-001\. .*okstra revise t"):
+        clear_stage(task(), approved_plan(task()), 2, None)
+
+
+def test_a_damaged_withdrawal_does_not_revive_the_approval(inside, planned):
+    approve(task(), via=Channel.COMMAND)
+    withdraw(task(), Channel.COMMAND)
+    ledger = task().folder / "approvals.jsonl"
+    whole = ledger.read_text()
+
+    for damaged in (whole.replace("withdrawn", "withdrwn"), whole[:-20] + "\n"):
+        ledger.write_text(damaged)
+        refusal = inside.okstra("run", "--task-key", "t", "--task-type", "implementation", code=2)
+        assert f"Line 2 of {ledger} is damaged" in refusal.stderr
 
 
 def test_revising_withdraws_the_approval_for_good_but_not_if_it_cannot_start(inside, planners, planned):

@@ -108,6 +108,16 @@ def test_what_an_answer_does(ask, reply, settled, rewritten):
     assert (settles(replied(question, **reply)), changes_plan(replied(question, **reply))) == (settled, rewritten)
 
 
+@pytest.mark.parametrize("ask", [objection, failure])
+def test_own_words_on_a_doubt_that_was_put_off_go_to_the_writer_and_it_is_asked_again(ask):
+    put_off = ask().but(id="C-001", blocks_approval=False)
+    worded = replied(put_off, text="Yes, change it to UTC.")
+
+    assert (settles(worded), changes_plan(worded)) == (False, True)
+    assert afresh(put_off, [worded], [worded.id]).key != put_off.key
+    assert settles(replied(put_off, option="accept"))
+
+
 def test_a_blocker_is_asked_again_only_after_a_spent_answer_that_did_not_settle_it():
     asked = objection()
     first = replied(asked, option="revise")

@@ -1,6 +1,7 @@
 """The gate between a plan and code. Every way to approve, and every phase that needs approval, comes through here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from okstra.lead.ask import put
@@ -19,7 +20,7 @@ from okstra.rules.plan.stages import stage_keys
 from okstra.store.approvals import approvals, latest_approval
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
-from okstra.store.locks import holder
+from okstra.store.locks import holder, locked
 from okstra.store.questions import QuestionLedger
 from okstra.store.stages import finished_keys
 from okstra.store.tasks import read_task, update_task
@@ -82,32 +83,44 @@ def option_for(published: Published, wanted: str | None = None) -> PlanOption | 
     return picked_option(published.plan, wanted or (signed.option if signed else None))
 
 
-def approve(task: TaskFiles, *, via: Channel, option: str | None = None, seen: str | None = None) -> ApprovedPlan:
-    """`seen` is the digest of the plan that the user was shown. Approving twice changes nothing."""
+def is_approved(task: TaskFiles, option: str | None) -> bool:
+    """Whether approving with that option would change nothing."""
+    published = current_plan(task)
+    return bool(_signed(published)) and option_for(published, option) == option_for(published)
+
+
+def approve(
+    task: TaskFiles, *, via: Channel, option: str | None = None, seen: str | None = None, stage: int | None = None
+) -> ApprovedPlan:
+    """Record the user's approval. Approving twice changes nothing.
+
+    `seen` is the digest of the plan that the user was shown, and `stage` the one whose lock the caller holds.
+    """
     if via is Channel.RELAYED:
         raise Refused(
             "A relayed answer cannot approve a plan.", f"The user must run: okstra approve {short_name(task)}"
         )
-    _refuse_while_running(task)
-    published = approvable_plan(task)
-    if seen not in (None, published.plan.digest):
-        raise Refused("That approval is for another version of the plan.", "Read the latest report, and approve that.")
-    picked, is_first = option_for(published, option), not _signed(published)
-    is_switch = not is_first and picked != option_for(published)
-    if is_switch:
-        _refuse_if_built_on(published)
-    if is_first or is_switch:
-        approvals(task).append(_entry(published, via).but(option=picked and picked.id))
-    _release(published, is_first)
+    with _while_idle(task, stage):
+        published = approvable_plan(task)
+        if seen not in (None, published.plan.digest):
+            fix = "Read the latest report, and approve that."
+            raise Refused("That approval is for another version of the plan.", fix)
+        picked, is_first = option_for(published, option), not _signed(published)
+        is_switch = not is_first and picked != option_for(published)
+        if is_switch:
+            _refuse_if_built_on(published)
+        if is_first or is_switch:
+            approvals(task).append(_entry(published, via).but(option=picked and picked.id))
+        _release(published, is_first)
     return approved_plan(task)
 
 
 def withdraw(task: TaskFiles, via: Channel) -> None:
-    _refuse_while_running(task)
-    earlier = latest_approval(task)
-    if earlier and earlier.action == "approved":
-        approvals(task).append(earlier.but(action="withdrawn", via=via, at=datetime.now(UTC)))
-    update_task(task, lambda manifest: manifest.with_workflow(next_recommended_phase=PLANNING, awaiting_approval=False))
+    with _while_idle(task):
+        earlier = latest_approval(task)
+        if earlier and earlier.action == "approved":
+            approvals(task).append(earlier.but(action="withdrawn", via=via, at=datetime.now(UTC)))
+        update_task(task, lambda known: known.with_workflow(next_recommended_phase=PLANNING, awaiting_approval=False))
 
 
 def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User | None) -> None:
@@ -121,9 +134,8 @@ def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User
         problem = f"Stage {number} waits for your answer to {', '.join(waiting)}."
         raise Unanswered(problem, task.key, f"okstra answer {name}")
     if changes := [each.id for each in standing if not settles(each)]:
-        raise Refused(
-            f"In {', '.join(changes)} you asked for a change to the plan.", f"Plan again: okstra revise {name}"
-        )
+        problem = f"Stage {number} waits for a plan that has taken in your answer to {', '.join(changes)}."
+        raise Refused(problem, f"Have it taken in: okstra revise {name}")
 
 
 def _as_approved(published: Published, option: str | None = None) -> ApprovedPlan:
@@ -149,11 +161,17 @@ def _refuse(found: Sequence[Obstacle]) -> None:
         raise Refused(" ".join(each.problem for each in found), found[0].fix)
 
 
-def _refuse_while_running(task: TaskFiles) -> None:
+@contextmanager
+def _while_idle(task: TaskFiles, own_stage: int | None = None) -> Iterator[None]:
+    """Refuse if the task is running, and let no run start meanwhile."""
     refuse_planted_links(task.project)
-    if any(holder(lock) is not None for lock in (task.lock(), *task.stage_locks())):
-        name = short_name(task)
-        raise Refused(f"{name} is running, and its plan may be about to change.", f"Wait for it: okstra status {name}")
+    with locked(task.start_lock):
+        locks = {task.lock(), *task.stage_locks()} - ({task.lock(own_stage)} if own_stage else set())
+        if any(holder(lock) is not None for lock in locks):
+            name = short_name(task)
+            fix = f"Wait for it: okstra status {name}"
+            raise Refused(f"{name} is running, and its plan may be about to change.", fix)
+        yield
 
 
 def _refuse_if_built_on(published: Published) -> None:

@@ -6,7 +6,15 @@ from okstra.model.plan import PlanBody
 from okstra.model.plan_record import PLANNING
 from okstra.model.plan_votes import CheckedItem
 from okstra.model.questions import Channel, Disposition, Question, QuestionState
-from okstra.rules.plan.questions import ABORTED, CONFIRM, HYPOTHESIS, PREPARATION, UNVERIFIED, about_objection
+from okstra.rules.plan.questions import (
+    ABORTED,
+    CONFIRM,
+    HYPOTHESIS,
+    OBJECTION,
+    PREPARATION,
+    UNVERIFIED,
+    about_objection,
+)
 from okstra.rules.plan.tally import overruled
 
 _SETTLING = (Disposition.SELECT, Disposition.ANSWER, Disposition.ACCEPT_RISK)
@@ -16,9 +24,15 @@ _AGAIN = "+"  # added to a question's key each time that it is asked anew
 def settles(question: Question) -> bool:
     """Only the user in person can let a doubt stand. A design input may be relayed."""
     answer = question.answer
-    if answer is None or answer.disposition not in _SETTLING:
+    if answer is None or answer.disposition not in _settling(question):
         return False
     return answer.via is not Channel.RELAYED or question.kind == PREPARATION
+
+
+def _settling(question: Question) -> tuple[Disposition, ...]:
+    """Own words may mean yes or no. No approval follows a doubt that was put off, so it takes `accept` to settle it."""
+    was_put_off = question.kind in (OBJECTION, UNVERIFIED) and not question.blocks_approval
+    return (Disposition.ACCEPT_RISK,) if was_put_off else _SETTLING
 
 
 def changes_plan(question: Question) -> bool:
@@ -27,7 +41,7 @@ def changes_plan(question: Question) -> bool:
     if answer is None or answer.disposition is Disposition.ACCEPT_RISK or question.kind == ABORTED:
         return False
     if question.kind == UNVERIFIED:
-        return answer.disposition not in _SETTLING
+        return answer.disposition not in _settling(question)
     return (question.kind, answer.option) != (HYPOTHESIS, CONFIRM.id)
 
 

@@ -16,6 +16,7 @@ CONFIRM = Option(id="confirm", label="Yes, that is meant", effect="The plan stay
 # The kinds of question whose answers are read in a way of their own.
 ABORTED = "plan-aborted"
 HYPOTHESIS = "hypothesis"
+OBJECTION = "plan-objection"
 PREPARATION = "design-preparation"
 UNVERIFIED = "plan-unverified"
 
@@ -55,8 +56,8 @@ def about_objection(item: CheckedItem) -> Question:
     against = objections(item)
     critical = has_critical_objection(item)
     return Question(
-        key=_key("plan-objection", item.hash, sorted({str(vote.kind) for vote in against})),
-        kind="plan-objection",
+        key=_key(OBJECTION, item.hash, sorted({str(vote.kind) for vote in against})),
+        kind=OBJECTION,
         statement=f"Should the plan be changed at {item.id}, “{item.title}”?",
         detail="\n".join(f"Objection: {one_line(vote.explanation) or 'no reason given.'}" for vote in against),
         options=[_revise("Change the plan to meet the objection"), _accept("Keep it, and accept the risk")],
