@@ -71,6 +71,7 @@ def test_only_what_is_truly_no_text_is_excused_as_binary(shop, world):
     world.commit({"was.vbs": CODE, "old.png": PNG, "icon.png": PNG + NOISE[:99]})
     (world.root / "old.png").unlink()
     binary = {"icon.png": PNG + NOISE, "tool": b"\x7fELF\2\1\1\0" + NOISE, "zeros.dat": bytes(99), "de.mo": NOISE}
+    binary |= {"README.gz": NOISE, "lib.a": b"!<arch>\n" + b"symbol\0" * 3000 + NOISE}
     source = {"a.js": b"/*" + NOISE + b"*/steal()", "deploy": b"#!/bin/sh\nx\n" + NOISE, "was.vbs": NOISE}
     world.write(binary | source)
 

@@ -15,7 +15,7 @@ from okstra.workspace.objects import Objects, open_objects
 from okstra.workspace.repository import Repository, nested_repository
 from okstra.workspace.uncommitted import find_work
 
-_OPENING = 16_000
+_SAMPLE = 8000  # bytes from each end of a file
 _PADDING = bytes(8)  # a multiple of four, so that what follows it in UTF-16 or UTF-32 stays aligned
 _C_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 _UP = "<up>/"  # git matches no path that leaves its work tree
@@ -69,7 +69,9 @@ def _list(paths: Collection[str]) -> str:
 def why_no_text(path: str, content: bytes, *, was_text: bool = False) -> Omission | None:
     if b"\0" not in content:
         return None
-    return unreadable(path, decode(content.replace(_PADDING, b"")[:_OPENING]), was_text=was_text)
+    content = content.replace(_PADDING, b"")
+    ending = max(_SAMPLE, (len(content) - _SAMPLE) // 4 * 4)
+    return unreadable(path, decode(content[:_SAMPLE] + content[ending:]), was_text=was_text)
 
 
 def beside_the_snapshot(
@@ -101,7 +103,7 @@ def _not_taken(repository: Repository) -> Iterator[tuple[str, Omission]]:
 def _why_not_taken(file: Path) -> Omission:
     try:
         with file.open("rb") as content:
-            return why_no_text(file.name, content.read(_OPENING)) or Omission.TOO_LARGE
+            return why_no_text(file.name, content.read(2 * _SAMPLE)) or Omission.TOO_LARGE
     except OSError:
         return Omission.UNREADABLE
 

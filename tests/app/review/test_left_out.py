@@ -88,3 +88,13 @@ def test_an_untracked_secret_is_named_and_an_edit_under_git_crypt_is_no_pass(wor
     record = reviewed(world, "--fail-on", "low", code=5)
 
     assert [reasons(record)[f"keys/{name}.py"] for name in ("old", "new")] == ["encrypted or secret"] * 2
+
+
+def test_the_comment_agrees_with_the_gate(world, reviewers, github):
+    world.commit({"keys.py": CIPHER, "logo.png": PNG})
+    github.add_pull("feature", "main", *(world.git("rev-parse", name) for name in ("feature", "main")))
+    both(reviewers, analyse=finds())
+
+    reviewed(world, "--pr", 1, "--comment", "--fail-on", "high", code=5)
+
+    assert all(words in github.comments[0]["body"] for words in ("inconclusive", "keys.py", "logo.png"))

@@ -37,8 +37,8 @@ def test_files_that_are_left_out_are_named_in_sentences_that_no_view_cuts_short(
     texts = [caveat.text for caveat in excused_caveats(left_out)]
     (unseen,) = unseen_in_words(left_out)
 
-    assert sum(text.count(".png") for text in texts) == 55
-    assert texts[-1].endswith("images/logo-054.png, and 45 more files that the report names.")
+    assert sum(text.count(".png") for text in texts) == 50
+    assert texts[-1].endswith("images/logo-049.png, and 50 more files that the report names.")
     assert unseen.startswith("Nobody saw (encrypted or secret): keys.py. If it")
     assert max(map(len, texts)) <= 400
 

@@ -21,15 +21,15 @@ _LOCK_FILES_AND_BUNDLES = (
 _NO_CHARACTER = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
 _LINE_OF_CODE = re.compile(r"[\t -~]{10,}\n")
 # A pull request's comment shows twenty caveats, and 400 characters of each.
-_NAMES_A_CAVEAT, _CAVEATS_A_REASON = 240, 5
+_NAMES_A_CAVEAT, _CAVEATS_A_REASON = 220, 5
 
 
-def unreadable(path: str, opening: str, *, was_text: bool) -> Omission | None:
+def unreadable(path: str, sample: str, *, was_text: bool) -> Omission | None:
     """For a file with NULs: why it cannot be read, if so. What looks like source is never excused as binary."""
-    kinds, text = tags_from_filename(path), opening.replace("\0", "")
-    is_script = text.startswith("#!")
-    is_source = is_script or TEXT in kinds or (BINARY not in kinds and (was_text or _LINE_OF_CODE.match(text)))
-    tolerated = 0 if BINARY in kinds else len(text) // 20
+    kinds, text = tags_from_filename(path), sample.replace("\0", "")
+    seems_text = TEXT in kinds or was_text or _LINE_OF_CODE.match(text)
+    is_source = text.startswith("#!") or (seems_text and BINARY not in kinds)  # README.gz is of both kinds
+    tolerated = len(text) // (20 if is_source else 500)
     if len(_NO_CHARACTER.findall(text)) <= tolerated and (is_source or "\n" in text):
         return None
     return Omission.UNREADABLE if is_source else Omission.BINARY
