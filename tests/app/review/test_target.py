@@ -1,8 +1,10 @@
+import json
 from pathlib import Path
 
 import pytest
 
 from tests.support.reviews import reviewed
+from tests.support.scripted import record_of
 
 pytestmark = pytest.mark.slow
 
@@ -67,3 +69,16 @@ def test_a_shallow_clone_is_told_to_fetch_its_history(world, reviewers):
     done = world.okstra("review", "--branch", "feature", "--base", "origin/main", cwd=world.folder / "shallow", code=2)
 
     assert "git fetch --unshallow" in done.stderr
+
+
+def test_reviews_of_different_commits_run_at_once_and_share_no_history(world, reviewers):
+    commits = []
+    for number in range(3):
+        world.commit({f"new{number}.py": f"value = {number}\n"})
+        commits.append(world.git("rev-parse", "HEAD"))
+
+    running = [world.start("review", commit, "--quick", "--json") for commit in commits]
+    reviews = [record_of(json.loads(each.communicate()[0]))["codeReview"] for each in running]
+
+    assert [(each["target"]["headCommit"], each["round"]) for each in reviews] == [(each, 1) for each in commits]
+    assert reviewed(world, commits[0][:9])["codeReview"]["round"] == 2

@@ -78,9 +78,8 @@ def resolution(project: Project, found: Found) -> dict[str, object]:
 
 def _branch(project: Project, repository: Repository, name: str, base: str | None) -> Found:
     head, base = repository.resolve(name), base or default_base(repository)
-    branch = branch_called(repository, name)
     start = _merge_base(repository, base, head)
-    return _found(project, "branch", f"{name} against {base}", branch, start, head, _messages(repository, start, head))
+    return _committed(project, repository, "branch", f"{name} against {base}", name, start, head)
 
 
 def _commits(project: Project, repository: Repository, text: str, base: str | None) -> Found:
@@ -93,8 +92,16 @@ def _commits(project: Project, repository: Repository, text: str, base: str | No
     last = (last or "HEAD") if dots else text
     head = repository.resolve(last)
     start = _merge_base(repository, first or "HEAD", head) if dots else _parent(repository, head)
-    branch = branch_called(repository, last)
-    return _found(project, "range", text, branch, start, head, _messages(repository, start, head))
+    return _committed(project, repository, "range", text, last, start, head)
+
+
+def _committed(
+    project: Project, repository: Repository, mode: str, label: str, tip: str, base: str, head: str
+) -> Found:
+    """Commits that are neither a branch nor checked out are a subject of their own, with its own lock and history."""
+    branch = branch_called(repository, tip)
+    name = None if branch or tip == "HEAD" else f"{base[:8]}-{head[:8]}"
+    return _found(project, mode, label, branch, base, head, _messages(repository, base, head), name)
 
 
 def _pull_request(project: Project, repository: Repository, number: int) -> Found:
@@ -119,8 +126,17 @@ def _stage(project: Project, wanted: Wanted) -> Found:
     return replace(found, target=target, worktree=str(worktree) if worktree.exists() else found.worktree)
 
 
-def _found(project: Project, mode: str, label: str, branch: str | None, base: str, head: str, words: str = "") -> Found:
-    name = slug(branch or "detached")
+def _found(
+    project: Project,
+    mode: str,
+    label: str,
+    branch: str | None,
+    base: str,
+    head: str,
+    words: str = "",
+    name: str | None = None,
+) -> Found:
+    name = slug(name or branch or "detached")
     commits = {"mode": mode, "label": label, "branch": branch, "base_commit": base, "head_commit": head}
     target = Target.model_validate(commits | {"folder": f".okstra/code-reviews/{name}"})
     return Found(target, words, project.task(REVIEWS, f"review-{name}"), str(project.root))
