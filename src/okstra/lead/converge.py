@@ -17,8 +17,9 @@ from okstra.rules.findings import settle, settle_unsupported_gaps
 from okstra.rules.grouping import make_groups
 
 
-async def converge(run: Run, analyses: Analyses) -> CrossVerification:
-    grouped = await group(run, analyses)
+async def converge(run: Run, analyses: Analyses, grouped: Grouped | None = None) -> CrossVerification:
+    """`grouped` is for a phase that has done the grouping itself."""
+    grouped = grouped or await group(run, analyses)
     groups = _numbered(run, analyses, grouped)
     docket = Docket(sources={each.finding_id: sources for each, sources in zip(groups, grouped.merged, strict=True)})
     docket.proofs = await prove(run, docket.sources)

@@ -23,15 +23,30 @@ class Target(Model):
 
 
 class Anchor(Model):
-    """The code that a finding is about. It is recognised by its text, wherever that moves."""
+    """A place that a finding cites. It is recognised by digests of its code, wherever that moves."""
 
     path: str = ""
+    """Empty if no citation held."""
     line: int | None = None
-    code: list[str] = []
-    """Its lines, with white space folded. Empty if no citation held."""
     deleted: bool = False
-    """The finding is about their removal."""
+    """The finding is about the removal of these lines."""
+    length: int = 0
+    """How many lines, not counting blank ones; 0 for a whole file."""
     file_digest: str = ""
+    """Of a whole file."""
+    digest: str = ""
+    opening: str = ""
+    """A short digest of the first line, to search by."""
+    scope: str | None = None
+    """A digest of the definitions that the lines stand in. Version 0.1 kept none."""
+    copies: int = 1
+    """How often the same lines stand in that scope."""
+    position: int = 0
+    """Which of those it is."""
+    neighbours: str = ""
+    """A digest of the line before and the line after, if they tell it from its copies."""
+    code: list[str] = []
+    """Only from version 0.1, which kept the first twelve lines themselves."""
 
 
 class Known(Model):
@@ -43,6 +58,17 @@ class Known(Model):
     severity: Severity = Severity.MEDIUM
     standing: Standing = Standing.UNVERIFIED
     anchor: Anchor
+    more_anchors: list[Anchor] = []
+    rules: list[str] = [""]
+    """The tools' rules that raised it, and an empty one for an agent."""
+    wordings: list[str] = []
+    """A digest of what each of its sources said."""
+    quoted: list[str] = []
+    """The pieces of its title and detail that must not be shared, since they come from the code."""
+
+    @property
+    def anchors(self) -> list[Anchor]:
+        return [self.anchor, *self.more_anchors] if self.anchor.path else []
 
 
 class Dismissal(Known):

@@ -1,11 +1,12 @@
 """The user's repository, and questions to it that change nothing."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from okstra.model.errors import Refused
-from okstra.workspace.git import Git, GitFailed
+from okstra.workspace.git import Git, GitFailed, readable
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,18 @@ class Repository:
 
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", ancestor, commit) is not None
+
+    def renames(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
+        """The new name that each of these files was last given in the history of `commit`, from the project's root."""
+        log = ("log", "--full-diff", "-M", "--diff-filter=R", "--name-status", "-z", "--format=")
+        asked = "".join(
+            [f"{commit}\n--\n", *(f":(literal){self.prefix}{path}\n" for path in paths if "\n" not in path)]
+        )
+        try:
+            fields = self.git.fields(*log, f"--relative={self.prefix}", "--stdin", stdin=asked)
+        except GitFailed:  # a partial clone may lack the old files
+            return {}
+        return {readable(old): readable(new) for old, new in zip(fields[-2::-3], fields[::-3], strict=True)}
 
     @property
     def is_shallow(self) -> bool:

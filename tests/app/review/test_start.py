@@ -96,6 +96,7 @@ def test_a_second_review_says_what_changed_although_lines_and_words_did(world, r
     first = reviewed(world, "feature")
     world.commit({"cart.py": "# Moved\n\n" + CART, "more.py": "first = open(name)\nsecond = int(text)\n"})
     both(reviewers, analyse=finds("A crash when some weight is None", "Negative amounts earn a discount"))
+    both(reviewers, group={"answer": {"groups": [["i1", "i3", "i5"], ["i2", "i4"]]}})
 
     second = reviewed(world, "feature")
 

@@ -6,6 +6,8 @@ from okstra.model.errors import Refused
 from okstra.model.review import Dismissal, Known, Tracked
 from okstra.model.words import folded
 from okstra.phases.code_review.model import CodeReview
+from okstra.rules.review.identity import shareable
+from okstra.rules.review.quoting import unmasked
 from okstra.store.catalog import read_catalog
 from okstra.store.dismissals import own_dismissals, replace_dismissal
 from okstra.store.layout import Project
@@ -16,7 +18,8 @@ def dismiss(project: Project, name: str, why: str) -> Known:
     if not why.strip():
         raise Refused("A dismissal needs a reason.", 'Give it with --why "…".')
     known = _finding(project, name)
-    replace_dismissal(project, known.identity, Dismissal.model_validate(known.model_dump() | {"why": why.strip()}))
+    dismissal = Dismissal.model_validate(shareable(known).model_dump() | {"why": why.strip()})
+    replace_dismissal(project, known.identity, dismissal)
     return known
 
 
@@ -24,7 +27,7 @@ def restore(project: Project, name: str) -> Known:
     own = [each for each in own_dismissals(project) if folded(each.identity) == folded(name)]
     known = own[0] if own else _finding(project, name)
     replace_dismissal(project, known.identity, None)
-    return known
+    return unmasked(known, {})
 
 
 def _finding(project: Project, name: str) -> Tracked:

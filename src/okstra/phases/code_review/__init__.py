@@ -33,8 +33,11 @@ class CodeReviewPhase(Phase):
         raise Refused("A review is not a phase of a task.", "Start it with `okstra review`.")
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
+        given, analysers = briefing.inputs.phase_inputs(ReviewInputs), len(roster.analysers)
+        remembers = any(known.anchors for known in (*given.earlier.findings, *given.dismissals))
+        compares_alone = analysers == 1 and remembers and briefing.settings.grouping == "model"
         parts = len(flow.analysis_prompts(briefing))
-        return super().most_calls(briefing, roster) + len(roster.analysers) * (parts - 1) if parts else 0
+        return super().most_calls(briefing, roster) + analysers * (parts - 1) + compares_alone if parts else 0
 
     def first_prompt(self, briefing: Briefing) -> str:
         return next(iter(flow.analysis_prompts(briefing)), "")

@@ -12,7 +12,7 @@ from okstra.phases.code_review.conclusion import FATES
 from okstra.phases.code_review.model import CodeReview
 from okstra.report.markdown import draw_markdown
 from okstra.report.words import STANDING_TONES, standing_words
-from okstra.rules.review.identity import worth_remembering
+from okstra.rules.review.identity import shareable, worth_remembering
 from okstra.rules.tally import tally
 from okstra.rules.text import one_line
 
@@ -41,14 +41,15 @@ def history_in(comment: str) -> History:
 
 
 def _packed(review: CodeReview) -> str:
-    """The strongest findings come first, so they are the ones that are kept if not all fit."""
-    findings = worth_remembering(review.history)
+    """If not all fits, the details go first, and then the weakest findings."""
+    findings = [shareable(known) for known in worth_remembering(review.history)]
     while True:
         history = History(round=review.round, findings=findings).model_dump_json(exclude_defaults=True)
         packed = base64.b64encode(zlib.compress(history.encode(), 9)).decode()
         if len(packed) <= _ROOM_FOR_HISTORY:
             return packed
-        findings = findings[: len(findings) * 3 // 4]
+        brief = [known.but(detail="") for known in findings]
+        findings = brief if brief != findings else findings[: len(findings) * 3 // 4]
 
 
 def _words(record: Record, review: CodeReview, shown: int) -> str:

@@ -7,32 +7,37 @@ from okstra.lead.analyse import Analyses, analyse, checked_sources
 from okstra.lead.briefing import Briefing
 from okstra.lead.claims import settled_claim
 from okstra.lead.converge import converge
+from okstra.lead.group import group
 from okstra.lead.prepare import comparing
 from okstra.lead.run import Run
 from okstra.lead.write import ask_writer
 from okstra.model.base import Model
+from okstra.model.evidence import Files
 from okstra.model.findings import CrossVerification, Finding
 from okstra.model.phase import Conclusion
-from okstra.model.review import Fate, Tracked
+from okstra.model.review import Tracked
 from okstra.phases.code_review.conclusion import conclusion
 from okstra.phases.code_review.model import CodeReview, ReviewInputs, Summary
-from okstra.rules.review.identity import described, track
+from okstra.rules.review.anchors import Change
+from okstra.rules.review.identity import Memory
 from okstra.rules.review.scope import parts_of
 from okstra.store.reviews import next_review_file
+from okstra.workspace.repository import find_repository
 
 _OUTSIDE = "outside-tool"
 
 
 async def review(run: Run) -> Conclusion:
     given = run.inputs.phase_inputs(ReviewInputs)
-    if not given.changes:
-        earlier = [each.but(finding_id=None, state=Fate.NOT_RAISED_AGAIN) for each in given.earlier.findings]
-        return conclusion(await _deliverable(run, given, earlier), None, "", run.settings.fail_on)
     with comparing(run, given.target.base_commit, run.commit) as (judging, base):
-        verification = await converge(judging, await _analyse(judging, given))
-        raised = {each.finding_id: described(each, run.code, base) for each in verification.in_view}
-    renamed = {change.old_path: change.path for change in given.changes if change.old_path}
-    history = track(raised, given.earlier.findings, given.dismissals, run.code, renamed)
+        memory = Memory(given.earlier.findings, given.dismissals, _change(judging, given, base))
+        if not given.changes:
+            return conclusion(await _deliverable(run, given, memory.track([], {})), None, "", run.settings.fail_on)
+        analyses = await _analyse(judging, given)
+        unsettled, candidates = memory.to_judge(analyses.sources)
+        grouped = await group(judging, analyses, unsettled, candidates)
+        verification = await converge(judging, analyses, grouped)
+        history = memory.track(verification.in_view, grouped.repeats)
     verification = _with_identities(verification, history)
     summary = await _summary(run, verification) if run.roster.writer else ""
     return conclusion(await _deliverable(run, given, history), verification, summary, run.settings.fail_on)
@@ -46,6 +51,19 @@ def analysis_prompts(briefing: Briefing) -> list[str]:
 async def _analyse(run: Run, given: ReviewInputs) -> Analyses:
     analyses = await analyse(run, analysis_prompts(run.briefing))
     return replace(analyses, sources=[*analyses.sources, *checked_sources(run, _OUTSIDE, given.outside_findings)])
+
+
+def _change(run: Run, given: ReviewInputs, base: Files) -> Change:
+    """The two sides, with the renames of the diff and, for remembered files that are missing, those of the history."""
+    renamed = {change.old_path: change.path for change in given.changes if change.old_path}
+    paths = {anchor.path for known in (*given.earlier.findings, *given.dismissals) for anchor in known.anchors}
+    while lost := {path for path in paths if path not in renamed and path not in run.code.paths()}:
+        repository = find_repository(run.files.task.project.root)
+        found = repository.renames(given.target.head_commit, lost) if repository else {}
+        renamed |= {path: found[path] for path in lost if path in found}
+        paths = {found[path] for path in lost if path in found}
+    added = [change.path for change in given.changes if change.status == "added"]
+    return Change(run.code, base, renamed, added)
 
 
 def _with_identities(verification: CrossVerification, history: Sequence[Tracked]) -> CrossVerification:

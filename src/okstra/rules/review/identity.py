@@ -1,60 +1,26 @@
-"""Recognising a finding again although its lines have moved and its words have changed."""
+"""Which of a review's findings are ones that an earlier review raised, or that the user dismissed.
 
-import re
-from collections.abc import Mapping, Sequence
+Code finds the candidates, by place, rule and severity, and settles those in the very same words. Whether other words
+mean the same defect is the grouping call's to say.
+"""
 
-from okstra.model.evidence import Files
-from okstra.model.findings import Finding, Standing
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from okstra.model.evidence import Evidence, EvidenceStatus
+from okstra.model.findings import Finding, Source, Standing
 from okstra.model.review import Anchor, Dismissal, Fate, Known, Tracked
-from okstra.rules.text import digest, one_line
+from okstra.rules.review.anchors import Change, Span, fingerprint, without_code
+from okstra.rules.review.quoting import is_masked, masked, pieces_by_mark, quoted_in, unmasked, values_in
+from okstra.rules.text import one_line
 
-_LONGEST_ANCHOR = 12
-# Two findings can be about one line, so the same code must come with some of the same words.
-_ALIKE_ON_THE_SAME_CODE = 0.25
-# More, where it is graver than before: a dismissed nit must not hide a crash on its line.
-_ALIKE_THOUGH_GRAVER = 0.5
-_ALIKE_IN_THE_SAME_FILE = 0.7
-_FILLER = re.compile(
-    "and|are|but|can|does|for|from|has|have|into|its|may|never|not|that|the|their|then|this|when|which|with|without"
-)
+_LINES_IN_AN_IDENTITY = 12
+_NOWHERE = Span("", deleted=False)
 
-
-def described(finding: Finding, head: Files, base: Files) -> Known:
-    """It has no identity yet."""
-    return Known(
-        identity="",
-        title=one_line(finding.title, 200),
-        detail=one_line(finding.detail, 300),
-        severity=finding.severity,
-        standing=finding.standing,
-        anchor=_anchor(finding, head, base),
-    )
-
-
-def track(
-    raised: Mapping[str, Known],
-    earlier: Sequence[Known],
-    dismissals: Sequence[Dismissal],
-    head: Files,
-    renamed: Mapping[str, str],
-) -> list[Tracked]:
-    """This review's findings, given by finding id, then the earlier ones that it did not raise."""
-    places = sorted({known.anchor.path for known in raised.values()} | set(renamed.values()))
-    earlier = [_followed(_moved(known, renamed), places, head) for known in earlier]
-    last_seen = {known.identity: [known.anchor.path] for known in earlier}
-    followed = (_followed(_moved(each, renamed), last_seen.get(each.identity, []), head) for each in dismissals)
-    in_force = [each for each in followed if not has_changed(each.anchor, head)]
-    seen_before, dismissed = _pairs(raised, earlier), _pairs(raised, in_force, same_code_only=True)
-    taken = {known.identity for known in (*earlier, *dismissals)}
-    tracked = []
-    for finding_id, now in raised.items():
-        before, dismissal = seen_before.get(finding_id), dismissed.get(finding_id)
-        identity = (before or dismissal or now).identity or _new_identity(now, taken)
-        taken.add(identity)
-        state, why = Fate.OPEN if before else Fate.NEW, dismissal.why if isinstance(dismissal, Dismissal) else None
-        tracked.append(Tracked(**dict(now.but(identity=identity)), state=state, finding_id=finding_id, dismissed=why))
-    raised_again = {known.identity for known in seen_before.values()}
-    return tracked + [_left_behind(known, head) for known in earlier if known.identity not in raised_again]
+Repeats = Mapping[str, Collection[str]]
+"""By `Source.ref`, the refs of the candidates that the grouping call took for the same defect."""
 
 
 def worth_remembering(tracked: Sequence[Tracked]) -> list[Known]:
@@ -62,98 +28,259 @@ def worth_remembering(tracked: Sequence[Tracked]) -> list[Known]:
     return [Known.model_validate(each.model_dump()) for each in alive]
 
 
-def has_changed(anchor: Anchor, head: Files) -> bool:
-    text = head.text(anchor.path) or ""
-    if not anchor.code:
-        return digest(text) != anchor.file_digest
-    present = "\n{}\n".format("\n".join(anchor.code)) in "\n{}\n".format("\n".join(_folded(text.split("\n"))))
-    return present == anchor.deleted
+def shareable(known: Known) -> Known:
+    """With nothing of the code in it. If it cites none, its quotes cannot be told from its words, so both go."""
+    known = _upgraded(known)
+    return masked(known) if known.anchors else known.but(title="A finding that cites no code", detail="", quoted=[])
 
 
-def _anchor(finding: Finding, head: Files, base: Files) -> Anchor:
-    for place in finding.evidence:
-        text = None if place.status.wrong else (base if place.side == "base" else head).text(place.path)
-        if text is not None:
-            lines = text.split("\n")[place.line - 1 : place.end_line or place.line] if place.line else []
-            code = _folded(lines)[:_LONGEST_ANCHOR]
-            file_digest = "" if code else digest(head.text(place.path) or "")
-            deleted = place.side == "base"
-            return Anchor(path=place.path, line=place.line, code=code, deleted=deleted, file_digest=file_digest)
-    return Anchor(file_digest=digest(""))
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    """An earlier or dismissed finding of which all the cited code is unchanged."""
+
+    known: Known
+    spans: list[Span]
+    as_source: Source
+    """As the grouping call gets it. Those that read alike share one."""
+
+    @property
+    def is_dismissal(self) -> bool:
+        return isinstance(self.known, Dismissal)
 
 
-def _folded(lines: Sequence[str]) -> list[str]:
-    return [" ".join(line.split())[:300] for line in lines if line.strip()]
+class Memory:
+    """Earlier findings and dismissals, looked up by where their code stands in this change."""
+
+    def __init__(self, earlier: Sequence[Known], dismissals: Sequence[Dismissal], change: Change) -> None:
+        self._change = change
+        self._values = cache(lambda path, deleted: values_in(change.code(path, deleted).lines))
+        self._pieces = cache(lambda path, deleted: pieces_by_mark(change.code(path, deleted).lines))
+        self._earlier, dismissed = _relocated([*map(_upgraded, earlier)], [*map(_upgraded, dismissals)], change)
+        self._earlier = [self._readable(known) for known in self._earlier]
+        self._taken = {known.identity for known in (*earlier, *dismissals)}
+        self._clashes: Counter[str] = Counter()
+        self._sources: dict[tuple[object, ...], Source] = {}
+        self._by_row: dict[Span, list[_Candidate]] = defaultdict(list)
+        self._by_wording: dict[tuple[str, Span], list[_Candidate]] = defaultdict(list)
+        for known in (*self._earlier, *map(self._readable, dismissed)):
+            if self._is_unchanged(known):
+                self._enter(known)
+
+    def to_judge(self, sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
+        """The sources that have a candidate which code cannot settle, and those candidates."""
+        same = {source.ref: self._same_words(source) for source in sources}
+        raised_again = {each.known.identity for found in same.values() for each in found}
+        unsettled: list[Source] = []
+        candidates: dict[str, Source] = {}
+        for source in sources:
+            if any(each.is_dismissal for each in same[source.ref]):
+                continue
+            in_question = [
+                each
+                for each in self._same_place(source)
+                if each.is_dismissal or not (same[source.ref] or each.known.identity in raised_again)
+            ]
+            unsettled += [source] * bool(in_question)
+            candidates |= {each.as_source.ref: each.as_source for each in in_question}
+        return unsettled, list(candidates.values())
+
+    def track(self, findings: Sequence[Finding], repeats: Repeats) -> list[Tracked]:
+        """This review's findings, then the earlier ones that it did not raise."""
+        matches = {each.finding_id: [self._matches(source, repeats) for source in each.sources] for each in findings}
+        inherited, earlier = self._inherited(findings, matches), {known.identity for known in self._earlier}
+        tracked = []
+        for finding in findings:
+            known, identity = self._described(finding), inherited.get(finding.finding_id)
+            tracked.append(
+                Tracked(
+                    **dict(known.but(identity=identity or self._new_identity(finding))),
+                    state=Fate.OPEN if identity in earlier else Fate.NEW,
+                    finding_id=finding.finding_id,
+                    dismissed=_reason(matches[finding.finding_id]),
+                )
+            )
+        raised_again = {each.known.identity for found in matches.values() for some in found for each in some}
+        return tracked + [self._left_behind(known) for known in self._earlier if known.identity not in raised_again]
+
+    def _is_unchanged(self, known: Known) -> bool:
+        return not any(map(self._change.has_changed, known.anchors))
+
+    def _enter(self, known: Known) -> None:
+        spans = [span for anchor in known.anchors if (span := self._change.find(anchor))]
+        if known.anchors and not spans:  # it is about a deletion that is not part of this change
+            return
+        source = Source(worker="earlier", item_id=str(len(self._sources)), title=known.title, detail=known.detail)
+        source = source.but(evidence=[self._as_evidence(span) for span in spans])
+        candidate = _Candidate(known, spans, self._sources.setdefault((known.title, known.detail, *spans), source))
+        for row in _rows(spans):
+            self._by_row[row].append(candidate)
+        for wording in known.wordings:
+            for start in _starts(spans):
+                self._by_wording[wording, start].append(candidate)
+
+    def _matches(self, source: Source, repeats: Repeats) -> list[_Candidate]:
+        judged = repeats.get(source.ref)
+        reworded = [each for each in self._same_place(source) if each.as_source.ref in judged] if judged else []
+        return [*self._same_words(source), *reworded]
+
+    def _same_words(self, source: Source) -> list[_Candidate]:
+        """Sharing one of several places is not enough: all of the one's must be among the other's."""
+        spans = self._change.cited(source.evidence)
+        starts, wordings = _starts(spans), (_wording(source, spans), _wording_in_0_1(source))
+        found = (
+            each for said in wordings for start in sorted(starts) for each in self._by_wording.get((said, start), [])
+        )
+        return [
+            each
+            for each in dict.fromkeys(found)
+            if (starts <= _starts(each.spans) or starts >= _starts(each.spans)) and self._may_cover(each, source, spans)
+        ]
+
+    def _same_place(self, source: Source) -> list[_Candidate]:
+        spans = self._change.cited(source.evidence)
+        found = dict.fromkeys(each for row in _rows(spans) for each in self._by_row.get(row, []))
+        return [
+            each for each in found if (source.rule or "") in each.known.rules and self._may_cover(each, source, spans)
+        ]
+
+    def _may_cover(self, candidate: _Candidate, source: Source, spans: Sequence[Span]) -> bool:
+        """A dismissal covers nothing graver, and nothing that also cites a second copy of its code."""
+        if not candidate.is_dismissal:
+            return True
+        elsewhere = [self._text(span) for span in spans if not any(map(span.overlaps, candidate.spans))]
+        copied = any(self._text(span) in text for text in elsewhere for span in candidate.spans if span.length)
+        return candidate.known.severity.at_least(source.severity) and not copied
+
+    def _inherited(self, findings: Sequence[Finding], matches: Mapping[str, list[list[_Candidate]]]) -> dict[str, str]:
+        """By finding id, the identity that it takes over. Each goes to one finding, by preference in the same words."""
+        offers = [
+            (each.is_dismissal, each.known.title != one_line(finding.title), finding.finding_id, each.known.identity)
+            for finding in findings
+            for of_a_source in matches[finding.finding_id]
+            for each in of_a_source
+        ]
+        inherited: dict[str, str] = {}
+        given = set()
+        for *_, finding_id, identity in sorted(offers, key=lambda offer: offer[:2]):
+            if finding_id not in inherited and identity not in given:
+                inherited[finding_id] = identity
+                given.add(identity)
+        return inherited
+
+    def _described(self, finding: Finding) -> Known:
+        """It has no identity yet."""
+        change = self._change
+        spans, title, detail = change.cited(finding.evidence), one_line(finding.title), one_line(finding.detail)
+        first, *more = [change.anchor(span) for span in spans] or [Anchor()]
+        lines = [line for span in spans for line in change.lines(span)]
+        return Known(
+            identity="",
+            title=title,
+            detail=detail,
+            severity=finding.severity,
+            standing=finding.standing,
+            anchor=first,
+            more_anchors=more,
+            rules=sorted({source.rule or "" for source in finding.sources}),
+            wordings=sorted({_wording(source, change.cited(source.evidence)) for source in finding.sources}),
+            quoted=quoted_in(f"{title}\n{detail}", lines, [self._values(span.path, span.deleted) for span in spans]),
+        )
+
+    def _new_identity(self, finding: Finding) -> str:
+        """Made from the code alone where it can be, so that a machine with no history arrives at the same one."""
+        span = next(iter(self._change.cited(finding.evidence)), _NOWHERE)
+        seed = "\n".join([span.path, *(self._change.lines(span)[:_LINES_IN_AN_IDENTITY] or [finding.title])])
+        identity = f"R-{fingerprint(seed, size=8)}"
+        seed += finding.title
+        while identity in self._taken:
+            identity = f"R-{fingerprint(seed + str(self._clashes[seed] or ''), size=8)}"
+            self._clashes[seed] += 1
+        self._taken.add(identity)
+        return identity
+
+    def _left_behind(self, known: Known) -> Tracked:
+        return Tracked(**dict(known), state=Fate.NOT_RAISED_AGAIN if self._is_unchanged(known) else Fate.GONE)
+
+    def _readable(self, known: Known) -> Known:
+        if not is_masked(known):
+            return known
+        files = (self._pieces(anchor.path, deleted) for anchor in known.anchors for deleted in (False, True))
+        return unmasked(known, ChainMap(*files))
+
+    def _as_evidence(self, span: Span) -> Evidence:
+        numbers = self._change.code(span.path, span.deleted).numbers
+        line, end_line = (numbers[span.start], numbers[span.rows[-1]]) if span.length else (None, None)
+        return Evidence(path=span.path, line=line, end_line=end_line, status=EvidenceStatus.UNQUOTED)
+
+    def _text(self, span: Span) -> str:
+        return "\n".join(["", *self._change.lines(span), ""])
 
 
-def _moved(known: Known, renamed: Mapping[str, str]) -> Known:
-    return known.but(anchor=known.anchor.but(path=renamed.get(known.anchor.path, known.anchor.path)))
+def _reason(matches: Sequence[Sequence[_Candidate]]) -> str | None:
+    """Why a finding is dismissed, given what each of its sources matches. Every one of them must be covered."""
+    reasons = [[each.known.why for each in found if isinstance(each.known, Dismissal)] for found in matches]
+    return reasons[0][0] if reasons and all(reasons) else None
 
 
-def _followed(known: Known, places: Sequence[str], head: Files) -> Known:
-    """The diff does not show a rename between two reviews, so a vanished file's code is looked for in `places`."""
-    anchor = known.anchor
-    if anchor.deleted or not anchor.code or head.text(anchor.path) is not None:
+def _rows(spans: Sequence[Span]) -> Iterator[Span]:
+    """Each cited line. A whole file is a place only where no line is cited."""
+    return (Span(span.path, span.deleted, row) for span in _narrowest(spans) for row in span.rows)
+
+
+def _starts(spans: Sequence[Span]) -> set[Span]:
+    return {span._replace(length=0) for span in _narrowest(spans)} or {_NOWHERE}
+
+
+def _narrowest(spans: Sequence[Span]) -> Sequence[Span]:
+    return [span for span in spans if span.length] or spans
+
+
+def _wording(source: Source, spans: Sequence[Span]) -> str:
+    """Where no citation holds, the places that it names are part of what it says."""
+    named = [] if spans else [each.label for each in source.evidence]
+    return fingerprint(source.rule or "", one_line(source.title), one_line(source.detail), *named)
+
+
+def _wording_in_0_1(source: Source) -> str:
+    """That version cut the words short and kept no rule. A tool's finding names it last, so nothing may be cut."""
+    return fingerprint("0.1", one_line(source.title, 200), one_line(source.detail, None if source.rule else 300))
+
+
+def _upgraded(known: Known) -> Known:
+    """A finding as version 0.1 stored it, in today's form."""
+    if known.wordings:
         return known
-    found = [moved for path in places if not has_changed(moved := anchor.but(path=path), head)]
-    return known.but(anchor=found[0]) if len(found) == 1 else known
+    return known.but(
+        anchor=without_code(known.anchor),
+        wordings=[fingerprint("0.1", known.title, known.detail)],
+        quoted=quoted_in(f"{known.title}\n{known.detail}", known.anchor.code),
+    )
 
 
-def _pairs(raised: Mapping[str, Known], earlier: Sequence[Known], *, same_code_only: bool = False) -> dict[str, Known]:
-    """One to one, the likeliest pair first."""
-    candidates = [
-        (-likeness, abs((now.anchor.line or 0) - (before.anchor.line or 0)), finding_id, index)
-        for finding_id, now in raised.items()
-        for index, before in enumerate(earlier)
-        if (likeness := _likeness(now, before, same_code_only))
-    ]
-    pairs: dict[str, Known] = {}
-    paired = set()
-    for *_, finding_id, index in sorted(candidates):
-        if finding_id not in pairs and earlier[index].identity not in paired:
-            pairs[finding_id] = earlier[index]
-            paired.add(earlier[index].identity)
-    return pairs
+def _relocated(
+    earlier: Sequence[Known], dismissals: Sequence[Known], change: Change
+) -> tuple[list[Known], list[Known]]:
+    """With their files' present names.
 
+    Git knows of no rename if the old name was never committed. So a file that the last review saw, and that has
+    vanished, is taken to be the one new file that holds its cited code.
+    """
+    by_path = defaultdict(list)
+    for anchor in (anchor for known in earlier for anchor in known.anchors if anchor.length and not anchor.deleted):
+        by_path[anchor.path].append(anchor)
+    new_files = [path for path in change.added if path not in by_path]
+    moved: dict[str, str] = {}
+    for old, anchors in by_path.items():
+        if not change.has(change.path_of(old)):
+            holders = [new for new in new_files if any(change.code(new).count(anchor) for anchor in anchors)]
+            moved |= {old: holders[0]} if len(holders) == 1 else {}
 
-def _likeness(now: Known, before: Known, same_code_only: bool) -> float:
-    """0 for two different findings."""
-    if now.anchor.path != before.anchor.path:
-        return 0
-    shared = [line for line in now.anchor.code if line in before.anchor.code]
-    same_code = any(len(line) > 8 for line in shared) or (bool(shared) and now.anchor.code == before.anchor.code)
-    path = now.anchor.path
-    titles = _overlap(now.title, before.title, path)
-    if same_code:
-        texts = _overlap(f"{now.title} {now.detail}", f"{before.title} {before.detail}", " ".join([path, *shared]))
-        alike = max(titles, texts)
-        needed = _ALIKE_ON_THE_SAME_CODE if before.severity.at_least(now.severity) else _ALIKE_THOUGH_GRAVER
-        return 1 + alike if alike >= needed else 0
-    elsewhere = same_code_only and bool(now.anchor.code or before.anchor.code)
-    return titles if titles >= _ALIKE_IN_THE_SAME_FILE and not elsewhere else 0
+    def followed(findings: Iterable[Known]) -> Iterator[Known]:
+        for known in findings:
+            first, *more = (
+                each.but(path=moved.get(each.path) or change.path_of(each.path, each.deleted))
+                for each in (known.anchor, *known.more_anchors)
+            )
+            yield known.but(anchor=first, more_anchors=more)
 
-
-def _overlap(one: str, other: str, code: str) -> float:
-    """The share of the shorter text's words that the other has too. Naming the same file or code shows nothing."""
-    if one == other:
-        return 1
-    ours, theirs = _stems(one) - _stems(code), _stems(other) - _stems(code)
-    return len(ours & theirs) / (min(len(ours), len(theirs)) or 1)
-
-
-def _stems(text: str) -> set[str]:
-    return {
-        word.removesuffix("s")[:5] for word in re.findall(r"[^\W_]{3,}", text.casefold()) if not _FILLER.fullmatch(word)
-    }
-
-
-def _new_identity(known: Known, taken: set[str]) -> str:
-    """Made from the code alone where it can be, so that a machine with no history arrives at the same one."""
-    seed = "\n".join([known.anchor.path, *(known.anchor.code or [known.title])])
-    while (identity := f"R-{digest(seed)[:8]}") in taken:
-        seed += known.title or "+"
-    return identity
-
-
-def _left_behind(known: Known, head: Files) -> Tracked:
-    return Tracked(**dict(known), state=Fate.GONE if has_changed(known.anchor, head) else Fate.NOT_RAISED_AGAIN)
+    return list(followed(earlier)), list(followed(dismissals))

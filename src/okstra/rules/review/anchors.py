@@ -1,0 +1,208 @@
+"""Finding the code that a finding cites again, from digests alone, after it has moved."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from okstra.model.evidence import Evidence, Files
+from okstra.model.review import Anchor
+from okstra.rules.text import digest
+
+_WIDTH_IN_0_1 = 300
+# What may stand at any depth without opening a block: a bracket, a comment, a directive.
+_NO_HEADING = tuple(")]{}#/*")
+_CONTROL_FLOW = re.compile(r"(?:if|elif|else|for|while|do|try|except|catch|finally|with|switch|match)\b")
+_PARAMETERS = re.compile(r"""\([^()'"]*\)(?=[^()]*$)""")
+
+
+class Span(NamedTuple):
+    """Where cited code stands in this review. It counts the lines that are not blank; a whole file has no length."""
+
+    path: str
+    deleted: bool
+    start: int = -1
+    length: int = 0
+
+    @property
+    def rows(self) -> range:
+        return range(self.start, self.start + max(self.length, 1))
+
+    def overlaps(self, other: "Span") -> bool:
+        return self[:2] == other[:2] and (self.start in other.rows or other.start in self.rows)
+
+
+def fingerprint(*parts: str, size: int = 16) -> str:
+    return digest("\n".join(parts))[:size]
+
+
+def without_code(anchor: Anchor) -> Anchor:
+    """An anchor from version 0.1, with digests in the place of its lines."""
+    code = anchor.code
+    return (
+        anchor.but(code=[], length=len(code), opening=_opening(code[0]), digest=fingerprint(*code)) if code else anchor
+    )
+
+
+def _opening(line: str) -> str:
+    return fingerprint(line[:_WIDTH_IN_0_1], size=4)
+
+
+class _Copies:
+    """The starts of the same lines in one scope."""
+
+    def __init__(self) -> None:
+        self.starts: list[int] = []
+        self.by_neighbours: dict[str, list[int]] = defaultdict(list)
+
+
+class Code:
+    """One file without its blank lines, and with white space folded."""
+
+    def __init__(self, text: str) -> None:
+        kept = [(number, line.expandtabs()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        self.digest = digest(text)
+        self.numbers = [number for number, _ in kept]
+        self.lines = [" ".join(line.split()) for _, line in kept]
+        self._depths = [len(line) - len(line.lstrip()) for _, line in kept]
+        self._copies = cache(self._search)
+
+    def anchor(self, start: int, length: int) -> Anchor:
+        opening, (content, scope) = _opening(self.lines[start]), self._key(start, length, scoped=True)
+        copies, neighbours = self._copies(opening, length, True)[content, scope], self._neighbours(start, length)
+        return Anchor(
+            line=self.numbers[start],
+            length=length,
+            digest=content,
+            opening=opening,
+            scope=scope,
+            copies=len(copies.starts),
+            position=bisect_left(copies.starts, start),
+            neighbours=neighbours if len(copies.by_neighbours[neighbours]) == 1 else "",
+        )
+
+    def find(self, anchor: Anchor) -> int | None:
+        """Where the anchor's lines start. None if they have changed, or cannot be told from a copy."""
+        copies = self._copies_of(anchor)
+        if len(between := copies.by_neighbours.get(anchor.neighbours, [])) == 1:
+            return between[0]
+        if len(copies.starts) == anchor.copies and 0 <= anchor.position < anchor.copies:
+            return copies.starts[anchor.position]
+        unmoved = (start for start in copies.starts if self.numbers[start] == anchor.line)
+        return next(unmoved, None) if anchor.scope is None else None
+
+    def count(self, anchor: Anchor) -> int:
+        return len(self._copies_of(anchor).starts)
+
+    def _copies_of(self, anchor: Anchor) -> _Copies:
+        return self._copies(anchor.opening, anchor.length, anchor.scope is not None)[anchor.digest, anchor.scope]
+
+    def _search(self, opening: str, length: int, scoped: bool) -> Mapping[tuple[str, str | None], _Copies]:
+        found: dict[tuple[str, str | None], _Copies] = defaultdict(_Copies)
+        for start in self._by_opening.get(opening, []):
+            copies = found[self._key(start, length, scoped=scoped)]
+            copies.starts.append(start)
+            copies.by_neighbours[self._neighbours(start, length)].append(start)
+        return found
+
+    def _key(self, start: int, length: int, *, scoped: bool) -> tuple[str, str | None]:
+        """The digests of some lines and of their scope. How they nest counts, and how wide the indent is does not."""
+        lines, depths = self.lines[start : start + length], self._depths[start : start + length]
+        if not scoped:
+            return fingerprint(*(line[:_WIDTH_IN_0_1] for line in lines)), None
+        levels = sorted(set(depths))
+        return fingerprint(*lines, str([levels.index(depth) for depth in depths])), self._scopes[start]
+
+    def _neighbours(self, start: int, length: int) -> str:
+        before, after = self.lines[max(start - 1, 0) : start], self.lines[start + length : start + length + 1]
+        return fingerprint("".join(before), "".join(after), size=8)
+
+    @cached_property
+    def _by_opening(self) -> Mapping[str, list[int]]:
+        starts = defaultdict(list)
+        for start, line in enumerate(self.lines):
+            starts[_opening(line)].append(start)
+        return starts
+
+    @cached_property
+    def _scopes(self) -> list[str]:
+        """For each line, a digest of the less indented lines that it stands under, but for control flow."""
+        scopes = []
+        headings = [(-1, "")]
+        for line, depth in zip(self.lines, self._depths, strict=True):
+            around = bisect_left(headings, depth, key=lambda heading: heading[0])
+            scopes.append(scope := headings[around - 1][1])
+            if not line.startswith(_NO_HEADING):
+                inside = scope if _CONTROL_FLOW.match(line) else fingerprint(scope, _PARAMETERS.sub("", line), size=8)
+                headings[around:] = [(depth, inside)]
+        return scopes
+
+
+class Change:
+    """The code on both sides of a review. `renamed` gives files' later names, and `added` lists the new files."""
+
+    def __init__(self, head: Files, base: Files, renamed: Mapping[str, str] = {}, added: Sequence[str] = ()) -> None:
+        self.added = added
+        self._sides, self._renamed = (head, base), renamed
+        self._read = cache(self._load)
+
+    def code(self, path: str, deleted: bool = False) -> Code:
+        """A file at the head, or at the base for what was deleted; empty if it is not there."""
+        return self._read(path, deleted) or _NOTHING
+
+    def has(self, path: str, deleted: bool = False) -> bool:
+        return self._read(path, deleted) is not None
+
+    def lines(self, span: Span) -> list[str]:
+        return self.code(span.path, span.deleted).lines[span.start : span.start + span.length]
+
+    def cited(self, evidence: Iterable[Evidence]) -> list[Span]:
+        """The places of those citations that hold."""
+        sound = (each for each in evidence if not each.status.wrong and self.has(each.path, each.side == "base"))
+        return list(dict.fromkeys(map(self._span, sound)))
+
+    def anchor(self, span: Span) -> Anchor:
+        if not span.length:
+            return Anchor(path=span.path, deleted=span.deleted, file_digest=self._at_head(span.path).digest)
+        anchor = self.code(span.path, span.deleted).anchor(span.start, span.length)
+        return anchor.but(path=span.path, deleted=span.deleted)
+
+    def find(self, anchor: Anchor) -> Span | None:
+        path = self.path_of(anchor.path, anchor.deleted)
+        if not anchor.length:
+            return Span(path, anchor.deleted)
+        start = self.code(path, anchor.deleted).find(anchor)
+        return None if start is None else Span(path, anchor.deleted, start, anchor.length)
+
+    def has_changed(self, anchor: Anchor) -> bool:
+        """Deleted lines have changed when they are back."""
+        code = self._at_head(anchor.path)
+        if not anchor.length:
+            return code.digest != anchor.file_digest
+        return code.count(anchor) >= anchor.copies if anchor.deleted else code.find(anchor) is None
+
+    def path_of(self, path: str, deleted: bool = False) -> str:
+        """The name that a file has now."""
+        seen = set()
+        while path in self._renamed and path not in seen and not self.has(path, deleted):
+            seen.add(path)
+            path = self._renamed[path]
+        return path
+
+    def _at_head(self, path: str) -> Code:
+        return self.code(self.path_of(path))
+
+    def _span(self, place: Evidence) -> Span:
+        whole = Span(place.path, place.side == "base")
+        numbers, first = self.code(whole.path, whole.deleted).numbers, place.line or 0
+        start, stop = bisect_left(numbers, first), bisect_right(numbers, place.end_line or first)
+        return whole._replace(start=start, length=stop - start) if stop > start else whole
+
+    def _load(self, path: str, deleted: bool) -> Code | None:
+        text = self._sides[deleted].text(path)
+        return None if text is None else Code(text)
+
+
+_NOTHING = Code("")
