@@ -95,4 +95,4 @@ def test_words_and_paths_are_not_taken_for_keys(inside, monkeypatch):
     for name, value in values.items():
         monkeypatch.setenv(name, value)
     settings = Settings(providers={"a": ProviderSettings(command=["a"], env={"XAI_API_KEY": "xai-dummy"})})
-    assert Redactor(settings).secrets == [KEY, "sixteen-letters!", "xai-dummy"]
+    assert Redactor(settings).secrets == [KEY, "sixteen-letters!", "xai-dummy", "//:redis"]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TypeVar
@@ -11,33 +10,31 @@ from okstra.agents.providers import all_keys
 from okstra.model.base import Model
 from okstra.model.evidence import Files
 from okstra.model.settings import Settings
-from okstra.rules.secrets import is_secret
-from okstra.workspace.watchdog.copy import REDACTED
+from okstra.rules.secrets import LONG_SECRET, REDACTED, is_secret, secrets_in_variable, without_keys
 
 M = TypeVar("M", bound=Model)
 
-# Shorter values are words such as `ollama` or `postgres`, and replacing those would spoil prompts and quotes.
-_SHORTEST_KEY = 8
-_SHORTEST_OTHER_SECRET = 16
-_PASSWORD_IN_URL = re.compile(r"://[^\s/:]*:([^\s/]+)@|[?&;](?:password|pwd)=([^\s&;]+)", re.IGNORECASE)
+_SHORTEST_KEY = 8  # a shorter one is a word such as `ollama`
 
 
 class Redactor:
+    """Replaces the secrets of the environment and the settings, and any key whose form gives it away."""
+
     def __init__(self, settings: Settings) -> None:
         keys = all_keys(settings)
         tables = [own.env for own in settings.providers.values()] + [own.env for own in settings.mcp_servers.values()]
         variables = [pair for table in (os.environ, settings.replica, *tables) for pair in table.items()]
         values = {value.strip() for name, value in variables if _must_go(name, value, keys)}
-        passwords = {password for _, value in variables for password in _passwords_in(value)}
+        passwords = {secret for name, value in variables for secret in secrets_in_variable(name, value)}
         self.secrets = sorted(_and_in_json(_and_in_json(values | passwords)), key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:
             text = text.replace(secret, REDACTED)
-        return text
+        return without_keys(text)
 
     def model(self, record: M) -> M:
-        if not self.secrets or (clean := self(written := record.model_dump_json())) == written:
+        if (clean := self(written := record.model_dump_json())) == written:
             return record
         return type(record).model_validate_json(clean)
 
@@ -57,11 +54,6 @@ class RedactedFiles:
         return text and self.redact(text)
 
 
-def _passwords_in(url: str) -> list[str]:
-    found = (before_host or in_query for before_host, in_query in _PASSWORD_IN_URL.findall(url))
-    return [password for password in found if len(password) >= _SHORTEST_OTHER_SECRET]
-
-
 def _and_in_json(texts: set[str]) -> set[str]:
     """An answer is JSON, and an agent's events hold that answer as JSON again."""
     return texts | {json.dumps(text, ensure_ascii=plain)[1:-1] for text in texts for plain in (True, False)}
@@ -71,4 +63,4 @@ def _must_go(name: str, value: str, keys: set[str]) -> bool:
     if name not in keys and not is_secret(name):
         return False
     is_path = value.startswith("/") and os.path.exists(value)  # noqa: PTH110 (Path raises on a name too long)
-    return len(value.strip()) >= (_SHORTEST_KEY if name in keys else _SHORTEST_OTHER_SECRET) and not is_path
+    return len(value.strip()) >= (_SHORTEST_KEY if name in keys else LONG_SECRET) and not is_path

@@ -22,6 +22,7 @@ from okstra.model.questions import User
 from okstra.model.record import Caveat
 from okstra.model.settings import Settings
 from okstra.rules.citations import Checker
+from okstra.rules.secrets import without_secrets
 from okstra.store.layout import RunFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs
@@ -132,6 +133,6 @@ async def _reproduce(means: Means, manifest: RunManifest) -> CommandResult | Non
         means.progress(
             Notice(text="  It passed, so it shows no failure.") if result.passed else failure(result, settings)
         )
-        return result
+        return result.but(command=without_secrets(result.command, {}))
 
     return await means.agents.once(["repro", worktree.commit, command], CommandResult, attempt)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from okstra.model.code import CommandResult
+from okstra.rules.secrets import without_secrets
 from okstra.rules.text import printable
 from okstra.workspace.environment import Site, command_environment, site_of
 from okstra.workspace.folders import scratch_folder
@@ -40,7 +41,7 @@ async def run_command(
             argv, env = sandbox.confine(argv, site, env, scratch / "tmp")
         env, log = env | dict(variables), scratch / "output"
         ended = await run_process(argv, cwd=site.cwd, env=env, stdin=None, stdout=log, stderr=None, limits=limits)
-        output = _relative(_head_and_tail(log), site) if log.exists() else ""
+        output = without_secrets(_relative(_head_and_tail(log), site), {**os.environ, **env}) if log.exists() else ""
     problem = _problem(ended, limits, output if sandbox else "")
     code = None if problem or ended.code is None else _as_the_shell_counts(ended.code)
     return CommandResult(

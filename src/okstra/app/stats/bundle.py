@@ -6,14 +6,15 @@ for, the bundle is built from a list of fields that hold none, rather than by st
 
 import io
 import json
+import os
 import platform
-import re
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from okstra import __version__
 from okstra.agents.error_log import error_log
@@ -22,24 +23,20 @@ from okstra.app.stats.errors import STOPPED
 from okstra.app.stats.survey import ListedRun, Survey
 from okstra.model.errors import Damaged, Refused
 from okstra.model.events import Checkpoint, LoggedEvent
+from okstra.rules.secrets import without_secrets
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles
 from okstra.store.ledger import Ledger
 from okstra.store.runs import read_manifest
 from okstra.store.settings import global_file, read_settings
 from okstra.workspace.lines import last_bytes
-from okstra.workspace.watchdog.copy import REDACTED
+
+T = TypeVar("T")
 
 MOST_RUNS = 20
 _MOST_BYTES_A_FILE = 1_000_000
 _OF_AN_ERROR = {"at", "kind", "cause", "step", "worker", "provider", "model", "exit_code", "duration_ms"}
 _OF_A_WORKER = {"id", "provider", "model", "effort", "confined", "runner"}
-# For keys that okstra was never told of, such as one in a quoted file, or one that has been changed since.
-_LOOKS_LIKE_A_KEY = re.compile(
-    r"(?:(?<=\\n)|\b)(?:sk-|xai-|gh[opsur]_|github_pat_|glpat-|xox[abp]-|AIza|AKIA|eyJ)[\w.-]{16,}"
-    r"|(?<=Bearer )[\w.~+/=-]{16,}"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[\w+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----|[\w+/=\s]*)"
-)
 
 
 @dataclass(frozen=True)
@@ -75,15 +72,22 @@ def _about() -> dict[str, str]:
 
 def _facts(run: ListedRun) -> dict[str, object]:
     files = run.files
-    events = Ledger(files.events, LoggedEvent).tail(_MOST_BYTES_A_FILE)
+    events = _readable(lambda: Ledger(files.events, LoggedEvent).tail(_MOST_BYTES_A_FILE))
+    errors = _readable(lambda: list(error_log(files)))
     return {
         "taskType": files.task_type,
         "seq": files.seq,
         "outcome": run.outcome,
         "manifest": _of_manifest(files),
-        "errors": [error.model_dump(mode="json", include=_OF_AN_ERROR) for error in error_log(files)],
+        "errors": [error.model_dump(mode="json", include=_OF_AN_ERROR) for error in errors],
         "checkpoints": [f"{each.at:%FT%TZ} {each.event.id}" for each in events if isinstance(each.event, Checkpoint)],
     }
+
+
+def _readable(entries: Callable[[], list[T]]) -> list[T]:
+    with suppress(Damaged):  # which must not keep the rest from being reported
+        return entries()
+    return []
 
 
 def _of_manifest(files: RunFiles) -> object:
@@ -111,7 +115,7 @@ def _zipped(members: dict[str, str]) -> bytes:
     redact, content = Redactor(read_settings(global_file())), io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in members.items():
-            archive.writestr(name, _LOOKS_LIKE_A_KEY.sub(REDACTED, redact(text)))
+            archive.writestr(name, without_secrets(redact(text), os.environ))
     return content.getvalue()
 
 
