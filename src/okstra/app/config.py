@@ -16,9 +16,11 @@ from okstra.store.project import establish
 from okstra.store.settings import (
     GLOBAL_ONLY,
     PROJECT_FILE,
+    given,
     global_file,
     key_name,
     load_settings,
+    note_choice,
     objections,
     parse_settings,
     read_settings,
@@ -62,8 +64,12 @@ def assign(project: Project, key: str, text: str, scope: str | None) -> list[Pat
 
 def remove(project: Project, key: str, scope: str | None) -> list[Path]:
     """It works on a file with a wrong key or value too, since that is how one is mended."""
-    paths = [_file(project, where) for where in _scopes(project, key, scope)]
-    changed = [path for path in paths if _drop(path, key)]
+    scopes = _scopes(project, key, scope)
+    if "project" in scopes:
+        with suppress(Refused):
+            if _field(key) in (before := given(read_settings(_file(project, "project")))):
+                note_choice(project.root, _field(key), before, {})
+    changed = [path for where in scopes if _drop(path := _file(project, where), key)]
     if not changed:
         _refuse_unknown(key)
     return changed
@@ -84,6 +90,7 @@ def _edit(project: Project, scope: str, key: str, text: str) -> Path:
         if scope == "project":
             _refuse_ineffective(project, key, settings)
             establish(project)
+            note_choice(project.root, _field(key), {}, given(settings))
         write_file(path.resolve(), document.as_string())
         return path
     raise refusals[0]

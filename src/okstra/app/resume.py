@@ -22,15 +22,14 @@ from okstra.model.events import Notice
 from okstra.model.manifest import Amendment, RunManifest
 from okstra.model.record import Decision, Record
 from okstra.model.result import RunResult
-from okstra.model.settings import Settings
 from okstra.model.task import RunEntry
 from okstra.model.translation import NOT_TRANSLATED
 from okstra.model.words import RunOutcome
 from okstra.phases import load_phase
 from okstra.store.catalog import short_name
 from okstra.store.layout import RunFiles, TaskFiles
-from okstra.store.runs import amendments, next_run, read_manifest, read_record
-from okstra.store.settings import key_name, load_settings, validated, with_definitions
+from okstra.store.runs import amendments, next_run, read_inputs, read_manifest, read_record
+from okstra.store.settings import Layered, key_name, load_settings, validated, with_definitions
 from okstra.store.tasks import read_task
 from okstra.workspace.provenance import refuse_planted_links, refuse_tracked_run
 
@@ -72,7 +71,7 @@ async def resume(request: ResumeRequest, session: Session) -> RunResult:
         if finished := _finished(files, entry):
             session.watcher(Notice(text="Nothing is left to resume; this is the run's result."))
             return finished
-        files = _reopen(files, request)
+        files = _reopen(files, request, session)
         session.watcher(Notice(text=f"Task {task.key}: {files.task_type}, going on where it stopped."))
         if not session.detach:
             return await _drive_patiently(files, entry.resets_at, request.wait, session)
@@ -108,10 +107,13 @@ def _can_be_translated(files: RunFiles, record: Record) -> bool:
     return is_latest and not approved and any(caveat.kind == NOT_TRANSLATED for caveat in record.caveats)
 
 
-def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:
+def _reopen(files: RunFiles, request: ResumeRequest, session: Session) -> RunFiles:
     manifest = read_manifest(files)
     load_phase(files.task_type).readmit(files.task, manifest)
-    change = _amendment(manifest, request, _mended(files.task, manifest))
+    today = _settings_today(files.task, manifest)
+    for remark in today.ignored:
+        session.watcher(Notice(text=remark))
+    change = _amendment(manifest, request, _mended(today, manifest))
     if files.record.exists():
         later = next_run(files.task, files.task_type)
         files = enter(later, manifest.but(seq=later.seq, created_at=datetime.now(UTC)))
@@ -124,11 +126,18 @@ def _reopen(files: RunFiles, request: ResumeRequest) -> RunFiles:
     return files
 
 
-def _mended(task: TaskFiles, manifest: RunManifest) -> dict[str, object]:
-    """What the user has set since the run began. A review does not trust the project's file in the working tree."""
-    today = load_settings(task.project.root, project=Settings() if task.is_review else None)
-    names = ["setup_command"] if task.is_review else _MENDABLE
-    now = {name: getattr(today.settings, name) for name in names if name in today.origins}
+def _settings_today(task: TaskFiles, manifest: RunManifest) -> Layered:
+    if not task.is_review:
+        return load_settings(task.project.root)
+    from okstra.app.review.settings import review_settings
+    from okstra.phases.code_review.model import ReviewInputs
+
+    return review_settings(task.project, read_inputs(task, manifest).phase_inputs(ReviewInputs).target)
+
+
+def _mended(today: Layered, manifest: RunManifest) -> dict[str, object]:
+    """What the user has set since the run began."""
+    now = {name: getattr(today.settings, name) for name in _MENDABLE if name in today.origins}
     return {name: value for name, value in now.items() if value != getattr(manifest.settings, name)}
 
 

@@ -1,5 +1,6 @@
 """Settings in layers: flags, then the environment, then the project's file, then the user's own."""
 
+import json
 import os
 import tomllib
 from collections.abc import Mapping
@@ -10,6 +11,8 @@ from pydantic import ValidationError
 
 from okstra.model.errors import Refused
 from okstra.model.settings import McpServer, ProviderSettings, Settings
+from okstra.rules.text import digest
+from okstra.store.files import write_file
 from okstra.store.layout import okstra_home
 from okstra.store.text import read_text
 from okstra.store.trust import is_trusted
@@ -52,10 +55,10 @@ def load_settings(root: Path, flags: Mapping[str, object] | None = None, project
     asked = read_settings(root / PROJECT_FILE) if project is None else project
     ignored = objections(asked, own, root)
     layers = {
-        "global": _given(own),
-        "project": {name: value for name, value in _given(asked).items() if name not in ignored},
+        "global": given(own),
+        "project": {name: value for name, value in given(asked).items() if name not in ignored},
         "environment": _from_environment(),
-        "flag": _given(validated(flags or {}, "the command line")),
+        "flag": given(validated(flags or {}, "the command line")),
     }
     return Layered(
         Settings().but(**{name: value for layer in layers.values() for name, value in layer.items()}),
@@ -66,7 +69,26 @@ def load_settings(root: Path, flags: Mapping[str, object] | None = None, project
 
 def objections(project: Settings, own: Settings, root: Path) -> dict[str, str]:
     """Why each of a project's settings that is not honoured is not."""
-    return {name: why for name in _given(project) if (why := _objection(name, project, own, root))}
+    return {name: why for name in given(project) if (why := _objection(name, project, own, root))}
+
+
+def note_choice(root: Path, name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
+    """Remember that the user set or removed this in the project's file. No repository can write where that is kept."""
+    write_file(_choice_file(root, name), _choice(name, before, after))
+
+
+def was_chosen(root: Path, name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
+    """Whether that is what the user last did to the setting with `okstra config`."""
+    path = _choice_file(root, name)
+    return path.exists() and path.read_text() == _choice(name, before, after)
+
+
+def _choice(name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
+    return json.dumps({"set": after[name]} if name in after else {"unset": before.get(name)}, default=str)
+
+
+def _choice_file(root: Path, name: str) -> Path:
+    return okstra_home() / "chosen" / digest(f"{root}\0{name}")
 
 
 def with_definitions(frozen: Settings) -> Settings:
@@ -118,7 +140,8 @@ def key_name(field: str) -> str:
     return field.replace("_", "-")
 
 
-def _given(settings: Settings) -> dict[str, Any]:
+def given(settings: Settings) -> dict[str, Any]:
+    """The fields that were set, with their values."""
     return {name: getattr(settings, name) for name in Settings.model_fields if name in settings.model_fields_set}
 
 
@@ -127,7 +150,7 @@ def _from_environment() -> dict[str, Any]:
     for name in Settings.model_fields:
         variable = f"OKSTRA_{'DEFAULT_' if name.endswith(('_model', 'executor')) else ''}{name.upper()}"
         if value := os.environ.get(variable):
-            found |= _given(validated({name: value}, f"${variable}"))
+            found |= given(validated({name: value}, f"${variable}"))
     return found
 
 
