@@ -9,7 +9,7 @@ ENTRY_POINTS = "[okstra.providers]\nparrot = parrot:Parrot\ndodo = gone:Dodo\n"
 PLUGIN = """
 from okstra.agents.providers.base import Launch, Provider, Said
 
-ANSWER = '{"findings": [{"title": "Polly saw it", "evidence": [{"path": "cart.py", "quote": "def total(cart):"}]}]}'
+ANSWER = '{"findings": [{"title": "Polly saw it", "evidence": [{"path": "cart.py", "quote": "total = 0"}]}]}'
 
 class Parrot(Provider):
     program = "echo"

@@ -17,11 +17,13 @@ from okstra.agents.runners.base import Assignment, Problem, Reply, Site
 from okstra.agents.schema import strict_schema
 from okstra.agents.sitting import Sitting
 from okstra.agents.ticker import Ticker
-from okstra.agents.verdict import UNREAD, Verdict, deserves_retry, judge, retry_prompt
+from okstra.agents.verdict import Verdict, deserves_retry, judge, retry_prompt
 from okstra.model.calls import A, Call, Cause
 from okstra.model.roster import RunnerKind
 from okstra.rules import text
 from okstra.store.files import file_digest, write_file
+
+_REJECTED = (Cause.BLOCKED, Cause.UNEXAMINED, Cause.INVALID_ANSWER)
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,10 @@ def journaled_answer(call: Call[A], history: History) -> A | None:
 
 
 def set_aside(call: Call[A], history: History) -> list[A]:
-    """The answers that were rejected because their worker had not read the code, oldest first."""
+    """The answers that fit the schema and were rejected all the same, oldest first."""
     ends = (attempt.ended for attempt in history.attempts if attempt.ended)
-    unread = (ended for ended in ends if ended.problem and ended.problem.cause in UNREAD)
-    return [answer for ended in unread if (answer := _answer_in(ended, call))]
+    rejected = (ended for ended in ends if ended.problem and ended.problem.cause in _REJECTED)
+    return [answer for ended in rejected if (answer := _answer_in(ended, call))]
 
 
 def _answer_in(ended: Ended, call: Call[A]) -> A | None:

@@ -74,6 +74,17 @@ def replaced(roster: Roster, worker_id: str, spec: str, settings: Settings) -> R
     return casting.with_analysers(roster, [new if worker == gone else worker for worker in roster.analysers], gone)
 
 
+def as_declared(roster: Roster, settings: Settings) -> Roster:
+    """With what the providers' settings say today of whether they read files."""
+
+    def today(worker: Worker | None) -> Worker | None:
+        own = settings.providers.get(worker.provider) if worker else None
+        return worker.but(reads_files=own.reads_files) if worker and own else worker
+
+    roles = {role: today(getattr(roster, role)) for role in map(_field, _ROLE_IDS)}
+    return roster.but(analysers=list(map(today, roster.analysers)), **roles)
+
+
 def _field(role: str) -> str:
     return "writer" if role == WRITER else role
 

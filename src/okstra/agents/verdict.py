@@ -14,7 +14,7 @@ from okstra.model.calls import A, Access, Call, Cause
 from okstra.model.words import folded
 from okstra.rules.text import one_line
 
-UNREAD = (Cause.BLOCKED, Cause.UNEXAMINED)
+_UNREAD = (Cause.BLOCKED, Cause.UNEXAMINED)
 _RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.SERVER, Cause.INTERRUPTED)
 _FAILED = ("error", "failed", "failure", "timeout", "blocked")
 _FAILURE_FLAGS = {"is_error": True, "failed": True, "timed_out": True, "success": False, "ok": False}
@@ -60,12 +60,12 @@ def _verdict(reply: Reply, call: Call[A]) -> Verdict[A]:
     except (NoAnswer, InvalidAnswer) as error:
         return Verdict(problem=_TOO_LARGE if reply.overflowed else _unreadable(_own_words(reply, call), error))
     problem = _problem_with(reading, reply, call)
-    return Verdict(reading if not problem or problem.cause in UNREAD else None, problem)
+    return Verdict(None if problem and problem.cause is Cause.OVER_LIMIT else reading, problem)
 
 
 def deserves_retry(problem: Problem, access: Access) -> bool:
     """A reader that was blocked may have met a passing fault; an executor that says so has found a real obstacle."""
-    return problem.cause in _RETRIED or (problem.cause in UNREAD and access is Access.READ)
+    return problem.cause in _RETRIED or (problem.cause in _UNREAD and access is Access.READ)
 
 
 def retry_prompt(prompt: str, problem: Problem) -> str:

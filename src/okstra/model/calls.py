@@ -156,4 +156,4 @@ class Outcome(Generic[A]):
     answer: A | None
     """None unless the call completed."""
     set_aside: Sequence[A] = ()
-    """What it answered, in any attempt, without having read the code. That clears nothing, but may name a defect."""
+    """The answers of any attempt that fit the schema and were rejected. They clear nothing, but may name a defect."""

@@ -46,7 +46,6 @@ def test_a_range_or_a_commit_shows_its_diff_and_what_its_author_said(world, revi
         (["--branch", "nowhere"], "no commit called 'nowhere'"),
         (["feature", "--pr", "1"], "different changes"),
         (["--pr", "1"], "needs gh"),
-        (["feature", "--findings", "cart.py"], "neither SARIF nor"),
         (["feature", "--findings", "none.sarif"], "Cannot read"),
         (["feature", "--path", "docs"], "outside --path"),
     ],

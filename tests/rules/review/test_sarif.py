@@ -1,7 +1,7 @@
 import pytest
 
 from okstra.model.evidence import Citation
-from okstra.rules.review.sarif import findings_in_sarif
+from okstra.rules.review.sarif import findings_in_sarif, tool_failed
 
 RULES = [
     {"id": "style", "shortDescription": {"text": "Keep it tidy"}, "defaultConfiguration": {"level": "note"}},
@@ -23,13 +23,13 @@ def read(result, run=RUN):
     [
         (
             {"ruleId": "x", "message": {"text": " Leak\nOf a file.\nTwice."}},
-            "Leak",
-            "Of a file.\nTwice.\n\nReported by lint as x.",
+            "Leak Of a file. Twice. (x)",
+            "Leak\nOf a file.\nTwice.\n\nReported by lint as x.",
         ),
-        ({"ruleIndex": 0}, "Keep it tidy", "Reported by lint as style."),
+        ({"ruleIndex": 0}, "Keep it tidy (style)", "Reported by lint as style."),
         (
             {"ruleId": "unused", "message": {"id": "default", "arguments": ["os"]}},
-            "os is unused in {1}",
+            "os is unused in {1} (unused)",
             "Reported by lint as unused.",
         ),
         ({"ruleId": "x", "ruleIndex": 2}, "x", "Reported by lint as x."),
@@ -40,6 +40,36 @@ def test_a_result_has_its_own_words_or_those_of_its_rule(result, title, detail):
     [finding] = read(result)
 
     assert (finding.title, finding.detail) == (title, detail)
+
+
+@pytest.mark.parametrize(
+    ("result", "rule"),
+    [({"ruleId": "x"}, "lint/x"), ({"rule": {"id": "x"}}, "lint/x"), ({"ruleIndex": 0}, "lint/style"), ({}, None)],
+)
+def test_a_result_names_its_tool_and_rule(result, rule):
+    assert read(result)[0].rule == rule
+
+
+def logged(level, kind="toolExecutionNotifications"):
+    return {"results": [], "invocations": [{"executionSuccessful": True, kind: [{"level": level}]}]}
+
+
+@pytest.mark.parametrize(
+    ("runs", "failed"),
+    [
+        ([{"results": []}], False),
+        ([{"invocations": [{"executionSuccessful": True}]}], False),
+        ([logged("warning")], False),
+        ([logged("error")], True),
+        ([logged("error", "toolConfigurationNotifications")], True),
+        ([{"results": []}, {"results": [{}], "invocations": [{"executionSuccessful": False}]}], True),
+        ([{"results": None}], True),
+        ([], True),
+        (None, True),
+    ],
+)
+def test_a_tool_failed_if_it_says_so_in_any_way_or_never_began(runs, failed):
+    assert tool_failed({"runs": runs}) is failed
 
 
 def test_a_log_need_not_name_its_tool_or_a_file():

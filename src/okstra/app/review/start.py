@@ -8,7 +8,7 @@ from typing import NamedTuple
 from okstra.app.brief_source import BriefSource
 from okstra.app.intake import Admitted, refuse_inside_worker, refuse_unpriced
 from okstra.app.request import in_project
-from okstra.app.review.outside import read_findings
+from okstra.app.review.outside import read_outside
 from okstra.app.review.target import Found, Wanted, find_target, with_pull_request
 from okstra.app.session import Session
 from okstra.app.start import Preview, Ready, launch, pin, preview_of
@@ -115,11 +115,13 @@ def _refuse_a_mistake(request: ReviewRequest, target: Target, left_out: Mapping[
 
 def _given(request: ReviewRequest, project: Project, found: Found, change: _Change, base: Files) -> ReviewInputs:
     shared = parse_dismissals(base.text(SHARED_FILE) or "", f"{SHARED_FILE} at the base commit")
+    outside_files, outside_findings = read_outside(request.findings, project.root)
     return ReviewInputs(
         target=found.target,
         changes=change.to_review,
         not_reviewed=[LeftOut(path=path, reason=reason) for path, reason in change.left_out.items()],
-        outside_findings=[finding for path in request.findings for finding in read_findings(path, project.root)],
+        outside_files=outside_files,
+        outside_findings=outside_findings,
         earlier=_history(found, request.comment),
         dismissals=[*own_dismissals(project), *shared],
         comment=request.comment,

@@ -9,7 +9,7 @@ from okstra.cli.running import RunCommand, conduct, options_and_settings, show_p
 
 @click.command("review", cls=RunCommand, epilog="Example: okstra review --branch fix/cart --fail-on high")
 @review_flags.target
-@click.option("--findings", multiple=True, type=Path, metavar="FILE", help="Also judge these: SARIF or Markdown.")
+@click.option("--findings", multiple=True, type=Path, metavar="FILE", help="Also judge these: SARIF or any text.")
 @click.option("--comment", is_flag=True, help="Post the result on the pull request, or update the earlier comment.")
 @run_flags.directive
 @run_flags.paths

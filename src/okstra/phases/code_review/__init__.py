@@ -13,6 +13,7 @@ from okstra.model.roster import Roster
 from okstra.phases.code_review import flow
 from okstra.phases.code_review.closing import close_review
 from okstra.phases.code_review.model import CodeReview, ReviewInputs
+from okstra.phases.code_review.outside import extraction_calls
 from okstra.phases.code_review.section import section
 from okstra.store.layout import RunFiles
 
@@ -37,7 +38,8 @@ class CodeReviewPhase(Phase):
         remembers = any(known.anchors for known in (*given.earlier.findings, *given.dismissals))
         compares_alone = analysers == 1 and remembers and briefing.settings.grouping == "model"
         parts = len(flow.analysis_prompts(briefing))
-        return super().most_calls(briefing, roster) + analysers * (parts - 1) + compares_alone if parts else 0
+        more = analysers * (parts - 1) + compares_alone + extraction_calls(given)
+        return super().most_calls(briefing, roster) + more if parts else 0
 
     def first_prompt(self, briefing: Briefing) -> str:
         return next(iter(flow.analysis_prompts(briefing)), "")

@@ -11,6 +11,7 @@ from okstra.model.phase import Conclusion
 from okstra.model.record import Caveat
 from okstra.model.review import Fate
 from okstra.phases.code_review.model import CodeReview
+from okstra.phases.code_review.outside import Outside
 from okstra.rules.outcome import at_the_gate, cross_checked
 from okstra.rules.review.scope import excused_caveats, unseen_in_words
 from okstra.rules.text import counted
@@ -19,29 +20,37 @@ FATES = {Fate.NEW: "new", Fate.OPEN: "still open", Fate.GONE: "gone", Fate.NOT_R
 
 
 def conclusion(
-    review: CodeReview, verification: CrossVerification | None, summary: str, fail_on: Severity | None
+    review: CodeReview, verification: CrossVerification | None, outside: Outside, summary: str, fail_on: Severity | None
 ) -> Conclusion:
     """There is no verification where every changed file is left out."""
     left_out = {each.path: Omission(each.reason) for each in review.not_reviewed}
     unseen = sum(reason.unseen for reason in left_out.values())
-    verdict, tone, words = _verdict(verification, fail_on or Severity.MEDIUM, unseen)
+    missed = _missed(unseen, outside)
+    verdict, tone, words = _verdict(verification, fail_on or Severity.MEDIUM, missed)
     headline = f"{words} {_since_last_time(review)}".strip()
     return Conclusion(
         verdict=verdict,
         headline=headline,
         tone=tone,
-        inconclusive=bool(unseen),
+        inconclusive=bool(missed),
         verification=verification,
         narrative=Narrative(headline=headline, summary=summary),
         deliverable=review,
         caveats=[
             *(Caveat(kind="unseen-code", text=text, is_failure=True) for text in unseen_in_words(left_out)),
             *excused_caveats(left_out),
+            *outside.caveats,
         ],
     )
 
 
-def _verdict(verification: CrossVerification | None, bar: Severity, unseen: int) -> tuple[str, Tone, str]:
+def _missed(unseen: int, outside: Outside) -> str | None:
+    if unseen:
+        return f"Nobody saw {counted(unseen, 'changed file')}"
+    return "Another tool's findings may be missing" if outside.incomplete else None
+
+
+def _verdict(verification: CrossVerification | None, bar: Severity, missed: str | None) -> tuple[str, Tone, str]:
     grave = at_the_gate(verification, bar) if verification else []
     if upheld := sum(finding.standing.upheld for finding in grave):
         return (
@@ -49,8 +58,8 @@ def _verdict(verification: CrossVerification | None, bar: Severity, unseen: int)
             "bad",
             f"{counted(upheld, 'problem')} of {bar} severity or worse survived the cross-check.",
         )
-    if unseen:
-        return "inconclusive", "warn", f"Nobody saw {counted(unseen, 'changed file')}, so this review clears nothing."
+    if missed:
+        return "inconclusive", "warn", f"{missed}, so this review clears nothing."
     if verification is None:
         return "nothing-to-review", "neutral", "Every changed file is left out, so no agent was asked."
     if not cross_checked(verification):

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from okstra.lead.analyse import Analyses, analyse, checked_sources
+from okstra.agents.together import together
+from okstra.lead.analyse import analyse
 from okstra.lead.briefing import Briefing
 from okstra.lead.claims import settled_claim
 from okstra.lead.converge import converge
@@ -18,13 +19,12 @@ from okstra.model.phase import Conclusion
 from okstra.model.review import Tracked
 from okstra.phases.code_review.conclusion import conclusion
 from okstra.phases.code_review.model import CodeReview, ReviewInputs, Summary
+from okstra.phases.code_review.outside import Outside, outside_findings
 from okstra.rules.review.anchors import Change
 from okstra.rules.review.identity import Memory
 from okstra.rules.review.scope import parts_of
 from okstra.store.reviews import next_review_file
 from okstra.workspace.repository import find_repository
-
-_OUTSIDE = "outside-tool"
 
 
 async def review(run: Run) -> Conclusion:
@@ -32,25 +32,23 @@ async def review(run: Run) -> Conclusion:
     with comparing(run, given.target.base_commit, run.commit) as (judging, base):
         memory = Memory(given.earlier.findings, given.dismissals, _change(judging, given, base))
         if not given.changes:
-            return conclusion(await _deliverable(run, given, memory.track([], {})), None, "", run.settings.fail_on)
-        analyses = await _analyse(judging, given)
+            deliverable = await _deliverable(run, given, memory.track([], {}))
+            return conclusion(deliverable, None, Outside(), "", run.settings.fail_on)
+        prompts = analysis_prompts(run.briefing)
+        own, outside = await together(analyse(judging, prompts), outside_findings(judging, given))
+        analyses = replace(own, sources=[*own.sources, *outside.sources])
         unsettled, candidates = memory.to_judge(analyses.sources)
         grouped = await group(judging, analyses, unsettled, candidates)
         verification = await converge(judging, analyses, grouped)
         history = memory.track(verification.in_view, grouped.repeats)
     verification = _with_identities(verification, history)
     summary = await _summary(run, verification) if run.roster.writer else ""
-    return conclusion(await _deliverable(run, given, history), verification, summary, run.settings.fail_on)
+    return conclusion(await _deliverable(run, given, history), verification, outside, summary, run.settings.fail_on)
 
 
 def analysis_prompts(briefing: Briefing) -> list[str]:
     parts = parts_of(briefing.inputs.phase_inputs(ReviewInputs).changes)
     return [briefing.prompt("analyse", diff=part, part=n, parts=len(parts)) for n, part in enumerate(parts, 1)]
-
-
-async def _analyse(run: Run, given: ReviewInputs) -> Analyses:
-    analyses = await analyse(run, analysis_prompts(run.briefing))
-    return replace(analyses, sources=[*analyses.sources, *checked_sources(run, _OUTSIDE, given.outside_findings)])
 
 
 def _change(run: Run, given: ReviewInputs, base: Files) -> Change:

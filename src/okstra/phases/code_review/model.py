@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from pydantic import Field
 
-from okstra.model.answers import RaisedFinding
 from okstra.model.base import Answer, Model
 from okstra.model.diff import FileChange
+from okstra.model.outside import OutsideFile, OutsideFinding
 from okstra.model.review import Dismissal, History, Target, Tracked
 from okstra.rules.review.scope import CHARACTERS_A_PART, excerpt_of
 
@@ -20,7 +20,9 @@ class ReviewInputs(Model):
     target: Target
     changes: list[FileChange]
     not_reviewed: list[LeftOut] = []
-    outside_findings: list[RaisedFinding] = []
+    outside_files: list[OutsideFile] = []
+    outside_findings: list[OutsideFinding] = []
+    """Those that were read from SARIF."""
     earlier: History = History()
     dismissals: list[Dismissal] = []
     comment: bool = False

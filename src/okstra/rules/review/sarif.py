@@ -5,37 +5,44 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote, urljoin
 
-from okstra.model.answers import RaisedFinding, Severity
+from okstra.model.answers import Severity
 from okstra.model.evidence import Citation
+from okstra.model.outside import OutsideFinding
 from okstra.model.words import folded
+from okstra.rules.text import one_line
 
 Json = Mapping[str, Any]
 
 _LEVELS = {"error": Severity.HIGH, "warning": Severity.MEDIUM, "note": Severity.LOW, "none": Severity.INFO}
+_NOTIFICATIONS = ("toolExecutionNotifications", "toolConfigurationNotifications")
 _CVSS = ((9, Severity.CRITICAL), (7, Severity.HIGH), (4, Severity.MEDIUM), (0, Severity.LOW))
 
 
-def findings_in_sarif(log: Json) -> Iterator[RaisedFinding]:
+def findings_in_sarif(log: Json) -> Iterator[OutsideFinding]:
     """Raises KeyError, TypeError or the like for JSON of another shape."""
-    for run in log["runs"]:
+    for run in log["runs"] or []:
         tool = run.get("tool", {})
         parts = [tool.get("driver", {}), *tool.get("extensions", [])]
         rules = [rule for part in parts for rule in part.get("rules") or []]
         by_id = {rule.get("id"): rule for rule in rules}
         for result in filter(_is_a_problem, run.get("results") or []):
-            index = result.get("ruleIndex", -1)
-            rule = by_id.get(result.get("ruleId")) or (rules[index] if 0 <= index < len(rules) else {})
+            index = result.get("ruleIndex", result.get("rule", {}).get("index", -1))
+            rule = by_id.get(_rule_id(result)) or (rules[index] if 0 <= index < len(rules) else {})
             yield _finding(result, rule, run)
 
 
 def tool_failed(log: Json) -> bool:
-    """Then its empty list does not mean that it found nothing."""
-    return any(
-        each.get("executionSuccessful") is False
-        for run in log["runs"]
-        if not run.get("results")
-        for each in run.get("invocations") or []
-    )
+    """Whether the log may lack results: a tool in it failed, or none ran."""
+    return not log["runs"] or any(map(_run_failed, log["runs"]))
+
+
+def _run_failed(run: Json) -> bool:
+    """By the standard, a notification of the level `error` means failure, and so does having no list of results."""
+    invocations = run.get("invocations") or []
+    said = [each.get("executionSuccessful") for each in invocations]
+    notifications = (note for each in invocations for kind in _NOTIFICATIONS for note in each.get(kind) or [])
+    never_began = run.get("results") is None and True not in said
+    return False in said or never_began or any(note.get("level") == "error" for note in notifications)
 
 
 def _is_a_problem(result: Json) -> bool:
@@ -44,16 +51,24 @@ def _is_a_problem(result: Json) -> bool:
     return not (suppressed or passed)
 
 
-def _finding(result: Json, rule: Json, run: Json) -> RaisedFinding:
-    rule_id = result.get("ruleId") or rule.get("id") or ""
-    title, _, rest = _message(result.get("message", {}), rule).strip().partition("\n")
+def _rule_id(result: Json) -> str:
+    return str(result.get("ruleId") or result.get("rule", {}).get("id") or "")
+
+
+def _finding(result: Json, rule: Json, run: Json) -> OutsideFinding:
+    """Some tools open every message with the same line, so the title draws on all of it, and names the rule."""
+    rule_id = _rule_id(result) or rule.get("id") or ""
+    message = _message(result.get("message", {}), rule).strip()
+    words = one_line(message, 200)
     tool = run.get("tool", {}).get("driver", {}).get("name", "another tool")
+    origin = f"Reported by {tool}{f' as {rule_id}' if rule_id else ''}."
     places = (location.get("physicalLocation") for location in result.get("locations") or [])
-    return RaisedFinding(
-        title=title or rule_id or "An unnamed result",
-        detail=f"{rest.strip()}\n\nReported by {tool}{f' as {rule_id}' if rule_id else ''}.".strip(),
+    return OutsideFinding(
+        title=f"{words} ({rule_id})" if words and rule_id else words or rule_id or "An unnamed result",
+        detail=origin if words == message else f"{message}\n\n{origin}",
         severity=_severity(result, rule),
         evidence=[_citation(place, run) for place in places if place],
+        rule=f"{tool}/{rule_id}" if rule_id else None,
     )
 
 
