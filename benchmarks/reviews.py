@@ -1,12 +1,11 @@
 """A first and a second review with ever more findings in one file, which has moved down a line in between."""
 
-import json
 import resource
 import sys
 
 from support.worlds import new_world
 
-from tests.support.scripted import Agents, finding, finds
+from tests.support.scripted import Agents, finding, finds, record_of
 
 
 def cpu_of_children():
@@ -20,8 +19,8 @@ def timed_review(world, agents, lines, first_line):
     agents.script("alpha", analyse=[finds(), found | {"when": f"+{lines[0]}\n"}])
     world.write({"big.py": "\n" * (first_line - 1) + "\n".join(lines) + "\n"})
     started = cpu_of_children()
-    result = json.loads(world.okstra("review", "--quick", "--json", code=None).stdout)
-    return cpu_of_children() - started, result["headline"]
+    result = world.json("review", "--quick", code=None)
+    return cpu_of_children() - started, record_of(result)["finalVerdict"]["headline"]
 
 
 def measure(count):

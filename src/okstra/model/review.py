@@ -87,6 +87,8 @@ class Tracked(Known):
     finding_id: str | None = None
     """Its id in this review, if it was raised."""
     dismissed: str | None = None
+    dismissed_by: list[str] = []
+    """The identities of the dismissals that cover it."""
 
 
 class History(Model):

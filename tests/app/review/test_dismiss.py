@@ -109,3 +109,16 @@ def test_neither_the_shared_file_nor_the_hidden_history_holds_a_cited_secret(wor
         assert "is committed" in shared
         assert "swordfish" not in shared
     reviewed(world, "--pr", 1, "--fail-on", "high")
+
+
+def test_undoing_takes_back_the_dismissal_that_covers_the_finding_whatever_its_identity(world, reviewers):
+    gate = ("feature", "--fail-on", "high")
+    reviewed(world, *gate, code=4)
+    world.okstra("dismiss", "F-001", "--why", "Fine")
+    (own,) = world.okstra_home.glob("dismissed/*")
+    own.write_text(own.read_text().replace('identity = "R-', 'identity = "R-elsewhere-'))
+    reviewed(world, *gate)
+
+    world.okstra("dismiss", "F-001", "--undo")
+
+    reviewed(world, *gate, code=4)

@@ -83,8 +83,11 @@ def test_a_dismissal_follows_its_code_and_covers_no_copy_of_it(code, line, cover
     assert covers(dismissal(ADMIN, said(3)), code, said(line)) is covered
 
 
-@pytest.mark.parametrize("heading", ["function {}(a) {{", "func (s *S) {}(a int) {{", "int {}(\n    int a\n)\n{{"])
-def test_functions_are_told_apart_in_other_languages(heading):
+@pytest.mark.parametrize(
+    "heading",
+    ["function {}(a) {{", "func (s *S) {}(a int) {{", "int {}(\n    int a\n)\n{{", 'def {}():\n    a = """\nSQL\n"""'],
+)
+def test_functions_are_told_apart_however_they_are_written(heading):
     one, other = (f"{heading.format(name)}\n    run(a);\n}}\n" for name in ("one", "other"))
     line = heading.count("\n") + 2
     dismissed = dismissal(one, said(line))
@@ -137,7 +140,7 @@ def test_code_checks_place_rule_and_severity_of_every_source_whatever_the_model_
 
 def test_only_other_words_at_the_same_place_are_put_to_the_model():
     dismissed = dismissal(ADMIN, said(3, detail="It reads users."))
-    known = memory(f"\n{ADMIN}", [dismissed.but()], [dismissed])
+    known = memory(f"\n{ADMIN}", [Known(**dismissed.model_dump())], [dismissed])
     reworded = said(4, title="In other words")
 
     assert known.to_judge([said(4, detail="It reads users.")]) == known.to_judge([said(2)]) == ([], [])
@@ -201,7 +204,7 @@ def test_a_dismissal_from_0_1_still_counts_and_is_passed_on_without_its_code():
 
     assert covers(old, f"\n{ADMIN}", said(4), agrees=False)
     assert covers(old, ADMIN, said(3, title="In other words"))
-    assert [covers(old, ADMIN + SEARCH, said(line)) for line in (3, 7)] == [True, False]
+    assert not covers(old, SEARCH + ADMIN, said(3))
     assert covers(by_a_tool, ADMIN, said(3, rule="scan/a", detail="Reported as a."))
     assert not covers(by_a_tool, ADMIN, said(3, rule="scan/b", detail="Reported as b."))
     assert "SELECT" not in shareable(old).model_dump_json()

@@ -26,7 +26,8 @@ def dismiss(project: Project, name: str, why: str) -> Known:
 def restore(project: Project, name: str) -> Known:
     own = [each for each in own_dismissals(project) if folded(each.identity) == folded(name)]
     known = own[0] if own else _finding(project, name)
-    replace_dismissal(project, known.identity, None)
+    for identity in {known.identity, *(known.dismissed_by if isinstance(known, Tracked) else [])}:
+        replace_dismissal(project, identity, None)
     return unmasked(known, {})
 
 

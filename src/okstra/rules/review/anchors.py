@@ -90,8 +90,7 @@ class Code:
             return between[0]
         if len(copies.starts) == anchor.copies and 0 <= anchor.position < anchor.copies:
             return copies.starts[anchor.position]
-        unmoved = (start for start in copies.starts if self.numbers[start] == anchor.line)
-        return next(unmoved, None) if anchor.scope is None else None
+        return None
 
     def count(self, anchor: Anchor) -> int:
         return len(self._copies_of(anchor).starts)
@@ -130,13 +129,14 @@ class Code:
     def _scopes(self) -> list[str]:
         """For each line, a digest of the less indented lines that it stands under, but for control flow."""
         scopes = []
-        headings = [(-1, "")]
+        headings, in_a_string = [(-1, "")], False
         for line, depth in zip(self.lines, self._depths, strict=True):
-            around = bisect_left(headings, depth, key=lambda heading: heading[0])
+            around = len(headings) if in_a_string else bisect_left(headings, depth, key=lambda heading: heading[0])
             scopes.append(scope := headings[around - 1][1])
-            if not line.startswith(_NO_HEADING):
+            if not (in_a_string or line.startswith(_NO_HEADING)):
                 inside = scope if _CONTROL_FLOW.match(line) else fingerprint(scope, _PARAMETERS.sub("", line), size=8)
                 headings[around:] = [(depth, inside)]
+            in_a_string ^= line.count('"""') % 2 == 1
         return scopes
 
 

@@ -91,12 +91,14 @@ class Memory:
         tracked = []
         for finding in findings:
             known, identity = self._described(finding), inherited.get(finding.finding_id)
+            dismissals = _covering(matches[finding.finding_id])
             tracked.append(
                 Tracked(
                     **dict(known.but(identity=identity or self._new_identity(finding))),
                     state=Fate.OPEN if identity in earlier else Fate.NEW,
                     finding_id=finding.finding_id,
-                    dismissed=_reason(matches[finding.finding_id]),
+                    dismissed=dismissals[0].why if dismissals else None,
+                    dismissed_by=sorted({each.identity for each in dismissals}),
                 )
             )
         raised_again = {each.known.identity for found in matches.values() for some in found for each in some}
@@ -216,10 +218,10 @@ class Memory:
         return "\n".join(["", *self._change.lines(span), ""])
 
 
-def _reason(matches: Sequence[Sequence[_Candidate]]) -> str | None:
-    """Why a finding is dismissed, given what each of its sources matches. Every one of them must be covered."""
-    reasons = [[each.known.why for each in found if isinstance(each.known, Dismissal)] for found in matches]
-    return reasons[0][0] if reasons and all(reasons) else None
+def _covering(matches: Sequence[Sequence[_Candidate]]) -> list[Dismissal]:
+    """The dismissals of a finding, given what each of its sources matches; none unless every source has one."""
+    by_source = [[each.known for each in found if isinstance(each.known, Dismissal)] for found in matches]
+    return [dismissal for found in by_source for dismissal in found] if all(by_source) else []
 
 
 def _rows(spans: Sequence[Span]) -> Iterator[Span]:
