@@ -50,10 +50,13 @@ def _project_values(project: Project, target: Target) -> tuple[_Values, list[str
 
 def _edited_by_hand(project: Project, target: Target, here: _Values) -> set[str]:
     """The tracked file's uncommitted edits, unless uncommitted work is the very change."""
-    if target.mode == "uncommitted" or not Git(project.root).maybe("status", "--porcelain", "--", PROJECT_FILE):
+    git = Git(project.root)
+    if target.mode == "uncommitted" or not git.maybe("status", "--porcelain", "--", PROJECT_FILE):
         return set()
     try:
-        checked_out, changed = (_committed(project, commit) for commit in ("HEAD", target.head_commit))
+        checked_out, changed = (
+            _committed(project, commit) for commit in (git("rev-parse", "HEAD"), target.head_commit)
+        )
     except Refused:
         return set()
     return _differing(here, checked_out) & _differing(here, changed)

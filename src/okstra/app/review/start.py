@@ -9,6 +9,7 @@ from okstra.app.brief_source import BriefSource
 from okstra.app.intake import Admitted, refuse_inside_worker, refuse_unpriced
 from okstra.app.request import in_project
 from okstra.app.review.outside import read_outside
+from okstra.app.review.settings import review_settings
 from okstra.app.review.target import Found, Wanted, find_target, with_pull_request
 from okstra.app.session import Session
 from okstra.app.start import Preview, Ready, launch, pin, preview_of
@@ -32,7 +33,7 @@ from okstra.rules.review.scope import omissions
 from okstra.rules.text import counted, digest, first_few
 from okstra.store.dismissals import SHARED_FILE, own_dismissals, parse_dismissals
 from okstra.store.layout import Project
-from okstra.store.settings import PROJECT_FILE, Layered, load_settings, parse_settings
+from okstra.store.settings import Layered
 from okstra.store.tasks import latest_record
 from okstra.workspace.diff import diff
 from okstra.workspace.github import GitHub
@@ -71,8 +72,8 @@ def _admit(request: ReviewRequest) -> Ready:
     refuse_tracked_reviews(project)
     found = find_target(project, request.wanted)
     found = with_pull_request(project, found) if request.comment else found
+    layered = review_settings(project, found.target, request.flags)
     with SnapshotFiles(project, found.target.base_commit) as base:
-        layered = _settings(request, project, base)
         change = _change(request, project, found.target, layered.settings.exclude)
         given = _given(request, project, found, change, base)
         admitted = _admitted(request, found, given, layered)
@@ -136,13 +137,6 @@ def _history(found: Found, commenting: bool) -> History:
     number = found.target.pull_request
     comment = GitHub(found.subject.project.root).own_comment(number, OPENING) if commenting and number else None
     return max(here, history_in(comment.body), key=lambda history: history.round) if comment else here
-
-
-def _settings(request: ReviewRequest, project: Project, base: Files) -> Layered:
-    at_base = parse_settings(base.text(PROJECT_FILE) or "", f"{PROJECT_FILE} at the base commit")
-    # A review runs no set-up, so it must not ask the user to trust one.
-    unprepared = at_base.model_validate(at_base.model_dump(exclude_unset=True, exclude={"setup_command"}))
-    return load_settings(project.root, request.flags, project=unprepared)
 
 
 def _admitted(request: ReviewRequest, found: Found, given: ReviewInputs, layered: Layered) -> Admitted:
