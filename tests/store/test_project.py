@@ -1,5 +1,6 @@
 import pytest
 
+from okstra.model.errors import Refused
 from okstra.store.project import establish, find_root, open_project
 
 
@@ -36,6 +37,18 @@ def test_a_new_project_in_a_moved_ones_place_does_not_take_its_id(inside, sign):
         (inside.okstra_home / "worktrees/shop/general/t-stage-1").mkdir(parents=True)
 
     assert open_project(inside.root).id.startswith("shop-")
+
+
+def test_what_a_run_left_of_a_deleted_folder_is_marked_again_and_another_programs_tasks_are_not(inside):
+    inside.commit({"a": ""})
+    inside.write({".okstra/tasks/g/t/task-manifest.json": "{}"})
+    with pytest.raises(Refused, match="another program"):
+        open_project(inside.root)
+
+    inside.write({".okstra/tasks/g/t/.locks/manifest": ""})
+    establish(open_project(inside.root))
+
+    assert inside.git("status", "--porcelain") == ""
 
 
 def test_git_sees_only_the_files_that_are_meant_to_be_shared(inside):

@@ -14,6 +14,7 @@ from okstra.model.calls import Call, Role
 from okstra.model.roster import Worker
 from okstra.model.settings import ProviderSettings, Settings
 from okstra.store.layout import Project
+from okstra.store.project import establish
 from okstra.workspace.snapshots import take_snapshot
 from okstra.workspace.worktrees import read_only_worktree
 
@@ -39,6 +40,7 @@ class Desk:
         self.notes.mkdir()
         world.commit({"cart.py": "total = 0\n"})
         task = Project(world.root, "shop").task("bugs", "cart")
+        establish(task.project)
         self.files = task.run("error-analysis", 1)
         self.snapshot = take_snapshot(task.project, base_ref=None, uncommitted=False)
         self.worktree = cleanup.enter_context(read_only_worktree(task, self.snapshot))

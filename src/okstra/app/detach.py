@@ -13,6 +13,7 @@ from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
 from okstra.rules.next_step import next_step
 from okstra.store.catalog import short_name
+from okstra.store.files import make_folder
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.locks import holder, wait_until
 from okstra.store.tickets import ask_to_stop
@@ -26,7 +27,7 @@ async def detach(files: RunFiles, stage: int | None, *flags: str) -> RunResult:
     task, log = files.task, files.file("logs", "console", ".log")
     argv = ["resume", task.key, "--project-root", str(task.project.root), *flags]
     argv += [] if stage is None else ["--stage", str(stage)]
-    log.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(log.parent)
     with log.open("ab") as console:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "okstra", *argv],

@@ -18,7 +18,7 @@ from okstra.lead.prepare import prepared
 from okstra.lead.progress import Progress
 from okstra.lead.run import Run
 from okstra.lead.translate import translate
-from okstra.model.errors import Failed, OkstraError, Refused
+from okstra.model.errors import Failed, OkstraError, Refused, explained
 from okstra.model.manifest import RunManifest, TeamState
 from okstra.model.record import Record
 from okstra.model.result import RunResult
@@ -96,8 +96,8 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
             record = await _lead(run, phase)
         progress.complete()
         return result_of(files, record)
-    except OkstraError as error:
-        return _stop(files, run, error)
+    except (OkstraError, OSError) as error:
+        return _stop(files, run, explained(error))
     except (asyncio.CancelledError, KeyboardInterrupt):
         return _stop(files, run, None)
     finally:

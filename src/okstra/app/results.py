@@ -12,7 +12,9 @@ from okstra.model.result import RunResult
 from okstra.rules import outcome
 from okstra.rules.next_step import next_step
 from okstra.store.catalog import short_name
+from okstra.store.files import project_gone
 from okstra.store.layout import RunFiles
+from okstra.store.project import is_established
 
 
 def result_of(files: RunFiles, record: Record) -> RunResult:
@@ -32,6 +34,8 @@ def result_of(files: RunFiles, record: Record) -> RunResult:
 
 def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunResult:
     """No error means that the user stopped it."""
+    if not is_established(files.task.project):  # whatever else went wrong followed from that
+        return refused(project_gone(files.task.project.root))
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
     until = error.until if isinstance(error, Paused) else None
     left_as = outcome.FAILED if ending is outcome.REFUSED else ending
@@ -55,7 +59,7 @@ def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunR
 
 
 def refused(error: OkstraError | None) -> RunResult:
-    """For a command that ended before it had a run."""
+    """For a command that ended with no run to go on with."""
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
     result = RunResult(outcome=ending.outcome, exit_code=ending.exit_code, error=error)
     return replace(result, task_key=error.task_key, next=error.command) if isinstance(error, Unanswered) else result

@@ -6,11 +6,16 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeVar
 
 from okstra.model.errors import Damaged, Failed
+from okstra.store.layout import okstra_home
 
 if TYPE_CHECKING:  # listings use this module, and must not pay for importing pydantic
     from okstra.model.base import Model
 
 M = TypeVar("M", bound="Model")
+
+MARKER = "project.json"
+"""The file that shows a project's `.okstra/` to be okstra's."""
+RUN_FOLDERS = ("tasks", "reviews", "code-reviews")
 
 
 def write_file(path: Path, content: str | bytes, *, sync: bool = True) -> None:
@@ -41,8 +46,29 @@ def open_to_write(path: Path, mode: str) -> IO[bytes]:
     try:
         return path.open(mode, buffering=0)
     except FileNotFoundError:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         return path.open(mode, buffering=0)
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder and those above it, but never bring back an `.okstra/` that was deleted or moved under a run."""
+    above = (each.parent for each in (folder, *folder.parents) if each.name in RUN_FOLDERS)
+    store = next((each for each in above if each.name == ".okstra" and each != okstra_home()), None)
+    if store and not (store / MARKER).exists():
+        raise project_gone(store.parent)
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def project_gone(root: Path) -> Failed:
+    if not root.exists():
+        return Failed(
+            f"The project {root} was moved or deleted while okstra was running.",
+            "If you moved it, go on at its new place with: okstra resume",
+        )
+    return Failed(
+        f"{root / '.okstra'} was deleted while okstra was running, and its tasks with it; `git clean -x` does that.",
+        "Start the task again. Its branches and its stages' worktrees are still there.",
+    )
 
 
 def write_whole(file: IO[bytes], data: bytes, *, sync: bool) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from okstra.model.errors import OkstraError
+from okstra.store.files import make_folder
 
 # `holder` takes a lock for an instant to test it, which must not be mistaken for a rival.
 _PATIENCE_SECONDS = 0.2
@@ -17,7 +18,7 @@ _PATIENCE_SECONDS = 0.2
 @contextmanager
 def locked(path: Path, busy: OkstraError | None = None) -> Iterator[None]:
     """Hold the lock. If another holds it, wait, or raise `busy` where one is given."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     with path.open("a") as file:
         if busy is None:
             fcntl.flock(file, fcntl.LOCK_EX)

@@ -7,20 +7,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from okstra.model.errors import Damaged, Refused
-from okstra.store.files import write_file
+from okstra.store.files import MARKER, RUN_FOLDERS, write_file
 from okstra.store.layout import Project, okstra_home
 
 FORMAT_VERSION = 1
 SHARED_FILES = ("config.toml", "dismissed.toml", "glossary.md")
 SHARED_FOLDERS = ("briefs", "decisions")
-_MARKER = "project.json"
+# What a run writes first into a task's or a review's folder.
+_TRACES = ("*/.locks/manifest", "*/runs/*/logs/events-*.jsonl", "*/runs/*/state/journal-*.jsonl")
 
 
 def find_root(explicit: Path | None = None) -> Path:
     if explicit:
         return explicit.resolve()
     here = Path.cwd()
-    for sign in (f".okstra/{_MARKER}", ".git"):
+    for sign in (f".okstra/{MARKER}", ".git"):
         for folder in (here, *here.parents):
             if (folder / sign).exists():
                 return folder
@@ -33,15 +34,22 @@ def open_project(root: Path) -> Project:
     if folder.exists() and not folder.is_dir():
         raise _not_ours(folder)
     names = {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")} if folder.exists() else set()
-    if _MARKER in names:
-        return Project(root, _stored_id(folder / _MARKER))
-    if names - {*SHARED_FILES, *SHARED_FOLDERS} and folder != okstra_home():
+    if MARKER in names:
+        return Project(root, _stored_id(folder / MARKER))
+    others = names - {*SHARED_FILES, *SHARED_FOLDERS}
+    if others and folder != okstra_home() and not _lost_its_marker(folder, others):
         raise _not_ours(folder)
     return Project(root, _free_id(root))
 
 
+def _lost_its_marker(folder: Path, names: set[str]) -> bool:
+    """Whether it holds only what a run went on writing while the folder was deleted. The next run marks it again."""
+    traces = (trace for runs in ("tasks/*", "reviews") for each in _TRACES for trace in folder.glob(f"{runs}/{each}"))
+    return names <= {*RUN_FOLDERS, "objects"} and any(traces)
+
+
 def is_established(project: Project) -> bool:
-    return (project.folder / _MARKER).exists()
+    return (project.folder / MARKER).exists()
 
 
 def establish(project: Project) -> None:
@@ -55,7 +63,7 @@ def establish(project: Project) -> None:
         write_file(_claim(project.id), bytes(project.root), sync=False)
     if not is_established(project):
         marker = {"projectId": project.id, "formatVersion": FORMAT_VERSION}
-        write_file(project.folder / _MARKER, json.dumps(marker, indent=2) + "\n")
+        write_file(project.folder / MARKER, json.dumps(marker, indent=2) + "\n")
 
 
 def too_new(path: Path) -> Refused:
@@ -90,15 +98,25 @@ def _free_id(root: Path) -> str:
 
     name = slug(root.name or "project")
     # A project that was moved is not where it claimed to be, but its stages' worktrees still bear its id.
-    taken = _owner(name) not in (None, root) or any(okstra_home().glob(f"worktrees/{name}/*/*-stage-*"))
+    stages = okstra_home().glob(f"worktrees/{name}/*/*-stage-*")
+    taken = _owner(name) not in (None, root) or not all(_is_stage_of(stage, name, root) for stage in stages)
     return f"{name}-{digest(str(root))[:6]}" if taken else name
+
+
+def _is_stage_of(stage: Path, project_id: str, root: Path) -> bool:
+    """Whether the worktree was made for this very project, which has since lost its `.okstra/`."""
+    with suppress(OSError):
+        git_dir = Path(os.fsdecode((stage / ".git").read_bytes()).removeprefix("gitdir: ").removesuffix("\n"))
+        is_linked = git_dir.exists() and root.is_relative_to(git_dir.parent.parent.parent)
+        return is_linked and _claim(project_id).read_bytes() == bytes(root)
+    return False
 
 
 def _owner(project_id: str) -> Path | None:
     """The project that has claimed this id, if it is still there."""
     with suppress(OSError, Refused):
         root = Path(os.fsdecode(_claim(project_id).read_bytes()))
-        if _stored_id(root / ".okstra" / _MARKER) == project_id:
+        if _stored_id(root / ".okstra" / MARKER) == project_id:
             return root
     return None
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from okstra.store.files import cannot_write
+from okstra.store.files import cannot_write, make_folder
 from okstra.workspace.lines import LineFollower
 from okstra.workspace.watchdog import wire
 
@@ -120,7 +120,7 @@ def _make_room(outputs: Sequence[Path]) -> None:
             if path.is_file():
                 os.truncate(path, 0)
             elif not path.parent.is_dir():
-                path.parent.mkdir(parents=True, exist_ok=True)
+                make_folder(path.parent)
         except OSError as error:
             raise cannot_write(path, error) from error
 

@@ -10,6 +10,7 @@ from okstra.model.calls import Call, Role
 from okstra.model.errors import Paused
 from okstra.model.settings import Settings
 from okstra.store.layout import Project
+from okstra.store.project import establish
 from okstra.workspace.snapshots import take_snapshot
 from okstra.workspace.worktrees import read_only_worktree
 
@@ -24,6 +25,7 @@ class Asker:
         self._world = world
         self._cleanup = cleanup
         self._task = Project(world.root, "shop").task("bugs", "cart")
+        establish(self._task.project)
         self._worktree = None
         self._runs = 0
 

@@ -22,6 +22,7 @@ from okstra.model.errors import Refused
 from okstra.model.roster import Worker
 from okstra.model.settings import Settings
 from okstra.store.layout import Project
+from okstra.store.project import establish
 from tests.support.in_process import as_the_command
 from tests.support.processes import eventually, is_alive
 from tests.support.scripted import CART, FAILURE, REFUTE, finding, finds, record_of, votes
@@ -67,6 +68,7 @@ def attempt(team, inside, monkeypatch):
     monkeypatch.setattr(lead_side.TemporalRunner, "_run_id", "run")
     monkeypatch.setattr(lead_side, "_LOOK_SECONDS", 0.2)
     files = Project(inside.root, "shop").task("bugs", "cart").run("error-analysis", 1)
+    establish(files.task.project)
 
     def make(name, prompt="Why?", access=Access.READ, **settings):
         assignment = Assignment(
