@@ -8,7 +8,7 @@ import pytest
 from okstra.model.errors import Failed, Refused
 from okstra.workspace.branches import Branches
 from okstra.workspace.integration import integrate
-from okstra.workspace.merging import Conflict
+from okstra.workspace.merging import Conflict, Merger
 from okstra.workspace.remotes import push
 from okstra.workspace.stages import open_task_branch, release_stage, set_stage_aside, stage_worktree
 
@@ -25,6 +25,7 @@ def task(shop, world):
 def implement(task, number, files, after=()):
     with stage_worktree(task, number, after=after) as stage:
         for name, text in files.items():
+            (stage.path / name).parent.mkdir(exist_ok=True)
             (stage.path / name).write_text(text)
         stage.branches.tag_exit(number, stage.commit_all(f"Stage {number}"))
         return stage
@@ -67,13 +68,11 @@ def test_with_nothing_changed_there_is_no_commit(task):
         assert stage.commit_all("Nothing") == stage.branch.base
 
 
-def test_what_okstra_and_its_commands_put_there_is_not_committed(task, shop, world):
+def test_what_okstra_put_there_is_not_committed(task, shop, world):
     world.write({"deps/lib.js": "x"})
     with stage_worktree(task, 1, sync=["deps"]) as stage:
         shop.run("mkdir built; echo b > built/out; echo 2 > lock; echo s > setup.log", stage.path)
         stage.adopt_extras()
-        with stage.tidied_afterwards():
-            shop.run("echo c > .coverage; echo formatted > cart.py", stage.path)
     with stage_worktree(task, 1, sync=["deps"]) as stage:
         assert stage.changes() == []
         shop.run("echo n > new.py; git add -A", stage.path)
@@ -197,22 +196,59 @@ def test_integration_merges_adopts_reports_and_releases(task, world):
     assert (again.branch, again.merged, again.adopted) == (done.branch, [], done.adopted)
 
 
-def test_what_the_user_made_of_merged_stages_stands_until_they_reset_the_branch(task, world):
-    implement(task, 1, {"cart.py": "one\n", "stray": "s"})
-    implement(task, 2, {"cart.py": "two\n"}, after=[1])
-    integrate(task, [1, 2], base_branch="main")
-    world.git("switch", "-q", "fix/cart")
-    world.git("reset", "-q", "--soft", "main")
-    world.git("rm", "-qf", "stray")
-    world.git("commit", "-qm", "Squashed")
-    world.git("switch", "-q", "main")
-    squashed = world.git("rev-parse", "fix/cart")
+def missing(task, number):
+    branches = Branches(task)
+    return Merger(branches, branches.task_branch()).missing(branches.stage(number))
 
+
+@pytest.mark.parametrize(
+    ("rewrite", "in_doubt"),
+    [
+        ("git rebase -q main", []),
+        ("git rebase -q main; echo mine > a; git commit -qam Edit", []),
+        ("git reset -q --hard main; git merge -q --squash fix/cart-s2; git commit -qm All", []),
+        (
+            "git reset --hard main; git merge --squash fix/cart-s2; git commit -m All; git rm b; git commit -m B",
+            [],
+        ),
+        ("git reset -q --hard main", [1, 2]),
+        ("git reset -q --hard fix/cart-s1", [2]),
+        ("git rebase -q --onto main fix/cart-s1", [1]),
+        ("git reset -q --hard fix/cart-s1; echo afresh > c; git add c; git commit -qm Mine", [2]),
+        ("echo more >> b; git commit -qa --amend -m Amended", [2]),
+    ],
+)
+def test_git_tells_what_became_of_a_merged_stage_or_it_is_in_doubt(task, shop, world, rewrite, in_doubt):
+    tips = [implement(task, 1, {"a": "one\n"}).commit, implement(task, 2, {"b": "two\n"}, after=[1]).commit]
+    integrate(task, [1, 2], base_branch="main")
+    world.commit({"upstream": "u"})
+    identity = "git config user.name a; git config user.email b"
+    assert shop.run(f"set -e; {identity}; git switch -q fix/cart; {rewrite}; git switch -q main", world.root).passed
+    rewritten = world.git("rev-parse", "fix/cart")
+
+    assert missing(task, 2) == [tips[number - 1] for number in in_doubt]
+
+    Branches(task).note_left_off(missing(task, 2), Branches(task).task_branch())
     done = integrate(task, [1, 2], base_branch="main")
-    assert (done.branch.tip, done.altered) == (squashed, {2: ["stray"]})
-    assert implement(task, 3, {"c": "3"}, after=[1]).branch.base == squashed
-    world.git("branch", "-f", "fix/cart", "main")
+    assert (done.branch.tip, done.left_off) == (rewritten, in_doubt)
+
+
+def test_only_the_new_commits_of_a_rewritten_stage_are_merged(task, world):
+    implement(task, 1, {"cart.py": "one\n", "stray": "s"})
+    integrate(task, [1], base_branch="main")
+    world.commit({"upstream": "u"})
+    world.git("rebase", "-q", "main", "fix/cart")
+    world.git("rm", "-q", "stray")
+    edited = world.commit({"cart.py": "mine\n"})
+    world.git("switch", "-q", "main")
+    assert integrate(task, [1], base_branch="main").altered == {1: ["cart.py"]}
+    assert implement(task, 2, {"b": "2"}, after=[1]).branch.base == edited
+    implement(task, 1, {"new": "n"})
+
     assert integrate(task, [1, 2], base_branch="main").merged == [1, 2]
+
+    files = files_of(world, "fix/cart")
+    assert (files["cart.py"], files["new"], "stray" in files) == ("mine", "n", False)
 
 
 def test_other_work_on_a_stages_files_is_not_taken_for_the_stage(task, world):
@@ -224,6 +260,7 @@ def test_other_work_on_a_stages_files_is_not_taken_for_the_stage(task, world):
     integrate(task, [1, 2], base_branch="main")
     world.git("branch", "-f", "fix/cart", world.commit({"long": f"# moved on\n{lines}"}))
 
+    assert len(missing(task, 2)) == 2
     done = integrate(task, [1, 2], base_branch="main")
 
     assert (done.merged, done.altered) == ([1, 2], {})
@@ -260,13 +297,50 @@ def test_a_branch_that_the_user_has_checked_out_is_not_moved(task, world):
         ),
         ("echo 2 > cart.py; git add cart.py; echo 1 > cart.py", "uncommitted work: cart.py"),
         ("git init -q inner; echo x > inner/x", "uncommitted work: inner/"),
+        ("echo mine > notes.log", "uncommitted work: notes.log"),
+        ("git init -q src", "uncommitted work: src/.git"),
     ],
 )
 def test_releasing_never_loses_work(task, shop, work, reason):
-    stage = implement(task, 1, {"a": "1"})
+    stage = implement(task, 1, {"src/a": "1"})
     assert shop.run(work, stage.path).passed
     assert reason in release_stage(task, 1)
     assert stage.path.exists()
+
+
+@pytest.mark.parametrize(
+    ("executor", "user", "lost"),
+    [
+        ("mkdir cache.log; touch cache.log/a deps/compiled", "true", None),
+        ("mkdir cache.log; touch cache.log/a", "touch cache.log/mine", "cache.log"),
+        ("git init -q vendor.log/lib", "true", "vendor.log"),
+        ("true", "echo edited > deps/lib.js", "deps/lib.js"),
+    ],
+)
+def test_of_what_git_does_not_show_only_okstras_own_goes_with_the_worktree(task, shop, world, executor, user, lost):
+    world.write({"deps/lib.js": "x"})
+    with stage_worktree(task, 1, sync=["deps"]) as stage:
+        stage.start_clean()
+        shop.run(executor, stage.path)
+        stage.commit_all("Stage")
+        shop.run(user, stage.path)
+        stage.start_clean()
+        stage.commit_all("A fix round")
+    assert release_stage(task, 1) == (lost and f"it has uncommitted work: {lost}")
+
+
+def test_starting_clean_keeps_staged_content_detached_commits_and_a_repository_in_place_of_the_link(task, shop, world):
+    with stage_worktree(task, 1) as stage:
+        world.git("checkout", "-q", "--detach", cwd=stage.path)
+        world.git("commit", "-qm", "Detached", "--allow-empty", cwd=stage.path)
+        shop.run("echo staged > cart.py; git add cart.py; echo later > cart.py", stage.path)
+        shop.run("rm .git; git init -q -b inner", stage.path)
+        stage.start_clean()
+        detached, work = stage.kept
+        assert world.git("log", "-1", "--format=%s", detached) == "Detached"
+        assert [world.git("show", f"{ref}:cart.py") for ref in (work, f"{work}^")] == ["later", "staged"]
+        (moved,) = stage.repositories()
+        assert world.git("branch", "--show-current", cwd=stage.path / moved) == "inner"
 
 
 def test_a_push_sends_the_task_branch_alone_and_never_forces(task, world):

@@ -15,6 +15,7 @@ from okstra.app.tasks import find_task, project_at
 from okstra.model.errors import Refused
 from okstra.model.events import CallState, Event, Notice
 from okstra.model.plan import PlanBody
+from okstra.model.questions import User
 from okstra.model.result import RunResult
 from okstra.phases.final_verification.integration import integrate_stages
 from okstra.phases.implementation.progress import finished_stages
@@ -42,9 +43,9 @@ async def run_all_stages(
     return _worst(ended, between) if ended else await start(request, session)  # which refuses, and says why
 
 
-def integrate(task: TaskFiles) -> Integration:
+def integrate(task: TaskFiles, user: User | None) -> Integration:
     with driving(task):
-        return integrate_stages(task)
+        return integrate_stages(task, user)
 
 
 async def _side_by_side(

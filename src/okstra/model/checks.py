@@ -32,6 +32,7 @@ class FlagKind(Word):
     NOT_CREATED = "not-created"
     EDITED_TEST = "edited-test"
     WEAKENED_TEST = "weakened-test"
+    NESTED_REPOSITORY = "nested-repository"
 
 
 _FLAG_WORDS = {
@@ -39,6 +40,7 @@ _FLAG_WORDS = {
     FlagKind.NOT_CREATED: "was to be created, and is not in the commit; git may be ignoring it",
     FlagKind.EDITED_TEST: "is an existing test, and was edited",
     FlagKind.WEAKENED_TEST: "is an existing test, and checks in it were removed, rewritten or switched off",
+    FlagKind.NESTED_REPOSITORY: "is a git repository of its own, so it stays in the worktree and is not in the commit",
 }
 
 

@@ -15,7 +15,7 @@ from okstra.store.layout import TaskFiles
 from okstra.workspace.git import Git
 from okstra.workspace.repository import Repository, find_repository
 
-TASK, KEPT, _MERGED = "task", "kept", "merged"
+TASK, KEPT, _MERGED, _LEFT_OFF = "task", "kept", "merged", "left-off"
 """Roles, as in `refs/okstra/<project>/<group>/<id>/<role>/<name>`. Each stage has one too."""
 _FALLBACK_IDENTITY = {"NAME": "Okstra", "EMAIL": "okstra@localhost"}
 _LONGEST_REF_UPDATE_SECONDS = 2
@@ -73,6 +73,7 @@ class Branches:
         marks = f"{self._own}/{TASK}/"
         for mark, base in refs_under(self.git, marks).items():
             if not self.task_branch():
+                self._forget_merges()
                 self._create(TASK, mark.removeprefix(marks), base)
 
     def apart_from(self, other: str | None, branch: Branch) -> Branch:
@@ -114,6 +115,21 @@ class Branches:
         """The stages' commits that were merged and hold this one, which may be among them."""
         return list(refs_under(self.git, f"--contains={commit}", f"{self._own}/{_MERGED}/").values())
 
+    def merged_within(self, commit: str, *, beyond: str | None = None) -> list[str]:
+        """The stages' commits that were merged, and that this one holds and `beyond` does not; ancestors first."""
+        filters = [f"--merged={commit}", *([f"--no-merged={beyond}"] if beyond else [])]
+        merged = refs_under(self.git, *filters, f"{self._own}/{_MERGED}/").values()
+        return sorted(merged, key=lambda each: -len(self.merged_containing(each)))
+
+    def note_left_off(self, commits: Iterable[str], whole: Branch) -> None:
+        """The user wants the task's branch to stay without these merged commits."""
+        self._update(*(("update", f"{self._own}/{_LEFT_OFF}/{commit}", whole.tip) for commit in commits))
+
+    def left_off(self, whole: Branch) -> set[str]:
+        """Those commits. The user's word holds while the branch only grows, and lapses once it is rewritten."""
+        notes = f"{self._own}/{_LEFT_OFF}/"
+        return {ref.removeprefix(notes) for ref in refs_under(self.git, f"--merged={whole.tip}", notes)}
+
     def delete_stage(self, number: int) -> None:
         """Its branch and tag. Whoever calls this has kept the work."""
         self._delete(_stage_role(number), self._exit_ref(number))
@@ -121,6 +137,7 @@ class Branches:
     def delete_task_branch(self) -> None:
         """Whoever calls this has kept the work."""
         self._delete(TASK)
+        self._forget_merges()
 
     def commit_tree(self, tree: str, parents: list[str], message: str) -> str:
         """As the user where git knows who that is. Never signed, since signing may ask for a passphrase."""
@@ -143,6 +160,10 @@ class Branches:
         strict = git.using({"user.useConfigOnly": "true"})
         unknown = [who for who in ("AUTHOR", "COMMITTER") if strict.maybe("var", f"GIT_{who}_IDENT") is None]
         return git.using({}, **{f"GIT_{who}_{k}": v for who in unknown for k, v in _FALLBACK_IDENTITY.items()})
+
+    def _forget_merges(self) -> None:
+        """A branch that is made afresh has had nothing merged into it."""
+        self._update(*(("delete", ref) for ref in [*self._marks(_MERGED), *self._marks(_LEFT_OFF)]))
 
     def _parents(self, commit: str) -> str:
         return self.git("rev-parse", f"{commit}^@")

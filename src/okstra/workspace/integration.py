@@ -1,13 +1,13 @@
 """Bringing a task's stages together on its branch."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from okstra.rules.text import one_line
 from okstra.store.layout import TaskFiles
 from okstra.workspace.branches import Branch, Branches
 from okstra.workspace.git import readable
-from okstra.workspace.merging import departures, lacks, merge_all
+from okstra.workspace.merging import Merger
 from okstra.workspace.stages import release_stage, require_stage
 
 
@@ -20,6 +20,8 @@ class Integration:
     """The user's own commits, each as its short id and subject."""
     altered: dict[int, list[str]]
     """The stages that the user has rewritten on the branch, and in which files."""
+    left_off: list[int]
+    """The stages that the user did not want merged again."""
     base_moved: int
     """How many commits the base branch has that the task branch lacks."""
     unreleased: dict[int, str]
@@ -31,28 +33,41 @@ def integrate(
 ) -> Integration:
     """Merge `stages`, given in dependency order: all of them or, after a `Conflict`, none. Safe to repeat.
 
+    A stage that has gone missing from the branch comes back, unless it is noted as left off.
     `earlier` is what okstra has written for the task before, perhaps for another plan.
     """
     branches = Branches(task)
     before = branches.require_task_branch()
     parts = {number: require_stage(branches, number) for number in stages}
-    merged = [number for number, part in parts.items() if lacks(branches, before, part)]
+    merger = Merger(branches, before)
+    merged = [number for number, part in parts.items() if merger.lacks(part)]
     if merged:
         branches.refuse_if_checked_out(before)
-        branches.move(before, merge_all(branches, before, [parts[number] for number in merged]))
+        branches.move(before, merger.merge([parts[number] for number in merged]))
     branches.note_merged(part.tip for part in parts.values())
     after = branches.require_task_branch()
     unreleased = {number: reason for number in stages if (reason := release_stage(task, number))}
     settled = [replace(part, tip=branches.exit_commit(number) or part.tip) for number, part in parts.items()]
     adopted = _adopted(branches, after, [*settled, *earlier], base_branch)
     altered, base_moved = _altered(branches, after, parts), _lacking(branches, after, base_branch)
-    return Integration(after, merged, adopted, altered, base_moved, unreleased)
+    declined = branches.left_off(after)
+    left_off = list(by_stage(parts, lambda part: declined.intersection(branches.merged_within(part.tip))))
+    return Integration(after, merged, adopted, altered, left_off, base_moved, unreleased)
+
+
+def by_stage(parts: Mapping[int, Branch], commits_in: Callable[[Branch], Iterable[str]]) -> dict[int, list[str]]:
+    """Each commit under the first stage that has it, given `parts` in dependency order. No list is empty."""
+    first: dict[str, int] = {}
+    for number, part in parts.items():
+        first = dict.fromkeys(commits_in(part), number) | first
+    owned = {number: sorted(commit for commit in first if first[commit] == number) for number in parts}
+    return {number: commits for number, commits in owned.items() if commits}
 
 
 def _altered(branches: Branches, whole: Branch, parts: Mapping[int, Branch]) -> dict[int, list[str]]:
     """A stage that another builds on is looked at as part of that one, which may have rewritten it."""
     last = {number: part for number, part in parts.items() if _is_outermost(branches, part, parts.values())}
-    return {number: files for number, part in last.items() if (files := departures(branches, whole, part))}
+    return {number: files for number, part in last.items() if (files := Merger(branches, whole).departures(part))}
 
 
 def _is_outermost(branches: Branches, part: Branch, others: Iterable[Branch]) -> bool:

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -48,11 +49,15 @@ class LinkedWorktree:
             self._register(ref)
         write_file(self.git_dir / "gitdir", bytes(self.top / ".git") + b"\n", sync=False)
         if (self.top / ".git").is_dir():
-            remove(self.top / ".git")
+            self._rescue_repository()
         write_file(self.top / ".git", b"gitdir: " + bytes(self.git_dir) + b"\n", sync=False)
         remove_inside(self.git_dir, ["index.lock", "HEAD.lock"])
         if self._own_refs.maybe("symbolic-ref", "--quiet", "HEAD") != ref:
             self._own_refs("symbolic-ref", "HEAD", ref)
+
+    def _rescue_repository(self) -> None:
+        """Someone has made a repository in place of the link. It moves one folder down, and is a nested one there."""
+        (self.top / ".git").rename(Path(tempfile.mkdtemp(prefix="repository-", dir=self.top)) / ".git")
 
     def _register(self, ref: str) -> None:
         """Git names a worktree after its first folder, so that is one with the name wanted."""
@@ -109,10 +114,6 @@ class Draft:
     def tree_with(self, paths: Sequence[str]) -> str:
         self._git.stage(paths)
         return self._git("write-tree")
-
-    def undo(self, paths: Sequence[str]) -> None:
-        remove_inside(self._git.cwd, paths)
-        self._git.feed("checkout-index", "--force", "--index", paths=self.tracked().intersection(paths))
 
     def switch_to(self, commit: str) -> None:
         self._git("read-tree", "--reset", "-u", commit)

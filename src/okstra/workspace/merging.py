@@ -1,14 +1,14 @@
 """Merging without a checkout, so that a conflict leaves nothing to clean up."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from okstra.model.errors import Failed, Refused
 from okstra.workspace.branches import Branch, Branches
-from okstra.workspace.git import Git, GitFailed, readable
+from okstra.workspace.git import GitFailed, readable
 
 _USAGE_ERROR = 129
-# Other work on the same files seldom shares this much with a stage, and the user's edits seldom leave less.
-_SHARE_THAT_SURVIVES = 1 / 3
+_LATEST_SEARCHED = 50  # of the commits on a stage's files; beyond them, the user is asked
 
 
 class Conflict(Failed):
@@ -20,54 +20,94 @@ class Conflict(Failed):
         )
 
 
-def merge_all(branches: Branches, start: Branch, others: Sequence[Branch]) -> str:
-    """A commit that holds `start` and all the `others`. No ref is moved."""
-    commit, merged = start.tip, [] if start.tip == start.base else [start.name]
-    for branch in others:
-        commit = _merge(branches, commit, branch, merged or [start.name])
-        merged.append(branch.name)
-    return commit
+class Merger:
+    """Merges stages on top of the task's branch, and never undoes what the user has made of those merged before."""
+
+    def __init__(self, branches: Branches, whole: Branch) -> None:
+        self._branches, self._whole = branches, whole
+        self._git = branches.git
+        self._left_off = branches.left_off(whole)
+        self._found: dict[str, bool] = {}
+
+    def merge(self, parts: Sequence[Branch], *, into: Branch | None = None) -> str:
+        """A commit that holds the task's branch, or `into`, and all the `parts`. No ref is moved.
+
+        What is `missing` comes back, so ask the user first.
+        """
+        start = into or self._whole
+        commit, merged = start.tip, [] if start.tip == start.base else [start.name]
+        for part in parts:
+            commit = self._take_in(commit, part, merged or [start.name])
+            merged.append(part.name)
+        return commit
+
+    def lacks(self, part: Branch) -> bool:
+        """Whether `part` has yet to be merged."""
+        try:
+            return self.merge([part]) != self._whole.tip
+        except Conflict:
+            return True
+
+    def missing(self, part: Branch) -> list[str]:
+        """The commits in `part` that were merged once, and of which git cannot tell what has become."""
+        merged = self._branches.merged_within(part.tip, beyond=self._whole.tip)
+        return [commit for commit in merged if not self._stands(commit)]
+
+    def departures(self, part: Branch) -> list[str]:
+        """The files in which the task's branch does not have what `part` wrote."""
+        try:
+            merged = _merge(self._branches, self._whole.tip, part, [self._whole.name])
+        except Conflict as conflict:
+            return conflict.files
+        return [readable(path) for path in self._files_between(self._whole.tip, merged)]
+
+    def _take_in(self, commit: str, part: Branch, merged: list[str]) -> str:
+        """A commit that stands is first recorded as merged, with no change, so that only what is new comes in."""
+        ground, before = commit, self._branches.merged_within(part.tip, beyond=commit)
+        for step in dict.fromkeys([*before, part.tip]):
+            if step in before and self._stands(step):
+                message = f"Keep what {self._whole.name} has made of {step[:12]}"
+                ground = self._branches.commit_tree(f"{ground}^{{tree}}", [ground, step], message)
+            elif (grown := _merge(self._branches, ground, replace(part, tip=step), merged)) != ground:
+                commit = ground = grown
+        return commit
+
+    def _stands(self, commit: str) -> bool:
+        """Whether the task's branch has its own version of a merged commit, by git's word or the user's."""
+        if commit not in self._found:
+            self._found[commit] = (
+                commit in self._left_off
+                or self._was_rebased(commit)
+                or any(map(self._was_squashed, self._branches.merged_containing(commit)))
+            )
+        return self._found[commit]
+
+    def _was_rebased(self, commit: str) -> bool:
+        """Whether each of its own commits has one with the same patch on the task's branch."""
+        beneath = [f"^{each}" for each in self._branches.merged_within(commit) if each != commit]
+        own = ("--right-only", "--no-merges", f"{self._whole.tip}...{commit}", *beneath, "--")
+        return bool(self._git("rev-list", *own)) and not self._git("rev-list", "--cherry-pick", *own)
+
+    def _was_squashed(self, commit: str) -> bool:
+        """Whether the task's branch has, or once had, a tree to which merging the commit adds nothing."""
+        tip = self._whole.tip
+        files = self._files_between(self._git.maybe("merge-base", tip, commit) or self._whole.base, commit)
+        paths = "".join(f":(literal){path}\n" for path in files if "\n" not in path)
+        earlier = self._git(
+            "rev-list", f"--max-count={_LATEST_SEARCHED}", "--stdin", stdin=f"{tip}\n^{commit}\n--\n{paths}"
+        )
+        return any(self._adds_nothing(commit, state) for state in dict.fromkeys([tip, *earlier.split()]))
+
+    def _adds_nothing(self, commit: str, state: str) -> bool:
+        merged = self._git.maybe("merge-tree", "--write-tree", "--no-messages", state, commit)
+        return merged == self._git("rev-parse", f"{state}^{{tree}}")
+
+    def _files_between(self, before: str, after: str) -> list[str]:
+        return self._git.fields("diff-tree", "-r", "-z", "--name-only", before, after)
 
 
 def lacks(branches: Branches, whole: Branch, part: Branch) -> bool:
-    """Whether `part` has yet to be merged."""
-    if _reworked(branches, whole, part):
-        return False
-    try:
-        return merge_all(branches, whole, [part]) != whole.tip
-    except Conflict:
-        return True
-
-
-def departures(branches: Branches, whole: Branch, part: Branch) -> list[str]:
-    """The files in which `whole` does not have what `part` wrote."""
-    try:
-        merged = merge_all(branches, whole, [part])
-    except Conflict as conflict:
-        return conflict.files
-    return [readable(path) for path in branches.git.fields("diff-tree", "-r", "-z", "--name-only", whole.tip, merged)]
-
-
-def _reworked(branches: Branches, whole: Branch, part: Branch) -> bool:
-    """After a rebase or a squash, `whole` has its own version of the work. A merge would undo the user's edits.
-
-    That shows in the lines that the stage changed, or that a later stage changed on top of it.
-    """
-    git, merged = branches.git, branches.merged_containing(part.tip)
-    if part.tip not in merged or branches.repository.contains(whole.tip, part.tip):
-        return False
-    fork = git.maybe("merge-base", whole.tip, part.tip) or part.base
-    present = _changed_lines(git, fork, whole.tip)
-    spans = [(fork if part.base == part.tip else part.base, part.tip), *((part.tip, later) for later in merged)]
-    written = filter(None, (_changed_lines(git, *span) for span in spans))
-    return any(len(lines & present) >= len(lines) * _SHARE_THAT_SURVIVES for lines in written)
-
-
-def _changed_lines(git: Git, before: str, after: str) -> set[bytes]:
-    """With their sign and without white space, so that moving or formatting the code hides none."""
-    rows = git.raw("diff-tree", "-r", "-p", "-U0", "--no-renames", before, after).split(b"\n")
-    changed = (row for row in rows if row.startswith((b"+", b"-")) and not row.startswith((b"+++ ", b"--- ")))
-    return {b"".join(row.split()) for row in changed if row[1:].strip()}
+    return Merger(branches, whole).lacks(part)
 
 
 def _merge(branches: Branches, commit: str, branch: Branch, merged: list[str]) -> str:

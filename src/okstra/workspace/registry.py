@@ -41,7 +41,7 @@ class Reservation(Model):
     extras: list[str] = []
     """What okstra put into the worktree besides the commit's files."""
     left_as: dict[str, str] = {}
-    """Tracked files that okstra changed in a stage's worktree, each with its fingerprint."""
+    """What okstra or its executor left in a stage's worktree and does not commit, each with its fingerprint."""
     notes: list[str] = []
     ready: bool = False
     """False until it is whole, so that what a kill left half-made is made again."""

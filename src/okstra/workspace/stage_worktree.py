@@ -1,19 +1,23 @@
-"""A stage's worktree: the one place where an agent may write. Nothing here loses work."""
+"""A stage's worktree: the one place where an agent may write. The user may too, so nothing here loses work."""
 
+import os
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
+from okstra.model.code import Snapshot
 from okstra.model.errors import Failed
+from okstra.rules.text import digest
 from okstra.workspace import lfs
 from okstra.workspace.branches import Branch, Branches
 from okstra.workspace.checkouts import git_over, missing_notes
 from okstra.workspace.folders import fingerprint, is_under, remove
-from okstra.workspace.git import Git
+from okstra.workspace.git import Git, readable, submodules_in
 from okstra.workspace.linked import Draft, LinkedWorktree
 from okstra.workspace.objects import Objects
 from okstra.workspace.registry import Reservation, update
-from okstra.workspace.worktrees import Worktree
+from okstra.workspace.worktrees import Worktree, read_only_worktree
 
 _CROWD = 200  # a new folder with more files than this holds dependencies
 
@@ -26,6 +30,10 @@ class StageWorktree(Worktree):
         self.branches = branches
         self.linked = LinkedWorktree(branches.repository, self.top, f"okstra-{reservation.id}")
         self.notes += reservation.notes
+        self.kept: list[str] = []
+        """The refs that hold what this sitting has taken out of the folder."""
+        self._strays_before: list[str] | None = None
+        """As they were when the executor began; None unless that was in this sitting."""
 
     @property
     def branch(self) -> Branch:
@@ -44,39 +52,56 @@ class StageWorktree(Worktree):
         """Commit the changes, with no hook run. Returns the branch's tip, which is the old one if there were none."""
         with self._turn, self.linked.draft((branch := self.branch).tip) as draft:
             commit = self._commit_of(draft, branch.tip, message)
+            self._keep_detached_commits(branch)
             self.branches.move(branch, commit)
             draft.publish()
             self.linked.link(branch.ref)
+            self._count_by_products()
         return commit
 
     def start_clean(self, commit: str | None = None) -> str | None:
-        """Go back to `commit`, by default the branch's tip. Returns the ref that keeps what this took away, if any."""
+        """Go back to `commit`, by default the branch's tip. Returns the ref that keeps what this took away, if any.
+
+        What no commit can hold, ignored files and nested repositories, stays in the folder.
+        """
         with self._turn, self.linked.draft((branch := self.branch).tip) as draft:
             goal = commit or branch.tip
-            work = self._commit_of(draft, branch.tip, f"Unfinished work on stage {self.number}")
+            self._keep_detached_commits(branch)
+            work = self._commit_of(draft, self._staged_on(branch.tip), f"Unfinished work on stage {self.number}")
             kept = None
             if work != goal:
-                kept = None if self.branches.repository.contains(goal, work) else self.branches.keep(work, self.number)
+                kept = None if self.branches.repository.contains(goal, work) else self._keep(work)
                 draft.switch_to(goal)
                 self.branches.move(branch, goal)
             draft.publish()
             self.linked.link(branch.ref)
             self._fill_lfs()
+            self._strays_before = self._strays()
         return kept
 
     def restore(self) -> None:
         self.start_clean()
 
     @contextmanager
-    def tidied_afterwards(self) -> Iterator[None]:
-        """For commands on a clean worktree: what they leave, such as a coverage file, must not be committed."""
-        try:
-            yield
-        finally:
-            with self._turn, self.linked.draft(self.commit) as draft:
-                if left := self._changed_in(draft):
-                    draft.undo(left)
-                    self._fill_lfs()
+    def for_readers(self, commit: str) -> Iterator[Worktree]:
+        """A copy, since a change here could be the user's."""
+        with read_only_worktree(self.task, Snapshot(commit=commit, base_commit=commit), stage=self.number) as copy:
+            copy.take_extras_of(self)
+            yield copy
+
+    def take_extras_of(self, other: Worktree) -> None:
+        self._copy_in(other.top, other.reservation.extras, spare=self._edited_files())
+
+    def unsaved(self) -> list[str]:
+        """All that exists only in this folder and that okstra did not make, whether git shows it or not."""
+        with self._turn:
+            paths = {*self._changed(), *self.linked.staged_only(), *self._strays(), *self._repositories()}
+        return sorted(map(self._as_shown, paths))
+
+    def repositories(self) -> list[str]:
+        """The repositories inside it that are neither submodules nor ignored. No commit holds them."""
+        with self._turn, self.linked.draft(self.commit) as draft:
+            return [self._as_shown(path) for path in self._changed_in(draft) if path.endswith("/")]
 
     def has_extra(self, name: str) -> bool:
         return posixpath.normpath(self.reservation.prefix + name) in self.reservation.extras
@@ -92,6 +117,65 @@ class StageWorktree(Worktree):
             self._fill_submodules(git_over(self.top, objects), tree.oid, objects)
         self.notes = missing_notes(tree, pointers)
         self.reservation = update(self.reservation, ready=True, notes=self.notes)
+
+    def _as_shown(self, path: str) -> str:
+        return readable(path.removeprefix(self.reservation.prefix))
+
+    def _keep(self, commit: str) -> str:
+        self.kept.append(self.branches.keep(commit, self.number))
+        return self.kept[-1]
+
+    def _keep_detached_commits(self, branch: Branch) -> None:
+        """The folder is about to be put back on its branch."""
+        if (head := self.linked.head()) and not self.branches.repository.contains(branch.tip, head):
+            self._keep(head)
+
+    def _staged_on(self, tip: str) -> str:
+        """A commit of what is staged, where that is in neither `tip` nor the folder; otherwise `tip`."""
+        tree = self.linked.head() and self.linked.staged_only() and self.linked.git.maybe("write-tree")
+        return self.branches.commit_tree(tree, [tip], f"Staged work on stage {self.number}") if tree else tip
+
+    def _repositories(self) -> list[str]:
+        """Those in a submodule or a tracked folder, where git does not look for one."""
+        folders = {folder for path in self._tracked() for folder in Path(path).parents[:-1]}
+        places = [*folders, *map(Path, self._submodules())]
+        return [f"{place}/.git" for place in places if os.path.lexists(self.top / place / ".git")]
+
+    def _hidden(self) -> dict[str, str]:
+        """What is never committed, because git ignores it or okstra put it there, each with its fingerprint."""
+        with self.linked.draft(self.commit) as draft:
+            paths = {*draft.ignored(), *self.reservation.extras} - draft.tracked()
+        return {path: _fingerprint_of_all(self.top / path) for path in paths if os.path.lexists(self.top / path)}
+
+    def _strays(self) -> list[str]:
+        """The hidden paths that someone else has made or changed."""
+        extras, left_as = set(self.reservation.extras), self.reservation.left_as
+        return [
+            path
+            for path, now in self._hidden().items()
+            if (left_as[path] != now if path in left_as else not is_under(path, extras))
+        ]
+
+    def _edited_files(self) -> list[str]:
+        return [path for path in self._strays() if not (self.top / path).is_dir()]
+
+    def _count_by_products(self) -> None:
+        """What the executor's tools left in ignored places, such as caches, may go with the worktree."""
+        if (before := self._strays_before) is not None:
+            made = (path for path in self._strays() if path not in before)
+            self._vouch_for([path for path in made if not _holds_repository(self.top / path)])
+        self._strays_before = None
+
+    def _vouch_for(self, paths: Collection[str]) -> None:
+        if paths:
+            prints = {path: _fingerprint_of_all(self.top / path) for path in paths}
+            self.reservation = update(self.reservation, left_as=self.reservation.left_as | prints)
+
+    def _copy_in(self, source: Path, paths: Sequence[str], spare: Collection[str] = ()) -> None:
+        if paths:
+            before = self._strays()
+            super()._copy_in(source, paths, spare)
+            self._vouch_for([path for path in self._strays() if path not in before])
 
     def _fill_lfs(self) -> list[str]:
         """Returns the files that stay pointers."""
@@ -112,10 +196,15 @@ class StageWorktree(Worktree):
     def _objects(self) -> Objects:
         return Objects(self.task.project, self.reservation.own_folder / "git")
 
-    def _edited_in_submodules(self) -> list[str]:
+    def _submodules(self) -> list[str]:
+        return list(submodules_in(self.linked.git.fields("ls-files", "-z", "--stage")))
+
+    def _changed_in_submodules(self) -> list[str]:
         if not (self.reservation.own_folder / "git/index").exists():
             return []
-        return git_over(self.top, self._objects()).fields("ls-files", "-z", "--modified")
+        git, inside = git_over(self.top, self._objects()), [f":(literal){path}" for path in self._submodules()]
+        added = git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", *inside) if inside else []
+        return [*git.fields("ls-files", "-z", "--modified"), *self.reservation.not_ours(added)]
 
     def _commit_of(self, draft: Draft, parent: str, message: str) -> str:
         paths = [path for path in self._changed_in(draft) if not path.endswith("/")]
@@ -127,7 +216,7 @@ class StageWorktree(Worktree):
 
     def _changed(self) -> list[str]:
         with self.linked.draft(self.commit) as draft:
-            return sorted({*self._changed_in(draft), *self._edited_in_submodules()})
+            return sorted({*self._changed_in(draft), *self._changed_in_submodules()})
 
     def _additions(self) -> list[str]:
         """File by file, so that source which is later put beside them is committed; but a crowd counts as one."""
@@ -147,7 +236,23 @@ class StageWorktree(Worktree):
 
     def _count_as_ours(self, paths: Collection[str]) -> None:
         """A tracked file that okstra changed, as by filling it from LFS, is left out until someone changes it again."""
-        edited = self._tracked().intersection(paths)
-        left_as = self.reservation.left_as | {path: fingerprint(self.top / path) for path in edited}
-        self.reservation = self.reservation.but(left_as=left_as)
-        super()._count_as_ours({path.rstrip("/") for path in paths} - edited)
+        own = {path.rstrip("/") for path in paths}
+        super()._count_as_ours(own - self._tracked())
+        self._vouch_for(own)
+
+
+def _within(path: Path) -> Iterator[Path]:
+    """All in a folder, at any depth and in a fixed order. Links are not followed."""
+    for folder, folders, files in [] if path.is_symlink() else os.walk(path):
+        folders.sort()
+        yield from (Path(folder, name) for name in [*folders, *sorted(files)])
+
+
+def _fingerprint_of_all(path: Path) -> str:
+    """Enough to tell whether anyone has touched a file, or anything in a folder."""
+    inside = [f"{each.name}:{fingerprint(each)}" for each in _within(path)]
+    return digest(os.fsencode("/".join(inside))) if inside else fingerprint(path)
+
+
+def _holds_repository(path: Path) -> bool:
+    return any(each.name == ".git" for each in _within(path))

@@ -6,9 +6,10 @@ from contextlib import ExitStack, contextmanager
 from okstra.model.errors import Refused
 from okstra.rules.text import first_few
 from okstra.store.layout import TaskFiles
+from okstra.store.project import is_established
 from okstra.workspace.branches import Branch, Branches, exit_tag
 from okstra.workspace.folders import remove
-from okstra.workspace.merging import lacks, merge_all
+from okstra.workspace.merging import Merger
 from okstra.workspace.registry import Registry, Reservation, open_registry, place_for, refuse_foreign, update
 from okstra.workspace.stage_worktree import StageWorktree
 
@@ -61,7 +62,7 @@ def _held(registry: Registry, task: TaskFiles, number: int) -> Reservation | Non
     held = registry.at(place_for(task, f"-stage-{number}"))
     if not held:
         return None
-    elsewhere = held.project_root != task.project.root.resolve() and (held.project_root / ".okstra").exists()
+    elsewhere = held.project_root != task.project.root.resolve() and is_established(held.task.project)
     if held.kind != "stage" or elsewhere:
         raise Refused(
             f"{held.path} belongs to {held.task_key} in {held.project_root}.",
@@ -71,11 +72,11 @@ def _held(registry: Registry, task: TaskFiles, number: int) -> Reservation | Non
 
 
 def _new_branch(branches: Branches, number: int, after: Sequence[int], planned_on: str | None) -> Branch:
-    start, beneath = branches.require_task_branch(), (require_stage(branches, dependency) for dependency in after)
-    others = [part for part in beneath if lacks(branches, start, part)]
-    if planned_on and not branches.repository.contains(start.tip, planned_on):
-        start, others = Branch(planned_on[:12], start.base, planned_on), [start, *others]
-    return branches.create_stage(number, merge_all(branches, start, others))
+    start = whole = branches.require_task_branch()
+    others = [require_stage(branches, dependency) for dependency in after]
+    if planned_on and not branches.repository.contains(whole.tip, planned_on):
+        start, others = Branch(planned_on[:12], whole.base, planned_on), [whole, *others]
+    return branches.create_stage(number, Merger(branches, whole).merge(others, into=start))
 
 
 def require_stage(branches: Branches, number: int) -> Branch:
@@ -113,7 +114,7 @@ def unsaved_work(stage: StageWorktree) -> str | None:
         stage.linked.link(branch.ref)
     if (head := stage.linked.head()) and not stage.branches.repository.contains(branch.tip, head):
         return f"it has commits that are not on {branch.name}"
-    changes = stage.changes() or stage.linked.staged_only()
+    changes = stage.unsaved()
     return f"it has uncommitted work: {first_few(changes)}" if changes else None
 
 
@@ -146,7 +147,8 @@ def set_stage_aside(task: TaskFiles, number: int) -> str | None:
     with stage_worktree(task, number) as stage:
         kept = stage.start_clean(branch.base)
     if reason := release_stage(task, number):
-        raise Refused(f"Stage {number} cannot start afresh in {stage.top}: {reason}.", "Move that work away.")
+        rest = f" The rest is kept as {kept}." if kept else ""
+        raise Refused(f"Stage {number} cannot start afresh in {stage.top}: {reason}.", f"Move that work away.{rest}")
     branches.delete_stage(number)
     return kept
 

@@ -75,12 +75,17 @@ class Worktree(ABC):
                 copy.adopt_extras()
             yield copy
 
-    def _copy_in(self, source: Path, paths: Sequence[str]) -> None:
-        """Tracked files stay as they are."""
+    @contextmanager
+    def for_readers(self, commit: str) -> Iterator["Worktree"]:
+        """Where workers read `commit`, and where whatever they change may be undone."""
+        yield self
+
+    def _copy_in(self, source: Path, paths: Sequence[str], spare: Collection[str] = ()) -> None:
+        """Tracked files stay as they are, and so do those to `spare`."""
         if paths:
             with self._turn:
                 before = set(self._additions())
-                copy_extras(source, self.top, paths, keep=self._tracked())
+                copy_extras(source, self.top, paths, keep=self._tracked().union(spare))
                 self._count_as_ours(set(self._additions()) - before)
 
     @abstractmethod

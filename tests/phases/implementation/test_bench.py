@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -18,6 +19,7 @@ from tests.support.building import (
 )
 from tests.support.plans import stage
 from tests.support.processes import eventually
+from tests.support.scripted import finds, record_of
 from tests.support.world import World
 
 pytestmark = pytest.mark.slow
@@ -55,6 +57,46 @@ def test_validation_cannot_reach_outside_and_what_it_leaves_is_not_committed(wor
 
     assert files_on(world, TAG) == ["cart.py", "part1.py"]
     assert not (world.root / "escaped").exists()
+
+
+def worktree_of(world):
+    return world.okstra_home / "worktrees/shop/general/t-stage-1"
+
+
+def caveats_of(record):
+    return " ".join(caveat["text"] for caveat in record["caveats"])
+
+
+def test_what_the_user_writes_during_validation_and_verification_stays_where_it_is(world, team):
+    approve_plan(
+        world, team, validated_by("test ! -e part1.py || { touch begun; until [ -e go ]; do sleep .05; done; }")
+    )
+    top = worktree_of(world)
+    team.script("alpha", analyse=finds() | {"shell": f"echo later > {top}/later.txt"})
+
+    with world.start("next", "t", "--json") as process:
+        eventually(lambda: list(top.parent.glob("*/begun")))
+        (top / "notes.txt").write_text("mine")
+        (top / "cart.py").write_text("edited")
+        next(top.parent.glob("*/begun")).with_name("go").touch()
+        record = record_of(json.loads(process.communicate()[0]))
+
+    assert (verdict(record), files_on(world, TAG)) == ("settled", ["cart.py", "part1.py"])
+    assert f"{top}: cart.py, later.txt, notes.txt" in caveats_of(record)
+    assert "was kept" in world.okstra("integrate-stages", "t").stdout
+    assert [(top / name).read_text() for name in ("notes.txt", "cart.py", "later.txt")] == ["mine", "edited", "later\n"]
+
+
+def test_a_repository_that_the_executor_made_survives_a_fix_round_and_is_flagged(world, team):
+    approve_plan(world, team, validated_by("test -e part1.py"))
+    team.script("coder", implement=[codes("git init -q lib; echo x > lib/x; echo 2 >> cart.py"), codes(GOOD)])
+
+    record = go_on(world)
+    world.okstra("integrate-stages", "t")
+    world.okstra("clean", "--yes")
+
+    assert "`lib/` is a git repository of its own" in caveats_of(record)
+    assert (worktree_of(world) / "lib/x").read_text() == "x\n"
 
 
 def test_python_and_node_find_their_dependencies_and_the_worktrees_code(world, team):

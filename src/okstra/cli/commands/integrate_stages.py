@@ -17,16 +17,19 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     """
     from okstra.app.stages import integrate
     from okstra.app.tasks import find_task, project_at
+    from okstra.cli.asking import TerminalUser
+    from okstra.cli.running import at_a_terminal
     from okstra.phases.final_verification.integration import remarks
 
     found = find_task(project_at(project_root), task)
-    done = integrate(found)
+    done = integrate(found, TerminalUser() if at_a_terminal() and not as_json else None)
     if as_json:
         where = {"taskKey": found.key, "branch": done.branch.name, "commit": done.branch.tip}
-        stages = {"merged": done.merged, "altered": list(done.altered)}
+        stages = {"merged": done.merged, "altered": list(done.altered), "leftOff": done.left_off}
         say_json(where | stages | {"adopted": done.adopted, "baseMoved": done.base_moved})
         return
     merged = ", ".join(map(str, done.merged))
-    say(f"Merged stage {merged} into {done.branch.name}." if merged else f"{done.branch.name} has every settled stage.")
+    unchanged = "stays as it is" if done.left_off else "has every settled stage"
+    say(f"Merged stage {merged} into {done.branch.name}." if merged else f"{done.branch.name} {unchanged}.")
     for remark in remarks(done):
         say_wrapped(remark, first="! ", tone="warn")

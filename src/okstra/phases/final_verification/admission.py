@@ -59,7 +59,7 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
 def _branch(intake: Intake) -> tuple[Branch, list[str]]:
     if intake.options.stage is not None:
         return require_stage(Branches(intake.task), intake.options.stage), []
-    notes = [] if intake.dry_run else remarks(integrate_stages(intake.task))
+    notes = [] if intake.dry_run else remarks(integrate_stages(intake.task, intake.user))
     branches = Branches(intake.task)
     return branches.apart_from(base_branch(intake.task), branches.require_task_branch()), notes
 

@@ -2,6 +2,8 @@
 
 from okstra.model.errors import Refused
 from okstra.model.plan_record import PLANNING
+from okstra.model.questions import User
+from okstra.phases.implementation.missing import ask_about_missing_stages
 from okstra.phases.implementation.progress import all_work, finished_stages
 from okstra.phases.implementation_planning.approval import approved_plan
 from okstra.rules.plan.stages import in_order
@@ -14,7 +16,7 @@ from okstra.workspace.branches import Branch, Branches, branch_called
 from okstra.workspace.integration import Integration, integrate
 
 
-def integrate_stages(task: TaskFiles) -> Integration:
+def integrate_stages(task: TaskFiles, user: User | None) -> Integration:
     plan = approved_plan(task).plan
     finished = finished_stages(task, plan)
     if not finished:
@@ -23,6 +25,7 @@ def integrate_stages(task: TaskFiles) -> Integration:
         )
     Branches(task).restore_task_branch()
     ordered = [stage.number for stage in in_order(plan.stages) if stage.number in finished]
+    ask_about_missing_stages(task, ordered, user)
     earlier = [Branch(work.branch, work.base_commit, work.commit) for work in all_work(task) if work.tag]
     return integrate(task, ordered, base_branch=base_branch(task), earlier=earlier)
 
@@ -46,6 +49,10 @@ def remarks(integration: Integration) -> list[str]:
         *(
             f"The branch no longer has all that was settled by stage {number}: it differs in {first_few(files)}."
             for number, files in integration.altered.items()
+        ),
+        *(
+            f"You decided not to merge stage {number} again, so the branch may lack its work."
+            for number in integration.left_off
         ),
         *([moved] if integration.base_moved else []),
         *(f"The worktree of stage {number} was kept: {why}." for number, why in integration.unreleased.items()),

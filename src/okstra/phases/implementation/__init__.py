@@ -16,9 +16,11 @@ from okstra.model.phase import Conclusion, Profile
 from okstra.model.record import Record
 from okstra.model.roster import Roster
 from okstra.phases.implementation.admission import refuse_if_replanned, stage_inputs
+from okstra.phases.implementation.bench import Bench
 from okstra.phases.implementation.blockers import still_wrong
 from okstra.phases.implementation.conclusion import conclusion
 from okstra.phases.implementation.flow import FIX_ROUNDS, implement
+from okstra.phases.implementation.missing import ask_about_missing_stages
 from okstra.phases.implementation.model import Implementation, StageInputs
 from okstra.phases.implementation.progress import finished_stages
 from okstra.phases.implementation.section import section
@@ -50,7 +52,10 @@ class ImplementationPhase(Phase):
         return roster
 
     def admit(self, intake: Intake) -> StageInputs:
-        return stage_inputs(intake)
+        given = stage_inputs(intake)
+        if given.stage.depends_on and not intake.dry_run:
+            ask_about_missing_stages(intake.task, given.stage.depends_on, intake.user)
+        return given
 
     def options(self, intake: Intake, given: Model | None) -> RunOptions:
         assert isinstance(given, StageInputs)
@@ -70,19 +75,20 @@ class ImplementationPhase(Phase):
         given = read_inputs(task, manifest).phase_inputs(StageInputs)
         number = given.stage.number
         open_task_branch(task, given.category, given.task_base)
-        begun = stage_states(task).get(number)
+        begun, kept = stage_states(task).get(number), None
         if begun is None or begun.key != given.key:
-            if begun:  # for another plan's stage of this number; its work goes under a ref
-                set_stage_aside(task, number)
+            kept = set_stage_aside(task, number)  # any branch of this number was begun for another plan
             stage_ledger(task).append(StageState(number=number, key=given.key))
         after, sync = given.stage.depends_on, manifest.settings.worktree_sync
         with stage_worktree(task, number, after=after, planned_on=given.task_base, sync=sync) as stage:
+            stage.kept += filter(None, [kept])
             yield stage
 
     async def conduct(self, run: Run) -> Conclusion:
-        work, verification = await implement(run)
-        left = await run.agents.once(["stages-left", str(run.files.seq)], _Left, lambda: _stages_left(run, work))
-        return conclusion(work, verification, left.numbers)
+        bench = Bench(run, run.inputs.phase_inputs(StageInputs))
+        work, verification = await implement(bench)
+        left = await run.agents.once(["stages-left", str(run.files.seq)], _Left, lambda: _what_is_left(bench, work))
+        return conclusion(work, verification, left.numbers, left.whereabouts)
 
     def section(self, record: Record) -> Sequence[Block]:
         work = record.deliverable(Implementation)
@@ -106,13 +112,15 @@ class ImplementationPhase(Phase):
 
 class _Left(Model):
     numbers: list[int]
+    whereabouts: list[str] = []
 
 
-async def _stages_left(run: Run, work: Implementation) -> _Left:
-    task = run.files.task
+async def _what_is_left(bench: Bench, work: Implementation) -> _Left:
+    task = bench.run.files.task
     plan = current_plan(task).plan
     settled = finished_stages(task, plan) | ({work.stage} if work.tag else set())
-    return _Left(numbers=[stage.number for stage in plan.stages if stage.number not in settled])
+    numbers = [stage.number for stage in plan.stages if stage.number not in settled]
+    return _Left(numbers=numbers, whereabouts=bench.whereabouts())
 
 
 PHASE = ImplementationPhase()

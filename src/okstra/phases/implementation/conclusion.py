@@ -12,7 +12,10 @@ from okstra.phases.implementation.model import Implementation
 from okstra.rules.text import counted
 
 
-def conclusion(work: Implementation, verification: CrossVerification | None, left: Sequence[int]) -> Conclusion:
+def conclusion(
+    work: Implementation, verification: CrossVerification | None, left: Sequence[int], whereabouts: Sequence[str]
+) -> Conclusion:
+    """`left` are the stages still to do. `whereabouts` tell of work outside the commit, and flag nothing."""
     last = work.rounds[-1]
     doubts = [each for each in grave(verification) if not each.standing.upheld]
     caveats = [
@@ -33,7 +36,7 @@ def conclusion(work: Implementation, verification: CrossVerification | None, lef
         verification=verification,
         narrative=Narrative(headline=headline, summary=summary),
         deliverable=work,
-        caveats=caveats,
+        caveats=[*caveats, *(Caveat(kind="kept-work", text=text) for text in whereabouts)],
     )
 
 

@@ -9,7 +9,7 @@ from okstra.lead.prepare import comparing
 from okstra.lead.run import Run
 from okstra.lead.sandboxing import goes_unconfined
 from okstra.model.calls import Access, Role
-from okstra.model.checks import Flag
+from okstra.model.checks import Flag, FlagKind
 from okstra.model.errors import Failed
 from okstra.model.events import Activity, Notice
 from okstra.model.findings import CrossVerification
@@ -35,8 +35,8 @@ class Attempt:
     """None where okstra's own checks failed, since verifiers would then be paid to say what is known."""
 
 
-async def implement(run: Run) -> tuple[Implementation, CrossVerification | None]:
-    bench = Bench(run, run.inputs.phase_inputs(StageInputs))
+async def implement(bench: Bench) -> tuple[Implementation, CrossVerification | None]:
+    run = bench.run
     start = await bench.start()
     attempts = [await _attempt(bench, start, 0, None)]
     while attempts[-1].round.blockers and len(attempts) <= FIX_ROUNDS and not _stuck(attempts):
@@ -51,6 +51,7 @@ async def _attempt(bench: Bench, start: Start, number: int, last: Attempt | None
     work, call_digest = await _execute(bench, last.round.commit if last else start.commit, number, last)
     tried = await bench.try_out(call_digest, start, _commit_message(bench, number))
     flags = flags_of(bench.given.stage, tried.files)
+    flags += [Flag(kind=FlagKind.NESTED_REPOSITORY, path=path, planned=False) for path in tried.repositories]
     blockers = found_by_okstra(tried, flags)
     if last and last.round.commit == tried.commit:
         verification = last.verification
@@ -70,8 +71,10 @@ def _commit_message(bench: Bench, number: int) -> str:
 async def _verify(run: Run, number: int, start: Start, tried: Tried, flags: list[Flag]) -> CrossVerification:
     run = replace(run, step_suffix=f"-fix{number}" if number else "")
     run = run.knowing(diff=excerpt_of(tried.files), files=tried.files, checks=tried.checks, flags=flags)
-    with comparing(run, start.base, tried.commit) as (judging, _):
-        return await converge(judging, await analyse(judging))
+    with run.worktree.for_readers(tried.commit) as worktree:
+        run = replace(run, worktree=worktree, agents=run.agents.within(worktree))
+        with comparing(run, start.base, tried.commit) as (judging, _):
+            return await converge(judging, await analyse(judging))
 
 
 async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None) -> tuple[Work, str]:

@@ -44,6 +44,8 @@ class Tried(Model):
     commit: str
     checks: list[Check]
     files: list[FileChange]
+    repositories: list[str] = []
+    """Those inside the worktree, which the commit cannot hold."""
 
 
 class Round(Model):
