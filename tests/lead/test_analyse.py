@@ -63,6 +63,22 @@ def test_beside_two_that_read_the_code_one_that_did_not_has_no_vote(world, pair)
     assert [vote["worker"] for vote in found["votes"]] == ["alpha", "beta"]
 
 
+def test_resume_asks_again_even_though_the_run_could_do_without_the_answer(world, pair):
+    both(pair, analyse=finds())
+    pair.add("gamma", analyse=[BLIND, BLIND, finds("Weight is None")])
+    reviewed(world, *GATE)
+    assert standings(record_of(world.json("resume", code=4))) == {"Weight is None": "confirmed"}
+
+
+def test_resume_takes_in_that_a_provider_has_been_declared_to_see_only_the_prompt(world, agents):
+    agents.add("alpha", analyse=finds())
+    agents.add("beta", analyse=BLIND)
+    reviewed(world, *GATE, code=5)
+    settings = world.okstra_home / "config.toml"
+    settings.write_text(settings.read_text().replace("[providers.beta]", "[providers.beta]\nreads-files = false"))
+    assert "Saw only the prompt" in world.okstra("resume").stdout
+
+
 def test_a_critic_that_read_nothing_fails_and_its_gap_is_judged(world, pair):
     both(pair, analyse=finds())
     pair.add("gamma", critic=blindly("Prints on import"))

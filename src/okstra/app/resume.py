@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from okstra.agents.roster import replaced, without
+from okstra.agents.roster import as_declared, replaced, without
 from okstra.app.blind_spots import blind_spots
 from okstra.app.detach import detach
 from okstra.app.drive import drive, driving, enter
@@ -95,16 +95,21 @@ def _finished(files: RunFiles, entry: RunEntry) -> RunResult | None:
     if record.outcome is RunOutcome.WAITING and entry.outcome is RunOutcome.COMPLETED:
         name = short_name(files.task)
         raise Refused("This run waited for you, and you have accepted its result.", f"Go on with: okstra next {name}")
-    is_over = record.outcome is RunOutcome.COMPLETED and not _can_be_translated(files, record)
+    is_over = record.outcome is RunOutcome.COMPLETED and not _can_be_improved(files, record)
     return result_of(files, record) if is_over else None
 
 
-def _can_be_translated(files: RunFiles, record: Record) -> bool:
-    """Trying again publishes a new record, which must not undo an approval or a later run."""
+def _can_be_improved(files: RunFiles, record: Record) -> bool:
+    """Whether a completed run lacks a translation, or the answer to a call that failed.
+
+    Trying again publishes a new record, which must not undo an approval, a later run or a stage's verdict.
+    """
     task = read_task(files.task)
     approved = record.final_verdict.awaiting_approval and not task.workflow.awaiting_approval
     is_latest = task.runs[-1] == task.run(files.task_type, files.seq)
-    return is_latest and not approved and any(caveat.kind == NOT_TRANSLATED for caveat in record.caveats)
+    untranslated = any(caveat.kind == NOT_TRANSLATED for caveat in record.caveats)
+    unanswered = record.header.stage is None and any(call.failed for call in record.execution_status)
+    return is_latest and not approved and (untranslated or unanswered)
 
 
 def _reopen(files: RunFiles, request: ResumeRequest, session: Session) -> RunFiles:
@@ -145,7 +150,9 @@ def _amendment(manifest: RunManifest, request: ResumeRequest, mended: Mapping[st
     given = validated(request.flags, "the command line")
     changed = {**mended, **{name: getattr(given, name) for name in request.flags}}
     settings = manifest.settings.but(**changed)
-    roster, today = manifest.roster, with_definitions(settings)
+    today = with_definitions(settings)
+    roster = as_declared(manifest.roster, today)
+    declared = [new for old, new in zip(manifest.roster.everyone, roster.everyone, strict=True) if new != old]
     for worker, spec in request.replace.items():
         roster = replaced(roster, worker, spec, today)
     for worker in request.without:
@@ -153,6 +160,7 @@ def _amendment(manifest: RunManifest, request: ResumeRequest, mended: Mapping[st
     refuse_unpriced(roster, today)
     decided = [
         *(f"Set {key_name(name)} to {value:{'g' * isinstance(value, float)}}." for name, value in changed.items()),
+        *(f"Set reads-files to {str(worker.reads_files).lower()} for {worker.id}." for worker in declared),
         *(f"Replaced {worker} with {spec}." for worker, spec in request.replace.items()),
         *(f"Went on without {worker}." for worker in request.without),
     ]
