@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from okstra.workspace.snapshots import SnapshotFiles, preview_snapshot
+from okstra.workspace.stages import open_task_branch, stage_worktree
 
 SECRET = "hunter2-in-the-clear"
 KEY = f"-----BEGIN OPENSSH PRIVATE KEY-----\n{'b3Bl' * 17}\n-----END OPENSSH PRIVATE KEY-----\n"
@@ -84,6 +85,22 @@ def test_taking_the_rule_away_or_the_program_uncovers_nothing(shop, crypt):
     assert assert_nothing_leaks(shop, ["vault/db.txt"]).uncommitted == ["a.py", "team.ops"]
     crypt.write({".gitattributes": ""})
     assert_nothing_leaks(shop, ["vault/db.txt"])
+
+
+def test_a_stage_gets_git_crypt_files_encrypted_and_commits_them_encrypted_once(shop, crypt):
+    open_task_branch(shop.task(), "fix", crypt.git("rev-parse", "HEAD"))
+    with stage_worktree(shop.task(), 1) as stage:
+        assert (stage.path / "vault/db.txt").read_bytes().startswith(b"\0GITCRYPT")
+        os.utime(stage.path / "team.ops", (1, 1))
+        assert stage.changes() == []
+        (stage.path / "vault/db.txt").rename(stage.path / "vault/moved.txt")
+        (stage.path / "vault/new.txt").write_text("the executor's")
+        commit = stage.commit_all("Stage")
+        assert stage.changes() == []
+    assert crypt.git("grep", "-L", "GITCRYPT", commit) == f"{commit}:.gitattributes\n{commit}:a.py"
+    crypt.git("merge", "-q", commit)
+    held = [(crypt.root / name).read_text() for name in ("vault/moved.txt", "team.ops", "vault/new.txt")]
+    assert held == [SECRET, SECRET, "the executor's"]
 
 
 def test_an_unknown_filter_is_taken_to_guard_a_secret_unless_it_strips_notebooks_or_is_not_set_up(shop, world):

@@ -1,14 +1,21 @@
 """Git's clean and smudge filters: keeping them from running, and telling which may guard a secret."""
 
 import re
+import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from okstra.workspace.git import Git
+from okstra.workspace.repository import Repository
 
 _ENCRYPTING = re.compile(r"crypt|sops|strongbox|vault|secret|^age$", re.IGNORECASE)
+_STEPS = (".clean", ".smudge", ".process")
 _LARGE_FILE_STORES = ("lfs", "annex", "fat")
 _GIT_CRYPT = re.compile(r"git-crypt(?:-([\w-]+))?", re.ASCII)
+# A file that is still as git stores it, even under a new name, must not be encrypted a second time.
+_UNLESS_AS_STORED = (
+    'case "$(git ls-tree -r HEAD)" in *" $(git hash-object --no-filters -- %f)\t"*) cat ;; *) {clean} ;; esac'
+)
 
 
 @dataclass(frozen=True)
@@ -39,9 +46,20 @@ class Filters:
         strips_output = path.endswith(".ipynb") and name not in self._having("smudge")
         return name in self._having("clean", "process") and not strips_output
 
-    def decrypting(self) -> set[str]:
-        """Those that may put into a checkout what git does not store."""
-        return self._having("smudge") - self.plain
+    def for_a_stage(self, repository: Repository) -> dict[str, str]:
+        """Settings under which a stage's commits get the user's filters, and nothing is decrypted into its folder.
+
+        Filters start in the user's checkout, where no model can edit their scripts.
+        """
+        home, git_dir = (shlex.quote(str(folder)) for folder in (repository.top, repository.git_dir))
+        commands = {key: command for key, command in self.settings.items() if command and key.endswith(_STEPS)}
+        settings = {key: f"cd {home} && {command}" for key, command in commands.items()}
+        with_its_keys = f"unset GIT_INDEX_FILE && export GIT_DIR={git_dir} GIT_WORK_TREE={home}"
+        for name in (self._having("smudge") & self._having("clean")) - self._having("process") - self.plain:
+            clean = f"{with_its_keys} && {settings[f'filter.{name}.clean']}\n"
+            settings[f"filter.{name}.clean"] = _UNLESS_AS_STORED.format(clean=clean)
+            settings[f"filter.{name}.smudge"] = "cat"
+        return settings
 
     def _having(self, *steps: str) -> set[str]:
         keys = (key.removeprefix("filter.") for key, command in self.settings.items() if command not in ("", "cat"))

@@ -1,6 +1,5 @@
 """A linked worktree of the user's repository. Nothing in its folder is trusted to say where that repository is."""
 
-import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -9,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from okstra.store.files import write_file
+from okstra.workspace.filters import read_filters
 from okstra.workspace.folders import remove, remove_inside, scratch_folder
 from okstra.workspace.git import Git
 from okstra.workspace.registry import open_registry
@@ -27,15 +27,9 @@ class LinkedWorktree:
 
     @cached_property
     def git(self) -> Git:
-        git = self.repository.git.using(_WHOLE_AND_PLAIN | self._filters())
+        filters = read_filters(self.repository.git).for_a_stage(self.repository)
+        git = self.repository.git.using(_WHOLE_AND_PLAIN | filters)
         return git.using(GIT_DIR=self.git_dir, GIT_WORK_TREE=self.top).at(self.top)
-
-    def _filters(self) -> dict[str, str]:
-        """Commits need the user's filters. They start in the user's checkout, where no model can edit their scripts."""
-        listed = self.repository.git.maybe("config", "-z", "--get-regexp", r"^filter\..*\.(clean|smudge|process)$")
-        rows = (row.partition("\n") for row in (listed or "").split("\0"))
-        home = shlex.quote(str(self.repository.top))
-        return {key: f"cd {home} && {command}" for key, _, command in rows if command}
 
     def create(self, ref: str) -> None:
         self.remove()
