@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from okstra.model.diff import FileChange, Omission
 from okstra.model.errors import Failed, Refused
-from okstra.rules.review.scope import DIFF_LIMIT, not_fetched, oversized
+from okstra.rules.review.scope import is_large_bundle, not_fetched
+from okstra.rules.text import one_line
 from okstra.store.layout import Project
 from okstra.store.text import decode
 from okstra.workspace import lfs
@@ -16,6 +17,7 @@ from okstra.workspace.left_out import Exclusions, why_no_text
 from okstra.workspace.objects import Blobs, Entry, Objects, open_objects
 from okstra.workspace.working_tree import LARGEST_NEW_FILE
 
+DIFF_LIMIT = 20_000_000
 _CONTEXT = "--unified=5"
 _COMPARE = ("diff-tree", "-r", "-M", "--ignore-submodules=none")
 _CALL_LARGE_FILES_BINARY = {"core.bigFileThreshold": str(DIFF_LIMIT // 4)}
@@ -62,7 +64,8 @@ def diff(
             for change in _Comparison(objects, blobs, exclusions).changes(base, head):
                 changes.append(change)
                 if (size := size + len(change.patch)) > DIFF_LIMIT:
-                    fix = "Take it in smaller ranges of commits, or put what needs no review in `exclude`."
+                    largest = one_line(max(changes, key=lambda each: len(each.patch)).path, 200)
+                    fix = f"Take it in smaller ranges of commits, or put large files such as {largest} in `exclude`."
                     raise Refused("The diff is over the limit of 20 MB.", fix)
     return changes
 
@@ -162,9 +165,11 @@ class _Comparison:
                 content = stream.read(LARGEST_NEW_FILE + 1)
         if content.startswith(_GIT_CRYPT):
             return Omission.ENCRYPTED
-        too_large = oversized(side.path, len(content)) if len(content) > LARGEST_NEW_FILE else None
-        reason = why_no_text(side.path, content, was_text=was_text) or too_large
-        return reason or re.sub("\0+", "\ufffd", decode(content))
+        if reason := why_no_text(side.path, content, was_text=was_text):
+            return reason
+        if len(content) > LARGEST_NEW_FILE:
+            return Omission.LARGE_BUNDLE if is_large_bundle(side.path, len(content)) else Omission.TOO_LARGE
+        return re.sub("\0+", "\ufffd", decode(content))
 
     def _hunks_between(self, before: str, after: str) -> str:
         files = [self._objects.git_dir / "before", self._objects.git_dir / "after"]
@@ -181,11 +186,12 @@ def _change(pair: _Pair, shown: str | Omission) -> FileChange:
     change = FileChange(
         path=pair.path, status=pair.status, old_path=pair.sides[0].path if pair.status == "renamed" else None
     )
-    reason = shown if isinstance(shown, Omission) else oversized(pair.path, len(shown))
-    if reason is None and all(side.path.startswith("../") for side in pair.sides):
-        reason = Omission.OUTSIDE_PROJECT  # agents work in the project's folder, and can cite nothing beside it
-    if reason:
-        return change.but(left_out=reason, binary=reason is Omission.BINARY)
+    if isinstance(shown, Omission):
+        return change.but(left_out=shown, binary=shown is Omission.BINARY)
+    if is_large_bundle(pair.path, len(shown)):
+        return change.but(left_out=Omission.LARGE_BUNDLE)
+    if all(side.path.startswith("../") for side in pair.sides):  # agents can cite nothing there
+        return change.but(left_out=Omission.OUTSIDE_PROJECT)
     return change.but(added=shown.count("\n+"), removed=shown.count("\n-"), patch=_header(pair, shown) + shown)
 
 

@@ -3,10 +3,9 @@ import pytest
 from okstra.model.diff import FileChange, Omission
 from okstra.rules.review.scope import (
     CHARACTERS_A_PART,
-    DIFF_LIMIT,
     excerpt_of,
     excused_caveats,
-    oversized,
+    is_large_bundle,
     parts_of,
     unseen_in_words,
 )
@@ -17,17 +16,16 @@ def changed(path, **fields):
 
 
 @pytest.mark.parametrize(
-    ("path", "size", "reason"),
+    ("path", "over", "excused"),
     [
-        ("web/login.min.js", CHARACTERS_A_PART, None),
-        ("web/login.min.js", CHARACTERS_A_PART + 1, Omission.LARGE_BUNDLE),
-        ("package-lock.json", DIFF_LIMIT + 1, Omission.LARGE_BUNDLE),
-        ("clock.json", DIFF_LIMIT, None),
-        ("clock.json", DIFF_LIMIT + 1, Omission.TOO_LARGE),
+        ("web/login.min.js", 0, False),
+        ("web/login.min.js", 1, True),
+        ("package-lock.json", 1, True),
+        ("clock.json", 1, False),
     ],
 )
-def test_size_excuses_only_a_lock_file_or_a_bundle(path, size, reason):
-    assert oversized(path, size) is reason
+def test_size_excuses_only_a_lock_file_or_a_bundle(path, over, excused):
+    assert is_large_bundle(path, CHARACTERS_A_PART + over) is excused
 
 
 def test_files_that_are_left_out_are_named_in_sentences_that_no_view_cuts_short():

@@ -74,7 +74,7 @@ class Bench:
         checks = [each.but(failed_before=each.result.command in old) for each in checks]
         if hopeless := next(filter(self._is_beyond_the_executor, checks), None):
             raise Failed(hopeless.ending, _MEND_THE_MACHINE)
-        files = diff(self.run.files.task.project, start.base, commit)
+        files = diff(self.run.files.task.project, start.base, commit, exclude=self.run.settings.exclude)
         return Tried(commit=commit, checks=checks, files=files, repositories=self._stage.repositories())
 
     def _is_beyond_the_executor(self, check: Check) -> bool:

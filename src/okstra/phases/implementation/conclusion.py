@@ -9,6 +9,7 @@ from okstra.model.phase import Conclusion
 from okstra.model.record import Caveat
 from okstra.phases.implementation.blockers import grave
 from okstra.phases.implementation.model import Implementation
+from okstra.rules.review.scope import excused_caveats, omissions
 from okstra.rules.text import counted
 
 
@@ -36,7 +37,11 @@ def conclusion(
         verification=verification,
         narrative=Narrative(headline=headline, summary=summary),
         deliverable=work,
-        caveats=[*caveats, *(Caveat(kind="kept-work", text=text) for text in whereabouts)],
+        caveats=[
+            *caveats,
+            *excused_caveats(omissions(work.files)),
+            *(Caveat(kind="kept-work", text=text) for text in whereabouts),
+        ],
     )
 
 
@@ -44,7 +49,8 @@ def _verdict(work: Implementation, *, flagged: bool) -> tuple[str, Tone, str]:
     if work.accepted_by:
         return "settled-by-user", "warn", f"is settled despite its blockers, as you decided in {work.accepted_by}"
     if work.rounds[-1].blockers:
-        return "blocked", "bad", f"is still blocked after {counted(len(work.rounds) - 1, 'fix round')}"
+        fixes = len(work.rounds) - 1
+        return "blocked", "bad", f"is still blocked after {counted(fixes, 'fix round')}" if fixes else "is blocked"
     if not work.tag:
         return "unverified", "warn", "passes its commands, but its verification did not finish"
     if flagged:

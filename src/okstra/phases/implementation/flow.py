@@ -18,7 +18,7 @@ from okstra.phases.implementation.bench import Bench
 from okstra.phases.implementation.blockers import blocking, found_by_okstra, still_wrong
 from okstra.phases.implementation.model import Implementation, Round, StageInputs, Start, Tried, Work
 from okstra.rules.outcome import cross_checked
-from okstra.rules.review.scope import excerpt_of
+from okstra.rules.review.scope import excerpt_of, omissions, parts_of, unseen_in_words
 from okstra.rules.stage_flags import flags_of
 from okstra.rules.text import one_line
 from okstra.store.catalog import short_name
@@ -74,7 +74,8 @@ async def _verify(run: Run, number: int, start: Start, tried: Tried, flags: list
     with run.worktree.for_readers(tried.commit) as worktree:
         run = replace(run, worktree=worktree, agents=run.agents.within(worktree))
         with comparing(run, start.base, tried.commit) as (judging, _):
-            return await converge(judging, await analyse(judging))
+            prompts = [run.briefing.prompt("analyse", diff=part) for part in parts_of(tried.files)]
+            return await converge(judging, await analyse(judging, prompts))
 
 
 async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None) -> tuple[Work, str]:
@@ -99,7 +100,7 @@ def _stuck(attempts: list[Attempt]) -> bool:
 
 
 def _result(run: Run, given: StageInputs, start: Start, attempts: list[Attempt]) -> Implementation:
-    last = attempts[-1]
+    last = _blocked_by_unseen_code(attempts[-1])
     verified = last.verification is not None and cross_checked(last.verification)
     accepted_by = _users_word(run, given, last) if last.round.blockers and last.tried.files else None
     settled = bool(accepted_by) or (verified and not last.round.blockers)
@@ -114,8 +115,14 @@ def _result(run: Run, given: StageInputs, start: Start, attempts: list[Attempt])
         accepted_by=accepted_by,
         failed_on_base=start.failed_on_base,
         files=[change.but(patch="") for change in last.tried.files],
-        rounds=[attempt.round for attempt in attempts],
+        rounds=[attempt.round for attempt in (*attempts[:-1], last)],
     )
+
+
+def _blocked_by_unseen_code(attempt: Attempt) -> Attempt:
+    """No fix round is spent on it: only the user can vouch for a file that no agent can read."""
+    unseen = unseen_in_words(omissions(attempt.tried.files))
+    return replace(attempt, round=attempt.round.but(blockers=[*attempt.round.blockers, *unseen]))
 
 
 def _users_word(run: Run, given: StageInputs, last: Attempt) -> str | None:

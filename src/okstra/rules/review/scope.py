@@ -12,7 +12,6 @@ from okstra.rules.text import counted, one_line, split_by_size
 
 # With the prompt around it, a part stays well inside the smallest context window among the providers.
 CHARACTERS_A_PART = 200_000
-DIFF_LIMIT = 20_000_000
 
 _LOCK_FILES_AND_BUNDLES = (
     *("*.lock", "*.lockfile", "*[-.]lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "go.sum", "Package.resolved"),
@@ -40,13 +39,10 @@ def not_fetched(path: str) -> Omission:
     return Omission.BINARY if BINARY in tags_from_filename(path) else Omission.NOT_FETCHED
 
 
-def oversized(path: str, characters: int) -> Omission | None:
-    """Why a patch of this size is not read, if it is not."""
-    if characters <= CHARACTERS_A_PART:
-        return None
-    if any(fnmatchcase(path.rpartition("/")[2], name) for name in _LOCK_FILES_AND_BUNDLES):
-        return Omission.LARGE_BUNDLE
-    return Omission.TOO_LARGE if characters > DIFF_LIMIT else None
+def is_large_bundle(path: str, size: int) -> bool:
+    """Whether it is a lock file or a bundle, and its patch of this size too large to read."""
+    name = path.rpartition("/")[2]
+    return size > CHARACTERS_A_PART and any(fnmatchcase(name, pattern) for pattern in _LOCK_FILES_AND_BUNDLES)
 
 
 def omissions(changes: Sequence[FileChange]) -> dict[str, Omission]:
