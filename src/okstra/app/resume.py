@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from okstra.agents.providers.readiness import refuse_blind_readers
 from okstra.agents.roster import as_declared, replaced, without
 from okstra.app.blind_spots import blind_spots
 from okstra.app.detach import detach
@@ -158,6 +159,7 @@ def _amendment(manifest: RunManifest, request: ResumeRequest, mended: Mapping[st
     for worker in request.without:
         roster = without(roster, worker, today)
     refuse_unpriced(roster, today)
+    refuse_blind_readers(roster, today)
     decided = [
         *(f"Set {key_name(name)} to {value:{'g' * isinstance(value, float)}}." for name, value in changed.items()),
         *(f"Set reads-files to {str(worker.reads_files).lower()} for {worker.id}." for worker in declared),

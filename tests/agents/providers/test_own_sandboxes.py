@@ -8,6 +8,7 @@ import pytest
 from okstra.agents.roster import choose_roster
 from okstra.model.errors import Refused
 from okstra.model.settings import Settings
+from tests.support.standin import answer
 from tests.support.world import OKSTRA, outside_program
 
 pytestmark = pytest.mark.slow
@@ -46,6 +47,16 @@ def test_a_run_that_needs_codex_is_refused_before_any_call(world, real_agent, fl
     config.write_text(f'sandbox_mode = "danger-full-access"\n{config.read_text()}')  # a call would override that too
     done = blocked(world, "run", "The total is wrong", "--task-type", "error-analysis", *flags)
     assert (done.returncode, api.requests) == (2, [])
+    assert REMEDY in " ".join(done.stderr.split())
+
+
+def test_so_is_one_that_is_resumed(world, real_agent):
+    api = real_agent("codex", [answer({"findings": []})])
+    world.commit({"cart.py": "total = 0\n"})
+    world.okstra("run", "The total is wrong", "--task-type", "error-analysis", "--max-calls", "1", code=3)
+    paid = len(api.requests)
+    done = blocked(world, "resume", "--max-calls", "9")
+    assert (done.returncode, len(api.requests)) == (2, paid)
     assert REMEDY in " ".join(done.stderr.split())
 
 

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
-from okstra.agents.providers import load_provider
+from okstra.agents.providers import is_provider, load_provider
 from okstra.agents.providers.base import Account, Provider
 from okstra.model.errors import Refused
+from okstra.model.roster import Roster, RunnerKind
 from okstra.model.settings import Settings
 from okstra.workspace.sandbox_trial import sandbox_problem
 
@@ -49,3 +50,11 @@ class Readiness:
         if executor and (lack := provider.lack(provider.with_own_env(os.environ))):
             return Refused(f"{name} cannot be the executor here.", lack)
         return self._sandboxes[name]
+
+
+def refuse_blind_readers(roster: Roster, settings: Settings) -> None:
+    """For a run that is resumed: a sandbox that worked when it began may be blocked again since a reboot."""
+    readers = (worker for worker in roster.everyone if worker != roster.executor and worker.runner is RunnerKind.LOCAL)
+    for name in dict.fromkeys(worker.provider for worker in readers):
+        if is_provider(name, settings) and (problem := load_provider(name, settings).sandbox_problem(os.environ)):
+            raise problem
