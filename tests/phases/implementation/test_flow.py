@@ -14,7 +14,7 @@ from tests.support.building import (
     writes_parts,
 )
 from tests.support.plans import stage
-from tests.support.scripted import CRASH, finding, finds
+from tests.support.scripted import CRASH, REFUTE, finding, finds, votes
 from tests.support.standin import answer, shell, write
 
 pytestmark = pytest.mark.slow
@@ -89,6 +89,17 @@ def test_a_stage_whose_verifiers_fail_is_not_settled_until_they_answer(world, te
     team.script("beta", analyse=finds())
 
     assert (verdict(go_on(world)), len(team.calls("implement"))) == ("settled", 1)
+
+
+def test_a_stage_is_not_settled_by_an_empty_ballot_on_a_grave_finding(world, team):
+    approve_plan(world, team)
+    team.script("alpha", analyse=finds("It prints the wrong number"), vote=votes(REFUTE))
+    team.script("beta", analyse=finds("It prints too late"), vote={"answer": {"votes": []}})
+    assert (verdict(go_on(world, code=5)), world.git("tag")) == ("unverified", "")
+
+    team.script("beta", vote=votes(REFUTE))
+
+    assert (verdict(go_on(world)).startswith("settled"), len(team.calls("implement"))) == (True, 1)
 
 
 def test_an_old_failure_is_told_apart_and_only_the_user_can_settle_past_it(world, team):

@@ -33,6 +33,7 @@ def conclusion(
         headline=headline,
         tone=tone,
         failed=verdict == "blocked",
+        inconclusive=verdict == "unverified",
         next_phase="implementation" if left else "final-verification",
         verification=verification,
         narrative=Narrative(headline=headline, summary=summary),

@@ -15,7 +15,7 @@ from okstra.model.events import Activity, Notice
 from okstra.model.findings import CrossVerification
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.phases.implementation.bench import Bench
-from okstra.phases.implementation.blockers import blocking, found_by_okstra, still_wrong
+from okstra.phases.implementation.blockers import blocking, found_by_okstra, grave, still_wrong
 from okstra.phases.implementation.model import Implementation, Round, StageInputs, Start, Tried, Work
 from okstra.rules.outcome import cross_checked
 from okstra.rules.review.scope import excerpt_of, omissions, parts_of, unseen_in_words
@@ -101,7 +101,7 @@ def _stuck(attempts: list[Attempt]) -> bool:
 
 def _result(run: Run, given: StageInputs, start: Start, attempts: list[Attempt]) -> Implementation:
     last = _blocked_by_unseen_code(attempts[-1])
-    verified = last.verification is not None and cross_checked(last.verification)
+    verified = _finished(run, last.verification)
     accepted_by = _users_word(run, given, last) if last.round.blockers and last.tried.files else None
     settled = bool(accepted_by) or (verified and not last.round.blockers)
     return Implementation(
@@ -123,6 +123,13 @@ def _blocked_by_unseen_code(attempt: Attempt) -> Attempt:
     """No fix round is spent on it: only the user can vouch for a file that no agent can read."""
     unseen = unseen_in_words(omissions(attempt.tried.files))
     return replace(attempt, round=attempt.round.but(blockers=[*attempt.round.blockers, *unseen]))
+
+
+def _finished(run: Run, verification: CrossVerification | None) -> bool:
+    """A grave finding that nobody judged because a ballot failed might have sent the stage back."""
+    lost_a_ballot = any(outcome.call.kind == "vote" and not outcome.answer for outcome in run.agents.outcomes())
+    unjudged = lost_a_ballot and any(finding.unverified for finding in grave(verification))
+    return verification is not None and cross_checked(verification) and not unjudged
 
 
 def _users_word(run: Run, given: StageInputs, last: Attempt) -> str | None:
