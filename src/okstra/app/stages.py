@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from okstra.app.drive import driving
-from okstra.app.intake import admit
 from okstra.app.request import RunRequest
 from okstra.app.resume import ResumeRequest, resume
 from okstra.app.route import unfinished_runs
@@ -19,7 +18,7 @@ from okstra.model.questions import User
 from okstra.model.result import RunResult
 from okstra.phases.final_verification.integration import integrate_stages
 from okstra.phases.implementation.progress import finished_stages
-from okstra.phases.implementation_planning.approval import approved_plan
+from okstra.phases.implementation_planning.approval import approved_plan, plan_if_approved
 from okstra.rules.outcome import precedence
 from okstra.rules.plan.stages import ready
 from okstra.store.layout import TaskFiles
@@ -36,10 +35,9 @@ async def run_all_stages(
         raise Refused("--stage all is for implementation, in the foreground.", "Name one stage with --stage N.")
     task = find_task(project_at(request.root), request.task_key or request.task_id)
     request = replace(request, task_key=task.key, task_type=STAGED_PHASE, brief=None)
-    if request.options.approve or request.options.implementation_option:
-        admit(request, session.user)  # approves once for all stages, unless the first would be refused
-        request = replace(request, options=request.options.but(approve=False, implementation_option=None))
-    ended = await _side_by_side(task, approved_plan(task).plan, request, session)
+    options = request.options  # the first stage to start records --approve
+    plan = (plan_if_approved(task, options.implementation_option) if options.approve else approved_plan(task)).plan
+    ended = await _side_by_side(task, plan, request, session)
     return _worst(ended, between) if ended else await start(request, session)  # which refuses, and says why
 
 

@@ -110,6 +110,8 @@ def _freeze(ready: Ready) -> RunFiles:
     admitted, snapshot = ready.admitted, ready.snapshot
     intake, source = admitted.intake, admitted.source
     task, profile = intake.task, admitted.phase.profile
+    caveats = _caveats(ready)
+    admitted.phase.begin(intake, admitted.given)
     detour_from = way_back(task, profile, admitted.roster)
     if not (detour_from and has_other_business(task, profile)):
         register(task, intake.brief, brief_path=intake.brief_path, sees_uncommitted=source.typed)
@@ -127,7 +129,7 @@ def _freeze(ready: Ready) -> RunFiles:
         roster=admitted.roster,
         snapshot=snapshot,
         digests=write_inputs(files, ready.inputs),
-        caveats=_caveats(ready),
+        caveats=caveats,
         detour_from=detour_from,
     )
     return enter(files, manifest)

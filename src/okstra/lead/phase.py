@@ -91,6 +91,10 @@ class Phase(ABC):
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("analyse")
 
+    def begin(self, intake: Intake, given: Model | None) -> None:
+        """The run holds its lock, and is frozen next. What a refused run must not do is done here."""
+        return
+
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         """Before a run is resumed: refuse if what admitted it no longer holds."""
         return

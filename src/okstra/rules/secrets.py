@@ -83,7 +83,7 @@ def secrets_in_variable(name: str, value: str) -> list[str]:
     """
     if _NAMES_A_WEBHOOK.search(name) and (hook := _WEB_ADDRESS.fullmatch(value.strip())):
         return [hook[0], *[hook["path"]] * (len(hook["path"]) >= LONG_SECRET)]
-    found = []
+    found: list[str] = []
     for match in _passwords(value):
         password, whole = match["secret"], match[0]
         if len(password) >= LONG_SECRET:

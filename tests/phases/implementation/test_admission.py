@@ -39,6 +39,9 @@ def test_a_run_that_is_refused_or_dry_approves_nothing(world, team):
     assert "not in the plan" in world.okstra(*IMPLEMENT, "--approve", "--stage", "9", code=2).stderr
     assert "nobody" in world.okstra(*IMPLEMENT, "--approve", "--stage", "all", "--executor", "nobody", code=2).stderr
     assert "part1.py" in world.okstra(*IMPLEMENT, "--approve", "--dry-run").stdout
+    for stages in ("1", "all"):  # refused after the stage was admitted
+        late = world.okstra(*IMPLEMENT, "--approve", "--stage", stages, env={"OKSTRA_ALLOWED_MCP_SERVERS": "x"}, code=2)
+        assert "not defined" in late.stderr
     assert "not approved" in world.okstra(*IMPLEMENT, code=2).stderr
 
     assert verdict(record_of(world.json(*IMPLEMENT, "--approve", "--stage", "all"))) == "settled"

@@ -15,7 +15,7 @@ from okstra.model.manifest import RunManifest, RunOptions
 from okstra.model.phase import Conclusion, Profile
 from okstra.model.record import Record
 from okstra.model.roster import Roster
-from okstra.phases.implementation.admission import refuse_if_replanned, stage_inputs
+from okstra.phases.implementation.admission import confirm_approval, refuse_if_replanned, stage_inputs
 from okstra.phases.implementation.bench import Bench
 from okstra.phases.implementation.blockers import still_wrong
 from okstra.phases.implementation.conclusion import conclusion
@@ -66,6 +66,10 @@ class ImplementationPhase(Phase):
 
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("implement", blockers=briefing.inputs.phase_inputs(StageInputs).earlier_blockers)
+
+    def begin(self, intake: Intake, given: Model | None) -> None:
+        assert isinstance(given, StageInputs)
+        confirm_approval(intake, given)
 
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(StageInputs).plan_digest)

@@ -8,7 +8,13 @@ from okstra.model.plan_record import PLANNING, ApprovedPlan
 from okstra.model.questions import Channel
 from okstra.phases.implementation.model import StageInputs
 from okstra.phases.implementation.progress import finished_stages
-from okstra.phases.implementation_planning.approval import approve, approved_plan, clear_stage, plan_if_approved
+from okstra.phases.implementation_planning.approval import (
+    approve,
+    approved_plan,
+    clear_stage,
+    is_approved,
+    plan_if_approved,
+)
 from okstra.phases.requirements_discovery.kind import work_kind
 from okstra.phases.requirements_discovery.model import WorkKind
 from okstra.rules.plan.stages import ready, stage_keys
@@ -23,15 +29,20 @@ from okstra.workspace.snapshots import SnapshotFiles
 
 
 def stage_inputs(intake: Intake) -> StageInputs:
-    """`--approve` is recorded last, so that a refused or dry run approves nothing."""
     task, options = intake.task, intake.options
     approved = _approved_for(task, options)
     given = _inputs(intake, approved, _stage(task, approved.plan, options.stage))
     if not intake.dry_run:
-        if options.approve:
-            approve(task, via=Channel.COMMAND, option=options.implementation_option, seen=given.plan_digest)
         clear_stage(task, approved, given.stage.number, intake.user)
     return given
+
+
+def confirm_approval(intake: Intake, given: StageInputs) -> None:
+    """Record `--approve`, now that nothing else can refuse the run; and see that the approval still stands."""
+    task, option = intake.task, intake.options.implementation_option
+    if intake.options.approve and not is_approved(task, option):
+        approve(task, via=Channel.COMMAND, option=option, seen=given.plan_digest, stage=given.stage.number)
+    refuse_if_replanned(task, given.plan_digest)
 
 
 def refuse_if_replanned(task: TaskFiles, plan_digest: str) -> None:
