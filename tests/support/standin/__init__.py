@@ -10,6 +10,20 @@ The script may instead be a function from Request to step.
 
 from tests.support.standin.request import Request
 from tests.support.standin.server import StandIn
-from tests.support.standin.steps import answer, cut, error, hang, read, shell, text, tool, write
+from tests.support.standin.steps import answer, cut, error, hang, read, refusal, shell, text, thinking, tool, write
 
-__all__ = ["Request", "StandIn", "answer", "cut", "error", "hang", "read", "shell", "text", "tool", "write"]
+__all__ = [
+    "Request",
+    "StandIn",
+    "answer",
+    "cut",
+    "error",
+    "hang",
+    "read",
+    "refusal",
+    "shell",
+    "text",
+    "thinking",
+    "tool",
+    "write",
+]

@@ -5,7 +5,9 @@ import json
 from tests.support.standin.steps import CACHED, FRESH, OUTPUT, REASONING, new_id, text, tool
 
 STRICT = False
+WHILE_THINKING = [{"type": "ping"}]
 _STRUCTURED = "StructuredOutput"
+_REFUSED = {"type": "refusal", "category": "cyber", "explanation": None}
 
 
 def tool_names(body):
@@ -52,6 +54,7 @@ def reply(step, request):
         "model": model,
         "content": [block],
         "stop_reason": "tool_use" if "tool" in step else "end_turn",
+        **({"stop_reason": "refusal", "stop_details": _REFUSED} if "refusal" in step else {}),
         "usage": {"input_tokens": FRESH, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT + REASONING},
     }
 
@@ -68,5 +71,6 @@ def events(step, request):
     yield {"type": "content_block_start", "index": 0, "content_block": empty}
     yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
-    yield {"type": "message_delta", "usage": message["usage"], "delta": {"stop_reason": message["stop_reason"]}}
+    ending = {key: value for key, value in message.items() if key.startswith("stop_")}
+    yield {"type": "message_delta", "usage": message["usage"], "delta": ending}
     yield {"type": "message_stop"}

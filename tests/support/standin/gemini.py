@@ -28,7 +28,8 @@ def schema(body):
 
 
 def failure(step):
-    return {"error": {"code": step["status"], "message": step["error"]["message"], "status": step["error"]["type"]}}
+    rest = {key: value for key, value in step["error"].items() if key != "type"}
+    return {"error": {"code": step["status"], "status": step["error"]["type"], **rest}}
 
 
 def reply(step, request):
@@ -36,7 +37,8 @@ def reply(step, request):
         part = {"functionCall": {"name": step["tool"], "args": step["input"]}}
     else:
         part = {"text": json.dumps(step["answer"]) if "answer" in step else step["text"]}
-    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP", "index": 0}
+    ending = "SAFETY" if "refusal" in step else "STOP"
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": ending, "index": 0}
     return {"candidates": [candidate], "usageMetadata": _USAGE, "modelVersion": request.model}
 
 

@@ -79,6 +79,10 @@ def events(step, request):
     response = reply(step, request)
     [item] = response["output"]
     yield {"type": "response.created", "response": {"id": response["id"], "model": request.model}}
+    if "refusal" in step:
+        flagged = {"code": "cyber_policy", "message": "This content was flagged for possible cybersecurity risk."}
+        yield {"type": "response.failed", "response": {"id": response["id"], "status": "failed", "error": flagged}}
+        return
     if item["type"] == "message":
         yield {"type": "response.output_item.added", "output_index": 0, "item": {**item, "content": []}}
         place = {"output_index": 0, "content_index": 0, "item_id": item["id"]}

@@ -102,13 +102,23 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, step, request):
         self._begin(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
-        for event in request.api.events(step, request):
+        for event in self._paced(step, request):
             data = _framed(event)
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
             if "cut" in step and step["text"].encode() in data:
                 self.close_connection = True
                 return
         self.wfile.write(b"0\r\n\r\n")
+
+    def _paced(self, step, request):
+        """Reasoning that is not shown: only Anthropic's API sends anything meanwhile."""
+        events = list(request.api.events(step, request))
+        opening = events[:1] if len(events) > 1 else []
+        yield from opening
+        for _ in range(step.get("think", 0)):
+            self.server.closing.wait(1)
+            yield from getattr(request.api, "WHILE_THINKING", [])
+        yield from events[len(opening) :]
 
 
 def _framed(event):

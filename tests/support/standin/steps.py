@@ -37,6 +37,16 @@ def error(status, kind, message, headers=None, **extra):
     return {"status": status, "error": {"type": kind, "message": message, **extra}, "headers": headers or {}}
 
 
+def refusal():
+    """The vendor's safety filter stops the reply, in the way of its API."""
+    return {"text": "", "refusal": True}
+
+
+def thinking(seconds, step):
+    """The stream opens, and the model reasons for that long before it takes the step."""
+    return step | {"think": seconds}
+
+
 def cut():
     """Drop the connection part-way through a message."""
     return {"text": "partial answer", "cut": True}
