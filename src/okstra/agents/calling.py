@@ -1,4 +1,4 @@
-"""One call from start to end: reuse its answer, else salvage it, else ask, and ask at most once more."""
+"""One call from start to end: reuse its answer, else salvage it, else ask, with one retry and a back-off."""
 
 import asyncio
 import json
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Generic
 
 from okstra.agents.answers import InvalidAnswer, NoAnswer, read_answer
+from okstra.agents.backoff import Backoff
 from okstra.agents.guard import Guard
 from okstra.agents.journal import Begun, Ended, Entry, History, now
 from okstra.agents.prices import list_price, model_meant
@@ -77,18 +78,38 @@ class Calling(Generic[A]):
         return settled
 
     async def _ask(self) -> Settled[A]:
+        """Ask until the service stops turning it away. It waits outside its job slot, which others can use."""
+        provider, capacity = self._call.worker.provider, self._sitting.capacity
+        backoff = None
+        while True:
+            async with capacity.slot(provider):
+                ending = await self._ask_in_slot()
+            if isinstance(ending, Settled):
+                return ending
+            backoff = backoff or Backoff(ending, self._sitting.deadline)
+            if (seconds := backoff.next_wait(ending)) is None:
+                capacity.close(provider, reason := backoff.given_up(ending))
+                return Settled(self._digest, unsent=reason)
+            if obstacle := capacity.obstacle(provider):
+                return Settled(self._digest, unsent=obstacle)
+            self._ticker.waiting(ending, seconds)
+            await asyncio.sleep(seconds)
+
+    async def _ask_in_slot(self) -> Settled[A] | Problem:
+        """An attempt and its one retry. Passing trouble uses up neither, and is returned to be waited out."""
         provider, capacity = self._call.worker.provider, self._sitting.capacity
         first_failure = self._retry_owed()
-        async with capacity.slot(provider):
-            while not (obstacle := capacity.obstacle(provider)):
-                capacity.count_call()
-                verdict = await self._attempt(first_failure)
-                if verdict.problem and verdict.problem.cause is Cause.USAGE_LIMIT:
-                    capacity.close(provider, verdict.problem)
-                if first_failure or not (verdict.problem and deserves_retry(verdict.problem, self._call.access)):
-                    return Settled(self._digest, verdict.answer)
-                first_failure = verdict.problem
-                self._ticker.retrying(first_failure)
+        while not (obstacle := capacity.obstacle(provider)):
+            capacity.count_call()
+            verdict = await self._attempt(first_failure)
+            if verdict.problem and verdict.problem.cause.passes:
+                return verdict.problem
+            if verdict.problem and verdict.problem.cause is Cause.USAGE_LIMIT:
+                capacity.close(provider, verdict.problem)
+            if first_failure or not (verdict.problem and deserves_retry(verdict.problem, self._call.access)):
+                return Settled(self._digest, verdict.answer)
+            first_failure = verdict.problem
+            self._ticker.retrying(first_failure)
         return Settled(self._digest, unsent=obstacle)
 
     def _retry_owed(self) -> Problem | None:
@@ -152,7 +173,7 @@ class Calling(Generic[A]):
             reply=self._priced(reply),
             problem=verdict.problem,
             repaired=bool(reading and reading.repaired),
-            model_differs=is_another_model(begun.worker.model, reply.model_served),
+            model_differs=reply.fell_back or is_another_model(begun.worker.model, reply.model_served),
             log_digest=file_digest(self._log(begun)) if reading else None,
         )
         self._sitting.record_end(self._digest, begun, ended)

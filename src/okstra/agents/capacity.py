@@ -58,8 +58,9 @@ class Capacity:
         elif self._settings.max_cost:
             self.cost += self._estimate(attempt)
 
-    def close(self, provider: str, usage_limit: Problem) -> None:
-        self._at_limit[provider] = usage_limit
+    def close(self, provider: str, reason: Problem) -> None:
+        """Start nothing more on that provider, until the reason's reset time if it has one."""
+        self._at_limit[provider] = reason
 
     def _estimate(self, attempt: Attempt) -> float:
         """An answer that came with no figures was not free, so its length stands in for them."""

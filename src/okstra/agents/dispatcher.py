@@ -58,7 +58,7 @@ class Dispatcher:
         return (await self.ask_all([call]))[0]
 
     async def ask_all(self, calls: Iterable[Call[A]]) -> list[Outcome[A]]:
-        """All at once. At a cap, a usage limit or a hand-off, those in flight finish, and then `Paused` is raised."""
+        """All at once. At a cap, a limit, an outage or a hand-off, those in flight finish; then `Paused` is raised."""
         batch = [(digest_of(call), call) for call in calls]
         self._asked |= {digest: (call, None) for digest, call in batch}
         await self._settle_all(dict(batch))
@@ -158,10 +158,13 @@ def _pause(waiting: Sequence[CallReport]) -> Paused:
         str(report.reason) if report.cause is Cause.CAP else f"{report.worker}: {report.reason}" for report in waiting
     )
     until = max((report.resets_at for report in waiting if report.resets_at), default=None)
+    go_on = (
+        f"Run `okstra resume{' --wait' if until else ''}` to go on; no answer is lost."
+        " Or change the roster, with `okstra resume --replace WORKER=PROVIDER` or `--without WORKER`."
+    )
     fixes = {
-        Cause.USAGE_LIMIT: f"Run `okstra resume{' --wait' if until else ''}` to go on; no answer is lost."
-        " Or change the roster, with `okstra resume --replace WORKER=PROVIDER` or `--without WORKER`.",
+        **dict.fromkeys((Cause.USAGE_LIMIT, Cause.THROTTLED, Cause.SERVER), go_on),
         Cause.HAND_OFF: "Have each prompt followed and its answer file written, then run `okstra resume`.",
     }
-    fix = " ".join(words for cause, words in fixes.items() if any(report.cause is cause for report in waiting))
-    return Paused("\n".join(dict.fromkeys(reasons)), fix, until)
+    fitting = (words for cause, words in fixes.items() if any(report.cause is cause for report in waiting))
+    return Paused("\n".join(dict.fromkeys(reasons)), " ".join(dict.fromkeys(fitting)), until)

@@ -6,6 +6,7 @@ from datetime import datetime
 from okstra.agents.limits import OUTPUT_BYTES
 from okstra.agents.providers.base import Failure, Provider
 from okstra.agents.runners.base import Assignment, Problem
+from okstra.agents.runners.transcript import Transcript
 from okstra.model.calls import Cause
 from okstra.rules.text import counted, one_line
 from okstra.workspace.process import Exit
@@ -16,6 +17,8 @@ _LEAD_INS = {
     Cause.SIGN_IN: "Not signed in",
     Cause.BILLING: "The account has a billing problem",
     Cause.USAGE_LIMIT: "Usage limit reached",
+    Cause.THROTTLED: "The provider is throttling requests",
+    Cause.REFUSED: "The provider's safety filter refused the request",
     Cause.UNKNOWN_MODEL: "Unknown model",
     Cause.REJECTED_FLAG: "The program rejected its command line",
     Cause.NOT_INSTALLED: "It could not be started",
@@ -27,9 +30,12 @@ _SHORTEN = "Shorten the brief or narrow the change, or choose another worker."
 
 
 def why_it_failed(
-    ended: Exit, said: Failure | None, stderr: str, provider: Provider, assignment: Assignment
+    ended: Exit, heard: Transcript, stderr: str, provider: Provider, assignment: Assignment
 ) -> Problem | None:
-    """`said` is what the program's own events reported."""
+    """The problem with an attempt, from how its process ended and what the program's own events reported."""
+    said, model = heard.failure, assignment.worker.model
+    if ended.ending in ("deadline", "stalled") and (trouble := heard.waiting_for):
+        return _in_words(trouble, provider, model).but(waited_seconds=ended.duration_ms / 1000)
     if problem := _limit_met(ended, assignment):
         return problem
     if ended.ending == "not-started":
@@ -37,13 +43,18 @@ def why_it_failed(
     elif ended.code and not said:
         said = provider.explain(ended.code, stderr) or _crash(ended.code, stderr)
     if said and (said.stop or ended.ending != "stopped"):
-        return _in_words(said, provider, assignment.worker.model)
+        return _in_words(said, provider, model).but(waited_seconds=heard.waited_seconds)
     return INTERRUPTED if ended.ending == "stopped" else None
 
 
 def too_long(characters: int, provider: Provider) -> Problem:
     detail = f"The prompt has {characters:,} characters, and {provider.name}'s limit is {provider.prompt_limit:,}."
     return Problem(cause=Cause.PROMPT_TOO_LONG, detail=detail, fix=_SHORTEN)
+
+
+def described(failure: Failure) -> str:
+    words = ": ".join(filter(None, [_LEAD_INS.get(failure.cause), one_line(failure.detail[:4000], 400)]))
+    return sentence(words or "It failed")
 
 
 def _limit_met(ended: Exit, assignment: Assignment) -> Problem | None:
@@ -66,21 +77,20 @@ def _crash(code: int, stderr: str) -> Failure:
 
 
 def _in_words(failure: Failure, provider: Provider, model: str) -> Problem:
-    words = ": ".join(filter(None, [_LEAD_INS.get(failure.cause), one_line(failure.detail[:4000], 400)]))
     fix = _fix(failure, provider, model)
-    return Problem(cause=failure.cause, detail=sentence(words or "It failed"), fix=fix, resets_at=failure.resets_at)
+    return Problem(cause=failure.cause, detail=described(failure), fix=fix, resets_at=failure.resets_at)
 
 
 def _fix(failure: Failure, provider: Provider, model: str) -> str:
     fixes = {
         Cause.SIGN_IN: provider.sign_in_hint or f"Sign in to {provider.name}.",
-        Cause.BILLING: f"Check the credit and plan of the account that {provider.name} uses.",
+        Cause.BILLING: f"Check the credit, plan and spending limit of the account that {provider.name} uses.",
         Cause.USAGE_LIMIT: _when_it_resets(failure.resets_at),
         Cause.UNKNOWN_MODEL: f"Choose another than `{model}` with --workers {provider.name}:MODEL.",
         Cause.REJECTED_FLAG: f"Check its version with `okstra doctor`, and `args` under [providers.{provider.name}].",
         Cause.NOT_INSTALLED: provider.install_hint,
         Cause.PROMPT_TOO_LONG: _SHORTEN,
-        Cause.SERVER: "Try again later.",
+        Cause.REFUSED: "Have another model do it, with `okstra resume --replace WORKER=PROVIDER:MODEL`.",
     }
     return fixes.get(failure.cause, "")
 

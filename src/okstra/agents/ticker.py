@@ -1,5 +1,6 @@
 """Telling whoever watches the run where one call stands."""
 
+from datetime import timedelta
 from typing import Any
 
 from okstra.agents.journal import Begun, History, now
@@ -15,6 +16,8 @@ class Ticker:
         self._events = events
         self._who = f"{call.worker.id} ({call.step})"
         self._state = CallState(worker=call.worker.id, step=call.step, model=call.worker.model, state="queued")
+        self._working = "running"
+        self._has_waited = False
 
     def queued(self) -> None:
         self._show()
@@ -22,11 +25,20 @@ class Ticker:
     def dispatched(self, begun: Begun) -> None:
         again = " again" if begun.is_retry else ""
         self._events(Activity(kind="worker-dispatched", text=f"{self._who} was asked{again}"))
-        self._show(state="retrying" if begun.is_retry else "running", started_at=begun.started_at, last_output_at=None)
+        self._working = "retrying" if begun.is_retry else "running"
+        self._show(state=self._working, activity="", started_at=begun.started_at, last_output_at=None)
 
     def heard(self, progress: Progress) -> None:
         facts = {"activity": progress.activity, "tokens": progress.tokens, "stall_seconds": progress.stall_seconds}
-        self._show(last_output_at=None if progress.silent else now(), **facts)
+        if progress.waiting:
+            self._announce_waiting(progress.activity)
+        state = "waiting" if progress.waiting else self._working
+        self._show(state=state, last_output_at=None if progress.silent else now(), **facts)
+
+    def waiting(self, problem: Problem, seconds: float) -> None:
+        self._announce_waiting(problem.detail)
+        until = (now() + timedelta(seconds=seconds)).astimezone()
+        self._show(state="waiting", activity=f"until {until:%H:%M:%S}. {problem.detail}", stall_seconds=None)
 
     def retrying(self, problem: Problem) -> None:
         if problem.cause is Cause.STALLED:
@@ -41,6 +53,11 @@ class Ticker:
             self._events(Notice(text=f"{self._who} was served {report.model_served}, not {report.model}."))
         facts = {"activity": report.reason or "", "tokens": report.usage.total_tokens, "reused": reused}
         self._show(state=report.status, ended_at=now(), **facts)
+
+    def _announce_waiting(self, why: str) -> None:
+        if not self._has_waited:
+            self._events(Notice(text=f"{self._who} waits, and tries again for a few minutes at most. {why}"))
+        self._has_waited = True
 
     def _show(self, **changes: object) -> None:
         self._state = self._state.but(**changes)

@@ -15,7 +15,7 @@ from okstra.model.words import folded
 from okstra.rules.text import one_line
 
 _UNREAD = (Cause.BLOCKED, Cause.UNEXAMINED)
-_RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.SERVER, Cause.INTERRUPTED)
+_RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.INTERRUPTED)
 _FAILED = ("error", "failed", "failure", "timeout", "blocked")
 _FAILURE_FLAGS = {"is_error": True, "failed": True, "timed_out": True, "success": False, "ok": False}
 _ORDINARY_CHARACTERS = 200_000

@@ -118,7 +118,7 @@ def _show_stop(result: RunResult) -> None:
 
 def _not_the_reason(calls: Sequence[CallReport]) -> list[CallReport]:
     """The reason for stopping follows on standard error, which at a terminal is the same screen."""
-    named = (Cause.CAP, Cause.USAGE_LIMIT) if sys.stdout.isatty() else (Cause.CAP,)
+    named = (Cause.CAP, Cause.USAGE_LIMIT, Cause.THROTTLED, Cause.SERVER) if sys.stdout.isatty() else (Cause.CAP,)
     return [call for call in calls if call.cause not in named]
 
 

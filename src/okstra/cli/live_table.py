@@ -12,7 +12,8 @@ from okstra.cli.watching import Watcher
 from okstra.model.events import CallState, Checkpoint, Event, Notice
 from okstra.rules.text import one_line
 
-_STYLES = {"completed": "green", "running": "cyan", "queued": "dim", "retrying": "yellow", "stalled": "yellow"}
+_STYLES = {"completed": "green", "running": "cyan", "queued": "dim"}
+_STYLES |= dict.fromkeys(("waiting", "retrying", "stalled"), "yellow")
 _STEPS_WITHOUT_CALLS = ("phase-7-persist", "user-confirm")
 # The terminal echoes ^C after the last row. If that wrapped, the table would be redrawn a line too low.
 _ROOM_FOR_CTRL_C = 3
@@ -30,8 +31,10 @@ class LiveTable(Watcher):
             case CallState():
                 self._show(event)
             case Notice():
+                unfinished = [call for call in self._latest.values() if call.ended_at is None]
                 self.pause()
                 say_wrapped(event.text, indent=4)
+                self._latest = {call.worker: call for call in unfinished}  # a silent worker would lose its row
             case Checkpoint() if event.id in _STEPS_WITHOUT_CALLS:
                 self.pause()
 

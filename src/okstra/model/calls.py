@@ -47,6 +47,8 @@ class Cause(Word):
     INVALID_ANSWER = "invalid-answer"
     STALLED = "stalled"
     SERVER = "server"
+    THROTTLED = "throttled"
+    REFUSED = "refused"
     BLOCKED = "blocked"
     UNEXAMINED = "unexamined"
     DEADLINE = "deadline"
@@ -69,9 +71,14 @@ class Cause(Word):
         return CallStatus.NOT_RUN if self in (Cause.CAP, Cause.HAND_OFF) else CallStatus.ERROR
 
     @property
+    def passes(self) -> bool:
+        """The trouble is the service's and usually over in minutes, so the call waits and asks again."""
+        return self in (Cause.THROTTLED, Cause.SERVER)
+
+    @property
     def pauses(self) -> bool:
         """The answer can still come, so the run waits for it rather than go on without."""
-        return self in (Cause.USAGE_LIMIT, Cause.CAP, Cause.HAND_OFF)
+        return self.passes or self in (Cause.USAGE_LIMIT, Cause.CAP, Cause.HAND_OFF)
 
 
 class Usage(Model):

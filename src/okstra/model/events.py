@@ -35,7 +35,7 @@ class CallState(Model):
     worker: str
     step: str
     model: str
-    state: CallStatus | Literal["queued", "running", "retrying", "stalled"]
+    state: CallStatus | Literal["queued", "running", "waiting", "retrying", "stalled"]
     activity: str = ""
     started_at: datetime | None = None
     ended_at: datetime | None = None

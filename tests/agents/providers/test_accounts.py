@@ -9,6 +9,8 @@ from okstra.agents.providers import load_provider
 from okstra.model.settings import Settings
 
 GOOGLE_LOGIN = {".gemini/settings.json": '{"security": {"auth": {"selectedType": "oauth-personal"}}} // mine'}
+GOOGLE_LICENCE = GOOGLE_LOGIN | {".gemini/.env": "GOOGLE_CLOUD_PROJECT=shop"}
+KEY_IN_KEYCHAIN = {".gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}'}
 GROK_LOGIN = {".grok/auth.json": json.dumps({"scope": {"auth_mode": "oidc"}})}
 KIMI_SETTINGS = 'default_model = "k"\n[models.k]\nprovider = "p"\nmodel = "kimi-k3"\n[providers.p]\n'
 OPENCODE = ".config/opencode/opencode.jsonc"
@@ -25,7 +27,12 @@ def provider(world, name, files, **own):
         ("gemini", {}, None, None, None, False),
         ("gemini", {}, "GEMINI_API_KEY", None, "GEMINI_API_KEY", True),
         ("gemini", {}, "GEMINI_API_KEY", "subscription", None, False),
-        ("gemini", GOOGLE_LOGIN, "GEMINI_API_KEY", None, "Google account", False),
+        ("gemini", GOOGLE_LOGIN, None, None, "Google account", False),
+        ("gemini", GOOGLE_LOGIN, "GEMINI_API_KEY", None, "GEMINI_API_KEY", True),
+        ("gemini", GOOGLE_LOGIN, "GEMINI_API_KEY", "subscription", "Google account", False),
+        ("gemini", GOOGLE_LICENCE, "GEMINI_API_KEY", None, "Google account", False),
+        ("gemini", GOOGLE_LICENCE, "GEMINI_API_KEY", "api-key", "GEMINI_API_KEY", True),
+        ("gemini", KEY_IN_KEYCHAIN, None, None, "the key stored for Gemini CLI", False),
         ("gemini", GOOGLE_LOGIN, "GEMINI_API_KEY", "api-key", "GEMINI_API_KEY", True),
         ("gemini", GOOGLE_LOGIN, None, "api-key", None, False),
         (

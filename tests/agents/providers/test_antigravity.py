@@ -35,7 +35,7 @@ def test_it_gets_the_prompt_as_an_event_and_its_structured_output_counts(world, 
     [
         ({"result": {"status": "SUCCESS", "response": "", "denied_actions": ["run_command"]}}, "no-result"),
         ({"result": {"status": "ERROR", "error": "Not logged in", "response": json.dumps(FOUND)}}, "sign-in"),
-        ({"then": """echo 'AGY_ERROR: {"code": 429}' >&2; exit 3"""}, "usage-limit"),
+        ({"then": """echo 'AGY_ERROR: {"code": 429}' >&2; exit 3"""}, "throttled"),
     ],
 )
 def test_its_failures_are_told_apart(world, ask, behaviour, cause):

@@ -26,6 +26,7 @@ OUTAGES = {
     "server 500": error(500, "api_error", "Internal server error"),
     "server 529": error(529, "overloaded_error", "Overloaded"),
     "server cut": cut(),
+    "throttled": error(429, "rate_limit_error", "Rate limited"),
 }
 FAILURES = {
     "claude": {

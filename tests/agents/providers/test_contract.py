@@ -79,17 +79,22 @@ def test_an_executor_edits_only_its_folder_unless_labelled_and_an_empty_reply_is
     assert ("HOME=" in shell_output, KEY in shell_output) == (has_a_shell, False)
 
 
-def test_three_run_at_once_and_no_failure_is_mistaken_or_waited_out(name, real_agent, ask):
+def test_three_run_at_once_and_no_failure_is_mistaken_or_waited_out(name, world, real_agent, ask):
     words = "Usage limit reached" if name == "opencode" else "Slow down"  # it does not pass on the status
-    wait = 1 if name == "grok" else 3600  # it does not pass on the wait, and gives up after one of two minutes at most
+    wait = 1 if name == "grok" else 3600  # it gives up after one of two minutes at most
     outcomes = {
         "sign-in": error(401, "authentication_error", "Bad credentials"),
         "unknown-model": error(404, "not_found_error", "The model does not exist"),
         "usage-limit": error(429, "rate_limit_error", words, {"retry-after": wait}),
     }
+    if name in ("gemini", "grok"):  # they do not pass on the header
+        outcomes["throttled"] = outcomes.pop("usage-limit")
     if name == "grok":  # as an executor it gives up at the first refusal, before it gets to an empty reply
         outcomes["no-result"] = text("")
     api = real_agent(name, once_all_have_asked(outcomes))
+    if name == "codex":  # it passes on a wait only when it means to retry, as it does by default
+        config = world.home / ".codex/config.toml"
+        config.write_text(config.read_text().replace("stream_max_retries = 0", ""))
     reports = ask.at_once(name, [f"<{cause}>" for cause in outcomes])
     assert [report.cause for report in reports] == list(outcomes), [report.reason for report in reports]
 

@@ -19,6 +19,7 @@ _SIGN_IN_CODES = (-32000, 401)
 
 class Acp(JsonLines):
     install_hint = "Correct its `acp` in the global settings."
+    streams = False  # an agent need not pass on its thoughts
 
     def __init__(self, name: str, settings: ProviderSettings) -> None:
         require_extra("acp", f"The provider {name}")
@@ -47,5 +48,7 @@ class Acp(JsonLines):
                 cached, written = usage["cached_read_tokens"], usage["cached_write_tokens"]
                 # Agents differ on whether the input counts cached tokens, and the total reasoning.
                 yield spent(max(sent, total - received), received, cached=cached, written=written)
+            case {"stopped": str(reason)}:
+                yield reported(f"It stopped early ({reason}).", codes=[reason])
             case {"error": str(message), "code": code}:
                 yield failure(Cause.SIGN_IN, message) if code in _SIGN_IN_CODES else reported(message, code)

@@ -71,7 +71,7 @@ async def _converse(prompt: str, agent: list[str], model: str | None, may_edit: 
     if response.usage:
         _emit(usage=response.usage.model_dump())
     if response.stop_reason != "end_turn":
-        raise RequestError(0, f"It stopped early ({response.stop_reason}).")
+        _emit(stopped=response.stop_reason)
 
 
 def main() -> int:

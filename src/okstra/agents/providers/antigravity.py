@@ -23,6 +23,7 @@ class Antigravity(JsonLines):
     keys = ("GEMINI_API_KEY",)
     install_hint = "Install it with Google's installer for the Antigravity CLI."
     sign_in_hint = "Run `agy` once and sign in."
+    streams = False  # it is not known to print its thoughts
     takes_schema = True
 
     def vendor(self, model: str) -> str:

@@ -119,6 +119,8 @@ class Structured:
 @dataclass(frozen=True)
 class Served:
     model: str
+    is_fallback: bool = False
+    """The program turned to it in place of the model asked for."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +167,7 @@ class Provider(ABC):
     install_hint: ClassVar[str] = ""
     sign_in_hint: ClassVar[str] = ""
     streams: ClassVar[bool] = True
-    """Silence means a stall."""
+    """It gives signs of life while its model thinks or writes, so silence means a stall."""
     plain_text: ClassVar[bool] = False
     """Its output holds no events, so `read` may be given many lines at once."""
     takes_schema: ClassVar[bool] = False

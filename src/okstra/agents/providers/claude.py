@@ -8,32 +8,37 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
-from okstra.agents.providers.base import Launch, Login, ProviderEvent, Request
+from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Served
+from okstra.agents.providers.failures import recognise, reported, setback
 from okstra.agents.providers.messages import message_events
 from okstra.agents.providers.probes import ask
 from okstra.agents.providers.streams import Event, JsonLines
 from okstra.agents.providers.user_files import folder, only, parse_json, read_settings, table
-from okstra.model.calls import Access
+from okstra.model.calls import Access, Cause
 from okstra.rules.secrets import may_be_secret
 
 _SUBSCRIPTION_TOKEN, _GATEWAY_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"
 _HEADLESS = (
     *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
     "--include-partial-messages",  # or writing a long answer would look like a stall
+    "--debug-to-stderr",  # see `warning`
     *("--restricted", "--strict-mcp-config", "--disable-slash-commands"),
 )
 _SWITCHES = {
+    "CLAUDE_CODE_DEBUG_LOG_LEVEL": "error",
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # `@file`
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
 }
 _NOT_HANDED_BACK = ("agent", "enabledPlugins", "fallbackModel", "hooks", "language", "outputStyle", "sandbox")
-_RETRIES = "CLAUDE_CODE_MAX_RETRIES"
+# Without this it drops its work at the third 529, and does not pass on a wait of more than a minute.
+_KEEP_TRYING = {"CLAUDE_CODE_RETRY_WATCHDOG": "1"}
 _LONGEST_TMPDIR = 60  # its sandbox keeps sockets there, and a socket's whole path can have about 104 bytes
 
 
@@ -50,6 +55,7 @@ class Claude(JsonLines):
     takes_effort = True
     takes_mcp_servers = True
     reports_cost = True
+    _limit_logged: Failure | None = None
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
         if environ.get(_GATEWAY_TOKEN):
@@ -78,13 +84,48 @@ class Claude(JsonLines):
         argv = [*self.command, *self.settings.args, *_HEADLESS, *request.model_flag("--model")]
         argv += [*_permissions(request.access, servers), "--mcp-config", json.dumps(_mcp_config(servers))]
         argv += ["--settings", str(settings), "--json-schema", request.schema_file.read_text(encoding="utf-8")]
-        env = _SWITCHES | {_RETRIES: request.environ.get(_RETRIES, "3")}  # by itself it goes on for three minutes
+        env = _SWITCHES | ({} if "CLAUDE_CODE_MAX_RETRIES" in request.environ else _KEEP_TRYING)
         if len(os.fsencode(request.environ.get("TMPDIR", ""))) > _LONGEST_TMPDIR:
             env["TMPDIR"] = "/tmp"
         return Launch(argv, env, request.prompt_without_command())
 
     def events(self, event: Event) -> Iterator[ProviderEvent]:
-        return message_events(event)
+        match event:
+            case {"type": "system", "subtype": "api_retry"}:
+                yield from _retry(event, self._limit_logged)
+            case {"type": "system", "fallback_model": str(model)}:  # as after a refusal
+                yield Served(model, is_fallback=True)
+            case _:
+                yield from message_events(event)
+
+    def warning(self, line: str) -> Failure | None:
+        """It would retry a spending limit as it does throttling. Only its log has the service's own words."""
+        _, is_retried, body = line.partition("[ERROR] API error (attempt ")
+        message = table(parse_json(body[body.find("{") :]), "error").get("message") if is_retried else None
+        known = recognise(str(message)) if message else None
+        if known and known.cause in (Cause.BILLING, Cause.USAGE_LIMIT):
+            self._limit_logged = known  # it counts once a retry is planned; without one, its result says more
+        return None
+
+
+def _retry(event: Event, limit_logged: Failure | None) -> Iterator[Failure]:
+    """What to make of its plan to send a request again."""
+    status = event.get("error_status")
+    match event:
+        case {"usage_limit": {"resets_at": int(moment)} as limit}:
+            which = str(limit.get("rate_limit_type", "usage")).replace("_", "-")
+            yield Failure(
+                Cause.USAGE_LIMIT, f"the plan's {which} limit", datetime.fromtimestamp(moment, UTC), stop=True
+            )
+        case _ if limit_logged:
+            yield replace(limit_logged, stop=True)
+        case {"error": "authentication_failed", "attempt": attempt}:
+            if attempt > 1:  # the first time, it may only have to renew its token
+                yield Failure(Cause.SIGN_IN, f"the service turned down its credentials ({status})", stop=True)
+        case {"error": code, "retry_delay_ms": wait}:
+            trouble = reported(f"{code} (status {status})" if status else "connection failed", status, [code])
+            if trouble.cause.passes:
+                yield setback(trouble, wait / 1000)
 
 
 def _permissions(access: Access, servers: Mapping[str, str]) -> list[str]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, ToolUse
 from okstra.agents.providers.codex_home import skills, user_config
-from okstra.agents.providers.failures import failure, reported
+from okstra.agents.providers.failures import reported, setback
 from okstra.agents.providers.probes import ask, try_sandbox
 from okstra.agents.providers.streams import Event, JsonLines, spent
 from okstra.agents.providers.user_files import parse_json, table
@@ -37,7 +37,6 @@ _OVERRIDES: dict[str, Any] = {
     "web_search": "disabled",
 }
 _SETTINGS_FLAGS = ("-c", "--config", "-p", "--profile", "--enable", "--disable")
-_LONGEST_WAIT_SECONDS = 120
 _SHELL = re.compile(r"^\S+ -l?c (['\"]?)(.*)\1$", re.DOTALL)
 _FILE_SHOWN = re.compile(r"(?:cat|nl|head|tail|sed)(?: (?:-\w+|\d+|'?[\d,]+p'?))* ([\w./-]+)(?:$| *\|)")
 
@@ -49,6 +48,7 @@ class Codex(JsonLines):
     tested_version = "0.177.3"
     install_hint = "Install it with `npm install -g @openai/codex`."
     sign_in_hint = "Run `codex login`, or set CODEX_API_KEY."
+    streams = False  # it prints nothing while its model reasons or writes
     confines_reading = True
     confines_edits = True
     takes_schema = True
@@ -134,11 +134,11 @@ class Codex(JsonLines):
                 yield Failure(Cause.SIGN_IN, message.partition("(")[2].removesuffix(")"), stop=True)
 
     def warning(self, line: str) -> Failure | None:
-        """Told to come back in an hour, Codex waits in silence. Only its log says for how long."""
-        waiting = re.search(r"responses_retry.* delay=(\d+)[\d.]*s .*http_status_code=429", line)
-        if not waiting or int(waiting[1]) < _LONGEST_WAIT_SECONDS:
+        """Its events do not say how long it waits before it sends a request again; its log does."""
+        waiting = re.search(r"responses_retry.* delay=([\d.]+)(m?)s .*http_status_code=(429|5\d\d)", line)
+        if not waiting:
             return None
-        return failure(Cause.USAGE_LIMIT, f"Too many requests; retry after {int(waiting[1]) + 1} s", stop=True)
+        return setback(reported(f"status {waiting[3]}"), float(waiting[1]) / (1000 if waiting[2] else 1))
 
 
 def _allowed_servers(request: Request, taken: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,15 +1,21 @@
-"""Telling failures apart. Few programs give an error code, so mostly this goes by their words."""
+"""Telling failures apart: by a program's own error code where it gives one, and otherwise by its words."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
+from okstra.agents.limits import PATIENCE_SECONDS
 from okstra.agents.providers.resets import reset_time
+from okstra.agents.providers.signs import SIGNS, Sign
 from okstra.model.calls import Cause
 from okstra.rules.text import one_line
 
 _READ_AT_MOST = 8_000
 _DETAIL_WIDTH = 400
+# A crash in `rate_limit.py` is a crash.
+_STACK_FRAME = re.compile(r'^ +File ".*\n(?:    .*\n)*|^[ \t]+at .*\n?', re.MULTILINE)
+_SOURCE_FILE = re.compile(r"[\w-]{1,80}(?=\.(?:py|[cm]?[jt]s|rb|go|rs|sh)\b)")
 
 
 @dataclass(frozen=True)
@@ -21,58 +27,58 @@ class Failure:
     resets_at: datetime | None = None
     stop: bool = False
     """The program would go on waiting or retrying to no purpose, so end it now."""
-
-
-def _status(codes: str) -> str:
-    """An HTTP status as messages give it; a bare number may be a line of a stack trace."""
-    return rf"\b(?:status|http|error|code)(?:[ _]?code)?\W{{1,3}}(?:{codes})\b"
-
-
-# The first that matches wins: a message about credit or a long prompt often carries the status 429 too.
-_SIGNS = {
-    Cause.BILLING: r"credit balance|insufficient[ _](?:quota|credits?|balance|funds)|out of credits|payment required"
-    rf"|quota exceeded(?! for)|billing[ _](?:error|hard limit)|{_status('402')}",
-    Cause.PROMPT_TOO_LONG: r"prompt is too long|context[ _]length|(?:room in|exceeds) the (?:model's )?context window"
-    r"|input exceeds the maximum|exceeds the maximum number of tokens",
-    Cause.USAGE_LIMIT: r"usage[ _]limit|rate[ _-]?limit|(?:hit|reached) your (?:[\w-]+ )?limit|too many requests"
-    rf"|(?:hour|daily|weekly) limit|resource_exhausted|quota exceeded for|{_status('429')}"
-    r"|exhausted your .{0,20}quota",
-    Cause.SIGN_IN: r"not (?:logged|signed) in|not authenticated|please (?:run \S*login|log ?in|sign in)|unauthori[sz]ed"
-    r"|authentication[ _](?:failed|error|required)|(?:invalid|incorrect|missing)[ _](?:x-)?api[ _-]key"
-    rf"|api key (?:is )?(?:not valid|invalid|missing)|{_status('401')}",
-    Cause.UNKNOWN_MODEL: r"(?:unknown|invalid|unsupported|no such) model|model_?not_?found"
-    r"|\bmodels?\b.{0,80}?\b(?:not found|does not exist|is not (?:supported|configured))",
-    Cause.NO_RESULT: r"empty response",
-    Cause.REJECTED_FLAG: r"unknown (?:option|argument|flag|feature|configuration field)|unexpected argument"
-    r"|unrecognized (?:option|argument)",
-    Cause.SERVER: r"overloaded|high demand|at capacity|internal server error|service unavailable|stream disconnected"
-    rf"|connection (?:failed|refused|error)|econnrefused|{_status('5[0-9][0-9]')}",
-}
-# A crash in `rate_limit.py` is a crash.
-_STACK_FRAME = re.compile(r'^ +File ".*\n(?:    .*\n)*|^[ \t]+at .*\n?', re.MULTILINE)
-_SOURCE_FILE = re.compile(r"[\w-]{1,80}(?=\.(?:py|[cm]?[jt]s|rb|go|rs|sh)\b)")
-_BY_STATUS = {401: Cause.SIGN_IN, 402: Cause.BILLING, 404: Cause.UNKNOWN_MODEL, 429: Cause.USAGE_LIMIT}
+    retry_in: float | None = None
+    """It has not failed yet: the program tries again by itself in so many seconds, or 0 if it does not say."""
 
 
 def recognise(output: str) -> Failure | None:
     """The failure that the end of a program's output names, if it is a known one."""
     text = _STACK_FRAME.sub("", output[-_READ_AT_MOST:])
-    words = _SOURCE_FILE.sub(lambda name: " " * len(name[0]), text)
-    for cause, sign in _SIGNS.items():
-        if found := re.search(sign, words, re.IGNORECASE):
-            return failure(cause, text[text.rfind("\n", 0, found.start()) + 1 :])
+    if found := _named_in(text):
+        sign, start = found
+        return failure(sign.cause, text[text.rfind("\n", 0, start) + 1 :])
     return None
 
 
-def reported(message: str, status: int | None = None) -> Failure:
-    """An error that a program reported as such, with the HTTP status behind it if it gave one."""
-    if known := recognise(message):
-        return failure(known.cause, message)
-    otherwise = Cause.SERVER if status and status >= 500 else Cause.CRASH
-    return failure(_BY_STATUS.get(status or 0, otherwise), message)
+def reported(message: str, status: int | None = None, codes: Iterable[object] = ()) -> Failure:
+    """An error that a program reported as such, with the HTTP status and the error codes that it gave."""
+    sign = sign_of(message, status, codes)
+    return failure(sign.cause if sign else Cause.CRASH, message)
+
+
+def sign_of(message: str, status: int | None = None, codes: Iterable[object] = ()) -> Sign | None:
+    if coded := next((sign for code in codes for sign in SIGNS if code in sign.codes), None):
+        return coded
+    found = _named_in(_STACK_FRAME.sub("", message[-_READ_AT_MOST:]))
+    return found[0] if found else next((sign for sign in SIGNS if status in sign.statuses), None)
+
+
+def _named_in(text: str) -> tuple[Sign, int] | None:
+    """The first sign whose words are in the text, and where they start."""
+    words = _SOURCE_FILE.sub(lambda name: " " * len(name[0]), text)
+    matches = ((sign, re.search(sign.words, words, re.IGNORECASE)) for sign in SIGNS if sign.words)
+    return next(((sign, found.start()) for sign, found in matches if found), None)
 
 
 def failure(cause: Cause, message: str, *, stop: bool = False) -> Failure:
+    """A failure of that cause, with the time at which its words say that it ends."""
     message = message[:_READ_AT_MOST]
-    resets_at = reset_time(message, datetime.now().astimezone()) if cause is Cause.USAGE_LIMIT else None
-    return Failure(cause, one_line(message, _DETAIL_WIDTH), resets_at, stop)
+    # Google adds "retry in 40s" to a quota of nothing too, so only a limit that "resets" lifts a billing problem.
+    can_end = cause.pauses or (cause is Cause.BILLING and "reset" in message.lower())
+    resets_at = reset_time(message, datetime.now().astimezone()) if can_end else None
+    return Failure(_given_its_end(cause, resets_at), one_line(message, _DETAIL_WIDTH), resets_at, stop)
+
+
+def setback(trouble: Failure, seconds: float = 0) -> Failure:
+    """Trouble after which the program means to try again by itself. If it is not of a passing kind, it may not."""
+    resets_at = datetime.now(UTC) + timedelta(seconds=seconds) if seconds else trouble.resets_at
+    cause = _given_its_end(trouble.cause, resets_at)
+    return Failure(cause, trouble.detail, resets_at, stop=not cause.passes, retry_in=seconds if cause.passes else None)
+
+
+def _given_its_end(cause: Cause, resets_at: datetime | None) -> Cause:
+    """Throttling that lasts for hours is a usage limit, and so is a spending limit that lifts by itself."""
+    if resets_at is None:
+        return cause
+    lasts = (resets_at - datetime.now(UTC)).total_seconds() > PATIENCE_SECONDS
+    return Cause.USAGE_LIMIT if cause is Cause.BILLING or (cause is Cause.THROTTLED and lasts) else cause

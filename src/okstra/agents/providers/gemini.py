@@ -36,8 +36,10 @@ _SETTINGS = {
 }
 _CREDENTIALS = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id")
 _ESCAPED = "(For transport, a backslash was put before every at sign below. It is not part of the text.)\n\n"
+_API_ERROR = re.compile(r"^\[API Error: (.*)\].*", re.DOTALL)  # its own advice follows
+_ACCOUNT, _KEY = "oauth-personal", "gemini-api-key"
 _SIGN_IN_EXIT = 41
-_STATUSES = {status % 256: status for status in (401, 402, 404, 429, 500, 502, 503, 504)}  # by exit code
+_STATUSES = {status % 256: status for status in (401, 402, 403, 404, 429, 500, 502, 503, 504, 529)}  # by exit code
 
 
 class Gemini(JsonLines):
@@ -46,19 +48,33 @@ class Gemini(JsonLines):
     keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     tested_version = "0.72.0"
     install_hint = "Install it with `npm install -g @google/gemini-cli`."
-    sign_in_hint = "Set GEMINI_API_KEY, or run `gemini` once and sign in."
+    sign_in_hint = "Set GEMINI_API_KEY. With a Code Assist licence, set GOOGLE_CLOUD_PROJECT and sign in with `gemini`."
+    streams = False  # it does not print its thoughts
     confines_reading = True
     confines_edits = True
+    _last_error = ""
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
         method = table(_user_settings(environ), "security", "auth").get("selectedType")
         environ = _dotenv(environ) | dict(environ)
         if method in ("vertex-ai", "compute-default-credentials") or environ.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
             return Login("your Google Cloud project", routed=True, keys=self.keys)
-        if method == "oauth-personal":
+        if method == _ACCOUNT and not self._takes_key(environ):
             return Login("Google account", subscription=True)
-        stored = "GEMINI_API_KEY" in environ or (method and (_home(environ) / "gemini-credentials.json").exists())
-        return Login("the key stored for Gemini CLI") if stored else None
+        # A key that was typed into it lies in the system's keychain, where only a call can tell.
+        return Login("the key stored for Gemini CLI") if method == _KEY or environ.get("GEMINI_API_KEY") else None
+
+    def _takes_key(self, environ: Mapping[str, str]) -> bool:
+        """Whether a key beats the Google account. Google has cut personal accounts off; a licence has a project."""
+        if self.settings.auth == "subscription" or not environ.get("GEMINI_API_KEY"):
+            return False
+        return self.settings.auth == "api-key" or not _has_project(environ)
+
+    def lack(self, environ: Mapping[str, str]) -> str | None:
+        environ = self.with_own_env(environ)
+        login = self.login(environ)
+        is_personal = login and login.subscription and not _has_project(_dotenv(environ) | environ)
+        return "Google is reported to turn personal accounts away: set GEMINI_API_KEY." if is_personal else None
 
     def usual_model(self, environ: Mapping[str, str]) -> str | None:
         return environ.get("GEMINI_MODEL") or table(_user_settings(environ), "model").get("name")
@@ -80,10 +96,11 @@ class Gemini(JsonLines):
     def _settings(self, environ: Mapping[str, str]) -> dict[str, Any]:
         user = _user_settings(environ)
         auth = table(user, "security", "auth")
-        if environ.get("GEMINI_API_KEY") and auth.get("selectedType") in (None, "oauth-personal"):
-            auth = {"selectedType": "gemini-api-key"}  # a key is here only if it is the one to be billed
+        method, environ = auth.get("selectedType"), _dotenv(environ) | dict(environ)
+        if (method is None and environ.get("GEMINI_API_KEY")) or (method == _ACCOUNT and self._takes_key(environ)):
+            auth = {"selectedType": _KEY}
         kept = only(user, "model", "modelConfigs", "privacy", "telemetry") | {"security": {"auth": auth}}
-        attempts = table(user, "general").get("maxAttempts", 3)  # by itself it goes on for four minutes
+        attempts = table(user, "general").get("maxAttempts", 3)  # by itself it goes on, unseen, for four minutes
         return merged(kept | {"general": {"maxAttempts": attempts}}, _SETTINGS)
 
     def events(self, event: Event) -> Iterator[ProviderEvent]:
@@ -92,10 +109,19 @@ class Gemini(JsonLines):
                 yield Said(text, continues=True)
             case {"type": "tool_use", "tool_name": str(name), "parameters": dict(arguments)}:
                 yield tool_use(name, arguments)
+            case {"type": "error", "severity": "error", "message": str(message)}:
+                self._last_error = message
             case {"type": "result", "status": status}:
-                if status != "success":  # its exit code tells errors apart best, but it may be 0
-                    yield Said("") if "error" in event else Failure(Cause.NO_RESULT, "the model's reply was empty")
+                if status != "success":
+                    yield self._failure(event)
                 yield from _usage(event["stats"])
+
+    def _failure(self, result: Event) -> ProviderEvent:
+        """After an error of the API, its exit code says what the words do not. After any other, that is 0."""
+        if message := table(result, "error").get("message"):
+            known = reported(_API_ERROR.sub(r"\1", message))
+            return Said("") if known.cause is Cause.CRASH else known
+        return recognise(self._last_error) or Failure(Cause.NO_RESULT, "the model's reply was empty")
 
     def explain(self, exit_code: int, stderr: str) -> Failure | None:
         if exit_code == _SIGN_IN_EXIT:
@@ -116,6 +142,10 @@ def _without_mentions(request: Request) -> Path:
     if "@" not in prompt:
         return request.prompt_without_command()
     return request.write("prompt.md", _ESCAPED + prompt.replace("@", "\\@"))
+
+
+def _has_project(environ: Mapping[str, str]) -> bool:
+    return bool(environ.get("GOOGLE_CLOUD_PROJECT") or environ.get("GOOGLE_CLOUD_PROJECT_ID"))
 
 
 def _home(environ: Mapping[str, str]) -> Path:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said
-from okstra.agents.providers.failures import failure, recognise, reported
+from okstra.agents.providers.failures import recognise, reported, setback
 from okstra.agents.providers.streams import Event, JsonLines, tool_use
 from okstra.agents.providers.user_files import as_toml, folder, only, read_settings, table
-from okstra.model.calls import Access, Cause
+from okstra.model.calls import Access
 
 _READING = ["Read", "Grep", "Glob"]
 _WRITING = ["Write", "Edit"]
@@ -31,7 +31,6 @@ _SETTINGS_KEPT = ("default_model", "default_provider", "models", "providers", "t
 _SHARED = ("credentials", "oauth", "device_id", "region", "bin")
 _SWITCHES = {"KIMI_CODE_NO_AUTO_UPDATE": "1", "KIMI_DISABLE_TELEMETRY": "1"}
 _ATTEMPTS = "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP"
-_LONGEST_WAIT_MS = 120_000
 
 
 class Kimi(JsonLines):
@@ -41,6 +40,7 @@ class Kimi(JsonLines):
     tested_version = "2.1.0"
     install_hint = "Install it with `npm install -g @moonshot-ai/kimi-code`; it needs Node 22."
     sign_in_hint = "Run `kimi login`, or set KIMI_MODEL_NAME and KIMI_MODEL_API_KEY."
+    streams = False  # it prints whole messages only
     confines_reading = True
 
     def login(self, environ: Mapping[str, str]) -> Login | None:
@@ -81,8 +81,8 @@ class Kimi(JsonLines):
                 )
             case {"role": "assistant", "content": str(text)}:
                 yield Said(text)
-            case {"type": "turn.step.retrying", "status_code": 429, "delay_ms": wait} if wait >= _LONGEST_WAIT_MS:
-                yield failure(Cause.USAGE_LIMIT, f"{event['error_message']}; retry after {wait // 1000} s", stop=True)
+            case {"type": "turn.step.retrying", "status_code": int(status), "delay_ms": wait}:
+                yield setback(reported(event["error_message"], status), wait / 1000)
 
     def explain(self, exit_code: int, stderr: str) -> Failure | None:
         error = re.search(r"failed to run prompt: (?:provider\.\w+: )?((\d{3})?.*)", stderr)

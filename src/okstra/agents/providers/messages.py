@@ -18,8 +18,6 @@ def message_events(event: Event) -> Iterator[ProviderEvent]:
             if isinstance(model := message.get("model"), str) and model != "<synthetic>":
                 yield Served(model)
             yield from _blocks(blocks)
-        case {"type": "system", "subtype": "api_retry", "error_status": 401, "attempt": 2}:
-            yield Failure(Cause.SIGN_IN, "the service turned down its credentials (401)", stop=True)
         case {"type": "result"}:
             yield from _result(event)
             yield from _usage(event)
@@ -38,7 +36,7 @@ def _blocks(blocks: list[Event]) -> Iterator[ProviderEvent]:
 
 def _result(event: Event) -> Iterator[ProviderEvent]:
     words = str(event.get("result") or " ".join(map(str, event.get("errors") or [])))
-    if event.get("is_error"):
+    if event.get("is_error") or event.get("stop_reason") == "refusal":
         yield _failure(event, words or str(event.get("subtype")))
     elif event.get("structured_output") is not None:
         yield Structured(event["structured_output"])
@@ -49,9 +47,8 @@ def _result(event: Event) -> Iterator[ProviderEvent]:
 def _failure(event: Event, words: str) -> Failure:
     if "structured_output" in str(event.get("subtype")):
         return failure(Cause.INVALID_ANSWER, words)
-    if event.get("api_error") in ("connection_failed", "request_timeout"):
-        return failure(Cause.SERVER, words)
-    return reported(words, event.get("api_error_status"))
+    codes = [event.get(field) for field in ("api_error", "stop_reason", "terminal_reason")]
+    return reported(words, event.get("api_error_status"), codes)
 
 
 def _usage(event: Event) -> Iterator[ProviderEvent]:

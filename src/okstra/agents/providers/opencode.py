@@ -4,13 +4,12 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request, Said
-from okstra.agents.providers.failures import failure, recognise, reported
+from okstra.agents.providers.failures import failure, recognise, reported, setback
 from okstra.agents.providers.makers import maker
 from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
 from okstra.agents.providers.user_files import folder, merged, parse_json, read_settings, table
@@ -35,6 +34,7 @@ class OpenCode(JsonLines):
     tested_version = "1.19.5"
     install_hint = "Install it with `npm install -g opencode-ai`."
     sign_in_hint = "Run `opencode auth login`, set up a local model, or name a vendor's key in its `pass_env`."
+    streams = False  # it prints whole messages only
     confines_reading = True
     confines_edits = True
     takes_effort = True
@@ -81,12 +81,13 @@ class OpenCode(JsonLines):
                 yield reported(message, error.get("statusCode"))
 
     def warning(self, line: str) -> Failure | None:
-        """Its events call an unknown model a server error, and say nothing while it waits out a usage limit."""
+        """Its events call an unknown model a server error, and say nothing while it waits for the service."""
         if missing := re.search(r'ProviderModelNotFoundError: ([^"\\]*)', line):
             return failure(Cause.UNKNOWN_MODEL, missing[1], stop=True)
-        used_up = re.search(r'AI_APICallError: (.*(?:usage limit|quota|credit|per.day).*)"', line, re.IGNORECASE)
-        known = recognise(used_up[1]) if used_up else None
-        return replace(known, stop=True) if known else None
+        error = re.search(r'AI_APICallError: (.*)"', line)
+        known = recognise(error[1]) if error else None
+        is_retried = known and (known.cause.pauses or known.cause is Cause.BILLING)
+        return setback(known) if known and is_retried else None
 
 
 def _user_settings(environ: Mapping[str, str]) -> dict[str, Any]:

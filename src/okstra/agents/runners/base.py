@@ -36,6 +36,8 @@ class Problem(Model):
     detail: str
     fix: str = ""
     resets_at: datetime | None = None
+    waited_seconds: float = 0
+    """How long the agent had itself waited for the service by then."""
     faults: list[str] = []
     """What was wrong with an invalid answer, worded for the worker."""
 
@@ -55,6 +57,8 @@ class Reply(Model):
     to_correct: str = ""
     """Where its author can still correct it, in words. If it is rejected, the call then waits rather than fail."""
     model_served: str | None = None
+    fell_back: bool = False
+    """The agent gave up the model asked for, and turned to `model_served`."""
     usage: Usage = Usage()
     actions: list[str] = []
     files_read: list[str] = []
@@ -76,6 +80,8 @@ class Progress:
     stall_seconds: float | None = None
     silent: bool = False
     """Nothing has come from the worker yet."""
+    waiting: bool = False
+    """The agent is waiting for its service, and `activity` says why."""
 
 
 @dataclass(frozen=True)

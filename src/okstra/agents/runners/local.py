@@ -8,8 +8,8 @@ from pathlib import Path
 from okstra.agents.environment import inherited_in, keys_present, withheld_keys, worker_environment
 from okstra.agents.limits import OUTPUT_BYTES
 from okstra.agents.providers import load_provider
-from okstra.agents.providers.base import Failure, Provider, ProviderEvent, Request
-from okstra.agents.reasons import INTERRUPTED, too_long, why_it_failed
+from okstra.agents.providers.base import Provider, ProviderEvent, Request
+from okstra.agents.reasons import INTERRUPTED, described, too_long, why_it_failed
 from okstra.agents.redaction import Redactor
 from okstra.agents.runners.base import Assignment, Progress, Reply, Site
 from okstra.agents.runners.transcript import Transcript
@@ -58,7 +58,7 @@ class LocalRunner:
                 stderr=_stderr(site),
                 limits=Limits(assignment.seconds, listener.stall_seconds, OUTPUT_BYTES, extend=True),
                 on_lines=listener.hear,
-                on_error_lines=listener.overhear if provider.streams else None,
+                on_error_lines=None if provider.plain_text else listener.overhear,
                 secrets=self._redactor.secrets,
                 receipt=_receipt(site),
             )
@@ -104,8 +104,9 @@ class LocalRunner:
         return Reply(
             text=text,
             overflowed=transcript.answer.overflowed or ended.skipped_lines > 0,
-            problem=why_it_failed(ended, transcript.failure, complaint, listener.provider, listener.assignment),
+            problem=why_it_failed(ended, transcript, complaint, listener.provider, listener.assignment),
             model_served=transcript.served,
+            fell_back=transcript.fell_back,
             usage=transcript.usage,
             actions=transcript.actions,
             files_read=list(transcript.files_read),
@@ -145,13 +146,18 @@ class _Listener:
             self._note(failure)
 
     def _note(self, event: ProviderEvent) -> None:
-        self.transcript.add(event)
-        if isinstance(event, Failure) and event.stop:
+        transcript, setback = self.transcript, self.transcript.setback
+        transcript.add(event)
+        if transcript.failure and transcript.failure.stop:
             raise StopProcess
+        if transcript.setback is not setback:
+            self.report()
 
     def report(self, *, silent: bool = False) -> None:
         transcript, self._shown = self.transcript, len(self.transcript.actions)
-        self.site.on_progress(Progress(transcript.activity, transcript.usage.total_tokens, self.stall_seconds, silent))
+        trouble, tokens = transcript.waiting_for, transcript.usage.total_tokens
+        activity = described(trouble) if trouble else transcript.activity
+        self.site.on_progress(Progress(activity, tokens, self.stall_seconds, silent, waiting=bool(trouble)))
 
 
 def _complaint_in(output: str, provider: Provider) -> str:

@@ -3,9 +3,10 @@
 import json
 from collections import deque
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
-from okstra.agents.limits import ANSWER_BYTES
+from okstra.agents.limits import ANSWER_BYTES, PATIENCE_SECONDS
 from okstra.agents.providers.base import Failure, ProviderEvent, Said, Served, Spent, Structured, ToolUse
 from okstra.agents.usage import known_sum
 from okstra.model.calls import Usage
@@ -13,6 +14,7 @@ from okstra.rules.text import one_line
 
 _MOST_ACTIONS = 5_000
 _BLOCK_CHARACTERS = 1 << 16
+_IDLE_PATIENCE_SECONDS = 10
 
 
 class Tail:
@@ -54,14 +56,26 @@ class Transcript:
         self.files_read: dict[str, None] = {}
         self.activity = ""
         self.served: str | None = None
+        self.fell_back = False
         self.usage = Usage()
         self.failure: Failure | None = None
+        self.setback: Failure | None = None
+        """The latest trouble that the agent meant to wait out, if it has done nothing since."""
+        self.waited_seconds = 0.0
 
     @property
     def answer(self) -> Tail:
         return self._structured or self._said
 
+    @property
+    def waiting_for(self) -> Failure | None:
+        """The setback, until the time at which the agent meant to try again."""
+        until = self.setback and self.setback.resets_at
+        return None if until and until < datetime.now(UTC) else self.setback
+
     def add(self, event: ProviderEvent) -> None:
+        if not isinstance(event, Failure | Spent):
+            self.setback, self.waited_seconds = None, 0
         match event:
             case Said(text, continues):
                 self._said = self._said if continues else Tail()
@@ -72,13 +86,24 @@ class Transcript:
             case ToolUse():
                 self._said = Tail()
                 self._note(event)
-            case Served(model):
+            case Served(model, is_fallback):
+                self.fell_back |= is_fallback
                 self.served = one_line(model, 100)
             case Spent(usage):
                 self.usage = known_sum([self.usage, usage])
-            case Failure():
+            case Failure(retry_in=None):
                 known = self.failure and self.failure.cause is event.cause and self.failure.resets_at
                 self.failure = replace(event, resets_at=known or event.resets_at)
+            case Failure() if not self.failure:
+                self._wait_out(event)
+
+    def _wait_out(self, setback: Failure) -> None:
+        """An agent that has work to lose may wait by itself. One that has none is ended, which frees its job slot."""
+        self.waited_seconds += (self.setback and self.setback.retry_in) or 0
+        self.setback = setback
+        patience = PATIENCE_SECONDS if self.actions else _IDLE_PATIENCE_SECONDS
+        if self.waited_seconds + (setback.retry_in or 0) > patience:
+            self.failure = replace(setback, stop=True)
 
     def _note(self, use: ToolUse) -> None:
         self.activity = self._short(use.summary)
