@@ -251,6 +251,31 @@ def test_only_the_new_commits_of_a_rewritten_stage_are_merged(task, world):
     assert (files["cart.py"], files["new"], "stray" in files) == ("mine", "n", False)
 
 
+@pytest.mark.parametrize("left_off", [False, True])
+def test_a_conflict_with_the_users_version_is_settled_on_the_stages_branch(task, world, left_off):
+    implement(task, 1, {"cart.py": "one\n"})
+    integrate(task, [1], base_branch="main")
+    world.git("branch", "-f", "fix/cart", world.commit({"cart.py": "afresh\n"}))
+    if left_off:
+        Branches(task).note_left_off(missing(task, 1), Branches(task).task_branch())
+    stage = implement(task, 1, {"cart.py": "two\n"})
+    with pytest.raises(Conflict):
+        integrate(task, [1], base_branch="main")
+
+    world.git("merge", "-X", "ours", "fix/cart", cwd=stage.path)
+
+    assert integrate(task, [1], base_branch="main").branch.tip == stage.commit
+
+
+@pytest.mark.parametrize("work", ["git init -q lock", "echo lock > .gitignore; mkdir lock; touch lock/x"])
+def test_starting_clean_overwrites_nothing_that_no_commit_holds(task, shop, work):
+    with stage_worktree(task, 1) as stage:
+        shop.run(f"rm lock; {work}", stage.path)
+        with pytest.raises(Refused, match="without overwriting"):
+            stage.start_clean()
+        assert any((stage.path / "lock").iterdir())
+
+
 def test_other_work_on_a_stages_files_is_not_taken_for_the_stage(task, world):
     lines = "".join(f"{number}\n" for number in range(9))
     base = world.commit({"long": lines})
@@ -313,6 +338,7 @@ def test_releasing_never_loses_work(task, shop, work, reason):
     [
         ("mkdir cache.log; touch cache.log/a deps/compiled", "true", None),
         ("mkdir cache.log; touch cache.log/a", "touch cache.log/mine", "cache.log"),
+        ("touch notes.log", "true", "notes.log"),
         ("git init -q vendor.log/lib", "true", "vendor.log"),
         ("true", "echo edited > deps/lib.js", "deps/lib.js"),
     ],

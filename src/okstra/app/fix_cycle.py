@@ -44,7 +44,7 @@ def start_over(task: TaskFiles, profile: Profile) -> list[str]:
             stage_ledger(task).append(StageState(number=state.number, key=state.key))
     withdraw(task, Channel.COMMAND)
     update_task(task, lambda manifest: _back_at(manifest, profile))
-    return [f"The work that failed is off the task's branch, and kept as {kept}."] if kept else []
+    return [f"The work that failed is off the task's branch, and kept as {' and '.join(kept)}."] if kept else []
 
 
 def _failed_commit(task: TaskFiles) -> str | None:

@@ -35,7 +35,7 @@ def result_of(files: RunFiles, record: Record) -> RunResult:
 def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunResult:
     """No error means that the user stopped it."""
     if not is_established(files.task.project):  # whatever else went wrong followed from that
-        return refused(project_gone(files.task.project.root))
+        return replace(refused(project_gone(files.task.project.root)), task_key=files.task.key)
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
     until = error.until if isinstance(error, Paused) else None
     left_as = outcome.FAILED if ending is outcome.REFUSED else ending

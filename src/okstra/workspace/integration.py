@@ -13,6 +13,7 @@ from okstra.workspace.stages import release_stage, require_stage
 
 @dataclass(frozen=True)
 class Integration:
+    task: TaskFiles
     branch: Branch
     merged: list[int]
     """The stages that were not on the branch before."""
@@ -52,7 +53,7 @@ def integrate(
     altered, base_moved = _altered(branches, after, parts), _lacking(branches, after, base_branch)
     declined = branches.left_off(after)
     left_off = list(by_stage(parts, lambda part: declined.intersection(branches.merged_within(part.tip))))
-    return Integration(after, merged, adopted, altered, left_off, base_moved, unreleased)
+    return Integration(task, after, merged, adopted, altered, left_off, base_moved, unreleased)
 
 
 def by_stage(parts: Mapping[int, Branch], commits_in: Callable[[Branch], Iterable[str]]) -> dict[int, list[str]]:

@@ -63,14 +63,22 @@ class Merger:
 
     def _take_in(self, commit: str, part: Branch, merged: list[str]) -> str:
         """A commit that stands is first recorded as merged, with no change, so that only what is new comes in."""
-        ground, before = commit, self._branches.merged_within(part.tip, beyond=commit)
-        for step in dict.fromkeys([*before, part.tip]):
-            if step in before and self._stands(step):
+        ground = commit
+        earlier = self._branches.merged_within(part.tip, beyond=commit)
+        standing = [each for each in earlier if not self._is_reconciled(part, each) and self._stands(each)]
+        steps = earlier[: earlier.index(standing[-1]) + 1] if standing else []
+        for step in dict.fromkeys([*steps, part.tip]):
+            if step in standing:
                 message = f"Keep what {self._whole.name} has made of {step[:12]}"
                 ground = self._branches.commit_tree(f"{ground}^{{tree}}", [ground, step], message)
             elif (grown := _merge(self._branches, ground, replace(part, tip=step), merged)) != ground:
                 commit = ground = grown
         return commit
+
+    def _is_reconciled(self, part: Branch, commit: str) -> bool:
+        """Whether `part` has since taken in the task's branch, and so settled how that and `commit` go together."""
+        contains = self._branches.repository.contains
+        return contains(part.tip, self._whole.tip) and not contains(commit, self._whole.tip)
 
     def _stands(self, commit: str) -> bool:
         """Whether the task's branch has its own version of a merged commit, by git's word or the user's."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from okstra.model.code import Snapshot
-from okstra.model.errors import Failed
+from okstra.model.errors import Failed, Refused
 from okstra.rules.text import digest
 from okstra.workspace import lfs
 from okstra.workspace.branches import Branch, Branches
@@ -71,6 +71,7 @@ class StageWorktree(Worktree):
             kept = None
             if work != goal:
                 kept = None if self.branches.repository.contains(goal, work) else self._keep(work)
+                self._refuse_to_overwrite(draft, work, goal)
                 draft.switch_to(goal)
                 self.branches.move(branch, goal)
             draft.publish()
@@ -125,6 +126,16 @@ class StageWorktree(Worktree):
         self.kept.append(self.branches.keep(commit, self.number))
         return self.kept[-1]
 
+    def _refuse_to_overwrite(self, draft: Draft, work: str, goal: str) -> None:
+        """Git would put a file of `goal` in the place of an ignored one, or of a repository."""
+        returning = set(self.branches.git.fields("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", work, goal))
+        uncommitted = [*draft.ignored(), *(path.rstrip("/") for path in draft.added())] if returning else []
+        if in_the_way := [path for path in uncommitted if is_under(path, returning)]:
+            raise Refused(
+                f"Stage {self.number} cannot start clean without overwriting {self.top / in_the_way[0]}.",
+                "Move that away, then try again.",
+            )
+
     def _keep_detached_commits(self, branch: Branch) -> None:
         """The folder is about to be put back on its branch."""
         if (head := self.linked.head()) and not self.branches.repository.contains(branch.tip, head):
@@ -160,10 +171,15 @@ class StageWorktree(Worktree):
         return [path for path in self._strays() if not (self.top / path).is_dir()]
 
     def _count_by_products(self) -> None:
-        """What the executor's tools left in ignored places, such as caches, may go with the worktree."""
+        """Ignored folders that the executor's tools made, such as caches, may go with the worktree.
+
+        An ignored file beside the source may not: it could be the user's, written meanwhile.
+        """
         if (before := self._strays_before) is not None:
+            beside_source = {Path(path).parent for path in self._tracked()}
             made = (path for path in self._strays() if path not in before)
-            self._vouch_for([path for path in made if not _holds_repository(self.top / path)])
+            spare = (path for path in made if (self.top / path).is_dir() or Path(path).parent not in beside_source)
+            self._vouch_for([path for path in spare if not _holds_repository(self.top / path)])
         self._strays_before = None
 
     def _vouch_for(self, paths: Collection[str]) -> None:

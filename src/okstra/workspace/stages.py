@@ -153,15 +153,14 @@ def set_stage_aside(task: TaskFiles, number: int) -> str | None:
     return kept
 
 
-def set_task_branch_aside(task: TaskFiles, stages: Iterable[int]) -> str | None:
-    """The next implementation will make it afresh. Returns the ref that keeps what was merged, if anything was."""
+def set_task_branch_aside(task: TaskFiles, stages: Iterable[int]) -> list[str]:
+    """The next implementation will make it afresh. Returns the refs that keep what was merged, and all other work."""
     branches = Branches(task)
     whole = branches.task_branch()
     if whole is None:
-        return None
+        return []
     branches.refuse_if_checked_out(whole)
-    for number in stages:
-        set_stage_aside(task, number)
-    kept = branches.keep(whole.tip) if whole.tip != whole.base else None
+    of_stages = [ref for number in stages if (ref := set_stage_aside(task, number))]
+    merged = [branches.keep(whole.tip)] if whole.tip != whole.base else []
     branches.delete_task_branch()
-    return kept
+    return merged + [ref for ref in of_stages if not branches.repository.contains(whole.tip, ref)]

@@ -14,6 +14,7 @@ from okstra.store.runs import read_manifest
 from okstra.store.tasks import published_runs
 from okstra.workspace.branches import Branch, Branches, branch_called
 from okstra.workspace.integration import Integration, integrate
+from okstra.workspace.registry import place_for, worktrees_folder
 
 
 def integrate_stages(task: TaskFiles, user: User | None) -> Integration:
@@ -55,5 +56,13 @@ def remarks(integration: Integration) -> list[str]:
             for number in integration.left_off
         ),
         *([moved] if integration.base_moved else []),
-        *(f"The worktree of stage {number} was kept: {why}." for number, why in integration.unreleased.items()),
+        *(
+            f"The worktree of stage {number} was kept, at {_folder(integration.task, number)}: {why}."
+            for number, why in integration.unreleased.items()
+        ),
     ]
+
+
+def _folder(task: TaskFiles, stage: int) -> str:
+    """Not as an absolute path, since remarks go into prompts."""
+    return f"$OKSTRA_HOME/{place_for(task, f'-stage-{stage}').relative_to(worktrees_folder().parent)}"
