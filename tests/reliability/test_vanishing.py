@@ -24,7 +24,7 @@ def test_git_clean_stops_the_run_with_one_message_and_the_task_can_be_begun_agai
     done = world.okstra("next", "t", code=1)
 
     said = " ".join((done.stdout + done.stderr).split())
-    assert (said.count("`git clean -x` does that"), "okstra resume" in said) == (1, False)
+    assert (said.count("`git clean -x` does that"), "okstra resume" in said, "None" in said) == (1, False, False)
     assert [path.name for path in (world.root / ".okstra").iterdir()] == ["glossary.md"]
     world.okstra("task-list")
     team.script("alpha", analyse=USUAL["analyse"])

@@ -35,7 +35,7 @@ def result_of(files: RunFiles, record: Record) -> RunResult:
 def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunResult:
     """No error means that the user stopped it."""
     if not is_established(files.task.project):  # whatever else went wrong followed from that
-        return replace(refused(project_gone(files.task.project.root)), task_key=files.task.key)
+        return _without_its_project(files)
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
     until = error.until if isinstance(error, Paused) else None
     left_as = outcome.FAILED if ending is outcome.REFUSED else ending
@@ -56,6 +56,13 @@ def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunR
         calls=calls,
         found_so_far=_found_so_far(run) if run else (),
     )
+
+
+def _without_its_project(files: RunFiles) -> RunResult:
+    root = files.task.project.root
+    command, reason = ("okstra status", "") if root.exists() else ("okstra resume", "At the project's new place.")
+    result = refused(project_gone(root))
+    return replace(result, task_key=files.task.key, task_type=files.task_type, next=command, next_reason=reason)
 
 
 def refused(error: OkstraError | None) -> RunResult:
