@@ -1,6 +1,7 @@
 """Starting a run: freezing what it works from, or only showing that."""
 
 import uuid
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -30,8 +31,8 @@ from okstra.store.runs import next_run, write_inputs
 from okstra.store.settings import without_definitions
 from okstra.store.tasks import register
 from okstra.workspace.provenance import refuse_planted_links
-from okstra.workspace.snapshots import SnapshotFiles
-from okstra.workspace.working_tree import WorkingTree
+from okstra.workspace.pruning import leased
+from okstra.workspace.snapshots import SnapshotFiles, previewed_files
 
 
 @dataclass(frozen=True)
@@ -55,21 +56,21 @@ class Ready:
 
 async def start(request: RunRequest, session: Session) -> RunResult:
     admitted = admit(request, session.user)
-    snapshot = pin(admitted)
-    with SnapshotFiles(admitted.intake.task.project, snapshot.commit) as code:
-        inputs = _inputs(admitted, snapshot, code)
-    return await launch(Ready(admitted, snapshot, inputs), session)
+    with pin(admitted) as snapshot:
+        with SnapshotFiles(admitted.intake.task.project, snapshot.commit) as code:
+            inputs = _inputs(admitted, snapshot, code)
+        return await launch(Ready(admitted, snapshot, inputs), session)
 
 
-def pin(admitted: Admitted) -> Snapshot:
+def pin(admitted: Admitted) -> AbstractContextManager[Snapshot]:
     """The first step that writes anything. A project gets its `.okstra/` only if the snapshot can be taken."""
     project = admitted.intake.task.project
     seen = None if is_established(project) else admitted.phase.snapshot(admitted.intake, preview=True)
     refuse_planted_links(project)
     establish(project)
     if seen and seen.base_commit and not seen.uncommitted:  # there is nothing to store
-        return seen
-    return admitted.phase.snapshot(admitted.intake, preview=False)
+        return nullcontext(seen)
+    return leased(project, lambda: admitted.phase.snapshot(admitted.intake, preview=False))
 
 
 async def launch(ready: Ready, session: Session) -> RunResult:
@@ -84,9 +85,8 @@ async def launch(ready: Ready, session: Session) -> RunResult:
 def preview(request: RunRequest) -> Preview:
     admitted = admit(request, None, dry_run=True)
     snapshot = admitted.phase.snapshot(admitted.intake, preview=True)
-    return preview_of(
-        Ready(admitted, snapshot, _inputs(admitted, snapshot, WorkingTree(admitted.intake.task.project.root)))
-    )
+    with previewed_files(admitted.intake.task.project, snapshot) as code:
+        return preview_of(Ready(admitted, snapshot, _inputs(admitted, snapshot, code)))
 
 
 def preview_of(ready: Ready) -> Preview:

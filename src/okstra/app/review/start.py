@@ -57,9 +57,10 @@ class ReviewRequest:
 
 async def review(request: ReviewRequest, session: Session) -> RunResult:
     ready = _admit(request)
-    if pin(ready.admitted).commit != ready.snapshot.commit:  # the same content always makes the same commit
-        raise Refused("Your files changed while the review was starting.", "Start it again.")
-    return await launch(ready, session)
+    with pin(ready.admitted) as snapshot:
+        if snapshot.commit != ready.snapshot.commit:  # the same content always makes the same commit
+            raise Refused("Your files changed while the review was starting.", "Start it again.")
+        return await launch(ready, session)
 
 
 def preview_review(request: ReviewRequest) -> Preview:
