@@ -40,6 +40,8 @@ def why_it_failed(
         return problem
     if ended.ending == "not-started":
         said = Failure(Cause.NOT_INSTALLED, ended.detail)
+    elif ended.ending == "watchdog-failed":
+        said = Failure(Cause.CRASH, f"It was lost, because {ended.detail}")
     elif ended.code and not said:
         said = provider.explain(ended.code, stderr) or _crash(ended.code, stderr)
     if said and (said.stop or ended.ending != "stopped"):

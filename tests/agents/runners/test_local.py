@@ -93,3 +93,10 @@ def test_a_prompt_over_the_limit_goes_as_a_file_to_a_program_that_can_read_one(d
     program = "whole = open(prompt.split('the file ')[1].split(' (')[0]).read()\n"
     program += "print(json.dumps(['Structured', {'findings': [{'title': len(whole.split()[0])}]}]))"
     assert desk.ask(desk.call("a", program, prompt="x" * 10_001)).answer.findings[0].title == "10001"
+
+
+def test_a_call_whose_watchdog_dies_says_so(desk):
+    report = desk.ask(desk.call("a", "import os; os.kill(os.getppid(), 9)")).report
+    assert report.cause is Cause.CRASH
+    assert "watchdog failed" in report.reason
+    assert "ended by signal 9" in report.reason
