@@ -50,7 +50,7 @@ COMMANDS = {
     "next waiting --json": 3,
     "resume interrupted --json": 0,
     "run-audit interrupted --json": 0,
-    "run-audit finished --json": 1,
+    "run-audit tampered --json": 1,
     "worktree-lookup shop general interrupted": 0,
     "batch notes.md --quick --json": 0,
     "worktree-lookup shop general t": 0,
@@ -119,8 +119,9 @@ def _fill_the_empty_lists(world):
     """The keys of a fault, a reason or a corrected place show only when there is one."""
     world.write({"brief.md": _BRIEF} | dict.fromkeys(["x/one.py", "x/twin.py", "y/twin.py"], "pass\n"))
     world.write({"edited.data.json": Path(PLAN).read_text().replace('"digest": "', '"digest": "0')})
+    as_the_command("run", "checkout fails", "--task-id", "tampered")  # an older version's run could not be audited
     world.write({".okstra/tasks/general/damaged/task-manifest.json": "{"})
-    next(world.root.glob(".okstra/tasks/general/finished/runs/*/logs/events-*")).write_text("")
+    next(world.root.glob(".okstra/tasks/general/tampered/runs/*/logs/events-*")).write_text("")
 
 
 def _of_commands():
