@@ -74,6 +74,16 @@ def test_nothing_is_freed_while_a_task_cannot_be_read(world):
     assert b"finished" in stored(world)
 
 
+def test_a_link_that_came_with_the_repository_leads_to_no_deletion(world):
+    run_with(world, "finished", "--quick")
+    world.write({world.home / "papers/mine.txt": "mine"})
+    (world.root / ".okstra/.locks/snapshots").rmdir()
+    (world.root / ".okstra/.locks/snapshots").symlink_to(world.home / "papers")
+    world.git("add", "-f", ".okstra/.locks/snapshots")
+    assert "cannot be checked" in world.okstra("clean", "--yes").stdout
+    assert (world.home / "papers/mine.txt").exists()
+
+
 def test_a_temporary_folder_is_removed_once_its_process_is_killed(world, monkeypatch):
     temporary = Path(world.env["TMPDIR"])
     monkeypatch.setattr("tempfile.tempdir", str(temporary))

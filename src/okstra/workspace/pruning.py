@@ -12,6 +12,7 @@ from okstra.store.layout import Project
 from okstra.store.locks import holder, locked
 from okstra.workspace.folders import remove
 from okstra.workspace.objects import Objects, has_planted_objects, open_objects, snapshot_objects
+from okstra.workspace.provenance import refuse_planted_links
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def has_stored_work(project: Project) -> bool:
 
 def prune(project: Project, needed: Callable[[], Collection[str]], *, dry_run: bool) -> Spare:
     """Delete each object that belongs to none of the `needed` commits, which are asked for while none can be added."""
+    refuse_planted_links(project)
     with locked(_store_lock(project)):
         # Leases first: a run gives up its lease only after it has written its manifest.
         leases = {lease: holder(lease) is not None for lease in _leases(project).glob("*")}

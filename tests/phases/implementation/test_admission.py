@@ -60,6 +60,7 @@ def test_uncommitted_work_and_a_taken_branch_name_stop_it_until_they_are_dealt_w
     team.script("alpha", write=drafts(draft(stage(1))))
     plan_it(world, "--uncommitted", "--no-plan-verification")
     world.okstra("approve", "t", "--yes")
+    assert "t has a plan that may still be implemented" in world.okstra("clean", "--yes").stdout
     assert "not committed: cart.py" in world.okstra("next", "t", code=2).stderr
     world.git("commit", "-qam", "Mine")
     world.git("branch", "feature/t")
