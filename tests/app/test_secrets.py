@@ -20,6 +20,13 @@ def test_no_secret_that_a_reproduction_prints_is_stored_or_passed_on(world, pair
     assert [secret for secret in ("hunter2", "zq81x", "tiny9", "aB3dE6gH") if secret in everything] == []
 
 
+def test_a_password_in_the_command_is_kept_only_where_resuming_needs_it(world, pair, quickly):
+    world.okstra("run", "checkout fails", "--quick", "--repro", "URL=mysql://app:tiny9@db/shop false")
+
+    kept = [path for path in (world.root / ".okstra").rglob("*") if path.is_file() and b"tiny9" in path.read_bytes()]
+    assert [path.name for path in kept] == ["run-manifest-error-analysis-001.json"]
+
+
 def test_a_finding_that_quotes_a_committed_webhook_checks_out_and_does_not_repeat_it(world, pair, quickly):
     world.commit({"alerts.py": f'import json\nHOOK = "{HOOK}"\n'})
     cited = {"path": "alerts.py", "line": 2, "quote": f'HOOK = "{HOOK}"'}

@@ -127,7 +127,7 @@ async def _reproduce(means: Means, manifest: RunManifest) -> CommandResult | Non
     async def attempt() -> CommandResult:
         sandbox = sandbox_for(settings) if holds_executors_work(worktree.task.project, manifest.snapshot) else None
         where = "the sandbox, since an executor wrote this code" if sandbox else "a copy"
-        means.progress(Notice(text=f"Running in {where}: {command}"))
+        means.progress(Notice(text=f"Running in {where}: {without_secrets(command, {})}"))
         with worktree.private_copy() as copy:
             result = await run_command(command, copy.path, seconds=settings.command_timeout, sandbox=sandbox)
         means.progress(
