@@ -141,6 +141,13 @@ def test_two_machines_find_what_one_does_and_a_change_there_is_reported(world, t
     assert len(findings_of(far)) == 2
 
 
+def test_a_service_that_is_busy_there_is_waited_for(world, team):
+    team.join(alpha={"analyse": [{"exit": 1, "stderr": "unexpected status 529"}, FOUND]}, beta={"analyse": FOUND})
+    done = world.okstra(*FAR, "--json")
+    assert attempts_of(json.loads(done.stdout)) == {"alpha": 2, "beta": 1}
+    assert "alpha (analyse) waits" in done.stderr
+
+
 def test_a_killed_workers_call_is_taken_over(world, team, gate):
     world.configure("takeover-timeout = 6")
     doomed = team.join(alpha=held(gate))

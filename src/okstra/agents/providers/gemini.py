@@ -48,7 +48,10 @@ class Gemini(JsonLines):
     keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     tested_version = "0.72.0"
     install_hint = "Install it with `npm install -g @google/gemini-cli`."
-    sign_in_hint = "Set GEMINI_API_KEY. With a Code Assist licence, set GOOGLE_CLOUD_PROJECT and sign in with `gemini`."
+    sign_in_hint = (
+        'Set GEMINI_API_KEY, and `auth = "api-key"` under [providers.gemini].'
+        " Or, with a Code Assist licence, set GOOGLE_CLOUD_PROJECT and sign in with `gemini`."
+    )
     streams = False  # it does not print its thoughts
     confines_reading = True
     confines_edits = True

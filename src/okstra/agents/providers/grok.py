@@ -40,6 +40,7 @@ class Grok(JsonLines):
     tested_version = "1.0.41"
     install_hint = "Install it with `npm install -g @xai-official/grok`."
     sign_in_hint = "Run `grok login`, or set XAI_API_KEY."
+    streams = False  # its models need not show their reasoning
     confines_reading = True
     confines_edits = True
     takes_schema = True

@@ -25,24 +25,25 @@ def _status(codes: str) -> str:
 
 # Among words the first match wins, so particular ones come before general ones.
 SIGNS = (
+    # Safety filters.
     Sign(Cause.REFUSED, "Claude Code; the Agent Client Protocol", codes=("refusal",)),
     Sign(Cause.REFUSED, "Claude Code", r"safeguards flagged"),
     Sign(Cause.REFUSED, "anthropics/claude-code#3028; Codex", r"violat\w+ our usage polic"),
     Sign(Cause.REFUSED, "Codex", r"flagged for (?:possible|potentially)|cyber_policy|misalignment policy violation"),
     Sign(Cause.REFUSED, "Codex", r"rejected by the content policy|content_filter|inference hook blocked"),
     Sign(Cause.REFUSED, "Gemini CLI", r"response was blocked due to"),
-    #
+    # The prompt does not fit.
     Sign(Cause.PROMPT_TOO_LONG, "Claude Code", r"prompt is too long", codes=("prompt_too_long",)),
     Sign(Cause.PROMPT_TOO_LONG, "Codex", r"context[ _]length|(?:room in|exceeds) the (?:model's )?context window"),
     Sign(Cause.PROMPT_TOO_LONG, "Codex; Gemini API", r"(?:input exceeds the|exceeds the) maximum(?: length| number)"),
-    #
-    Sign(Cause.BILLING, "Claude Code", r"credit balance|billing[ _](?:error|hard limit)|extra usage is required"),
+    # Money. With a reset time, these count as usage limits.
+    Sign(Cause.BILLING, "Claude Code", r"credit balance|billing[ _](?:error|hard limit)|(?:usage is|credits) required"),
     Sign(Cause.BILLING, "Claude Code", r"out of (?:extra )?usage|seat type doesn.t include|usage allocation has been"),
     Sign(Cause.BILLING, "Claude Code; Codex; Gemini CLI; Grok Build", r"spend(?:ing)?[ _](?:limit|cap)"),
     Sign(Cause.BILLING, "Codex", r"out of credits|quota exceeded(?! for)|ChatGPT plan, upgrade"),
     Sign(Cause.BILLING, "Gemini CLI", r"quota exceeded for .*limit: 0(?!\.?\d)"),
     Sign(Cause.BILLING, "OpenAI API and its imitators", r"insufficient[ _](?:quota|credits?|balance|funds)"),
-    #
+    # Limits and throttling, which both come as a 429.
     Sign(Cause.THROTTLED, "Claude Code", r"temporarily limiting requests(?!.*usage limit(?!\)))"),
     Sign(Cause.USAGE_LIMIT, "Claude Code", codes=("usage_limit_reached",)),
     Sign(Cause.USAGE_LIMIT, "Codex; Anthropic API; MoonshotAI/kimi-code#3014", r"usage[ _]limit"),
@@ -54,7 +55,7 @@ SIGNS = (
     Sign(Cause.THROTTLED, "Gemini CLI", r"RetryableQuotaError|quota exceeded for|resource(?:_| has been )exhausted"),
     Sign(Cause.BILLING, "OpenAI API", r"exceeded your current quota"),
     Sign(Cause.THROTTLED, "Claude Code; Codex", r"rate[ _-]?limit", codes=("rate_limit",)),
-    #
+    # Credentials.
     Sign(Cause.SIGN_IN, "Claude Code", codes=("no_credential", "token_revoked")),
     Sign(Cause.SIGN_IN, "Claude Code", r"(?:login|oauth \w+) (?:has )?(?:been )?(?:expired|revoked)"),
     Sign(Cause.SIGN_IN, "Claude Code", r"account is on hold|organization has (?:been )?disabled|requires an api key"),
@@ -65,7 +66,7 @@ SIGNS = (
     Sign(Cause.SIGN_IN, "Claude Code; Kimi Code", r"not authenticated|authentication[ _](?:failed|error|required)"),
     Sign(Cause.SIGN_IN, "Anthropic API; OpenAI API", r"(?:invalid|incorrect|missing)[ _](?:x-)?api[ _-]key"),
     Sign(Cause.SIGN_IN, "Gemini API", r"api key (?:is )?(?:not valid|invalid|missing|expired)"),
-    #
+    # The call itself is wrong.
     Sign(
         Cause.UNKNOWN_MODEL, "OpenCode; Grok Build", r"(?:unknown|invalid|unsupported|no such) model|model_?not_?found"
     ),
@@ -77,12 +78,12 @@ SIGNS = (
     Sign(Cause.NO_RESULT, "Gemini CLI; Grok Build", r"empty response"),
     Sign(Cause.REJECTED_FLAG, "Claude Code; Codex", r"unknown (?:option|argument|flag|feature|configuration field)"),
     Sign(Cause.REJECTED_FLAG, "Codex; argparse", r"unexpected argument|unrecognized (?:option|argument)"),
-    #
+    # The service is down.
     Sign(Cause.SERVER, "Claude Code", r"overloaded|high load", codes=("overloaded", "server_error")),
     Sign(Cause.SERVER, "Claude Code", codes=("connection_failed", "request_timeout")),
     Sign(Cause.SERVER, "Codex", r"high demand|at capacity|capacity (?:is )?unavailable|stream disconnected"),
     Sign(Cause.SERVER, "Codex; Node.js", r"connection (?:failed|refused|error)|econn(?:refused|reset)|fetch failed"),
-    #
+    # Statuses, for whatever says no more than that.
     Sign(Cause.BILLING, "HTTP", rf"payment required|{_status('402')}", statuses=(402,)),
     Sign(Cause.THROTTLED, "HTTP", rf"too many requests|{_status('429')}", statuses=(429,)),
     Sign(Cause.SIGN_IN, "HTTP", rf"unauthori[sz]ed|{_status('401')}", statuses=(401, 403)),
