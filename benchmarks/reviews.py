@@ -1,4 +1,4 @@
-"""A first and a second review with ever more findings in one file, which has moved down a line in between."""
+"""A first and a second review with ever more findings, whose code has moved down a line in between."""
 
 import resource
 import sys
@@ -7,19 +7,28 @@ from support.worlds import new_world
 
 from tests.support.scripted import Agents, finding, finds, record_of
 
+# As many as one answer may hold. The lines are so long that each file is a part of the diff, with a call of its own.
+FINDINGS_A_FILE = 2_000
+PADDING = "#" * 50
+
 
 def cpu_of_children():
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     return used.ru_utime + used.ru_stime
 
 
-def timed_review(world, agents, lines, first_line):
-    places = ({"path": "big.py", "line": number, "quote": line} for number, line in enumerate(lines, first_line))
-    found = finds(*(finding(f"Row {n} is not checked", evidence=[place]) for n, place in enumerate(places)))
-    agents.script("alpha", analyse=[finds(), found | {"when": f"+{lines[0]}\n"}])
-    world.write({"big.py": "\n" * (first_line - 1) + "\n".join(lines) + "\n"})
+def timed_review(world, agents, count, first_line):
+    steps = [finds()]
+    for start in range(0, count, FINDINGS_A_FILE):
+        path, rows = f"rows{start}.py", range(start, min(start + FINDINGS_A_FILE, count))
+        lines = [f"row_{row} = read({row})  {PADDING}" for row in rows]
+        world.write({path: "\n" * (first_line - 1) + "\n".join(lines) + "\n"})
+        places = ({"path": path, "line": number, "quote": line} for number, line in enumerate(lines, first_line))
+        found = (finding(f"Row {row} is not checked", evidence=[at]) for row, at in zip(rows, places, strict=True))
+        steps.append(finds(*found) | {"when": f"+{lines[0]}\n"})
+    agents.script("alpha", analyse=steps)
     started = cpu_of_children()
-    result = world.json("review", "--quick", code=None)
+    result = world.json("review", "--quick", "--workers", "alpha", code=None)
     return cpu_of_children() - started, record_of(result)["finalVerdict"]["headline"]
 
 
@@ -27,10 +36,9 @@ def measure(count):
     with new_world() as world:
         agents = Agents(world)
         agents.add("alpha")
-        lines = [f"row_{number} = read({number})" for number in range(count)]
-        first, _ = timed_review(world, agents, lines, 1)
-        second, headline = timed_review(world, agents, lines, 2)
-        assert f"{count} still open" in headline, headline
+        first, _ = timed_review(world, agents, count, first_line=1)
+        second, headline = timed_review(world, agents, count, first_line=2)
+        assert f"review: {count} still open." in headline, headline
         print(f"{count:6} findings: first review {first:5.1f} s of CPU, second {second:5.1f} s")
 
 
