@@ -1,6 +1,5 @@
 """Which findings state the same problem: the lead model proposes, and code repairs."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -66,10 +65,10 @@ async def _by_the_lead(run: Run, raised: Mapping[str, Source], earlier: Mapping[
 def _repeats(
     proposal: list[list[str]], raised: Mapping[str, Source], earlier: Mapping[str, Source]
 ) -> dict[str, set[str]]:
-    repeats: dict[str, set[str]] = defaultdict(set)
+    repeats: dict[str, set[str]] = {}
     for proposed in proposal:
         ids = {item_id.strip().lower() for item_id in proposed}
         refs = {earlier[item_id].ref for item_id in ids if item_id in earlier}
-        for item_id in ids & raised.keys():
-            repeats[raised[item_id].ref] |= refs
+        for ref in (raised[item_id].ref for item_id in ids if item_id in raised):
+            repeats[ref] = repeats[ref] | refs if ref in repeats else refs  # a group's members share one set
     return repeats
