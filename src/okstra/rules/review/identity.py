@@ -61,6 +61,7 @@ class Memory:
         self._clashes: Counter[str] = Counter()
         self._sources: dict[tuple[object, ...], Source] = {}
         self._by_row: dict[Span, list[_Candidate]] = defaultdict(list)
+        self._dismissed_by_row: dict[Span, list[_Candidate]] = defaultdict(list)
         self._by_wording: dict[tuple[str, Span], list[_Candidate]] = defaultdict(list)
         for known in (*self._earlier, *map(self._readable, dismissed)):
             if self._is_unchanged(known):
@@ -77,8 +78,8 @@ class Memory:
                 continue
             in_question = [
                 each
-                for each in self._same_place(source)
-                if each.is_dismissal or not (same[source.ref] or each.known.identity in raised_again)
+                for each in self._same_place(source, self._dismissed_by_row if same[source.ref] else self._by_row)
+                if each.is_dismissal or each.known.identity not in raised_again
             ]
             unsettled += [source] * bool(in_question)
             candidates |= {each.as_source.ref: each.as_source for each in in_question}
@@ -116,14 +117,16 @@ class Memory:
         candidate = _Candidate(known, spans, self._sources.setdefault((known.title, known.detail, *spans), source))
         for row in _rows(spans):
             self._by_row[row].append(candidate)
+            if candidate.is_dismissal:
+                self._dismissed_by_row[row].append(candidate)
         for wording in known.wordings:
             for start in _starts(spans):
                 self._by_wording[wording, start].append(candidate)
 
     def _matches(self, source: Source, repeats: Repeats) -> list[_Candidate]:
-        judged = repeats.get(source.ref)
-        reworded = [each for each in self._same_place(source) if each.as_source.ref in judged] if judged else []
-        return [*self._same_words(source), *reworded]
+        judged = repeats.get(source.ref, ())
+        nearby = self._same_place(source, self._by_row) if judged else []
+        return [*self._same_words(source), *(each for each in nearby if each.as_source.ref in judged)]
 
     def _same_words(self, source: Source) -> list[_Candidate]:
         """Sharing one of several places is not enough: all of the one's must be among the other's."""
@@ -138,9 +141,9 @@ class Memory:
             if (starts <= _starts(each.spans) or starts >= _starts(each.spans)) and self._may_cover(each, source, spans)
         ]
 
-    def _same_place(self, source: Source) -> list[_Candidate]:
+    def _same_place(self, source: Source, by_row: Mapping[Span, list[_Candidate]]) -> list[_Candidate]:
         spans = self._change.cited(source.evidence)
-        found = dict.fromkeys(each for row in _rows(spans) for each in self._by_row.get(row, []))
+        found = dict.fromkeys(each for row in _rows(spans) for each in by_row.get(row, []))
         return [
             each for each in found if (source.rule or "") in each.known.rules and self._may_cover(each, source, spans)
         ]
