@@ -2,8 +2,8 @@
 
 import time
 
-from okstra.rules.brief import parse_brief
-from okstra.rules.routing import entry_phase
+from okstra.run.brief import parse_brief
+from okstra.run.routing import entry_phase
 
 ITEMS = "## Expected behavior\n"
 SHAPES = {

@@ -12,7 +12,7 @@ import psutil
 from support.meter import MIB, cpu_of, measure, watchdogs_of
 from support.worlds import new_world
 
-from okstra.lead.progress import Progress
+from okstra.crosscheck.progress import Progress
 from tests.support.calls import Desk
 from tests.support.scripted import FAILURE, Agents, finding, finds
 from tests.support.world import OKSTRA

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from okstra.agents.answers import InvalidAnswer, NoAnswer, read_answer
-from okstra.model.answers import Analysis
+from okstra.crosscheck.answers import Analysis
 
 OKSTRA = Path(sys.executable).with_name("okstra")
 CITATIONS, CITED_FILES, LINES = 10_000, 500, 300

@@ -11,13 +11,13 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from okstra.app.brief_source import BriefSource
-from okstra.app.request import RunRequest
-from okstra.app.revise import revise
-from okstra.app.session import Session
-from okstra.app.start import start
 from okstra.model.events import Activity, Checkpoint
-from okstra.model.plan_record import PLANNING, Plan
+from okstra.planning.records import PLANNING, Plan
+from okstra.planning.revise import revise
+from okstra.run.briefs import BriefSource
+from okstra.run.request import RunRequest
+from okstra.run.session import Session
+from okstra.run.start import start
 from tests.support.planning import drafts, plan_votes
 from tests.support.plans import BRIEF, draft, edited, stage
 from tests.support.scripted import CART, Agents

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from okstra.store.layout import Project
-from okstra.workspace.snapshots import take_snapshot
+from okstra.workspace.git.snapshots import take_snapshot
 from okstra.workspace.worktrees import read_only_worktree
 
 REPEATS = 3

@@ -7,7 +7,7 @@ from harness import fuzz
 
 with atheris.instrument_imports(include=["okstra"]):
     from okstra.agents.answers import InvalidAnswer, NoAnswer, read_answer
-    from okstra.model.answers import Analysis, Ballot, Grouping
+    from okstra.crosscheck.answers import Analysis, Ballot, Grouping
 
 SEEDS = [
     '```json\n{"findings": [{"title": "t", "severity": "high", "evidence": ["a.py:1", {"file": "a", "line": "1-2",'

@@ -4,8 +4,8 @@ import atheris
 from harness import fuzz
 
 with atheris.instrument_imports(include=["okstra"]):
-    from okstra.model.evidence import Citation
-    from okstra.rules.citations import Checker
+    from okstra.crosscheck.citations import Checker
+    from okstra.crosscheck.evidence import Citation
 
 CODE = "def total(items):\n\n    return sum(items)\n}\n"
 SEEDS = [

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, read_answer
-from okstra.agents.loose_json import Scanner
+from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, Scanner, read_answer
 from okstra.agents.schema import strict_schema
-from okstra.model.answers import Analysis, Ballot, Grouping
+from okstra.crosscheck.answers import Analysis, Ballot, Grouping
 from okstra.model.base import Answer
 
 VALUE = {
@@ -97,7 +96,7 @@ def test_an_answer_cut_before_other_output_is_invalid(after):
         ('{"findings": [{"detail": "d"}]}', "findings.0.title: Field required"),
         ('{"findings": null}', "findings: Field required"),
         ("{}", "findings: Field required"),
-        ('{"issues": [{"name": "n"}]}', "with the keys findings, unknowns"),
+        ('{"issues": [{"name": "n"}]}', "with the keys findings, examined"),
         ('{"title": "t"}', "with the keys"),
         ('{"error": "overloaded"}', "with the keys"),
         ('[{"title": "t"}]', "with the keys"),

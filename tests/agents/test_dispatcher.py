@@ -7,10 +7,10 @@ import pytest
 
 from okstra.agents.dispatcher import Replay
 from okstra.agents.journal import now
+from okstra.crosscheck.evidence import Citation
 from okstra.model.calls import Cause
 from okstra.model.code import CommandResult
 from okstra.model.errors import Failed
-from okstra.model.evidence import Citation
 from tests.support.processes import BREEDER, eventually, survivors
 
 

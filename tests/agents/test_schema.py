@@ -10,9 +10,10 @@ from pydantic import Field, create_model
 
 import okstra
 from okstra.agents.schema import strict_schema
-from okstra.model.answers import Analysis, RaisedFinding, Severity
+from okstra.crosscheck.answers import Analysis, RaisedFinding
+from okstra.crosscheck.evidence import Citation
 from okstra.model.base import Answer, Model
-from okstra.model.evidence import Citation
+from okstra.model.words import Severity
 
 ACCEPTED = {"type", "description", "enum", "anyOf", "items", "properties", "required", "additionalProperties"}
 OPENAI_MAX_DEPTH = 10

@@ -2,8 +2,7 @@ import pytest
 
 from okstra.agents.prices import has_price, list_price
 from okstra.agents.reports import is_another_model
-from okstra.agents.usage import total_usage
-from okstra.model.calls import CallReport, Usage
+from okstra.model.calls import CallReport, Usage, total_usage
 from okstra.model.roster import Worker
 from okstra.model.settings import ProviderSettings, Settings
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from okstra.cli.help_pages import GROUPS
+from okstra.cli.root import GROUPS
 from tests.support.commands import every_command, invocations, parse
 from tests.support.in_process import cli, refusal
 from tests.support.world import OKSTRA

@@ -7,12 +7,21 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from okstra.app.stats.errors import ErrorReport
-from okstra.app.stats.reports import Overview
 from okstra.cli.stats_screen import show_overview, show_scorecard, show_time, show_usage
-from okstra.model.history import Cited, CrossChecked, PastCall, PastFinding, PastRun, Seat
-from okstra.rules.stats.scorecard import scorecard
-from okstra.rules.stats.spending import spent, time_report, timed, token_usage
+from okstra.insight.rules.scorecard import scorecard
+from okstra.insight.rules.spending import (
+    Cited,
+    CrossChecked,
+    PastCall,
+    PastFinding,
+    PastRun,
+    Seat,
+    spent,
+    time_report,
+    timed,
+    token_usage,
+)
+from okstra.insight.stats import ErrorReport, Overview
 
 VENDORS = {"claude": "anthropic", "claude-2": "anthropic", "codex": "openai"}
 SEATS = {worker: Seat(worker, "default") for worker in VENDORS}

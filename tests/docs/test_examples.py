@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from okstra.app.tasks import project_at
 from okstra.model.questions import Option, Question
+from okstra.store.project import project_at
 from okstra.store.questions import QuestionLedger
 from tests.docs.pages import PAGES, blocks
 from tests.promises.archive import LATEST, unpack

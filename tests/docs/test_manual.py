@@ -8,9 +8,9 @@ import tomllib
 import click
 import pytest
 
-from okstra.model.findings import Finding
-from okstra.model.record import Record
+from okstra.crosscheck.findings import Finding
 from okstra.model.settings import ProviderSettings, Settings
+from okstra.report.record import Record
 from okstra.store.settings import GLOBAL_ONLY, key_name, parse_settings
 from tests.docs.pages import PAGES, blocks, headings, rows, spans
 from tests.support.commands import every_command, flags_of, invocations, parse

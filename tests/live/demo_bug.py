@@ -9,9 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from okstra.app.demo.bug.play import QUESTION
-from okstra.app.demo.scene import build_repository
-from okstra.store.runs import read_record
+from okstra.demo.bug import QUESTION
+from okstra.demo.scene import build_repository
+from okstra.run.published import read_record
 
 # Either end of the fault: where the weight is left out, and where it is added up.
 THE_BUG = {"catalog.py": "weight_grams=None", "pricing.py": "sum(product.weight_grams"}

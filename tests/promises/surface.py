@@ -8,14 +8,14 @@ from pathlib import Path
 import click
 from pydantic import TypeAdapter
 
-from okstra.agents.error_log import LoggedError
-from okstra.app.schemas import json_schema
-from okstra.model import audit
-from okstra.model.answers import Analysis, Ballot, Grouping
-from okstra.model.convergence import Converged
+from okstra.agents.context import LoggedError
+from okstra.crosscheck.answers import Analysis, Ballot, Grouping
+from okstra.crosscheck.convergence.records import Converged
+from okstra.insight.audit.checks import Fault, Result
 from okstra.model.questions import Question
 from okstra.model.settings import Settings
-from okstra.rules import outcome
+from okstra.run import outcome
+from okstra.run.reports import json_schema
 from tests.support.commands import every_command, flags_of
 
 PROMISED = Path(__file__).with_name("promised.txt")
@@ -28,8 +28,8 @@ _TYPES = {
     # The tour sees these too, but not every part and word of them.
     "question": Question,
     "final state": Converged,
-    "audit fault": audit.Fault,
-    "audit result": audit.Result,
+    "audit fault": Fault,
+    "audit result": Result,
 }
 _KEYED_BY_DATA = re.compile(
     r"(\.(by(Task|Phase|Worker|Provider)|discoveredBy|largest|phaseStates)|okstra stats \.runs)$"

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from okstra.model import blocks as b
 from okstra.model.questions import ApprovalReply, Reply, Response
+from okstra.report.blocks import ApprovalForm, Bar, Bars, Facts, Graph, Mono, Node, Table
 from okstra.report.html import render_html
 from tests.support.browser import chromium, visit
 from tests.support.records import cited, finding, full_deliverable, full_record, question, record
@@ -74,8 +74,8 @@ def test_nothing_is_wider_than_a_phone(opened):
         verdict={"next_step": long, "verdict_token": long},
         clarification_items=[question(options=[{"id": long, "label": long}])],
     )
-    stages = b.Graph(long, [b.Node(f"S{n}", long) for n in range(20)], [("S0", f"S{n}") for n in range(1, 20)])
-    figures = [stages, b.Bars("", [b.Bar(long, 9)], 5), b.Table([long], [[b.Mono(long)]]), b.Facts([(long, long)])]
+    stages = Graph(long, [Node(f"S{n}", long) for n in range(20)], [("S0", f"S{n}") for n in range(1, 20)])
+    figures = [stages, Bars("", [Bar(long, 9)], 5), Table([long], [[Mono(long)]]), Facts([(long, long)])]
     for shown in ((made, figures), (full_record(), full_deliverable())):
         with opened(*shown, viewport={"width": 360, "height": 800}) as page:
             page.evaluate("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
@@ -91,7 +91,7 @@ def test_print_unfolds_everything(opened):
 
 
 def test_without_scripts_a_form_shows_its_command(opened):
-    with opened(ASKING, [b.ApprovalForm("abc")], java_script_enabled=False) as page:
+    with opened(ASKING, [ApprovalForm("abc")], java_script_enabled=False) as page:
         assert page.get_by_text(f"okstra answer {TASK} C-002 TEXT").is_visible()
         assert page.get_by_text(f"okstra approve {TASK}").is_visible()
         assert page.get_by_role("button").count() == 0
@@ -116,7 +116,7 @@ def test_a_question_that_takes_several_picks_saves_them_all(opened):
 
 
 def test_an_approval_needs_its_option_and_names_the_plan(opened):
-    with opened(ASKING, [b.ApprovalForm("abc", [("a", "Guard it"), ("b", "Model it")])]) as page:
+    with opened(ASKING, [ApprovalForm("abc", [("a", "Guard it"), ("b", "Model it")])]) as page:
         assert not page.evaluate("document.querySelector('form[data-plan]').checkValidity()")
         page.get_by_text("Model it").click()
         approval = ApprovalReply(plan_digest="abc", option="b")

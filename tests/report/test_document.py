@@ -1,7 +1,7 @@
 import pytest
 
-from okstra.model import blocks as b
-from okstra.model.findings import Standing
+from okstra.crosscheck.findings import Standing
+from okstra.report.blocks import ApprovalForm, Bullets, Card, Facts, Paragraph, Ref, Section, Table
 from okstra.report.html import render_html
 from tests.report.reading import read_html
 from tests.support.records import START, call, cited, finding, full_deliverable, full_record, question, record, vote
@@ -172,7 +172,7 @@ def test_the_reproduction_says_what_happened(read, result, words):
 
 
 def test_forms_name_the_command_to_type(read):
-    text = read(record(clarification_items=[question()]), [b.ApprovalForm("abc")]).text
+    text = read(record(clarification_items=[question()]), [ApprovalForm("abc")]).text
     assert "okstra answer shop:billing:gift-card C-001 TEXT" in text
     assert "okstra approve shop:billing:gift-card" in text
 
@@ -191,13 +191,13 @@ def test_a_question_is_optional_only_if_the_task_can_go_on_without_it(read):
 
 
 def test_what_is_empty_is_left_out(read):
-    hollow = b.Section("Hollow", [b.Section("Inner", [b.Bullets([""]), b.Facts([("Label", [])]), b.Table(["A"], [])])])
+    hollow = Section("Hollow", [Section("Inner", [Bullets([""]), Facts([("Label", [])]), Table(["A"], [])])])
     text = read(record(), [hollow]).text
     assert not [word for word in ("Hollow", "Inner", "Label", "Questions", "Refuted findings") if word in text]
 
 
 def test_links_lead_somewhere():
-    tags = read_html(full_record(), [*full_deliverable(), b.Paragraph(b.Ref("F-999")), b.Card("A", [], "Stage 1")]).tags
+    tags = read_html(full_record(), [*full_deliverable(), Paragraph(Ref("F-999")), Card("A", [], "Stage 1")]).tags
     targets = {attributes["href"] for name, attributes in tags if name == "a" and "href" in attributes}
     assert {"#F-001", "#Stage-1"} <= targets
     assert targets <= {f"#{attributes.get('id')}" for _, attributes in tags}

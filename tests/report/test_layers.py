@@ -3,8 +3,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from okstra.model import blocks as b
-from okstra.report.layers import lay_out
+from okstra.report.blocks import Graph, Node
+from okstra.report.html.figures import lay_out
 from tests.support.records import record
 
 NODES = [f"S{n}" for n in range(20)]
@@ -37,6 +37,6 @@ def test_nothing_overlaps_and_every_line_leads_one_row_down(edges):
 
 
 def test_a_cycle_or_an_unknown_node_still_gives_a_report(read):
-    nodes = [b.Node("A", "First"), b.Node("B", "Second", name="The end")]
+    nodes = [Node("A", "First"), Node("B", "Second", name="The end")]
     for edges in ([("A", "B"), ("B", "A")], [("A", "B"), ("Z", "B")]):
-        assert "First → The end" in read(record(), [b.Graph("Causes", nodes, edges)]).text
+        assert "First → The end" in read(record(), [Graph("Causes", nodes, edges)]).text

@@ -4,7 +4,7 @@ import pytest
 
 from okstra.report.html import render_html
 from okstra.report.language import Language
-from okstra.report.phrases import is_faithful, phrases_of
+from okstra.report.translation import is_faithful, phrases_of
 from tests.support.records import call, full_deliverable, full_record, record
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from okstra.model import blocks as b
+from okstra.report.blocks import Badge, Code, Facts, Graph, Listing, Mono, Node, Paragraph, Quote, Ref, Table, Verbatim
 from okstra.report.html import render_html
 from okstra.report.markdown import render_markdown
 from tests.report.reading import read_html, read_markdown
@@ -64,13 +64,13 @@ def everywhere(text):
         clarification_items=[question(statement=said, options=[{"id": said, "label": text, "effect": text}])],
         repro={"command": text, "exit_code": 1, "output": text},
     )
-    cells = [text, b.Mono(text), b.Verbatim(text), [b.Mono(text), text, b.Badge(text, "bad")]]
-    graph = b.Graph(text, [b.Node(said, text)], [])
+    cells = [text, Mono(text), Verbatim(text), [Mono(text), text, Badge(text, "bad")]]
+    graph = Graph(text, [Node(said, text)], [])
     return made, [
-        b.Table(["A", "B", "C", "D"], [cells]),
-        b.Quote(said),
-        b.Code(text, text),
-        b.Facts([("A", text)]),
+        Table(["A", "B", "C", "D"], [cells]),
+        Quote(said),
+        Code(text, text),
+        Facts([("A", text)]),
         graph,
     ]
 
@@ -87,10 +87,8 @@ def plain_structure(read):
 @pytest.mark.parametrize("text", MARKUP)
 def test_markup_is_shown_as_it_was_written(read, text):
     assert structure(read(*everywhere(text))) == plain_structure(read)
-    assert (
-        f"before {text} after" in read(record(), [b.Paragraph("before"), b.Paragraph(text), b.Paragraph("after")]).text
-    )
-    assert f"Head {text}" in read(record(), [b.Table(["Head"], [[text]])]).text
+    assert f"before {text} after" in read(record(), [Paragraph("before"), Paragraph(text), Paragraph("after")]).text
+    assert f"Head {text}" in read(record(), [Table(["Head"], [[text]])]).text
 
 
 @settings(max_examples=40)
@@ -128,8 +126,8 @@ def test_ordinary_prose_needs_no_backslashes_in_markdown():
 
 
 def test_spans_are_spaced_as_a_sentence(read):
-    spans = ["See ", b.Ref("A"), b.Ref("B"), "(", b.Mono("x"), "),", "", ".env", b.Badge("now"), "."]
-    assert "See A, B (x), .env now." in read(record(), [b.Paragraph(spans)]).text
+    spans = ["See ", Ref("A"), Ref("B"), "(", Mono("x"), "),", "", ".env", Badge("now"), "."]
+    assert "See A, B (x), .env now." in read(record(), [Paragraph(spans)]).text
 
 
 def test_cited_lines_are_highlighted_and_marked():
@@ -139,7 +137,7 @@ def test_cited_lines_are_highlighted_and_marked():
 
 
 def test_an_excerpt_that_begins_in_a_docstring_is_not_inverted():
-    listing = b.Listing("a.py", "a.py", ["in cents.", '"""', "return 1"], 4)
+    listing = Listing("a.py", "a.py", ["in cents.", '"""', "return 1"], 4)
     page = render_html(record(), [listing])
     assert '<span class="s">in cents.</span>' in page
     assert '<span class="k">return</span>' in page

@@ -1,6 +1,6 @@
 import pytest
 
-from okstra.store.text import decode
+from okstra.store.files import decode
 
 MIXED = "# Café 결제\nline two\n"
 

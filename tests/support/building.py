@@ -1,6 +1,6 @@
 """Whole runs from an approved plan on. The task is always `t`, and its executor `coder`."""
 
-from okstra.model.plan import Stage
+from okstra.planning.plan import Stage
 from tests.support.planning import drafts, plan_it
 from tests.support.plans import draft, stage
 from tests.support.scripted import finds, record_of

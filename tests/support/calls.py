@@ -7,15 +7,15 @@ from contextlib import ExitStack
 
 import pytest
 
+from okstra.agents.context import error_log
 from okstra.agents.dispatcher import Dispatcher
-from okstra.agents.error_log import error_log
-from okstra.model.answers import Analysis
+from okstra.crosscheck.answers import Analysis
 from okstra.model.calls import Call, Role
 from okstra.model.roster import Worker
 from okstra.model.settings import ProviderSettings, Settings
 from okstra.store.layout import Project
 from okstra.store.project import establish
-from okstra.workspace.snapshots import take_snapshot
+from okstra.workspace.git.snapshots import take_snapshot
 from okstra.workspace.worktrees import read_only_worktree
 
 # Every program starts with this. `attempt` counts from 1, and `notes` is a folder that the test can read.

@@ -1,9 +1,9 @@
 """Short ways to write groups, votes and sources."""
 
-from okstra.model.convergence import GapResults, Group, Groups, RoundResults
-from okstra.model.evidence import Evidence
-from okstra.model.findings import Source
-from okstra.rules.convergence import apply_critic_gaps, apply_round, finalize, plan_gap_round, plan_round, seed
+from okstra.crosscheck.convergence import apply_critic_gaps, apply_round, finalize, plan_gap_round, plan_round, seed
+from okstra.crosscheck.convergence.records import GapResults, Group, Groups, RoundResults
+from okstra.crosscheck.evidence import Evidence
+from okstra.crosscheck.findings import Source
 
 VOTES = {
     "agree": {"verdict": "agree"},

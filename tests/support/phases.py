@@ -1,6 +1,6 @@
 """Drafts and findings for the tests of phases."""
 
-from okstra.model.findings import CrossVerification, Finding
+from okstra.crosscheck.findings import CrossVerification, Finding
 from tests.support.records import finding
 
 WORDS = {"headline": "The headline.", "summary": "In short."}

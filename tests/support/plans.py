@@ -1,15 +1,12 @@
 """Well-formed plans of any shape, and votes on them."""
 
-from okstra.model.plan import PlanDraft, Stage
-from okstra.model.plan_record import Plan, PlanRound, Verification
-from okstra.model.plan_votes import CheckedItem, ItemVote
-from okstra.model.questions import Channel, Reply
-from okstra.rules.plan.carry import with_verdicts
-from okstra.rules.plan.digests import sealed
-from okstra.rules.plan.gate import gate, judged
-from okstra.rules.plan.items import extract_items
-from okstra.rules.plan.tally import is_vote
-from okstra.rules.questions import answered
+from okstra.model.questions import Channel, Reply, answered
+from okstra.planning.plan import PlanDraft, Stage
+from okstra.planning.records import CheckedItem, ItemVote, Plan, PlanRound, Verification
+from okstra.planning.rules.gate import gate, is_vote, judged
+from okstra.planning.rules.items import extract_items
+from okstra.planning.rules.scope import with_verdicts
+from okstra.planning.rules.stages import sealed
 from tests.support.records import START, record
 
 BRIEF = "# Expiry\n\n## Expected Behavior\n- EB-001 An expired card is refused.\n"

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from okstra.model import blocks as b
-from okstra.model.record import Record
+from okstra.report.blocks import ApprovalForm, Badge, Bar, Bars, Card, Facts, Graph, Node, Quote, Ref, Section
+from okstra.report.record import Record
 
 START = datetime(2026, 3, 4, 9, 30, tzinfo=UTC)
 CART = [
@@ -230,26 +230,24 @@ def full_record():
 
 
 def full_deliverable():
-    nodes = [b.Node("A", "Gift cards have no tax class", "bad"), b.Node("B", "The rate lookup raises `KeyError`")]
-    facts = b.Facts(
+    nodes = [Node("A", "Gift cards have no tax class", "bad"), Node("B", "The rate lookup raises `KeyError`")]
+    facts = Facts(
         [
-            ("Confidence", b.Badge("high", "good")),
-            ("Supported by", [b.Ref("F-001"), b.Ref("F-002")]),
+            ("Confidence", Badge("high", "good")),
+            ("Supported by", [Ref("F-001"), Ref("F-002")]),
             ("Would be disproved by", "A gift card that has a tax class and still fails."),
         ]
     )
-    scores = [b.Bar("Exempt gift cards", 4.5, tone="good"), b.Bar("Default to the standard rate", 2)]
+    scores = [Bar("Exempt gift cards", 4.5, tone="good"), Bar("Default to the standard rate", 2)]
     return [
-        b.Section(
+        Section(
             "Why it fails",
             [
-                b.Quote("checkout fails when the cart holds a gift card"),
-                b.Graph("How one cause leads to the next.", nodes, [("A", "B")]),
-                b.Card("Gift cards are built without a tax class.", [facts], "A"),
-                b.Bars("Scores, out of 5.", scores, 5),
+                Quote("checkout fails when the cart holds a gift card"),
+                Graph("How one cause leads to the next.", nodes, [("A", "B")]),
+                Card("Gift cards are built without a tax class.", [facts], "A"),
+                Bars("Scores, out of 5.", scores, 5),
             ],
         ),
-        b.Section(
-            "Approval", [b.ApprovalForm("d1gest", [("small", "Guard the lookup"), ("large", "Add a tax class")])]
-        ),
+        Section("Approval", [ApprovalForm("d1gest", [("small", "Guard the lookup"), ("large", "Add a tax class")])]),
     ]

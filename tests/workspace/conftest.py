@@ -5,7 +5,7 @@ import pytest
 
 from okstra.store.layout import Project
 from okstra.workspace.commands import run_command
-from okstra.workspace.snapshots import SnapshotFiles, take_snapshot
+from okstra.workspace.git.snapshots import SnapshotFiles, take_snapshot
 from okstra.workspace.worktrees import read_only_worktree
 
 

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from okstra.model.diff import Omission
-from okstra.workspace.diff import diff
-from okstra.workspace.left_out import beside_the_snapshot
+from okstra.workspace.git.diff import diff
+from okstra.workspace.git.left_out import beside_the_snapshot
 
 NOISE = random.Random(1).randbytes(20_000)
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"

@@ -1,7 +1,7 @@
 import pytest
 
 from okstra.model.errors import Refused
-from okstra.workspace.github import GitHub
+from okstra.workspace.forges.github import GitHub
 
 ENTERPRISE = "git.acme.example"
 

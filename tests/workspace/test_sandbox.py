@@ -9,8 +9,8 @@ import sys
 import psutil
 import pytest
 
-from okstra.model.answers import ProofScript
-from okstra.workspace.proofs import run_proof
+from okstra.crosscheck.answers import ProofScript
+from okstra.crosscheck.prove import run_proof
 from okstra.workspace.sandbox import Sandbox
 from okstra.workspace.stages import open_task_branch, stage_worktree
 

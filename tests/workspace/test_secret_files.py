@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from okstra.workspace.snapshots import SnapshotFiles, preview_snapshot
+from okstra.workspace.git.snapshots import SnapshotFiles, preview_snapshot
 from okstra.workspace.stages import open_task_branch, stage_worktree
 
 SECRET = "hunter2-in-the-clear"

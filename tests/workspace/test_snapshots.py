@@ -5,9 +5,8 @@ import subprocess
 import pytest
 
 from okstra.model.errors import Refused
-from okstra.workspace import uncommitted
-from okstra.workspace.git import tracked_under
-from okstra.workspace.snapshots import SnapshotFiles, preview_snapshot
+from okstra.workspace.git import tracked_under, uncommitted
+from okstra.workspace.git.snapshots import SnapshotFiles, preview_snapshot
 
 
 def test_with_nothing_changed_the_snapshot_is_the_base_commit(shop, world):

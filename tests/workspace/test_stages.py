@@ -6,11 +6,11 @@ import sys
 import pytest
 
 from okstra.model.errors import Failed, Refused
-from okstra.workspace.branches import Branches
-from okstra.workspace.integration import integrate
-from okstra.workspace.merging import Conflict, Merger
-from okstra.workspace.remotes import push
+from okstra.workspace.git.remotes import push
 from okstra.workspace.stages import open_task_branch, release_stage, set_stage_aside, stage_worktree
+from okstra.workspace.stages.branches import Branches
+from okstra.workspace.stages.integration import integrate
+from okstra.workspace.stages.merging import Conflict, Merger
 
 pytestmark = pytest.mark.slow
 

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from okstra.workspace.integration import integrate
-from okstra.workspace.remotes import push
+from okstra.workspace.git.remotes import push
 from okstra.workspace.stages import open_task_branch, release_stage, stage_worktree
+from okstra.workspace.stages.integration import integrate
 
 LOCAL = ("-c", "protocol.file.allow=always")
 pytestmark = pytest.mark.slow

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from okstra.workspace.working_tree import WorkingTree
+from okstra.workspace.git.working_tree import WorkingTree
 
 
 def test_it_lists_tracked_and_new_files_but_not_ignored_or_deleted_ones(inside):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from okstra.model.errors import Paused, Refused
-from okstra.workspace.registry import reservations, worktrees_folder
+from okstra.workspace.worktrees.registry import reservations, worktrees_folder
 
 pytestmark = pytest.mark.slow
 

@@ -4,9 +4,8 @@ import random
 from datetime import timedelta
 
 from okstra.agents.journal import now
-from okstra.agents.limits import PATIENCE_SECONDS
 from okstra.agents.reasons import span
-from okstra.agents.runners.base import Problem
+from okstra.agents.runners.base import PATIENCE_SECONDS, Problem
 
 FIRST_WAIT_SECONDS = 4.0
 _LONGEST_WAIT_SECONDS = 60.0

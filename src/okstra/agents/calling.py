@@ -1,30 +1,84 @@
-"""One call from start to end: reuse its answer, else salvage it, else ask, with one retry and a back-off."""
+"""Telling whoever watches the run where one call stands."""
 
 import asyncio
 import json
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
-from typing import Generic
+from typing import Any, Generic
 
+from okstra import text
 from okstra.agents.answers import InvalidAnswer, NoAnswer, read_answer
 from okstra.agents.backoff import Backoff
+from okstra.agents.context import Sitting
 from okstra.agents.guard import Guard
 from okstra.agents.journal import Begun, Ended, Entry, History, now
 from okstra.agents.prices import list_price, model_meant
 from okstra.agents.reasons import INTERRUPTED
-from okstra.agents.reports import is_another_model
-from okstra.agents.results import write_results
-from okstra.agents.runners.base import Assignment, Problem, Reply, Site
+from okstra.agents.reports import is_another_model, report_of, report_of_unsent, write_results
+from okstra.agents.runners.base import Assignment, Problem, Progress, Reply, Site
 from okstra.agents.schema import strict_schema
-from okstra.agents.sitting import Sitting
-from okstra.agents.ticker import Ticker
 from okstra.agents.verdict import Verdict, deserves_retry, judge, retry_prompt
 from okstra.model.calls import A, Call, Cause
+from okstra.model.events import Activity, CallState, EventSink, Notice
 from okstra.model.roster import RunnerKind
-from okstra.rules import text
 from okstra.store.files import file_digest, write_file
 
 _REJECTED = (Cause.BLOCKED, Cause.UNEXAMINED, Cause.INVALID_ANSWER)
+
+
+class Ticker:
+    def __init__(self, call: Call[Any], events: EventSink) -> None:
+        self._call = call
+        self._events = events
+        self._who = f"{call.worker.id} ({call.step})"
+        self._state = CallState(worker=call.worker.id, step=call.step, model=call.worker.model, state="queued")
+        self._working = "running"
+        self._has_waited = False
+
+    def queued(self) -> None:
+        self._show()
+
+    def dispatched(self, begun: Begun) -> None:
+        again = " again" if begun.is_retry else ""
+        self._events(Activity(kind="worker-dispatched", text=f"{self._who} was asked{again}"))
+        self._working = "retrying" if begun.is_retry else "running"
+        self._show(state=self._working, activity="", started_at=begun.started_at, last_output_at=None)
+
+    def heard(self, progress: Progress) -> None:
+        facts = {"activity": progress.activity, "tokens": progress.tokens, "stall_seconds": progress.stall_seconds}
+        if progress.waiting:
+            self._announce_waiting(progress.activity)
+        state = "waiting" if progress.waiting else self._working
+        self._show(state=state, last_output_at=None if progress.silent else now(), **facts)
+
+    def waiting(self, problem: Problem, seconds: float) -> None:
+        self._announce_waiting(problem.detail)
+        until = (now() + timedelta(seconds=seconds)).astimezone()
+        self._show(state="waiting", activity=f"until {until:%H:%M:%S}. {problem.detail}", stall_seconds=None)
+
+    def retrying(self, problem: Problem) -> None:
+        if problem.cause is Cause.STALLED:
+            self._show(state="stalled")
+        self._events(Notice(text=f"{self._who} failed, and gets one more try. {problem.detail}"))
+
+    def ended(self, history: History, *, reused: bool, unsent: Problem | None) -> None:
+        report = report_of_unsent(self._call, "", history, unsent) if unsent else report_of("", history)
+        if not (reused or unsent):
+            self._events(Activity(kind="worker-completed", text=f"{self._who}: {report.status}"))
+        if report.model_differs:
+            self._events(Notice(text=f"{self._who} was served {report.model_served}, not {report.model}."))
+        facts = {"activity": report.reason or "", "tokens": report.usage.total_tokens, "reused": reused}
+        self._show(state=report.status, ended_at=now(), **facts)
+
+    def _announce_waiting(self, why: str) -> None:
+        if not self._has_waited:
+            self._events(Notice(text=f"{self._who} waits, and tries again for a few minutes at most. {why}"))
+        self._has_waited = True
+
+    def _show(self, **changes: object) -> None:
+        self._state = self._state.but(**changes)
+        self._events(self._state)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from okstra.agents.reports import was_paid_for
 from okstra.agents.runners.base import Problem
 from okstra.model.calls import Cause, Usage
 from okstra.model.settings import Settings
-from okstra.rules.text import counted
+from okstra.text import counted
 
 _CHARACTERS_A_TOKEN = 4
 _USUAL_JOBS = 16  # the largest roster at once, and no more: each agent takes hundreds of megabytes

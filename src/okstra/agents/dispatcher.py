@@ -1,31 +1,40 @@
-"""The one way to ask a worker. Journal, caps, retry and guard all lie behind it."""
+"""Waiting for work that is being paid for."""
 
+import asyncio
 import copy
 import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from okstra import text
 from okstra.agents.calling import Calling, Settled, journaled_answer, set_aside
 from okstra.agents.capacity import Capacity
+from okstra.agents.context import Sitting
 from okstra.agents.guard import Guard
 from okstra.agents.journal import Entry, Journal, digest_of
 from okstra.agents.reports import report_of, report_of_unsent
 from okstra.agents.runners.base import Problem
-from okstra.agents.sitting import Sitting
-from okstra.agents.together import together
 from okstra.model.base import Model
 from okstra.model.calls import A, Call, CallReport, CallStatus, Cause, Outcome
 from okstra.model.errors import Failed, Paused
 from okstra.model.events import EventSink
 from okstra.model.settings import Settings
-from okstra.rules import text
 from okstra.store.layout import RunFiles
 
 if TYPE_CHECKING:
     from okstra.workspace.worktrees import Worktree
 
 M = TypeVar("M", bound=Model)
+
+
+async def together(*work: Awaitable[Any]) -> list[Any]:
+    """The results, in order. If one part fails, the others still finish before its error is raised."""
+    results = await asyncio.gather(*work, return_exceptions=True)
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+    return results
 
 
 class Dispatcher:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from okstra.model.calls import Access, Call
 from okstra.model.roster import RunnerKind
-from okstra.rules.text import counted, first_few
+from okstra.text import counted, first_few
 
 if TYPE_CHECKING:
     from okstra.workspace.worktrees import Worktree

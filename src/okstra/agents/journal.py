@@ -13,9 +13,9 @@ from okstra.agents.schema import strict_schema
 from okstra.model.base import Model
 from okstra.model.calls import A, Call, Role
 from okstra.model.roster import Worker
-from okstra.rules.text import digest
 from okstra.store.layout import RunFiles
 from okstra.store.ledger import Ledger
+from okstra.text import digest
 
 _DIGEST_VERSION = 1
 

@@ -3,12 +3,11 @@
 import signal
 from datetime import datetime
 
-from okstra.agents.limits import OUTPUT_BYTES
 from okstra.agents.providers.base import Failure, Provider
-from okstra.agents.runners.base import Assignment, Problem
+from okstra.agents.runners.base import OUTPUT_BYTES, Assignment, Problem
 from okstra.agents.runners.transcript import Transcript
 from okstra.model.calls import Cause
-from okstra.rules.text import counted, one_line
+from okstra.text import counted, one_line
 from okstra.workspace.process import Exit
 
 INTERRUPTED = Problem(cause=Cause.INTERRUPTED, detail="It was interrupted before it answered.")

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from okstra.agents.providers import all_keys
 from okstra.model.base import Model
-from okstra.model.evidence import Files
+from okstra.model.code import Files
+from okstra.model.secrets import LONG_SECRET, REDACTED, is_secret, secrets_in_variable, without_keys
 from okstra.model.settings import Settings
-from okstra.rules.secrets import LONG_SECRET, REDACTED, is_secret, secrets_in_variable, without_keys
 
 M = TypeVar("M", bound=Model)
 

@@ -1,16 +1,22 @@
 """A call's row in the record, made from the journal alone so that a replay makes the same one."""
 
 import re
+import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 from okstra.agents.journal import Attempt, History
 from okstra.agents.reasons import INTERRUPTED
-from okstra.agents.runners.base import Problem
-from okstra.agents.usage import known_sum
-from okstra.model.calls import Call, CallReport, CallStatus, Cause
+from okstra.agents.runners.base import Problem, Reply
+from okstra.model.base import Answer
+from okstra.model.calls import Call, CallReport, CallStatus, Cause, known_sum
+from okstra.store.files import write_file
+from okstra.store.layout import RunFiles
+from okstra.text import printable
 
 _LEFT_TO_THE_PROGRAM = ("default", "auto")
 _RELEASE_WORD = re.compile(r"\d{8}|latest|preview|customtools")
+_AUDIT_NOTE = "As the program's own events report it. An action that it does not report is not listed."
 
 
 def report_of(digest: str, history: History) -> CallReport:
@@ -78,3 +84,37 @@ def _name_parts(model: str) -> list[str]:
     """Without the route in front, and options or the release behind."""
     name = re.sub(r"\[.*\]|-\d{4}-\d\d-\d\d|-v\d+:\d+$", "", model.lower().rpartition("/")[2])
     return [part for part in re.findall(r"[a-z0-9]+", name) if not _RELEASE_WORD.fullmatch(part)]
+
+
+def write_results(files: RunFiles, call: Call[Any], answer: Answer, reply: Reply) -> None:
+    name, title = f"{call.worker.id}-{call.step}", f"{call.worker.id}: {call.step}"
+    seen = _as_text({"files read": reply.files_read, "actions": reply.actions}) or "It reported none.\n"
+    write_file(files.file("worker-results", name, ".md"), result_text(call, answer), sync=False)
+    write_file(
+        files.file("worker-results", f"{name}-audit", ".md"), f"# {title}, audit\n\n{_AUDIT_NOTE}\n\n{seen}", sync=False
+    )
+
+
+def result_text(call: Call[Any], answer: Answer) -> str:
+    said = _as_text(answer.model_dump(mode="json", exclude_unset=True))
+    return f"# {call.worker.id}: {call.step}\n\nThe worker's own words, before any check.\n\n{said}"
+
+
+def _as_text(fields: dict[str, Any]) -> str:
+    """Indented, which makes it a code block: nothing that a worker wrote becomes markup."""
+    return textwrap.indent(printable("".join(f"{line}\n" for line in _outline(fields))), "    ")
+
+
+def _outline(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, part in value.items():
+            lines = list(_outline(part))
+            if len(lines) == 1 and not isinstance(part, dict | list):
+                yield f"{key}: {lines[0]}"
+            elif lines:
+                yield from [f"{key}:", *(f"  {line}" for line in lines)]
+    elif isinstance(value, list):
+        for item in value:
+            yield from (("  " if index else "- ") + line for index, line in enumerate(_outline(item)))
+    elif value not in (None, ""):
+        yield from str(value).split("\n")

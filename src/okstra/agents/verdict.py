@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Generic
 
 from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, Reading, read_answer
-from okstra.agents.limits import ANSWER_BYTES, FINDINGS
 from okstra.agents.reasons import sentence
-from okstra.agents.runners.base import Problem, Reply
+from okstra.agents.runners.base import ANSWER_BYTES, FINDINGS, Problem, Reply
 from okstra.model.base import Answer
 from okstra.model.calls import A, Access, Call, Cause
 from okstra.model.words import folded
-from okstra.rules.text import one_line
+from okstra.text import one_line
 
 _UNREAD = (Cause.BLOCKED, Cause.UNEXAMINED)
 _RETRIED = (Cause.CRASH, Cause.NO_RESULT, Cause.INVALID_ANSWER, Cause.STALLED, Cause.INTERRUPTED)

@@ -7,11 +7,10 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from okstra.app.session import STOP_SIGNALS
 from okstra.cli.output import say, say_wrapped
 from okstra.model.errors import Refused
-from okstra.model.questions import Channel, Question, Reply
-from okstra.rules.questions import answered
+from okstra.model.questions import Channel, Question, Reply, answered
+from okstra.run.session import STOP_SIGNALS
 
 # Keys typed at once after a command or an answer may be meant for what it asks next.
 _SECONDS_OF_TYPING_AHEAD = 60

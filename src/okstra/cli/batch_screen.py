@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from okstra.app.batch import BatchResult, Row
 from okstra.cli.output import can_redraw, say, say_json, say_wrapped
 from okstra.cli.table import say_table
 from okstra.model.events import Event, Notice
 from okstra.model.words import RunOutcome
-from okstra.rules.outcome import GATE_FAILED
-from okstra.rules.text import counted, first_few, one_line
+from okstra.run.batch import BatchResult, Row
+from okstra.run.outcome import GATE_FAILED
+from okstra.text import counted, first_few, one_line
 
 _TO_MEND = (RunOutcome.REFUSED, RunOutcome.FAILED)
 

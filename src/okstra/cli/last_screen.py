@@ -3,19 +3,18 @@
 import sys
 from collections.abc import Sequence
 
-from okstra.agents.usage import total_usage
 from okstra.cli.output import say, say_next, say_wrapped
-from okstra.lead.follow_ups import follow_ups_by_id
-from okstra.model.calls import CallReport, Cause
-from okstra.model.findings import CrossVerification, Finding, Standing
-from okstra.model.record import Record
-from okstra.model.result import RunResult
+from okstra.crosscheck.findings import CrossVerification, Finding, Standing
+from okstra.crosscheck.rules import tally
+from okstra.model.calls import CallReport, Cause, total_usage
+from okstra.model.questions import waits
 from okstra.model.words import RunOutcome
-from okstra.rules.amounts import cost, tokens
-from okstra.rules.caveats import of_calls
-from okstra.rules.questions import waits
-from okstra.rules.tally import tally
-from okstra.rules.text import counted, one_line
+from okstra.report.amounts import cost, tokens
+from okstra.report.record import Record
+from okstra.run.outcome import of_calls
+from okstra.run.publish import follow_ups_by_id
+from okstra.run.results import RunResult
+from okstra.text import counted, one_line
 
 _MOST_LISTED = 5
 

@@ -10,7 +10,7 @@ from okstra.cli import options
 from okstra.cli.output import complain, say, say_json
 
 if TYPE_CHECKING:
-    from okstra.app.stats.survey import Survey
+    from okstra.insight.survey import Survey
     from okstra.store.catalog import Unreadable
 
 R = TypeVar("R")
@@ -34,8 +34,8 @@ def look_back(
     as_json: bool,
     project_root: Path | None,
 ) -> R:
-    from okstra.app.stats.survey import survey
-    from okstra.app.tasks import project_at
+    from okstra.insight.survey import survey
+    from okstra.store.project import project_at
 
     surveyed = survey(project_at(project_root), task, group)
     report = make(surveyed)

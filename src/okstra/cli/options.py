@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from okstra.review.target import Wanted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,3 +38,20 @@ def _task_ids(context: click.Context, parameter: click.Parameter, begun: str) ->
 
 
 task = click.argument("task", required=False, shell_complete=_task_ids)
+
+
+target = all_of(
+    click.argument("commits", metavar="[RANGE]", required=False),
+    click.option("--branch", metavar="BRANCH", help="Review this branch since it left its base."),
+    click.option("--base", metavar="REF", help="The base; by default origin/HEAD, else main or master."),
+    click.option("--pr", "pull_request", type=click.IntRange(min=1), metavar="N", help="Review this pull request."),
+    click.option("--task-key", "task", metavar="KEY", help="With --stage, review a stage of this task."),
+    click.option("--stage", type=int, metavar="N", help="The stage."),
+)
+
+
+def wanted_from(flags: dict[str, Any]) -> "Wanted":
+    """Takes those flags out of `flags`."""
+    from okstra.review.target import Wanted
+
+    return Wanted(**{name: flags.pop(name) for name in Wanted.__dataclass_fields__})

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from okstra.rules.text import printable
+from okstra.text import printable
 
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
 

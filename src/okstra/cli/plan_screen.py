@@ -1,19 +1,26 @@
 """What the user signs by approving a plan."""
 
 from okstra.cli.output import say, say_wrapped
-from okstra.model.plan import PlanOption, Readiness, RequirementState, Stage
-from okstra.model.plan_record import Gate, Plan
-from okstra.model.plan_votes import CheckedItem, Effect, Tally
-from okstra.model.record import Record
-from okstra.phases.implementation_planning.published import Published
-from okstra.rules.plan.answers import not_taken_in
-from okstra.rules.plan.check_requirements import left_out
-from okstra.rules.plan.gate import dissent
-from okstra.rules.plan.tally import errors, only_failed
-from okstra.rules.plan.words import EFFECTS, GATE_TONES, TALLIES, gate_in_words, remarks, vote_in_words
-from okstra.rules.questions import answer_in_words
-from okstra.rules.text import counted, one_line
+from okstra.model.questions import answer_in_words
+from okstra.planning.approval import Published
+from okstra.planning.plan import PlanOption, Readiness, RequirementState, Stage
+from okstra.planning.records import CheckedItem, Effect, Gate, Plan, Tally
+from okstra.planning.rules.gate import (
+    EFFECTS,
+    GATE_TONES,
+    TALLIES,
+    dissent,
+    errors,
+    gate_in_words,
+    only_failed,
+    remarks,
+    vote_in_words,
+)
+from okstra.planning.rules.questions import not_taken_in
+from okstra.planning.rules.requirements import left_out
+from okstra.report.record import Record
 from okstra.store.questions import QuestionLedger
+from okstra.text import counted, one_line
 
 
 def show_plan(published: Published, option: PlanOption | None) -> None:

@@ -19,7 +19,7 @@ view_options = all_of(
 
 
 def deliver(record: Path, view: str | None, output: Path | None, open_it: bool) -> None:
-    from okstra.app.reports import render, save
+    from okstra.run.reports import render, save
 
     ending = output.suffix[1:].lower() if output else ""
     view = view or (ending if ending in _VIEWS else "html")

@@ -11,10 +11,10 @@ from okstra.cli.output import complain, say, say_json
 from okstra.model.errors import Refused, explained
 
 if TYPE_CHECKING:
-    from okstra.app.request import RunRequest
-    from okstra.app.session import Session
-    from okstra.app.start import Preview
-    from okstra.model.result import RunResult
+    from okstra.run.request import RunRequest
+    from okstra.run.results import RunResult
+    from okstra.run.session import Session
+    from okstra.run.start import Preview
 
 
 class RunCommand(click.Command):
@@ -37,7 +37,7 @@ def _object_on_error(as_json: bool) -> Iterator[None]:
         raise
     except (Exception, KeyboardInterrupt) as error:
         if as_json:
-            from okstra.app.results import refused
+            from okstra.run.results import refused
 
             cause = Refused(error.message) if isinstance(error, click.UsageError) else error
             say_json(refused(explained(cause) if isinstance(cause, Exception) else None).summary())
@@ -62,7 +62,7 @@ def options_and_settings(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def request_from(flags: Mapping[str, Any], **fields: Any) -> "RunRequest":
-    from okstra.app.request import RunRequest
+    from okstra.run.request import RunRequest
 
     all_stages = flags.get("stage") == "all"
     flags = {**flags, "stage": None} if all_stages else flags
@@ -78,9 +78,9 @@ def conduct(
 def watched(
     work: Callable[["Session"], Coroutine[Any, Any, "RunResult"]], *, as_json: bool, detach: bool = False
 ) -> "RunResult":
-    from okstra.app.session import Session, until_stopped
     from okstra.cli.asking import TerminalUser
     from okstra.cli.watching import watcher_for
+    from okstra.run.session import Session, until_stopped
 
     with watcher_for(as_json) as watcher:
         user = TerminalUser(watcher.pause) if at_a_terminal() and not (as_json or detach) else None

@@ -4,15 +4,13 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from okstra.app.stats.errors import ErrorReport
-from okstra.app.stats.logs import LogReport, Size
-from okstra.app.stats.reports import Overview
 from okstra.cli.output import say, say_wrapped
 from okstra.cli.table import say_table
-from okstra.rules.amounts import cost, tokens
-from okstra.rules.stats.scorecard import ENOUGH_RUNS, Contribution, Score, Scorecard, Verdict
-from okstra.rules.stats.spending import Breakdown, Spent, Timed
-from okstra.rules.text import counted, duration, one_line
+from okstra.insight.rules.scorecard import ENOUGH_RUNS, Contribution, Score, Scorecard, Verdict
+from okstra.insight.rules.spending import Breakdown, Spent, Timed
+from okstra.insight.stats import ErrorReport, LogReport, Overview, Size
+from okstra.report.amounts import cost, tokens
+from okstra.text import counted, duration, one_line
 
 T = TypeVar("T")
 

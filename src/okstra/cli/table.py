@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from okstra.cli.output import say
-from okstra.rules.text import one_line
+from okstra.text import one_line
 
 _GAP = "  "
 _NARROWEST_NAME = 12

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from okstra.app.tasks import next_step_of
 from okstra.cli.output import can_redraw, columns, say, say_next, say_wrapped
-from okstra.rules.text import one_line
+from okstra.run.status import next_step_of
 from okstra.store.catalog import Listing
+from okstra.text import one_line
 
 _TONES = {"completed": "good", "running": "neutral", "failed": "bad", "needs attention": "bad"}
 

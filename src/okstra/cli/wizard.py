@@ -4,15 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from okstra.app.brief_source import read_brief
-from okstra.app.request import RunRequest, suggestion
-from okstra.app.tasks import project_at
 from okstra.cli.asking import read_line
 from okstra.cli.output import say, say_wrapped
 from okstra.model.errors import Refused
-from okstra.phases import load_phase, phase_names
-from okstra.rules.text import one_line
+from okstra.run.briefs import read_brief
+from okstra.run.phase import load_phase, phase_names
+from okstra.run.request import RunRequest, suggestion
 from okstra.store.catalog import read_catalog
+from okstra.store.project import project_at
+from okstra.text import one_line
 
 _MOST_TASKS = 8
 

@@ -14,23 +14,25 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from okstra import __version__
-from okstra.app.advance import advance
-from okstra.app.answer import answer, open_questions
-from okstra.app.brief_source import BriefSource, brief_file, typed_brief
-from okstra.app.check import check_text
-from okstra.app.reports import latest_report, render
-from okstra.app.request import RunRequest
-from okstra.app.review.start import ReviewRequest, review
-from okstra.app.review.target import Wanted
-from okstra.app.session import Session
-from okstra.app.start import start
-from okstra.app.tasks import find_task, listing_of, project_at, summary_of
+from okstra.crosscheck.check import check_text
 from okstra.model.errors import Refused, explained
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import Channel, Reply
-from okstra.model.result import RunResult
 from okstra.model.words import RunOutcome
+from okstra.review.request import ReviewRequest, review
+from okstra.review.target import Wanted
+from okstra.run.answers import answer, open_questions
+from okstra.run.briefs import BriefSource, brief_file, typed_brief
+from okstra.run.reports import latest_report, render
+from okstra.run.request import RunRequest
+from okstra.run.results import RunResult
+from okstra.run.session import Session
+from okstra.run.start import start
+from okstra.run.status import summary_of
+from okstra.store.catalog import find_task, listing_of
 from okstra.store.layout import TaskFiles
+from okstra.store.project import project_at
+from okstra.tasks.advance import advance
 
 _INSTRUCTIONS = (
     "Okstra gives one task to several coding agents that cannot see each other, checks their citations, and has them"

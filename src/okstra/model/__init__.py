@@ -1,1 +1,1 @@
-"""The typed records, and the protocols that upper layers pass downwards."""
+"""The typed records that several features share."""

@@ -1,6 +1,7 @@
 """One question to one worker, and what came of it."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -164,3 +165,39 @@ class Outcome(Generic[A]):
     """None unless the call completed."""
     set_aside: Sequence[A] = ()
     """The answers of any attempt that fit the schema and were rejected. They clear nothing, but may name a defect."""
+
+
+class TokenUsage(Model):
+    grand: Usage = Usage()
+    """A figure is None unless every call reported it."""
+    known: Usage = Usage()
+    """The sum over the calls that did report: a lower bound."""
+    by_worker: dict[str, Usage] = {}
+
+
+def known_sum(parts: Sequence[Usage]) -> Usage:
+    """Each figure over the parts that have it: a lower bound."""
+    return _sum(parts, strict=False)
+
+
+def total_usage(reports: Iterable[CallReport]) -> "TokenUsage":
+
+    by_worker = defaultdict(list)
+    for report in reports:
+        if report.attempts:
+            by_worker[report.worker].append(report.usage)
+    everything = [usage for own in by_worker.values() for usage in own]
+    return TokenUsage(
+        grand=_sum(everything, strict=True),
+        known=known_sum(everything),
+        by_worker={worker: _sum(own, strict=True) for worker, own in by_worker.items()},
+    )
+
+
+def _sum(parts: Sequence[Usage], *, strict: bool) -> Usage:
+    totals = {}
+    for name in Usage.model_fields:
+        figures = [figure for part in parts if (figure := getattr(part, name)) is not None]
+        if figures and not (strict and len(figures) < len(parts)):
+            totals[name] = round(sum(figures), 8)
+    return Usage(**totals)

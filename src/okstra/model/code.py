@@ -1,5 +1,8 @@
 """The code that a run looks at, and commands that were run on it."""
 
+from collections.abc import Collection
+from typing import Protocol
+
 from okstra.model.base import Model
 
 
@@ -38,3 +41,13 @@ class Workplace(Model):
     """Workers may cite files by their full path."""
     commit: str
     notes: list[str]
+
+
+class Files(Protocol):
+    """The code at one moment, as citations are checked against it."""
+
+    def paths(self) -> Collection[str]:
+        """Every file, relative to the root, with forward slashes."""
+
+    def text(self, path: str) -> str | None:
+        """The decoded content; None if there is no such file or a link leads out of the tree."""

@@ -1,5 +1,6 @@
 """What a run is frozen with before its first call. Resuming starts from these, not from today's files."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
 
@@ -7,15 +8,29 @@ from pydantic import JsonValue
 
 from okstra.model.base import Model
 from okstra.model.brief import Brief
-from okstra.model.calls import CallReport
+from okstra.model.calls import CallReport, Role
 from okstra.model.code import Snapshot
 from okstra.model.questions import Question
-from okstra.model.record import Caveat, Decision
 from okstra.model.roster import Roster
 from okstra.model.settings import Settings
 from okstra.model.task import Workflow
 
 M = TypeVar("M", bound=Model)
+
+
+class Caveat(Model):
+    """Something that failed, or that weakens the result."""
+
+    kind: str
+    text: str
+    is_failure: bool = False
+
+
+class Decision(Model):
+    """Something that the user decided about the run itself, such as going on without a worker."""
+
+    text: str
+    at: datetime
 
 
 class RunOptions(Model):
@@ -103,3 +118,36 @@ class TeamState(Model):
     calls: list[CallReport]
     complete: bool = False
     """The sitting got to its very end."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    name: str
+    """The task type. With underscores, it is also the phase's folder."""
+    purpose: str
+    """A few words for menus."""
+    position: int = 0
+    """Its place on the way from brief to hand-off, in tens; 0 for a side track."""
+    of_tasks: bool = True
+    """False for one that has a command of its own, and that no menu should offer."""
+    role: Role = Role.ANALYSER
+    deadline_minutes: int = 40
+    max_rounds: int = 2
+    adversarial: bool = False
+    challenges_all: bool = False
+    """Even what several analysers raised goes to a vote."""
+    proves: bool = True
+    """Its findings can be defects, so `--prove` asks for checks that show them."""
+    covers_brief: bool = False
+    """The writer must account for every numbered item of the brief."""
+    options: frozenset[str] = frozenset(
+        {"directive", "base_ref", "uncommitted", "paths", "repro", "quick", "fix_cycle"}
+    )
+    """The fields of RunOptions that mean something to it. Any other is refused."""
+    sets_up: bool = True
+    """The set-up command runs before it."""
+
+    @property
+    def is_entry(self) -> bool:
+        """It is on the way to a plan. A fix cycle goes back to these, and without a writer they deliver nothing."""
+        return bool(self.position) and "fix_cycle" in self.options

@@ -1,14 +1,19 @@
 """Questions to the user, and the user's answers."""
 
+import re
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
-from okstra.model.base import Model
-from okstra.model.words import Word
+from okstra.model.base import Answer, Model
+from okstra.model.errors import Refused
+from okstra.model.words import Word, folded
+from okstra.text import digest, named
 
 LEAD_DIRECTED = "lead-directed"
+_BARE_NUMBERS = re.compile(r"\s*\d+(?:[\s,]+\d+)*[\s.)]*")
 
 
 class Disposition(Word):
@@ -129,3 +134,165 @@ class User(Protocol):
         """None when the user leaves it for later."""
 
     def confirm(self, text: str) -> bool: ...
+
+
+class ProposedOption(Answer):
+    label: str
+    effect: str = Field("", description="What choosing it would change.")
+
+
+class ProposedQuestion(Answer):
+    """Something that only the user can settle."""
+
+    statement: str
+    finding_id: str | None = Field(None, description="The finding that raises it, if one does.")
+    options: list[ProposedOption] = Field([], description="The one you recommend comes first.")
+    assumption: str = Field("", description="What you assumed for want of an answer.")
+
+
+_ASKS_FOR_ANOTHER_PLAN = (Disposition.REQUEST_REVISION, Disposition.REJECT)
+
+
+def key_of(question: Question) -> str:
+    return question.key or digest(folded(question.statement))[:16]
+
+
+def waits(question: Question) -> bool:
+    """Whether the task cannot go on without an answer."""
+    return question.state is QuestionState.OPEN and question.assumption is None
+
+
+def wants_revision(question: Question) -> bool:
+    """Whether the user asked for a change that no plan has taken in yet."""
+    answer = question.answer
+    return question.state is QuestionState.ANSWERED and bool(answer and answer.disposition in _ASKS_FOR_ANOTHER_PLAN)
+
+
+def blocks_approval(question: Question) -> bool:
+    return (question.blocks_approval and waits(question)) or wants_revision(question)
+
+
+def from_writer(proposed: ProposedQuestion, finding_ids: Collection[str]) -> Question:
+    """A question that no finding raises is the lead's own, and its assumption stands in until someone answers."""
+    origin = proposed.finding_id if proposed.finding_id in finding_ids else None
+    options = [
+        Option(id=str(n), label=option.label, effect=option.effect, disposition=Disposition.SELECT, recommended=n == 1)
+        for n, option in enumerate(proposed.options, 1)
+    ]
+    assumption = proposed.assumption or (options[0].label if options else "The work does not depend on the answer.")
+    return Question(
+        kind="clarification",
+        statement=proposed.statement,
+        options=options,
+        origin=origin or LEAD_DIRECTED,
+        blocks_approval=origin is not None,
+        assumption=None if origin else assumption,
+    )
+
+
+def answered(question: Question, reply: Reply, via: Channel, at: datetime) -> Question:
+    if question.state is not QuestionState.OPEN:
+        raise Refused(f"{question.id} is already {question.state}.", "`okstra answer` lists the open questions.")
+    if not reply.text.strip() and reply.option is None:
+        raise Refused(f"The answer to {question.id} is empty.", "Give an option's id, or your own words.")
+    option = _option_meant(question, reply)
+    disposition = reply.disposition or (option.disposition if option else Disposition.ANSWER)
+    _check_allowed(question, disposition, option, via)
+    listed = _options_listed(question, reply.text if reply.option is None else reply.option)
+    more = [each for each in question.options if each in listed and each != option]
+    answer = UserAnswer(
+        text=reply.text if reply.text.strip() or option is None else _labels([option, *more]),
+        option=option.id if option else None,
+        more_options=[each.id for each in more],
+        disposition=disposition,
+        via=via,
+        at=at,
+    )
+    return question.but(state=QuestionState.ANSWERED, answer=answer)
+
+
+def says_nothing_new(question: Question, reply: Reply) -> bool:
+    """The question has lapsed, or has this very answer."""
+    if (given := question.answer) is None:
+        return question.state is not QuestionState.OPEN
+    return answered(question.but(state=QuestionState.OPEN), reply, given.via, given.at).answer == given
+
+
+def chosen_options(question: Question) -> list[Option]:
+    picks = [question.answer.option, *question.answer.more_options] if question.answer else []
+    return [option for pick in picks for option in question.options if option.id == pick]
+
+
+def remark_of(question: Question) -> str:
+    """The user's own words, unless they only name what was picked."""
+    words, chosen = question.answer.text if question.answer else "", chosen_options(question)
+    listed = _options_listed(question, words)
+    only_names = all(each in chosen for each in listed) if listed else _option_named(question, words) in chosen
+    return "" if only_names or words == _labels(chosen) else words
+
+
+def answer_in_words(question: Question) -> str:
+    """The chosen options and whatever the user added to them."""
+    return ". ".join(filter(None, [_labels(chosen_options(question)), remark_of(question)]))
+
+
+def closed_by_run(
+    ledger: Sequence[Question], task_type: str, stage: int | None, taken_in: Collection[str], raised: Collection[str]
+) -> list[Question]:
+    """The answers that a finished run used are resolved, and the doubts that it no longer has are obsolete."""
+    resolved = [q for q in ledger if q.id in taken_in and q.state is QuestionState.ANSWERED and not wants_revision(q)]
+    own = [q for q in ledger if q.task_type == task_type and (stage is None or not q.stages or stage in q.stages)]
+    gone = [q for q in own if q.state is QuestionState.OPEN and q.id not in raised]
+    return [q.but(state=QuestionState.RESOLVED) for q in resolved] + [q.but(state=QuestionState.OBSOLETE) for q in gone]
+
+
+def _option_meant(question: Question, reply: Reply) -> Option | None:
+    said = reply.text if reply.option is None else reply.option
+    option = _option_named(question, said) or next(iter(_options_listed(question, said)), None)
+    if option is None and (reply.option is not None or question.needs_option or _is_a_pick(question, reply)):
+        raise _pick_one(question, f"“{said}” is not an option of {question.id}.")
+    return option
+
+
+def _is_a_pick(question: Question, reply: Reply) -> bool:
+    """Beside numbered options, bare numbers are a pick, however mistyped; `--disposition answer` makes them words."""
+    return bool(question.options and reply.disposition is None and _BARE_NUMBERS.fullmatch(reply.text))
+
+
+def _option_named(question: Question, words: str) -> Option | None:
+    """By its number, else its id, else its label, for one option's label may be another's number."""
+    names = [
+        *((str(number), option) for number, option in enumerate(question.options, 1)),
+        *((option.id, option) for option in question.options),
+        *((option.label, option) for option in question.options),
+    ]
+    return named(words, names)
+
+
+def _options_listed(question: Question, words: str) -> list[Option]:
+    """The options in `1, 3 and 4`; none unless every word is one."""
+    listed = [word for word in re.split(r"[,;\s]+", words) if word not in ("", "and")] if question.several else []
+    options = [option for word in listed if (option := _option_named(question, word))]
+    return options if len(options) == len(listed) else []
+
+
+def _labels(options: Sequence[Option]) -> str:
+    return "; ".join(option.label for option in options)
+
+
+def _check_allowed(question: Question, disposition: Disposition, option: Option | None, via: Channel) -> None:
+    if disposition is Disposition.SELECT and question.question_class is not QuestionClass.USER_DECISION:
+        raise Refused(f"{question.id} is not a choice, so `select` does not answer it.", "Use another disposition.")
+    if disposition is Disposition.SELECT and option is None:
+        raise _pick_one(question, f"`select` needs one of the options of {question.id}.")
+    if via is Channel.RELAYED and Disposition.ACCEPT_RISK in (disposition, option and option.disposition):
+        raise Refused("A relayed answer cannot accept a risk.", "The user must give it with `okstra answer`.")
+    if via is Channel.RELAYED and option and option.in_person:
+        raise Refused(f"A relayed answer cannot pick “{option.label}”.", "The user must give it with `okstra answer`.")
+
+
+def _pick_one(question: Question, problem: str) -> Refused:
+    options = ", ".join(f"{option.id} ({option.label})" for option in question.options)
+    if not options:
+        return Refused(problem, "Answer in your own words.")
+    return Refused(problem, f"Pick one of: {options}{'' if question.needs_option else '; or answer in words'}.")

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from pydantic_core import PydanticCustomError
 
-from okstra.model.answers import Severity
 from okstra.model.base import Model
 from okstra.model.roster import RunnerKind
+from okstra.model.words import Severity
 
 
 def _split_commas(value: Any) -> Any:

@@ -5,6 +5,13 @@ from enum import StrEnum
 from typing import Self
 
 _SEPARATORS = re.compile(r"[\W_]+")
+_OTHER_SEVERITY_NAMES = {
+    "critical": ("blocker", "fatal", "p0"),
+    "high": ("major", "severe", "error", "p1"),
+    "medium": ("moderate", "warning", "p2"),
+    "low": ("minor", "p3"),
+    "info": ("nit", "note", "trivial", "informational"),
+}
 
 
 def folded(name: str) -> str:
@@ -44,3 +51,24 @@ def result_in_words(outcome: RunOutcome, needs_attention: bool, failed_calls: in
     if needs_attention:
         return "needs attention"
     return "completed with failures" if outcome is RunOutcome.COMPLETED and failed_calls else outcome
+
+
+class Severity(Word):
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+    INFO = "info"
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        known = (cls(name) for name, others in _OTHER_SEVERITY_NAMES.items() if folded(str(value)) in others)
+        return next(known, None) or super()._missing_(value)
+
+    @property
+    def rank(self) -> int:
+        """0 for the gravest."""
+        return list(Severity).index(self)
+
+    def at_least(self, other: "Severity") -> bool:
+        return self.rank <= other.rank

@@ -1,12 +1,72 @@
-"""What a report says, and in which order. The renderers only draw this."""
+"""What became of each thing that the brief asked for, and what is left for later."""
 
 from collections.abc import Sequence
 
-from okstra.model.blocks import Block, Document, Mono, Span, Verbatim
-from okstra.model.record import Header, Record
+from okstra.crosscheck.findings import Standing
+from okstra.crosscheck.narrative import CoverageState, StateMatch
+from okstra.report.blocks import (
+    Badge,
+    Block,
+    Bullets,
+    Document,
+    Inline,
+    Mono,
+    Ref,
+    Section,
+    Span,
+    Table,
+    Tone,
+    Verbatim,
+)
 from okstra.report.language import ENGLISH, Language
-from okstra.report.sections import account, coverage, findings, questions, verdict
+from okstra.report.record import Header, Record
+from okstra.report.sections import account, findings, questions, verdict
 from okstra.report.words import dotted, unslugged
+
+_TONES: dict[str, Tone] = {
+    CoverageState.ADDRESSED: "good",
+    CoverageState.DEFERRED: "warn",
+    CoverageState.BLOCKED: "bad",
+    StateMatch.MATCHING: "good",
+    StateMatch.DIFFERING: "bad",
+}
+
+
+def coverage(record: Record) -> Section:
+    items: list[list[Inline]] = [
+        [Mono(item.id), _state(item.state), item.explanation] for item in record.end_state_coverage
+    ]
+    values: list[list[Inline]] = [
+        [Verbatim(check.expected), _state(check.result), check.found] for check in record.expected_state
+    ]
+    return Section(
+        "Coverage of the brief",
+        [
+            Section("By ticket", [Table(["Ticket", "Upheld", "In doubt", "Refuted"], _by_ticket(record))]),
+            Section("Expected and preserved behaviour", [Table(["Item", "State", "How, or why not"], items)]),
+            Section("Expected state", [Table(["Expected", "Result", "Found"], values)]),
+        ],
+    )
+
+
+def _state(word: str) -> Badge:
+    return Badge(unslugged(word), _TONES.get(word, "neutral"))
+
+
+def _by_ticket(record: Record) -> list[list[Inline]]:
+    if len(record.header.tickets) < 2:
+        return []
+    rows: dict[str, list[list[Span]]] = {ticket: [[], [], []] for ticket in record.header.tickets}
+    for finding in record.cross_verification.in_view:
+        column = 0 if finding.standing.upheld else 2 if finding.standing is Standing.REFUTED else 1
+        for ticket in finding.ticket_ids or ["unknown"]:
+            rows.setdefault(ticket, [[], [], []])[column].append(Ref(finding.finding_id))
+    return [[Mono(ticket), *(refs or "none" for refs in columns)] for ticket, columns in rows.items()]
+
+
+def follow_ups(record: Record) -> Section:
+    items = [f"{task.title}\n{task.reason}" for task in record.follow_up_tasks if not task.continues_task]
+    return Section("Follow-up work", [Bullets(items)])
 
 
 def describe(record: Record, deliverable: Sequence[Block], language: Language) -> Document:
@@ -23,10 +83,10 @@ def describe(record: Record, deliverable: Sequence[Block], language: Language) -
             *deliverable,
             findings.reproduction(record.repro),
             findings.standing_findings(record),
-            coverage.coverage(record),
+            coverage(record),
             questions.questions(record),
             questions.decisions(record.user_decisions),
-            coverage.follow_ups(record),
+            follow_ups(record),
             findings.refuted_findings(record),
             account.rounds(record.cross_verification),
             account.calls(record),

@@ -4,14 +4,44 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import assert_never
 
-from okstra.model import blocks as b
-from okstra.model.record import Record
+from okstra.report.blocks import (
+    ApprovalForm,
+    Badge,
+    Bars,
+    Block,
+    Bullets,
+    Card,
+    Choice,
+    Code,
+    Command,
+    Document,
+    Facts,
+    Field,
+    Figure,
+    Form,
+    Graph,
+    Inline,
+    Link,
+    Listing,
+    Mono,
+    Notice,
+    Paragraph,
+    Quote,
+    Ref,
+    Remark,
+    Section,
+    Span,
+    Table,
+    Tally,
+    Text,
+    Verbatim,
+)
 from okstra.report.document import describe
 from okstra.report.language import ENGLISH, Language
-from okstra.report.outline import node_line, shown
-from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced
+from okstra.report.prose import Items, Passage, is_blank, node_line, passages, pieces, shown, spaced
+from okstra.report.record import Record
 from okstra.report.sections.questions import approval
-from okstra.rules.text import printable
+from okstra.text import printable
 
 # What a forge would turn into a link or a notification even when it is escaped. It goes into a code span.
 _LINKABLE = re.compile(
@@ -22,17 +52,17 @@ _DRAWN_BY_FORGES = {"mermaid", "math", "geojson", "topojson", "stl", "plantuml",
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=#>:]))")
 
 
-def render_markdown(record: Record, deliverable: Sequence[b.Block], language: Language = ENGLISH) -> str:
+def render_markdown(record: Record, deliverable: Sequence[Block], language: Language = ENGLISH) -> str:
     return draw_markdown(describe(record, deliverable, language), language)
 
 
-def draw_markdown(document: b.Document, language: Language = ENGLISH) -> str:
+def draw_markdown(document: Document, language: Language = ENGLISH) -> str:
     return _Writer(document, language).page()
 
 
-def draw_blocks(blocks: Sequence[b.Block]) -> str:
+def draw_blocks(blocks: Sequence[Block]) -> str:
     """A fragment, for a text that is no report."""
-    return _Writer(b.Document(kind="", task_key="", date="", subject="", headline=""), ENGLISH).blocks(blocks, 3)
+    return _Writer(Document(kind="", task_key="", date="", subject="", headline=""), ENGLISH).blocks(blocks, 3)
 
 
 def _escaped(text: str) -> str:
@@ -67,7 +97,7 @@ def _words(text: str) -> str:
     """One line of prose. Code spans that touch would merge, so a space parts them."""
     line = ""
     for piece in pieces(_flat(text)):
-        drawn = _code_span(piece.text) if isinstance(piece, b.Mono) else _escaped(piece)
+        drawn = _code_span(piece.text) if isinstance(piece, Mono) else _escaped(piece)
         line += f" {drawn}" if line.endswith("`") and drawn.startswith("`") else drawn
     return line.strip()
 
@@ -80,7 +110,7 @@ def _inert(line: str) -> str:
 def _passage(passage: Passage) -> str:
     if isinstance(passage, Items):
         return _list(map(_passage, passage.items), passage.first_number)
-    if isinstance(passage, b.Code):
+    if isinstance(passage, Code):
         return _fence(passage.text, passage.language)
     return "  \n".join(_inert(_words(line)) for line in passage.lines)
 
@@ -111,115 +141,115 @@ def _stack(*parts: str) -> str:
 
 
 class _Writer:
-    def __init__(self, document: b.Document, language: Language) -> None:
+    def __init__(self, document: Document, language: Language) -> None:
         self.document = document
         self.say = language.say
 
     def page(self) -> str:
         page = self.document
-        masthead = f"{self.inline(page.kind)} · {self.span(b.Mono(page.task_key))} · {_words(page.date)}"
+        masthead = f"{self.inline(page.kind)} · {self.span(Mono(page.task_key))} · {_words(page.date)}"
         parts = [
             _heading(1, self.inline(page.headline)),
             " · ".join(map(self.inline, page.badges)),
             _inert(masthead),
-            _quoted(self.flow(b.Verbatim(page.subject))) if page.subject else "",
+            _quoted(self.flow(Verbatim(page.subject))) if page.subject else "",
             self.blocks([*page.opening, *page.body], 2),
             _stack("---", self.flow(page.colophon)) if page.colophon else "",
         ]
         return _stack(*parts) + "\n"
 
-    def inline(self, content: b.Inline) -> str:
+    def inline(self, content: Inline) -> str:
         return "".join(space + self.span(span) for space, span in spaced(content))
 
-    def span(self, span: b.Span) -> str:
+    def span(self, span: Span) -> str:
         match span:
-            case b.Mono(text) | b.Ref(text):
+            case Mono(text) | Ref(text):
                 return _code_span(code) if (code := _flat(text).strip()) else ""
-            case b.Verbatim(text) | b.Link(text):
+            case Verbatim(text) | Link(text):
                 return _words(text)
-            case b.Badge(text, tone):
+            case Badge(text, tone):
                 return self.inline(text) if tone == "neutral" else self.strong(text)
         return _words(self.say(span))
 
-    def strong(self, content: b.Inline) -> str:
+    def strong(self, content: Inline) -> str:
         return f"**{text}**" if (text := self.inline(content)) else ""
 
-    def flow(self, content: b.Inline) -> str:
+    def flow(self, content: Inline) -> str:
         """Like `inline`, but prose keeps its paragraphs and lists."""
         if isinstance(content, str):
             return _stack(*map(_passage, passages(printable(self.say(content)))))
         return _inert(self.inline(content))
 
-    def blocks(self, blocks: Sequence[b.Block], level: int) -> str:
+    def blocks(self, blocks: Sequence[Block], level: int) -> str:
         return _stack(*(self.block(block, level) for block in shown(blocks)))
 
-    def block(self, block: b.Block, level: int) -> str:
+    def block(self, block: Block, level: int) -> str:
         match block:
-            case b.Section(title, blocks, folded=True) if level > 3:  # a heading would claim the rest of its card
+            case Section(title, blocks, folded=True) if level > 3:  # a heading would claim the rest of its card
                 return _stack(self.strong(title), self.blocks(blocks, level))
-            case b.Section(title, blocks):
+            case Section(title, blocks):
                 return _stack(_heading(level, self.inline(title)), self.blocks(blocks, level + 1))
-            case b.Card(title, blocks, card_id, badges):
-                heading = _heading(level, self.inline([b.Verbatim(f"{card_id}:" if card_id else ""), title]))
+            case Card(title, blocks, card_id, badges):
+                heading = _heading(level, self.inline([Verbatim(f"{card_id}:" if card_id else ""), title]))
                 return _stack(heading, _inert(" · ".join(map(self.inline, badges))), self.blocks(blocks, level + 1))
-            case b.Remark(speaker, blocks):
+            case Remark(speaker, blocks):
                 return _quoted(_stack(self.flow(speaker), self.blocks(blocks, level + 1)))
-            case b.ApprovalForm():
+            case ApprovalForm():
                 return self.block(approval(block, self.document.task_key), level)
-            case b.Form(blocks):
+            case Form(blocks):
                 return self.blocks(blocks, level)
-            case b.Field(choices=choices, command=command):
+            case Field(choices=choices, command=command):
                 return _stack(_list(map(self.choice, choices)), self.text(command))
-            case b.Tally() | b.Graph() | b.Bars():
+            case Tally() | Graph() | Bars():
                 return self.figure(block)
         return self.text(block)
 
-    def text(self, block: b.Text) -> str:
+    def text(self, block: Text) -> str:
         match block:
-            case b.Paragraph(content):
+            case Paragraph(content):
                 return self.flow(content)
-            case b.Notice(title, items):
+            case Notice(title, items):
                 return _quoted(
-                    _stack(self.strong(title), self.flow(items[0]) if len(items) == 1 else self.text(b.Bullets(items)))
+                    _stack(self.strong(title), self.flow(items[0]) if len(items) == 1 else self.text(Bullets(items)))
                 )
-            case b.Quote(text):
+            case Quote(text):
                 return _quoted(_fence(text) if "\n" in text.strip() else _inert(_words(text)))
-            case b.Code(text, language):
+            case Code(text, language):
                 return _fence(text, language)
-            case b.Command(label, text, reason):
+            case Command(label, text, reason):
                 return _stack(f"{self.strong(label)}: {self.inline(reason)}".strip(), _fence(text, "sh"))
-            case b.Listing():
+            case Listing():
                 return _stack(self.flow(block.caption), _fence(_numbered(block)) if block.lines else "")
-            case b.Bullets(items, numbered):
+            case Bullets(items, numbered):
                 return _list(filter(None, map(self.flow, items)), 1 if numbered else None)
-            case b.Facts(rows):
+            case Facts(rows):
                 return _list(self.fact(label, value) for label, value in rows if not is_blank(value))
-            case b.Table(columns, rows):
+            case Table(columns, rows):
                 return _table([*map(self.inline, columns)], ([*map(self.inline, row)] for row in rows))
         assert_never(block)
 
-    def fact(self, label: str, value: b.Inline) -> str:
+    def fact(self, label: str, value: Inline) -> str:
         flow = self.flow(value)
         return f"{self.strong(label)}:" + (f"\n\n{flow}" if "\n" in flow else f" {self.inline(value)}")
 
-    def choice(self, choice: b.Choice) -> str:
-        label = self.inline([b.Mono(choice.id), choice.label, *choice.badges])
+    def choice(self, choice: Choice) -> str:
+        label = self.inline([Mono(choice.id), choice.label, *choice.badges])
         return f"{label}  \n{_inert(self.inline(choice.note))}" if choice.note else label
 
-    def figure(self, block: b.Figure) -> str:
+    def figure(self, block: Figure) -> str:
         match block:
-            case b.Tally(counts):
+            case Tally(counts):
                 return _list(f"{c.number} {self.strong(c.name)}: {self.inline(c.meaning)}" for c in counts)
-            case b.Graph(caption, nodes):
+            case Graph(caption, nodes):
                 return _stack(self.flow(caption), _list(self.flow(node_line(node, block)) for node in nodes))
-            case b.Bars(caption, bars):
+            case Bars(caption, bars):
                 values = [self.inline(bar.note) or f"{bar.value:g}" for bar in bars]
                 lines = (_inert(f"{self.inline(bar.label)}: {value}") for bar, value in zip(bars, values, strict=True))
                 return _stack(self.flow(caption), _list(lines))
         assert_never(block)
 
 
-def _numbered(listing: b.Listing) -> str:
+def _numbered(listing: Listing) -> str:
     if listing.first_line is None:
         return "\n".join(listing.lines)
     width = len(str(listing.first_line + len(listing.lines) - 1))

@@ -4,11 +4,31 @@ Everything else that looks like markup is text. Both renderers read prose throug
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from okstra.model.blocks import Code, Inline, Mono, Ref, Span
+from okstra.report.blocks import (
+    Bars,
+    Block,
+    Bullets,
+    Code,
+    Command,
+    Facts,
+    Form,
+    Graph,
+    Inline,
+    Mono,
+    Node,
+    Notice,
+    Paragraph,
+    Quote,
+    Ref,
+    Section,
+    Span,
+    Table,
+    Verbatim,
+)
 
 _FENCE = re.compile(r"(`{3,}) *([\w+#-]*)")
 _ITEM = re.compile(r" ?(?:[-*•]|(\d{1,3})[.)]) +(\S.*)")
@@ -103,3 +123,41 @@ def _between(previous: Span | None, span: Span) -> str:
 
 def is_blank(content: Inline) -> bool:
     return next(spaced(content), None) is None
+
+
+def shown(blocks: Sequence[Block]) -> list[Block]:
+    """Those with anything to show, so that sections can be described without conditions."""
+    return [block for block in blocks if not _is_empty(block)]
+
+
+def _is_empty(block: Block) -> bool:
+    match block:
+        case Paragraph(content) | Quote(content) | Code(content) | Command(text=content):
+            return is_blank(content)
+        case Bullets(items) | Notice(items=items):
+            return all(is_blank(item) for item in items)
+        case Facts(rows):
+            return all(is_blank(value) for _, value in rows)
+        case Table(rows=parts) | Graph(nodes=parts) | Bars(bars=parts):
+            return not parts
+        case Section(blocks=inner) | Form(blocks=inner):
+            return all(_is_empty(each) for each in inner)
+    return False
+
+
+def walk(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        yield from walk(getattr(block, "blocks", ()))
+
+
+def leads_to(node: Node, graph: Graph) -> list[Span]:
+    """A node's edges in words. They are no links, which a keyboard would have to pass where they are hidden."""
+    ends = {end for start, end in graph.edges if start == node.id}
+    later = [each.name or Mono(each.id) for each in graph.nodes if each.id in ends]
+    return [Verbatim("→"), *later] if later else []
+
+
+def node_line(node: Node, graph: Graph) -> list[Span]:
+    label = [span for _, span in spaced(node.label)]
+    return [node.shown_id, ":", *label, *leads_to(node, graph)]

@@ -5,12 +5,11 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from okstra.model.answers import Severity
-from okstra.model.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
-from okstra.model.findings import Finding, Standing
-from okstra.model.record import Record
-from okstra.model.words import RunOutcome
-from okstra.rules.text import digest, one_line, printable
+from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
+from okstra.crosscheck.findings import Finding, Standing
+from okstra.model.words import RunOutcome, Severity
+from okstra.report.record import Record
+from okstra.text import digest, one_line, printable
 
 Json = dict[str, Any]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from okstra.model.blocks import Span, Tone, Verbatim
-from okstra.model.findings import Standing
+from okstra.crosscheck.findings import Standing
+from okstra.report.blocks import Span, Tone, Verbatim
 
 STANDING_TONES: dict[Standing, Tone] = {
     Standing.CONFIRMED: "good",

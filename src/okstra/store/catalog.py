@@ -10,13 +10,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from okstra.model.errors import Damaged, Refused
 from okstra.model.words import RunOutcome, WorkStatus, result_in_words
 from okstra.store.layout import REVIEWS, Project, TaskFiles
 from okstra.store.locks import holder
 from okstra.store.project import FORMAT_VERSION, too_new
 
 T = TypeVar("T")
-
 DEFAULT_GROUP = "general"
 
 
@@ -165,7 +165,7 @@ def _groups(project: Project) -> list[str]:
 
 
 def _slugged(parts: list[str]) -> list[str]:
-    from okstra.rules.naming import slug
+    from okstra.text import slug
 
     return [slug(part) for part in parts]
 
@@ -175,3 +175,33 @@ def _folders_in(folder: Path) -> list[str]:
         return sorted(entry.name for entry in os.scandir(folder) if entry.is_dir())
     except FileNotFoundError:
         return []
+
+
+def find_task(project: Project, name: str | None, *, or_review: bool = False) -> TaskFiles:
+    """By its key or a unique bare id. No name means the task last run, or with `or_review` the task or review."""
+    if name is None:
+        return _last_run(project, or_review)
+    match tasks_named(project, name):
+        case [task]:
+            return task
+        case []:
+            raise Refused(f"There is no task “{name}” in {project.root}.", "`okstra task-list` shows the tasks.")
+        case several:
+            raise Refused(f"“{name}” fits several tasks.", f"Use one of: {', '.join(task.key for task in several)}.")
+
+
+def listing_of(task: TaskFiles) -> Listing:
+    listing = read_listing(task) or Unreadable(task, f"{task.manifest} is missing.")
+    if isinstance(listing, Unreadable):
+        raise Damaged(listing.problem, "Other tasks are not affected.")
+    return listing
+
+
+def _last_run(project: Project, or_review: bool) -> TaskFiles:
+    catalog = read_catalog(project)
+    for listing in catalog.tasks:
+        if or_review or not listing.task.is_review:
+            return listing.task
+    if catalog.unreadable:
+        raise Damaged(catalog.unreadable[0].problem)
+    raise Refused(f"There is no task in {project.root} yet.", 'Start one with: okstra run "what goes wrong"')

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import IO
 
 from okstra.model.errors import OkstraError
-from okstra.store.files import make_folder
+from okstra.store.files import make_folder, write_file
+from okstra.store.layout import TaskFiles, okstra_home
+from okstra.text import digest
 
 # `holder` takes a lock for an instant to test it, which must not be mistaken for a rival.
 _PATIENCE_SECONDS = 0.2
@@ -54,3 +56,28 @@ def _take(file: IO[str], mode: int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+@contextmanager
+def ticket_for(task: TaskFiles) -> Iterator[Callable[[], bool]]:
+    """Held by such a process while it drives the task. Yields a way to see whether it was asked to stop."""
+    ticket = _ticket(task, os.getpid())
+    write_file(ticket, "", sync=False)
+    try:
+        yield lambda: ticket.exists() and ticket.stat().st_size > 0
+    finally:
+        ticket.unlink(missing_ok=True)
+
+
+def ask_to_stop(task: TaskFiles, pid: int) -> bool:
+    """False if that process holds no ticket."""
+    try:
+        with _ticket(task, pid).open("r+") as ticket:
+            ticket.write("stop")
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _ticket(task: TaskFiles, pid: int) -> Path:
+    return okstra_home() / "tickets" / f"{pid}-{digest(bytes(task.folder.resolve()))[:16]}"

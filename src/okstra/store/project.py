@@ -93,8 +93,7 @@ def _stored_id(marker: Path) -> str:
 
 def _free_id(root: Path) -> str:
     """The folder's name, unless another project on this machine has it: the id also names its worktrees."""
-    from okstra.rules.naming import slug
-    from okstra.rules.text import digest
+    from okstra.text import digest, slug
 
     name = slug(root.name or "project")
     # A project that was moved is not where it claimed to be, but its stages' worktrees still bear its id.
@@ -123,3 +122,7 @@ def _owner(project_id: str) -> Path | None:
 
 def _claim(project_id: str) -> Path:
     return okstra_home() / "projects" / project_id
+
+
+def project_at(root: Path | None) -> Project:
+    return open_project(find_root(root))

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 
-from okstra.model.questions import Question, QuestionState
-from okstra.rules.questions import key_of, waits
+from okstra.model.questions import Question, QuestionState, key_of, waits
 from okstra.store.layout import TaskFiles
 from okstra.store.ledger import Ledger
 from okstra.store.locks import locked

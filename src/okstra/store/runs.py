@@ -7,15 +7,13 @@ from typing import TypeVar
 from okstra.model.base import Model
 from okstra.model.errors import Damaged
 from okstra.model.manifest import Amendment, Inputs, RunManifest
-from okstra.model.record import Record
-from okstra.rules.text import digest
 from okstra.store.files import read_model, write_file, write_model
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.ledger import Ledger
 from okstra.store.project import FORMAT_VERSION, too_new
+from okstra.text import digest
 
 M = TypeVar("M", bound=Model)
-
 _START_AFRESH = "Restore it from a backup, or start the phase afresh with `okstra run`."
 
 
@@ -27,10 +25,6 @@ def read_versioned(path: Path, kind: type[M], fix: str) -> M:
     if read_model(path, _Versioned, fix).schema_version > FORMAT_VERSION:
         raise too_new(path)
     return read_model(path, kind, fix)
-
-
-def read_record(path: Path) -> Record:
-    return read_versioned(path, Record, "A record is a run's final-report-*.data.json, as okstra wrote it.")
 
 
 def next_run(task: TaskFiles, task_type: str) -> RunFiles:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from okstra.rules.text import digest
 from okstra.store.files import cannot_write
 from okstra.store.layout import okstra_home
 from okstra.store.locks import holder, locked
+from okstra.text import digest
 
 _LOCK = ".lock"
 

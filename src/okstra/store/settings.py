@@ -1,4 +1,4 @@
-"""Settings in layers: flags, then the environment, then the project's file, then the user's own."""
+"""Which set-up commands the user has agreed to. It is kept in their home, where no repository can write."""
 
 import json
 import os
@@ -11,14 +11,11 @@ from pydantic import ValidationError
 
 from okstra.model.errors import Refused
 from okstra.model.settings import McpServer, ProviderSettings, Settings
-from okstra.rules.text import digest
-from okstra.store.files import write_file
+from okstra.store.files import read_text, write_file
 from okstra.store.layout import okstra_home
-from okstra.store.text import read_text
-from okstra.store.trust import is_trusted
+from okstra.text import digest
 
 PROJECT_FILE = ".okstra/config.toml"
-
 # A repository is someone else's text. It may not start a program, lift a sandbox, raise a cap or reach outside itself.
 GLOBAL_ONLY = (
     "code_remote",
@@ -35,6 +32,18 @@ GLOBAL_ONLY = (
 )
 _CAPS = ("max_cost", "max_calls", "jobs", "timeout", "command_timeout")
 _PATHS = ("worktree_sync", "coding_guidelines", "pr_template_path")
+
+
+def is_trusted(root: Path, command: str) -> bool:
+    return _token(root, command).exists()
+
+
+def trust(root: Path, command: str) -> None:
+    write_file(_token(root, command), f"{root}\n{command}\n")
+
+
+def _token(root: Path, command: str) -> Path:
+    return okstra_home() / "trusted" / digest(f"{root}\0{command}")
 
 
 class Layered(NamedTuple):

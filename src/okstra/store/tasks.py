@@ -1,16 +1,22 @@
 """Reading and changing a task's manifest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 
-from okstra.model.brief import Brief
-from okstra.model.record import D, Record
+from okstra.model.brief import Brief, RelatedTask
+from okstra.model.manifest import NamedText
 from okstra.model.task import TaskManifest
+from okstra.store.catalog import DEFAULT_GROUP, tasks_named
 from okstra.store.files import write_file, write_model
-from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.layout import TaskFiles
+from okstra.store.ledger import Ledger
 from okstra.store.locks import locked
 from okstra.store.project import establish
-from okstra.store.runs import read_record, read_versioned
+from okstra.store.runs import read_versioned
+from okstra.text import one_line
+
+_MOST_SIBLINGS = 8
 
 
 def read_task(task: TaskFiles) -> TaskManifest:
@@ -33,18 +39,26 @@ def update_task(task: TaskFiles, change: Callable[[TaskManifest], TaskManifest])
         write_model(task.manifest, change(read_task(task)).but(updated_at=datetime.now(UTC)))
 
 
-def published_runs(task: TaskFiles, task_type: str | None = None) -> list[RunFiles]:
-    """The runs that have a record and still count, the latest first."""
-    runs = [run for run in read_task(task).runs if not run.abandoned] if task.manifest.exists() else []
-    wanted = [run for run in reversed(runs) if run.published and task_type in (None, run.task_type)]
-    return [task.run(run.task_type, run.seq) for run in wanted]
+def remember(task: TaskFiles, text: str) -> None:
+    line = one_line(text, 600)
+    write_file(_own_memory(task), line, sync=False)
+    _group_memory(task).append(NamedText(name=task.id, text=line), sync=False)
 
 
-def latest_record(task: TaskFiles, task_type: str | None = None) -> Record | None:
-    return next((read_record(files.record) for files in published_runs(task, task_type)), None)
+def recall(task: TaskFiles, related: Sequence[RelatedTask]) -> list[NamedText]:
+    """The latest word of each related task and of the most recent siblings. Tasks with no group are no siblings."""
+    recent = [] if task.group == DEFAULT_GROUP or task.is_review else _group_memory(task).tail(16_000)
+    memories = {entry.name: entry.text for entry in recent if entry.name != task.id}
+    memories = dict(list(memories.items())[-_MOST_SIBLINGS:])
+    for other in (other for link in related for other in tasks_named(task.project, link.task)):
+        if other != task and _own_memory(other).exists():
+            memories[other.id] = _own_memory(other).read_text(encoding="utf-8", errors="replace")
+    return [NamedText(name=name, text=text) for name, text in memories.items()]
 
 
-def latest_deliverable(task: TaskFiles, task_type: str, kind: type[D]) -> D | None:
-    """Passes over runs that had no writer."""
-    delivered = (read_record(files.record).deliverable(kind) for files in published_runs(task, task_type))
-    return next(filter(None, delivered), None)
+def _own_memory(task: TaskFiles) -> Path:
+    return task.folder / "memory.txt"
+
+
+def _group_memory(task: TaskFiles) -> Ledger[NamedText]:
+    return Ledger(task.folder.parent / "group-memory.jsonl", NamedText)

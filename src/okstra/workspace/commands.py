@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from okstra.model.code import CommandResult
-from okstra.rules.secrets import without_secrets
-from okstra.rules.text import printable
+from okstra.model.secrets import without_secrets
+from okstra.text import printable
 from okstra.workspace.environment import Site, command_environment, site_of
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.process import Exit, Limits, run_process

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from okstra.rules.secrets import may_be_secret
-from okstra.workspace.registry import reservation_holding
+from okstra.model.secrets import may_be_secret
+from okstra.workspace.worktrees.registry import reservation_holding
 
 _OF_THE_USERS_SHELL = re.compile(r"(OLD)?PWD$|_$|INIT_CWD$|VIRTUAL_ENV|PYTHONHOME$|GIT_|OKSTRA_|FORCE_COLOR$")
 # A bytecode cache could outlive an edit made in the same second, or be written beside the user's own code.

@@ -1,18 +1,34 @@
-"""Confining a command that a model wrote: it sees the toolchains and its own copy, and writes only there."""
+"""The folders that programs need in order to start, so that a sandbox can show those and nothing else."""
 
 import os
 import re
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from okstra.store.layout import okstra_home
 from okstra.workspace.environment import Site, is_environment
-from okstra.workspace.repository import Repository, find_repository
-from okstra.workspace.toolchains import IN_HOME, interpreter_paths, system_paths, toolchain_paths
+from okstra.workspace.git.repository import Repository, find_repository
 
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/homebrew")
+_SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in (*SYSTEM, "/etc"))
+# Named one by one, since /etc also holds passwords and private keys.
+_ETC = (
+    *("alternatives", "ld.so.*", "passwd", "group", "nsswitch.conf", "hosts", "resolv.conf", "services", "protocols"),
+    *("localtime", "timezone", "os-release", "mime.types", "fonts", "ssl/certs", "ssl/*.cnf", "ssl/cert.pem"),
+    *("ca-certificates", "pki/ca-trust", "pki/tls/certs", "crypto-policies", "java*", "python*", "perl", "php", "R"),
+)
+# Likewise: ~/.cargo and ~/.m2 hold credentials beside what is listed.
+IN_HOME = (
+    *(".pyenv", ".local/share/uv/python", ".local/share/uv/tools", ".local/lib", ".nvm", ".volta", ".bun/bin"),
+    *(".local/share/fnm", ".rustup", ".cargo/bin", ".cargo/registry", ".cargo/git", "go/pkg/mod", ".rbenv"),
+    *(".asdf", ".tool-versions", ".local/share/mise", ".sdkman/candidates", ".m2/repository"),
+)
+_PROGRAM_FOLDERS = ("bin", "sbin", "shims")
+_BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg", "conf", "pkg", "go.env", "VERSION")
 _PASSED = re.compile(
     r"(PATH|PWD|LANG|LANGUAGE|LC_\w+|TZ|NO_COLOR|PYTHONPATH|PYTHONDONTWRITEBYTECODE|NODE_PATH|JAVA_HOME|GOROOT"
     r"|PYENV_(ROOT|VERSION)|NVM_DIR|RUSTUP_(HOME|TOOLCHAIN)|LD_LIBRARY_PATH)$"
@@ -22,7 +38,6 @@ _ISOLATED = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop"
 _REPLACED = (Path("/"), Path("/tmp"))
 _OFFLINE = {"UV_NO_SYNC": "1", "npm_config_offline": "true"}  # or `uv run` and `npx` would wait for a registry
 _HISTORY = ("objects", "refs", "packed-refs", "reftable", "HEAD", "shallow", "worktrees")
-
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 _MACOS_BASE = (
     "(version 1) (deny default)",
@@ -48,6 +63,72 @@ _MACOS_NETWORK = (
     '(allow mach-lookup (global-name "com.apple.SystemConfiguration.DNSConfiguration"))',
     '(allow mach-lookup (global-name "com.apple.trustd.agent"))',
 )
+
+
+@cache
+def system_paths() -> list[Path]:
+    found = [*map(Path, SYSTEM), *(path for pattern in _ETC for path in sorted(Path("/etc").glob(pattern)))]
+    return [path for path in found if path.exists()]
+
+
+def toolchain_paths(program_folders: Iterable[Path], home: Path) -> list[Path]:
+    """What lies outside the system's folders: version managers, and the installs that PATH leads to."""
+    found = [home / name for name in IN_HOME]
+    for folder in program_folders:
+        if folder.is_absolute() and not _in_system(folder) and os.access(folder, os.R_OK | os.X_OK) and folder.is_dir():
+            found += _needed_for(folder, home)
+    return _outside_system(found)
+
+
+def interpreter_paths(program_folders: Iterable[Path], home: Path) -> list[Path]:
+    """For folders in which a model can write: their links open the way to an install of Python, and no further."""
+    links = (link for folder in program_folders for link in folder.glob("python*") if link.is_file())
+    steps = (step for link in links for step in _chain_of_links(link) if _is_interpreter(step))
+    return _outside_system(path for step in steps for path in _install(step.parent, home))
+
+
+def _is_interpreter(path: Path) -> bool:
+    return bool(re.fullmatch(r"(python|pypy)[\d.t]*", path.name))
+
+
+def _outside_system(paths: Iterable[Path]) -> list[Path]:
+    return sorted({path for path in paths if os.access(path, os.R_OK) and not _in_system(path)})
+
+
+def _needed_for(folder: Path, home: Path) -> Iterator[Path]:
+    """Its own install, and those that its links lead to. A folder can hold hundreds of programs."""
+    programs = (program for program in folder.iterdir() if os.access(program, os.X_OK) and program.is_file())
+    steps = {step for program in programs for step in _chain_of_links(program) if not _in_system(step)}
+    installs = {parent: _install(parent, home) for parent in {folder, *(step.parent for step in steps)}}
+    yield from (path for install in installs.values() for path in install)
+    yield from (step for step in steps if not installs[step.parent])
+
+
+def _install(folder: Path, home: Path) -> list[Path]:
+    """Nothing for a folder that might hold more than programs."""
+    prefix = folder.parent
+    if folder.name not in _PROGRAM_FOLDERS:
+        return []
+    if folder.name == "shims":
+        return [folder, prefix / "versions", prefix / "version", prefix / "libexec"]
+    if home.is_relative_to(prefix):
+        return [folder]
+    return [
+        folder,
+        *(prefix / name for name in _BESIDE_BIN),
+        *([prefix / "src"] if (prefix / "go.env").exists() else []),
+    ]
+
+
+def _chain_of_links(path: Path) -> Iterator[Path]:
+    yield path
+    while path.is_symlink():
+        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
+        yield path
+
+
+def _in_system(path: Path) -> bool:
+    return f"{path}/".startswith(_SYSTEM_PREFIXES)
 
 
 @dataclass(frozen=True)

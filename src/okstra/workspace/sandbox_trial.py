@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from okstra.model.errors import OkstraError, Refused, explained
-from okstra.rules.text import one_line
+from okstra.text import one_line
 from okstra.workspace.environment import Site
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import Git

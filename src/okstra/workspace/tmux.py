@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from okstra.model.base import Model
 from okstra.model.errors import Failed
-from okstra.rules.text import one_line
+from okstra.text import one_line
 
 _MARK = "@okstra-run"
 _PATIENCE_SECONDS = 10

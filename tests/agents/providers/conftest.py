@@ -5,13 +5,13 @@ import pytest
 
 from okstra.agents.dispatcher import Dispatcher, Replay
 from okstra.agents.roster import choose_roster
-from okstra.model.answers import Analysis
+from okstra.crosscheck.answers import Analysis
 from okstra.model.calls import Call, Role
 from okstra.model.errors import Paused
 from okstra.model.settings import Settings
 from okstra.store.layout import Project
 from okstra.store.project import establish
-from okstra.workspace.snapshots import take_snapshot
+from okstra.workspace.git.snapshots import take_snapshot
 from okstra.workspace.worktrees import read_only_worktree
 
 

@@ -1,12 +1,11 @@
 """A whole phase, as small as one can be. A test puts this folder among the phases, and touches nothing else."""
 
-from okstra.lead.phase import CrossCheck
+from okstra.crosscheck.narrative import Narrative, Point, grounding_defects, weighed
 from okstra.model.base import Answer
-from okstra.model.grounded import Point
-from okstra.model.narrative import Narrative
-from okstra.model.phase import Conclusion, Profile
-from okstra.report.sections.grounds import points
-from okstra.rules.grounds import grounding_defects, weighed
+from okstra.model.manifest import Profile
+from okstra.report.sections.evidence import points
+from okstra.run.outcome import Conclusion
+from okstra.run.phase import CrossCheck
 
 
 class Audit(Answer):

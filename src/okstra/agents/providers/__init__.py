@@ -7,8 +7,8 @@ from pkgutil import resolve_name
 
 from okstra.agents.providers.base import Provider
 from okstra.model.errors import Refused
+from okstra.model.secrets import may_be_secret
 from okstra.model.settings import ProviderSettings, Settings
-from okstra.rules.secrets import may_be_secret
 
 ENTRY_POINT = "okstra.providers"
 

@@ -8,10 +8,8 @@ from collections.abc import Iterator, Mapping
 
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, Structured
 from okstra.agents.providers.failures import recognise, reported
-from okstra.agents.providers.makers import maker
-from okstra.agents.providers.probes import ask
+from okstra.agents.providers.probes import ask, maker, table
 from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
-from okstra.agents.providers.user_files import table
 from okstra.model.calls import Access, Cause
 
 _HEADLESS = ("--input-format", "stream-json", "--output-format", "stream-json", "--disable-slash-commands", "--sandbox")

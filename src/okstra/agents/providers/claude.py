@@ -14,12 +14,10 @@ from typing import Any
 
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Served
 from okstra.agents.providers.failures import recognise, reported, setback
-from okstra.agents.providers.messages import message_events
-from okstra.agents.providers.probes import ask
-from okstra.agents.providers.streams import Event, JsonLines
-from okstra.agents.providers.user_files import folder, only, parse_json, read_settings, table
+from okstra.agents.providers.probes import ask, folder, only, parse_json, read_settings, table
+from okstra.agents.providers.streams import Event, JsonLines, message_events
 from okstra.model.calls import Access, Cause
-from okstra.rules.secrets import may_be_secret
+from okstra.model.secrets import may_be_secret
 
 _SUBSCRIPTION_TOKEN, _GATEWAY_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"
 _HEADLESS = (

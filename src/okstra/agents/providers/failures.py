@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from okstra.agents.limits import PATIENCE_SECONDS
 from okstra.agents.providers.resets import reset_time
 from okstra.agents.providers.signs import SIGNS, Sign
+from okstra.agents.runners.base import PATIENCE_SECONDS
 from okstra.model.calls import Cause
-from okstra.rules.text import one_line
+from okstra.text import one_line
 
 _READ_AT_MOST = 8_000
 _DETAIL_WIDTH = 400

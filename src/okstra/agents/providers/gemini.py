@@ -11,8 +11,8 @@ from typing import Any
 
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, Served
 from okstra.agents.providers.failures import recognise, reported
+from okstra.agents.providers.probes import folder, merged, only, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
-from okstra.agents.providers.user_files import folder, merged, only, read_settings, table
 from okstra.model.calls import Access, Cause
 
 _READING = ["read_file", "list_directory", "glob", "grep_search"]

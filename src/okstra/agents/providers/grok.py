@@ -8,11 +8,10 @@ from pathlib import Path
 
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request
 from okstra.agents.providers.failures import reported
-from okstra.agents.providers.messages import message_events
-from okstra.agents.providers.streams import Event, JsonLines
-from okstra.agents.providers.user_files import as_toml, folder, only, read_settings, table
+from okstra.agents.providers.probes import as_toml, folder, only, read_settings, table
+from okstra.agents.providers.streams import Event, JsonLines, message_events
 from okstra.model.calls import Access, Cause
-from okstra.rules.text import printable
+from okstra.text import printable
 
 _HEADLESS = (
     *("--output-format", "streaming-messages-json", "--include-partial-messages", "--permission-mode", "dontAsk"),

@@ -11,8 +11,8 @@ from typing import Any
 
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said
 from okstra.agents.providers.failures import recognise, reported, setback
+from okstra.agents.providers.probes import as_toml, folder, only, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, tool_use
-from okstra.agents.providers.user_files import as_toml, folder, only, read_settings, table
 from okstra.model.calls import Access
 
 _READING = ["Read", "Grep", "Glob"]

@@ -10,9 +10,8 @@ from typing import Any
 
 from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request, Said
 from okstra.agents.providers.failures import failure, recognise, reported, setback
-from okstra.agents.providers.makers import maker
+from okstra.agents.providers.probes import folder, maker, merged, parse_json, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
-from okstra.agents.providers.user_files import folder, merged, parse_json, read_settings, table
 from okstra.model.calls import Access, Cause
 
 _AGENT = "okstra-worker"

@@ -1,22 +1,34 @@
 """Asking an agent about itself, with no model call."""
 
+import json
 import re
 import shlex
 import shutil
 import subprocess
+import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from okstra.agents.providers.base import Provider
-from okstra.agents.providers.user_files import read_settings, table
 from okstra.model.errors import Refused
-from okstra.rules.secrets import may_be_secret
-from okstra.rules.text import one_line
+from okstra.model.secrets import may_be_secret
+from okstra.text import one_line
 from okstra.workspace.sandbox_trial import remedy
 
 _SECONDS = 20
 _FOLDERS_UP = 3
 _READ_A_FILE = ("/bin/sh", "-c", ": < /bin/sh")
+_STRING = r'("(?:[^"\\]|\\.)*")'
+_SIGNS = {
+    "anthropic": "claude",
+    "openai": "gpt|codex",
+    "google": "gemini|gemma",
+    "xai": "grok",
+    "moonshot": "kimi",
+    "deepseek": "deepseek",
+    "alibaba": "qwen",
+}
 
 
 def ask(argv: Sequence[str], environ: Mapping[str, str]) -> subprocess.CompletedProcess[str] | None:
@@ -58,3 +70,52 @@ def installed_version(provider: Provider, environ: Mapping[str, str]) -> str | N
     reply = ask([*provider.command, "--version"], environ)
     found = re.search(r"\d+\.\d+[\w.+-]*", reply.stdout) if reply else None
     return found[0] if found else None
+
+
+def folder(environ: Mapping[str, str], variable: str, under_home: str) -> Path:
+    """Where an agent keeps its files: as `variable` says, else in the home folder."""
+    return Path(environ.get(variable) or Path(environ.get("HOME") or Path.home(), under_home))
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """Empty if the file is missing or broken: the agent itself will say what is wrong with it."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return table(tomllib.loads(text)) if path.suffix == ".toml" else parse_json(text)
+    except (OSError, ValueError):
+        return {}
+
+
+def parse_json(text: str) -> dict[str, Any]:
+    """An object in the JSON of settings files, which may have comments and trailing commas; else empty."""
+    text = re.sub(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?\*/", r"\1", text)
+    try:
+        return table(json.loads(re.sub(rf"{_STRING}|,(?=\s*[]}}])", r"\1", text)))
+    except ValueError:
+        return {}
+
+
+def table(value: Any, *path: str) -> dict[str, Any]:
+    """The table at `path`, or an empty one."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def merged(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
+    inner = {key: merged(table(base, key), value) for key, value in layer.items() if isinstance(value, dict)}
+    return base | layer | inner
+
+
+def only(settings: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: settings[name] for name in names if name in settings}
+
+
+def as_toml(settings: Mapping[str, Any]) -> str:
+    import tomlkit
+
+    return tomlkit.dumps(settings)
+
+
+def maker(model: str) -> str | None:
+    return next((vendor for vendor, sign in _SIGNS.items() if re.search(sign, model, re.IGNORECASE)), None)

@@ -1,4 +1,4 @@
-"""What a runner is: it takes one attempt at a call to a worker, wherever that worker is, and brings back the reply."""
+"""How much one call may bring back, and how long it may wait. Past these it is not tried again."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +9,12 @@ from typing import Protocol
 from okstra.model.base import Model
 from okstra.model.calls import Access, Cause, Usage
 from okstra.model.roster import Worker
+
+FINDINGS = 2_000
+ANSWER_BYTES = 16_000_000
+OUTPUT_BYTES = 256_000_000
+PATIENCE_SECONDS = 300
+"""For a service that is throttled or failing."""
 
 
 class Assignment(Model):

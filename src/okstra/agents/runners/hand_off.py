@@ -3,13 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from okstra.agents.limits import ANSWER_BYTES
 from okstra.agents.redaction import Redactor
-from okstra.agents.runners.base import Assignment, Problem, Reply, Site
+from okstra.agents.runners.base import ANSWER_BYTES, Assignment, Problem, Reply, Site
 from okstra.model.calls import Access, Cause
 from okstra.model.settings import Settings
-from okstra.store.files import write_file
-from okstra.store.text import decode
+from okstra.store.files import decode, write_file
 
 _CLOSING = """\
 # Where to work, and how to answer

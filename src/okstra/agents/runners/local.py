@@ -6,17 +6,16 @@ from functools import cache
 from pathlib import Path
 
 from okstra.agents.environment import inherited_in, keys_present, withheld_keys, worker_environment
-from okstra.agents.limits import OUTPUT_BYTES
 from okstra.agents.providers import load_provider
 from okstra.agents.providers.base import Provider, ProviderEvent, Request
 from okstra.agents.reasons import INTERRUPTED, described, too_long, why_it_failed
 from okstra.agents.redaction import Redactor
-from okstra.agents.runners.base import Assignment, Progress, Reply, Site
+from okstra.agents.runners.base import OUTPUT_BYTES, Assignment, Progress, Reply, Site
 from okstra.agents.runners.transcript import Transcript
 from okstra.model.settings import Settings
-from okstra.rules.text import one_line, printable
 from okstra.store.files import cannot_write
 from okstra.store.scratch import discard_scratch, scratch_of, using_scratch
+from okstra.text import one_line, printable
 from okstra.workspace.lines import last_bytes
 from okstra.workspace.process import Exit, Limits, StopProcess, recover_process, run_process
 

@@ -6,11 +6,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from okstra.agents.limits import ANSWER_BYTES, PATIENCE_SECONDS
 from okstra.agents.providers.base import Failure, ProviderEvent, Said, Served, Spent, Structured, ToolUse
-from okstra.agents.usage import known_sum
-from okstra.model.calls import Usage
-from okstra.rules.text import one_line
+from okstra.agents.runners.base import ANSWER_BYTES, PATIENCE_SECONDS
+from okstra.model.calls import Usage, known_sum
+from okstra.text import one_line
 
 _MOST_ACTIONS = 5_000
 _BLOCK_CHARACTERS = 1 << 16

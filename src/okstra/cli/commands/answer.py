@@ -40,10 +40,11 @@ def command(
     With only a task, it asks them one by one at a terminal, and lists them anywhere else. TEXT is an option's number,
     id or label, or your own words. With no TASK, it is the task last run.
     """
-    from okstra.app.answer import answer, read_response, take_response
-    from okstra.app.tasks import find_task, project_at
     from okstra.model.questions import Channel, Reply
-    from okstra.store.catalog import tasks_named
+    from okstra.run.answers import answer, read_response
+    from okstra.store.catalog import find_task, tasks_named
+    from okstra.store.project import project_at
+    from okstra.tasks.responses import take_response
 
     if task and re.fullmatch(r"[Cc]-\d+", task) and not tasks_named(project_at(project_root), task):
         task, question, words = None, task, (question, *words) if question else ()
@@ -64,9 +65,9 @@ def command(
 
 
 def _ask_each(task: "TaskFiles") -> None:
-    from okstra.app.answer import answer, open_questions
     from okstra.cli.asking import TerminalUser
     from okstra.model.questions import Channel
+    from okstra.run.answers import answer, open_questions
 
     for question in open_questions(task):
         if reply := TerminalUser().ask(question):
@@ -74,10 +75,10 @@ def _ask_each(task: "TaskFiles") -> None:
 
 
 def _show_what_is_left(task: "TaskFiles", as_json: bool) -> None:
-    from okstra.app.answer import open_questions
-    from okstra.app.tasks import listing_of, next_step_of
     from okstra.cli.asking import show_question
-    from okstra.store.catalog import short_name
+    from okstra.run.answers import open_questions
+    from okstra.run.status import next_step_of
+    from okstra.store.catalog import listing_of, short_name
 
     left, listing = open_questions(task), listing_of(task)
     command = next_step_of(listing).command

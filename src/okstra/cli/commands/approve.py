@@ -17,10 +17,12 @@ def command(task: str | None, implementation_option: str | None, yes: bool, proj
 
     It shows every stage, file and command, and all dissent, before it asks. The approval holds for exactly that plan.
     """
-    from okstra.app.tasks import find_task, listing_of, next_step_of, project_at
     from okstra.cli.plan_screen import show_plan
     from okstra.model.questions import Channel
-    from okstra.phases.implementation_planning.approval import approvable_plan, approve, option_for
+    from okstra.planning.approval import approvable_plan, approve, option_for
+    from okstra.run.status import next_step_of
+    from okstra.store.catalog import find_task, listing_of
+    from okstra.store.project import project_at
 
     found = find_task(project_at(project_root), task)
     published = approvable_plan(found)

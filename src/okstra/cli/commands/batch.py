@@ -25,10 +25,9 @@ def command(briefs: tuple[Path, ...], wait: bool, as_json: bool, project_root: P
     together. Run it again to go on: what is done is skipped, and what is not is resumed with the roster and the code
     that it began with. Only a brief that was edited starts afresh.
     """
-    from okstra.app.batch import Batch
-    from okstra.app.batch_briefs import find_briefs
-    from okstra.app.session import Session, until_stopped
     from okstra.cli.batch_screen import following, show_json, show_summary
+    from okstra.run.batch import Batch, find_briefs
+    from okstra.run.session import Session, until_stopped
 
     fields = {name: flags.pop(name) for name in ("task_type", "task_group", "yes")}
     request, found = request_from(flags, root=project_root, **fields), find_briefs(briefs)

@@ -18,8 +18,8 @@ def command() -> None:
 @options.project_root
 def new(title: str | None, output: Path | None, project_root: Path | None) -> None:
     """Write an empty brief with the sections that okstra knows."""
-    from okstra.app.briefs import new_brief
-    from okstra.app.tasks import project_at
+    from okstra.run.briefs import new_brief
+    from okstra.store.project import project_at
 
     path = new_brief(project_at(project_root), title, output)
     shown = shlex.quote(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
@@ -34,7 +34,7 @@ def check(brief: str, as_json: bool) -> None:
 
     BRIEF is a file, a line of text, or - for standard input.
     """
-    from okstra.app.briefs import check_brief
+    from okstra.run.briefs import check_brief
 
     reading = check_brief(brief)
     if as_json:

@@ -11,9 +11,9 @@ from okstra.cli.output import say
 @options.project_root
 def command(task: str | None, project_root: Path | None) -> None:
     """Stop a run; it can be resumed."""
-    from okstra.app.detach import cancel
-    from okstra.app.tasks import find_task, project_at
-    from okstra.store.catalog import short_name
+    from okstra.run.detach import cancel
+    from okstra.store.catalog import find_task, short_name
+    from okstra.store.project import project_at
 
     found = find_task(project_at(project_root), task, or_review=True)
     cancel(found)

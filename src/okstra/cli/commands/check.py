@@ -11,7 +11,7 @@ from okstra.cli import options
 from okstra.cli.output import say, say_json
 
 if TYPE_CHECKING:
-    from okstra.app.check import Checked
+    from okstra.crosscheck.check import Checked
 
 _CANDIDATES_SHOWN = 5
 
@@ -27,9 +27,9 @@ def command(file: str, rev: str | None, project_root: Path | None, as_json: bool
     FILE is a review, a log, a stack trace or any other text; - reads standard input. A code block that directly
     follows a citation is its quote. No model is called. Exits with 1 if a citation is missing or a mismatch.
     """
-    from okstra.app.check import check_text
+    from okstra.crosscheck.check import check_text
+    from okstra.store.files import decode, read_text
     from okstra.store.project import find_root
-    from okstra.store.text import decode, read_text
 
     gc.disable()  # it would search ever more results for garbage, and the process is about to end
     text = read_text(Path(file), "the text") if file != "-" else decode(sys.stdin.buffer.read() if sys.stdin else b"")
@@ -54,8 +54,8 @@ def _row(checked: "Checked") -> str:
 
 
 def _summary(checked: "list[Checked]") -> str:
-    from okstra.model.evidence import EvidenceStatus
-    from okstra.rules.text import counted
+    from okstra.crosscheck.evidence import EvidenceStatus
+    from okstra.text import counted
 
     statuses = [each.evidence.status for each in checked]
     counts = [f"{statuses.count(status):,} {status}" for status in EvidenceStatus if status in statuses]

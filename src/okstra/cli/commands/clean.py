@@ -8,7 +8,7 @@ from okstra.cli.output import say, say_json, say_wrapped
 from okstra.cli.running import at_a_terminal
 
 if TYPE_CHECKING:
-    from okstra.app.clean import Candidate, Snapshots
+    from okstra.tasks.worktrees import Candidate, Snapshots
 
 
 @click.command("clean", epilog="Example: okstra clean --yes")
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 @options.as_json
 @options.project_root
 def command(yes: bool, every_project: bool, as_json: bool, project_root: Path | None) -> None:
-    """Remove the worktrees and snapshots that are no longer needed.
+    """Remove worktrees and snapshots that are no longer needed.
 
     It lists them first, with the scratch folders of killed runs. A worktree stays if it is in use, or holds unmerged
     or uncommitted work. A snapshot of your uncommitted work stays while a run or a plan needs it; once it is gone,
     `run-audit` cannot check that run. Branches and reports always stay.
     """
-    from okstra.app.clean import find_scratch, free_snapshots, remove, remove_scratch, survey, survey_snapshots
-    from okstra.app.tasks import project_at
+    from okstra.store.project import project_at
+    from okstra.tasks.worktrees import find_scratch, free_snapshots, remove, remove_scratch, survey, survey_snapshots
 
     here = project_at(project_root)
     found, scratch = survey(here, every_project=every_project), find_scratch()
@@ -79,7 +79,7 @@ def _agrees() -> bool:
 
 
 def _rows(found: list["Candidate"], tried: list["Candidate"]) -> list[dict[str, object]]:
-    from okstra.app.worktrees import describe
+    from okstra.tasks.worktrees import describe
 
     now = {each.reservation.id: each for each in found + tried}.values()
     return [
@@ -95,7 +95,7 @@ def _snapshots_row(store: "Snapshots", agreed: bool) -> dict[str, object]:
 
 
 def _sum_up(tried: list["Candidate"], discarded: list[Path], freed: int) -> None:
-    from okstra.rules.text import counted
+    from okstra.text import counted
 
     _list([each for each in tried if each.kept_because], [])
     also = f" and {counted(len(discarded), 'scratch folder')}" if discarded else ""

@@ -26,8 +26,8 @@ def command() -> None:
 @options.project_root
 def show(scope: str, as_json: bool, project_root: Path | None) -> None:
     """List the settings, and where each comes from."""
-    from okstra.app.config import listed
-    from okstra.app.tasks import project_at
+    from okstra.store.config import listed
+    from okstra.store.project import project_at
 
     settings, ignored = listed(project_at(project_root), scope)
     for warning in ignored:
@@ -46,8 +46,8 @@ def show(scope: str, as_json: bool, project_root: Path | None) -> None:
 @options.project_root
 def get(key: str, scope: str, project_root: Path | None) -> None:
     """Print one setting; nothing if it is not set."""
-    from okstra.app.config import lookup
-    from okstra.app.tasks import project_at
+    from okstra.store.config import lookup
+    from okstra.store.project import project_at
 
     value = lookup(project_at(project_root), key, scope)
     if value is not None:
@@ -61,8 +61,8 @@ def get(key: str, scope: str, project_root: Path | None) -> None:
 @options.project_root
 def set_(key: str, value: str, scope: str | None, project_root: Path | None) -> None:
     """Change one setting, keeping the file's comments."""
-    from okstra.app.config import assign
-    from okstra.app.tasks import project_at
+    from okstra.store.config import assign
+    from okstra.store.project import project_at
 
     for path in assign(project_at(project_root), key, value, scope):
         say(f"Set {key} in {path}")
@@ -74,8 +74,8 @@ def set_(key: str, value: str, scope: str | None, project_root: Path | None) -> 
 @options.project_root
 def unset(key: str, scope: str | None, project_root: Path | None) -> None:
     """Remove one setting."""
-    from okstra.app.config import remove
-    from okstra.app.tasks import project_at
+    from okstra.store.config import remove
+    from okstra.store.project import project_at
 
     changed = remove(project_at(project_root), key, scope)
     say("\n".join(f"Removed {key} from {path}" for path in changed) or f"{key} was not set there; see --scope.")

@@ -39,9 +39,9 @@ def seed(
     groups: Path, work_state: Path, final_state: Path | None, migration_dir: Path | None, restart_from_round0: bool
 ) -> None:
     """Start or resume, and print which."""
-    from okstra.app import convergence
+    from okstra.crosscheck.convergence_files import seed
 
-    say(convergence.seed(groups, work_state, final_state, migration_dir, restart=restart_from_round0))
+    say(seed(groups, work_state, final_state, migration_dir, restart=restart_from_round0))
 
 
 @command.command(epilog="Example: okstra convergence plan-round --work-state w.json --plan p.json")
@@ -49,9 +49,9 @@ def seed(
 @_file("--plan", "Where to write the plan.")
 def plan_round(work_state: Path, plan: Path) -> None:
     """Write who is to judge what in the next round."""
-    from okstra.app import convergence
+    from okstra.crosscheck.convergence_files import plan_round
 
-    say(convergence.plan_round(work_state, plan).action)
+    say(plan_round(work_state, plan).action)
 
 
 @command.command(epilog="Example: okstra convergence apply-round --work-state w.json --plan p.json --results r.json")
@@ -60,9 +60,9 @@ def plan_round(work_state: Path, plan: Path) -> None:
 @_file("--results", "How each batch ended, and the votes.")
 def apply_round(work_state: Path, plan: Path, results: Path) -> None:
     """Count the votes of one round."""
-    from okstra.app import convergence
+    from okstra.crosscheck.convergence_files import apply_round
 
-    held = convergence.apply_round(work_state, plan, results).round_history[-1]
+    held = apply_round(work_state, plan, results).round_history[-1]
     say(f"Round {held.round}: {held.resolved_count} resolved, {held.carried_forward_count} still queued")
 
 
@@ -71,9 +71,9 @@ def apply_round(work_state: Path, plan: Path, results: Path) -> None:
 @_file("--results", "The critic's gaps, how each batch ended, and the votes.")
 def apply_critic_gaps(work_state: Path, results: Path) -> None:
     """Count the votes on what a critic found missing."""
-    from okstra.app import convergence
+    from okstra.crosscheck.convergence_files import apply_critic_gaps
 
-    findings = convergence.apply_critic_gaps(work_state, results).findings
+    findings = apply_critic_gaps(work_state, results).findings
     gaps = [each.classification for each in findings if each.critic_gap]
     say(f"Gaps supported: {sum(bool(gap and gap.upheld) for gap in gaps)} of {len(gaps)}")
 
@@ -83,9 +83,9 @@ def apply_critic_gaps(work_state: Path, results: Path) -> None:
 @_file("--output", "Where to write the final state.")
 def finalize(work_state: Path, output: Path) -> None:
     """Classify every finding once the rounds have ended."""
-    from okstra.app import convergence
+    from okstra.crosscheck.convergence_files import finalize
 
-    say(convergence.finalize(work_state, output).final_state)
+    say(finalize(work_state, output).final_state)
 
 
 @command.command(epilog="Example: okstra convergence validate --state f.json --kind final")
@@ -93,9 +93,11 @@ def finalize(work_state: Path, output: Path) -> None:
 @click.option("--kind", type=click.Choice(["final", "work"]), required=True, help="Which kind of state it is.")
 def validate(state: Path, kind: str) -> None:
     """Replay a state's votes; exit 1 on any difference."""
-    from okstra.app import convergence
+    from okstra.crosscheck.convergence_files import (
+        validate,
+    )
 
-    differences = convergence.validate(state, final=kind == "final")
+    differences = validate(state, final=kind == "final")
     say("\n".join(differences) or "valid")
     if differences:
         raise click.exceptions.Exit(1)
@@ -106,7 +108,7 @@ def validate(state: Path, kind: str) -> None:
 @_file("--groups", "Where to write the groups, ready for seed.")
 def group(findings: Path, groups: Path) -> None:
     """Group findings by their words, with no model."""
-    from okstra.app import convergence
+    from okstra.crosscheck.convergence_files import group
 
-    made = convergence.group(findings, groups).groups
+    made = group(findings, groups).groups
     say(f"Findings: {sum(len(each.source_items) for each in made)}, groups: {len(made)}")

@@ -21,8 +21,8 @@ def command(name: str, folder: Path | None, until: str | None, as_json: bool) ->
 
     It makes a small repository and runs the real pipeline on it with scripted agents.
     """
-    from okstra.app.demo.scene import NOTE, play, scene_in
     from okstra.cli.last_screen import show_result
+    from okstra.demo.scene import NOTE, play, scene_in
 
     between = (lambda result: None) if as_json else show_result
     scene = scene_in(folder, until, between, watched=at_a_terminal() and not as_json)

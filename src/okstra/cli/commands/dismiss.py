@@ -16,8 +16,8 @@ def command(finding: str, why: str, undo: bool, project_root: Path | None) -> No
 
     FINDING is an id from the latest review (F-002) or a lasting one (R-1a2b3c4d). It holds until that code changes.
     """
-    from okstra.app.review.dismiss import dismiss, restore
-    from okstra.app.tasks import project_at
+    from okstra.review.dismissals import dismiss, restore
+    from okstra.store.project import project_at
 
     project = project_at(project_root)
     known = restore(project, finding) if undo else dismiss(project, finding, why)

@@ -7,7 +7,7 @@ from okstra.cli import options
 from okstra.cli.output import say, say_json, say_wrapped
 
 if TYPE_CHECKING:
-    from okstra.app.doctor import Check, ProviderCheck, RosterCheck
+    from okstra.agents.doctor import Check, ProviderCheck, RosterCheck
 
 _LABEL_WIDTH = 15
 
@@ -20,7 +20,7 @@ def command(as_json: bool, project_root: Path | None) -> int:
 
     It calls no model, so it cannot tell whether a key is valid. It exits 1 if no run could start.
     """
-    from okstra.app.doctor import diagnose
+    from okstra.agents.doctor import diagnose
 
     found = diagnose(project_root)
     if as_json:

@@ -12,7 +12,7 @@ def command(**given: Any) -> None:
 
     TASK may also be a group. With none, it counts every task and review.
     """
-    from okstra.app.stats.errors import error_report
     from okstra.cli.stats_screen import show_errors
+    from okstra.insight.stats import error_report
 
     look_back(error_report, show_errors, **given)

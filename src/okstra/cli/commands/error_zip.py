@@ -7,7 +7,7 @@ from okstra.cli.looking_back import look_back, scope
 from okstra.cli.output import say, say_wrapped
 
 if TYPE_CHECKING:
-    from okstra.app.stats.bundle import Bundle
+    from okstra.insight.bundle import Bundle
 
 _WITH_TEXT = "It holds briefs, prompts, answers and your code. Keys are taken out, but read it before you send it."
 _WITHOUT = "It holds causes, exit codes and times, but no code, brief, prompt or message. --include-text adds those."
@@ -22,13 +22,13 @@ def command(output: Path | None, include_text: bool, **given: Any) -> None:
 
     TASK may also be a group. With none, it looks at every task and review.
     """
-    from okstra.app.stats.bundle import error_bundle
+    from okstra.insight.bundle import error_bundle
 
     look_back(lambda survey: error_bundle(survey, output, with_text=include_text), _show, **given)
 
 
 def _show(bundle: "Bundle") -> None:
-    from okstra.rules.text import counted
+    from okstra.text import counted
 
     if bundle.path is None:
         say("No run has had an error, so there is nothing to pack.")

@@ -1,7 +1,7 @@
 import click
 
-from okstra.cli.help_pages import every_command, no_such_command
 from okstra.cli.output import say
+from okstra.cli.root import every_command, no_such_command
 
 
 @click.command("help", epilog="Example: okstra help --all")

@@ -24,7 +24,7 @@ def command(
 
     Prints JSON: the mode (incremental, full or unresolved), the stages to verify and to carry over, and the reason.
     """
-    from okstra.app.plans import scope_of_rerun
+    from okstra.planning.inspect import scope_of_rerun
 
     if prev_base_sha and not cur_base_sha:
         raise click.UsageError("--prev-base-sha needs --cur-base-sha to compare with.")

@@ -15,11 +15,12 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
 
     It merges all of them or, after a conflict, none. `okstra next` does this before it verifies a whole task.
     """
-    from okstra.app.stages import integrate
-    from okstra.app.tasks import find_task, project_at
     from okstra.cli.asking import TerminalUser
     from okstra.cli.running import at_a_terminal
-    from okstra.phases.final_verification.integration import remarks
+    from okstra.delivery.integration import remarks
+    from okstra.delivery.stages import integrate
+    from okstra.store.catalog import find_task
+    from okstra.store.project import project_at
 
     found = find_task(project_at(project_root), task)
     done = integrate(found, TerminalUser() if at_a_terminal() and not as_json else None)

@@ -12,7 +12,7 @@ def command(**given: Any) -> None:
 
     TASK may also be a group. With none, it counts every task and review.
     """
-    from okstra.app.stats.logs import log_report
     from okstra.cli.stats_screen import show_logs
+    from okstra.insight.stats import log_report
 
     look_back(log_report, show_logs, **given)

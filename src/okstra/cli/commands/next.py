@@ -24,8 +24,8 @@ def command(
 
     If its last run is unfinished, that run is continued first, with the settings that it began with.
     """
-    from okstra.app.advance import advance
     from okstra.cli.last_screen import show_result
+    from okstra.tasks.advance import advance
 
     request = request_from(flags, root=project_root, task_key=task, yes=yes)
     between = None if as_json else show_result

@@ -11,8 +11,8 @@ from okstra.cli.output import say, say_json, say_wrapped
 @options.as_json
 def command(record: Path, as_json: bool) -> None:
     """List a plan's items with their verdicts."""
-    from okstra.app.plans import read_plan, why_not
     from okstra.cli.plan_screen import show_item
+    from okstra.planning.inspect import read_plan, why_not
 
     _, plan = read_plan(record)
     onward = next((" ".join(each) for each in why_not(record)), "The plan is approved, and may be implemented.")

@@ -15,7 +15,7 @@ def command(record: Path, as_json: bool) -> None:
 
     Exits 0 if it may, and 1 if not.
     """
-    from okstra.app.plans import why_not
+    from okstra.planning.inspect import why_not
 
     obstacles = why_not(record)
     if as_json:

@@ -16,8 +16,8 @@ def command(task: str | None, view: str | None, output: Path | None, open_it: bo
 
     For HTML it prints the file's path; the other formats go to standard output.
     """
-    from okstra.app.reports import latest_report
-    from okstra.app.tasks import project_at
+    from okstra.run.reports import latest_report
+    from okstra.store.project import project_at
 
     record, warning = latest_report(project_at(project_root), task)
     if warning:

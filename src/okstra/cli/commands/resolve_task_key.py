@@ -12,7 +12,8 @@ from okstra.cli.output import say, say_json
 @options.project_root
 def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     """Print the full key of the task that a name means."""
-    from okstra.app.tasks import find_task, project_at
+    from okstra.store.catalog import find_task
+    from okstra.store.project import project_at
 
     found = find_task(project_at(project_root), task)
     if as_json:

@@ -29,7 +29,7 @@ def command(detach: bool, as_json: bool, project_root: Path | None, **flags: Any
 
     It keeps the settings and the code that the run began with. Completed calls are reused; failed ones are tried again.
     """
-    from okstra.app.resume import ResumeRequest, resume
+    from okstra.run.resume import ResumeRequest, resume
 
     fields = {name: flags.pop(name) for name in ("task", "wait", "without", "replace", "stage")}
     request = ResumeRequest(root=project_root, flags=given(flags), **fields)

@@ -3,12 +3,12 @@ from typing import Any
 
 import click
 
-from okstra.cli import options, review_flags, run_flags
+from okstra.cli import options, run_flags
 from okstra.cli.running import RunCommand, conduct, options_and_settings, show_preview
 
 
 @click.command("review", cls=RunCommand, epilog="Example: okstra review --branch fix/cart --fail-on high")
-@review_flags.target
+@options.target
 @click.option("--findings", multiple=True, type=Path, metavar="FILE", help="Also judge these: SARIF or any text.")
 @click.option("--comment", is_flag=True, help="Post the result on the pull request, or update the earlier comment.")
 @run_flags.directive
@@ -24,10 +24,10 @@ def command(dry_run: bool, detach: bool, as_json: bool, project_root: Path | Non
 
     With no arguments it reviews staged, unstaged and untracked work. RANGE is A..B, or one commit.
     """
-    from okstra.app.review.start import ReviewRequest, preview_review, review
+    from okstra.review.request import ReviewRequest, preview_review, review
 
     own = {
-        "wanted": review_flags.wanted_from(flags),
+        "wanted": options.wanted_from(flags),
         "findings": flags.pop("findings"),
         "comment": flags.pop("comment"),
     }

@@ -23,7 +23,7 @@ def command(
     TEXT says what to change; name a stage or a file in it, and only that part is verified again. Without TEXT, the plan
     takes in the answers that you have given since it was made. Finished stages that do not change are kept.
     """
-    from okstra.app.revise import revise
+    from okstra.planning.revise import revise
 
     text = " ".join(words)
     if task and not text and " " in task:  # no task's id has a space

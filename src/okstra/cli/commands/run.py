@@ -43,8 +43,8 @@ def command(
     BRIEF is a sentence, a file, or - for standard input. Several agents work on it independently, their citations are
     checked, they vote on each other's findings, and what survives goes into a report.
     """
-    from okstra.app.brief_source import read_brief
-    from okstra.app.start import preview, start
+    from okstra.run.briefs import read_brief
+    from okstra.run.start import preview, start
 
     if more := click.get_current_context().args:
         raise click.UsageError(f'BRIEF is one argument. Put a sentence in quotes: "{brief} {" ".join(more)}"')
@@ -58,8 +58,8 @@ def command(
     if dry_run:
         show_preview(preview(request), as_json=as_json)
     elif request.all_stages:
-        from okstra.app.stages import run_all_stages
         from okstra.cli.last_screen import show_result
+        from okstra.delivery.stages import run_all_stages
 
         between = None if as_json else show_result
         conduct(lambda session: run_all_stages(request, session, between), as_json=as_json, detach=detach)

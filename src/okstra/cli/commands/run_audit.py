@@ -7,7 +7,7 @@ from okstra.cli.looking_back import look_back, scope
 from okstra.cli.output import say, say_wrapped
 
 if TYPE_CHECKING:
-    from okstra.app.audit import Audit
+    from okstra.insight.audit import Audit
 
 _EXIT_CODES = {"passed": 0, "failed": 1, "unchecked": 5}
 _TONES = {"passed": "good", "failed": "bad", "unchecked": "warn"}
@@ -21,7 +21,7 @@ def command(**given: Any) -> int:
     It calls no agent and changes nothing. It exits with 1 if anything differs or a rule was broken, and with 5 if a
     record could not be rebuilt. TASK may also be a group. With none, it audits every task and review.
     """
-    from okstra.app.audit import audit
+    from okstra.insight.audit import audit
 
     return _EXIT_CODES[look_back(audit, _show, **given).result]
 

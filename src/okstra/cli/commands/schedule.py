@@ -8,7 +8,7 @@ from okstra.cli.looking_back import tell
 from okstra.cli.output import say, say_wrapped
 
 if TYPE_CHECKING:
-    from okstra.model.schedule import Schedule
+    from okstra.insight.rules.schedule import Schedule
 
 _FORMATS = click.Choice(["text", "json", "mermaid", "html"], case_sensitive=False)
 
@@ -25,10 +25,10 @@ def command(group: str, view: str | None, output: Path | None, as_json: bool, pr
     Tasks follow what their briefs say that they depend on. Effort is the brief's `effort`, else it comes from the
     plan's stages or the agents' estimate, else it is assumed.
     """
-    from okstra.app.schedule import chart_of, schedule
-    from okstra.app.stats.survey import find_group, survey
-    from okstra.app.tasks import project_at
+    from okstra.insight.schedule import chart_of, schedule
+    from okstra.insight.survey import find_group, survey
     from okstra.store.files import write_output
+    from okstra.store.project import project_at
 
     chart = _chart_wanted(view, output, as_json)
     project = project_at(project_root)
@@ -56,7 +56,7 @@ def _chart_wanted(view: str | None, output: Path | None, as_json: bool) -> str |
 
 def _show(made: "Schedule") -> None:
     from okstra.cli.table import say_table
-    from okstra.report.gantt import days, headline, legend
+    from okstra.insight.schedule import days, headline, legend
 
     if not made.tasks:
         say(f"No task in {made.group} is unfinished.")

@@ -12,7 +12,7 @@ def command(**given: Any) -> None:
 
     TASK may also be a group. With none, it counts every task and review.
     """
-    from okstra.app.stats.reports import scorecard_report
     from okstra.cli.stats_screen import show_scorecard
+    from okstra.insight.stats import scorecard_report
 
     look_back(scorecard_report, show_scorecard, **given)

@@ -21,9 +21,9 @@ def command(
 
     TASK may also be a brief's file, which is then registered without a run.
     """
-    from okstra.app.tasks import project_at
-    from okstra.app.work_status import set_work_status
-    from okstra.store.text import read_text
+    from okstra.store.files import read_text
+    from okstra.store.project import project_at
+    from okstra.tasks.history import set_work_status
 
     if note and note_file:
         raise click.UsageError("Give --note or --note-file, not both.")

@@ -12,7 +12,7 @@ def command(**given: Any) -> None:
 
     TASK may also be a group. With none, it counts every task and review.
     """
-    from okstra.app.stats.reports import overview
     from okstra.cli.stats_screen import show_overview
+    from okstra.insight.stats import overview
 
     look_back(overview, show_overview, **given)

@@ -18,9 +18,10 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
 
     With no TASK it shows the task last run, and the few before it.
     """
-    from okstra.app.tasks import find_task, listing_of, project_at, summary_of
     from okstra.cli.task_screen import show_rows, show_standing
-    from okstra.store.catalog import Catalog, read_catalog
+    from okstra.run.status import summary_of
+    from okstra.store.catalog import Catalog, find_task, listing_of, read_catalog
+    from okstra.store.project import project_at
 
     project = project_at(project_root)
     catalog = Catalog([listing_of(find_task(project, task))], []) if task else read_catalog(project)

@@ -15,10 +15,11 @@ from okstra.model.words import WorkStatus
 @options.project_root
 def command(group: str | None, status: str | None, as_json: bool, project_root: Path | None) -> None:
     """List the tasks, the one last run first."""
-    from okstra.app.tasks import project_at, summaries_of
     from okstra.cli.task_screen import show_rows
-    from okstra.rules.naming import slug
+    from okstra.run.status import summaries_of
     from okstra.store.catalog import read_catalog
+    from okstra.store.project import project_at
+    from okstra.text import slug
 
     catalog = read_catalog(project_at(project_root))
     wanted = slug(group) if group else None

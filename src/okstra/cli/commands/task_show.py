@@ -4,7 +4,7 @@ import click
 
 from okstra.cli import options
 from okstra.cli.output import say, say_json, say_wrapped
-from okstra.rules.text import one_line
+from okstra.text import one_line
 
 
 @click.command("task-show", epilog="Example: okstra task-show dev-7311")
@@ -13,9 +13,11 @@ from okstra.rules.text import one_line
 @options.project_root
 def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     """Recap a task's runs and your decisions."""
-    from okstra.app.recap import recap
-    from okstra.app.tasks import find_task, listing_of, project_at, summary_of
     from okstra.cli.task_screen import show_standing
+    from okstra.run.status import summary_of
+    from okstra.store.catalog import find_task, listing_of
+    from okstra.store.project import project_at
+    from okstra.tasks.history import recap
 
     found = find_task(project_at(project_root), task)
     listing, history = listing_of(found), recap(found)

@@ -19,9 +19,10 @@ def teardown(task: str | None, project_root: Path | None) -> None:
 
     No other pane is touched, and a run that is under way goes on.
     """
-    from okstra.app.panes import close_panes
-    from okstra.app.tasks import find_task, project_at
-    from okstra.rules.text import counted
+    from okstra.run.panes import close_panes
+    from okstra.store.catalog import find_task
+    from okstra.store.project import project_at
+    from okstra.text import counted
 
     found = find_task(project_at(project_root), task, or_review=True)
     closed = close_panes(found)

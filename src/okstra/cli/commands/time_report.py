@@ -12,7 +12,7 @@ def command(**given: Any) -> None:
 
     TASK may also be a group. With none, it counts every task and review.
     """
-    from okstra.app.stats.reports import time_report
     from okstra.cli.stats_screen import show_time
+    from okstra.insight.stats import time_report
 
     look_back(time_report, show_time, **given)

@@ -12,7 +12,7 @@ def command(**given: Any) -> None:
 
     TASK may also be a group. With none, it counts every task and review.
     """
-    from okstra.app.stats.reports import usage_report
     from okstra.cli.stats_screen import show_usage
+    from okstra.insight.stats import usage_report
 
     look_back(usage_report, show_usage, **given)

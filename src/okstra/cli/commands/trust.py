@@ -16,10 +16,10 @@ def command(yes: bool, project_root: Path | None) -> None:
 
     It runs with your rights and outside any sandbox. If its text changes, it has to be trusted again.
     """
-    from okstra.app.tasks import project_at
-    from okstra.app.trust import setup_command
     from okstra.cli.asking import TerminalUser
-    from okstra.store.trust import trust
+    from okstra.store.config import setup_command
+    from okstra.store.project import project_at
+    from okstra.store.settings import trust
 
     project = project_at(project_root)
     setup = setup_command(project)

@@ -15,8 +15,8 @@ def command(port: int, project_root: Path | None) -> None:
     The page is served to this machine only. Whoever has the printed address can answer and approve as you, until you
     stop it with Ctrl-C.
     """
-    from okstra.app.tasks import project_at
     from okstra.store.installation import require_extra
+    from okstra.store.project import project_at
 
     require_extra("ui", "`okstra ui`")
     from okstra.hosts.web import serve

@@ -19,9 +19,9 @@ def command(providers: str, remotes: tuple[str, ...], **flags: Any) -> None:
     Temporal's own client settings, such as TEMPORAL_ADDRESS. Whoever can start a workflow there can spend these
     sign-ins.
     """
-    from okstra.app.machines import work
-    from okstra.app.session import until_stopped
     from okstra.cli.watching import Watcher
+    from okstra.run.machines import work
+    from okstra.run.session import until_stopped
 
     with suppress(KeyboardInterrupt):  # being stopped is how it ends
         until_stopped(work(providers.replace(",", " ").split(), remotes, given(flags), Watcher()))

@@ -15,9 +15,10 @@ def command(task: str | None, as_json: bool, project_root: Path | None) -> None:
 
     Exits 1 if a call has stalled, timed out or failed, or if its run stopped under it.
     """
-    from okstra.app.liveness import pulses
-    from okstra.app.tasks import find_task, project_at
-    from okstra.rules.text import duration
+    from okstra.store.catalog import find_task
+    from okstra.store.project import project_at
+    from okstra.tasks.liveness import pulses
+    from okstra.text import duration
 
     found = find_task(project_at(project_root), task, or_review=True)
     calls = pulses(found)

@@ -13,7 +13,7 @@ from okstra.cli.output import say_json
 @options.project_root
 def command(project: str, group: str, task_id: str, project_root: Path | None) -> None:
     """Print a task's worktrees and branch as JSON."""
-    from okstra.app.tasks import project_at
-    from okstra.app.worktrees import look_up
+    from okstra.store.project import project_at
+    from okstra.tasks.worktrees import look_up
 
     say_json(look_up(project_at(project_root), project, group, task_id))

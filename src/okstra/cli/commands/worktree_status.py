@@ -20,8 +20,8 @@ def command(path: Path, check_clean: bool, as_json: bool) -> int:
 
     Whatever okstra put there is left out: copied-in folders and what the set-up command made.
     """
-    from okstra.app.worktrees import worktree_status
-    from okstra.rules.text import counted, one_line
+    from okstra.tasks.worktrees import worktree_status
+    from okstra.text import counted, one_line
 
     status = worktree_status(path)
     if as_json:

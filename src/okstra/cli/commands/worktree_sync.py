@@ -15,8 +15,9 @@ def command(task: str | None, stage: int | None, project_root: Path | None) -> N
 
     A stage gets the folders of the worktree-sync setting once, when it starts. Use this after you have changed them.
     """
-    from okstra.app.tasks import find_task, project_at
-    from okstra.app.worktrees import sync_stages
+    from okstra.store.catalog import find_task
+    from okstra.store.project import project_at
+    from okstra.tasks.worktrees import sync_stages
 
     found = find_task(project_at(project_root), task)
     stages = sync_stages(found, stage)

@@ -9,9 +9,8 @@ from typing import Literal, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from okstra.rules.text import digest
-from okstra.store.files import write_file
-from okstra.store.text import read_text
+from okstra.store.files import read_text, write_file
+from okstra.text import digest
 
 SKILLS = ("okstra-run", "okstra-code-review", "okstra-user-response", "okstra-inspect", "okstra-schedule-gen")
 

@@ -1,4 +1,4 @@
-"""A local web page for a project: its tasks, their live runs and reports, and forms to answer and approve."""
+"""Who is let in: this machine's user, with the token, and no page from anywhere else."""
 
 import os
 import secrets
@@ -7,11 +7,38 @@ from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from okstra.hosts.web.door import LOOPBACK, Door
-from okstra.hosts.web.links import Links
+from okstra.hosts.web.pages import Links
 from okstra.hosts.web.routes import site
 from okstra.model.errors import Refused
+
+LOOPBACK = "127.0.0.1"
+
+
+class Door:
+    """The token is in each address and not in a cookie, which a browser would also send to this host's other ports."""
+
+    def __init__(self, site: ASGIApp, token: str, port: int) -> None:
+        self._site = site
+        self._token = token.encode()
+        self._hosts = {f"{LOOPBACK}:{port}", f"localhost:{port}"}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        objection = self._objection(Request(scope))
+        await (PlainTextResponse(objection, 403) if objection else self._site)(scope, receive, send)
+
+    def _objection(self, request: Request) -> str | None:
+        host, origin = request.headers.get("host"), request.headers.get("origin")
+        if host not in self._hosts:
+            return "This page is served under its loopback address only."
+        if origin not in (None, f"http://{host}"):
+            return "Requests from other sites are refused."
+        if not secrets.compare_digest(request.query_params.get("token", "").encode(), self._token):
+            return "The token is missing or out of date. Open the address that `okstra ui` printed."
+        return None
 
 
 def serve(root: Path, port: int, announce: Callable[[str], None]) -> None:

@@ -9,20 +9,22 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from okstra.app.answer import open_questions, parse_response, take_response
-from okstra.app.liveness import pulses
-from okstra.app.recap import recap
-from okstra.app.reports import page_with_forms
-from okstra.app.tasks import find_task, listing_of, next_step_of, project_at
 from okstra.hosts.web import pages
-from okstra.hosts.web.links import Links
+from okstra.hosts.web.pages import Links
 from okstra.model.errors import OkstraError, Refused, explained
 from okstra.model.questions import Channel
 from okstra.report.html import draw_html
-from okstra.store.catalog import read_catalog
+from okstra.run.answers import open_questions, parse_response
+from okstra.run.reports import page_with_forms
+from okstra.run.status import next_step_of
+from okstra.store.catalog import find_task, listing_of, read_catalog
 from okstra.store.layout import Project, TaskFiles
+from okstra.store.project import project_at
 from okstra.store.tasks import read_task
-from okstra.workspace.provenance import refuse_planted_links
+from okstra.tasks.history import recap
+from okstra.tasks.liveness import pulses
+from okstra.tasks.responses import take_response
+from okstra.workspace.git.provenance import refuse_planted_links
 
 _HEADERS = {
     "Cache-Control": "no-store",

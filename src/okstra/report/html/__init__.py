@@ -4,13 +4,13 @@ from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 
-from okstra.model.blocks import Block, Document
-from okstra.model.record import Record
+from okstra.report.blocks import Block, Document
 from okstra.report.document import describe
 from okstra.report.html.page import Page
 from okstra.report.html.tags import Html, tag
 from okstra.report.language import ENGLISH, Language
-from okstra.rules.text import digest
+from okstra.report.record import Record
+from okstra.text import digest
 
 
 def render_html(

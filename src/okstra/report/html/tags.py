@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from okstra.rules.text import printable
+from okstra.text import printable
 
 _VOID = {"br", "input", "link", "meta"}
 _ENDS_LINE = {"article", "details", "div", "figure", "footer", "form", "head", "header", "li", "p", "section", "tr"}

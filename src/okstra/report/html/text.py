@@ -1,19 +1,111 @@
-"""Spans, prose and the blocks that hold only text."""
+"""Lines of code, numbered and highlighted."""
 
 import re
-from collections.abc import Collection
-from typing import assert_never
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from itertools import groupby
+from textwrap import dedent
+from typing import TYPE_CHECKING, assert_never
 
-from okstra.model import blocks as b
-from okstra.report.html.code import code_lines
+from okstra.report.blocks import (
+    Badge,
+    Bullets,
+    Code,
+    Command,
+    Facts,
+    Inline,
+    Link,
+    Listing,
+    Mono,
+    Notice,
+    Paragraph,
+    Quote,
+    Ref,
+    Span,
+    Table,
+    Text,
+    Verbatim,
+)
 from okstra.report.html.tags import Html, joined, tag
 from okstra.report.language import Language
 from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced, text_of
-from okstra.rules.text import printable
+from okstra.text import printable
 
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+_LONGEST_HIGHLIGHTED_LINE = 400  # lexers can take very long over minified code
+_DOCSTRING = '"""'
+_STYLES = {"Comment": "c", "Keyword": "k", "Operator.Word": "k", "Literal.String": "s", "Literal.Number": "n"}
 _ID = re.compile(r"(\b[A-Z]{1,4}-[0-9]+(?![\w-]))", re.ASCII)
 _PHONE_COLUMNS = 3
 _PHONE_CHARACTERS = 48
+
+
+def code_lines(listing: Listing) -> Html:
+    if not listing.lines:
+        return Html()
+    lines = dedent("\n".join(printable(line).replace("\n", " ") for line in listing.lines)).split("\n")
+    first = listing.first_line
+    rows = [
+        tag("mark" if first and number in listing.marked else "span", line, "\n", data_line=first and number)
+        for number, line in enumerate(_highlighted(lines, listing.path), first or 1)
+    ]
+    gutter = first and f"--digits:{len(str(first + len(lines) - 1))}"
+    return tag("pre", tag("code", *rows), class_="code", style=gutter)
+
+
+def load_likeliest_lexer(paths: Iterable[str]) -> None:
+    for name, _ in Counter(map(_language, paths)).most_common(1):
+        _lexer(name)
+
+
+def _language(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".")[2].lower()
+
+
+def _highlighted(lines: Sequence[str], path: str) -> Sequence[str]:
+    name = _language(path)
+    lexer = _lexer(name) if name and max(map(len, lines)) <= _LONGEST_HIGHLIGHTED_LINE else None
+    if lexer is None:
+        return lines
+    opening = [_DOCSTRING] if _begins_in_docstring("\n".join(lines)) else []
+    text = "\n".join([*opening, *lines, ""])
+    tokens = [(_style(kind), piece) for _, kind, piece in lexer.get_tokens_unprocessed(text)]
+    return _rows(tokens)[len(opening) :] if "".join(piece for _, piece in tokens) == text else lines
+
+
+def _begins_in_docstring(text: str) -> bool:
+    """The lines above a function's first statement often do, and the lexer would take the code for the string."""
+    before, quotes, after = text.partition(_DOCSTRING)
+    return bool(quotes) and after.startswith("\n") and not before.rstrip().endswith((":", "=", "(", ",", "= f", "= r"))
+
+
+def _rows(tokens: Iterable[tuple[str, str]]) -> list[Html]:
+    rows: list[list[str]] = [[]]
+    for style, run in groupby(tokens, lambda token: token[0]):
+        for piece in "".join(piece for _, piece in run).split("\n"):
+            rows[-1].append(tag("span", piece, class_=style) if style and piece else piece)
+            rows.append([])
+        rows.pop()
+    return [joined(row) for row in rows[:-1]]
+
+
+@cache
+def _style(kind: tuple[str, ...]) -> str:
+    return _STYLES.get(".".join(kind[:2])) or _STYLES.get(".".join(kind[:1]), "")
+
+
+@cache
+def _lexer(name: str) -> "Lexer | None":
+    """By a language's name or a file's extension. Pygments's own search by file name takes far longer."""
+    from pygments.lexers import get_all_lexers, get_lexer_by_name
+
+    known = [(aliases, patterns) for _, aliases, patterns, _ in get_all_lexers(plugins=False) if aliases]
+    fitting = [aliases for aliases, _ in known if name in aliases]
+    fitting += [aliases for aliases, patterns in known if f"*.{name}" in patterns]
+    return get_lexer_by_name(fitting[0][0]) if fitting else None
 
 
 class Typesetter:
@@ -22,31 +114,31 @@ class Typesetter:
         self.right_to_left = language.direction == "rtl"
         self.anchors = anchors
 
-    def inline(self, content: b.Inline) -> Html:
+    def inline(self, content: Inline) -> Html:
         return joined(part for space, span in spaced(content) for part in (space, self._span(span)))
 
-    def flow(self, content: b.Inline) -> Html:
+    def flow(self, content: Inline) -> Html:
         """Like `inline`, but in paragraphs and lists."""
         if isinstance(content, str):
             return joined(map(self._passage, passages(printable(self.say(content)))))
         return tag("p", self.inline(content))
 
-    def _span(self, span: b.Span) -> Html:
+    def _span(self, span: Span) -> Html:
         match span:
-            case b.Mono(text):
+            case Mono(text):
                 return tag("code", text)
-            case b.Verbatim(text):
+            case Verbatim(text):
                 return tag("bdi", self._words(text))
-            case b.Badge(text, tone):
+            case Badge(text, tone):
                 return tag("span", self.inline(text), class_=f"badge {tone}")
-            case b.Link(text, address):
+            case Link(text, address):
                 return tag("a", text, href=address, dir="auto")
-            case b.Ref(target):
+            case Ref(target):
                 return tag("a", target, class_="id", href=target in self.anchors and f"#{anchor(target)}")
         return self._words(self.say(span))
 
     def _words(self, text: str) -> Html:
-        words = joined(self._span(part) if isinstance(part, b.Mono) else self._linked(part) for part in pieces(text))
+        words = joined(self._span(part) if isinstance(part, Mono) else self._linked(part) for part in pieces(text))
         untranslated = self.right_to_left and text.isascii() and any(map(str.isalpha, text))
         return tag("bdi", words, dir="ltr") if untranslated else words
 
@@ -59,42 +151,42 @@ class Typesetter:
         if isinstance(passage, Items):
             items, first = [tag("li", self._passage(item)) for item in passage.items], passage.first_number
             return tag("ul", *items) if first is None else tag("ol", *items, start=str(first))
-        return _code(passage) if isinstance(passage, b.Code) else tag("p", self._words("\n".join(passage.lines)))
+        return _code(passage) if isinstance(passage, Code) else tag("p", self._words("\n".join(passage.lines)))
 
-    def block(self, block: b.Text) -> Html:
+    def block(self, block: Text) -> Html:
         match block:
-            case b.Paragraph(content, quiet):
+            case Paragraph(content, quiet):
                 return tag("div", self.flow(content), class_="quiet") if quiet else self.flow(content)
-            case b.Notice():
+            case Notice():
                 return self._notice(block)
-            case b.Quote(text):
+            case Quote(text):
                 return tag("blockquote", tag("bdi", text.strip("\n")), class_="\n" in text.strip() and "lines")
-            case b.Code():
+            case Code():
                 return _code(block)
-            case b.Command():
+            case Command():
                 return self._command(block)
-            case b.Listing():
+            case Listing():
                 return tag("figure", tag("figcaption", self.inline(block.caption)), code_lines(block), class_="listing")
-            case b.Bullets(items, numbered):
+            case Bullets(items, numbered):
                 return tag("ol" if numbered else "ul", *(tag("li", self.flow(i)) for i in items if not is_blank(i)))
-            case b.Facts(rows):
+            case Facts(rows):
                 return tag("dl", *(self._fact(label, value) for label, value in rows if not is_blank(value)))
-            case b.Table():
+            case Table():
                 return self._table(block)
         assert_never(block)
 
-    def _notice(self, notice: b.Notice) -> Html:
-        items = self.flow(notice.items[0]) if len(notice.items) == 1 else self.block(b.Bullets(notice.items))
+    def _notice(self, notice: Notice) -> Html:
+        items = self.flow(notice.items[0]) if len(notice.items) == 1 else self.block(Bullets(notice.items))
         return tag("div", tag("strong", self.inline(notice.title)), items, class_=f"notice {notice.tone}", role="note")
 
-    def _command(self, command: b.Command) -> Html:
+    def _command(self, command: Command) -> Html:
         label = tag("p", tag("strong", self.inline(command.label)), " ", self.inline(command.reason))
         return tag("div", label, tag("pre", tag("code", command.text)), class_="command")
 
-    def _fact(self, label: str, value: b.Inline) -> Html:
+    def _fact(self, label: str, value: Inline) -> Html:
         return tag("div", tag("dt", self.inline(label)), tag("dd", self.flow(value)))
 
-    def _table(self, table: b.Table) -> Html:
+    def _table(self, table: Table) -> Html:
         """Each cell names its column, since on a phone a wide table becomes a list."""
         labels = [self.say(column) for column in table.columns]
         head = tag("tr", *(tag("th", self.inline(column), scope="col") for column in table.columns))
@@ -110,12 +202,12 @@ def anchor(card_id: str) -> str:
     return "-".join(card_id.split())
 
 
-def _characters_across(table: b.Table) -> int:
-    def length(cell: b.Inline) -> int:
+def _characters_across(table: Table) -> int:
+    def length(cell: Inline) -> int:
         return sum(len(text_of(span)) for _, span in spaced(cell))
 
     return sum(max(map(length, column)) for column in zip(table.columns, *table.rows, strict=False))
 
 
-def _code(code: b.Code) -> Html:
-    return code_lines(b.Listing((), f".{code.language}", code.text.splitlines()))
+def _code(code: Code) -> Html:
+    return code_lines(Listing((), f".{code.language}", code.text.splitlines()))

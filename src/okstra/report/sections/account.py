@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
-from okstra.agents.usage import total_usage
-from okstra.model.blocks import (
+from okstra.crosscheck.convergence.records import FinalState, RoundSummary
+from okstra.crosscheck.findings import CrossVerification, Statement
+from okstra.model.calls import CallReport, CallStatus, total_usage
+from okstra.report.amounts import AT_LEAST, UNKNOWN, Amount, cost, tokens
+from okstra.report.blocks import (
     Badge,
     Bar,
     Bars,
@@ -18,13 +21,9 @@ from okstra.model.blocks import (
     Table,
     Verbatim,
 )
-from okstra.model.calls import CallReport, CallStatus
-from okstra.model.convergence import FinalState, RoundSummary
-from okstra.model.findings import CrossVerification, Statement
-from okstra.model.record import Record
+from okstra.report.record import Record
 from okstra.report.words import names, unslugged
-from okstra.rules.amounts import AT_LEAST, UNKNOWN, Amount, cost, tokens
-from okstra.rules.text import duration
+from okstra.text import duration
 
 _ENDINGS = {
     FinalState.CONVERGED: "Voting ended with nothing left to settle.",

@@ -3,9 +3,26 @@
 import shlex
 from collections.abc import Sequence
 
-from okstra.model.blocks import Badge, Block, Code, Listing, Mono, Paragraph, Section, Span, Verbatim
-from okstra.model.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
-from okstra.model.findings import Proof, ProofStatus
+from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
+from okstra.crosscheck.findings import Proof, ProofStatus, Standing
+from okstra.crosscheck.narrative import Grounded, Point
+from okstra.model.diff import FileChange
+from okstra.report.blocks import (
+    Badge,
+    Block,
+    Bullets,
+    Code,
+    Inline,
+    Listing,
+    Mono,
+    Paragraph,
+    Ref,
+    Section,
+    Span,
+    Table,
+    Verbatim,
+)
+from okstra.report.words import STANDING_TONES
 
 _STATES = {
     EvidenceStatus.VERIFIED: Badge("quote verified", "good"),
@@ -73,3 +90,26 @@ def transcript(command: str, output: str) -> list[Block]:
     if len(lines) <= _OUTPUT_LINES:
         return [shown]
     return [shown, Paragraph(f"The last {_OUTPUT_LINES} of {len(lines)} lines. The record holds the rest.", quiet=True)]
+
+
+def grounds(part: Grounded) -> list[Span]:
+    """Links to its findings, after a warning unless they were upheld."""
+    return [*doubt(part.standing), *map(Ref, part.finding_ids)]
+
+
+def doubt(standing: Standing) -> list[Badge]:
+    return [] if standing.upheld else [Badge(standing, STANDING_TONES[standing])]
+
+
+def points(title: str, listed: Sequence[Point]) -> Section:
+    return Section(title, [Bullets([[point.text, *grounds(point)] for point in listed])])
+
+
+def files_table(files: Sequence[FileChange]) -> Table:
+    return Table(["File", "Change", "Lines"], list(map(_row, files)))
+
+
+def _row(file: FileChange) -> list[Inline]:
+    change: Inline = ["renamed from", Mono(file.old_path)] if file.old_path else file.status
+    unread = "binary" if file.binary else file.left_out
+    return [Mono(file.path), change, unread or Verbatim(f"+{file.added} −{file.removed}")]

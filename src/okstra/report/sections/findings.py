@@ -3,8 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from okstra.model.answers import Basis, Severity
-from okstra.model.blocks import (
+from okstra.crosscheck.answers import Basis
+from okstra.crosscheck.convergence.records import VoteVerdict
+from okstra.crosscheck.convergence.tables import latest_usable
+from okstra.crosscheck.evidence import Evidence
+from okstra.crosscheck.findings import CrossVerification, Finding, Source, Standing, Vote
+from okstra.model.code import CommandResult
+from okstra.model.words import Severity
+from okstra.report.blocks import (
     Badge,
     Block,
     Card,
@@ -18,16 +24,11 @@ from okstra.model.blocks import (
     Tone,
     Verbatim,
 )
-from okstra.model.code import CommandResult
-from okstra.model.convergence import VoteVerdict
-from okstra.model.evidence import Evidence
-from okstra.model.findings import CrossVerification, Finding, Source, Standing, Vote
-from okstra.model.record import Record
+from okstra.report.record import Record
 from okstra.report.sections import evidence
 from okstra.report.sections.verdict import is_silence
 from okstra.report.words import STANDING_TONES, dotted, names, standing_words
-from okstra.rules.convergence.tables import latest_usable
-from okstra.rules.text import counted
+from okstra.text import counted
 
 _OPEN_CITATIONS = 2
 _SILENCE = "The run or one of its calls failed, so this is not a clean result: there may be something to find."

@@ -3,7 +3,19 @@
 import shlex
 from collections.abc import Collection, Sequence
 
-from okstra.model.blocks import (
+from okstra.model.manifest import Decision
+from okstra.model.questions import (
+    Channel,
+    Disposition,
+    Option,
+    Question,
+    QuestionClass,
+    QuestionState,
+    chosen_options,
+    remark_of,
+    waits,
+)
+from okstra.report.blocks import (
     ApprovalForm,
     Badge,
     Block,
@@ -20,10 +32,8 @@ from okstra.model.blocks import (
     Section,
     Verbatim,
 )
-from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState
-from okstra.model.record import Decision, Record
+from okstra.report.record import Record
 from okstra.report.words import dotted
-from okstra.rules.questions import chosen_options, remark_of, waits
 
 _DISPOSITIONS = {
     Disposition.ACCEPT_RISK: Badge("accepts the risk", "warn"),

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from okstra.model.blocks import Badge, Block, Command, Notice, Paragraph
-from okstra.model.findings import Standing
-from okstra.model.record import Record
+from okstra.crosscheck.findings import Standing
 from okstra.model.words import RunOutcome
+from okstra.report.blocks import Badge, Block, Command, Notice, Paragraph
+from okstra.report.record import Record
 from okstra.report.words import standing_words, unslugged
 
 _UNFINISHED = {

@@ -33,11 +33,11 @@ from okstra.agents.runners.temporal.workflows import (
 )
 from okstra.model.calls import Cause
 from okstra.model.settings import Settings
-from okstra.rules.text import one_line
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles
 from okstra.store.runs import read_manifest
-from okstra.workspace.shipping import ship
+from okstra.text import one_line
+from okstra.workspace.git.shipping import ship
 
 Handle = WorkflowHandle[CallWorkflow, None]
 

@@ -18,7 +18,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from okstra.agents.reasons import span
 from okstra.model.errors import Paused, Refused
-from okstra.rules.text import one_line
+from okstra.text import one_line
 
 T = TypeVar("T")
 

@@ -31,10 +31,10 @@ from okstra.model.calls import Access
 from okstra.model.errors import OkstraError, Refused
 from okstra.model.events import EventSink, Notice
 from okstra.model.settings import Settings
-from okstra.rules.text import duration, one_line
+from okstra.text import duration, one_line
 from okstra.workspace.folders import scratch_folder
+from okstra.workspace.git.shipping import Depot, project_in
 from okstra.workspace.lines import last_bytes
-from okstra.workspace.shipping import Depot, project_in
 
 _BEAT = timedelta(seconds=2)  # also how soon a cancelled call stops costing money
 _LOG_BYTES = 200_000

@@ -1,0 +1,110 @@
+"""The run's `logs/errors-*.jsonl`: one line for each thing that went wrong, with what a bug report needs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache, cached_property, partial
+from typing import Any
+
+from okstra.agents.capacity import Capacity
+from okstra.agents.journal import Begun, Ended, Entry, Journal, digest_of, now
+from okstra.agents.redaction import Redactor
+from okstra.agents.runners import load_runner
+from okstra.agents.runners.base import Runner
+from okstra.model.base import Model
+from okstra.model.calls import Call, Cause
+from okstra.model.code import CommandResult
+from okstra.model.events import EventSink, Notice
+from okstra.model.roster import RunnerKind
+from okstra.model.settings import Settings
+from okstra.model.words import Word
+from okstra.store.layout import RunFiles
+from okstra.store.ledger import Ledger
+
+
+class ErrorKind(Word):
+    CLI_FAILURE = "cli-failure"
+    """The agent's program failed."""
+    CONTRACT_VIOLATION = "contract-violation"
+    """It ran, and its answer or its conduct broke the rules."""
+    TOOL_FAILURE = "tool-failure"
+    """A command that okstra ran itself did not start, or did not end."""
+
+    @classmethod
+    def of(cls, cause: Cause) -> "ErrorKind":
+        broke_rules = cause in (Cause.INVALID_ANSWER, Cause.UNEXAMINED, Cause.OVER_LIMIT)
+        return cls.CONTRACT_VIOLATION if broke_rules else cls.CLI_FAILURE
+
+
+class LoggedError(Model):
+    at: datetime
+    kind: ErrorKind
+    step: str
+    message: str
+    worker: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    cause: Cause | None = None
+    command: str | None = None
+    exit_code: int | None = None
+    duration_ms: int | None = None
+    stderr: str = ""
+
+
+def error_log(files: RunFiles) -> Ledger[LoggedError]:
+    return Ledger(files.errors, LoggedError)
+
+
+@dataclass(frozen=True)
+class Sitting:
+    files: RunFiles
+    settings: Settings
+    events: EventSink
+    deadline: float
+    journal: Journal
+    capacity: Capacity
+
+    @cached_property
+    def redact(self) -> Redactor:
+        return Redactor(self.settings)
+
+    @cached_property
+    def runner(self) -> Callable[[RunnerKind], Runner]:
+        return cache(partial(load_runner, settings=self.settings, files=self.files))
+
+    def count_earlier_sittings(self) -> None:
+        for history in self.journal.histories.values():
+            for attempt in history.attempts:
+                self.capacity.count_call()
+                self.capacity.count_cost(attempt)
+
+    def record_end(self, digest: str, begun: Begun, ended: Ended) -> None:
+        self.journal.add(Entry(digest=digest, ended=ended))
+        self.capacity.count_cost(self.journal.histories[digest].attempts[-1])
+        if (problem := ended.problem) and problem.cause is not Cause.HAND_OFF:
+            worker, reply = begun.worker, ended.reply
+            self._log(
+                kind=ErrorKind.of(problem.cause),
+                step=begun.step,
+                message=problem.reason,
+                cause=problem.cause,
+                worker=worker.id,
+                provider=worker.provider,
+                model=worker.model,
+                **reply.model_dump(by_alias=False, include={"command", "exit_code", "duration_ms", "stderr"}),
+            )
+
+    def record_violation(self, call: Call[Any], words: str) -> None:
+        words, worker = self.redact(words), call.worker
+        self.journal.add(Entry(digest=digest_of(call), violation=words))
+        who = {"worker": worker.id, "provider": worker.provider, "model": worker.model}
+        self._log(kind=ErrorKind.CONTRACT_VIOLATION, step=call.step, message=words, **who)
+        self.events(Notice(text=f"Contract violation: {words}"))
+
+    def record_result(self, step: str, result: object) -> None:
+        if isinstance(result, CommandResult) and result.problem:
+            facts = {"command": result.command, "duration_ms": result.duration_ms, "stderr": result.output[-4000:]}
+            self._log(kind=ErrorKind.TOOL_FAILURE, step=step, message=result.problem, **facts)
+
+    def _log(self, **facts: Any) -> None:
+        error_log(self.files).append(LoggedError(at=now(), **facts), sync=False)

@@ -1,1 +1,0 @@
-"""A brief carried through the phases. Each phase has a script of its own, listed in `script.py`."""

@@ -1,1 +1,0 @@
-"""`okstra review`: finding the change, and starting its cross-check."""

@@ -1,0 +1,1 @@
+"""The steps that phases share: analyse, check citations, prove, group, vote, write."""

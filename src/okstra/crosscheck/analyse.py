@@ -1,0 +1,124 @@
+"""Every analyser gets the same prompt at once, and what each cites is checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+
+from okstra.crosscheck.answers import Analysis, RaisedFinding
+from okstra.crosscheck.citations.unshown import Unshown
+from okstra.crosscheck.context import Run, in_parts
+from okstra.crosscheck.findings import Source, Statement
+from okstra.model.calls import Call, Outcome
+from okstra.model.errors import Failed
+from okstra.model.roster import Worker
+from okstra.text import one_line
+
+
+@dataclass(frozen=True)
+class Analyses:
+    """What the analysers answered, in roster order."""
+
+    workers: list[Worker]
+    """Those who go on to vote."""
+    sources: list[Source]
+    statements: list[Statement]
+    """Only of those that answered in full, where the work was split across calls."""
+
+
+async def analyse(run: Run, prompts: Sequence[str] = ()) -> Analyses:
+    """`prompts` stand in for the phase's own, where the work is too large for one call."""
+    parts = in_parts("analyse", prompts or [run.briefing.prompt("analyse")])
+    calls = [
+        run.call(worker, "analyse", prompt, Analysis, step=step)
+        for step, prompt in parts
+        for worker in run.roster.analysers
+    ]
+    return await dispatch(run, calls)
+
+
+async def dispatch(run: Run, calls: Sequence[Call[Analysis]]) -> Analyses:
+    run.progress.checkpoint("phase-2-prompts")
+    run.progress.checkpoint("phase-3-team-create", workers=len(calls))
+    for call in calls:
+        run.progress.checkpoint("phase-4-dispatch", worker=call.worker.id, model=call.worker.model)
+    run.progress.poll(about_to_start=len(calls))
+    parts: dict[Worker, list[Outcome[Analysis]]] = {call.worker: [] for call in calls}
+    for outcome in await run.agents.ask_all(must_read(run, call) for call in calls):
+        parts[outcome.call.worker].append(outcome)
+    answers = {worker: [each.answer for each in outcomes if each.answer] for worker, outcomes in parts.items()}
+    raised = {worker: list(chain(*map(raised_in, outcomes))) for worker, outcomes in parts.items()}
+    heard = [worker for worker in parts if answers[worker]]
+    if len(heard) < 2:  # nothing can pass now, but what was raised should still be judged
+        heard = [worker for worker in parts if answers[worker] or raised[worker]]
+    if not heard:
+        raise Failed("No analyser answered, so there is no result.")
+    return Analyses(
+        workers=heard,
+        sources=[source for worker in parts for source in checked_sources(run, worker.id, raised[worker])],
+        statements=[_statement(each, answers[each]) for each in parts if len(answers[each]) == len(parts[each])],
+    )
+
+
+def must_read(run: Run, call: Call[Analysis]) -> Call[Analysis]:
+    """The call, failing unless its answer shows that the worker read the code."""
+    return replace(call, check_reading=partial(_unread, run, call.prompt)) if call.worker.reads_files else call
+
+
+def _unread(run: Run, prompt: str, analysis: Analysis) -> str | None:
+    unshown = Unshown(run.code, prompt)
+    of_findings = (run.checker.check_all(each.evidence, each.detail) for each in analysis.findings)
+    cited = chain(run.checker.check_all(analysis.examined), chain.from_iterable(of_findings))
+    if any(map(unshown.quoted_in, cited)) or not (example := next(unshown.paths(), None)):
+        return None
+    return (
+        "Nothing in it shows that you read the code. Open the files, and under `examined` quote exactly at least one "
+        f"whole line that this prompt does not show. Any file will do; {one_line(example, 200)!r} has such lines."
+    )
+
+
+def raised_in(outcome: Outcome[Analysis]) -> list[RaisedFinding]:
+    """The findings of its answer, and those of answers that were set aside unless a later one repeats them."""
+    findings = list(outcome.answer.findings) if outcome.answer else []
+    for earlier in reversed(outcome.set_aside):
+        findings += [each for each in earlier.findings if not any(_repeats(later, each) for later in findings)]
+    return findings
+
+
+def _repeats(later: RaisedFinding, earlier: RaisedFinding) -> bool:
+    return (
+        later.title == earlier.title
+        and later.severity.at_least(earlier.severity)
+        and {(each.path, each.line) for each in later.evidence} >= {(each.path, each.line) for each in earlier.evidence}
+    )
+
+
+def _statement(worker: Worker, parts: Sequence[Analysis]) -> Statement:
+    return Statement(worker=worker.id, lens=parts[0].lens, unknowns=[text for part in parts for text in part.unknowns])
+
+
+def checked_sources(run: Run, author: str, findings: Sequence[RaisedFinding]) -> list[Source]:
+    return [
+        Source(
+            worker=author,
+            item_id=item_id,
+            title=finding.title.strip(),
+            detail=finding.detail.strip(),
+            severity=finding.severity,
+            tickets=[ticket.strip() for ticket in finding.tickets if ticket.strip()],
+            evidence=run.checker.check_all(finding.evidence, f"{finding.title}\n{finding.detail}"),
+            proof_script=finding.proof if finding.proof and finding.proof.command else None,
+        )
+        for item_id, finding in _by_distinct_id(findings).items()
+    ]
+
+
+def _by_distinct_id(findings: Sequence[RaisedFinding]) -> dict[str, RaisedFinding]:
+    """Models leave ids out and repeat them; neither may lose a finding."""
+    named: dict[str, RaisedFinding] = {}
+    for position, finding in enumerate(findings, 1):
+        item_id = one_line(finding.id, 60) or f"F-{position}"
+        while item_id in named:
+            item_id += f"~{position}"
+        named[item_id] = finding
+    return named

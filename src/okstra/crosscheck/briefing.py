@@ -1,0 +1,105 @@
+"""Prompts. A phase's own template is used where its folder has one, and the shared one otherwise."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from okstra.crosscheck.citations import ungrounded
+from okstra.crosscheck.findings import Finding, Proof, Source, Vote
+from okstra.crosscheck.rules import highest_severity, pooled_evidence
+from okstra.model.base import Model
+from okstra.model.code import CommandResult
+from okstra.model.manifest import Inputs, Profile, RunOptions
+from okstra.model.questions import answer_in_words
+from okstra.model.settings import Settings
+from okstra.text import one_line
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What every prompt of a run may draw on. It holds no time or absolute path, so a prompt repeats exactly."""
+
+    profile: Profile
+    folder: Path
+    """The phase's own, with its templates."""
+    inputs: Inputs
+    options: RunOptions
+    settings: Settings
+    repro: CommandResult | None = None
+    facts: Mapping[str, object] = field(default_factory=dict)
+    """The phase's own inputs, as `given`, and what earlier steps of the run have found out."""
+
+    @property
+    def rounds(self) -> int:
+        return self.settings.max_rounds or (1 if self.options.quick else self.profile.max_rounds)
+
+    def knowing(self, **facts: object) -> "Briefing":
+        return replace(self, facts={**self.facts, **facts})
+
+    def prompt(self, name: str, **context: object) -> str:
+        known = {**vars(self), **self.facts, **context}
+        return self._template(name).render(known, template=self._template).strip() + "\n"
+
+    def _template(self, name: str) -> "Template":
+        return _templates(self.folder).select_template([f"{name}.md.j2", f"crosscheck/prompts/{name}.md.j2"])
+
+
+def fenced(text: str) -> str:
+    """Untrusted text as a block that nothing inside it can close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}data\n{text.strip(chr(10))}\n{fence}"
+
+
+def as_json(value: object) -> str:
+    """A record, or plain values, on one line."""
+    return json.dumps(value.model_dump(mode="json") if isinstance(value, Model) else value, ensure_ascii=False)
+
+
+@cache
+def _templates(folder: Path) -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader([folder, _PACKAGE]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters.update(data=fenced, as_json=as_json, one_line=one_line, answer_in_words=answer_in_words)
+    return environment
+
+
+def claim(
+    briefing: Briefing,
+    finding_id: str,
+    sources: Sequence[Source],
+    proof: Proof | None,
+    votes: Sequence[Vote],
+    *labels: str,
+) -> str:
+    evidence = pooled_evidence(sources)
+    return briefing.prompt(
+        "claim",
+        id=finding_id,
+        labels=[*labels, highest_severity(sources), *sources[0].tickets],
+        sources=sources,
+        evidence=evidence,
+        ungrounded=ungrounded(evidence),
+        proof=proof,
+        votes=votes,
+    )
+
+
+def settled_claim(briefing: Briefing, finding: Finding) -> str:
+    return claim(briefing, finding.finding_id, finding.sources, finding.proof, finding.votes, finding.standing)

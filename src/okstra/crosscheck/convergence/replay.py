@@ -1,0 +1,79 @@
+"""Where two JSON values differ, in words."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from okstra.crosscheck.convergence.records import (
+    Converged,
+    GapResults,
+    Groups,
+    ReturnedVote,
+    RoundResults,
+    VotedGroup,
+    WorkState,
+)
+from okstra.crosscheck.convergence.reducer import apply_critic_gaps, apply_round, finalize, plan_round, seed
+from okstra.model.errors import Refused
+from okstra.text import one_line
+
+_ABSENT = object()
+
+
+def differences(stored: object, rebuilt: object, place: str = "") -> Iterator[str]:
+    if isinstance(stored, dict) and isinstance(rebuilt, dict):
+        for key in rebuilt | stored:
+            yield from differences(stored.get(key, _ABSENT), rebuilt.get(key, _ABSENT), f"{place}.{key}".lstrip("."))
+    elif isinstance(stored, list) and isinstance(rebuilt, list):
+        if len(stored) != len(rebuilt):
+            yield f"{place} has {len(stored)} entries in the record, and {len(rebuilt)} when rebuilt."
+            return
+        for index, (one, other) in enumerate(zip(stored, rebuilt, strict=True)):
+            name = one.get("findingId", index) if isinstance(one, dict) else index
+            yield from differences(one, other, f"{place}[{name}]")
+    elif stored != rebuilt:
+        yield f"{place} is {_shown(stored)} in the record, and {_shown(rebuilt)} when rebuilt."
+
+
+def _shown(value: object) -> str:
+    return "absent" if value is _ABSENT else one_line(json.dumps(value, ensure_ascii=False), 80)
+
+
+def round_zero(state: WorkState | Converged) -> WorkState:
+    """The state as it was seeded."""
+    groups = [finding for finding in state.findings if not finding.critic_gap]
+    return seed(Groups(task_key=state.task_key, config=state.config, workers=state.workers, groups=list(groups)))
+
+
+def replay_faults(stored: WorkState | Converged) -> list[str]:
+    """One line for each value that a replay does not give; none if the state is sound."""
+    try:
+        replayed = finalize(_replay(stored)) if isinstance(stored, Converged) else _replay(stored)
+    except Refused as refusal:
+        return [f"Its rounds cannot be replayed. {refusal.problem}"]
+    return list(differences(stored.model_dump(mode="json"), replayed.model_dump(mode="json")))
+
+
+def _replay(stored: WorkState | Converged) -> WorkState:
+    findings = [*stored.findings, *(stored.unsupported_gaps if isinstance(stored, Converged) else [])]
+    state = round_zero(stored)
+    for summary in stored.round_history:
+        results = RoundResults(
+            round=summary.round, dispatches=summary.dispatches, votes=_votes(findings, summary.round)
+        )
+        state = apply_round(state, plan_round(state), results)
+    if summary_of_gaps := stored.critic_round:
+        gaps = [finding for finding in findings if finding.critic_gap]
+        votes = _votes(gaps, summary_of_gaps.round)
+        state = apply_critic_gaps(
+            state, GapResults(gaps=list(gaps), dispatches=summary_of_gaps.dispatches, votes=votes)
+        )
+    return state
+
+
+def _votes(findings: Sequence[VotedGroup], number: int) -> list[ReturnedVote]:
+    return [
+        ReturnedVote(finding_id=finding.finding_id, **dict(vote))
+        for finding in findings
+        for vote in finding.votes
+        if vote.round == number
+    ]

@@ -1,0 +1,128 @@
+"""Findings after the cross-check, as the record holds them."""
+
+from typing import Literal
+
+from okstra.crosscheck.answers import ProofScript
+from okstra.crosscheck.convergence.records import ClassCounts, Classification, FinalState, RoundSummary, RoundVote
+from okstra.crosscheck.evidence import Evidence
+from okstra.model.base import Model
+from okstra.model.words import Severity, Word
+
+
+class Standing(Word):
+    """A class in plain words, strongest first."""
+
+    CONFIRMED = "confirmed"
+    MOSTLY_CONFIRMED = "mostly confirmed"
+    DISPUTED = "disputed"
+    NOT_CONFIRMED = "not confirmed"
+    UNVERIFIED = "unverified"
+    REFUTED = "refuted"
+
+    def shown_as(self, self_checked: bool) -> str:
+        """Agents of one vendor cannot confirm each other."""
+        if self_checked and self.upheld:
+            return "self-checked" if self is Standing.CONFIRMED else "self-checked with reservations"
+        return self.value
+
+    @property
+    def upheld(self) -> bool:
+        return self in (Standing.CONFIRMED, Standing.MOSTLY_CONFIRMED)
+
+
+class ProofStatus(Word):
+    REPRODUCED = "reproduced"
+    NOT_REPRODUCED = "not-reproduced"
+    COULD_NOT_RUN = "could-not-run"
+
+
+class Proof(Model):
+    status: ProofStatus
+    script: ProofScript
+    output: str = ""
+    reason: str | None = None
+    """Why it could not run."""
+
+
+class Source(Model):
+    """One worker's finding in its own words, with its citations checked."""
+
+    worker: str
+    item_id: str
+    title: str
+    detail: str = ""
+    severity: Severity = Severity.MEDIUM
+    tickets: list[str] = []
+    evidence: list[Evidence] = []
+    proof_script: ProofScript | None = None
+    rule: str | None = None
+    """Of a finding that was read from SARIF: its tool and the id of its rule, as `tool/ruleId`."""
+
+    @property
+    def ref(self) -> str:
+        return f"{self.worker}:{self.item_id}"
+
+
+class Vote(RoundVote):
+    evidence: list[Evidence] = []
+
+
+class Finding(Model):
+    finding_id: str
+    title: str
+    detail: str = ""
+    severity: Severity
+    classification: Classification
+    unverified: bool
+    standing: Standing
+    ungrounded: bool = False
+    ticket_ids: list[str] = []
+    source_items: list[str]
+    sources: list[Source] = []
+    """The first is the origin."""
+    evidence: list[Evidence] = []
+    """Of all sources, each place once, the best checked first."""
+    proof: Proof | None = None
+    votes: list[Vote] = []
+    identity: str | None = None
+    """In a review: the name that it keeps from one review to the next."""
+    dismissed: str | None = None
+    """In a review: the user's reason why it must not fail the gate."""
+
+    @property
+    def raised_by(self) -> list[str]:
+        return list(dict.fromkeys(source.worker for source in self.sources))
+
+    @property
+    def reproduced(self) -> bool:
+        return self.proof is not None and self.proof.status is ProofStatus.REPRODUCED
+
+
+class Statement(Model):
+    """What an analyser that answered said besides its findings."""
+
+    worker: str
+    lens: str = ""
+    unknowns: list[str] = []
+
+
+class CrossVerification(Model):
+    final_state: FinalState = FinalState.CONVERGED
+    round2_skipped_reason: str = "auto-disabled"
+    total_rounds: int = 0
+    round_history: list[RoundSummary] = []
+    final_classification_counts: ClassCounts = ClassCounts()
+    grouped_by: Literal["model", "local", "none"] = "none"
+    self_checked: bool = False
+    """Every analyser that answered is of one vendor."""
+    statements: list[Statement] = []
+    findings: list[Finding] = []
+    """Strongest first."""
+    disputed_gaps: list[Finding] = []
+    """What the critic raised and the analysers neither upheld nor refuted. Nothing is built on these."""
+    refuted_gaps: list[Finding] = []
+    """What the critic said was missing and the analysers did not support."""
+
+    @property
+    def in_view(self) -> list[Finding]:
+        return [*self.findings, *self.disputed_gaps]

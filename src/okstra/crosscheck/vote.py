@@ -1,0 +1,121 @@
+"""One round of votes: batches out, checked votes back."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol, TypeVar
+
+from okstra.crosscheck.answers import Ballot, CastVote
+from okstra.crosscheck.briefing import claim
+from okstra.crosscheck.context import Run, in_parts
+from okstra.crosscheck.convergence.records import (
+    Batch,
+    DispatchResult,
+    ReturnedVote,
+    RoundPlan,
+    RoundResults,
+    VoteVerdict,
+)
+from okstra.crosscheck.findings import Proof, Source, Vote
+from okstra.crosscheck.group import Item
+from okstra.crosscheck.rules import effective_basis
+from okstra.model.calls import Call, CallStatus, Outcome
+from okstra.text import split_by_size
+
+# Well inside the smallest context window among the providers, leaving room to read the code.
+_CHARACTERS_A_CALL = 250_000
+
+
+class _Cast(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def verdict(self) -> str: ...
+
+
+class _Ballot(Protocol):
+    @property
+    def votes(self) -> Sequence[_Cast]: ...
+
+
+V = TypeVar("V", bound=_Cast)
+
+
+@dataclass
+class Docket:
+    """What is known of each finding while it is being judged, by its id."""
+
+    sources: dict[str, list[Source]] = field(default_factory=dict)
+    proofs: dict[str, Proof] = field(default_factory=dict)
+    votes: dict[str, list[Vote]] = field(default_factory=lambda: defaultdict(list))
+
+
+async def hold_vote(run: Run, docket: Docket, plan: RoundPlan, step: str, *, adversarial: bool) -> RoundResults:
+    """The votes also go into the docket, with their evidence, for later rounds to see."""
+    calls = [call for batch in plan.dispatches for call in _calls(run, docket, batch, step, adversarial)]
+    outcomes = await run.agents.ask_all(calls)
+    returned = []
+    for outcome in outcomes:
+        asked = [item.id for item in outcome.call.items if isinstance(item, Item)]
+        for finding_id, cast in usable_votes(outcome.answer.votes if outcome.answer else [], asked).items():
+            vote = _checked(run, cast, outcome.call.worker.id, plan.round)
+            docket.votes[finding_id].append(vote)
+            returned.append(ReturnedVote(finding_id=finding_id, **dict(vote)))
+    return RoundResults(round=plan.round, dispatches=[_ending(b, outcomes) for b in plan.dispatches], votes=returned)
+
+
+def _calls(run: Run, docket: Docket, batch: Batch, step: str, adversarial: bool) -> Iterator[Call[Ballot]]:
+    worker = next(worker for worker in run.roster.analysers if worker.id == batch.worker)
+    claims = {
+        name: claim(run.briefing, name, docket.sources[name], docket.proofs.get(name), docket.votes[name])
+        for name in batch.finding_ids
+    }
+    parts = split_by_size(batch.finding_ids, lambda name: len(claims[name]), _CHARACTERS_A_CALL)
+    for part_step, part in in_parts(step, parts):
+        paths = {place.path for name in part for source in docket.sources[name] for place in source.evidence}
+        shown, contested = [claims[name] for name in part], any(docket.votes[name] for name in part)
+        prompt = run.briefing.prompt("vote", claims=shown, adversarial=adversarial, paths=paths, contested=contested)
+        items = [Item.of(name, docket.sources[name][0]) for name in part]
+        yield run.call(worker, "vote", prompt, Ballot, step=part_step, items=items, check=partial(no_vote, part))
+
+
+def no_vote(asked: Sequence[str], ballot: _Ballot) -> list[str]:
+    """The defect of a ballot on which not one vote counts. It is no answer, and so a failed call."""
+    if usable_votes(ballot.votes, asked):
+        return []
+    return [f"It has no vote that counts. Give one for each of: {', '.join(asked)}."]
+
+
+def usable_votes(returned: Iterable[V], ids: Iterable[str]) -> dict[str, V]:
+    """A vote on something that was not asked is no vote, and neither are two that contradict each other."""
+    cast = defaultdict(list)
+    for vote in returned:
+        cast[_as_meant(vote.id)].append(vote)
+    asked = {name: cast[_as_meant(name)] for name in ids}
+    return {name: votes[-1] for name, votes in asked.items() if len({vote.verdict for vote in votes}) == 1}
+
+
+def _as_meant(name: str) -> tuple[str, ...]:
+    """Letter case and separators do not matter, but `1.11` is not `11.1`."""
+    return tuple(re.findall(r"[a-z]+|\d+", name.lower()))
+
+
+def _checked(run: Run, cast: CastVote, worker: str, round_number: int) -> Vote:
+    evidence = run.checker.check_all(cast.evidence, cast.explanation)
+    return Vote(
+        round=round_number,
+        worker=worker,
+        verdict=VoteVerdict(cast.verdict),
+        basis=effective_basis(cast, evidence),
+        explanation=cast.explanation,
+        evidence=evidence,
+    )
+
+
+def _ending(batch: Batch, outcomes: Sequence[Outcome[Ballot]]) -> DispatchResult:
+    """A batch that was split has completed if any part has; the items of a failed part simply lack a vote."""
+    reports = [outcome.report for outcome in outcomes if outcome.call.worker.id == batch.worker]
+    status = CallStatus.COMPLETED if any(r.status is CallStatus.COMPLETED for r in reports) else reports[0].status
+    return DispatchResult(worker=batch.worker, status=status, duration_ms=max(r.duration_ms for r in reports))

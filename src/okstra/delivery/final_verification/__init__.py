@@ -1,0 +1,187 @@
+"""Is it done? Everything is run once more on the finished commit, and the analysers try to find it wanting."""
+
+import shlex
+from collections.abc import Sequence
+from functools import partial
+
+from okstra.crosscheck.analyse import analyse
+from okstra.crosscheck.briefing import Briefing, settled_claim
+from okstra.crosscheck.commands import require_consent, run_planned
+from okstra.crosscheck.context import Run, ask, comparing
+from okstra.crosscheck.converge import converge
+from okstra.crosscheck.findings import CrossVerification, ProofStatus
+from okstra.crosscheck.prove import add_file, run_proof
+from okstra.crosscheck.write import ask_writer
+from okstra.delivery.final_verification.admission import verification_inputs
+from okstra.delivery.final_verification.rules import (
+    Acceptance,
+    EarlierProof,
+    Examined,
+    FinalVerification,
+    VerificationInputs,
+    WriteUp,
+    accepts,
+    conditions_question,
+    judged,
+)
+from okstra.delivery.final_verification.section import FIX_CYCLE, conclusion, section
+from okstra.delivery.implementation.admission import refuse_if_replanned
+from okstra.delivery.implementation.records import explained
+from okstra.delivery.rules import Check, CheckKind
+from okstra.model.base import Model
+from okstra.model.calls import Role
+from okstra.model.code import CommandResult
+from okstra.model.diff import excerpt_of, parts_of
+from okstra.model.manifest import Profile, RunManifest, RunOptions
+from okstra.model.words import RunOutcome
+from okstra.planning.plan import ConformanceScript, Validation
+from okstra.planning.progress import stage_ledger, stage_states
+from okstra.report.blocks import Block
+from okstra.report.record import Record
+from okstra.run.outcome import Conclusion, cross_checked
+from okstra.run.phase import Intake, Phase
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_inputs
+from okstra.store.tasks import update_task
+from okstra.workspace.git.diff import diff
+from okstra.workspace.worktrees import Worktree
+
+_WHERE = "on the result"
+_ROOT_FIRST = 'PYTHONPATH=".:$PYTHONPATH" '  # Python looks for modules beside the script, and the project is not there
+
+
+class FinalVerificationPhase(Phase):
+    profile = Profile(
+        name="final-verification",
+        purpose="run everything again, and accept the work or not",
+        position=60,
+        role=Role.VERIFIER,
+        deadline_minutes=20,
+        options=frozenset({"directive", "quick", "stage"}),
+    )
+    deliverable_type = FinalVerification
+    inputs_type = VerificationInputs
+
+    def admit(self, intake: Intake) -> VerificationInputs:
+        require_consent(intake.settings)
+        return verification_inputs(intake)
+
+    def options(self, intake: Intake, given: Model | None) -> RunOptions:
+        assert isinstance(given, VerificationInputs)
+        return intake.options.but(base_ref=given.commit, uncommitted=False)
+
+    def first_prompt(self, briefing: Briefing) -> str:
+        return briefing.prompt("analyse", diff="(The diff goes here.)", files=[], checks=[])
+
+    def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
+        refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(VerificationInputs).plan_digest)
+
+    async def conduct(self, run: Run) -> Conclusion:
+        given = run.inputs.phase_inputs(VerificationInputs)
+        examined = await run.agents.once(["checks"], Examined, partial(examine, run, given))
+        run = run.knowing(diff=excerpt_of(examined.files), files=examined.files, checks=examined.checks)
+        with comparing(run, given.base, given.commit) as (judging, _):
+            prompts = [run.briefing.prompt("analyse", diff=part) for part in parts_of(examined.files)]
+            verification = await converge(judging, await analyse(judging, prompts))
+        result = judged(given, examined, verification)
+        written = await _write_up(run, result, verification)
+        passes = result.verdict is Acceptance.ACCEPTED
+        if result.verdict is Acceptance.CONDITIONAL:
+            passes = accepts(ask(run, [conditions_question(result)])[0])
+        result = result.but(regression_notes=written.regression_notes)
+        return conclusion(given, result, verification, written.summary, passes=passes)
+
+    def section(self, record: Record) -> Sequence[Block]:
+        result = record.deliverable(FinalVerification)
+        return section(result) if result else []
+
+    def handed_on(self, record: Record) -> object:
+        """Without the output of what passed, which can be long and which every later call would pay for."""
+        result = record.deliverable(FinalVerification)
+        if result is None:
+            return None
+        failed = {
+            check.result.command: check.result.output[-4000:] for check in result.checks if not check.result.passed
+        }
+        points = result.model_dump(mode="json", include={"stage", "blockers", "conditions", "residual_risks"})
+        return points | {"changedFiles": [file.path for file in result.files], "outputOfFailedCommands": failed}
+
+    def close(self, files: RunFiles, record: Record) -> None:
+        if result := record.deliverable(FinalVerification):
+            close_verification(files.task, record, result)
+
+
+async def _write_up(run: Run, result: FinalVerification, verification: CrossVerification) -> WriteUp:
+    if run.roster.writer is None:
+        return WriteUp(summary="")
+    run.progress.checkpoint("phase-6-synthesis")
+    claims = [settled_claim(run.briefing, finding) for finding in verification.findings]
+    return await ask_writer(
+        run, "write", run.briefing.prompt("write", claims=claims, result=result), WriteUp, lambda _: []
+    )
+
+
+PHASE = FinalVerificationPhase()
+
+
+async def examine(run: Run, given: VerificationInputs) -> Examined:
+    """In a copy, so that nothing that a command leaves behind is seen by a verifier."""
+    with run.worktree.private_copy() as copy:
+        checks = [await _validation(run, copy, each) for each in given.validations]
+        checks += [await _conformance(run, copy, script) for script in given.scripts]
+    checks += [await _proof(run, proof) for proof in given.proofs]
+    files = diff(run.files.task.project, given.base, given.commit, exclude=run.settings.exclude)
+    return Examined(checks=checks, files=files)
+
+
+async def _validation(run: Run, copy: Worktree, validation: Validation) -> Check:
+    return Check(name=validation.name, result=await run_planned(run, validation.command, copy, _WHERE))
+
+
+async def _conformance(run: Run, copy: Worktree, script: ConformanceScript) -> Check:
+    """It lies where the task keeps its own copy, so the command that is shown also works in the user's checkout."""
+    task, replica = run.files.task, run.settings.replica if script.advisory else {}
+    path = task.project.relative(task.folder / script.path)
+    search = _ROOT_FIRST if "python" in script.interpreter else ""
+    command = f"{search}{script.interpreter} {shlex.quote(path)}"
+    problem = add_file(copy.path, path, script.content)
+    if script.advisory and not replica:
+        problem = f"It needs a replica ({', '.join(script.needs)}), and none is configured."
+    if problem:
+        result = CommandResult(command=command, exit_code=None, problem=problem)
+    else:
+        result = await run_planned(run, command, copy, _WHERE, replica=replica)
+    return Check(name=script.path, kind=CheckKind.CONFORMANCE, result=result, advisory=script.advisory)
+
+
+async def _proof(run: Run, earlier: EarlierProof) -> Check:
+    proof = await run_proof(earlier.script, run.worktree, seconds=run.settings.command_timeout)
+    exit_code = {ProofStatus.NOT_REPRODUCED: 0, ProofStatus.REPRODUCED: 1}.get(proof.status)
+    problem = f"It still shows: {earlier.title}" if exit_code else proof.reason
+    command = " ".join(earlier.script.command)
+    result = CommandResult(command=command, exit_code=exit_code, output=proof.output, problem=problem)
+    return Check(name=earlier.title, kind=CheckKind.PROOF, result=result)
+
+
+def close_verification(task: TaskFiles, record: Record, result: FinalVerification) -> None:
+    """A stage that failed is open again. A whole task that failed goes on from the commit that did."""
+    QuestionLedger(task).withdraw("release-handoff")
+    if record.outcome is RunOutcome.WAITING or not cross_checked(record.cross_verification):
+        return
+    if result.stage is None:
+        failed = record.final_verdict.next_phase == FIX_CYCLE
+        commit, points = (result.commit, result.blockers or result.conditions) if failed else (None, [])
+        blockers = [point.text for point in points]
+        update_task(task, lambda manifest: manifest.with_workflow(fix_cycle_commit=commit, fix_cycle_blockers=blockers))
+    elif result.blockers or not all(accepts(each) for each in record.clarification_items if each.kind == "conditions"):
+        state = stage_states(task)[result.stage]
+        stage_ledger(task).append(state.but(settled_at=None, blockers=_to_mend(result, record)))
+
+
+def _to_mend(result: FinalVerification, record: Record) -> list[str]:
+    points = [*result.blockers, *result.conditions]
+    ids = {point.finding_id for point in points}
+    findings = [each for each in record.cross_verification.in_view if each.finding_id in ids]
+    checks = [check for check in result.checks if not check.advisory]
+    return explained([point.text for point in points], checks, findings)

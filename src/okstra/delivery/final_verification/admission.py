@@ -1,0 +1,147 @@
+"""A task's earlier verifications, and what a later one still owes them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from okstra.delivery.final_verification.rules import (
+    Acceptance,
+    EarlierProof,
+    FinalVerification,
+    Point,
+    VerificationInputs,
+)
+from okstra.delivery.implementation.records import Round
+from okstra.delivery.integration import base_branch, finished_stages, integrate_stages, latest_work, remarks
+from okstra.model.errors import Refused
+from okstra.planning.approval import approved_plan
+from okstra.planning.records import PLANNING, ApprovedPlan
+from okstra.report.record import Record
+from okstra.run.phase import Intake, load_phase
+from okstra.run.published import published_runs, read_record
+from okstra.store.catalog import short_name
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.runs import read_inputs, read_manifest
+from okstra.workspace.stages import require_stage
+from okstra.workspace.stages.branches import Branch, Branches
+
+
+class Verified(NamedTuple):
+    files: RunFiles
+    record: Record
+    result: FinalVerification
+
+
+def _latest_first(task: TaskFiles) -> Iterator[Verified]:
+    for files in published_runs(task, "final-verification"):
+        record = read_record(files.record)
+        if result := record.deliverable(FinalVerification):
+            yield Verified(files, record, result)
+
+
+def latest_of_the_whole(task: TaskFiles) -> Verified | None:
+    return next((each for each in _latest_first(task) if each.result.stage is None), None)
+
+
+def findings_that_blocked(task: TaskFiles, commit: str) -> list[str]:
+    """Asking again until nobody notices must not get the same code accepted."""
+    return _findings_among(point for result in _of_commit(task, commit) for point in result.blockers)
+
+
+def findings_that_were_conditions(task: TaskFiles, commit: str) -> list[str]:
+    return _findings_among(point for result in _of_commit(task, commit) for point in result.conditions)
+
+
+def _of_commit(task: TaskFiles, commit: str) -> Iterator[FinalVerification]:
+    return (each.result for each in _latest_first(task) if each.result.commit == commit)
+
+
+def _findings_among(points: Iterable[Point]) -> list[str]:
+    return list(dict.fromkeys(point.text for point in points if point.finding_id))
+
+
+def with_dropped_checks(task: TaskFiles, given: VerificationInputs) -> VerificationInputs:
+    """A fix cycle cannot pass by planning away the checks of the verification that failed."""
+    latest = latest_of_the_whole(task)
+    if latest is None or latest.result.verdict is Acceptance.ACCEPTED:
+        return given
+    earlier = read_inputs(task, read_manifest(latest.files)).phase_inputs(VerificationInputs)
+    commands, paths = {each.command for each in given.validations}, {each.path for each in given.scripts}
+    # A new plan may use a name again for another command, and only the old one is excused.
+    validations = [each.but(name=each.command) for each in earlier.validations if each.command not in commands]
+    scripts = [each for each in earlier.scripts if each.path not in paths]
+    proofs = [each for each in earlier.proofs if each.script not in (own.script for own in given.proofs)]
+    return given.but(
+        validations=[*given.validations, *validations],
+        scripts=[*given.scripts, *scripts],
+        proofs=[*given.proofs, *proofs],
+        dropped=[*(each.name for each in validations), *(each.path for each in scripts), *(p.title for p in proofs)],
+    )
+
+
+def verification_inputs(intake: Intake) -> VerificationInputs:
+    task, stage = intake.task, intake.options.stage
+    approved = approved_plan(task)
+    plan = approved.plan
+    everything, finished = {each.number for each in plan.stages}, finished_stages(task, plan)
+    numbers = everything if stage is None else {stage}
+    if unsettled := sorted(numbers - finished):
+        problem = f"Stage {unsettled[0]} is {'not settled' if unsettled[0] in everything else 'not in the plan'}."
+        raise Refused(problem, f"Go on with: okstra next {short_name(task)}")
+    branch, notes = _branch(intake)
+    validations = {each.command: each for one in plan.stages if one.number in numbers for each in one.validations}
+    rounds = {number: work.rounds[-1] for number, work in latest_work(task, plan).items() if number in numbers}
+    given = VerificationInputs(
+        plan_digest=plan.digest,
+        stage=stage,
+        branch=branch.name,
+        base=branch.base,
+        commit=branch.tip,
+        option=approved.departure,
+        validations=list(validations.values()),
+        scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
+        proofs=list(_earlier_proofs(task)) if stage is None else [],
+        known_risks=[*_left_by_stages(rounds), *notes, *_unplanned(intake, approved), *_seen_before(task, branch)],
+        blocked_before=findings_that_blocked(task, branch.tip),
+        accepted_failures=[
+            each.result.command for last in rounds.values() for each in last.checks if not each.result.passed
+        ],
+        stages_left=finished != everything,
+    )
+    return with_dropped_checks(task, given) if stage is None else given
+
+
+def _branch(intake: Intake) -> tuple[Branch, list[str]]:
+    if intake.options.stage is not None:
+        return require_stage(Branches(intake.task), intake.options.stage), []
+    notes = [] if intake.dry_run else remarks(integrate_stages(intake.task, intake.user))
+    branches = Branches(intake.task)
+    return branches.apart_from(base_branch(intake.task), branches.require_task_branch()), notes
+
+
+def _left_by_stages(rounds: Mapping[int, Round]) -> Iterator[str]:
+    for number, last in rounds.items():
+        yield from (f"Stage {number}: {flag.words}" for flag in last.flags if not flag.blocks)
+        yield from (f"Stage {number} was settled by the user despite this: {text}" for text in last.blockers)
+
+
+def _unplanned(intake: Intake, approved: ApprovedPlan) -> Iterator[str]:
+    """The user may edit the brief between phases."""
+    planned = read_inputs(intake.task, read_manifest(intake.task.run(PLANNING, approved.seq))).brief.items
+    for item in intake.brief.items:
+        if item.text not in (each.text for each in planned):
+            yield f"The plan was made before the brief said this: {item.id} {item.text}"
+
+
+def _seen_before(task: TaskFiles, branch: Branch) -> Iterator[str]:
+    for text in findings_that_were_conditions(task, branch.tip):
+        yield f"An earlier verification of this commit made this a condition: {text}"
+
+
+def _earlier_proofs(task: TaskFiles) -> Iterator[EarlierProof]:
+    """Those that showed the defect before any code was written, from the latest run of each phase."""
+    latest = {files.task_type: files for files in reversed(published_runs(task))}
+    for name, files in latest.items():
+        if load_phase(name).profile.is_entry:
+            for finding in read_record(files.record).cross_verification.findings:
+                if finding.proof and finding.reproduced and finding.standing.upheld:
+                    yield EarlierProof(title=finding.title, script=finding.proof.script)

@@ -1,0 +1,163 @@
+"""What a final verification is frozen with, what its writer adds, and what it publishes."""
+
+from collections.abc import Iterator
+from typing import Literal, get_args
+
+from okstra.crosscheck.answers import ProofScript
+from okstra.crosscheck.findings import CrossVerification, Finding, Standing
+from okstra.delivery.rules import Check
+from okstra.model.base import Answer, Model
+from okstra.model.diff import FileChange, omissions, unseen_in_words
+from okstra.model.questions import Disposition, Option, Question, QuestionClass
+from okstra.model.words import Severity, Word
+from okstra.planning.plan import ConformanceScript, PlanOption, Validation
+from okstra.run.outcome import cross_checked
+from okstra.text import digest
+
+Weight = Literal["blocker", "condition", "risk"]
+
+
+class EarlierProof(Model):
+    title: str
+    script: ProofScript
+
+
+class VerificationInputs(Model):
+    plan_digest: str
+    stage: int | None
+    """None for the whole task."""
+    branch: str
+    base: str
+    commit: str
+    option: PlanOption | None = None
+    """The one that the user picked, unless it is the one that the stages were written for."""
+    validations: list[Validation]
+    scripts: list[ConformanceScript]
+    proofs: list[EarlierProof] = []
+    known_risks: list[str] = []
+    """What the stages and their integration left for someone to look at."""
+    blocked_before: list[str] = []
+    """The findings that blocked this very commit in earlier verifications."""
+    accepted_failures: list[str] = []
+    """Commands that failed when the user had a stage settled all the same."""
+    dropped: list[str] = []
+    """The names of the checks that only an earlier plan had. They may be outdated, so the user weighs a failure."""
+    stages_left: bool = False
+
+
+class Examined(Model):
+    checks: list[Check]
+    files: list[FileChange]
+
+
+class WriteUp(Answer):
+    summary: str
+    regression_notes: list[str] = []
+
+
+class Acceptance(Word):
+    ACCEPTED = "accepted"
+    CONDITIONAL = "conditional-accept"
+    BLOCKED = "blocked"
+
+
+class Point(Model):
+    text: str
+    finding_id: str | None = None
+
+
+class FinalVerification(Model):
+    verdict: Acceptance
+    plan_digest: str
+    stage: int | None
+    branch: str
+    base_commit: str
+    commit: str
+    checks: list[Check]
+    files: list[FileChange]
+    blockers: list[Point]
+    conditions: list[Point]
+    residual_risks: list[Point]
+    regression_notes: list[str] = []
+
+
+def judged(given: VerificationInputs, examined: Examined, verification: CrossVerification) -> FinalVerification:
+    weighed = list(_weighed(given, examined, verification))
+    blockers, conditions, risks = ([point for weight, point in weighed if weight == each] for each in get_args(Weight))
+    return FinalVerification(
+        verdict=Acceptance.BLOCKED if blockers else Acceptance.CONDITIONAL if conditions else Acceptance.ACCEPTED,
+        plan_digest=given.plan_digest,
+        stage=given.stage,
+        branch=given.branch,
+        base_commit=given.base,
+        commit=given.commit,
+        checks=examined.checks,
+        files=[change.but(patch="") for change in examined.files],
+        blockers=blockers,
+        conditions=conditions,
+        residual_risks=risks,
+    )
+
+
+def conditions_question(result: FinalVerification) -> Question:
+    """Its key binds the answer to this commit and these conditions."""
+    listed = "\n".join(point.text for point in result.conditions)
+    accept = Option(
+        id="accept",
+        label="Accept them",
+        effect="They are named in the pull request.",
+        disposition=Disposition.ACCEPT_RISK,
+    )
+    mend = Option(id="mend", label="Have them mended", effect="A fix cycle starts from this commit.")
+    return Question(
+        key=f"conditions:{result.commit}:{digest(listed)[:12]}",
+        kind="conditions",
+        statement="The work can be accepted only with these conditions. Do you accept them?",
+        detail=listed,
+        options=[accept, mend],
+        needs_option=True,
+        origin="final-verification",
+        question_class=QuestionClass.NONCRITICAL_DISSENT,
+        blocks_approval=False,
+    )
+
+
+def accepts(question: Question) -> bool:
+    return question.answer is not None and question.answer.disposition is Disposition.ACCEPT_RISK
+
+
+def _weighed(
+    given: VerificationInputs, examined: Examined, verification: CrossVerification
+) -> Iterator[tuple[Weight, Point]]:
+    if not cross_checked(verification):
+        yield "blocker", Point(text="The cross-check did not finish.")
+    if not examined.files:
+        yield "blocker", Point(text=f"{given.branch} changes no file.")
+    yield from (_failure(given, check) for check in examined.checks if not check.result.passed)
+    for finding in [*verification.in_view, *verification.refuted_gaps]:
+        if weight := _weight(finding):
+            yield weight, Point(text=f"{finding.title} ({finding.standing})", finding_id=finding.finding_id)
+    yield from (("condition", Point(text=text)) for text in unseen_in_words(omissions(examined.files)))
+    for text in given.blocked_before:
+        yield "condition", Point(text=f"An earlier verification of this commit was blocked by: {text}")
+    yield from (("risk", Point(text=text)) for text in given.known_risks)
+
+
+def _failure(given: VerificationInputs, check: Check) -> tuple[Weight, Point]:
+    dropped = check.name in given.dropped
+    point = Point(text=f"{check.ending} The fix cycle has dropped this check." if dropped else check.ending)
+    if check.advisory:
+        return "risk", point
+    return ("condition" if dropped or check.result.command in given.accepted_failures else "blocker"), point
+
+
+def _weight(finding: Finding) -> Weight | None:
+    """What the critic raises is a reason not to accept: a blocker if it holds, and on record even if it does not."""
+    grave, upheld = finding.severity.at_least(Severity.HIGH), finding.standing.upheld
+    if finding.raised_by == ["critic"]:
+        return "blocker" if upheld else "risk"
+    if finding.standing is Standing.REFUTED:
+        return None
+    if grave:
+        return "blocker" if upheld else "condition"
+    return "condition" if upheld and finding.severity is Severity.MEDIUM else "risk"

@@ -1,0 +1,200 @@
+"""One stage of an approved plan, in a worktree of its own."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from okstra.agents.roster import choose_implementers
+from okstra.crosscheck.briefing import Briefing
+from okstra.crosscheck.commands import require_consent
+from okstra.crosscheck.context import Run
+from okstra.crosscheck.findings import CrossVerification
+from okstra.crosscheck.narrative import Narrative
+from okstra.delivery.implementation.admission import confirm_approval, refuse_if_replanned, stage_inputs
+from okstra.delivery.implementation.flow import FIX_ROUNDS, Bench, implement
+from okstra.delivery.implementation.records import Implementation, Round, StageInputs, grave, still_wrong
+from okstra.delivery.integration import ask_about_missing_stages, finished_stages
+from okstra.delivery.section import checks_table
+from okstra.model.base import Model
+from okstra.model.calls import Role
+from okstra.model.diff import excused_caveats, omissions
+from okstra.model.manifest import Caveat, Profile, RunManifest, RunOptions
+from okstra.model.roster import Roster
+from okstra.planning.approval import approved_plan, current_plan
+from okstra.planning.progress import StageState, stage_ledger, stage_states
+from okstra.report.blocks import Badge, Block, Bullets, Card, Facts, Inline, Mono, Paragraph, Remark, Section, Tone
+from okstra.report.record import Record
+from okstra.report.sections.evidence import files_table
+from okstra.run.outcome import Conclusion
+from okstra.run.phase import Intake, Phase
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.runs import read_inputs
+from okstra.text import counted
+from okstra.workspace.stages import open_task_branch, set_stage_aside, stage_worktree
+from okstra.workspace.stages.branches import Branches
+from okstra.workspace.worktrees import Worktree
+
+
+class ImplementationPhase(Phase):
+    profile = Profile(
+        name="implementation",
+        purpose="carry out one stage of an approved plan",
+        position=50,
+        role=Role.VERIFIER,
+        options=frozenset({"directive", "quick", "stage", "approve", "implementation_option"}),
+    )
+    deliverable_type = Implementation
+    inputs_type = StageInputs
+
+    def roster(self, intake: Intake) -> Roster:
+        if not intake.options.approve:
+            approved_plan(intake.task)  # the gate is named before anything that would merely be next in the way
+        roster = choose_implementers(intake.settings)
+        require_consent(intake.settings, roster.executor)
+        return roster
+
+    def admit(self, intake: Intake) -> StageInputs:
+        given = stage_inputs(intake)
+        if given.stage.depends_on and not intake.dry_run:
+            ask_about_missing_stages(intake.task, given.stage.depends_on, intake.user)
+        return given
+
+    def options(self, intake: Intake, given: Model | None) -> RunOptions:
+        assert isinstance(given, StageInputs)
+        return intake.options.but(stage=given.stage.number, base_ref=given.task_base, uncommitted=False)
+
+    def most_calls(self, briefing: Briefing, roster: Roster) -> int:
+        return (1 + FIX_ROUNDS) * (1 + super().most_calls(briefing, roster))
+
+    def first_prompt(self, briefing: Briefing) -> str:
+        return briefing.prompt("implement", blockers=briefing.inputs.phase_inputs(StageInputs).earlier_blockers)
+
+    def begin(self, intake: Intake, given: Model | None) -> None:
+        assert isinstance(given, StageInputs)
+        confirm_approval(intake, given)
+
+    def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
+        refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(StageInputs).plan_digest)
+
+    @contextmanager
+    def worktree(self, task: TaskFiles, manifest: RunManifest) -> Iterator[Worktree]:
+        given = read_inputs(task, manifest).phase_inputs(StageInputs)
+        number = given.stage.number
+        open_task_branch(task, given.category, given.task_base)
+        begun, kept = stage_states(task).get(number), None
+        if begun is None or begun.key != given.key:
+            kept = set_stage_aside(task, number)  # any branch of this number was begun for another plan
+            stage_ledger(task).append(StageState(number=number, key=given.key))
+        after, sync = given.stage.depends_on, manifest.settings.worktree_sync
+        with stage_worktree(task, number, after=after, planned_on=given.task_base, sync=sync) as stage:
+            stage.kept += filter(None, [kept])
+            yield stage
+
+    async def conduct(self, run: Run) -> Conclusion:
+        bench = Bench(run, run.inputs.phase_inputs(StageInputs))
+        work, verification = await implement(bench)
+        left = await run.agents.once(["stages-left", str(run.files.seq)], _Left, lambda: _what_is_left(bench, work))
+        return conclusion(work, verification, left.numbers, left.whereabouts)
+
+    def section(self, record: Record) -> Sequence[Block]:
+        work = record.deliverable(Implementation)
+        return section(work) if work else []
+
+    def close(self, files: RunFiles, record: Record) -> None:
+        work = record.deliverable(Implementation)
+        if work is None:
+            return
+        state = StageState(number=work.stage, key=work.key)
+        if work.tag:
+            Branches(files.task).tag_exit(work.stage, work.commit)
+            stage_ledger(files.task).append(state.but(settled_at=work.commit))
+        else:
+            stage_ledger(files.task).append(state.but(blockers=still_wrong(work.rounds[-1], record.cross_verification)))
+
+    def handed_on(self, record: Record) -> object:
+        """Nothing: verifiers must not be led by the executor's account, and they get the diff."""
+        return None
+
+
+class _Left(Model):
+    numbers: list[int]
+    whereabouts: list[str] = []
+
+
+async def _what_is_left(bench: Bench, work: Implementation) -> _Left:
+    task = bench.run.files.task
+    plan = current_plan(task).plan
+    settled = finished_stages(task, plan) | ({work.stage} if work.tag else set())
+    numbers = [stage.number for stage in plan.stages if stage.number not in settled]
+    return _Left(numbers=numbers, whereabouts=bench.whereabouts())
+
+
+PHASE = ImplementationPhase()
+
+
+def conclusion(
+    work: Implementation, verification: CrossVerification | None, left: Sequence[int], whereabouts: Sequence[str]
+) -> Conclusion:
+    """`left` are the stages still to do. `whereabouts` tell of work outside the commit, and flag nothing."""
+    last = work.rounds[-1]
+    doubts = [each for each in grave(verification) if not each.standing.upheld]
+    caveats = [
+        *(Caveat(kind="stage-blocker", text=text, is_failure=True) for text in last.blockers),
+        *(Caveat(kind=flag.kind, text=flag.words) for flag in last.flags if not flag.blocks),
+        *(Caveat(kind="stage-doubt", text=f"{each.finding_id} is grave, and {each.standing}.") for each in doubts),
+    ]
+    verdict, tone, words = _verdict(work, flagged=bool(caveats))
+    remaining = f" Still to do: stage {', '.join(map(str, left))}." if left and work.tag else ""
+    headline = f"Stage {work.stage}, “{work.title}”, {words}.{remaining}"
+    summary = f"It changes {counted(len(work.files), 'file')} on the branch `{work.branch}`."
+    return Conclusion(
+        verdict=verdict,
+        headline=headline,
+        tone=tone,
+        failed=verdict == "blocked",
+        inconclusive=verdict == "unverified",
+        next_phase="implementation" if left else "final-verification",
+        verification=verification,
+        narrative=Narrative(headline=headline, summary=summary),
+        deliverable=work,
+        caveats=[
+            *caveats,
+            *excused_caveats(omissions(work.files)),
+            *(Caveat(kind="kept-work", text=text) for text in whereabouts),
+        ],
+    )
+
+
+def _verdict(work: Implementation, *, flagged: bool) -> tuple[str, Tone, str]:
+    if work.accepted_by:
+        return "settled-by-user", "warn", f"is settled despite its blockers, as you decided in {work.accepted_by}"
+    if work.rounds[-1].blockers:
+        fixes = len(work.rounds) - 1
+        return "blocked", "bad", f"is still blocked after {counted(fixes, 'fix round')}" if fixes else "is blocked"
+    if not work.tag:
+        return "unverified", "warn", "passes its commands, but its verification did not finish"
+    if flagged:
+        return "settled-with-flags", "warn", "is settled, with points that you should look at"
+    return "settled", "good", "passes its commands and its verification"
+
+
+def section(work: Implementation) -> list[Block]:
+    *earlier, last = work.rounds
+    facts: list[tuple[str, Inline]] = [
+        ("Branch", Mono(work.branch)),
+        ("Commits", Mono(f"{work.base_commit[:12]}..{work.commit[:12]}")),
+        ("Tag", Mono(work.tag or "")),
+    ]
+    return [
+        Section("The change", [Facts(facts), files_table(work.files), *_account(last)]),
+        Section("Commands that okstra ran", checks_table(last.checks)),
+        Section("Earlier attempts", [_card(number, each) for number, each in enumerate(earlier, 1)], folded=True),
+    ]
+
+
+def _account(made: Round) -> list[Block]:
+    return [Remark(["The executor", Badge("in its own words")], [Paragraph(made.summary)])] if made.summary else []
+
+
+def _card(number: int, made: Round) -> Card:
+    blocks = [*_account(made), Paragraph("It went back because:"), Bullets(made.blockers), *checks_table(made.checks)]
+    return Card(f"Attempt {number}", blocks, badges=[Badge("sent back", "warn")])

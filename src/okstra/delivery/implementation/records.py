@@ -1,0 +1,111 @@
+"""What a stage's run is frozen with, what its executor answers, and what it publishes."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from okstra.crosscheck.findings import CrossVerification, Finding
+from okstra.delivery.rules import Check, Flag
+from okstra.model.base import Answer, Model
+from okstra.model.diff import FileChange
+from okstra.model.words import Severity
+from okstra.planning.plan import DecisionDraft, PlanOption, Stage, Term
+from okstra.run.outcome import at_the_gate
+
+
+class StageInputs(Model):
+    plan_digest: str
+    stage: Stage
+    key: str
+    option: PlanOption | None = None
+    """The one that the user picked, unless it is the one that the stages were written for."""
+    decisions: list[DecisionDraft] = []
+    terms: list[Term] = []
+    guidelines: str | None = None
+    category: str
+    task_base: str
+    """The commit that the plan was made for. The task's branch starts from that of its first plan."""
+    earlier_blockers: list[str] = []
+    """Why an earlier run, or a verification of the stage, did not let it pass."""
+
+
+class Work(Answer):
+    summary: str = Field(
+        default="", description="What you changed, and anything that you did differently from the plan."
+    )
+    blocked: str | None = Field(default=None, description="Why the stage cannot be done as planned; otherwise null.")
+
+
+class Start(Model):
+    branch: str
+    base: str
+    commit: str
+    failed_on_base: list[str]
+
+
+class Tried(Model):
+    """A commit, and what okstra found out about it by itself."""
+
+    commit: str
+    checks: list[Check]
+    files: list[FileChange]
+    repositories: list[str] = []
+    """Those inside the worktree, which the commit cannot hold."""
+
+
+class Round(Model):
+    summary: str
+    """The executor's own account, which is a claim."""
+    commit: str
+    checks: list[Check]
+    flags: list[Flag]
+    blockers: list[str]
+
+
+class Implementation(Model):
+    stage: int
+    title: str
+    key: str
+    branch: str
+    base_commit: str
+    commit: str
+    tag: str | None
+    """Only a settled stage has one."""
+    accepted_by: str | None = None
+    """The answer in which the user had it settled despite its blockers."""
+    failed_on_base: list[str]
+    files: list[FileChange]
+    """Without their patches."""
+    rounds: list[Round]
+
+
+def found_by_okstra(tried: Tried, flags: Sequence[Flag]) -> list[str]:
+    return [
+        *([] if tried.files else ["The executor changed nothing."]),
+        *(check.ending for check in tried.checks if not check.result.passed),
+        *(flag.words for flag in flags if flag.blocks),
+    ]
+
+
+def grave(verification: CrossVerification | None) -> list[Finding]:
+    """The findings that would block, were they upheld."""
+    return at_the_gate(verification, Severity.HIGH) if verification else []
+
+
+def blocking(verification: CrossVerification | None) -> list[Finding]:
+    return [finding for finding in grave(verification) if finding.standing.upheld]
+
+
+def still_wrong(made: Round, verification: CrossVerification | None) -> list[str]:
+    return explained(made.blockers, made.checks, blocking(verification))
+
+
+def explained(blockers: Sequence[str], checks: Sequence[Check], findings: Sequence[Finding]) -> list[str]:
+    """With all that an executor who has not seen them needs."""
+    failed = (check.result for check in checks if not check.result.passed)
+    return [*blockers, *(f"$ {each.command}\n{each.output}" for each in failed), *map(_in_full, findings)]
+
+
+def _in_full(finding: Finding) -> str:
+    places = (f"- {place.label}" for place in finding.evidence if not place.status.wrong)
+    return "\n".join([f"{finding.finding_id}: {finding.title}", finding.detail, *places])

@@ -1,0 +1,139 @@
+"""What a hand-off is frozen with, and what it publishes."""
+
+import shutil
+
+from okstra.delivery.final_verification.admission import latest_of_the_whole
+from okstra.delivery.final_verification.rules import Acceptance, FinalVerification, accepts, conditions_question
+from okstra.delivery.integration import base_branch, finished_stages
+from okstra.delivery.release_handoff.pr_text import pr_text
+from okstra.model.base import Model
+from okstra.model.errors import Refused
+from okstra.model.manifest import Caveat
+from okstra.model.words import RunOutcome, Word
+from okstra.planning.approval import approved_plan
+from okstra.report.record import Record
+from okstra.run.phase import Intake
+from okstra.store.catalog import short_name
+from okstra.store.files import read_text
+from okstra.store.layout import TaskFiles
+from okstra.store.questions import QuestionLedger
+from okstra.store.tasks import read_task
+from okstra.text import one_line
+from okstra.workspace.forges.github import GitHub
+from okstra.workspace.git.provenance import refuse_tracked_run
+from okstra.workspace.git.remotes import default_base, push_remote
+from okstra.workspace.stages.branches import Branches
+from okstra.workspace.stages.merging import lacks
+
+PR_OPENED = "pr-opened"
+
+
+class Choice(Word):
+    PULL_REQUEST = "pr"
+    PUSH = "push"
+    NEITHER = "neither"
+
+
+class Offer(Model):
+    branch: str
+    commit: str
+    base_branch: str
+    remote: str | None
+    has_gh: bool
+    repository: str | None = None
+    """Where a pull request would be opened, as `host/owner/name`."""
+    summary: str
+    title: str
+    pr_text: str
+    question_key: str
+    caveats: list[Caveat] = []
+    """What weakened the verification, and so weakens this."""
+
+
+class Delivery(Model):
+    pushed: bool = False
+    pull_request: str | None = None
+    """Its address."""
+
+
+class ReleaseHandoff(Offer, Delivery):
+    choice: Choice | None
+    """None while the user has not picked."""
+
+
+def offer(intake: Intake) -> Offer:
+    task, (verified, record) = intake.task, accepted_verification(intake.task)
+    approved, repository = approved_plan(task), Branches(task).repository
+    path, title = intake.settings.pr_template_path, one_line(intake.brief.title, 120)
+    template = read_text(task.project.root / path, "the PR template") if path else ""
+    summary = record.human_summary or title
+    return Offer(
+        branch=verified.branch,
+        commit=verified.commit,
+        base_branch=base_branch(task) or default_base(repository).removeprefix("origin/"),
+        remote=push_remote(repository, verified.branch),
+        repository=_hosted_at(task),
+        has_gh=shutil.which("gh") is not None,
+        summary=summary,
+        title=title,
+        pr_text=pr_text(template, title, summary, approved.plan, verified, record.caveats),
+        question_key=_question_key(task, verified.commit),
+        caveats=record.caveats,
+    )
+
+
+def accepted_verification(task: TaskFiles) -> tuple[FinalVerification, Record]:
+    """The latest verification of the whole task, and its record."""
+    verify = f"okstra run --task-key {short_name(task)} --task-type final-verification"
+    latest = latest_of_the_whole(task)
+    if latest is None:
+        raise Refused(
+            f"The whole of {short_name(task)} has not been verified.", f"Once its stages are settled: {verify}"
+        )
+    files, record, verified = latest
+    refuse_tracked_run(files)
+    _refuse_unless_accepted(task, verified)
+    _refuse_if_outdated(task, verified)
+    if changed := _changed_since(task, verified):
+        raise Refused(f"{changed} has changed since it was verified.", f"Verify it again: {verify}")
+    return verified, record
+
+
+def _hosted_at(task: TaskFiles) -> str | None:
+    try:
+        return str(GitHub(task.project.root).address)
+    except Refused:
+        return None
+
+
+def _changed_since(task: TaskFiles, verified: FinalVerification) -> str | None:
+    """The task's branch, or that of a stage with a commit that would be left behind."""
+    branches = Branches(task)
+    whole = branches.require_task_branch()
+    if whole.tip != verified.commit:
+        return verified.branch
+    stages = filter(None, (branches.stage(stage.number) for stage in approved_plan(task).plan.stages))
+    return next((each.name for each in stages if lacks(branches, whole, each)), None)
+
+
+def _refuse_unless_accepted(task: TaskFiles, verified: FinalVerification) -> None:
+    if verified.verdict is Acceptance.BLOCKED:
+        raise Refused("The latest verification is blocked.", f"Go on with: okstra next {short_name(task)}")
+    key = conditions_question(verified).key
+    if verified.conditions and not any(each.key == key and accepts(each) for each in QuestionLedger(task).all()):
+        raise Refused("You have not accepted the verification's conditions.", f"See: okstra answer {short_name(task)}")
+
+
+def _refuse_if_outdated(task: TaskFiles, verified: FinalVerification) -> None:
+    plan, fix = approved_plan(task).plan, f"Go on with: okstra next {short_name(task)}"
+    if plan.digest != verified.plan_digest:
+        raise Refused("The plan has changed since the work was verified.", fix)
+    if reopened := sorted({stage.number for stage in plan.stages} - finished_stages(task, plan)):
+        raise Refused(f"Stage {reopened[0]} has failed a verification of its own since.", fix)
+
+
+def _question_key(task: TaskFiles, commit: str) -> str:
+    """After a hand-off that failed or stopped short of a pull request, the user is asked again."""
+    ended = (RunOutcome.COMPLETED, RunOutcome.FAILED)
+    runs = [run for run in read_task(task).runs if run.task_type == "release-handoff" and run.outcome in ended]
+    return f"hand-off:{commit}:{sum(run.verdict != PR_OPENED for run in runs)}"

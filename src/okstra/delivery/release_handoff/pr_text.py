@@ -1,0 +1,73 @@
+"""The text of the pull request, from the verification's record and the project's template."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from okstra.delivery.final_verification.rules import FinalVerification
+from okstra.delivery.section import checks_table
+from okstra.model.manifest import Caveat
+from okstra.planning.plan import PlanBody
+from okstra.report.blocks import Block, Bullets, Mono, Paragraph
+from okstra.report.markdown import draw_blocks
+
+_DEFAULT = """\
+{{summary}}
+
+## Changes
+
+{{changes}}
+
+## Requirements
+
+{{requirements}}
+
+## Verification
+
+{{verification}}
+
+## Risks
+
+{{risks}}
+"""
+_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_LONGEST = 60_000
+
+
+def pr_text(
+    template: str, title: str, summary: str, plan: PlanBody, verified: FinalVerification, caveats: Sequence[Caveat]
+) -> str:
+    risks = [
+        *(f"Accepted condition: {each.text}" for each in verified.conditions),
+        *(each.text for each in verified.residual_risks),
+        *(each.text for each in caveats if each.is_failure),
+    ]
+    parts: dict[str, Sequence[Block]] = {
+        "title": [Paragraph(title)],
+        "summary": [Paragraph(summary)],
+        "changes": _changes(plan, verified),
+        "requirements": [Bullets([f"{row.statement} ({row.status})" for row in plan.requirement_coverage])],
+        "verification": [Paragraph(["Run by okstra on", Mono(verified.commit[:12])]), checks_table(verified.checks)[0]],
+        "risks": [Bullets(risks) if risks else Paragraph("The verification left none.")],
+    }
+    text = _filled(template, parts).strip()
+    more = "\n\n(GitHub takes no more; the report has the rest.)" if len(text) > _LONGEST else ""
+    return f"{text[:_LONGEST]}{more}\n"
+
+
+def _filled(template: str, parts: Mapping[str, Sequence[Block]]) -> str:
+    """A template with none of the placeholders, such as a repository's own checklist, follows the usual text."""
+    if parts.keys().isdisjoint(_PLACEHOLDER.findall(template)):
+        template = f"{_DEFAULT}\n{template}"
+    return _PLACEHOLDER.sub(lambda found: draw_blocks(parts[found[1]]) if found[1] in parts else found[0], template)
+
+
+def _changes(plan: PlanBody, verified: FinalVerification) -> list[Block]:
+    """By the diff, which may hold the work of an earlier plan, and lack a file that was planned."""
+    changed = [file.path for file in verified.files]
+    by_stage = [
+        (stage.title, [path for path in changed if path in {file.path for file in stage.files}])
+        for stage in plan.stages
+    ]
+    others = [path for path in changed if not any(path in paths for _, paths in by_stage)]
+    rows = [*by_stage, *[("Also changed:", others)] * bool(others)]
+    return [Bullets([[title, *map(Mono, paths)] for title, paths in rows], True)]

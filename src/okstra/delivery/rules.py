@@ -1,0 +1,101 @@
+"""What okstra itself finds out about implemented code, by running it and by reading its diff."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from okstra.model.base import Model
+from okstra.model.code import CommandResult
+from okstra.model.diff import FileChange
+from okstra.model.words import Word
+from okstra.planning.plan import FileAction, Stage
+
+_TEST_FILE = re.compile(
+    r"(^|/)(tests?|__tests__|specs?|testing)/|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py|pytest\.ini)$"
+    r"|[._-](tests?|spec)\.\w+$|[a-z]Tests?\.\w+$"
+)
+_CHECKS = re.compile(r"\b(assert\w*|expect\w*|raises|should|require|verify)\b|\bt\.(Error|Fatal)", re.IGNORECASE)
+_SWITCHES_OFF = re.compile(
+    r"\b(skip\w*|xfail|expectedFailure|xit|xdescribe|collect_ignore\w*)\b|\.only\(|@(Ignore|Disabled)|#\[ignore"
+    r"|^\s*return\s*;?\s*$|\bexit\(0\)",
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"\s*(#(?!\[)|//|/\*)")
+
+
+class CheckKind(Word):
+    VALIDATION = "validation"
+    CONFORMANCE = "conformance"
+    PROOF = "proof"
+
+
+class Check(Model):
+    name: str
+    kind: CheckKind = CheckKind.VALIDATION
+    result: CommandResult
+    failed_before: bool = False
+    """It did not pass on the stage's base either."""
+    advisory: bool = False
+    """It needs an outside system, so its failure is a risk and never a blocker."""
+
+    @property
+    def ending(self) -> str:
+        """In words, for one that did not pass."""
+        how = self.result.problem or f"It exited with {self.result.exit_code}."
+        return f"`{self.result.command}` did not pass. {how}{' It failed before the stage too.' * self.failed_before}"
+
+
+class FlagKind(Word):
+    OUTSIDE_PLAN = "outside-plan"
+    NOT_CREATED = "not-created"
+    EDITED_TEST = "edited-test"
+    WEAKENED_TEST = "weakened-test"
+    NESTED_REPOSITORY = "nested-repository"
+
+
+_FLAG_WORDS = {
+    FlagKind.OUTSIDE_PLAN: "was changed, and the stage's plan does not name it",
+    FlagKind.NOT_CREATED: "was to be created, and is not in the commit; git may be ignoring it",
+    FlagKind.EDITED_TEST: "is an existing test, and was edited",
+    FlagKind.WEAKENED_TEST: "is an existing test, and checks in it were removed, rewritten or switched off",
+    FlagKind.NESTED_REPOSITORY: "is a git repository of its own, so it stays in the worktree and is not in the commit",
+}
+
+
+class Flag(Model):
+    kind: FlagKind
+    path: str
+    planned: bool
+
+    @property
+    def words(self) -> str:
+        return f"`{self.path}` {_FLAG_WORDS[self.kind]}."
+
+    @property
+    def blocks(self) -> bool:
+        return self.kind is FlagKind.WEAKENED_TEST and not self.planned
+
+
+def flags_of(stage: Stage, changes: Sequence[FileChange]) -> list[Flag]:
+    planned = {file.path for file in stage.files}
+    absent = {file.path for file in stage.files if file.action is FileAction.CREATE} - {each.path for each in changes}
+    never_made = [Flag(kind=FlagKind.NOT_CREATED, path=path, planned=True) for path in sorted(absent) if changes]
+    return [flag for change in changes for flag in _flags(change, planned)] + never_made
+
+
+def _flags(change: FileChange, planned: set[str]) -> Iterator[Flag]:
+    was = change.old_path or change.path
+    in_plan = bool({change.path, was} & planned)
+    if change.status != "added" and _TEST_FILE.search(was):
+        yield Flag(kind=FlagKind.WEAKENED_TEST if _weakens(change) else FlagKind.EDITED_TEST, path=was, planned=in_plan)
+    elif not in_plan:
+        yield Flag(kind=FlagKind.OUTSIDE_PLAN, path=change.path, planned=False)
+
+
+def _weakens(change: FileChange) -> bool:
+    """It drops or rewrites a check, switches a test off, or moves the file to where no runner looks."""
+    hunks = change.patch.partition("\n@@")[2].split("\n")
+    removed, added = (
+        {line[1:].strip() for line in hunks if line.startswith(sign) and not _COMMENT.match(line[1:])} for sign in "-+"
+    )
+    gone = change.status == "deleted" or not _TEST_FILE.search(change.path)
+    return gone or any(map(_CHECKS.search, removed - added)) or any(map(_SWITCHES_OFF.search, added - removed))

@@ -1,0 +1,99 @@
+"""All the stages of a plan at once: implementing them side by side, and merging them."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+
+from okstra.delivery.integration import finished_stages, integrate_stages
+from okstra.model.errors import Refused
+from okstra.model.events import CallState, Event, Notice
+from okstra.model.questions import User
+from okstra.planning.approval import approved_plan, plan_if_approved
+from okstra.planning.plan import PlanBody
+from okstra.planning.rules.stages import ready
+from okstra.run.drive import driving
+from okstra.run.outcome import precedence
+from okstra.run.request import RunRequest
+from okstra.run.results import RunResult
+from okstra.run.resume import ResumeRequest, resume
+from okstra.run.route import unfinished_runs
+from okstra.run.session import Session
+from okstra.run.start import start
+from okstra.store.catalog import find_task
+from okstra.store.layout import TaskFiles
+from okstra.store.project import project_at
+from okstra.workspace.stages.integration import Integration
+
+STAGED_PHASE = "implementation"
+
+
+async def run_all_stages(
+    request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
+) -> RunResult:
+    """Each starts once those that it depends on are settled. The result is the worst; `between` gets the others."""
+    if session.detach or request.task_type not in (None, STAGED_PHASE):
+        raise Refused("--stage all is for implementation, in the foreground.", "Name one stage with --stage N.")
+    task = find_task(project_at(request.root), request.task_key or request.task_id)
+    request = replace(request, task_key=task.key, task_type=STAGED_PHASE, brief=None)
+    options = request.options  # the first stage to start records --approve
+    plan = (plan_if_approved(task, options.implementation_option) if options.approve else approved_plan(task)).plan
+    ended = await _side_by_side(task, plan, request, session)
+    return _worst(ended, between) if ended else await start(request, session)  # which refuses, and says why
+
+
+def integrate(task: TaskFiles, user: User | None) -> Integration:
+    with driving(task):
+        return integrate_stages(task, user)
+
+
+async def _side_by_side(
+    task: TaskFiles, plan: PlanBody, request: RunRequest, session: Session
+) -> list[asyncio.Task[RunResult]]:
+    """In the order in which they ended. Once cancelled, it stops those under way and starts no more."""
+    begun: dict[int, asyncio.Task[RunResult]] = {}
+    ended: list[asyncio.Task[RunResult]] = []
+    while True:
+        for number in sorted(set(ready(plan.stages, finished_stages(task, plan))) - set(begun)):
+            begun[number] = asyncio.create_task(_stage(task, number, request, session))
+        if not (running := set(begun.values()) - set(ended)):
+            return ended
+        try:
+            ended += (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]
+        except asyncio.CancelledError:
+            for each in running:
+                each.cancel()
+            await asyncio.wait(running)
+            return [*ended, *running]
+
+
+async def _stage(task: TaskFiles, number: int, request: RunRequest, session: Session) -> RunResult:
+    def labelled(event: Event) -> None:
+        match event:
+            case CallState():
+                event = event.but(worker=f"{number}/{event.worker}")
+            case Notice():
+                event = event.but(text=f"Stage {number}: {event.text}")
+        session.watcher(event)
+
+    own = replace(session, watcher=labelled)
+    if any(run.stage == number for run in unfinished_runs(task, STAGED_PHASE)):
+        return await resume(replace(ResumeRequest.continuing(request), stage=number), own)
+    return await start(replace(request, options=request.options.but(stage=number)), own)
+
+
+def _worst(ended: list[asyncio.Task[RunResult]], between: Callable[[RunResult], None] | None) -> RunResult:
+    """Of equals the last, since its next step knows of all the others. A stage that was refused comes first."""
+    errors = [error for each in ended if (error := each.exception())]
+    results = [each.result() for each in ended if not each.exception()]
+    worst = None if errors else min(reversed(results), key=_gravity)
+    for result in results:
+        if between and result is not worst:
+            between(result)
+    if worst is None:
+        raise errors[0]
+    return worst
+
+
+def _gravity(result: RunResult) -> tuple[int, bool]:
+    """A flagged stage speaks before a clean one, so that a chain stops for it."""
+    return precedence(result.exit_code), result.record is not None and result.record.final_verdict.tone == "good"

@@ -1,0 +1,40 @@
+"""The executor, who gets stage 2 wrong once and claims success all the same, and those who verify its work."""
+
+from pathlib import Path
+
+from okstra.demo.agent import Asked, Json, agree, ballot, cite, copy_files, finding
+
+EMPTY_CODE = "An empty code is taken for no code, and is not refused"
+
+_ONLY_WITH_A_DISCOUNT = " if order.discount else []"
+
+
+def implement(asked: Asked) -> Json | None:
+    if asked.call == "analyse" and "implemented one stage" in asked.prompt:
+        return {"findings": []}
+    if asked.call != "implement":
+        return None
+    stage = "stage2" if "Stage 2: " in asked.prompt else "stage1"
+    copy_files(Path(__file__).with_name(stage), Path())
+    if stage == "stage1":
+        return {"summary": "Added `discounts.py` and its tests."}
+    if "What is still wrong" in asked.prompt:
+        return {"summary": "The Discount row was on every receipt. It now appears only when there is a discount."}
+    receipt = Path("receipt.py")
+    receipt.write_text(receipt.read_text(encoding="utf-8").replace(_ONLY_WITH_A_DISCOUNT, ""), encoding="utf-8")
+    return {"summary": "Checkout takes a code, and the receipt shows the discount. All tests pass."}
+
+
+def verify(asked: Asked) -> Json | None:
+    if asked.call == "analyse" and "the last check" in asked.prompt:
+        remark = finding(EMPTY_CODE, "low", "A form may send an empty field.", cite("checkout.py", "if code else 0"))
+        return {"findings": [remark] if asked.worker == "scripted-b" else []}
+    if EMPTY_CODE in asked.items.values():
+        return ballot(asked, {EMPTY_CODE: agree("True, and fine for a blank field.")})
+    if "regressionNotes" not in asked.fields:
+        return None
+    return {
+        "summary": "Checkout now takes an optional discount code, and the receipt shows what it was worth. Free "
+        "shipping is judged before the discount, and orders without a code are unchanged.",
+        "regressionNotes": ["The receipt of an order without a code: `tests/test_checkout.py` counts its rows."],
+    }

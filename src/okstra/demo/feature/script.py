@@ -1,0 +1,16 @@
+"""Finds the script that covers a call. Each answers None to what is not its own."""
+
+from okstra.demo.agent import Asked, Json
+from okstra.demo.feature import building, discovery, options, planning
+
+SCRIPTS = {
+    "requirements-discovery": discovery.answer,
+    "implementation-option-selection": options.answer,
+    "implementation-planning": planning.answer,
+    "implementation": building.implement,
+    "final-verification": building.verify,
+}
+
+
+def answer(asked: Asked) -> Json | None:
+    return next(filter(None, (script(asked) for script in SCRIPTS.values())), None)

@@ -1,0 +1,182 @@
+"""A run that is only gone through again. It calls nobody, runs nothing and writes nothing.
+
+The journal gives its answers, and the record says how its questions stood.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from okstra.agents.dispatcher import Replay
+from okstra.crosscheck.context import Run
+from okstra.crosscheck.convergence.replay import differences
+from okstra.crosscheck.progress import Progress
+from okstra.insight.audit.checks import Check, Fault, altered_files
+from okstra.model.base import Model
+from okstra.model.code import Workplace
+from okstra.model.errors import Damaged, Failed, Paused, Refused
+from okstra.model.events import Checkpoint, Event, LoggedEvent
+from okstra.model.manifest import RunManifest, TeamState
+from okstra.model.questions import Question, key_of
+from okstra.report.record import Record
+from okstra.run.drive import WORKPLACE, Means, run_with
+from okstra.run.phase import Phase, load_phase
+from okstra.run.publish import record_of
+from okstra.run.translate import translate
+from okstra.store.files import read_model
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.ledger import Ledger
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_inputs
+from okstra.store.settings import with_definitions
+from okstra.workspace.worktrees import Worktree
+
+
+class Retraced(Progress):
+    """Only remembers the checkpoints that the flow passes."""
+
+    def __init__(self) -> None:
+        self.passed: list[Checkpoint] = []
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Checkpoint):
+            self.passed.append(event)
+
+    def poll(self, *, about_to_start: int = 0) -> None:
+        self.checkpoint("phase-5-poll")
+
+    def keep(self, name: str, state: Model) -> None:
+        return
+
+
+def replayed(
+    phase: Phase, files: RunFiles, manifest: RunManifest, record: Record, agents: Replay, progress: Retraced
+) -> AbstractAsyncContextManager[Run]:
+    inputs = read_inputs(files.task, manifest)
+    worktree = _Gone(read_model(files.state(WORKPLACE), Workplace))
+    questions = _AsTheyStood(files.task, [*inputs.questions, *record.clarification_items])
+    means = Means(with_definitions(manifest.settings), worktree, agents, progress, questions, user=None)
+    return run_with(means, phase, files, manifest, inputs)
+
+
+class _AsTheyStood(QuestionLedger):
+    """Answers that came after the record are not seen."""
+
+    def __init__(self, task: TaskFiles, questions: Sequence[Question]) -> None:
+        self._ids = {question.key: question.id for question in QuestionLedger(task).all()}
+        self._by_key = {question.key: question for question in questions}
+
+    def all(self) -> list[Question]:
+        return list(self._by_key.values())
+
+    def enter(self, questions: Sequence[Question]) -> list[Question]:
+        for question in questions:
+            key = key_of(question)
+            self._by_key.setdefault(key, question.but(id=self._ids.get(key, key), key=key))
+        return [self._by_key[key] for key in dict.fromkeys(map(key_of, questions))]
+
+    def change(self, changed: Callable[[list[Question]], Sequence[Question]]) -> None:
+        return
+
+
+class _Gone(Worktree):
+    """A worktree of which only the description is left. Whatever was done in it is in the journal."""
+
+    def __init__(self, workplace: Workplace) -> None:
+        self._workplace = workplace
+        self.path, self.notes = Path(workplace.roots[0]), workplace.notes
+
+    @property
+    def roots(self) -> list[str]:
+        return self._workplace.roots
+
+    @property
+    def commit(self) -> str:
+        return self._workplace.commit
+
+    def _refuse(self, commit: str | None = None) -> NoReturn:
+        raise Failed("A step that the journal does not cover needs the worktree.", "This is a fault in okstra.")
+
+    restore = changes = private_copy = _changed = _tracked = _refuse
+
+
+class CodeGone(Refused):
+    """The commit that a run worked on cannot be read any more."""
+
+
+async def rebuild(files: RunFiles, manifest: RunManifest, record: Record) -> list[Fault]:
+    first, progress = files.task.run(files.task_type, manifest.first_seq), Retraced()
+    agents = Replay(first, until=record.header.created_at, reported=record.execution_status)
+    try:
+        rebuilt = await _conducted(files, manifest, record, agents, progress)
+    except (Failed, Paused) as error:
+        stopped = Fault(Check.RECORD, f"The raw answers lead to no record at all. {error.problem}")
+        return [*altered_files(first, agents.outcomes()), *(list(_unanswered(agents)) or [stopped])]
+    found = differences(_comparable(files.record.read_bytes(), files), _comparable(rebuilt.model_dump_json(), files))
+    return [
+        *altered_files(first, agents.outcomes()),
+        *_missing_checkpoints(files, record, progress.passed),
+        # After a call that was never made, nearly everything differs.
+        *(list(_unanswered(agents)) or [Fault(Check.RECORD, text) for text in found]),
+    ]
+
+
+async def _conducted(
+    files: RunFiles, manifest: RunManifest, record: Record, agents: Replay, progress: Retraced
+) -> Record:
+    phase = load_phase(manifest.task_type)
+    try:
+        async with replayed(phase, files, manifest, record, agents, progress) as run:
+            conclusion = await phase.conduct(run)
+            await translate(run, phase, conclusion)
+            return record_of(run, conclusion)
+    except Damaged:
+        raise
+    except Refused as error:
+        raise CodeGone(error.problem) from error
+
+
+def _unanswered(agents: Replay) -> Iterator[Fault]:
+    """Only the first: the later ones follow from it."""
+    for call in agents.unknown()[:1]:
+        yield Fault(
+            Check.ANSWER,
+            f"The journal has no readable answer of {call.worker.id} to the {call.step} call that the earlier answers "
+            "lead to. An answer or an input was edited or removed.",
+        )
+
+
+def _comparable(text: str | bytes, files: RunFiles) -> Any:
+    """Without what depends on the moment: the date, the sitting that made a call, and the task's shortest name."""
+    record = json.loads(text)
+    del record["header"]["createdAt"]
+    verdict = record["finalVerdict"]
+    verdict["nextStep"] = verdict["nextStep"].replace(files.task.key, files.task.id)
+    for call in record.get("executionStatus", []):
+        call.pop("reused", None)
+    return record
+
+
+def _missing_checkpoints(files: RunFiles, record: Record, passed: Iterable[Checkpoint]) -> Iterator[Fault]:
+    events = (entry.event for entry in Ledger(files.events, LoggedEvent))
+    logged = [_name(event) for event in events if isinstance(event, Checkpoint)]
+    known = {*logged, *(name.partition(" ")[0] for name in logged)}
+    collected = (f"phase-5-collect worker={call.worker}" for call in record.execution_status if not call.superseded)
+    for name in ("phase-1-intake", *map(_name, passed), *collected, "phase-7-persist", *_closing(files)):
+        if name not in known:
+            yield Fault(Check.CHECKPOINT, f"The event log lacks the checkpoint `{name}`.")
+
+
+def _name(checkpoint: Checkpoint) -> str:
+    """With its first word, which says whose or which round's it is."""
+    return " ".join([checkpoint.id, *checkpoint.words.split()[:1]])
+
+
+def _closing(files: RunFiles) -> tuple[str, ...]:
+    """A run may be stopped after it has written its record, and then never passes these."""
+    with suppress(Damaged):
+        if read_model(files.state("team-state"), TeamState).complete:
+            return ("phase-7-teardown", "complete")
+    return ()

@@ -1,0 +1,160 @@
+"""Failed attempts, and the runs that stopped short."""
+
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from heapq import nlargest
+from typing import NamedTuple
+
+from okstra.insight.history import latest_parts, past_runs
+from okstra.insight.rules import spending
+from okstra.insight.rules.scorecard import Scorecard, scorecard
+from okstra.insight.rules.spending import Breakdown, Failures, PastError, Spent, Timed, by_cause
+from okstra.insight.survey import ListedRun, Survey, reading
+from okstra.model.words import RunOutcome
+from okstra.store.layout import RunFiles
+
+STOPPED = (RunOutcome.FAILED, RunOutcome.INTERRUPTED)
+_LARGEST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class StoppedRun:
+    task_key: str
+    task_type: str
+    seq: int
+    outcome: RunOutcome
+    reason: str
+    started_at: str
+
+
+@dataclass(frozen=True)
+class ErrorReport:
+    total: int
+    """Every attempt that failed, also where a second one mended it."""
+    by_cause: list[Failures]
+    stopped_runs: list[StoppedRun]
+    """The latest first."""
+
+
+def error_report(survey: Survey) -> ErrorReport:
+    stopped = survey.gather(_stopped)
+    errors = survey.gather(lambda runs: [error for run in runs for error in _errors(run.files)])
+    return ErrorReport(len(errors), by_cause(errors), sorted(stopped, key=lambda run: run.started_at, reverse=True))
+
+
+def _stopped(runs: list[ListedRun]) -> Iterator[StoppedRun]:
+    for run in latest_parts(runs):
+        if run.outcome in STOPPED:
+            files = run.files
+            yield StoppedRun(files.task.key, files.task_type, files.seq, run.outcome, run.headline, run.started_at)
+
+
+def _errors(files: RunFiles) -> Iterator[PastError]:
+    path = files.errors
+    with reading(path):
+        lines = path.read_bytes().splitlines() if path.exists() else []
+    for line in lines:
+        with suppress(ValueError, LookupError, TypeError):  # a crash may tear a line
+            logged = json.loads(line)
+            yield PastError(
+                task_key=files.task.key,
+                at=datetime.fromisoformat(logged["at"]).astimezone(),
+                cause=str(logged["cause"] or logged["kind"]),
+                provider=logged["provider"] and str(logged["provider"]),
+                message=str(logged["message"]),
+            )
+
+
+@dataclass(frozen=True)
+class Size:
+    files: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class LogReport:
+    grand: Size
+    by_task: dict[str, Size]
+    by_phase: dict[str, Size]
+    largest: dict[str, int]
+    """Bytes by path."""
+
+
+class _Folder(NamedTuple):
+    task_key: str
+    task_type: str
+    sizes: dict[str, int]
+
+
+def log_report(survey: Survey) -> LogReport:
+    folders = survey.gather(_folders)
+    files = (file for folder in folders for file in folder.sizes.items())
+    return LogReport(
+        grand=_size(folders),
+        by_task=_table(folders, lambda folder: folder.task_key),
+        by_phase=_table(folders, lambda folder: folder.task_type),
+        largest=dict(nlargest(_LARGEST_NAMED, files, key=lambda file: file[1])),
+    )
+
+
+def _folders(runs: list[ListedRun]) -> Iterator[_Folder]:
+    """The runs of one phase share a folder."""
+    for files in {run.files.task_type: run.files for run in runs}.values():
+        folder, sizes = files.events.parent, {}
+        with reading(folder), suppress(FileNotFoundError), os.scandir(folder) as entries:
+            sizes = {entry.path: entry.stat(follow_symlinks=False).st_size for entry in entries}
+        yield _Folder(files.task.key, files.task_type, sizes)
+
+
+def _size(folders: Sequence[_Folder]) -> Size:
+    return Size(sum(len(each.sizes) for each in folders), sum(sum(each.sizes.values()) for each in folders))
+
+
+def _table(folders: Sequence[_Folder], name_of: Callable[[_Folder], str]) -> dict[str, Size]:
+    groups = defaultdict(list)
+    for folder in folders:
+        groups[name_of(folder)].append(folder)
+    return dict(sorted(((name, _size(group)) for name, group in groups.items()), key=lambda row: -row[1].bytes))
+
+
+@dataclass(frozen=True)
+class Overview:
+    tasks: int
+    reviews: int
+    runs: dict[str, int]
+    """By outcome, those of reviews included."""
+    usage: Spent
+    time: Timed
+    errors: ErrorReport
+    scorecard: Scorecard
+
+
+def overview(survey: Survey) -> Overview:
+    runs = survey.gather(past_runs)
+    calls = [call for run in runs for call in run.calls]
+    return Overview(
+        tasks=sum(not task.is_review for task in survey.runs),
+        reviews=sum(run.task_type == "code-review" for run in runs),
+        runs=dict(Counter(run.outcome for run in runs).most_common()),
+        usage=spending.spent(calls),
+        time=spending.timed(calls),
+        errors=error_report(survey),
+        scorecard=scorecard(runs),
+    )
+
+
+def usage_report(survey: Survey) -> Breakdown[Spent]:
+    return spending.token_usage(survey.gather(past_runs))
+
+
+def time_report(survey: Survey) -> Breakdown[Timed]:
+    return spending.time_report(survey.gather(past_runs))
+
+
+def scorecard_report(survey: Survey) -> Scorecard:
+    return scorecard(survey.gather(past_runs))

@@ -1,1 +1,0 @@
-"""The steps that phases share: prepare, analyse, converge, write, finalize."""

@@ -1,0 +1,242 @@
+"""A task's approvals. They live apart from the plan, so that nothing that writes a plan can approve one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from okstra.crosscheck.context import put
+from okstra.model.errors import Refused, Unanswered
+from okstra.model.questions import Channel, Question, QuestionState, User
+from okstra.model.task import TaskManifest
+from okstra.model.words import RunOutcome
+from okstra.planning.plan import PlanOption
+from okstra.planning.progress import finished_keys
+from okstra.planning.records import PLANNING, Approval, ApprovedPlan, Plan
+from okstra.planning.rules.approval import Obstacle, obstacles, phase_after, picked_option, stands_for
+from okstra.planning.rules.questions import afresh, before_stage, settles
+from okstra.planning.rules.stages import stage_keys
+from okstra.report.record import Record
+from okstra.run.publish import adopt
+from okstra.run.published import published_runs, read_record
+from okstra.store.catalog import short_name
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.ledger import Ledger
+from okstra.store.locks import holder, locked
+from okstra.store.questions import QuestionLedger
+from okstra.store.tasks import read_task, update_task
+from okstra.workspace.git.provenance import refuse_planted_links, untracked
+
+
+def approvals(task: TaskFiles) -> Ledger[Approval]:
+    return Ledger(task.folder / "approvals.jsonl", Approval)
+
+
+def latest_approval(task: TaskFiles) -> Approval | None:
+    """It may be a withdrawal."""
+    return next(reversed(list(approvals(task))), None)
+
+
+@dataclass(frozen=True)
+class Published:
+    files: RunFiles
+    record: Record
+    plan: Plan
+
+    @property
+    def own(self) -> bool:
+        """False if git tracks the plan, or the answers or approvals that go with it: then they are someone else's."""
+        task = self.files.task
+        paths = [self.files.record, QuestionLedger(task).path, approvals(task).path]
+        return untracked(task.project, paths) == paths
+
+
+def plan_in(record: Record) -> Plan | None:
+    return record.deliverable(Plan) if record.header.task_type == PLANNING else None
+
+
+def latest_plan(task: TaskFiles) -> Published | None:
+    """A run that had no writer made no plan, and replaces none."""
+    for files in published_runs(task, PLANNING):
+        record = read_record(files.record)
+        if plan := plan_in(record):
+            return Published(files, record, plan)
+    return None
+
+
+def current_plan(task: TaskFiles) -> Published:
+    published = latest_plan(task)
+    if published is None:
+        raise Refused(f"{short_name(task)} has no plan yet.", f"Make one: {_way_to_a_plan(task)}")
+    return published
+
+
+def _way_to_a_plan(task: TaskFiles) -> str:
+    if not task.manifest.exists():
+        return f"okstra run BRIEF --task-type {PLANNING}"
+    if read_task(task).workflow.next_recommended_phase:
+        return f"okstra next {short_name(task)} --until {PLANNING}"
+    return f"okstra run --task-key {short_name(task)} --task-type {PLANNING}"
+
+
+def against_approving(published: Published) -> list[Obstacle]:
+    task = published.files.task
+    if not published.own:
+        problem = "This plan, or the answers or approvals beside it, came from git, so okstra does not honour it."
+        return [Obstacle(problem, "Plan it yourself as a new task: okstra run BRIEF --task-id NEW")]
+    return obstacles(published.record, published.plan, QuestionLedger(task).all(), short_name(task))
+
+
+def against_implementing(published: Published) -> list[Obstacle]:
+    task = published.files.task
+    if found := against_approving(published):
+        return found
+    if _signed(published):
+        return []
+    return [Obstacle("The plan is not approved.", f"Read it, and if you agree: okstra approve {short_name(task)}")]
+
+
+def approvable_plan(task: TaskFiles) -> Published:
+    published = current_plan(task)
+    _refuse(against_approving(published))
+    return published
+
+
+def approved_plan(task: TaskFiles) -> ApprovedPlan:
+    """Refused, with the reason, unless the user's approval stands for the task's latest plan as it is now."""
+    published = current_plan(task)
+    _refuse(against_implementing(published))
+    return _as_approved(published)
+
+
+def plan_if_approved(task: TaskFiles, option: str | None) -> ApprovedPlan:
+    """What `approve` would give. Nothing is recorded."""
+    return _as_approved(approvable_plan(task), option)
+
+
+def option_for(published: Published, wanted: str | None = None) -> PlanOption | None:
+    """The one wanted, else the one approved already, else the recommended one."""
+    signed = _signed(published)
+    return picked_option(published.plan, wanted or (signed.option if signed else None))
+
+
+def is_approved(task: TaskFiles, option: str | None) -> bool:
+    """Whether approving with that option would change nothing."""
+    published = current_plan(task)
+    return bool(_signed(published)) and option_for(published, option) == option_for(published)
+
+
+def approve(
+    task: TaskFiles, *, via: Channel, option: str | None = None, seen: str | None = None, stage: int | None = None
+) -> ApprovedPlan:
+    """Record the user's approval. Approving twice changes nothing.
+
+    `seen` is the digest of the plan that the user was shown, and `stage` the one whose lock the caller holds.
+    """
+    if via is Channel.RELAYED:
+        raise Refused(
+            "A relayed answer cannot approve a plan.", f"The user must run: okstra approve {short_name(task)}"
+        )
+    with _while_idle(task, stage):
+        published = approvable_plan(task)
+        if seen not in (None, published.plan.digest):
+            fix = "Read the latest report, and approve that."
+            raise Refused("That approval is for another version of the plan.", fix)
+        picked, is_first = option_for(published, option), not _signed(published)
+        is_switch = not is_first and picked != option_for(published)
+        if is_switch:
+            _refuse_if_built_on(published)
+        if is_first or is_switch:
+            approvals(task).append(_entry(published, via).but(option=picked and picked.id))
+        _release(published, is_first)
+    return approved_plan(task)
+
+
+def withdraw(task: TaskFiles, via: Channel) -> None:
+    with _while_idle(task):
+        earlier = latest_approval(task)
+        if earlier and earlier.action == "approved":
+            approvals(task).append(earlier.but(action="withdrawn", via=via, at=datetime.now(UTC)))
+        update_task(task, lambda known: known.with_workflow(next_recommended_phase=PLANNING, awaiting_approval=False))
+
+
+def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User | None) -> None:
+    """Ask what was put off until this stage is ready, and go on only once the user has settled it."""
+    ledger, plan, name = QuestionLedger(task), approved.plan, short_name(task)
+    known = ledger.all()
+    spent = [each.id for each in known if each.state is QuestionState.RESOLVED or _relayed(each)]
+    due = [afresh(each, known, spent).but(task_type=PLANNING) for each in before_stage(plan, number)]
+    standing = [put(ledger, each, user) if each.answer is None else each for each in ledger.enter(due)]
+    if waiting := [each.id for each in standing if each.answer is None]:
+        problem = f"Stage {number} waits for your answer to {', '.join(waiting)}."
+        raise Unanswered(problem, task.key, f"okstra answer {name}")
+    if changes := [each.id for each in standing if not settles(each)]:
+        problem = f"Stage {number} waits for a plan that has taken in your answer to {', '.join(changes)}."
+        raise Refused(problem, f"Have it taken in: okstra revise {name}")
+
+
+def _as_approved(published: Published, option: str | None = None) -> ApprovedPlan:
+    return ApprovedPlan(
+        plan=published.plan,
+        seq=published.files.seq,
+        snapshot=published.record.header.snapshot,
+        option=option_for(published, option),
+    )
+
+
+def _signed(published: Published) -> Approval | None:
+    approval = latest_approval(published.files.task)
+    return approval if stands_for(approval, published.record, published.plan) else None
+
+
+def _relayed(question: Question) -> bool:
+    return question.answer is not None and question.answer.via is Channel.RELAYED
+
+
+def _refuse(found: Sequence[Obstacle]) -> None:
+    if found:
+        raise Refused(" ".join(each.problem for each in found), found[0].fix)
+
+
+@contextmanager
+def _while_idle(task: TaskFiles, own_stage: int | None = None) -> Iterator[None]:
+    """Refuse if the task is running, and let no run start meanwhile."""
+    refuse_planted_links(task.project)
+    with locked(task.start_lock):
+        locks = {task.lock(), *task.stage_locks()} - ({task.lock(own_stage)} if own_stage else set())
+        if any(holder(lock) is not None for lock in locks):
+            name = short_name(task)
+            fix = f"Wait for it: okstra status {name}"
+            raise Refused(f"{name} is running, and its plan may be about to change.", fix)
+        yield
+
+
+def _refuse_if_built_on(published: Published) -> None:
+    task = published.files.task
+    if finished_keys(task).intersection(stage_keys(published.plan.stages).values()):
+        fix = f'Have the plan changed: okstra revise {short_name(task)} "…"'
+        raise Refused("A stage has been settled under the option that you approved.", fix)
+
+
+def _entry(published: Published, via: Channel) -> Approval:
+    header, now = published.record.header, datetime.now(UTC)
+    return Approval(
+        action="approved", task_key=header.task_key, seq=header.seq, plan_digest=published.plan.digest, via=via, at=now
+    )
+
+
+def _release(published: Published, is_first: bool) -> None:
+    """Let the task go on. A run that only waited for answers has nothing left to do once its plan is approved."""
+    files = published.files
+
+    def released(task: TaskManifest) -> TaskManifest:
+        entry = task.run(files.task_type, files.seq)
+        if entry and entry.outcome is RunOutcome.WAITING:
+            task = task.with_run(entry.but(outcome=RunOutcome.COMPLETED))
+        if is_first or task.workflow.awaiting_approval or task.workflow.next_recommended_phase == PLANNING:
+            task = task.with_workflow(next_recommended_phase=phase_after(published.plan), awaiting_approval=False)
+        return task
+
+    if published.record.outcome is RunOutcome.WAITING:
+        adopt(files, published.record)
+    update_task(files.task, released)

@@ -1,0 +1,88 @@
+"""What a planning run is frozen with: the chosen direction, and the plan that it follows on from."""
+
+from okstra.model.base import Model
+from okstra.model.code import Snapshot
+from okstra.model.errors import Refused
+from okstra.planning.approval import Published, latest_approval, latest_plan
+from okstra.planning.options import chosen_direction
+from okstra.planning.plan import PlanBody
+from okstra.planning.progress import finished_keys
+from okstra.planning.records import Direction, Plan, Scope
+from okstra.planning.rules.approval import is_intact
+from okstra.planning.rules.questions import changes_plan, pending
+from okstra.planning.rules.scope import in_full, scope_after
+from okstra.planning.rules.stages import stage_keys
+from okstra.run.phase import Intake
+from okstra.store.catalog import short_name
+from okstra.store.layout import Project, TaskFiles
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_manifest
+
+
+class PlanInputs(Model):
+    direction: Direction | None = None
+    next_decision: int = 1
+    finished_keys: list[str] = []
+    previous: Plan | None = None
+    previous_seq: int = 0
+    scope: Scope | None = None
+    """Given with `previous`."""
+    picked_option: str | None = None
+    """The option of `previous` that the user approved in place of the recommended one."""
+
+    def finished_in(self, plan: PlanBody) -> list[int]:
+        return sorted(number for number, key in stage_keys(plan.stages).items() if key in self.finished_keys)
+
+    @property
+    def finished_stages(self) -> list[int]:
+        return self.finished_in(self.previous) if self.previous else []
+
+
+def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
+    """With no answer to take in and no finished stage to keep, planning starts afresh."""
+    given = PlanInputs(direction=_direction(intake.task), next_decision=_next_decision(intake.task.project))
+    if intake.starts_over:
+        return given
+    given = given.but(finished_keys=sorted(finished_keys(intake.task)))
+    earlier, answers = latest_plan(intake.task), pending(QuestionLedger(intake.task).all())
+    if earlier is None or not earlier.own or earlier.plan.invalidated or not (answers or given.finished_keys):
+        return given
+    same_base = earlier.record.header.snapshot.base_commit == snapshot.base_commit
+    reason = _why_in_full(intake, earlier, given.direction)
+    news = list(filter(changes_plan, answers)) or answers
+    scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, news, same_base=same_base)
+    picked = _picked_instead(earlier)
+    return given.but(previous=earlier.plan, previous_seq=earlier.files.seq, scope=scope, picked_option=picked)
+
+
+def _picked_instead(earlier: Published) -> str | None:
+    """Its withdrawal, for the sake of some other change, does not undo the pick."""
+    approval, recommended = latest_approval(earlier.files.task), earlier.plan.recommended
+    departs = approval and recommended and approval.seq == earlier.files.seq and approval.option != recommended.id
+    return approval.option if approval and departs else None
+
+
+def refuse_if_redirected(task: TaskFiles, given: PlanInputs) -> None:
+    if given.direction != _direction(task):
+        fix = f"Plan for that one: okstra next {short_name(task)}"
+        raise Refused("You have picked another direction since this run began.", fix)
+
+
+def _direction(task: TaskFiles) -> Direction | None:
+    chosen = chosen_direction(task)
+    return Direction.model_validate(chosen.model_dump(mode="json")) if chosen else None
+
+
+def _why_in_full(intake: Intake, earlier: Published, direction: Direction | None) -> str | None:
+    reasons = {
+        "The earlier plan was edited after it was published.": not is_intact(earlier.record),
+        "The direction has changed.": earlier.plan.selected_direction_ref != direction,
+        "The brief has changed.": read_manifest(earlier.files).digests["brief"] != intake.brief.sha256,
+        "A directive may touch any stage.": bool(intake.options.directive),
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def _next_decision(project: Project) -> int:
+    taken = (int(path.name[:4]) for path in (project.folder / "decisions").glob("[0-9][0-9][0-9][0-9]-*.md"))
+    return 1 + max(taken, default=0)

@@ -1,0 +1,148 @@
+"""Which way should it be done? A few directions, attacked and ranked; the user picks one."""
+
+from collections.abc import Sequence
+
+from okstra.crosscheck.context import Run, ask
+from okstra.crosscheck.findings import CrossVerification
+from okstra.model.calls import Role
+from okstra.model.errors import Refused
+from okstra.model.manifest import Profile
+from okstra.model.questions import Disposition, Option, Question
+from okstra.planning.options import rules
+from okstra.planning.options.rules import BEST_SCORE, Direction, Draft, FallenPicks, Selection
+from okstra.planning.options.section import section
+from okstra.planning.plan import DirectionStatus
+from okstra.report.blocks import Block, Tone
+from okstra.report.record import Record
+from okstra.run.outcome import Conclusion
+from okstra.run.phase import CrossCheck, Intake
+from okstra.run.published import latest_deliverable
+from okstra.store.catalog import short_name
+from okstra.store.layout import TaskFiles
+from okstra.store.questions import QuestionLedger
+from okstra.store.tasks import read_task
+from okstra.text import digest
+
+TASK_TYPE = "implementation-option-selection"
+_KIND = "direction"
+
+
+class OptionSelection(CrossCheck[Draft]):
+    profile = Profile(
+        name=TASK_TYPE,
+        purpose="compare ways to do it, and pick one",
+        position=30,
+        role=Role.DESIGNER,
+        adversarial=True,
+        challenges_all=True,
+        proves=False,
+    )
+    draft_type = Draft
+    deliverable_type = Selection
+    inputs_type = FallenPicks
+
+    def admit(self, intake: Intake) -> FallenPicks | None:
+        return fallen_picks(intake.task)
+
+    def defects(self, run: Run, verification: CrossVerification, draft: Draft) -> list[str]:
+        return rules.defects(draft, verification.findings, run.inputs.brief)
+
+    def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
+        selection, declined = rules.selection(draft, verification), False
+        if selection.options and not run.waits:  # an answer may yet change the options
+            fallen = run.inputs.phase_inputs(FallenPicks).headlines if run.inputs.for_phase else []
+            (asked,) = ask(run, [which_direction(selection, run.inputs.questions, fallen)])
+            selection = selection.but(question_id=asked.id, selected_option_id=selected_id(asked))
+            declined = asked.answer is not None and selection.selected_option_id is None
+        verdict, tone, headline = _verdict(selection, declined, draft.headline)
+        return Conclusion(
+            verdict=verdict,
+            headline=headline,
+            tone=tone,
+            next_phase="implementation-planning" if selection.options and not declined else TASK_TYPE,
+            verification=verification,
+            narrative=draft,
+            deliverable=selection,
+        )
+
+    def section(self, record: Record) -> Sequence[Block]:
+        selection = record.deliverable(Selection)
+        return section(selection) if selection else []
+
+    def handed_on(self, record: Record) -> object:
+        """Only the direction that was picked: the others would invite later phases to reopen the choice."""
+        selection = record.deliverable(Selection)
+        picked = selection and selection.direction(selection.selected_option_id)
+        return picked and picked.model_dump(mode="json", exclude={"scores", "coverage", "feasibility_votes"})
+
+
+def _verdict(selection: Selection, declined: bool, headline: str) -> tuple[str, Tone, str]:
+    if declined:
+        return "no-direction", "warn", "None of the directions was accepted."
+    if not selection.options:
+        return "no-direction", "bad", headline
+    if chosen := selection.direction(selection.selected_option_id):
+        return (
+            "direction-selected",
+            "good" if chosen.sound else "warn",
+            f"The plan will follow {chosen.id}: {chosen.title}",
+        )
+    return "options-ready", "good" if selection.recommended_option_id else "warn", headline
+
+
+PHASE = OptionSelection()
+
+
+def chosen_direction(task: TaskFiles) -> Direction | None:
+    """None for a task that never weighed directions. One that did cannot go on until the user has picked."""
+    selection = latest_deliverable(task, TASK_TYPE, Selection)
+    if selection is None:
+        return None
+    # The ledger, since the answer may have come after the record was published.
+    asked = next((each for each in QuestionLedger(task).all() if each.id == selection.question_id), None)
+    if asked and (direction := selection.direction(selected_id(asked))):
+        return direction
+    name = short_name(task)
+    again = f"Look for other directions: okstra run --task-key {task.key} --task-type {TASK_TYPE}"
+    fix = f"Pick one: okstra answer {name}" if asked and asked.answer is None else again
+    raise Refused(f"No direction has been chosen for {name}.", fix)
+
+
+def selected_id(question: Question) -> str | None:
+    answer = question.answer
+    return answer.option if answer and answer.disposition is Disposition.SELECT else None
+
+
+def fallen_picks(task: TaskFiles) -> FallenPicks | None:
+    runs = read_task(task).runs if task.manifest.exists() else []
+    headlines = [run.headline for run in runs if run.verdict == DirectionStatus.INVALIDATED]
+    return FallenPicks(headlines=headlines) if headlines else None
+
+
+def which_direction(selection: Selection, earlier: Sequence[Question], fallen: Sequence[str]) -> Question:
+    """The same directions are not asked about twice, unless the user turned them all down or their pick has fallen."""
+    declined = sum(each.kind == _KIND and each.answer is not None and not selected_id(each) for each in earlier)
+    offered = "\n".join(f"{option.title}\n{option.mechanism}" for option in selection.options)
+    none = Option(id="none", label="None of these", effect="The phase runs again; --directive can steer it.")
+    return Question(
+        key=f"{_KIND}-{declined + len(fallen)}-{digest(offered)[:16]}",
+        kind=_KIND,
+        statement="Which direction should the plan follow?",
+        detail="\n".join(f"A plan found that an earlier pick cannot work: {headline}" for headline in fallen),
+        options=[*(_option(each, selection.recommended_option_id) for each in selection.options), none],
+        origin=TASK_TYPE,
+        needs_option=True,
+    )
+
+
+def _option(direction: Direction, recommended: str | None) -> Option:
+    warnings = [f"Safety blocker: {blocker}" for blocker in direction.safety_blockers]
+    if not direction.standing.upheld:
+        warnings.insert(0, f"That it works is {direction.standing}.")
+    return Option(
+        id=direction.id,
+        label=direction.title,
+        effect=" ".join([f"{direction.score:.1f} of {BEST_SCORE}.", direction.trade_off, *warnings]),
+        disposition=Disposition.SELECT,
+        recommended=direction.id == recommended,
+    )

@@ -1,0 +1,196 @@
+"""How will it be done? A staged plan, attacked item by item before the user approves it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from okstra.crosscheck.analyse import analyse
+from okstra.crosscheck.briefing import Briefing
+from okstra.crosscheck.context import Run
+from okstra.crosscheck.converge import converge
+from okstra.model.calls import Role
+from okstra.model.manifest import Caveat, Profile, RunManifest
+from okstra.model.questions import Question, answer_in_words, waits
+from okstra.model.roster import Roster
+from okstra.planning.inputs import PlanInputs, gather, refuse_if_redirected
+from okstra.planning.plan import DirectionStatus, Incorporation, PlanBody, Preparation, Readiness, Supersession
+from okstra.planning.records import PLANNING, Gate, Plan
+from okstra.planning.rules.approval import phase_after
+from okstra.planning.rules.gate import GATE_TONES, dissent, gate, is_gating, objections
+from okstra.planning.rules.questions import changes_plan, closed_by_plan
+from okstra.planning.rules.rewrite import loop_end
+from okstra.planning.rules.scope import Grounds
+from okstra.planning.rules.stages import sealed
+from okstra.planning.rules.surfaces import design_preparation
+from okstra.planning.section import section
+from okstra.planning.version import Version
+from okstra.planning.voting import Interview, break_ties, let_the_lead_settle, vote
+from okstra.planning.writing import Desk
+from okstra.report.blocks import Block
+from okstra.report.record import Record
+from okstra.run.outcome import Conclusion, findings_only
+from okstra.run.phase import Intake, Phase
+from okstra.store.catalog import short_name
+from okstra.store.files import write_file
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_inputs
+
+
+class Planning(Phase):
+    profile = Profile(
+        name=PLANNING,
+        purpose="write a staged plan, and try to break it",
+        role=Role.PLANNER,
+        position=40,
+        adversarial=True,
+        covers_brief=True,
+    )
+    deliverable_type = Plan
+    inputs_type = PlanInputs
+
+    def admit(self, intake: Intake) -> PlanInputs:
+        return gather(intake, self.snapshot(intake, preview=True))
+
+    def most_calls(self, briefing: Briefing, roster: Roster) -> int:
+        """Two rounds, each with its corrections and the critic; the rewrite; the lead."""
+        a_round = 2 * len(roster.analysers) + bool(roster.critic)
+        verifying = 2 * a_round + 2 if roster.writer and briefing.settings.plan_verification else 0
+        return super().most_calls(briefing, roster) + verifying
+
+    def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
+        refuse_if_redirected(task, read_inputs(task, manifest).phase_inputs(PlanInputs))
+
+    async def conduct(self, run: Run) -> Conclusion:
+        findings = await converge(run, await analyse(run))
+        if run.roster.writer is None:
+            return findings_only(findings)
+        desk = Desk(run, run.inputs.phase_inputs(PlanInputs), findings)
+        plan = await verified_plan(desk)
+        run.keep("plan-verification", plan.verification.but(items=plan.items))
+        return conclusion(desk, plan)
+
+    def close(self, files: RunFiles, record: Record) -> None:
+        if plan := record.deliverable(Plan):
+            close_plan(files.task, record, plan)
+
+    def handed_on(self, record: Record) -> object:
+        """Without the votes, but with every objection that stands."""
+        plan = record.deliverable(Plan)
+        if plan is None:
+            return None
+        doubts = {
+            each.id: [vote.explanation for vote in objections(each)] for each in dissent(plan) if objections(each)
+        }
+        return plan.as_drafted() | {"objections": doubts}
+
+    def section(self, record: Record) -> Sequence[Block]:
+        plan = record.deliverable(Plan)
+        return section(record, plan) if plan else []
+
+
+PHASE = Planning()
+
+
+async def verified_plan(desk: Desk) -> Version:
+    run = desk.run
+    plan = await desk.first_draft()
+
+    # 1. Every analyser tries to break every item.
+    plan = await vote(run, plan)
+    # 2. Ties go to the critic.
+    plan = await break_ties(run, plan)
+
+    # 3. One automatic rewrite, of what the planner can mend.
+    if mending := await desk.the_one_rewrite(plan):
+        plan, rewritten = await desk.mend(plan, mending)
+        # 4. A second round, on the items that changed.
+        plan = await break_ties(run, await vote(run, plan))
+        plan = plan.noting(stop_reason=loop_end(mending.objected, plan.items, plan.finished))
+        # 5. The lead may settle what is mere judgement.
+        plan = await let_the_lead_settle(run, plan) if rewritten else plan
+
+    # 6. The user settles the rest. An answer may change the plan, and what changes is verified.
+    interview = Interview(run, [finding.finding_id for finding in desk.findings.findings])
+    while answers := await interview.answers_on(plan):
+        plan = await break_ties(run, await vote(run, await desk.revise(plan, answers)))
+    return plan
+
+
+def close_plan(task: TaskFiles, record: Record, plan: Plan) -> None:
+    raised = {question.id for question in record.clarification_items}
+    QuestionLedger(task).change(lambda ledger: closed_by_plan(ledger, plan, raised))
+    QuestionLedger(task).withdraw("implementation", "final-verification", "release-handoff")
+    _write_requests(task, plan)
+    for script in plan.conformance_scripts:
+        write_file(task.folder / script.path, script.content)
+
+
+def _write_requests(task: TaskFiles, plan: Plan) -> None:
+    folder = task.folder / "design-prep-requests"
+    for stale in folder.glob("PREP-*.md"):
+        stale.unlink()
+    for each in plan.preparations:
+        if each.status is not Readiness.READY:
+            write_file(folder / f"{each.id}.md", _request(task, each))
+
+
+def _request(task: TaskFiles, preparation: Preparation) -> str:
+    stages = ", ".join(map(str, preparation.stages))
+    blocked = preparation.status is Readiness.BLOCKED
+    meanwhile = f"Stage {stages} does not start without it." if blocked else f"Until you answer: {preparation.detail}"
+    return (
+        f"# {preparation.id}: {preparation.surface} for stage {stages} ({preparation.status})\n\n"
+        f"{preparation.request}\n\n{meanwhile}\n\n"
+        f'Answer with:\n\n    okstra answer {short_name(task)} {preparation.id} "your answer"\n'
+    )
+
+
+def conclusion(desk: Desk, version: Version) -> Conclusion:
+    plan = _plan(desk, version)
+    open_ended = plan.gate is Gate.ABORTED or any(map(waits, desk.run.raised.values()))
+    return Conclusion(
+        verdict=DirectionStatus.INVALIDATED if plan.invalidated else plan.gate,
+        headline=version.draft.headline,
+        tone="bad" if plan.invalidated else GATE_TONES[plan.gate],
+        next_phase=PLANNING if open_ended else phase_after(plan),
+        awaiting_approval=not (open_ended or plan.invalidated),
+        verification=desk.findings,
+        narrative=version.draft,
+        deliverable=plan,
+        caveats=list(_caveats(plan)),
+    )
+
+
+def _plan(desk: Desk, version: Version) -> Plan:
+    draft, grounds = version.draft, Grounds(version.draft, desk.run.code)
+    body = {name: getattr(draft, name) for name in PlanBody.model_fields}
+    body["supersession_ledger"] = [*draft.supersession_ledger, *_unchanging(draft, desk.run.raised.values())]
+    plan = Plan(
+        **body,
+        gate=gate(draft, version.verification, version.finished),
+        gating=is_gating(draft),
+        selected_direction_ref=desk.given.direction,
+        design_preparation=design_preparation(draft),
+        verification=version.verification.but(items=[item.but(grounds=grounds.of(item)) for item in version.items]),
+        finished_stages=list(version.finished),
+        incremental_scope=version.scope,
+    )
+    return sealed(plan)
+
+
+def _unchanging(draft: PlanBody, questions: Iterable[Question]) -> Iterator[Supersession]:
+    """Entries for the answers that leave the plan as it is, which no writer is paid to read."""
+    for question in questions:
+        if question.answer and not changes_plan(question) and question.id not in draft.answers_taken_in:
+            reason = f"The answer asks for no change: {answer_in_words(question)}"
+            yield Supersession(answer_id=question.id, result=Incorporation.NO_DEPENDENT_STATEMENT, reason=reason)
+
+
+def _caveats(plan: Plan) -> Iterator[Caveat]:
+    if not plan.verification.enabled:
+        yield Caveat(
+            kind="plan-unverified", text="Plan verification was turned off, so nobody tried to break the plan."
+        )
+    if plan.gate is Gate.ABORTED:
+        yield Caveat(kind="plan-aborted", text="Verifying the plan brought no vote.", is_failure=True)
+    if any(rewrite.failure for rewrite in plan.verification.rewrites):
+        yield Caveat(kind="rewrite-failed", text="The rewrite failed, so the plan is the first draft.", is_failure=True)

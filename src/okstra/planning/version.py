@@ -1,0 +1,70 @@
+"""A plan while it is being worked on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from okstra.crosscheck.context import Run
+from okstra.model.questions import Question
+from okstra.planning.plan import PlanDraft
+from okstra.planning.records import CheckedItem, ItemVote, Rewrite, Scope, Verification
+from okstra.planning.rules.gate import is_vote, judged, standing_votes
+
+# Beyond this, the items that a call does not judge are given by their titles.
+_CHARACTERS_OF_CONTEXT = 120_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Version:
+    draft: PlanDraft
+    verification: Verification
+    finished: Sequence[int]
+    scope: Scope | None
+    answers: Sequence[Question] = ()
+    """Those given during this run that the draft has taken in."""
+
+    @property
+    def items(self) -> list[CheckedItem]:
+        """Each with its tally and effect as the votes now stand."""
+        return judged(self.draft, self.verification, self.finished).items
+
+    def noting(self, **changes: object) -> Self:
+        return replace(self, verification=self.verification.but(**changes))
+
+    def with_votes(self, votes: Mapping[str, Sequence[ItemVote]]) -> Self:
+        items = self.verification.items
+        return self.noting(items=[item.but(votes=[*item.votes, *votes.get(item.id, ())]) for item in items])
+
+    def with_rewrite(self, rewrite: Rewrite) -> Self:
+        return self.noting(rewrites=[*self.verification.rewrites, rewrite])
+
+
+def stated(run: Run, item: CheckedItem) -> str:
+    return run.briefing.prompt("item", item=item, votes=[]).strip()
+
+
+def argued(run: Run, item: CheckedItem) -> str:
+    return run.briefing.prompt("item", item=item, votes=list(filter(is_vote, standing_votes(item)))).strip()
+
+
+class Setting:
+    """The whole plan, as the background to the part of it that one call judges."""
+
+    def __init__(self, run: Run, plan: Version) -> None:
+        self._run = run
+        self._plan = plan
+        self.texts = {item.id: stated(run, item) for item in plan.verification.items}
+
+    def prompt(self, name: str, judged: Sequence[CheckedItem], *, with_votes: bool = False, **context: object) -> str:
+        ids = {item.id for item in judged}
+        rest = [item for item in self._plan.verification.items if item.id not in ids]
+        abridged = sum(len(self.texts[item.id]) for item in rest) > _CHARACTERS_OF_CONTEXT
+        return self._run.briefing.prompt(
+            name,
+            items=[argued(self._run, item) if with_votes else self.texts[item.id] for item in judged],
+            rest=[f"{item.id} {item.title}" if abridged else self.texts[item.id] for item in rest],
+            abridged=abridged,
+            answers=self._plan.answers,
+            finished=self._plan.finished,
+            **context,
+        )

@@ -1,0 +1,1 @@
+"""`okstra review`: the change, its cross-check, its history, its verdict and its comment."""

@@ -1,0 +1,98 @@
+"""The comment on a pull request. Its first line, which readers do not see, carries the history to the next runner."""
+
+import base64
+import re
+import zlib
+
+from okstra.crosscheck.findings import Finding, Standing
+from okstra.crosscheck.rules import tally
+from okstra.report.blocks import Badge, Block, Bullets, Document, Inline, Mono, Notice, Paragraph, Section, Verbatim
+from okstra.report.markdown import draw_markdown
+from okstra.report.record import Record
+from okstra.report.words import STANDING_TONES, standing_words
+from okstra.review.records import CodeReview, Fate, History, Tracked
+from okstra.review.rules.identity import shareable, worth_remembering
+from okstra.review.verdict import FATES
+from okstra.text import one_line
+
+OPENING = "<!-- okstra-review "
+
+# GitHub takes 65,536 characters.
+_ROOM_FOR_HISTORY = 25_000
+_ROOM_FOR_WORDS = 40_000
+_LARGEST_HISTORY = 5_000_000
+
+
+def comment_for(record: Record, review: CodeReview) -> str:
+    shown = len(review.history)
+    while len(words := _words(record, review, shown)) > _ROOM_FOR_WORDS and shown:
+        shown //= 2
+    return f"{OPENING}{_packed(review)} -->\n{words}"
+
+
+def history_in(comment: str) -> History:
+    """A comment can be edited by hand, and then it simply has no history."""
+    try:
+        packed = base64.b64decode(comment.removeprefix(OPENING).partition(" ")[0])
+        return History.model_validate_json(zlib.decompressobj().decompress(packed, _LARGEST_HISTORY))
+    except (ValueError, zlib.error):
+        return History()
+
+
+def _packed(review: CodeReview) -> str:
+    """If not all fits, the details go first, and then the weakest findings."""
+    findings = [shareable(known) for known in worth_remembering(review.history)]
+    while True:
+        history = History(round=review.round, findings=findings).model_dump_json(exclude_defaults=True)
+        packed = base64.b64encode(zlib.compress(history.encode(), 9)).decode()
+        if len(packed) <= _ROOM_FOR_HISTORY:
+            return packed
+        brief = [known.but(detail="") for known in findings]
+        findings = brief if brief != findings else findings[: len(findings) * 3 // 4]
+
+
+def _words(record: Record, review: CodeReview, shown: int) -> str:
+    verification = record.cross_verification
+    tracked = {each.finding_id: each for each in review.history}
+    standing = [finding for finding in verification.in_view if finding.standing is not Standing.REFUTED]
+    left = [each for each in review.history if each.finding_id is None]
+    cut = max(len(standing), len(left)) > shown
+    body: list[Block] = [
+        Paragraph(one_line(record.human_summary, 2000)),
+        Notice("Mind", [one_line(caveat.text, 400) for caveat in record.caveats[:20]]),
+        Bullets([_entry(record, review, finding, tracked[finding.finding_id]) for finding in standing[:shown]]),
+        Section(
+            "From earlier reviews", [Bullets([[Badge(FATES[each.state]), "·", each.title] for each in left[:shown]])]
+        ),
+        Paragraph(f"{tally(verification)}.{' The full report lists them all.' if cut else ''}"),
+    ]
+    document = Document(
+        kind=f"Okstra review {review.round}",
+        task_key=review.target.head_commit[:12],
+        date=f"{record.header.created_at:%Y-%m-%d}",
+        subject="",
+        headline=record.final_verdict.headline,
+        badges=[Badge(record.final_verdict.verdict_token, record.final_verdict.tone)],
+        body=body,
+    )
+    # The renderer puts mentions in code spans, which silences people; bots read the raw text, so break them as well.
+    return re.sub(r"@(?=\w)", "@\u200b", draw_markdown(document)).replace("<!--", "<\u200b!--").replace("# ", "### ", 1)
+
+
+def _entry(record: Record, review: CodeReview, finding: Finding, tracked: Tracked) -> Inline:
+    name, _ = standing_words(finding.standing, record.cross_verification.self_checked)
+    marks = [
+        finding.severity,
+        *([FATES[tracked.state]] if review.round > 1 and tracked.state in (Fate.NEW, Fate.OPEN) else []),
+        *["reproduced"] * finding.reproduced,
+        *["its citation is not in the code"] * finding.ungrounded,
+        *["dismissed"] * bool(finding.dismissed),
+    ]
+    return [
+        Badge(name, STANDING_TONES[finding.standing]),
+        Verbatim(f"({', '.join(marks)})"),
+        Mono(one_line(finding.evidence[0].label, 200) if finding.evidence else ""),
+        f"{one_line(finding.title, 300).rstrip('.')}.",
+        one_line(finding.detail, 500),
+        Mono(tracked.identity),
+    ]

@@ -1,0 +1,104 @@
+"""Findings that the user has dismissed: in the project for the team, and in their home to count at once."""
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from okstra.model.base import Model, faults
+from okstra.model.errors import Refused
+from okstra.model.words import folded
+from okstra.review.records import CodeReview, Dismissal, Known, Tracked
+from okstra.review.rules.anchors import unmasked
+from okstra.review.rules.identity import shareable
+from okstra.run.published import latest_record
+from okstra.store.catalog import read_catalog
+from okstra.store.files import read_text, write_file
+from okstra.store.layout import Project, okstra_home
+
+SHARED_FILE = ".okstra/dismissed.toml"
+
+
+class _File(Model):
+    dismissed: list[Dismissal] = []
+
+
+def parse_dismissals(text: str, source: str) -> list[Dismissal]:
+    try:
+        return _File.model_validate(tomllib.loads(text)).dismissed
+    except (tomllib.TOMLDecodeError, ValidationError) as error:
+        fault = faults(error)[0] if isinstance(error, ValidationError) else error
+        raise Refused(f"{source} cannot be read: {fault}.", "Mend that entry, or remove it.") from error
+
+
+def own_dismissals(project: Project) -> list[Dismissal]:
+    return parse_dismissals(_text(_own_file(project)), str(_own_file(project)))
+
+
+def replace_dismissal(project: Project, identity: str, dismissal: Dismissal | None) -> None:
+    """In both files, keeping their comments. Neither is written unless both can be read."""
+    texts = {
+        path: _with(path, identity, filter(None, [dismissal]))
+        for path in (project.root / SHARED_FILE, _own_file(project))
+    }
+    for path, text in texts.items():
+        write_file(path, text)
+
+
+def _with(path: Path, identity: str, added: Iterable[Dismissal]) -> str:
+    import tomlkit
+
+    parse_dismissals(_text(path), str(path))
+    document = tomlkit.parse(_text(path))
+    entries = document.setdefault("dismissed", tomlkit.aot())
+    for index in reversed([index for index, entry in enumerate(entries) if entry["identity"] == identity]):
+        del entries[index]
+    entries.extend(each.model_dump(mode="json", exclude_defaults=True, exclude={"standing"}) for each in added)
+    return document.as_string()
+
+
+def _text(path: Path) -> str:
+    return read_text(path, "the dismissals") if path.exists() else ""
+
+
+def _own_file(project: Project) -> Path:
+    return okstra_home() / "dismissed" / f"{project.id}.toml"
+
+
+def dismiss(project: Project, name: str, why: str) -> Known:
+    if not why.strip():
+        raise Refused("A dismissal needs a reason.", 'Give it with --why "…".')
+    known = _finding(project, name)
+    dismissal = Dismissal.model_validate(shareable(known).model_dump() | {"why": why.strip()})
+    replace_dismissal(project, known.identity, dismissal)
+    return known
+
+
+def restore(project: Project, name: str) -> Known:
+    own = [each for each in own_dismissals(project) if folded(each.identity) == folded(name)]
+    known = own[0] if own else _finding(project, name)
+    for identity in {known.identity, *(known.dismissed_by if isinstance(known, Tracked) else [])}:
+        replace_dismissal(project, identity, None)
+    return unmasked(known, {})
+
+
+def _finding(project: Project, name: str) -> Tracked:
+    """`F-001` means the latest review's; a lasting identity may be from the latest review of any branch."""
+    reviews = list(_latest_reviews(project))
+    if not reviews:
+        raise Refused("No review has a report yet.", "Findings to dismiss come from `okstra review`.")
+    for age, review in enumerate(reviews):
+        for tracked in review.history:
+            if folded(name) in (folded(tracked.identity), None if age else folded(tracked.finding_id or "")):
+                return tracked
+    raise Refused(
+        f"The latest review has no finding {name}.", "Use an id from `okstra report --format md`, such as F-001."
+    )
+
+
+def _latest_reviews(project: Project) -> Iterator[CodeReview]:
+    for listing in read_catalog(project).tasks:
+        record = latest_record(listing.task) if listing.task.is_review else None
+        if review := record and record.deliverable(CodeReview):
+            yield review

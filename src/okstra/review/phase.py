@@ -1,0 +1,168 @@
+"""The cross-check on a diff. `okstra review` starts it, and needs no task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from okstra.agents.dispatcher import together
+from okstra.crosscheck.analyse import analyse
+from okstra.crosscheck.briefing import Briefing, settled_claim
+from okstra.crosscheck.context import Run, comparing
+from okstra.crosscheck.converge import converge
+from okstra.crosscheck.findings import CrossVerification, Finding
+from okstra.crosscheck.group import group
+from okstra.crosscheck.write import ask_writer
+from okstra.model.base import Model
+from okstra.model.code import Files
+from okstra.model.diff import parts_of
+from okstra.model.errors import Failed, Refused
+from okstra.model.manifest import Profile
+from okstra.model.roster import Roster
+from okstra.report.blocks import Block
+from okstra.report.markdown import render_markdown
+from okstra.report.record import Record
+from okstra.review.comment import OPENING, comment_for
+from okstra.review.outside import Outside, extraction_calls, outside_findings
+from okstra.review.records import CodeReview, ReviewInputs, Summary, Tracked
+from okstra.review.rules.anchors import Change
+from okstra.review.rules.identity import Memory
+from okstra.review.target import next_review_file
+from okstra.review.verdict import conclusion, section
+from okstra.run.outcome import Conclusion
+from okstra.run.phase import Intake, Phase
+from okstra.store.files import write_file
+from okstra.store.layout import RunFiles
+from okstra.workspace.forges.github import GitHub
+from okstra.workspace.git.repository import find_repository
+
+
+class CodeReviewPhase(Phase):
+    profile = Profile(
+        name="code-review",
+        purpose="review a change",
+        deadline_minutes=30,
+        adversarial=True,
+        sets_up=False,
+        of_tasks=False,
+    )
+    deliverable_type = CodeReview
+    inputs_type = ReviewInputs
+
+    def admit(self, intake: Intake) -> None:
+        raise Refused("A review is not a phase of a task.", "Start it with `okstra review`.")
+
+    def most_calls(self, briefing: Briefing, roster: Roster) -> int:
+        given, analysers = briefing.inputs.phase_inputs(ReviewInputs), len(roster.analysers)
+        remembers = any(known.anchors for known in (*given.earlier.findings, *given.dismissals))
+        compares_alone = analysers == 1 and remembers and briefing.settings.grouping == "model"
+        parts = len(analysis_prompts(briefing))
+        more = analysers * (parts - 1) + compares_alone + extraction_calls(given)
+        return super().most_calls(briefing, roster) + more if parts else 0
+
+    def first_prompt(self, briefing: Briefing) -> str:
+        return next(iter(analysis_prompts(briefing)), "")
+
+    async def conduct(self, run: Run) -> Conclusion:
+        return await review(run)
+
+    def section(self, record: Record) -> Sequence[Block]:
+        review = record.deliverable(CodeReview)
+        return section(review) if review else []
+
+    def close(self, files: RunFiles, record: Record) -> None:
+        if review := record.deliverable(CodeReview):
+            close_review(files, record, review)
+
+
+PHASE = CodeReviewPhase()
+
+
+async def review(run: Run) -> Conclusion:
+    given = run.inputs.phase_inputs(ReviewInputs)
+    with comparing(run, given.target.base_commit, run.commit) as (judging, base):
+        memory = Memory(given.earlier.findings, given.dismissals, _change(judging, given, base))
+        if not given.changes:
+            deliverable = await _deliverable(run, given, memory.track([], {}))
+            return conclusion(deliverable, None, Outside(), "", run.settings.fail_on)
+        prompts = analysis_prompts(run.briefing)
+        own, outside = await together(analyse(judging, prompts), outside_findings(judging, given))
+        analyses = replace(own, sources=[*own.sources, *outside.sources])
+        unsettled, candidates = memory.to_judge(analyses.sources)
+        grouped = await group(judging, analyses, unsettled, candidates)
+        verification = await converge(judging, analyses, grouped)
+        history = memory.track(verification.in_view, grouped.repeats)
+    verification = _with_identities(verification, history)
+    summary = await _summary(run, verification) if run.roster.writer else ""
+    return conclusion(await _deliverable(run, given, history), verification, outside, summary, run.settings.fail_on)
+
+
+def analysis_prompts(briefing: Briefing) -> list[str]:
+    parts = parts_of(briefing.inputs.phase_inputs(ReviewInputs).changes)
+    return [briefing.prompt("analyse", diff=part, part=n, parts=len(parts)) for n, part in enumerate(parts, 1)]
+
+
+def _change(run: Run, given: ReviewInputs, base: Files) -> Change:
+    """The two sides, with the renames of the diff and, for remembered files that are missing, those of the history."""
+    renamed = {change.old_path: change.path for change in given.changes if change.old_path}
+    paths = {anchor.path for known in (*given.earlier.findings, *given.dismissals) for anchor in known.anchors}
+    while lost := {path for path in paths if path not in renamed and path not in run.code.paths()}:
+        repository = find_repository(run.files.task.project.root)
+        found = repository.renames(given.target.head_commit, lost) if repository else {}
+        renamed |= {path: found[path] for path in lost if path in found}
+        paths = {found[path] for path in lost if path in found}
+    added = [change.path for change in given.changes if change.status == "added"]
+    return Change(run.code, base, renamed, added)
+
+
+def _with_identities(verification: CrossVerification, history: Sequence[Tracked]) -> CrossVerification:
+    """What the user has dismissed goes to the end of the list."""
+    tracked = {each.finding_id: each for each in history}
+
+    def named(findings: Sequence[Finding]) -> list[Finding]:
+        known = ((each, tracked[each.finding_id]) for each in findings)
+        found = (finding.but(identity=its.identity, dismissed=its.dismissed) for finding, its in known)
+        return sorted(found, key=lambda finding: finding.dismissed is not None)
+
+    return verification.but(findings=named(verification.findings), disputed_gaps=named(verification.disputed_gaps))
+
+
+async def _summary(run: Run, verification: CrossVerification) -> str:
+    run.progress.checkpoint("phase-6-synthesis")
+    claims = [settled_claim(run.briefing, finding) for finding in verification.findings if not finding.dismissed]
+    return (await ask_writer(run, "write", run.briefing.prompt("write", claims=claims), Summary, lambda _: [])).summary
+
+
+class _Place(Model):
+    path: str
+    number: int
+
+
+async def _deliverable(run: Run, given: ReviewInputs, history: list[Tracked]) -> CodeReview:
+    async def free_place() -> _Place:
+        path, number = next_review_file(run.files.task.project, given.target)
+        return _Place(path=run.files.task.project.relative(path), number=number)
+
+    place = await run.agents.once(["review-file", str(run.files.seq)], _Place, free_place)
+    return CodeReview(
+        target=given.target,
+        round=max(place.number, given.earlier.round + 1),
+        review_path=place.path,
+        files=[change.but(patch="") for change in given.changes],
+        not_reviewed=given.not_reviewed,
+        history=history,
+        comment=given.comment,
+    )
+
+
+def close_review(files: RunFiles, record: Record, review: CodeReview) -> None:
+    root = files.task.project.root
+    if not (root / review.review_path).exists():
+        write_file(root / review.review_path, render_markdown(record, section(review)))
+    posted = files.state("comment", ".md")
+    if review.comment and review.target.pull_request and not posted.exists():
+        body = comment_for(record, review)
+        try:
+            GitHub(root).put_comment(review.target.pull_request, OPENING, body)
+        except Refused as refusal:
+            problem = f"The review is done, but its comment was not posted. {refusal.problem}"
+            raise Failed(problem, "Mend that; `okstra resume` then posts it, with no new call.") from refusal
+        write_file(posted, body)

@@ -1,0 +1,301 @@
+"""Which of a review's findings are ones that an earlier review raised, or that the user dismissed.
+
+Code finds the candidates, by place, rule and severity, and settles those in the very same words. Whether other words
+mean the same defect is the grouping call's to say.
+"""
+
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from okstra.crosscheck.evidence import Evidence, EvidenceStatus
+from okstra.crosscheck.findings import Finding, Source, Standing
+from okstra.review.records import Anchor, Dismissal, Fate, Known, Tracked
+from okstra.review.rules.anchors import (
+    Change,
+    Span,
+    fingerprint,
+    is_masked,
+    masked,
+    pieces_by_mark,
+    quoted_in,
+    unmasked,
+    values_in,
+    without_code,
+)
+from okstra.text import one_line
+
+_LINES_IN_AN_IDENTITY = 12
+_NOWHERE = Span("", deleted=False)
+
+Repeats = Mapping[str, Collection[str]]
+"""By `Source.ref`, the refs of the candidates that the grouping call took for the same defect."""
+
+
+def worth_remembering(tracked: Sequence[Tracked]) -> list[Known]:
+    alive = [each for each in tracked if each.state is not Fate.GONE and each.standing is not Standing.REFUTED]
+    return [Known.model_validate(each.model_dump()) for each in alive]
+
+
+def shareable(known: Known) -> Known:
+    """With nothing of the code in it. If it cites none, its quotes cannot be told from its words, so both go."""
+    known = _upgraded(known)
+    return masked(known) if known.anchors else known.but(title="A finding that cites no code", detail="", quoted=[])
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    """An earlier or dismissed finding of which all the cited code is unchanged."""
+
+    known: Known
+    spans: list[Span]
+    as_source: Source
+    """As the grouping call gets it. Those that read alike share one."""
+
+    @property
+    def is_dismissal(self) -> bool:
+        return isinstance(self.known, Dismissal)
+
+
+class Memory:
+    """Earlier findings and dismissals, looked up by where their code stands in this change."""
+
+    def __init__(self, earlier: Sequence[Known], dismissals: Sequence[Dismissal], change: Change) -> None:
+        self._change = change
+        self._values = cache(lambda path, deleted: values_in(change.code(path, deleted).lines))
+        self._pieces = cache(lambda path, deleted: pieces_by_mark(change.code(path, deleted).lines))
+        self._earlier, dismissed = _relocated([*map(_upgraded, earlier)], [*map(_upgraded, dismissals)], change)
+        self._earlier = [self._readable(known) for known in self._earlier]
+        self._taken = {known.identity for known in (*earlier, *dismissals)}
+        self._clashes: Counter[str] = Counter()
+        self._sources: dict[tuple[object, ...], Source] = {}
+        self._by_row: dict[Span, list[_Candidate]] = defaultdict(list)
+        self._dismissed_by_row: dict[Span, list[_Candidate]] = defaultdict(list)
+        self._by_wording: dict[tuple[str, Span], list[_Candidate]] = defaultdict(list)
+        for known in (*self._earlier, *map(self._readable, dismissed)):
+            if self._is_unchanged(known):
+                self._enter(known)
+
+    def to_judge(self, sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
+        """The sources that have a candidate which code cannot settle, and those candidates."""
+        same = {source.ref: self._same_words(source) for source in sources}
+        raised_again = {each.known.identity for found in same.values() for each in found}
+        unsettled: list[Source] = []
+        candidates: dict[str, Source] = {}
+        for source in sources:
+            if any(each.is_dismissal for each in same[source.ref]):
+                continue
+            in_question = [
+                each
+                for each in self._same_place(source, self._dismissed_by_row if same[source.ref] else self._by_row)
+                if each.is_dismissal or each.known.identity not in raised_again
+            ]
+            unsettled += [source] * bool(in_question)
+            candidates |= {each.as_source.ref: each.as_source for each in in_question}
+        return unsettled, list(candidates.values())
+
+    def track(self, findings: Sequence[Finding], repeats: Repeats) -> list[Tracked]:
+        """This review's findings, then the earlier ones that it did not raise."""
+        matches = {each.finding_id: [self._matches(source, repeats) for source in each.sources] for each in findings}
+        inherited, earlier = self._inherited(findings, matches), {known.identity for known in self._earlier}
+        tracked = []
+        for finding in findings:
+            known, identity = self._described(finding), inherited.get(finding.finding_id)
+            dismissals = _covering(matches[finding.finding_id])
+            tracked.append(
+                Tracked(
+                    **dict(known.but(identity=identity or self._new_identity(finding))),
+                    state=Fate.OPEN if identity in earlier else Fate.NEW,
+                    finding_id=finding.finding_id,
+                    dismissed=dismissals[0].why if dismissals else None,
+                    dismissed_by=sorted({each.identity for each in dismissals}),
+                )
+            )
+        raised_again = {each.known.identity for found in matches.values() for some in found for each in some}
+        return tracked + [self._left_behind(known) for known in self._earlier if known.identity not in raised_again]
+
+    def _is_unchanged(self, known: Known) -> bool:
+        return not any(map(self._change.has_changed, known.anchors))
+
+    def _enter(self, known: Known) -> None:
+        spans = [span for anchor in known.anchors if (span := self._change.find(anchor))]
+        if known.anchors and not spans:  # it is about a deletion that is not part of this change
+            return
+        source = Source(worker="earlier", item_id=str(len(self._sources)), title=known.title, detail=known.detail)
+        source = source.but(evidence=[self._as_evidence(span) for span in spans])
+        candidate = _Candidate(known, spans, self._sources.setdefault((known.title, known.detail, *spans), source))
+        for row in _rows(spans):
+            self._by_row[row].append(candidate)
+            if candidate.is_dismissal:
+                self._dismissed_by_row[row].append(candidate)
+        for wording in known.wordings:
+            for start in _starts(spans):
+                self._by_wording[wording, start].append(candidate)
+
+    def _matches(self, source: Source, repeats: Repeats) -> list[_Candidate]:
+        judged = repeats.get(source.ref, ())
+        nearby = self._same_place(source, self._by_row) if judged else []
+        return [*self._same_words(source), *(each for each in nearby if each.as_source.ref in judged)]
+
+    def _same_words(self, source: Source) -> list[_Candidate]:
+        """Sharing one of several places is not enough: all of the one's must be among the other's."""
+        spans = self._change.cited(source.evidence)
+        starts, wordings = _starts(spans), (_wording(source, spans), _wording_in_0_1(source))
+        found = (
+            each for said in wordings for start in sorted(starts) for each in self._by_wording.get((said, start), [])
+        )
+        return [
+            each
+            for each in dict.fromkeys(found)
+            if (starts <= _starts(each.spans) or starts >= _starts(each.spans)) and self._may_cover(each, source, spans)
+        ]
+
+    def _same_place(self, source: Source, by_row: Mapping[Span, list[_Candidate]]) -> list[_Candidate]:
+        spans = self._change.cited(source.evidence)
+        found = dict.fromkeys(each for row in _rows(spans) for each in by_row.get(row, []))
+        return [
+            each for each in found if (source.rule or "") in each.known.rules and self._may_cover(each, source, spans)
+        ]
+
+    def _may_cover(self, candidate: _Candidate, source: Source, spans: Sequence[Span]) -> bool:
+        """A dismissal covers nothing graver, and nothing that also cites a second copy of its code."""
+        if not candidate.is_dismissal:
+            return True
+        elsewhere = [self._text(span) for span in spans if not any(map(span.overlaps, candidate.spans))]
+        copied = any(self._text(span) in text for text in elsewhere for span in candidate.spans if span.length)
+        return candidate.known.severity.at_least(source.severity) and not copied
+
+    def _inherited(self, findings: Sequence[Finding], matches: Mapping[str, list[list[_Candidate]]]) -> dict[str, str]:
+        """By finding id, the identity that it takes over. Each goes to one finding, by preference in the same words."""
+        offers = [
+            (each.is_dismissal, each.known.title != one_line(finding.title), finding.finding_id, each.known.identity)
+            for finding in findings
+            for of_a_source in matches[finding.finding_id]
+            for each in of_a_source
+        ]
+        inherited: dict[str, str] = {}
+        given = set()
+        for *_, finding_id, identity in sorted(offers, key=lambda offer: offer[:2]):
+            if finding_id not in inherited and identity not in given:
+                inherited[finding_id] = identity
+                given.add(identity)
+        return inherited
+
+    def _described(self, finding: Finding) -> Known:
+        """It has no identity yet."""
+        change = self._change
+        spans, title, detail = change.cited(finding.evidence), one_line(finding.title), one_line(finding.detail)
+        first, *more = [change.anchor(span) for span in spans] or [Anchor()]
+        lines = [line for span in spans for line in change.lines(span)]
+        return Known(
+            identity="",
+            title=title,
+            detail=detail,
+            severity=finding.severity,
+            standing=finding.standing,
+            anchor=first,
+            more_anchors=more,
+            rules=sorted({source.rule or "" for source in finding.sources}),
+            wordings=sorted({_wording(source, change.cited(source.evidence)) for source in finding.sources}),
+            quoted=quoted_in(f"{title}\n{detail}", lines, [self._values(span.path, span.deleted) for span in spans]),
+        )
+
+    def _new_identity(self, finding: Finding) -> str:
+        """Made from the code alone where it can be, so that a machine with no history arrives at the same one."""
+        span = next(iter(self._change.cited(finding.evidence)), _NOWHERE)
+        seed = "\n".join([span.path, *(self._change.lines(span)[:_LINES_IN_AN_IDENTITY] or [finding.title])])
+        identity = f"R-{fingerprint(seed, size=8)}"
+        seed += finding.title
+        while identity in self._taken:
+            identity = f"R-{fingerprint(seed + str(self._clashes[seed] or ''), size=8)}"
+            self._clashes[seed] += 1
+        self._taken.add(identity)
+        return identity
+
+    def _left_behind(self, known: Known) -> Tracked:
+        return Tracked(**dict(known), state=Fate.NOT_RAISED_AGAIN if self._is_unchanged(known) else Fate.GONE)
+
+    def _readable(self, known: Known) -> Known:
+        if not is_masked(known):
+            return known
+        files = (self._pieces(anchor.path, deleted) for anchor in known.anchors for deleted in (False, True))
+        return unmasked(known, ChainMap(*files))
+
+    def _as_evidence(self, span: Span) -> Evidence:
+        numbers = self._change.code(span.path, span.deleted).numbers
+        line, end_line = (numbers[span.start], numbers[span.rows[-1]]) if span.length else (None, None)
+        return Evidence(path=span.path, line=line, end_line=end_line, status=EvidenceStatus.UNQUOTED)
+
+    def _text(self, span: Span) -> str:
+        return "\n".join(["", *self._change.lines(span), ""])
+
+
+def _covering(matches: Sequence[Sequence[_Candidate]]) -> list[Dismissal]:
+    """The dismissals of a finding, given what each of its sources matches; none unless every source has one."""
+    by_source = [[each.known for each in found if isinstance(each.known, Dismissal)] for found in matches]
+    return [dismissal for found in by_source for dismissal in found] if all(by_source) else []
+
+
+def _rows(spans: Sequence[Span]) -> Iterator[Span]:
+    """Each cited line. A whole file is a place only where no line is cited."""
+    return (Span(span.path, span.deleted, row) for span in _narrowest(spans) for row in span.rows)
+
+
+def _starts(spans: Sequence[Span]) -> set[Span]:
+    return {span._replace(length=0) for span in _narrowest(spans)} or {_NOWHERE}
+
+
+def _narrowest(spans: Sequence[Span]) -> Sequence[Span]:
+    return [span for span in spans if span.length] or spans
+
+
+def _wording(source: Source, spans: Sequence[Span]) -> str:
+    """Where no citation holds, the places that it names are part of what it says."""
+    named = [] if spans else [each.label for each in source.evidence]
+    return fingerprint(source.rule or "", one_line(source.title), one_line(source.detail), *named)
+
+
+def _wording_in_0_1(source: Source) -> str:
+    """That version cut the words short and kept no rule. A tool's finding names it last, so nothing may be cut."""
+    return fingerprint("0.1", one_line(source.title, 200), one_line(source.detail, None if source.rule else 300))
+
+
+def _upgraded(known: Known) -> Known:
+    """A finding as version 0.1 stored it, in today's form."""
+    if known.wordings:
+        return known
+    return known.but(
+        anchor=without_code(known.anchor),
+        wordings=[fingerprint("0.1", known.title, known.detail)],
+        quoted=quoted_in(f"{known.title}\n{known.detail}", known.anchor.code),
+    )
+
+
+def _relocated(
+    earlier: Sequence[Known], dismissals: Sequence[Known], change: Change
+) -> tuple[list[Known], list[Known]]:
+    """With their files' present names.
+
+    Git knows of no rename if the old name was never committed. So a file that the last review saw, and that has
+    vanished, is taken to be the one new file that holds its cited code.
+    """
+    by_path = defaultdict(list)
+    for anchor in (anchor for known in earlier for anchor in known.anchors if anchor.length and not anchor.deleted):
+        by_path[anchor.path].append(anchor)
+    new_files = [path for path in change.added if path not in by_path]
+    moved: dict[str, str] = {}
+    for old, anchors in by_path.items():
+        if not change.has(change.path_of(old)):
+            holders = [new for new in new_files if any(change.code(new).count(anchor) for anchor in anchors)]
+            moved |= {old: holders[0]} if len(holders) == 1 else {}
+
+    def followed(findings: Iterable[Known]) -> Iterator[Known]:
+        for known in findings:
+            first, *more = (
+                each.but(path=moved.get(each.path) or change.path_of(each.path, each.deleted))
+                for each in (known.anchor, *known.more_anchors)
+            )
+            yield known.but(anchor=first, more_anchors=more)
+
+    return list(followed(earlier)), list(followed(dismissals))

@@ -1,0 +1,178 @@
+"""The numbered files in which reviews are kept for people to read."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+from okstra.model.errors import Refused
+from okstra.review.records import Target
+from okstra.store.catalog import find_task
+from okstra.store.layout import REVIEWS, Project, TaskFiles
+from okstra.text import slug
+from okstra.workspace.forges.github import GitHub
+from okstra.workspace.git.remotes import default_base, fetch_commit
+from okstra.workspace.git.repository import Repository, find_repository
+from okstra.workspace.stages import require_stage
+from okstra.workspace.stages.branches import Branches, branch_called
+from okstra.workspace.worktrees.registry import place_for
+
+
+def next_review_file(project: Project, target: Target) -> tuple[Path, int]:
+    """The first name that is free, and which review of the target it would be."""
+    folder, stem = project.root / target.folder, target.stem
+    if stem:
+        names = (f"{stem}-r{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
+    else:
+        names = (f"{date.today()}-{number:02}.md" for number in count(1))
+    earlier = [*folder.glob(f"{stem}.md"), *folder.glob(f"{stem}-r*.md")] if stem else list(folder.glob("*.md"))
+    return next(folder / name for name in names if not (folder / name).exists()), len(earlier) + 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """What the user asked to have reviewed. With nothing set, it is their uncommitted work."""
+
+    commits: str | None = None
+    branch: str | None = None
+    base: str | None = None
+    pull_request: int | None = None
+    task: str | None = None
+    stage: int | None = None
+
+
+@dataclass(frozen=True)
+class Found:
+    target: Target
+    description: str
+    """What its author says of the change."""
+    subject: TaskFiles
+    """Where its runs are kept, as a task's would be."""
+    worktree: str
+
+
+def find_target(project: Project, wanted: Wanted) -> Found:
+    ways = [wanted.commits, wanted.branch, wanted.pull_request, wanted.task or wanted.stage]
+    if sum(way is not None for way in ways) > 1 or (wanted.base and any(ways[2:])):
+        raise Refused("Those name different changes.", "Give one of: a range, --branch, --pr, --task-key with --stage.")
+    repository = find_repository(project.root)
+    if repository is None:
+        raise Refused(f"{project.root} is not a git repository, so it has no diff.", "Ask with `okstra run` instead.")
+    if wanted.task or wanted.stage:
+        return _stage(project, wanted)
+    if wanted.pull_request is not None:
+        return _pull_request(project, repository, wanted.pull_request)
+    if wanted.commits is not None:
+        return _commits(project, repository, wanted.commits, wanted.base)
+    if wanted.branch is not None or wanted.base is not None:
+        return _branch(project, repository, wanted.branch or repository.branch() or "HEAD", wanted.base)
+    head, branch = repository.resolve(None), repository.branch()
+    return _found(project, "uncommitted", f"uncommitted changes on {branch or head[:12]}", branch, head, head)
+
+
+def with_pull_request(project: Project, found: Found) -> Found:
+    """For a comment: the pull request that the reviewed commits belong to."""
+    target = found.target
+    if target.pull_request:
+        return found
+    if target.mode == "uncommitted" or target.branch is None:
+        raise Refused("--comment needs a pull request.", "Name it with --pr N, or its branch with --branch.")
+    pull = GitHub(project.root).open_pull_request(target.branch)
+    if pull is None:
+        raise Refused(f"{target.branch} has no open pull request to comment on.", "Open one, or name it with --pr N.")
+    return replace(found, target=target.but(pull_request=pull.number))
+
+
+def resolution(project: Project, found: Found) -> dict[str, object]:
+    path, number = next_review_file(project, found.target)
+    commits = found.target.model_dump(include={"mode", "branch", "base_commit", "head_commit"})
+    return commits | {"worktreePath": found.worktree, "reviewPath": str(path), "round": number}
+
+
+def _branch(project: Project, repository: Repository, name: str, base: str | None) -> Found:
+    head, base = repository.resolve(name), base or default_base(repository)
+    start = _merge_base(repository, base, head)
+    return _committed(project, repository, "branch", f"{name} against {base}", name, start, head)
+
+
+def _commits(project: Project, repository: Repository, text: str, base: str | None) -> Found:
+    """`A..B`, `A...B`, a branch, or a single commit."""
+    first, dots, last = text.replace("...", "..").partition("..")
+    if not dots and (base or (text != "HEAD" and branch_called(repository, text))):
+        return _branch(project, repository, text, base)
+    if base:
+        raise Refused("A range has its own base.", "Leave out --base.")
+    last = (last or "HEAD") if dots else text
+    head = repository.resolve(last)
+    start = _merge_base(repository, first or "HEAD", head) if dots else _parent(repository, head)
+    return _committed(project, repository, "range", text, last, start, head)
+
+
+def _committed(
+    project: Project, repository: Repository, mode: str, label: str, tip: str, base: str, head: str
+) -> Found:
+    """Commits that are neither a branch nor checked out are a subject of their own, with its own lock and history."""
+    branch = branch_called(repository, tip)
+    name = None if branch or tip == "HEAD" else f"{base[:8]}-{head[:8]}"
+    return _found(project, mode, label, branch, base, head, _messages(repository, base, head), name)
+
+
+def _pull_request(project: Project, repository: Repository, number: int) -> Found:
+    pull = GitHub(project.root).pull_request(number)
+    fetch_commit(repository, pull.head_commit, f"refs/pull/{number}/head")
+    fetch_commit(repository, pull.base_commit, f"refs/heads/{pull.base_branch}")
+    start = _merge_base(repository, pull.base_commit, pull.head_commit)
+    # Forks name their branches alike, so what is remembered belongs to the number.
+    subject, words = project.task(REVIEWS, f"review-pr-{number}"), f"{pull.title}\n\n{pull.body}"
+    found = _found(project, "pr", f"pull request {number}", pull.head_branch, start, pull.head_commit, words)
+    return replace(found, target=found.target.but(pull_request=number), subject=subject)
+
+
+def _stage(project: Project, wanted: Wanted) -> Found:
+    if wanted.stage is None:
+        raise Refused("--task-key needs --stage N.", "For the task's whole branch, use --branch.")
+    task, number = find_task(project, wanted.task), wanted.stage
+    branch = require_stage(Branches(task), number)
+    found = _found(project, "stage", f"stage {number} of {task.id}", branch.name, branch.base, branch.tip)
+    target = found.target.but(folder=project.relative(task.folder / "code-reviews"), stem=f"stage-{number:02}")
+    worktree = place_for(task, f"-stage-{number}")
+    return replace(found, target=target, worktree=str(worktree) if worktree.exists() else found.worktree)
+
+
+def _found(
+    project: Project,
+    mode: str,
+    label: str,
+    branch: str | None,
+    base: str,
+    head: str,
+    words: str = "",
+    name: str | None = None,
+) -> Found:
+    name = slug(name or branch or "detached")
+    commits = {"mode": mode, "label": label, "branch": branch, "base_commit": base, "head_commit": head}
+    target = Target.model_validate(commits | {"folder": f".okstra/code-reviews/{name}"})
+    return Found(target, words, project.task(REVIEWS, f"review-{name}"), str(project.root))
+
+
+def _merge_base(repository: Repository, base: str, head: str) -> str:
+    if common := repository.git.maybe("merge-base", repository.resolve(base), head):
+        return common
+    if repository.is_shallow:
+        raise _too_shallow()
+    raise Refused(f"The change shares no history with {base}.", "Name its base with --base REF.")
+
+
+def _parent(repository: Repository, commit: str) -> str:
+    if parent := repository.find(f"{commit}^"):
+        return parent
+    raise _too_shallow() if repository.is_shallow else Refused("The first commit has no base.", "Review a later one.")
+
+
+def _too_shallow() -> Refused:
+    fix = "Run `git fetch --unshallow`; in GitHub Actions, check out with fetch-depth: 0."
+    return Refused("This is a shallow clone, and the base of the change is not in it.", fix)
+
+
+def _messages(repository: Repository, base: str, head: str) -> str:
+    return repository.git.raw("log", "-50", "--no-merges", "--format=- %B", f"{base}..{head}").decode(errors="replace")

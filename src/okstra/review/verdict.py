@@ -1,0 +1,111 @@
+"""A review's verdict. Code words it, so that no summary can make a bad review look clean."""
+
+from collections import Counter
+
+from okstra.crosscheck.findings import CrossVerification, Standing
+from okstra.crosscheck.narrative import Narrative
+from okstra.model.diff import Omission, excused_caveats, unseen_in_words
+from okstra.model.manifest import Caveat
+from okstra.model.words import Severity
+from okstra.report.blocks import Badge, Block, Facts, Inline, Mono, Ref, Section, Table, Tone, Verbatim
+from okstra.report.sections.evidence import files_table
+from okstra.review.outside import Outside
+from okstra.review.records import CodeReview, Fate, Tracked
+from okstra.run.outcome import Conclusion, at_the_gate, cross_checked
+from okstra.text import counted
+
+FATES = {Fate.NEW: "new", Fate.OPEN: "still open", Fate.GONE: "gone", Fate.NOT_RAISED_AGAIN: "not raised again"}
+_TONES: dict[Fate, Tone] = {Fate.NEW: "warn", Fate.OPEN: "bad", Fate.GONE: "good", Fate.NOT_RAISED_AGAIN: "neutral"}
+
+
+def conclusion(
+    review: CodeReview, verification: CrossVerification | None, outside: Outside, summary: str, fail_on: Severity | None
+) -> Conclusion:
+    """There is no verification where every changed file is left out."""
+    left_out = {each.path: Omission(each.reason) for each in review.not_reviewed}
+    unseen = sum(reason.unseen for reason in left_out.values())
+    missed = _missed(unseen, outside)
+    verdict, tone, words = _verdict(verification, fail_on or Severity.MEDIUM, missed)
+    headline = f"{words} {_changes_in_words(review)}".strip()
+    return Conclusion(
+        verdict=verdict,
+        headline=headline,
+        tone=tone,
+        inconclusive=bool(missed),
+        verification=verification,
+        narrative=Narrative(headline=headline, summary=summary),
+        deliverable=review,
+        caveats=[
+            *(Caveat(kind="unseen-code", text=text, is_failure=True) for text in unseen_in_words(left_out)),
+            *excused_caveats(left_out),
+            *outside.caveats,
+        ],
+    )
+
+
+def _missed(unseen: int, outside: Outside) -> str | None:
+    if unseen:
+        return f"Nobody saw {counted(unseen, 'changed file')}"
+    return "Another tool's findings may be missing" if outside.incomplete else None
+
+
+def _verdict(verification: CrossVerification | None, bar: Severity, missed: str | None) -> tuple[str, Tone, str]:
+    grave = at_the_gate(verification, bar) if verification else []
+    if upheld := sum(finding.standing.upheld for finding in grave):
+        return (
+            "changes-needed",
+            "bad",
+            f"{counted(upheld, 'problem')} of {bar} severity or worse survived the cross-check.",
+        )
+    if missed:
+        return "inconclusive", "warn", f"{missed}, so this review clears nothing."
+    if verification is None:
+        return "nothing-to-review", "neutral", "Every changed file is left out, so no agent was asked."
+    if not cross_checked(verification):
+        return "inconclusive", "warn", "The cross-check did not finish, so this review clears nothing."
+    if grave:
+        return (
+            "needs-a-look",
+            "warn",
+            f"{counted(len(grave), 'possible problem')} could be neither confirmed nor refuted.",
+        )
+    if minor := len(at_the_gate(verification, Severity.INFO)):
+        return (
+            "minor-findings",
+            "good",
+            f"Nothing of {bar} severity or worse stands; {counted(minor, 'lesser finding')} to read.",
+        )
+    dismissed = any(finding.dismissed for finding in verification.in_view)
+    return "clean", "good", f"No finding stands{' but what you dismissed' if dismissed else ''}."
+
+
+def _changes_in_words(review: CodeReview) -> str:
+    counts = Counter(each.state for each in review.history if each.standing is not Standing.REFUTED)
+    changes = ", ".join(f"{counts[fate]} {words}" for fate, words in FATES.items() if counts[fate])
+    return f"Since the last review: {changes}." if review.round > 1 and changes else ""
+
+
+def section(review: CodeReview) -> list[Block]:
+    lines = f"+{sum(file.added for file in review.files):,} −{sum(file.removed for file in review.files):,}"
+    facts: list[tuple[str, Inline]] = [
+        ("Reviewed", [counted(len(review.files), "file"), Verbatim(f"({lines})")]),
+        ("Against", Mono(review.target.base_commit[:12])),
+    ]
+    left_out = Table(["File", "Why"], [[Mono(each.path), each.reason] for each in review.not_reviewed])
+    files = files_table(review.files)
+    return [
+        _since_last_time(review),
+        Section(
+            "The change", [Facts(facts), Section("Not reviewed", [left_out]), Section("Files", [files], folded=True)]
+        ),
+    ]
+
+
+def _since_last_time(review: CodeReview) -> Section:
+    rows = [_history_row(each) for each in review.history if each.standing is not Standing.REFUTED]
+    return Section("Since the last review", [Table(["State", "Finding", "File"], rows if review.round > 1 else [])])
+
+
+def _history_row(tracked: Tracked) -> list[Inline]:
+    state = [Badge(FATES[tracked.state], _TONES[tracked.state]), *([Badge("dismissed")] if tracked.dismissed else [])]
+    return [state, Ref(tracked.finding_id) if tracked.finding_id else tracked.title, Mono(tracked.anchor.path)]

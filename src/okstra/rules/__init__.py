@@ -1,1 +1,0 @@
-"""Pure decisions, with no file, clock or process."""

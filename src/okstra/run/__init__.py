@@ -1,0 +1,1 @@
+"""One run of one phase, from a request to a published record. `start.py` is the way through."""

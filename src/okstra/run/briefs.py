@@ -1,0 +1,156 @@
+"""Where a brief comes from: a file, standard input, or the words on the command line."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from okstra.model.brief import Brief
+from okstra.model.errors import Refused
+from okstra.run.brief import confirms_scope, parse_brief
+from okstra.run.phase import phase_names
+from okstra.run.routing import entry_phase
+from okstra.store.files import decode, write_file
+from okstra.store.layout import Project
+from okstra.text import _unaccented, _with_digest, one_line, slug
+
+BRIEF_LIMIT = 1_000_000
+_LOOKS_LIKE_A_PATH = re.compile(r"\S*([/\\]\S*|\.[A-Za-z]\w{0,9})")
+_TITLE_WORDS = 5
+# File names that say nothing about the task, such as `issue (2).md`.
+_GENERIC_STEM = re.compile(
+    r"(?:(?:my|new|brief|task|issue|bug|report|ticket|notes?|todo|readme|input|prompt|request|question|untitled|text"
+    r"|document|te?mp|draft|copy|log|error|stack|trace|traceback|stacktrace|output|stdin|spec|feature)(?:-|$))*\d{0,2}"
+)
+_SCAFFOLD = """\
+# {title}
+
+<!-- Say what goes wrong, or what you want. Every section is optional: delete those that you do not need. -->
+
+## Source Material
+
+<!-- The reporter's own words, logs and links, unedited. Put logs in a code fence. -->
+
+## Expected Behavior
+
+<!-- One bullet for each thing that must be true afterwards. -->
+
+## Preserved Behavior
+
+<!-- One bullet for each thing that works today and must not change. -->
+
+## Expected Outcome
+
+<!-- Results other than behaviour, such as a document or a figure to reach. -->
+
+## Expected State
+
+<!-- Configuration or deployment values to compare with the code, one to a line. -->
+
+## Related Task Graph
+
+<!-- One to a line: depends-on, blocks, parent or follow-up, then a colon and the task. -->
+
+## Reporter Confirmations
+
+<!-- What the reporter has confirmed. -->
+"""
+
+
+@dataclass(frozen=True)
+class BriefSource:
+    text: str
+    path: Path | None = None
+    typed: bool = False
+    """Given as words, so it is about the code as the user has it now, uncommitted work included."""
+
+    def path_in(self, project: Project) -> str | None:
+        return project.relative(self.path) if self.path and self.path.is_relative_to(project.root) else None
+
+
+def read_brief(argument: str) -> BriefSource:
+    if argument == "-":
+        return BriefSource(_read(sys.stdin.buffer, "on standard input"))
+    if os.path.exists(argument):  # noqa: PTH110 (Path.exists raises for a sentence too long to be a file name)
+        return brief_file(Path(argument))
+    if _LOOKS_LIKE_A_PATH.fullmatch(argument):
+        raise Refused(f"There is no file {argument}.", "Check the path, or ask in a sentence.")
+    return typed_brief(argument)
+
+
+def typed_brief(words: str) -> BriefSource:
+    return BriefSource(_checked(words.encode(errors="surrogateescape"), "that you gave"), typed=True)
+
+
+def brief_file(path: Path) -> BriefSource:
+    try:
+        with path.open("rb") as file:
+            return BriefSource(_read(file, str(path)), path.resolve())
+    except OSError as error:
+        raise Refused(f"Cannot read the brief {path}: {error.strerror}.", "Give a text file, or a sentence.") from error
+
+
+def _read(stream: BinaryIO, where: str) -> str:
+    return _checked(stream.read(BRIEF_LIMIT + 1), where)
+
+
+def _checked(data: bytes, where: str) -> str:
+    if len(data) > BRIEF_LIMIT:
+        fix = "Shorten it: put long logs in the repository, and name them in the brief."
+        raise Refused(f"The brief {where} is over the limit of 1 MB ({BRIEF_LIMIT:,} bytes).", fix)
+    text = decode(data)
+    if "\0" in text:
+        raise Refused(f"The brief {where} is not text.", "Save it as plain text or Markdown.")
+    if not text.strip():
+        raise Refused(f"The brief {where} is empty.", "Say what goes wrong, or what you want to know or build.")
+    return text
+
+
+def task_id_for(brief: "Brief", file_stem: str | None) -> str:
+    if brief.task_id:
+        return slug(brief.task_id)
+    if len(brief.tickets) == 1:
+        return slug(brief.tickets[0])
+    if file_stem and not _GENERIC_STEM.fullmatch(slug(file_stem)):
+        return slug(file_stem)
+    words = re.findall(r"[a-z0-9]+", _unaccented(brief.title).replace("'", ""))
+    # A file is edited between runs and stays the same task, provided that its title tells it from others.
+    identity = brief.title if file_stem and len(brief.title.split()) > 2 else brief.text
+    return _with_digest("-".join(words[:_TITLE_WORDS]), identity)
+
+
+@dataclass(frozen=True)
+class Reading:
+    brief: Brief
+    task_id: str
+    task_type: str
+    scope_confirmed: bool
+
+    def as_json(self) -> dict[str, object]:
+        derived = {"taskId": self.task_id, "taskType": self.task_type, "scopeConfirmed": self.scope_confirmed}
+        return self.brief.model_dump(mode="json", exclude={"text"}) | derived
+
+
+def new_brief(project: Project, name: str | None, output: Path | None) -> Path:
+    """`name` is a title, or the path of a Markdown file."""
+    if name and output is None and name.endswith(".md") and " " not in name:
+        output, name = Path(name), None
+    title = one_line(name or (output.stem if output else "")) or "New task"
+    path = output or project.folder / "briefs" / f"{slug(title)}.md"
+    if path.exists() or path.is_symlink():
+        raise Refused(f"{path} exists already.", "Edit it, or give another title or --output.")
+    write_file(path, _SCAFFOLD.format(title=title))
+    return path
+
+
+def check_brief(argument: str) -> Reading:
+    source = read_brief(argument)
+    brief = parse_brief(source.text)
+    if brief.task_type not in (None, *phase_names()):
+        brief = brief.but(
+            warnings=[*brief.warnings, f"There is no task type “{brief.task_type}”, so a run is refused."]
+        )
+    task_id = task_id_for(brief, source.path.stem if source.path else None)
+    return Reading(brief, task_id, brief.task_type or entry_phase(brief), confirms_scope(brief))

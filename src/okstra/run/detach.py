@@ -1,0 +1,77 @@
+"""Leaving a run to a background process, and stopping one."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+from okstra.model.errors import Failed, Refused
+from okstra.model.words import RunOutcome
+from okstra.run.machines import recall
+from okstra.run.results import RunResult
+from okstra.run.status import next_step
+from okstra.store.catalog import short_name
+from okstra.store.files import make_folder
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.locks import ask_to_stop, holder, wait_until
+
+_SECONDS_TO_END_IN_ORDER = 4
+_SECONDS_FOR_A_BATCH = 20
+
+
+async def detach(files: RunFiles, stage: int | None, *flags: str) -> RunResult:
+    """The run is frozen already, so the background process has only to resume it."""
+    task, log = files.task, files.file("logs", "console", ".log")
+    argv = ["resume", task.key, "--project-root", str(task.project.root), *flags]
+    argv += [] if stage is None else ["--stage", str(stage)]
+    make_folder(log.parent)
+    with log.open("ab") as console:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "okstra", *argv],
+            stdin=subprocess.DEVNULL,
+            stdout=console,
+            stderr=console,
+            start_new_session=True,
+        )
+    while holder(task.lock(stage)) != child.pid and child.poll() is None:
+        await asyncio.sleep(0.02)
+    if child.poll() in (1, 2):
+        raise Failed("The background run ended at once.", f"Its output is in {log}.")
+    step = next_step(short_name(task), RunOutcome.RUNNING)
+    return RunResult(
+        outcome=RunOutcome.RUNNING,
+        exit_code=0,
+        task_key=task.key,
+        task_type=files.task_type,
+        next=step.command,
+        next_reason=f"Its output goes to {log}.",
+    )
+
+
+def cancel(task: TaskFiles) -> None:
+    """Stop whoever drives the task, and then any call on another machine that a dead driver has left running."""
+    was_driven = bool(_drivers(task))
+    _stop_drivers(task)
+    if not recall(task) and not was_driven:
+        raise Refused(
+            f"{short_name(task)} is not running.", f"`okstra status {short_name(task)}` shows where it stands."
+        )
+
+
+def _stop_drivers(task: TaskFiles) -> None:
+    """Ask, insist if that does not help, and return once they have stopped. A batch goes on with its other tasks."""
+    batches = {pid for pid in _drivers(task) if ask_to_stop(task, pid)}
+    for sign in (signal.SIGTERM, signal.SIGKILL):
+        for pid in _drivers(task) - batches:
+            with suppress(ProcessLookupError):
+                os.kill(pid, sign)
+        wait_until(lambda: not _drivers(task), _SECONDS_FOR_A_BATCH if batches else _SECONDS_TO_END_IN_ORDER)
+    if stuck := _drivers(task) & batches:
+        raise Failed("The batch that drives it does not respond.", f"To stop the whole batch: kill {min(stuck)}")
+
+
+def _drivers(task: TaskFiles) -> set[int]:
+    locks = [task.lock(), *task.stage_locks()]
+    return {pid for lock in locks if (pid := holder(lock))}

@@ -1,0 +1,253 @@
+"""One sitting of a run: from its frozen manifest to a result, whatever happens on the way."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from okstra.agents.capacity import Capacity
+from okstra.agents.dispatcher import Dispatcher
+from okstra.crosscheck.commands import failure, sandbox_for
+from okstra.crosscheck.context import Run, _checker
+from okstra.crosscheck.progress import Progress
+from okstra.model.code import CommandResult, Workplace
+from okstra.model.errors import Failed, OkstraError, Refused, explained
+from okstra.model.events import Notice
+from okstra.model.manifest import Caveat, Inputs, RunManifest, TeamState
+from okstra.model.questions import User
+from okstra.model.secrets import without_secrets
+from okstra.model.settings import Settings
+from okstra.model.task import RunEntry, TaskManifest
+from okstra.model.words import RunOutcome, WorkStatus
+from okstra.report.record import Record
+from okstra.run.announce import announce
+from okstra.run.detach import detach
+from okstra.run.panes import shown_in_panes
+from okstra.run.phase import Phase, load_phase
+from okstra.run.publish import publish
+from okstra.run.results import RunResult, result_of, stopped
+from okstra.run.session import Session
+from okstra.run.set_up import set_up
+from okstra.run.translate import translate
+from okstra.store.catalog import short_name
+from okstra.store.files import write_model
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.locks import holder, locked, wait_until
+from okstra.store.questions import QuestionLedger
+from okstra.store.runs import read_inputs, read_manifest
+from okstra.store.settings import with_definitions
+from okstra.store.tasks import read_task, update_task
+from okstra.workspace.commands import run_command
+from okstra.workspace.git.provenance import holds_executors_work
+from okstra.workspace.git.snapshots import SnapshotFiles
+from okstra.workspace.worktrees import Worktree
+
+_SECONDS_TO_TIDY_UP = 10
+WORKPLACE = "workplace"
+
+
+async def carry_out(
+    task: TaskFiles, stage: int | None, open_run: Callable[[], RunFiles], session: Session
+) -> RunResult:
+    """Open a run while nobody else drives the task, then drive it here or in the background."""
+    with driving(task, stage):
+        files = open_run()
+        if not session.detach:
+            return await drive(files, session)
+    return await detach(files, stage)
+
+
+@contextmanager
+def driving(task: TaskFiles, stage: int | None = None) -> Iterator[None]:
+    """Hold the lock of the task, or of one stage. Stages may run beside each other, but not beside another phase."""
+    name = short_name(task)
+    what, fix = name if stage is None else f"Stage {stage} of {name}", f"Wait for it, or: okstra cancel {name}"
+    rivals = task.stage_locks if stage is None else lambda: [task.lock()]
+    _let_it_tidy_up(task, [task.lock(stage), *rivals()])
+    with ExitStack() as held:
+        with locked(task.start_lock):
+            held.enter_context(locked(task.lock(stage), Refused(f"{what} is already running.", fix)))
+            if any(holder(lock) is not None for lock in rivals()):
+                held.close()  # before the next in line looks
+                raise Refused(f"{name} is already running.", fix)
+        yield
+
+
+def _let_it_tidy_up(task: TaskFiles, locks: Sequence[Path]) -> None:
+    """`status` shows a run as ended a moment before its command lets go, and a script acts on that at once."""
+    wait_until(lambda: not (any(map(holder, locks)) and _all_over(task)), _SECONDS_TO_TIDY_UP)
+
+
+def _all_over(task: TaskFiles) -> bool:
+    runs = read_task(task).runs if task.manifest.exists() else []
+    return bool(runs) and runs[-1].published and all(run.outcome is not RunOutcome.RUNNING for run in runs)
+
+
+def enter(files: RunFiles, manifest: RunManifest) -> RunFiles:
+    """Freeze the manifest and list the run in its task. From here on it can be resumed."""
+    write_model(files.manifest, manifest)
+    _mark_running(files, manifest)
+    return files
+
+
+async def drive(files: RunFiles, session: Session) -> RunResult:
+    manifest = read_manifest(files)
+    phase = load_phase(manifest.task_type)
+    progress = Progress(files, session.watcher)
+    panes = shown_in_panes(files, progress, session.user) if manifest.settings.panes else nullcontext()
+    run: Run | None = None
+    try:
+        _mark_running(files, manifest)
+        progress.checkpoint("phase-1-intake", task=files.task.key, type=files.task_type, seq=files.seq)
+        async with (
+            progress.signs_of_life(),
+            panes,
+            prepared(phase, files, manifest, progress, session.user, session.capacity) as run,
+        ):
+            record = await _lead(run, phase)
+        progress.complete()
+        return result_of(files, record)
+    except (OkstraError, OSError) as error:
+        return _stop(files, run, explained(error))
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        return _stop(files, run, None)
+    finally:
+        if run:
+            _keep_team_state(run)
+
+
+async def _lead(run: Run, phase: Phase) -> Record:
+    announce(run, phase)
+    conclusion = await phase.conduct(run)
+    language = await translate(run, phase, conclusion)
+    record = publish(run, phase, conclusion, language)
+    run.progress.checkpoint("phase-7-teardown")
+    return record
+
+
+def _keep_team_state(run: Run) -> None:
+    state = TeamState(roster=run.roster, calls=run.agents.reports(), complete=run.progress.is_complete)
+    with suppress(Failed):  # a full disk has been reported already
+        run.keep("team-state", state)
+
+
+def _mark_running(files: RunFiles, manifest: RunManifest) -> None:
+    entry = RunEntry(
+        task_type=files.task_type, seq=files.seq, stage=manifest.options.stage, started_at=datetime.now(UTC)
+    )
+
+    def running(task: TaskManifest) -> TaskManifest:
+        status = WorkStatus.IN_PROGRESS if task.work_status is WorkStatus.TODO else task.work_status
+        task = task.but(work_status=status).with_run(entry)
+        if manifest.detour_from:
+            return task
+        return task.with_workflow(next_recommended_phase=files.task_type, awaiting_approval=False)
+
+    update_task(files.task, running)
+
+
+def _stop(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunResult:
+    result = stopped(files, run, error)
+
+    def ended(task: TaskManifest) -> TaskManifest:
+        entry = task.run(files.task_type, files.seq)
+        if entry is None or entry.published:
+            return task
+        outcome = RunOutcome.FAILED if result.outcome is RunOutcome.REFUSED else result.outcome
+        headline = error.problem if error else ""
+        return task.with_run(
+            entry.but(outcome=outcome, headline=headline, ended_at=datetime.now(UTC), resets_at=result.until)
+        )
+
+    with suppress(Failed):  # on a full disk the run stays marked as running, which reads as interrupted
+        update_task(files.task, ended)
+    return result
+
+
+@dataclass(frozen=True)
+class Means:
+    """All through which a run touches the world. A replay brings its own."""
+
+    settings: Settings
+    worktree: Worktree
+    agents: Dispatcher
+    progress: Progress
+    questions: QuestionLedger
+    user: User | None
+
+
+@asynccontextmanager
+async def prepared(
+    phase: Phase,
+    files: RunFiles,
+    manifest: RunManifest,
+    progress: Progress,
+    user: User | None,
+    capacity: Capacity | None,
+) -> AsyncIterator[Run]:
+    task, settings = files.task, with_definitions(manifest.settings)
+    inputs = read_inputs(task, manifest)
+    with phase.worktree(task, manifest) as worktree:
+        progress.keep(WORKPLACE, Workplace(roots=worktree.roots, commit=worktree.commit, notes=worktree.notes))
+        for note in worktree.notes:
+            progress(Notice(text=note))
+        deadline = settings.timeout or 60 * phase.profile.deadline_minutes
+        agents = Dispatcher(
+            task.run(files.task_type, manifest.first_seq),
+            settings,
+            worktree,
+            progress,
+            deadline=deadline,
+            capacity=capacity,
+        )
+        if phase.profile.sets_up:
+            await set_up(worktree, manifest.snapshot, settings, progress)
+        means = Means(settings, worktree, agents, progress, QuestionLedger(task), user)
+        async with run_with(means, phase, files, manifest, inputs) as run:
+            yield run
+
+
+@asynccontextmanager
+async def run_with(
+    means: Means, phase: Phase, files: RunFiles, manifest: RunManifest, inputs: Inputs
+) -> AsyncIterator[Run]:
+    worktree = means.worktree
+    repro = await _reproduce(means, manifest)
+    briefing = replace(phase.briefing(inputs, manifest.options, means.settings), repro=repro)
+    with SnapshotFiles(files.task.project, manifest.snapshot.commit) as code:
+        yield Run(
+            files=files,
+            manifest=manifest,
+            briefing=briefing,
+            worktree=worktree,
+            commit=manifest.snapshot.commit,
+            code=code,
+            checker=_checker(briefing, worktree, code),
+            agents=means.agents,
+            progress=means.progress,
+            questions=means.questions,
+            user=means.user,
+            caveats=[Caveat(kind="incomplete-code", text=note) for note in worktree.notes],
+        )
+
+
+async def _reproduce(means: Means, manifest: RunManifest) -> CommandResult | None:
+    """Journaled, since output that differed on resuming would change every prompt."""
+    command, worktree, settings = manifest.options.repro, means.worktree, means.settings
+    if not command:
+        return None
+
+    async def attempt() -> CommandResult:
+        sandbox = sandbox_for(settings) if holds_executors_work(worktree.task.project, manifest.snapshot) else None
+        where = "the sandbox, since an executor wrote this code" if sandbox else "a copy"
+        means.progress(Notice(text=f"Running in {where}: {without_secrets(command, {})}"))
+        with worktree.private_copy() as copy:
+            result = await run_command(command, copy.path, seconds=settings.command_timeout, sandbox=sandbox)
+        means.progress(
+            Notice(text="  It passed, so it shows no failure.") if result.passed else failure(result, settings)
+        )
+        return result.but(command=without_secrets(result.command, {}))
+
+    return await means.agents.once(["repro", worktree.commit, command], CommandResult, attempt)

@@ -1,0 +1,60 @@
+"""Going back to an entry phase after a verification has failed: from the work that failed, or afresh."""
+
+from okstra.model.errors import Refused
+from okstra.model.manifest import Profile, RunOptions
+from okstra.model.questions import Channel
+from okstra.model.task import TaskManifest
+from okstra.planning.progress import StageState, stage_ledger, stage_states
+from okstra.run.drive import driving
+from okstra.run.phase import load_phase
+from okstra.store.layout import TaskFiles
+from okstra.store.tasks import read_task, update_task
+from okstra.workspace.stages.branches import Branches
+
+
+def in_fix_cycle(task: TaskFiles, profile: Profile, options: RunOptions) -> RunOptions:
+    """Unless the user says no, the phases up to the next plan look at the work that failed and learn its blockers."""
+    commit = _failed_commit(task)
+    if options.fix_cycle and commit is None:
+        raise Refused("There is no failed verification to continue from.", "Leave out --fix-cycle.")
+    if commit is None or options.fix_cycle is False or not profile.is_entry:
+        return options
+    return options.but(fix_cycle=True, base_ref=options.base_ref or _as_it_is_now(task, commit), uncommitted=False)
+
+
+def _as_it_is_now(task: TaskFiles, failed: str) -> str:
+    """The user may have added to the branch or rebased it since, and new stages will start from there."""
+    branch = Branches(task).task_branch()
+    return branch.tip if branch and branch.tip != branch.base else failed
+
+
+def starts_over(task: TaskFiles, profile: Profile, options: RunOptions) -> bool:
+    return options.fix_cycle is False and profile.is_entry and _failed_commit(task) is not None
+
+
+def start_over(task: TaskFiles, profile: Profile) -> list[str]:
+    """Set the work that failed aside, with its plan. Returns what the user should know."""
+    from okstra.planning.approval import withdraw
+    from okstra.workspace.stages import set_task_branch_aside
+
+    with driving(task):
+        kept = set_task_branch_aside(task, stage_states(task))
+        for state in stage_states(task).values():
+            stage_ledger(task).append(StageState(number=state.number, key=state.key))
+    withdraw(task, Channel.COMMAND)
+    update_task(task, lambda manifest: _back_at(manifest, profile))
+    return [f"The work that failed is off the task's branch, and kept as {' and '.join(kept)}."] if kept else []
+
+
+def _failed_commit(task: TaskFiles) -> str | None:
+    return read_task(task).workflow.fix_cycle_commit if task.manifest.exists() else None
+
+
+def _back_at(task: TaskManifest, profile: Profile) -> TaskManifest:
+    runs = [
+        run.but(abandoned=True) if load_phase(run.task_type).profile.position >= profile.position else run
+        for run in task.runs
+    ]
+    return task.but(runs=runs).with_workflow(
+        next_recommended_phase=profile.name, fix_cycle_commit=None, fix_cycle_blockers=[]
+    )

@@ -1,0 +1,135 @@
+"""Gathering the instruction set."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import combinations
+
+from okstra.crosscheck.findings import CrossVerification
+from okstra.model.base import Model
+from okstra.model.calls import Role
+from okstra.model.code import Files, Snapshot
+from okstra.model.errors import Refused
+from okstra.model.manifest import Inputs, NamedText
+from okstra.model.questions import QuestionState
+from okstra.report.record import Record
+from okstra.run.phase import Intake, Phase
+from okstra.run.published import published_runs, read_record
+from okstra.store.questions import QuestionLedger
+from okstra.store.tasks import read_task, recall
+from okstra.text import counted
+from okstra.workspace.git.repository import files_by_commit
+
+# The agents' own loading of these is off, so that every worker gets both, and gets them as data.
+_CONVENTIONS = ("CLAUDE.md", "AGENTS.md", ".okstra/glossary.md")
+_LONGEST_QUOTED = 40_000
+_ROWS = 12
+# A commit that touches more is a reformatting or an import, and says nothing about what belongs together.
+_LARGEST_TELLING_COMMIT = 20
+
+
+def gather_inputs(
+    intake: Intake,
+    task_type: str,
+    snapshot: Snapshot,
+    code: Files,
+    given: Model | None,
+    phase_of: Callable[[str], Phase],
+) -> Inputs:
+    return Inputs(
+        brief=intake.brief,
+        conventions=list(_conventions(code)),
+        conclusions=_conclusions(intake, task_type, phase_of),
+        fix_cycle_blockers=read_task(intake.task).workflow.fix_cycle_blockers if intake.options.fix_cycle else [],
+        group_memory=recall(intake.task, intake.brief.related),
+        questions=[q for q in QuestionLedger(intake.task).all() if q.state is not QuestionState.OBSOLETE],
+        mcp_servers=list(_mcp_servers(intake)),
+        repo_map=_repo_map(intake, snapshot, code) if intake.settings.repo_map else None,
+        for_phase=given.model_dump(mode="json") if given else None,
+    )
+
+
+def _conventions(code: Files) -> Iterator[NamedText]:
+    seen = set()
+    for name in _CONVENTIONS:
+        text = (code.text(name) or "").strip()
+        if text and text not in seen:  # one is often a link to the other
+            seen.add(text)
+            yield NamedText(name=name, text=text if len(text) <= _LONGEST_QUOTED else None)
+
+
+def _conclusions(intake: Intake, task_type: str, phase_of: Callable[[str], Phase]) -> list[NamedText]:
+    """The latest of each other phase. The same phase starts afresh, so that its last result cannot lead it.
+
+    With `--fix-cycle no`, so do all that come after it.
+    """
+    found: dict[str, str] = {}
+    here = phase_of(task_type).profile.position
+    for files in published_runs(intake.task):
+        is_outlived = intake.options.fix_cycle is False and phase_of(files.task_type).profile.position > here
+        if is_outlived or files.task_type in (task_type, *found):
+            continue
+        if text := _in_brief(read_record(files.record), phase_of(files.task_type)):
+            found[files.task_type] = text
+    return [NamedText(name=name, text=text) for name, text in reversed(found.items())]
+
+
+def _in_brief(record: Record, phase: Phase) -> str | None:
+    deliverable = phase.handed_on(record)
+    if deliverable is None:
+        return None
+    verdict = f"{record.final_verdict.verdict_token}: {record.final_verdict.headline}"
+    # A designer's findings are proposals and not facts, and their summary weighs ways that were not taken.
+    found = [] if phase.profile.role is Role.DESIGNER else [record.human_summary, *_upheld(record.cross_verification)]
+    return "\n".join([verdict, *found, _lean(deliverable)])
+
+
+def _upheld(verification: CrossVerification) -> Iterator[str]:
+    for finding in verification.findings:
+        if finding.standing.upheld:
+            places = [place.label for place in finding.evidence if place.status.checked]
+            yield f"- {finding.title} ({', '.join([finding.standing.shown_as(verification.self_checked), *places])})"
+
+
+def _lean(deliverable: object) -> str:
+    """Without empty fields, which every call would pay for, and without ids that would point at this run's findings."""
+
+    def tidy(fields: dict[str, object]) -> dict[str, object]:
+        said = {key: value for key, value in fields.items() if value not in (None, "", [], {})}
+        return {key: value for key, value in said.items() if key not in ("findingId", "findingIds")}
+
+    return json.dumps(json.loads(json.dumps(deliverable), object_hook=tidy), ensure_ascii=False)
+
+
+def _repo_map(intake: Intake, snapshot: Snapshot, code: Files) -> str:
+    history = files_by_commit(intake.task.project.root, snapshot.base_commit) if snapshot.base_commit else []
+    return repo_map(code.paths(), history)
+
+
+def _mcp_servers(intake: Intake) -> Iterator[NamedText]:
+    for name in intake.settings.allowed_mcp_servers:
+        if name not in intake.settings.mcp_servers:
+            raise Refused(
+                f"The MCP server {name} is allowed but not defined.", f"Add [mcp-servers.{name}] to your settings."
+            )
+        yield NamedText(name=name, text=intake.settings.mcp_servers[name].description)
+
+
+def repo_map(paths: Collection[str], history: Sequence[Sequence[str]]) -> str:
+    present = set(paths)
+    commits = [sorted(present.intersection(files)) for files in history if len(files) <= _LARGEST_TELLING_COMMIT]
+    folders = Counter("/".join(path.split("/")[:-1][:2]) or "." for path in present)
+    changed = Counter(path for files in commits for path in files)
+    together = Counter(" + ".join(pair) for files in commits for pair in combinations(files, 2))
+    parts = [
+        _part("Layout", folders, "file", least=1),
+        _part("Most changed", changed, "commit", least=2),
+        _part("Changed together", together, "commit", least=2),
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def _part(title: str, counts: Counter[str], noun: str, *, least: int) -> str:
+    ranked = sorted((-count, name) for name, count in counts.items() if count >= least)[:_ROWS]
+    rows = [f"  {name} ({counted(-count, noun)})" for count, name in ranked]
+    return "\n".join([f"{title}:", *rows]) if rows else ""

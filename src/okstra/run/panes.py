@@ -1,0 +1,121 @@
+"""`--panes`: each call's activity in a tmux pane. They only show the run, so nothing that befalls them can stop it."""
+
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from okstra.crosscheck.progress import Progress
+from okstra.model.calls import CallStatus
+from okstra.model.errors import Failed
+from okstra.model.events import CallState, Checkpoint, Event, Notice
+from okstra.model.questions import User
+from okstra.store.files import read_model, write_file, write_model
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.tasks import read_task
+from okstra.text import counted, digest, one_line
+from okstra.workspace.git.provenance import untracked
+from okstra.workspace.tmux import Tmux, require_tmux, surrounding_tmux
+
+
+@asynccontextmanager
+async def shown_in_panes(files: RunFiles, progress: Progress, user: User | None) -> AsyncIterator[None]:
+    try:
+        tmux = surrounding_tmux()
+    except Failed as error:
+        progress(Notice(text=f"The run goes on without panes. {error}"))
+        yield
+        return
+    write_model(files.state("tmux"), tmux, sync=False)  # so that they can be closed from any terminal
+    panes = _Panes(tmux, files, progress, user)
+    progress.listeners.append(panes.hear)
+    try:
+        yield
+    finally:
+        panes.end()
+
+
+def close_panes(task: TaskFiles) -> int:
+    """Those that any run of the task has left open. Returns how many."""
+    runs = [task.run(run.task_type, run.seq) for run in read_task(task).runs]
+    notes = untracked(task.project, [run.state("tmux") for run in runs if run.state("tmux").exists()])
+    if notes:
+        require_tmux()
+    return sum(read_model(note, Tmux).close([*map(_mark, runs)]) for note in notes)
+
+
+def _mark(files: RunFiles) -> str:
+    return digest(bytes(files.manifest))[:16]
+
+
+@dataclass
+class _Pane:
+    """It follows a log of the call's activity."""
+
+    log: Path
+    id: str = ""
+    last_line: str = ""
+    finished: bool = False
+
+    def show(self, call: CallState) -> None:
+        self.finished = isinstance(call.state, CallStatus)
+        line = one_line(call.activity if call.state == "running" else f"{call.state} {call.activity}", 300)
+        if line and line != self.last_line:
+            self.last_line = line
+            with suppress(OSError), self.log.open("a", encoding="utf-8") as log:
+                log.write(f"{datetime.now():%H:%M:%S} {line}\n")
+
+
+class _Panes:
+    def __init__(self, tmux: Tmux, files: RunFiles, progress: Progress, user: User | None) -> None:
+        self._tmux = tmux
+        self._files = files
+        self._progress = progress
+        self._user = user
+        self._panes: dict[tuple[str, str], _Pane] = {}
+        self._kept = False
+
+    def hear(self, event: Event) -> None:
+        match event:
+            case CallState(state="queued") | Checkpoint(id="user-confirm"):
+                self._close_finished()
+            case CallState():
+                self._show(event)
+            case Checkpoint(id="phase-7-teardown"):
+                self._kept = self._wanted()
+
+    def end(self) -> None:
+        if not self._kept:
+            self._close(None)
+
+    def _show(self, call: CallState) -> None:
+        key = (call.worker, call.step)
+        if key not in self._panes and not isinstance(call.state, CallStatus):
+            self._panes[key] = self._open(call)
+        if pane := self._panes.get(key):
+            pane.show(call)
+
+    def _open(self, call: CallState) -> _Pane:
+        pane = _Pane(self._files.file("logs", f"{call.worker}-{call.step}-pane", ".log"))
+        title = one_line(f"{call.worker} {call.step} ({call.model})")
+        try:
+            write_file(pane.log, f"{title}\n{datetime.now():%H:%M:%S} started\n", sync=False)
+            pane.id = self._tmux.open(["tail", "-n", "+1", "-f", str(pane.log)], title=title, mark=_mark(self._files))
+        except Failed as error:
+            self._progress(Notice(text=f"{call.worker} ({call.step}) runs without a pane. {error}"))
+        return pane
+
+    def _close_finished(self) -> None:
+        if finished := [key for key, pane in self._panes.items() if pane.finished]:
+            self._close([self._panes.pop(key).id for key in finished])
+
+    def _close(self, only: Collection[str] | None) -> None:
+        if closed := self._tmux.close([_mark(self._files)], only):
+            self._progress.checkpoint("phase-batch-cleanup", panes=closed)
+
+    def _wanted(self) -> bool:
+        if self._user and (left := self._tmux.marked([_mark(self._files)])):
+            with suppress(KeyboardInterrupt):  # the run is complete, so this only means no
+                return self._user.confirm(f"Keep {counted(len(left), 'pane')} open, until `okstra team teardown`?")
+        return False

@@ -1,0 +1,176 @@
+"""What a phase is, and the flow that most of them follow."""
+
+import importlib
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+from okstra.agents.roster import choose_roster
+from okstra.crosscheck.analyse import Analyses, analyse
+from okstra.crosscheck.briefing import Briefing
+from okstra.crosscheck.context import Run
+from okstra.crosscheck.converge import converge
+from okstra.crosscheck.findings import CrossVerification
+from okstra.crosscheck.narrative import Narrative
+from okstra.crosscheck.write import write
+from okstra.model.base import Model
+from okstra.model.brief import Brief
+from okstra.model.code import Snapshot
+from okstra.model.errors import Refused
+from okstra.model.manifest import Inputs, Profile, RunManifest, RunOptions
+from okstra.model.questions import User
+from okstra.model.roster import Roster
+from okstra.model.settings import Settings
+from okstra.report.blocks import Block
+from okstra.report.record import Record, deliverable_key
+from okstra.run.outcome import Conclusion, findings_only
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.workspace.git.snapshots import preview_snapshot, take_snapshot
+from okstra.workspace.worktrees import Worktree, read_only_worktree
+
+# By task type, the module whose `PHASE` it is. Its prompts lie in the same folder.
+PHASES = {
+    "error-analysis": "okstra.analysis.error_analysis",
+    "requirements-discovery": "okstra.analysis.requirements_discovery",
+    "improvement-discovery": "okstra.analysis.improvement_discovery",
+    "question": "okstra.analysis.question",
+    "project-analysis": "okstra.analysis.project_analysis",
+    "feature-analysis": "okstra.analysis.feature_analysis",
+    "change-impact-analysis": "okstra.analysis.change_impact_analysis",
+    "implementation-option-selection": "okstra.planning.options",
+    "implementation-planning": "okstra.planning.phase",
+    "code-review": "okstra.review.phase",
+    "implementation": "okstra.delivery.implementation",
+    "final-verification": "okstra.delivery.final_verification",
+    "release-handoff": "okstra.delivery.release_handoff",
+}
+
+N = TypeVar("N", bound=Narrative)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intake:
+    """A run that has been asked for. Nothing exists yet, perhaps not even its task."""
+
+    task: TaskFiles
+    brief: Brief
+    brief_path: str | None = None
+    """From the project's root, if the brief is a file there."""
+    settings: Settings
+    options: RunOptions
+    user: User | None = None
+    yes: bool = False
+    dry_run: bool = False
+    starts_over: bool = False
+    """The task's failed work will be set aside once nothing can refuse the run, so nothing may be built on it."""
+
+
+class Phase(ABC):
+    """One task type. The hooks stand in the order in which they are called."""
+
+    profile: ClassVar[Profile]
+    deliverable_type: ClassVar[type[Model]]
+    inputs_type: ClassVar[type[Model] | None] = None
+    """What `admit` returns."""
+
+    def roster(self, intake: Intake) -> Roster:
+        return choose_roster(intake.settings, writer=not intake.options.quick)
+
+    def admit(self, intake: Intake) -> Model | None:
+        """Refuse a run that cannot be done.
+
+        What is returned is frozen with the run. Code reads it with `Inputs.phase_inputs`, and templates as `given`.
+        """
+        return None
+
+    def options(self, intake: Intake, given: Model | None) -> RunOptions:
+        """With what the user left open filled in, such as the stage and its code."""
+        return intake.options
+
+    def snapshot(self, intake: Intake, *, preview: bool) -> Snapshot:
+        """A preview makes the same refusals, and writes nothing."""
+        pin, project, options = preview_snapshot if preview else take_snapshot, intake.task.project, intake.options
+        pinned = pin(project, base_ref=options.base_ref, uncommitted=options.uncommitted, brief=intake.brief_path)
+        return pinned if "uncommitted" in self.profile.options else pinned.but(unseen=0)  # it could not be shown them
+
+    def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
+        given = inputs.phase_inputs(self.inputs_type) if self.inputs_type and inputs.for_phase else None
+        folder = Path(inspect.getfile(type(self))).parent
+        return Briefing(self.profile, folder, inputs, options, settings).knowing(given=given)
+
+    def most_calls(self, briefing: Briefing, roster: Roster) -> int:
+        """Not counting retries, nor what an answer from the user or an oversized batch adds."""
+        analysers = len(roster.analysers)
+        votes = analysers if analysers > 1 and briefing.settings.convergence else 0
+        grouping = analysers > 1 and briefing.settings.grouping == "model"
+        return analysers + grouping + votes * briefing.rounds + bool(roster.critic) * (1 + votes) + bool(roster.writer)
+
+    def first_prompt(self, briefing: Briefing) -> str:
+        return briefing.prompt("analyse")
+
+    def begin(self, intake: Intake, given: Model | None) -> None:
+        """The run holds its lock, and is frozen next. What a refused run must not do is done here."""
+        return
+
+    def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
+        """Before a run is resumed: refuse if what admitted it no longer holds."""
+        return
+
+    def worktree(self, task: TaskFiles, manifest: RunManifest) -> AbstractContextManager[Worktree]:
+        sync = manifest.settings.worktree_sync
+        return read_only_worktree(task, manifest.snapshot, sync=sync, stage=manifest.options.stage)
+
+    @abstractmethod
+    async def conduct(self, run: Run) -> Conclusion:
+        """Resuming calls this again, so given the same answers it must ask for the same things."""
+
+    @abstractmethod
+    def section(self, record: Record) -> Sequence[Block]:
+        """The deliverable as a report shows it."""
+
+    def close(self, files: RunFiles, record: Record) -> None:
+        """Whatever else follows from a published record, even one that waits. A crash may make it happen twice."""
+        return
+
+    def handed_on(self, record: Record) -> object:
+        """What the workers of later phases are told of the deliverable, as JSON values; None if there is none."""
+        return (record.model_extra or {}).get(deliverable_key(self.profile.name))
+
+
+class CrossCheck(Phase, Generic[N]):
+    """A phase that analyses, converges and writes."""
+
+    draft_type: type[N]
+
+    async def conduct(self, run: Run) -> Conclusion:
+        analyses = await self.analyse(run)
+        verification = await converge(run, analyses)
+        if run.roster.writer is None:
+            return findings_only(verification)
+        draft = await write(run, verification, self.draft_type, lambda draft: self.defects(run, verification, draft))
+        return self.conclude(run, verification, draft)
+
+    async def analyse(self, run: Run) -> Analyses:
+        return await analyse(run)
+
+    @abstractmethod
+    def defects(self, run: Run, verification: CrossVerification, draft: N) -> list[str]:
+        """What is wrong with a draft, in words from which the writer can mend it."""
+
+    @abstractmethod
+    def conclude(self, run: Run, verification: CrossVerification, draft: N) -> Conclusion: ...
+
+
+def phase_names() -> list[str]:
+    return sorted(PHASES)
+
+
+def load_phase(name: str) -> Phase:
+    if name not in phase_names():
+        raise Refused(f"There is no task type “{name}”.", f"Use one of: {', '.join(phase_names())}.")
+    phase: Phase = importlib.import_module(PHASES[name]).PHASE
+    return phase

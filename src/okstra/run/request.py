@@ -1,0 +1,165 @@
+"""A request for a run, and what it leaves unsaid: which task, which phase, which workers."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from okstra.agents.roster import WRITER, choose_roster
+from okstra.model.brief import Brief
+from okstra.model.errors import Damaged, Refused
+from okstra.model.manifest import RunOptions
+from okstra.model.settings import Settings
+from okstra.run.brief import parse_brief
+from okstra.run.briefs import BriefSource, brief_file, task_id_for
+from okstra.run.phase import phase_names
+from okstra.run.route import position_of, runs_on_route
+from okstra.run.routing import entry_phase
+from okstra.store.catalog import DEFAULT_GROUP, find_task, tasks_named
+from okstra.store.layout import Project, TaskFiles
+from okstra.store.project import project_at
+from okstra.store.runs import read_manifest
+from okstra.store.settings import load_settings
+from okstra.store.tasks import read_task
+from okstra.text import slug
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    root: Path | None = None
+    brief: BriefSource | None = None
+    """None for a task that has one already."""
+    task_key: str | None = None
+    task_group: str | None = None
+    task_id: str | None = None
+    task_type: str | None = None
+    flags: Mapping[str, object] = field(default_factory=dict)
+    """Settings, by field name."""
+    options: RunOptions = field(default_factory=RunOptions)
+    responses: Sequence[Path] = ()
+    """Files of answers, taken in before the run."""
+    resume_clarification: bool = False
+    """Also take in those under the task's `user-responses/`."""
+    all_stages: bool = False
+    yes: bool = False
+
+
+def suggestion(request: RunRequest) -> tuple[str, str]:
+    """The phase that the request would run, and its roster as `--workers` spells it."""
+    project = project_at(request.root)
+    task, _, brief = task_and_brief(project, request)
+    settings, _ = settings_for(task, request)
+    workers = settings.workers or [*(worker.provider for worker in choose_roster(settings).analysers), WRITER]
+    return task_type_for(request, task, brief)[0], ",".join(workers)
+
+
+def task_and_brief(project: Project, request: RunRequest) -> tuple[TaskFiles, BriefSource, Brief]:
+    refuse_two_names(request.task_key, request.task_group, request.task_id)
+    if request.brief is None:
+        task = _existing_task(project, request)
+        source = _stored_brief(task)
+        return task, source, parse_brief(source.text)
+    brief = parse_brief(request.brief.text)
+    task = task_for(
+        project, brief, request.brief.path, key=request.task_key, group=request.task_group, task_id=request.task_id
+    )
+    return task, request.brief, brief
+
+
+def _existing_task(project: Project, request: RunRequest) -> TaskFiles:
+    name = request.task_key or request.task_id
+    if name is None:
+        raise Refused("There is no brief.", 'Give a file, `-`, or a sentence: okstra run "what goes wrong"')
+    return find_task(project, name if ":" in name or not request.task_group else f"{request.task_group}:{name}")
+
+
+def _stored_brief(task: TaskFiles) -> BriefSource:
+    """The user's own file as it is today, or failing that the task's copy."""
+    manifest, root = read_task(task), task.project.root
+    own = (root / manifest.brief_path).resolve() if manifest.brief_path else None
+    if own and own.is_relative_to(root) and own.is_file():
+        return brief_file(own)
+    return BriefSource(brief_file(task.brief).text, typed=manifest.sees_uncommitted)
+
+
+def task_type_for(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[str, str]:
+    """The phase, and why it was chosen."""
+    known = read_task(task) if task.manifest.exists() else None
+    if request.task_type:
+        return request.task_type, ""
+    if known and (recommended := known.workflow.next_recommended_phase) in phase_names():
+        return str(recommended), ", its next phase"
+    if known and known.runs:
+        return known.runs[-1].task_type, ", as last time (--task-type picks another)"
+    chosen = brief.task_type or entry_phase(brief, reproducible=bool(request.options.repro))
+    return chosen, ", going by the brief (--task-type picks another)"
+
+
+def settings_for(task: TaskFiles, request: RunRequest) -> tuple[Settings, list[str]]:
+    """And what to say of them. A task that goes on must not fall back to a vendor whom the user had left out."""
+    settings, _, ignored = load_settings(task.project.root, request.flags)
+    goes_on = task.manifest.exists() and (request.task_key or not request.brief)
+    if settings.workers or not (goes_on and (kept := _last_named(task))):
+        return settings, ignored
+    workers = kept if WRITER in kept else [*kept, WRITER]  # later phases cannot build on findings alone
+    return settings.but(workers=workers), [*ignored, f"It keeps --workers {','.join(workers)}."]
+
+
+def _last_named(task: TaskFiles) -> list[str]:
+    """The workers of the task's last run, unless okstra chose them. A quick run's count only if there is no other."""
+    for run in reversed(runs_on_route(task) or list(filter(position_of, read_task(task).runs))):
+        with suppress(Damaged):  # the way out of a damaged run is to start another
+            return read_manifest(task.run(run.task_type, run.seq)).settings.workers or []
+    return []
+
+
+def options_for(project: Project, options: RunOptions, source: BriefSource) -> RunOptions:
+    uncommitted = options.uncommitted or (source.typed and options.base_ref is None)
+    return options.but(uncommitted=uncommitted, paths=[in_project(project, path) for path in options.paths])
+
+
+def in_project(project: Project, path: str) -> str:
+    """A path may be given from the current folder or from the project's root."""
+    inside = [
+        place for base in (Path.cwd(), project.root) if (place := (base / path).resolve()).is_relative_to(project.root)
+    ]
+    if not inside:
+        raise Refused(f"--path {path} is outside the project.", f"Name a file or folder under {project.root}.")
+    return project.relative(next((place for place in inside if place.exists()), inside[-1]))
+
+
+def task_for(
+    project: Project,
+    brief: Brief,
+    path: Path | None,
+    *,
+    key: str | None = None,
+    group: str | None = None,
+    task_id: str | None = None,
+) -> TaskFiles:
+    """What the user names beats the brief's front matter, which beats a name made from the brief."""
+    group = group or brief.task_group
+    if key:
+        group, task_id = _split_key(project, key, group)
+    task_id = slug(task_id) if task_id else task_id_for(brief, path.stem if path else None)
+    if group is None and tasks_named(project, task_id):
+        return find_task(project, task_id)
+    return project.task(slug(group or DEFAULT_GROUP), task_id)
+
+
+def refuse_two_names(key: str | None, group: str | None, task_id: str | None) -> None:
+    parts = reversed(key.split(":")) if key else ()
+    for part, (flag, named) in zip(parts, [("--task-id", task_id), ("--task-group", group)], strict=False):
+        if named and slug(named) != slug(part):
+            raise Refused(f"--task-key {key} and {flag} {named} name different tasks.", "Leave one of them out.")
+
+
+def _split_key(project: Project, key: str, group: str | None) -> tuple[str | None, str]:
+    match key.split(":"):
+        case [task_id]:
+            return group, task_id
+        case [named, task_id]:
+            return named, task_id
+        case [owner, named, task_id] if slug(owner) == project.id:
+            return named, task_id
+    raise Refused(f"“{key}” is not a task key of this project.", f"A key reads {project.id}:GROUP:ID.")

@@ -1,0 +1,105 @@
+"""The one command that moves a task on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from okstra.model.words import RunOutcome
+from okstra.store.catalog import Catalog, Listing, short_name
+
+_REPAIRS = {
+    RunOutcome.FAILED: "Mend what failed, then go on; no answer is paid for twice.",
+    RunOutcome.INCONCLUSIVE: "Try the failed calls again; no answer is paid for twice.",
+    RunOutcome.INTERRUPTED: "Go on where the run stopped; no answer is paid for twice.",
+    RunOutcome.WAITING: "Go on where the run stopped; no answer is paid for twice.",
+}
+
+
+class NextStep(NamedTuple):
+    command: str
+    reason: str
+
+
+def next_step(
+    name: str,
+    outcome: RunOutcome | None,
+    *,
+    open_questions: Sequence[str] = (),
+    awaiting_approval: bool = False,
+    phase: str | None = None,
+    next_phase: str | None = None,
+    resumable: bool = True,
+    needs_attention: bool = False,
+    limit_resets: bool = False,
+) -> NextStep:
+    """`outcome` and `phase` are of the task's latest run. It is not `resumable` if resuming would end alike."""
+    if outcome is RunOutcome.RUNNING:
+        return NextStep(f"okstra status {name}", "The run is under way.")
+    if open_questions:
+        return NextStep(f"okstra answer {name}", f"Answer {', '.join(open_questions)}.")
+    if awaiting_approval:
+        return NextStep(f"okstra approve {name}", "Read the plan, and approve it if you agree.")
+    if outcome in _REPAIRS and resumable:
+        return NextStep(f"okstra resume {name}{' --wait' * limit_resets}", _REPAIRS[outcome])
+    if next_phase or outcome is None:
+        return NextStep(f"okstra next {name}", _onwards(phase, outcome, next_phase))
+    if outcome is RunOutcome.INCONCLUSIVE:
+        return NextStep(f"okstra status {name}", "Resuming would end alike. The report says what is in doubt.")
+    if needs_attention:
+        return NextStep(f"okstra status {name}", "No phase follows, but the report holds findings to act on.")
+    return NextStep(f"okstra status {name}", "No phase follows.")
+
+
+def _onwards(phase: str | None, outcome: RunOutcome | None, next_phase: str | None) -> str:
+    words = (next_phase or "the first phase").replace("-", " ")
+    if phase is None or next_phase != phase:
+        return f"Go on to {words}."
+    if phase != "implementation":
+        return f"Run {words} again; --directive can steer it."
+    if outcome is RunOutcome.FAILED:
+        return "Try the stage again, or change the plan with `okstra revise`."
+    return "Go on to the next stage."
+
+
+def next_step_of(listing: Listing, name: str | None = None) -> NextStep:
+    latest = listing.latest
+    return next_step(
+        name or short_name(listing.task),
+        latest.outcome if latest else None,
+        open_questions=listing.open_questions,
+        awaiting_approval=listing.awaiting_approval,
+        phase=latest.task_type if latest else None,
+        next_phase=listing.next_phase,
+        resumable=bool(latest and latest.resumable),
+        needs_attention=bool(latest and latest.needs_attention),
+        limit_resets=bool(latest and latest.resets_at),
+    )
+
+
+def summary_of(listing: Listing, name: str | None = None) -> dict[str, object]:
+    """A task as `--json` prints it."""
+    latest = listing.latest
+    files = listing.task.run(latest.task_type, latest.seq) if latest and latest.published else None
+    return {
+        "taskKey": listing.task.key,
+        "title": listing.title,
+        "workStatus": listing.work_status,
+        "taskType": latest and latest.task_type,
+        "seq": latest and latest.seq,
+        "outcome": latest and latest.outcome,
+        "verdict": latest and latest.verdict,
+        "headline": latest and latest.headline,
+        "failedCalls": latest and latest.failed_calls,
+        "record": files and str(files.record),
+        "html": files and str(files.report(".html")),
+        "openQuestions": listing.open_questions,
+        "awaitingApproval": listing.awaiting_approval,
+        "nextRecommendedPhase": listing.next_phase,
+        "next": next_step_of(listing, name).command,
+    }
+
+
+def summaries_of(listings: Sequence[Listing], catalog: Catalog) -> list[dict[str, object]]:
+    """With the whole catalog at hand, no folder has to be searched for a task's namesakes."""
+    uses = Counter(entry.task.id for entries in catalog for entry in entries)
+    return [summary_of(each, each.task.key if uses[each.task.id] > 1 else each.task.id) for each in listings]

@@ -1,0 +1,1 @@
+"""What a user does with a task across its phases: go on, respond, look back, tidy up."""

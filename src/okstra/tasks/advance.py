@@ -1,0 +1,131 @@
+"""`okstra next`: one more step of a task, or several. No step passes a question or an approval."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from okstra.delivery.stages import STAGED_PHASE, run_all_stages
+from okstra.model.errors import OkstraError, Paused, Refused
+from okstra.model.events import Notice
+from okstra.model.manifest import RunOptions
+from okstra.run.outcome import ending_of
+from okstra.run.phase import load_phase
+from okstra.run.request import RunRequest
+from okstra.run.results import RunResult
+from okstra.run.resume import ResumeRequest, resume
+from okstra.run.route import runs_to_continue, waits
+from okstra.run.session import Session
+from okstra.run.start import start
+from okstra.run.status import next_step_of
+from okstra.store.catalog import Listing, find_task, listing_of
+from okstra.store.project import project_at
+
+_KEEPS_ITS_SETTINGS = (
+    "The unfinished run goes on with the settings that it began with; of your flags, only caps, the deadline and "
+    "--allow-network apply to it. `okstra run` would start afresh."
+)
+
+
+async def advance(
+    request: RunRequest,
+    session: Session,
+    *,
+    until: str | None = None,
+    between: Callable[[RunResult], None] | None = None,
+) -> RunResult:
+    """The last run's result. `between` gets each earlier one, before the next run starts."""
+    if until and session.detach:
+        raise Refused("--until cannot run in the background.", "Leave out --detach, and go one phase at a time.")
+    if until and request.options.stage:
+        raise Refused("--stage N is for one run, and --until for several.", "Leave one out, or use --stage all.")
+    goal = load_phase(until).profile.name if until else None
+    task = find_task(project_at(request.root), request.task_key)
+    request = replace(request, task_key=task.key)
+    listing = listing_of(task)
+    if goal and not (_gate(listing) or any(map(waits, runs_to_continue(task)))):
+        _refuse_passed_goal(listing, goal)
+    result = await _step(listing, request, session, between)
+    goal = goal or _past_the_choice(result)
+    while goal and result.exit_code == 0 and _goes_on(result, listing := listing_of(task), goal):
+        if gate := _gate(listing):  # the last run's screen says it all, but the goal is not reached
+            outcome, exit_code = ending_of(gate)
+            return replace(result, outcome=outcome, exit_code=exit_code, error=gate)
+        if between:
+            between(result)
+        result = await _step(listing, _fitted(request, str(listing.next_phase)), session, between)
+    return result
+
+
+def _refuse_passed_goal(listing: Listing, goal: str) -> None:
+    upcoming = listing.next_phase
+    if upcoming and load_phase(upcoming).profile.position > load_phase(goal).profile.position:
+        fix = f"To run it all the same: okstra run --task-key {listing.task.key} --task-type {goal}"
+        raise Refused(f"{goal} does not lie ahead of {listing.task.id}, whose next phase is {upcoming}.", fix)
+
+
+def _fitted(request: RunRequest, phase: str) -> RunRequest:
+    """An option that was meant for the first runs of a chain must not stop a later one."""
+    taken = load_phase(phase).profile.options
+    return replace(request, options=RunOptions(**{name: value for name, value in request.options if name in taken}))
+
+
+def _past_the_choice(result: RunResult) -> str | None:
+    """A run that only had to write down the user's answer is not the step that the user asked for."""
+    if result.record and result.calls and all(call.reused or call.superseded for call in result.calls):
+        return result.record.final_verdict.next_phase if result.record.clarification_items else None
+    return None
+
+
+def _goes_on(result: RunResult, listing: Listing, goal: str) -> bool:
+    """A chain only moves forwards, and never past its goal or past a stage that the user should look at."""
+    if result.record is None or listing.next_phase is None:
+        return False
+    here, there, last = (
+        load_phase(name).profile for name in (result.record.header.task_type, listing.next_phase, goal)
+    )
+    if result.record.header.stage is None:
+        return here.position < there.position <= last.position
+    return result.record.final_verdict.tone == "good" and here.position <= there.position <= last.position
+
+
+async def _step(
+    listing: Listing, request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
+) -> RunResult:
+    if gate := _gate(listing):
+        return _held(listing, gate)
+    if request.all_stages and listing.next_phase == STAGED_PHASE:
+        return await run_all_stages(request, session, between)
+    if unfinished := _unfinished(listing, request):
+        if unfinished.flags != request.flags or request.options != RunOptions(stage=request.options.stage):
+            session.watcher(Notice(text=_KEEPS_ITS_SETTINGS))
+        return await resume(unfinished, session)
+    if listing.latest and listing.next_phase is None:
+        fix = f"To run a phase: okstra run --task-key {listing.task.key} --task-type PHASE"
+        raise Refused(f"The last run of {listing.task.id} ({listing.latest.task_type}) leads to no next phase.", fix)
+    return await start(request, session)
+
+
+def _unfinished(listing: Listing, request: RunRequest) -> ResumeRequest | None:
+    """A run that stopped or waited is continued before anything new is paid for."""
+    going_on = ResumeRequest.continuing(request)
+    for run in runs_to_continue(listing.task):
+        if going_on.stage in (None, run.stage):
+            return replace(going_on, task_type=run.task_type, seq=run.seq)
+    return None
+
+
+def _gate(listing: Listing) -> Paused | None:
+    if listing.open_questions:
+        return Paused(f"The task waits for your answer to {', '.join(listing.open_questions)}.")
+    return Paused("The plan waits for your approval.") if listing.awaiting_approval else None
+
+
+def _held(listing: Listing, gate: OkstraError) -> RunResult:
+    step, (outcome, exit_code) = next_step_of(listing), ending_of(gate)
+    return RunResult(
+        outcome=outcome,
+        exit_code=exit_code,
+        task_key=listing.task.key,
+        next=step.command,
+        next_reason=step.reason,
+        error=gate,
+    )

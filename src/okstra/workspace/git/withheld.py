@@ -1,0 +1,136 @@
+"""Telling a file that holds credentials, by its customary name or by the format of a private key."""
+
+import fnmatch
+import os
+import re
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from okstra.workspace.git import Git
+from okstra.workspace.git.repository import Repository
+
+_HEAD_BYTES = 32_000
+_ENCRYPTING = re.compile(r"crypt|sops|strongbox|vault|secret|^age$", re.IGNORECASE)
+_STEPS = (".clean", ".smudge", ".process")
+_LARGE_FILE_STORES = ("lfs", "annex", "fat")
+_GIT_CRYPT = re.compile(r"git-crypt(?:-([\w-]+))?", re.ASCII)
+# A file that is still as git stores it, even under a new name, must not be encrypted a second time.
+_UNLESS_AS_STORED = (
+    'case "$(git ls-tree -r HEAD)" in *" $(git hash-object --no-filters -- %f)\t"*) cat ;; *) {clean} ;; esac'
+)
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)), re.IGNORECASE)
+
+
+_NAMES = _any_of(
+    *(".env", ".env[._-]*", "*.env", "*.env.local", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars", ".dev.vars.*"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "ssh_host_*_key"),
+    *("*.p12", "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.keytab"),
+    *(".netrc", "_netrc", ".pgpass", ".my.cnf", ".pypirc", ".git-credentials", ".htpasswd", ".s3cfg", ".boto"),
+    *(".vault-token", ".vault[_-]pass*", ".dockercfg", "kubeconfig", "*.kubeconfig", ".secrets", "*.secret"),
+    *("credentials", "credentials.json", ".credentials.json", "credentials.toml", "client_secret*.json"),
+    *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", "*.tfstate", "*.tfvars", "*.tfvars.json"),
+)
+_PLACES = ("/.kube/config", "/.docker/config.json")
+_TEMPLATE = re.compile(r"(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema|j2|d\.ts|md)($|\.)", re.I)
+_BACKUP = re.compile(r"(~|\.(bak|backup|old|orig|save|sw[op]))$")
+_KEY_OR_CERTIFICATE = _any_of("*.pem", "*.key")
+_PUBLIC = re.compile(rb"-----BEGIN [A-Z ]*(PUBLIC KEY|CERTIFICATE|PARAMETERS)|^(ssh|ecdsa)-\S+ AAAA")
+# A header alone is no key, since code that parses keys has one. In JSON, a line break is spelt `\n`.
+_PRIVATE_KEY = re.compile(
+    rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([\w-]+: [^\n]*\n\s*)*[A-Za-z0-9+/]{40}"
+    rb"|AGE-SECRET-KEY-1[0-9A-Z]{58}|\APuTTY-User-Key-File-|\A\0GITCRYPTKEY"
+)
+_REGISTRY_SETTINGS = (".npmrc", ".yarnrc.yml")
+_REGISTRY_LOGIN = re.compile(rb"""(_auth|_authToken|_password|npmAuthToken|npmAuthIdent)\s*[=:]\s*["']?[^$\s"']""")
+
+
+def holds_credentials(file: str) -> bool:
+    """Templates, such as `.env.example`, public keys and certificates do not."""
+    name, head = _BACKUP.sub("", file.rpartition("/")[2]), _head(file)
+    if _PRIVATE_KEY.search(head):
+        return True
+    if _TEMPLATE.search(name):
+        return False
+    if _KEY_OR_CERTIFICATE.match(name):
+        return b"PRIVATE KEY" in head or not _PUBLIC.search(head)
+    if name in _REGISTRY_SETTINGS:
+        return bool(_REGISTRY_LOGIN.search(head))
+    return bool(_NAMES.match(name)) or file.endswith(_PLACES)
+
+
+def _head(file: str) -> bytes:
+    """Empty for a link, of which git stores only the target's name, and for a file that cannot be read."""
+    try:
+        with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as content:
+            return content.read(_HEAD_BYTES) or b""
+    except OSError:
+        return b""
+
+
+@dataclass(frozen=True)
+class Filters:
+    """The filters that are set up for a repository."""
+
+    settings: dict[str, str]
+    plain: frozenset[str]
+    """Those that are known to hide nothing."""
+
+    def switched_off(self) -> dict[str, str]:
+        """Settings under which none runs: a filter may be a script in the checkout, and LFS's writes into .git.
+
+        The exception is git-crypt from PATH, without which git takes each of its files for changed after a `touch`.
+        """
+        off = {key: "false" if key.endswith(".required") else "" for key in self.settings}
+        for name in self._having("clean"):
+            if match := _GIT_CRYPT.fullmatch(name):
+                off[f"filter.{name}.clean"] = "git-crypt clean" + (f" --key-name={match[1]}" if match[1] else "")
+        return off
+
+    def may_hide(self, name: str, path: str) -> bool:
+        """Whether the file may hold what its filter keeps out of git. A filter that is not known is taken to."""
+        if name in self.plain:
+            return False
+        if _ENCRYPTING.search(name):
+            return True  # even where it is not set up, as in a locked clone
+        strips_output = path.endswith(".ipynb") and name not in self._having("smudge")
+        return name in self._having("clean", "process") and not strips_output
+
+    def for_a_stage(self, repository: Repository) -> dict[str, str]:
+        """Settings under which a stage's commits get the user's filters, and nothing is decrypted into its folder.
+
+        Filters start in the user's checkout, where no model can edit their scripts.
+        """
+        home, git_dir = (shlex.quote(str(folder)) for folder in (repository.top, repository.git_dir))
+        commands = {key: command for key, command in self.settings.items() if command and key.endswith(_STEPS)}
+        settings = {key: f"cd {home} && {command}" for key, command in commands.items()}
+        with_its_keys = f"unset GIT_INDEX_FILE && export GIT_DIR={git_dir} GIT_WORK_TREE={home}"
+        for name in (self._having("smudge") & self._having("clean")) - self._having("process") - self.plain:
+            clean = f"{with_its_keys} && {settings[f'filter.{name}.clean']}\n"
+            settings[f"filter.{name}.clean"] = _UNLESS_AS_STORED.format(clean=clean)
+            settings[f"filter.{name}.smudge"] = "cat"
+        return settings
+
+    def _having(self, *steps: str) -> set[str]:
+        keys = (key.removeprefix("filter.") for key, command in self.settings.items() if command not in ("", "cat"))
+        return {name for name, _, step in (key.rpartition(".") for key in keys) if step in steps}
+
+
+def read_filters(git: Git) -> Filters:
+    listed = git.maybe("config", "-z", "--get-regexp", r"^(filter\.|okstra\.plainfilter$)") or ""
+    rows = [row.partition("\n") for row in listed.split("\0") if row]
+    plain = (value for key, _, value in rows if key.startswith("okstra."))
+    settings = {key: value for key, _, value in rows if key.startswith("filter.")}
+    return Filters(settings, frozenset([*_LARGE_FILE_STORES, *plain]))
+
+
+def filters_of(git: Git, paths: Collection[str], *options: str) -> dict[str, str]:
+    """The filter's name for each of the paths that has one."""
+    if not paths:
+        return {}
+    told = git.fields("check-attr", *options, "-z", "--stdin", "filter", stdin="".join(f"{path}\0" for path in paths))
+    named = zip(told[::3], told[2::3], strict=True)
+    return {path: name for path, name in named if name not in ("unspecified", "unset", "set")}

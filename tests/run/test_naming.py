@@ -1,0 +1,62 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from okstra.run.brief import parse_brief
+from okstra.run.briefs import task_id_for
+from okstra.text import slug
+
+
+def named(text, stem=None):
+    return task_id_for(parse_brief(text), stem)
+
+
+@pytest.mark.parametrize(
+    ("name", "slugged"), [("DEV-7311", "dev-7311"), ("../Größe é.lock", "grosse-e-lock"), ("-a@{b}..c", "a-b-c")]
+)
+def test_a_slug_keeps_the_words(name, slugged):
+    assert slug(name) == slugged
+
+
+@given(st.text(max_size=200))
+def test_any_name_gives_a_safe_slug_that_is_its_own_slug(name):
+    assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", slug(name))
+    assert len(slug(name)) <= 60
+    assert slug(slug(name)) == slug(name)
+
+
+def test_names_that_lose_letters_stay_apart():
+    names = ["결제", "환불", "api 결제", "api 환불", "api", "🙂", "🙃", "...", "", "x" * 70 + "a", "x" * 70 + "b"]
+
+    assert len(set(map(slug, names))) == len(names)
+    assert (len(slug("x" * 61)), slug("x" * 60), slug("x" * 50 + " y" * 9).count("-")) == (60, "x" * 60, 1)
+    assert slug("결제") == slug("\u1100\u1167\u11af\u110c\u1166"), "as macOS spells it"
+
+
+@pytest.mark.parametrize(
+    ("text", "stem", "task_id"),
+    [
+        ("---\nid: Cards\ntickets: DEV-1\n---\nx", "gift", "cards"),
+        ("Checkout doesn't load", None, "checkout-doesnt-load-[0-9a-f]{8}"),
+        ("Ticket: DEV-1", "gift", "dev-1"),
+        ("Tickets: DEV-1, DEV-2", "Gift Cards", "gift-cards"),
+        ("# Checkout fails for gift cards today", "issue (2)", "checkout-fails-for-gift-cards-[0-9a-f]{8}"),
+    ],
+)
+def test_a_task_is_named_by_the_best_that_its_brief_offers(text, stem, task_id):
+    assert re.fullmatch(task_id, named(text, stem))
+
+
+def test_the_same_question_is_the_same_task_and_no_other_is():
+    assert named("Is a > b?") == named("is a  > b?\n") != named("Is a < b?")
+
+
+def test_an_edited_file_stays_the_same_task():
+    assert named("# Add discount codes\nSoon.", "brief") == named("# Add discount codes\nNow.", "brief")
+
+
+@pytest.mark.parametrize(("title", "stem"), [("Add discount codes", None), ("Bug report", "brief")])
+def test_a_shared_title_is_not_the_same_task_unless_it_is_a_files_and_tells_it_from_others(title, stem):
+    assert named(f"# {title}\nFor carts.", stem) != named(f"# {title}\nFor orders.", stem)
