@@ -18,9 +18,9 @@ from pathlib import Path
 from okstra.crosscheck.convergence import apply_round, finalize, plan_round, seed
 from okstra.crosscheck.convergence.records import DispatchResult, Group, Groups, Participant, RoundResults
 from okstra.crosscheck.findings import Source
-from okstra.crosscheck.matching import FITTED_BAR, Bar, match
+from okstra.crosscheck.matching import FITTED_BAR, Thresholds, match
 
-BARS = [Bar(floor, caution) for floor in (0.1, 0.12, 0.14, 0.16, 0.18) for caution in (0.2, 0.3, 0.4, 0.5, 0.6)]
+BARS = [Thresholds(floor, caution) for floor in (0.1, 0.12, 0.14, 0.16, 0.18) for caution in (0.2, 0.3, 0.4, 0.5, 0.6)]
 # A wrong merge costs more than a wrong split, so the fit takes the best F1 that is at least this precise.
 LEAST_PRECISION = 0.93
 SMALL_ROSTERS = 10

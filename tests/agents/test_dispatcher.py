@@ -1,13 +1,13 @@
 import asyncio
 import json
 import shutil
-from dataclasses import replace
 
 import pytest
 
 from okstra.agents.dispatcher import Replay
 from okstra.agents.journal import now
 from okstra.crosscheck.evidence import Citation
+from okstra.model.base import replace
 from okstra.model.calls import Cause
 from okstra.model.code import CommandResult
 from okstra.model.errors import Failed
@@ -55,7 +55,7 @@ def test_a_completed_call_is_not_paid_for_again_whatever_the_deadline_and_caps(d
     call = desk.call("a")
     first = desk.ask(call)
     again = desk.ask(call, deadline=5, max_calls=1)
-    assert (again.answer, again.report) == (first.answer, first.report.but(reused=True))
+    assert (again.answer, again.report) == (first.answer, replace(first.report, reused=True))
     assert len(desk.received("a")) == 1
 
 
@@ -64,7 +64,7 @@ def test_a_call_whose_input_changed_is_made_afresh_and_the_old_one_stays_on_reco
     call = desk.call("a")
     desk.ask(call)
     on_worker = change in ("model", "effort")
-    desk.ask(replace(call, **({"worker": call.worker.but(**{change: "x"})} if on_worker else {change: "x"})))
+    desk.ask(replace(call, **({"worker": replace(call.worker, **{change: "x"})} if on_worker else {change: "x"})))
     assert len(desk.received("a")) == 2
     assert [report.superseded for report in desk.dispatcher.reports()] == [False, True]
     assert len(list(desk.files.folder.glob("logs/a-*.log"))) == 2
@@ -140,7 +140,7 @@ def test_a_replay_gives_the_recorded_outcomes_and_starts_and_writes_nothing(desk
     good, bad = desk.ask_all(*calls)
     before = desk.stored()
     replayed = asyncio.run(Replay(desk.files).ask_all([*calls, desk.call("never")]))
-    assert (replayed[0].answer, replayed[0].report.but(reused=False)) == (good.answer, good.report)
+    assert (replayed[0].answer, replace(replayed[0].report, reused=False)) == (good.answer, good.report)
     assert (replayed[1].answer, replayed[1].report) == (None, bad.report)
     assert replayed[2].report.status == "not-run"
     assert (desk.stored(), desk.received("never")) == (before, [])

@@ -1,7 +1,7 @@
 import pytest
 
 from okstra.analysis.error_analysis import rules
-from okstra.analysis.error_analysis.rules import Draft
+from okstra.analysis.error_analysis.rules import ErrorAnalysisDraft
 from okstra.crosscheck.convergence.records import Classification
 from okstra.crosscheck.findings import Finding, Standing
 from okstra.model.code import CommandResult
@@ -25,7 +25,7 @@ FINDINGS = [
 
 
 def draft(**fields):
-    return Draft.model_validate(writes(**fields)["answer"])
+    return ErrorAnalysisDraft.model_validate(writes(**fields)["answer"])
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,11 @@ import pytest
 
 from okstra.analysis.improvement_discovery import rules
 from okstra.analysis.improvement_discovery.focus import focus_questions, given_focus, settled_focus
-from okstra.analysis.improvement_discovery.records import Draft, Focus, Lens
+from okstra.analysis.improvement_discovery.records import Focus, ImprovementsDraft, Lens
 from okstra.crosscheck.findings import Finding
+from okstra.model.base import replace
 from okstra.model.errors import Refused
-from okstra.model.questions import Channel, Reply, answered
+from okstra.model.questions import Channel, UserReply, answered
 from okstra.run.brief import parse_brief
 from tests.support.phases import WORDS, candidate, settled
 from tests.support.records import cited, finding
@@ -19,7 +20,7 @@ RUN = ("run", "improve the shop", "--task-id", "t", "--task-type", "improvement-
 
 
 def draft(*candidates, **fields):
-    return Draft.model_validate(WORDS | {"candidates": list(candidates)} | fields)
+    return ImprovementsDraft.model_validate(WORDS | {"candidates": list(candidates)} | fields)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def draft(*candidates, **fields):
     ],
 )
 def test_a_defective_draft_is_told_what_is_wrong(candidates, focus, words):
-    (defect,) = rules.defects(draft(*candidates), settled(*["confirmed"] * 3), FOCUS.but(**focus))
+    (defect,) = rules.defects(draft(*candidates), settled(*["confirmed"] * 3), replace(FOCUS, **focus))
 
     assert words in defect
 
@@ -67,15 +68,17 @@ def test_a_lens_is_clear_only_for_a_cited_reason_that_held(change, named, verdic
 
 def focus_after(*words):
     asked = [
-        answered(question, Reply(id="", text=text), Channel.COMMAND, datetime.now(UTC))
+        answered(question, UserReply(id="", text=text), Channel.COMMAND, datetime.now(UTC))
         for question, text in zip(focus_questions(OPEN), words, strict=True)
     ]
     return settled_focus(OPEN, asked, ["src/a.py", "tests/b.py"])
 
 
 def test_answers_settle_the_scope_and_the_lenses():
-    assert focus_after("./src/, tests", "3 and docs") == OPEN.but(paths=["src", "tests"], lenses=["security", "docs"])
-    assert focus_after("all but tests", "all") == OPEN.but(scope_in_words="all but tests", lenses=list(Lens))
+    assert focus_after("./src/, tests", "3 and docs") == replace(
+        OPEN, paths=["src", "tests"], lenses=["security", "docs"]
+    )
+    assert focus_after("all but tests", "all") == replace(OPEN, scope_in_words="all but tests", lenses=list(Lens))
     assert focus_after("1", "1") == settled_focus(OPEN, focus_questions(OPEN), [])
     with pytest.raises(Refused, match="not an option"):
         focus_after("1", "docs, speed")

@@ -1,7 +1,7 @@
 import pytest
 
 from okstra.analysis.requirements_discovery import rules, work_kind
-from okstra.analysis.requirements_discovery.rules import Draft
+from okstra.analysis.requirements_discovery.rules import DiscoveryDraft
 from okstra.run.brief import parse_brief
 from okstra.store.catalog import find_task
 from okstra.store.project import project_at
@@ -25,7 +25,7 @@ MAIL = {"id": "U-2", "title": "Mail it", "goal": "Weekly.", "itemIds": ["EB-002"
     ],
 )
 def test_a_defective_draft_is_told_what_is_wrong(fields, words):
-    (defect,) = rules.defects(Draft.model_validate(discovery(**fields)), parse_brief(BRIEF))
+    (defect,) = rules.defects(DiscoveryDraft.model_validate(discovery(**fields)), parse_brief(BRIEF))
 
     assert words in defect
 

@@ -4,6 +4,7 @@ from okstra.crosscheck.answers import CastVote, ProofScript
 from okstra.crosscheck.convergence import finalize
 from okstra.crosscheck.findings import Proof, Vote
 from okstra.crosscheck.rules import as_group, effective_basis, pooled_evidence, settle, settle_unsupported_gaps
+from okstra.model.base import replace
 from tests.support.convergence import cited, criticised, played, seeded, source
 
 
@@ -142,7 +143,7 @@ def test_findings_rank_by_proof_then_standing_severity_support_and_evidence():
 
 def test_a_source_that_agrees_with_itself_is_no_further_support():
     sources = {name: [source(f"{worker}:{name}") for worker in "ab"] for name in ("unasked", "asked")}
-    groups = [as_group(name, each).but(challenge=name == "asked") for name, each in sources.items()]
+    groups = [replace(as_group(name, each), challenge=name == "asked") for name, each in sources.items()]
     final = finalize(played(seeded(*groups, analysers="ab"), {"b": "agree"}))
     by_ref = {each.ref: each for pair in sources.values() for each in pair}
     assert [finding.finding_id for finding in settle(final, by_ref, {}, {})] == ["unasked", "asked"]

@@ -1,6 +1,7 @@
 import pytest
 
 from okstra.crosscheck.rules import tally
+from okstra.model.base import replace
 from okstra.run.outcome import findings_only
 from tests.support.phases import settled, verification
 
@@ -9,7 +10,7 @@ def test_findings_are_counted_by_standing_strongest_first():
     checked = verification(settled("refuted", "confirmed", "confirmed"))
 
     assert tally(checked) == "3 findings: 2 confirmed, 1 refuted"
-    assert tally(checked.but(self_checked=True)) == "3 findings: 2 self-checked, 1 refuted"
+    assert tally(replace(checked, self_checked=True)) == "3 findings: 2 self-checked, 1 refuted"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
 from okstra.delivery.rules import flags_of
+from okstra.model.base import replace
 from okstra.model.diff import FileChange
 from tests.support.plans import stage
 
@@ -33,7 +34,9 @@ def test_each_unexpected_change_is_flagged_for_what_it_is(path, status, hunk, ki
 
 
 def test_a_weakened_test_blocks_unless_the_plan_names_it():
-    planned = stage(1).but(steps=[stage(1).steps[0].but(files=[stage(1).files[0].but(path="test_a.py")])])
+    planned = replace(
+        stage(1), steps=[replace(stage(1).steps[0], files=[replace(stage(1).files[0], path="test_a.py")])]
+    )
     change = FileChange(path="moved.txt", old_path="test_a.py", status="renamed")
 
     assert [flags_of(each, [change])[0].blocks for each in (stage(1), planned)] == [True, False]

@@ -1,6 +1,7 @@
 import pytest
 
 from okstra.crosscheck.narrative import FollowUpTask
+from okstra.model.base import replace
 from okstra.model.words import WorkStatus
 from okstra.planning.progress import StageState, stage_ledger
 from okstra.planning.rules.stages import stage_keys
@@ -88,13 +89,13 @@ def test_the_unfinished_stages_of_a_plan_give_the_effort_where_the_brief_does_no
     stage_ledger(task).append(settled)
     assert efforts(inside) == [(0.5, "plan")]
 
-    update_task(task, lambda manifest: manifest.with_run(manifest.runs[-1].but(abandoned=True)))
+    update_task(task, lambda manifest: manifest.with_run(replace(manifest.runs[-1], abandoned=True)))
     assert [basis for _, basis in efforts(inside)] == ["assumed"]
 
 
 def test_a_candidate_hands_its_size_to_its_task(inside):
     picked = FollowUpTask(title="Cache the prices", effort="large")
 
-    spawn_follow_ups(project_at(None).task("general", "survey"), record([]).but(follow_up_tasks=[picked]))
+    spawn_follow_ups(project_at(None).task("general", "survey"), replace(record([]), follow_up_tasks=[picked]))
 
     assert efforts(inside) == [(5, "candidate")]

@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.questions import (
     Channel,
@@ -11,7 +12,7 @@ from okstra.model.questions import (
     Question,
     QuestionClass,
     QuestionState,
-    Reply,
+    UserReply,
     answer_in_words,
     answered,
     blocks_approval,
@@ -30,7 +31,7 @@ ASKED = Question(id="C-001", kind="k", statement="How to round?", origin="F-001"
 
 
 def reply(question=ASKED, via=Channel.COMMAND, **given):
-    return answered(question, Reply(id="C-001", **given), via, datetime.now(UTC))
+    return answered(question, UserReply(id="C-001", **given), via, datetime.now(UTC))
 
 
 @pytest.mark.parametrize(
@@ -64,9 +65,9 @@ def test_an_answer_is_an_option_or_the_users_own_words(given, disposition, words
         (ASKED, {"text": "0."}, "not an option"),
         (ASKED, {"text": "1, 2"}, "not an option"),
         (ASKED, {"option": "sideways"}, "not an option"),
-        (ASKED.but(needs_option=True), {"text": "whatever"}, "not an option"),
+        (replace(ASKED, needs_option=True), {"text": "whatever"}, "not an option"),
         (ASKED, {"text": "whatever", "disposition": "select"}, "needs one of the options"),
-        (ASKED.but(question_class=QuestionClass.CORRECTNESS_CRITICAL), {"text": "1"}, "not a choice"),
+        (replace(ASKED, question_class=QuestionClass.CORRECTNESS_CRITICAL), {"text": "1"}, "not a choice"),
         (ASKED, {"text": "2", "via": Channel.RELAYED}, "cannot accept a risk"),
         (ASKED, {"text": "2", "disposition": "answer", "via": Channel.RELAYED}, "cannot accept a risk"),
         (reply(text="1"), {"text": "1"}, "already answered"),
@@ -81,8 +82,8 @@ def test_what_is_no_answer_is_refused(question, given, words):
     ("question", "waiting", "blocking"),
     [
         (ASKED, True, True),
-        (ASKED.but(blocks_approval=False), True, False),
-        (ASKED.but(assumption="Up."), False, False),
+        (replace(ASKED, blocks_approval=False), True, False),
+        (replace(ASKED, assumption="Up."), False, False),
         (reply(text="1"), False, False),
         (reply(text="Again", disposition="request-revision"), False, True),
     ],
@@ -92,18 +93,20 @@ def test_what_waits_and_what_blocks_approval(question, waiting, blocking):
 
 
 def test_the_same_question_in_other_punctuation_is_not_a_new_one():
-    assert key_of(ASKED) == key_of(ASKED.but(statement="how to round")) != key_of(ASKED.but(statement="When?"))
+    assert (
+        key_of(ASKED) == key_of(replace(ASKED, statement="how to round")) != key_of(replace(ASKED, statement="When?"))
+    )
 
 
 def test_a_run_closes_only_the_answers_that_it_used_and_the_doubts_that_were_its_own():
     ledger = [
-        reply(text="1").but(id="used"),
-        reply(text="1").but(id="unseen"),
-        reply(text="No", disposition="reject").but(id="rejected"),
-        ASKED.but(id="dropped", stages=[1]),
-        ASKED.but(id="raised"),
-        ASKED.but(id="other-stage", stages=[2]),
-        ASKED.but(id="other-phase", task_type="other"),
+        replace(reply(text="1"), id="used"),
+        replace(reply(text="1"), id="unseen"),
+        replace(reply(text="No", disposition="reject"), id="rejected"),
+        replace(ASKED, id="dropped", stages=[1]),
+        replace(ASKED, id="raised"),
+        replace(ASKED, id="other-stage", stages=[2]),
+        replace(ASKED, id="other-phase", task_type="other"),
     ]
 
     closed = closed_by_run(ledger, "phase", 1, taken_in={"used", "rejected"}, raised={"raised"})
@@ -123,13 +126,13 @@ def test_a_run_closes_only_the_answers_that_it_used_and_the_doubts_that_were_its
     ],
 )
 def test_every_pick_is_kept_where_a_question_takes_several(given, words):
-    several = ASKED.but(several=True, options=[Option(id=name, label=f"Do {name}") for name in "abc"])
+    several = replace(ASKED, several=True, options=[Option(id=name, label=f"Do {name}") for name in "abc"])
 
     assert answer_in_words(reply(several, **given)) == words
 
 
 def test_what_acts_outside_this_machine_cannot_be_relayed():
-    asked = ASKED.but(options=[Option(id="push", label="Push", in_person=True), Option(id="no", label="Neither")])
+    asked = replace(ASKED, options=[Option(id="push", label="Push", in_person=True), Option(id="no", label="Neither")])
 
     with pytest.raises(Refused, match="A relayed answer cannot pick “Push”"):
         reply(asked, Channel.RELAYED, text="1")
@@ -147,8 +150,8 @@ def test_a_pick_without_words_is_recorded_by_its_label():
     ("question", "fix"),
     [
         (ASKED, "Pick one of: up (Round up), risk (Leave it); or answer in words."),
-        (ASKED.but(needs_option=True), "Pick one of: up (Round up), risk (Leave it)."),
-        (ASKED.but(options=[]), "Answer in your own words."),
+        (replace(ASKED, needs_option=True), "Pick one of: up (Round up), risk (Leave it)."),
+        (replace(ASKED, options=[]), "Answer in your own words."),
     ],
 )
 def test_a_wrong_pick_is_told_what_would_do(question, fix):
@@ -207,6 +210,11 @@ def test_only_a_question_that_a_finding_raises_blocks_and_any_other_states_an_as
 
 
 def test_a_reply_is_news_unless_it_repeats_the_answer_or_the_question_has_lapsed():
-    questions = [ASKED, reply(option="risk"), reply(option="up"), ASKED.but(state=QuestionState.OBSOLETE)]
+    questions = [ASKED, reply(option="risk"), reply(option="up"), replace(ASKED, state=QuestionState.OBSOLETE)]
 
-    assert [says_nothing_new(each, Reply(id="C-001", option="up")) for each in questions] == [False, False, True, True]
+    assert [says_nothing_new(each, UserReply(id="C-001", option="up")) for each in questions] == [
+        False,
+        False,
+        True,
+        True,
+    ]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from okstra.model.questions import Reply
+from okstra.model.questions import UserReply
 from okstra.planning.progress import StageState, stage_ledger
 from okstra.planning.records import Plan
 from okstra.planning.rules.stages import stage_keys
@@ -45,7 +45,7 @@ class Typist:
 
     def ask(self, question):
         self.asked.append(question)
-        return Reply(id=question.id, text=self.words.pop(0))
+        return UserReply(id=question.id, text=self.words.pop(0))
 
 
 def at_a_terminal(user):

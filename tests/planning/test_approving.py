@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from okstra.model.errors import Paused, Refused
-from okstra.model.questions import Channel, Reply, Response
+from okstra.model.questions import Channel, Response, UserReply
 from okstra.planning.approval import approve, approved_plan, clear_stage, withdraw
 from okstra.planning.rules.gate import dissent
 from okstra.run.answers import answer
@@ -149,7 +149,7 @@ def test_a_relayed_answer_settles_no_objection(inside, planners):
     planners.script("beta", vote=judges({FIRST_STEP: objection("a", "needs-user-input")}))
     plan_it(inside, code=3)
 
-    answer(task(), [Reply(id="C-001", text="It is fine.")], Channel.RELAYED)
+    answer(task(), [UserReply(id="C-001", text="It is fine.")], Channel.RELAYED)
 
     assert "a relayed answer cannot" in inside.okstra("approve", "--yes", code=2).stderr
 
@@ -164,10 +164,12 @@ def test_a_later_stage_waits_for_its_objection_and_its_design_input(inside, plan
     with pytest.raises(Paused, match="C-001, PREP-001") as held:
         clear_stage(task(), approved, 2, None)
     assert (refused(held.value).task_key, refused(held.value).next) == ("shop:general:t", "okstra answer t")
-    answer(task(), [Reply(id="C-001", text="Fine."), Reply(id="PREP-001", text="Card lapsed.")], Channel.RELAYED)
+    answer(
+        task(), [UserReply(id="C-001", text="Fine."), UserReply(id="PREP-001", text="Card lapsed.")], Channel.RELAYED
+    )
     with pytest.raises(Paused, match=r"answer to C-002\."):
         clear_stage(task(), approved, 2, None)
-    answer(task(), [Reply(id="C-002", option="accept")], Channel.COMMAND)
+    answer(task(), [UserReply(id="C-002", option="accept")], Channel.COMMAND)
 
     clear_stage(task(), approved_plan(task()), 2, None)
 

@@ -3,7 +3,7 @@ import pytest
 from okstra.crosscheck.findings import Finding
 from okstra.model.errors import Refused
 from okstra.planning.options import chosen_direction, rules
-from okstra.planning.options.rules import Draft
+from okstra.planning.options.rules import SelectionDraft
 from okstra.run.brief import parse_brief
 from okstra.store.catalog import find_task
 from okstra.store.project import project_at
@@ -16,7 +16,9 @@ ASIDE = {"findingId": "F-002", "reason": "It cannot work."}
 
 
 def select(findings, *options, workers=("claude", "codex"), **fields):
-    return rules.selection(Draft.model_validate(directions(*options, **fields)), verification(findings, workers))
+    return rules.selection(
+        SelectionDraft.model_validate(directions(*options, **fields)), verification(findings, workers)
+    )
 
 
 @pytest.mark.parametrize(
@@ -31,7 +33,7 @@ def select(findings, *options, workers=("claude", "codex"), **fields):
     ],
 )
 def test_a_defective_draft_is_told_what_is_wrong(draft, brief, words):
-    (defect,) = rules.defects(Draft.model_validate(draft), settled("confirmed", "refuted"), parse_brief(brief))
+    (defect,) = rules.defects(SelectionDraft.model_validate(draft), settled("confirmed", "refuted"), parse_brief(brief))
 
     assert words in defect
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from okstra.cli.root import okstra
 from okstra.model.errors import Refused
 from okstra.planning.phase import PHASE
-from okstra.report.blocks import ApprovalForm, Card, Graph, Notice, Section
+from okstra.report.blocks import ApprovalForm, Callout, Card, Graph, Section
 from okstra.report.html import render_html
 from okstra.report.prose import walk
 from okstra.store.files import write_model
@@ -97,4 +97,4 @@ def test_incremental_scope_names_what_is_wrong_with_its_input(scope_of):
 def test_the_items_of_a_lost_call_are_listed_in_one_line():
     made, _ = published(draft(), {"P-Rb-1": "+ + b x"}, otherwise="+ x")
     assert [card.id for card in blocks(made, Card) if card.id.startswith("P-")] == ["P-Rb-1"]
-    assert len(blocks(made, Notice)[0].items) == 2
+    assert len(blocks(made, Callout)[0].items) == 2

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from okstra.model.questions import ApprovalReply, Reply, Response
+from okstra.model.questions import ApprovalReply, Response, UserReply
 from okstra.report.blocks import ApprovalForm, Bar, Bars, Facts, Graph, Mono, Node, Table
 from okstra.report.html import render_html
 from tests.support.browser import chromium, visit
@@ -103,7 +103,7 @@ def test_only_the_answers_given_are_saved(opened):
         assert page.get_by_text("Choose an option or write an answer first.").is_visible()
         page.locator("#C-001").get_by_text("Never tax them").click()
         page.locator("#C-002 textarea").fill('유럽만 "EU"\nonly')
-        answers = [Reply(id="C-001", option="exempt"), Reply(id="C-002", text='유럽만 "EU"\nonly')]
+        answers = [UserReply(id="C-001", option="exempt"), UserReply(id="C-002", text='유럽만 "EU"\nonly')]
         assert saved(page, "Save answers") == Response(task_key=TASK, answers=answers)
         assert page.get_by_text("okstra answer --file ~/Downloads/okstra-answers-gift-card.json").is_visible()
 
@@ -112,7 +112,7 @@ def test_a_question_that_takes_several_picks_saves_them_all(opened):
     with opened(record(clarification_items=[question(several=True)])) as page:
         for box in page.get_by_role("checkbox").all():
             box.check()
-        assert saved(page, "Save answers").answers == [Reply(id="C-001", option="exempt, standard")]
+        assert saved(page, "Save answers").answers == [UserReply(id="C-001", option="exempt, standard")]
 
 
 def test_an_approval_needs_its_option_and_names_the_plan(opened):

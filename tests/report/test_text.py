@@ -7,7 +7,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from okstra.report.blocks import Badge, Code, Facts, Graph, Listing, Mono, Node, Paragraph, Quote, Ref, Table, Verbatim
+from okstra.report.blocks import (
+    Badge,
+    BlockQuote,
+    Code,
+    CodeListing,
+    Facts,
+    Graph,
+    Mono,
+    Node,
+    Paragraph,
+    Ref,
+    Table,
+    Verbatim,
+)
 from okstra.report.html import render_html
 from okstra.report.markdown import render_markdown
 from tests.report.reading import read_html, read_markdown
@@ -68,7 +81,7 @@ def everywhere(text):
     graph = Graph(text, [Node(said, text)], [])
     return made, [
         Table(["A", "B", "C", "D"], [cells]),
-        Quote(said),
+        BlockQuote(said),
         Code(text, text),
         Facts([("A", text)]),
         graph,
@@ -137,7 +150,7 @@ def test_cited_lines_are_highlighted_and_marked():
 
 
 def test_an_excerpt_that_begins_in_a_docstring_is_not_inverted():
-    listing = Listing("a.py", "a.py", ["in cents.", '"""', "return 1"], 4)
+    listing = CodeListing("a.py", "a.py", ["in cents.", '"""', "return 1"], 4)
     page = render_html(record(), [listing])
     assert '<span class="s">in cents.</span>' in page
     assert '<span class="k">return</span>' in page

@@ -3,6 +3,7 @@ import pytest
 from okstra.crosscheck.answers import ProofScript
 from okstra.crosscheck.convergence.records import FinalState
 from okstra.crosscheck.findings import Proof
+from okstra.model.base import replace
 from okstra.model.calls import CallReport
 from okstra.model.roster import Roster, Worker
 from okstra.model.words import Severity
@@ -53,7 +54,7 @@ def test_a_call_that_went_wrong_is_shown(fields, expected):
 
 
 def proved(status):
-    return [settled("confirmed")[0].but(proof=Proof(status=status, script=ProofScript(), reason="No sandbox."))]
+    return [replace(settled("confirmed")[0], proof=Proof(status=status, script=ProofScript(), reason="No sandbox."))]
 
 
 @pytest.mark.parametrize(
@@ -70,11 +71,11 @@ def proved(status):
     ],
 )
 def test_whatever_weakens_a_cross_check_is_shown(changes, analysers, expected):
-    assert_says(list(of_verification(verification([]).but(**changes), analysers, None)), expected)
+    assert_says(list(of_verification(replace(verification([]), **changes), analysers, None)), expected)
 
 
 def test_the_findings_at_the_gate_are_listed_as_they_stand():
-    checked = verification(settled("confirmed", "refuted", "disputed")).but(self_checked=True)
+    checked = replace(verification(settled("confirmed", "refuted", "disputed")), self_checked=True)
 
     *_, last = of_verification(checked, 2, Severity.MEDIUM)
 

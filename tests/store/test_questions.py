@@ -1,3 +1,4 @@
+from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.questions import Question, QuestionState
 from okstra.store.layout import Project
@@ -25,7 +26,7 @@ def test_a_question_with_an_id_of_its_own_takes_no_number(tmp_path):
 def test_a_question_takes_new_words_only_while_it_is_open(tmp_path):
     ledger = ledger_in(tmp_path)
     _, second = ledger.enter([question("a"), question("b")])
-    ledger.change(lambda _: [second.but(state=QuestionState.ANSWERED)])
+    ledger.change(lambda _: [replace(second, state=QuestionState.ANSWERED)])
     again = ledger.enter([question("a", "Which now?"), question("b", "Which now?")])
     assert [(each.id, each.statement) for each in again] == [("C-001", "Which now?"), ("C-002", "Which?")]
     assert again == ledger.all()

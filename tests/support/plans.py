@@ -1,6 +1,7 @@
 """Well-formed plans of any shape, and votes on them."""
 
-from okstra.model.questions import Channel, Reply, answered
+from okstra.model.base import replace
+from okstra.model.questions import Channel, UserReply, answered
 from okstra.planning.plan import PlanDraft, Stage
 from okstra.planning.records import CheckedItem, ItemVote, Plan, PlanRound, Verification
 from okstra.planning.rules.gate import gate, is_vote, judged
@@ -87,14 +88,14 @@ def votes(spoken, round=1):
 
 
 def item(spoken, **changes):
-    return CheckedItem(id="P-Step-1.1", title="A step", stages=[1], hash="h", votes=votes(spoken)).but(**changes)
+    return replace(CheckedItem(id="P-Step-1.1", title="A step", stages=[1], hash="h", votes=votes(spoken)), **changes)
 
 
 def verified(plan, spoken=None, otherwise="+ +"):
     """One round on the plan. `spoken` gives the votes on some items, by id."""
     items = with_verdicts(extract_items(plan))
     assert set(spoken or {}) <= {each.id for each in items}
-    items = [each.but(votes=votes((spoken or {}).get(each.id, otherwise))) for each in items]
+    items = [replace(each, votes=votes((spoken or {}).get(each.id, otherwise))) for each in items]
     cast = sum(is_vote(vote) for each in items for vote in each.votes)
     return Verification(items=items, rounds=[PlanRound(round=1, items=len(items), votes=cast)])
 
@@ -144,7 +145,7 @@ def published(plan, spoken=None, *, otherwise="+ +", questions=(), **changes):
 
 def replied(question, name="C-001", text="", via="command", **reply):
     """The question in the ledger, with an answer."""
-    return answered(question.but(id=name), Reply(id=name, text=text, **reply), Channel(via), START)
+    return answered(replace(question, id=name), UserReply(id=name, text=text, **reply), Channel(via), START)
 
 
 def taking_in(plan, *ids):

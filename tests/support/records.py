@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from okstra.report.blocks import ApprovalForm, Badge, Bar, Bars, Card, Facts, Graph, Node, Quote, Ref, Section
+from okstra.report.blocks import ApprovalForm, Badge, Bar, Bars, BlockQuote, Card, Facts, Graph, Node, Ref, Section
 from okstra.report.record import Record
 
 START = datetime(2026, 3, 4, 9, 30, tzinfo=UTC)
@@ -243,7 +243,7 @@ def full_deliverable():
         Section(
             "Why it fails",
             [
-                Quote("checkout fails when the cart holds a gift card"),
+                BlockQuote("checkout fails when the cart holds a gift card"),
                 Graph("How one cause leads to the next.", nodes, [("A", "B")]),
                 Card("Gift cards are built without a tax class.", [facts], "A"),
                 Bars("Scores, out of 5.", scores, 5),

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from okstra.workspace import sandbox_trial
-from okstra.workspace.environment import Site
+from okstra.workspace.environment import CommandSite
 from okstra.workspace.sandbox import Sandbox
 from okstra.workspace.sandbox_trial import remedy, sandbox_problem
 from tests.support.world import outside_program
@@ -86,7 +86,7 @@ def test_the_macos_profile_opens_the_copy_after_it_hides_the_home_and_by_the_sam
     inside.commit({})
     copy = inside.okstra_home / "copy"
     monkeypatch.setattr(sys, "platform", "darwin")
-    (_, _, profile), _ = Sandbox().confine([], Site(copy, copy, inside.root), os.environ, inside.folder / "tmp")
+    (_, _, profile), _ = Sandbox().confine([], CommandSite(copy, copy, inside.root), os.environ, inside.folder / "tmp")
 
     def last_rule_for(path):
         rules = [rule for rule in profile.splitlines() if re.match(r"\(\w+ file-read\*", rule)]

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.workspace.git import tracked_under, uncommitted
 from okstra.workspace.git.snapshots import SnapshotFiles, preview_snapshot
@@ -97,7 +98,7 @@ def test_a_preview_has_the_same_counts_and_writes_nothing(shop, world):
     before = set(world.folder.rglob("*"))
     preview = preview_snapshot(shop.project, base_ref=None, uncommitted=True)
     assert set(world.folder.rglob("*")) == before
-    assert preview == shop.snapshot().but(commit=head)
+    assert preview == replace(shop.snapshot(), commit=head)
 
 
 def test_a_base_ref_pins_another_commit(shop, world):

@@ -233,7 +233,7 @@ class OversizedAnswer(InvalidAnswer):
 
 
 @dataclass(frozen=True)
-class Reading(Generic[A]):
+class ParsedAnswer(Generic[A]):
     answer: A
     repaired: bool = False
     """The JSON had to be mended or unwrapped."""
@@ -241,7 +241,7 @@ class Reading(Generic[A]):
     """The object as it was sent, with the keys that the answer has no field for."""
 
 
-def read_answer(given: object, answer_type: type[A], *, prompt: str = "") -> Reading[A]:
+def read_answer(given: object, answer_type: type[A], *, prompt: str = "") -> ParsedAnswer[A]:
     """`given` is the worker's text, or the value that its CLI already parsed. An echo of `prompt` is passed over."""
     try:
         text = _own_words(given, prompt) if isinstance(given, str) else json.dumps(given)
@@ -256,7 +256,7 @@ def read_answer(given: object, answer_type: type[A], *, prompt: str = "") -> Rea
         answer = answer_type.model_validate(value)
     except ValidationError as error:
         raise InvalidAnswer(faults(error)) from error
-    return Reading(answer, value is not found.value or not _is_json(text[found.start : found.end]), value)
+    return ParsedAnswer(answer, value is not found.value or not _is_json(text[found.start : found.end]), value)
 
 
 def _own_words(text: str, prompt: str) -> str:

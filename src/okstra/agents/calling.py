@@ -5,20 +5,21 @@ import json
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, Literal
 
 from okstra import text
 from okstra.agents.answers import InvalidAnswer, NoAnswer, read_answer
 from okstra.agents.backoff import Backoff
-from okstra.agents.context import Sitting
+from okstra.agents.context import CallContext
 from okstra.agents.guard import Guard
-from okstra.agents.journal import Begun, Ended, Entry, History, now
+from okstra.agents.journal import Begun, CallHistory, Ended, JournalEntry, now
 from okstra.agents.prices import list_price, model_meant
 from okstra.agents.reasons import INTERRUPTED
 from okstra.agents.reports import is_another_model, report_of, report_of_unsent, write_results
-from okstra.agents.runners.base import Assignment, Problem, Progress, Reply, Site
+from okstra.agents.runners.base import Assignment, AttemptSite, Heartbeat, Problem, Reply
 from okstra.agents.schema import strict_schema
-from okstra.agents.verdict import Verdict, deserves_retry, judge, retry_prompt
+from okstra.agents.verdict import JudgedReply, deserves_retry, judge, retry_prompt
+from okstra.model.base import replace
 from okstra.model.calls import A, Call, Cause
 from okstra.model.events import Activity, CallState, EventSink, Notice
 from okstra.model.roster import RunnerKind
@@ -27,62 +28,70 @@ from okstra.store.files import file_digest, write_file
 _REJECTED = (Cause.BLOCKED, Cause.UNEXAMINED, Cause.INVALID_ANSWER)
 
 
-class Ticker:
+class CallStatusReporter:
     def __init__(self, call: Call[Any], events: EventSink) -> None:
         self._call = call
         self._events = events
         self._who = f"{call.worker.id} ({call.step})"
         self._state = CallState(worker=call.worker.id, step=call.step, model=call.worker.model, state="queued")
-        self._working = "running"
+        self._working: Literal["running", "retrying"] = "running"
         self._has_waited = False
 
     def queued(self) -> None:
-        self._show()
+        self._show(self._state)
 
     def dispatched(self, begun: Begun) -> None:
         again = " again" if begun.is_retry else ""
         self._events(Activity(kind="worker-dispatched", text=f"{self._who} was asked{again}"))
         self._working = "retrying" if begun.is_retry else "running"
-        self._show(state=self._working, activity="", started_at=begun.started_at, last_output_at=None)
+        self._show(
+            replace(self._state, state=self._working, activity="", started_at=begun.started_at, last_output_at=None)
+        )
 
-    def heard(self, progress: Progress) -> None:
-        facts = {"activity": progress.activity, "tokens": progress.tokens, "stall_seconds": progress.stall_seconds}
+    def heard(self, progress: Heartbeat) -> None:
         if progress.waiting:
             self._announce_waiting(progress.activity)
-        state = "waiting" if progress.waiting else self._working
-        self._show(state=state, last_output_at=None if progress.silent else now(), **facts)
+        told = replace(
+            self._state, activity=progress.activity, tokens=progress.tokens, stall_seconds=progress.stall_seconds
+        )
+        heard_at = None if progress.silent else now()
+        self._show(replace(told, state="waiting" if progress.waiting else self._working, last_output_at=heard_at))
 
     def waiting(self, problem: Problem, seconds: float) -> None:
         self._announce_waiting(problem.detail)
         until = (now() + timedelta(seconds=seconds)).astimezone()
-        self._show(state="waiting", activity=f"until {until:%H:%M:%S}. {problem.detail}", stall_seconds=None)
+        self._show(
+            replace(
+                self._state, state="waiting", activity=f"until {until:%H:%M:%S}. {problem.detail}", stall_seconds=None
+            )
+        )
 
     def retrying(self, problem: Problem) -> None:
         if problem.cause is Cause.STALLED:
-            self._show(state="stalled")
+            self._show(replace(self._state, state="stalled"))
         self._events(Notice(text=f"{self._who} failed, and gets one more try. {problem.detail}"))
 
-    def ended(self, history: History, *, reused: bool, unsent: Problem | None) -> None:
+    def ended(self, history: CallHistory, *, reused: bool, unsent: Problem | None) -> None:
         report = report_of_unsent(self._call, "", history, unsent) if unsent else report_of("", history)
         if not (reused or unsent):
             self._events(Activity(kind="worker-completed", text=f"{self._who}: {report.status}"))
         if report.model_differs:
             self._events(Notice(text=f"{self._who} was served {report.model_served}, not {report.model}."))
-        facts = {"activity": report.reason or "", "tokens": report.usage.total_tokens, "reused": reused}
-        self._show(state=report.status, ended_at=now(), **facts)
+        told = replace(self._state, activity=report.reason or "", tokens=report.usage.total_tokens, reused=reused)
+        self._show(replace(told, state=report.status, ended_at=now()))
 
     def _announce_waiting(self, why: str) -> None:
         if not self._has_waited:
             self._events(Notice(text=f"{self._who} waits, and tries again for a few minutes at most. {why}"))
         self._has_waited = True
 
-    def _show(self, **changes: object) -> None:
-        self._state = self._state.but(**changes)
-        self._events(self._state)
+    def _show(self, state: CallState) -> None:
+        self._state = state
+        self._events(state)
 
 
 @dataclass(frozen=True)
-class Settled(Generic[A]):
+class CallResult(Generic[A]):
     """How a call ended in this sitting. The rest of its report is in the journal."""
 
     digest: str
@@ -92,12 +101,12 @@ class Settled(Generic[A]):
     """Why its next attempt was not made."""
 
 
-def journaled_answer(call: Call[A], history: History) -> A | None:
+def journaled_answer(call: Call[A], history: CallHistory) -> A | None:
     ended = history.attempts[-1].ended if history.attempts else None
     return None if ended is None or ended.problem else _answer_in(ended, call)
 
 
-def set_aside(call: Call[A], history: History) -> list[A]:
+def set_aside(call: Call[A], history: CallHistory) -> list[A]:
     """The answers that fit the schema and were rejected all the same, oldest first."""
     ends = (attempt.ended for attempt in history.attempts if attempt.ended)
     rejected = (ended for ended in ends if ended.problem and ended.problem.cause in _REJECTED)
@@ -112,44 +121,44 @@ def _answer_in(ended: Ended, call: Call[A]) -> A | None:
 
 
 class Calling(Generic[A]):
-    def __init__(self, call: Call[A], digest: str, sitting: Sitting, guard: Guard) -> None:
+    def __init__(self, call: Call[A], digest: str, sitting: CallContext, guard: Guard) -> None:
         self._call = call
         self._sitting = sitting
         self._guard = guard
         self._digest = digest
         self._history = sitting.journal.histories[self._digest]
         self._prompt = sitting.redact(call.prompt)
-        self._ticker = Ticker(call, sitting.events)
+        self._ticker = CallStatusReporter(call, sitting.events)
 
-    async def settle(self) -> Settled[A]:
+    async def settle(self) -> CallResult[A]:
         await self._salvage()
         if answer := journaled_answer(self._call, self._history):
-            settled = Settled(self._digest, answer, reused=True)
+            settled = CallResult(self._digest, answer, reused=True)
         else:
             self._ticker.queued()
             settled = await self._ask()
         self._ticker.ended(self._history, reused=settled.reused, unsent=settled.unsent)
         return settled
 
-    async def _ask(self) -> Settled[A]:
+    async def _ask(self) -> CallResult[A]:
         """Ask until the service stops turning it away. It waits outside its job slot, which others can use."""
         provider, capacity = self._call.worker.provider, self._sitting.capacity
         backoff = None
         while True:
             async with capacity.slot(provider):
                 ending = await self._ask_in_slot()
-            if isinstance(ending, Settled):
+            if isinstance(ending, CallResult):
                 return ending
             backoff = backoff or Backoff(ending, self._sitting.deadline)
             if (seconds := backoff.next_wait(ending)) is None:
                 capacity.close(provider, reason := backoff.given_up(ending))
-                return Settled(self._digest, unsent=reason)
+                return CallResult(self._digest, unsent=reason)
             if obstacle := capacity.obstacle(provider):
-                return Settled(self._digest, unsent=obstacle)
+                return CallResult(self._digest, unsent=obstacle)
             self._ticker.waiting(ending, seconds)
             await asyncio.sleep(seconds)
 
-    async def _ask_in_slot(self) -> Settled[A] | Problem:
+    async def _ask_in_slot(self) -> CallResult[A] | Problem:
         """An attempt and its one retry. Passing trouble uses up neither, and is returned to be waited out."""
         provider, capacity = self._call.worker.provider, self._sitting.capacity
         first_failure = self._retry_owed()
@@ -161,10 +170,10 @@ class Calling(Generic[A]):
             if verdict.problem and verdict.problem.cause is Cause.USAGE_LIMIT:
                 capacity.close(provider, verdict.problem)
             if first_failure or not (verdict.problem and deserves_retry(verdict.problem, self._call.access)):
-                return Settled(self._digest, verdict.answer)
+                return CallResult(self._digest, verdict.answer)
             first_failure = verdict.problem
             self._ticker.retrying(first_failure)
-        return Settled(self._digest, unsent=obstacle)
+        return CallResult(self._digest, unsent=obstacle)
 
     def _retry_owed(self) -> Problem | None:
         """The failure of a first attempt whose retry was cut short by a crash, a cap or a pause."""
@@ -175,7 +184,7 @@ class Calling(Generic[A]):
                 return problem if owed else None
         return None
 
-    async def _attempt(self, first_failure: Problem | None) -> Verdict[A]:
+    async def _attempt(self, first_failure: Problem | None) -> JudgedReply[A]:
         prompt = retry_prompt(self._prompt, first_failure) if first_failure else self._prompt
         # Once a call is handed off, what lies in the worktree is the work of whoever answers it.
         handed_off = self._call.worker.runner is RunnerKind.NATIVE_SESSION and self._history.attempts
@@ -210,18 +219,18 @@ class Calling(Generic[A]):
             is_retry=is_retry,
             started_at=now(),
         )
-        journal.add(Entry(digest=self._digest, begun=begun))
+        journal.add(JournalEntry(digest=self._digest, begun=begun))
         self._ticker.dispatched(begun)
         return begun
 
-    def _end(self, begun: Begun, reply: Reply) -> Verdict[A]:
+    def _end(self, begun: Begun, reply: Reply) -> JudgedReply[A]:
         self._guard.note_discarded(self._call, reply.changed)
         verdict = judge(reply, self._call)
         reading = verdict.reading
         if verdict.answer:
             write_results(self._sitting.files, self._call, verdict.answer, reply)
         if reply.overflowed:  # the flood is in the log; the journal, which stays in memory, can do without
-            reply = reply.but(text=reading.answer.model_dump_json() if reading else "")
+            reply = replace(reply, text=reading.answer.model_dump_json() if reading else "")
         ended = Ended(
             name=begun.name,
             reply=self._priced(reply),
@@ -238,7 +247,7 @@ class Calling(Generic[A]):
         if usage.cost_usd is not None or usage.input_tokens is None:
             return reply
         model = reply.model_served or model_meant(self._call.worker, self._sitting.settings)
-        return reply.but(usage=usage.but(cost_usd=list_price(usage, model)))
+        return replace(reply, usage=replace(usage, cost_usd=list_price(usage, model)))
 
     def _assignment(self, begun: Begun, prompt: str) -> Assignment:
         call, settings = self._call, self._sitting.settings
@@ -258,8 +267,8 @@ class Calling(Generic[A]):
             stall_seconds=settings.stall_timeout,
         )
 
-    def _site(self, begun: Begun, workdir: Path) -> Site:
-        return Site(workdir, self._log(begun), self._ticker.heard)
+    def _site(self, begun: Begun, workdir: Path) -> AttemptSite:
+        return AttemptSite(workdir, self._log(begun), self._ticker.heard)
 
     def _log(self, begun: Begun) -> Path:
         return self._sitting.files.file("logs", begun.name, ".log")

@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from okstra.agents.capacity import Capacity
-from okstra.agents.journal import Begun, Ended, Entry, Journal, digest_of, now
+from okstra.agents.journal import Begun, Ended, Journal, JournalEntry, digest_of, now
 from okstra.agents.redaction import Redactor
 from okstra.agents.runners import load_runner
 from okstra.agents.runners.base import Runner
@@ -56,7 +56,7 @@ def error_log(files: RunFiles) -> Ledger[LoggedError]:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class CallContext:
     files: RunFiles
     settings: Settings
     events: EventSink
@@ -79,7 +79,7 @@ class Sitting:
                 self.capacity.count_cost(attempt)
 
     def record_end(self, digest: str, begun: Begun, ended: Ended) -> None:
-        self.journal.add(Entry(digest=digest, ended=ended))
+        self.journal.add(JournalEntry(digest=digest, ended=ended))
         self.capacity.count_cost(self.journal.histories[digest].attempts[-1])
         if (problem := ended.problem) and problem.cause is not Cause.HAND_OFF:
             worker, reply = begun.worker, ended.reply
@@ -96,7 +96,7 @@ class Sitting:
 
     def record_violation(self, call: Call[Any], words: str) -> None:
         words, worker = self.redact(words), call.worker
-        self.journal.add(Entry(digest=digest_of(call), violation=words))
+        self.journal.add(JournalEntry(digest=digest_of(call), violation=words))
         who = {"worker": worker.id, "provider": worker.provider, "model": worker.model}
         self._log(kind=ErrorKind.CONTRACT_VIOLATION, step=call.step, message=words, **who)
         self.events(Notice(text=f"Contract violation: {words}"))

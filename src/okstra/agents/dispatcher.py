@@ -8,14 +8,14 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from okstra import text
-from okstra.agents.calling import Calling, Settled, journaled_answer, set_aside
+from okstra.agents.calling import Calling, CallResult, journaled_answer, set_aside
 from okstra.agents.capacity import Capacity
-from okstra.agents.context import Sitting
+from okstra.agents.context import CallContext
 from okstra.agents.guard import Guard
-from okstra.agents.journal import Entry, Journal, digest_of
+from okstra.agents.journal import Journal, JournalEntry, digest_of
 from okstra.agents.reports import report_of, report_of_unsent
 from okstra.agents.runners.base import Problem
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.calls import A, Call, CallReport, CallStatus, Cause, Outcome
 from okstra.model.errors import Failed, Paused
 from okstra.model.events import EventSink
@@ -51,8 +51,8 @@ class Dispatcher:
         capacity: Capacity | None = None,
     ) -> None:
         self._journal = Journal(files)
-        self._asked: dict[str, tuple[Call[Any], Settled[Any] | None]] = {}
-        self._sitting = Sitting(files, settings, events, deadline, self._journal, capacity or Capacity(settings))
+        self._asked: dict[str, tuple[Call[Any], CallResult[Any] | None]] = {}
+        self._sitting = CallContext(files, settings, events, deadline, self._journal, capacity or Capacity(settings))
         if capacity is None:  # a shared cap is the command's, and knows no past
             self._sitting.count_earlier_sittings()
         self._guard = Guard(worktree, self._sitting.record_violation)
@@ -96,7 +96,7 @@ class Dispatcher:
             elif digest in made:
                 current.append(report_of(digest, made[digest]))
         earlier = (report_of(digest, history) for digest, history in made.items() if digest not in self._asked)
-        return current + [report.but(superseded=True) for report in earlier]
+        return current + [replace(report, superseded=True) for report in earlier]
 
     async def _settle_all(self, calls: dict[str, Call[Any]]) -> None:
         await together(*(self._settle(digest, call) for digest, call in calls.items()))
@@ -108,7 +108,7 @@ class Dispatcher:
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
         result = self._sitting.redact.model(await work())
         stored = result.model_dump_json()
-        self._journal.add(Entry(digest=digest, result=stored))
+        self._journal.add(JournalEntry(digest=digest, result=stored))
         self._sitting.record_result(step, result)
         return stored
 
@@ -120,7 +120,7 @@ class Dispatcher:
         if settled.unsent:
             report = report_of_unsent(call, digest, history, settled.unsent)
         else:
-            report = report_of(digest, history).but(reused=settled.reused)
+            report = replace(report_of(digest, history), reused=settled.reused)
         return Outcome(call, report, settled.answer, set_aside(call, history))
 
 
@@ -152,7 +152,7 @@ class Replay(Dispatcher):
             answer = journaled_answer(call, history)
             failed = bool(history.attempts and report_of(digest, history).cause)
             unsent = None if answer else self._held_back.get(digest, None if failed else _NOT_IN_JOURNAL)
-            self._asked[digest] = (call, Settled(digest, answer, reused=answer is not None, unsent=unsent))
+            self._asked[digest] = (call, CallResult(digest, answer, reused=answer is not None, unsent=unsent))
 
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
         raise Failed(f"The journal has no result for the step `{step}`.")

@@ -20,16 +20,16 @@ from okstra.workspace.sandbox_trial import sandbox_problem
 _WITHOUT_SANDBOX = "Until then --prove runs nothing, and implementing needs consent."
 
 
-class Check(Model):
+class HealthCheck(Model):
     problem: str | None = None
     fix: str | None = None
 
 
-class GitCheck(Check):
+class GitCheck(HealthCheck):
     version: str | None = None
 
 
-class ProviderCheck(Check):
+class ProviderCheck(HealthCheck):
     name: str
     installed: bool = False
     version: str | None = None
@@ -41,7 +41,7 @@ class ProviderCheck(Check):
     """What does not stop a run, but is worth knowing."""
 
 
-class RosterCheck(Check):
+class RosterCheck(HealthCheck):
     picked: Roster | None = None
 
 
@@ -49,7 +49,7 @@ class Diagnosis(Model):
     ok: bool
     """Whether a run could start."""
     git: GitCheck
-    sandbox: Check
+    sandbox: HealthCheck
     providers: list[ProviderCheck]
     roster: RosterCheck
 
@@ -64,7 +64,9 @@ def diagnose(project_root: Path | None) -> Diagnosis:
     return Diagnosis(
         ok=not (version_control.problem or roster.problem),
         git=version_control,
-        sandbox=Check(problem=sandbox.problem, fix=f"{sandbox.fix} {_WITHOUT_SANDBOX}") if sandbox else Check(),
+        sandbox=HealthCheck(problem=sandbox.problem, fix=f"{sandbox.fix} {_WITHOUT_SANDBOX}")
+        if sandbox
+        else HealthCheck(),
         providers=providers,
         roster=roster,
     )

@@ -58,7 +58,7 @@ class Ended(Model):
     """Of the raw output from which an accepted answer was read."""
 
 
-class Entry(Model):
+class JournalEntry(Model):
     """A line of the journal. It has one of the optional parts."""
 
     digest: str
@@ -77,7 +77,7 @@ class Attempt:
 
 
 @dataclass
-class History:
+class CallHistory:
     """All that is known of one digest."""
 
     attempts: list[Attempt] = field(default_factory=list)
@@ -87,14 +87,14 @@ class History:
 
 class Journal:
     def __init__(self, files: RunFiles, until: datetime | None = None) -> None:
-        self._ledger = Ledger(files.state("journal", ".jsonl"), Entry)
+        self._ledger = Ledger(files.state("journal", ".jsonl"), JournalEntry)
         self._names: Counter[str] = Counter()
-        self.histories: dict[str, History] = defaultdict(History)
+        self.histories: dict[str, CallHistory] = defaultdict(CallHistory)
         for entry in self._ledger:
             if until is None or entry.at <= until:
                 self._take_in(entry)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: JournalEntry) -> None:
         # A beginning that a power cut loses had no answer yet, so only the rest is worth a sync.
         self._ledger.append(entry, sync=entry.begun is None)
         self._take_in(entry)
@@ -104,7 +104,7 @@ class Journal:
         stem = f"{call.worker.id}-{call.step}"
         return f"{stem}-a{self._names[stem] + 1}"
 
-    def _take_in(self, entry: Entry) -> None:
+    def _take_in(self, entry: JournalEntry) -> None:
         history = self.histories[entry.digest]
         if entry.begun:
             history.attempts.append(Attempt(entry.begun))

@@ -6,6 +6,7 @@ from datetime import datetime
 from okstra.agents.providers.base import Failure, Provider
 from okstra.agents.runners.base import OUTPUT_BYTES, Assignment, Problem
 from okstra.agents.runners.transcript import Transcript
+from okstra.model.base import replace
 from okstra.model.calls import Cause
 from okstra.text import counted, one_line
 from okstra.workspace.process import Exit
@@ -34,7 +35,7 @@ def why_it_failed(
     """The problem with an attempt, from how its process ended and what the program's own events reported."""
     said, model = heard.failure, assignment.worker.model
     if ended.ending in ("deadline", "stalled") and (trouble := heard.waiting_for):
-        return _in_words(trouble, provider, model).but(waited_seconds=ended.duration_ms / 1000)
+        return replace(_in_words(trouble, provider, model), waited_seconds=ended.duration_ms / 1000)
     if problem := _limit_met(ended, assignment):
         return problem
     if ended.ending == "not-started":
@@ -44,7 +45,7 @@ def why_it_failed(
     elif ended.code and not said:
         said = provider.explain(ended.code, stderr) or _crash(ended.code, stderr)
     if said and (said.stop or ended.ending != "stopped"):
-        return _in_words(said, provider, model).but(waited_seconds=heard.waited_seconds)
+        return replace(_in_words(said, provider, model), waited_seconds=heard.waited_seconds)
     return INTERRUPTED if ended.ending == "stopped" else None
 
 

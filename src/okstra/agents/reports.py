@@ -5,10 +5,10 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from okstra.agents.journal import Attempt, History
+from okstra.agents.journal import Attempt, CallHistory
 from okstra.agents.reasons import INTERRUPTED
 from okstra.agents.runners.base import Problem, Reply
-from okstra.model.base import Answer
+from okstra.model.base import Answer, replace
 from okstra.model.calls import Call, CallReport, CallStatus, Cause, known_sum
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles
@@ -19,7 +19,7 @@ _RELEASE_WORD = re.compile(r"\d{8}|latest|preview|customtools")
 _AUDIT_NOTE = "As the program's own events report it. An action that it does not report is not listed."
 
 
-def report_of(digest: str, history: History) -> CallReport:
+def report_of(digest: str, history: CallHistory) -> CallReport:
     """Its status is the last attempt's, and its usage that of every attempt."""
     last = history.attempts[-1]
     begun, ended = last.begun, last.ended
@@ -50,18 +50,18 @@ def report_of(digest: str, history: History) -> CallReport:
     return _failed(report, problem, problem.cause.status) if problem else report
 
 
-def report_of_unsent(call: Call[Any], digest: str, history: History, problem: Problem) -> CallReport:
+def report_of_unsent(call: Call[Any], digest: str, history: CallHistory, problem: Problem) -> CallReport:
     """For a call whose next attempt was never made. Earlier ones still count."""
     if history.attempts:
         return _failed(report_of(digest, history), problem, CallStatus.NOT_RUN)
     worker = call.worker
     who = {"worker": worker.id, "provider": worker.provider, "model": worker.model, "role": call.role}
     blank = CallReport.model_validate(who | {"call": call.kind, "step": call.step, "status": CallStatus.NOT_RUN})
-    return _failed(blank.but(digest=digest), problem, CallStatus.NOT_RUN)
+    return _failed(replace(blank, digest=digest), problem, CallStatus.NOT_RUN)
 
 
 def _failed(report: CallReport, problem: Problem, status: CallStatus) -> CallReport:
-    return report.but(status=status, cause=problem.cause, reason=problem.reason, resets_at=problem.resets_at)
+    return replace(report, status=status, cause=problem.cause, reason=problem.reason, resets_at=problem.resets_at)
 
 
 def was_paid_for(attempt: Attempt) -> bool:

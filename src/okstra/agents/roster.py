@@ -9,6 +9,7 @@ from typing import NamedTuple
 from okstra.agents.providers import is_provider, provider_names
 from okstra.agents.providers.base import DEFAULT_MODEL
 from okstra.agents.providers.readiness import Readiness
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.roster import Roster, RunnerKind, Worker
 from okstra.model.settings import Settings
@@ -42,7 +43,7 @@ class _Choice(NamedTuple):
 def choose_roster(
     settings: Settings, *, writer: bool = True, executor: bool = False, readiness: Readiness | None = None
 ) -> Roster:
-    return _Casting(settings, readiness).roster(writer=writer, executor=executor)
+    return _RosterBuilder(settings, readiness).roster(writer=writer, executor=executor)
 
 
 def choose_implementers(settings: Settings) -> Roster:
@@ -50,25 +51,25 @@ def choose_implementers(settings: Settings) -> Roster:
     roster = choose_roster(settings, writer=False, executor=True)
     everyone = roster.analysers
     others = [worker for worker in everyone if roster.executor and worker.provider != roster.executor.provider]
-    twin = everyone[0].but(id=_free_id(everyone[0].provider, [everyone[0].id]))
-    return roster.but(analysers=next(team for team in (others, everyone, [*everyone, twin]) if len(team) > 1))
+    twin = replace(everyone[0], id=_free_id(everyone[0].provider, [everyone[0].id]))
+    return replace(roster, analysers=next(team for team in (others, everyone, [*everyone, twin]) if len(team) > 1))
 
 
 def without(roster: Roster, worker_id: str, settings: Settings) -> Roster:
     gone = _find(roster, worker_id)
     if worker_id in (WRITER, CRITIC):
-        return roster.but(**{_field(worker_id): None})
+        return _with_role(roster, worker_id, None)
     staying = [worker for worker in roster.analysers if worker != gone]
     if worker_id in _ROLE_IDS or not staying:
         raise Refused(f"The run cannot go on without {worker_id}.", f"Use --replace {worker_id}=PROVIDER[:MODEL].")
-    return _Casting(settings).with_analysers(roster, staying, gone)
+    return _RosterBuilder(settings).with_analysers(roster, staying, gone)
 
 
 def replaced(roster: Roster, worker_id: str, spec: str, settings: Settings) -> Roster:
-    gone, casting = _find(roster, worker_id), _Casting(settings)
+    gone, casting = _find(roster, worker_id), _RosterBuilder(settings)
     choice = casting.parse(spec)
     if worker_id in _ROLE_IDS:
-        return roster.but(**{_field(worker_id): casting.worker(worker_id, choice)})
+        return _with_role(roster, worker_id, casting.worker(worker_id, choice))
     taken = [worker.id for worker in roster.analysers]
     new = casting.worker(worker_id if choice.provider == gone.provider else _free_id(choice.provider, taken), choice)
     return casting.with_analysers(roster, [new if worker == gone else worker for worker in roster.analysers], gone)
@@ -77,16 +78,18 @@ def replaced(roster: Roster, worker_id: str, spec: str, settings: Settings) -> R
 def as_declared(roster: Roster, settings: Settings) -> Roster:
     """With what the providers' settings say today of whether they read files."""
 
-    def today(worker: Worker | None) -> Worker | None:
-        own = settings.providers.get(worker.provider) if worker else None
-        return worker.but(reads_files=own.reads_files) if worker and own else worker
+    def today(worker: Worker) -> Worker:
+        own = settings.providers.get(worker.provider)
+        return replace(worker, reads_files=own.reads_files) if own else worker
 
-    roles = {role: today(getattr(roster, role)) for role in map(_field, _ROLE_IDS)}
-    return roster.but(analysers=list(map(today, roster.analysers)), **roles)
+    for worker in roster.everyone:
+        if worker.id in _ROLE_IDS:
+            roster = _with_role(roster, worker.id, today(worker))
+    return replace(roster, analysers=list(map(today, roster.analysers)))
 
 
-def _field(role: str) -> str:
-    return "writer" if role == WRITER else role
+def _with_role(roster: Roster, role: str, worker: Worker | None) -> Roster:
+    return roster.model_copy(update={"writer" if role == WRITER else role: worker})
 
 
 def _find(roster: Roster, worker_id: str) -> Worker:
@@ -101,7 +104,7 @@ def _free_id(provider: str, taken: Collection[str]) -> str:
     return next(one for one in ids if one not in taken and one not in _ROLE_IDS)
 
 
-class _Casting:
+class _RosterBuilder:
     def __init__(self, settings: Settings, readiness: Readiness | None = None) -> None:
         self.settings = settings
         self.readiness = readiness or Readiness(settings)
@@ -124,14 +127,14 @@ class _Casting:
 
     def with_analysers(self, roster: Roster, analysers: list[Worker], gone: Worker) -> Roster:
         """A lead or a writer that ran on a provider only because an analyser did follows it out."""
-        roster = roster.but(analysers=analysers)
+        roster = replace(roster, analysers=analysers)
         if any(worker.provider == gone.provider for worker in analysers):
             return roster
         for old in filter(None, [roster.lead, roster.writer]):
             if old.provider == gone.provider:
                 if not self._names_provider(self.asked[old.id] or ""):
                     self.asked[old.id] = None  # that model's name means nothing to another provider
-                roster = roster.but(**{_field(old.id): self._assistant(old.id, analysers)})
+                roster = _with_role(roster, old.id, self._assistant(old.id, analysers))
         return roster
 
     def parse(self, spec: str) -> _Choice:

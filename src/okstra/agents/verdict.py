@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic
 
-from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, Reading, read_answer
+from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, ParsedAnswer, read_answer
 from okstra.agents.reasons import sentence
 from okstra.agents.runners.base import ANSWER_BYTES, FINDINGS, Problem, Reply
 from okstra.model.base import Answer
@@ -25,10 +25,10 @@ _TOO_MANY = Problem(
 
 
 @dataclass(frozen=True)
-class Verdict(Generic[A]):
+class JudgedReply(Generic[A]):
     """What a reply was read as, and what is wrong with it. Only one with no problem is an answer."""
 
-    reading: Reading[A] | None = None
+    reading: ParsedAnswer[A] | None = None
     problem: Problem | None = None
 
     @property
@@ -40,26 +40,28 @@ class _Excuse(Answer):
     blocked: str | None = None
 
 
-def judge(reply: Reply, call: Call[A]) -> Verdict[A]:
+def judge(reply: Reply, call: Call[A]) -> JudgedReply[A]:
     verdict = _verdict(reply, call)
     if verdict.problem and reply.to_correct:
-        return Verdict(problem=_to_be_corrected(verdict.problem, reply.to_correct))
+        return JudgedReply(problem=_to_be_corrected(verdict.problem, reply.to_correct))
     return verdict
 
 
-def _verdict(reply: Reply, call: Call[A]) -> Verdict[A]:
+def _verdict(reply: Reply, call: Call[A]) -> JudgedReply[A]:
     # A program that rejected its model's answer is stricter than we are, and our own errors make the better retry.
     worth_reading = reply.text and reply.problem and reply.problem.cause is Cause.INVALID_ANSWER
     if problem := (None if worth_reading else reply.problem) or _plain_problem(reply, call):
-        return Verdict(problem=problem)
+        return JudgedReply(problem=problem)
     try:
         reading = _read(reply, call)
     except OversizedAnswer as error:
-        return Verdict(problem=_TOO_LARGE if reply.overflowed else Problem(cause=Cause.OVER_LIMIT, detail=str(error)))
+        return JudgedReply(
+            problem=_TOO_LARGE if reply.overflowed else Problem(cause=Cause.OVER_LIMIT, detail=str(error))
+        )
     except (NoAnswer, InvalidAnswer) as error:
-        return Verdict(problem=_TOO_LARGE if reply.overflowed else _unreadable(_own_words(reply, call), error))
+        return JudgedReply(problem=_TOO_LARGE if reply.overflowed else _unreadable(_own_words(reply, call), error))
     problem = _problem_with(reading, reply, call)
-    return Verdict(None if problem and problem.cause is Cause.OVER_LIMIT else reading, problem)
+    return JudgedReply(None if problem and problem.cause is Cause.OVER_LIMIT else reading, problem)
 
 
 def deserves_retry(problem: Problem, access: Access) -> bool:
@@ -78,7 +80,7 @@ def retry_prompt(prompt: str, problem: Problem) -> str:
     )
 
 
-def _read(reply: Reply, call: Call[A]) -> Reading[A]:
+def _read(reply: Reply, call: Call[A]) -> ParsedAnswer[A]:
     """After a flood, an answer of ordinary size lies at the very end, and what precedes it need not be parsed."""
     if reply.overflowed:
         with suppress(NoAnswer, InvalidAnswer):
@@ -109,7 +111,7 @@ def _unreadable(text: str, error: NoAnswer | InvalidAnswer) -> Problem:
     return _blocked(why) if (why := _excuse(text)) else _invalid(error.faults)
 
 
-def _problem_with(reading: Reading[A], reply: Reply, call: Call[A]) -> Problem | None:
+def _problem_with(reading: ParsedAnswer[A], reply: Reply, call: Call[A]) -> Problem | None:
     answer = reading.answer
     if reply.overflowed and reading.repaired:
         return _TOO_LARGE

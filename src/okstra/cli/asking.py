@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from okstra.cli.output import say, say_wrapped
 from okstra.model.errors import Refused
-from okstra.model.questions import Channel, Question, Reply, answered
+from okstra.model.questions import Channel, Question, UserReply, answered
 from okstra.run.session import STOP_SIGNALS
 
 # Keys typed at once after a command or an answer may be meant for what it asks next.
@@ -21,7 +21,7 @@ class TerminalUser:
         self._take_screen = take_screen
         self._last_heard = time.monotonic()
 
-    def ask(self, question: Question) -> Reply | None:
+    def ask(self, question: Question) -> UserReply | None:
         self._turn_to_the_user()
         show_question(question)
         how = (
@@ -29,7 +29,7 @@ class TerminalUser:
         )
         how = "one or more numbers" if question.several else how
         while words := self._read(f"Type {how}, or press Enter to leave it open: "):
-            reply = Reply(id=question.id, text=words)
+            reply = UserReply(id=question.id, text=words)
             try:
                 answered(question, reply, Channel.TERMINAL, datetime.now(UTC))
             except Refused as refusal:

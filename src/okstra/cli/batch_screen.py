@@ -16,7 +16,7 @@ from okstra.text import counted, first_few, one_line
 _TO_MEND = (RunOutcome.REFUSED, RunOutcome.FAILED)
 
 
-class Lines:
+class BatchLines:
     """A line for each brief that ends."""
 
     def __init__(self, total: int, *, err: bool = False) -> None:
@@ -38,7 +38,7 @@ class Lines:
         say(err=self._err)
 
 
-class Bar(Lines):
+class BatchProgressBar(BatchLines):
     def __init__(self, total: int) -> None:
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -61,8 +61,8 @@ class Bar(Lines):
 
 
 @contextmanager
-def following(total: int, as_json: bool) -> Iterator[Lines]:
-    screen = Bar(total) if can_redraw() and not as_json else Lines(total, err=as_json)
+def following(total: int, as_json: bool) -> Iterator[BatchLines]:
+    screen = BatchProgressBar(total) if can_redraw() and not as_json else BatchLines(total, err=as_json)
     try:
         yield screen
     finally:

@@ -10,7 +10,7 @@ from okstra.cli import options
 from okstra.cli.output import complain, say, say_json
 
 if TYPE_CHECKING:
-    from okstra.insight.survey import Survey
+    from okstra.insight.survey import TaskScan
     from okstra.store.catalog import Unreadable
 
 R = TypeVar("R")
@@ -26,7 +26,7 @@ scope = options.all_of(
 
 
 def look_back(
-    make: Callable[["Survey"], R],
+    make: Callable[["TaskScan"], R],
     show: Callable[[R], None],
     *,
     task: str | None,

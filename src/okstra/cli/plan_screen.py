@@ -3,7 +3,7 @@
 from okstra.cli.output import say, say_wrapped
 from okstra.model.questions import answer_in_words
 from okstra.planning.approval import Published
-from okstra.planning.plan import PlanOption, Readiness, RequirementState, Stage
+from okstra.planning.plan import DesignReadiness, PlanOption, RequirementState, Stage
 from okstra.planning.records import CheckedItem, Effect, Gate, Plan, Tally
 from okstra.planning.rules.gate import (
     EFFECTS,
@@ -84,7 +84,7 @@ def _verbatim(text: str, first: str, others: str = "  > ") -> None:
 
 def _loose_ends(record: Record, plan: Plan) -> list[str]:
     rows = [row for row in plan.requirement_coverage if row.status is not RequirementState.COVERED]
-    unready = [each for each in plan.preparations if each.status is not Readiness.READY]
+    unready = [each for each in plan.preparations if each.status is not DesignReadiness.READY]
     return [
         *(f"{each.id} is {each.state}: {each.explanation}" for each in left_out(record.end_state_coverage)),
         *(f"{row.id}, {row.status}: {row.statement} {row.explanation}" for row in rows),

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from okstra.cli.output import say, say_wrapped
 from okstra.cli.table import say_table
-from okstra.insight.rules.scorecard import ENOUGH_RUNS, Contribution, Score, Scorecard, Verdict
-from okstra.insight.rules.spending import Breakdown, Spent, Timed
+from okstra.insight.rules.scorecard import ENOUGH_RUNS, Contribution, Score, Scorecard, VendorVerdict
+from okstra.insight.rules.spending import Breakdown, Spend, Timed
 from okstra.insight.stats import ErrorReport, LogReport, Overview, Size
 from okstra.report.amounts import cost, tokens
 from okstra.text import counted, duration, one_line
@@ -17,10 +17,10 @@ T = TypeVar("T")
 _MOST_ROWS = 10
 _NO_CALLS = "There is no call to count."
 _VERDICTS = {
-    Verdict.TOO_FEW_RUNS: (f"too early to say, under {ENOUGH_RUNS} runs", "neutral"),
-    Verdict.ADDS_FINDINGS: ("finds what the others miss", "good"),
-    Verdict.ONLY_REFUTES: ("only weeds out false findings", "warn"),
-    Verdict.ADDS_NOTHING: ("has added nothing but a second opinion", "warn"),
+    VendorVerdict.TOO_FEW_RUNS: (f"too early to say, under {ENOUGH_RUNS} runs", "neutral"),
+    VendorVerdict.ADDS_FINDINGS: ("finds what the others miss", "good"),
+    VendorVerdict.ONLY_REFUTES: ("only weeds out false findings", "warn"),
+    VendorVerdict.ADDS_NOTHING: ("has added nothing but a second opinion", "warn"),
 }
 
 
@@ -45,7 +45,7 @@ def show_overview(overview: Overview) -> None:
     say_wrapped("okstra token-usage, time-report, log-report, error-report, error-zip, scorecard", first="More    ")
 
 
-def show_usage(report: Breakdown[Spent]) -> None:
+def show_usage(report: Breakdown[Spend]) -> None:
     if not report.grand.calls:
         say(_NO_CALLS)
         return
@@ -176,12 +176,12 @@ def _short(task_key: str) -> str:
     return task_key.partition(":")[2]
 
 
-def _cost(usage: Spent, shares: int = 1) -> str:
+def _cost(usage: Spend, shares: int = 1) -> str:
     whole, known = usage.cost_usd, usage.known_cost_usd
     return str(cost(whole and whole / shares, known and known / shares))
 
 
-def _tokens(usage: Spent) -> str:
+def _tokens(usage: Spend) -> str:
     return str(tokens(usage.total_tokens, usage.known_tokens))
 
 

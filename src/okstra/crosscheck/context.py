@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.citations import Checker
 from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT
 from okstra.crosscheck.progress import Progress
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.calls import A, Call, Role
 from okstra.model.code import Files
 from okstra.model.events import Activity
@@ -149,14 +149,14 @@ def ask(run: Run, questions: Sequence[Question]) -> list[Question]:
 
 def mention(run: Run, questions: Sequence[Question]) -> list[Question]:
     """Enter questions in the ledger and the record without asking them now."""
-    entered = run.questions.enter([question.but(task_type=run.profile.name) for question in questions])
+    entered = run.questions.enter([replace(question, task_type=run.profile.name) for question in questions])
     run.raised.update({question.id: question for question in entered})
     return entered
 
 
 def put(questions: QuestionLedger, question: Question, user: User | None) -> Question:
     """Ask one open question of the ledger, and give it as it stands afterwards."""
-    after = _at_the_terminal(user, question) if user else question.but(asking=Asking.DEFERRED)
+    after = _at_the_terminal(user, question) if user else replace(question, asking=Asking.DEFERRED)
     # It may have been answered from elsewhere while the user was thinking; that answer stands.
     questions.change(lambda ledger: [after] if question in ledger and after != question else [])
     return next(stored for stored in questions.all() if stored.id == question.id)
@@ -173,5 +173,5 @@ def _put(run: Run, question: Question) -> Question:
 def _at_the_terminal(user: User, question: Question) -> Question:
     reply = user.ask(question)
     if reply is None:
-        return question.but(asking=Asking.ASKED_AWAITING)
-    return answered(question, reply, Channel.TERMINAL, datetime.now(UTC)).but(asking=Asking.ASKED_AND_ANSWERED)
+        return replace(question, asking=Asking.ASKED_AWAITING)
+    return replace(answered(question, reply, Channel.TERMINAL, datetime.now(UTC)), asking=Asking.ASKED_AND_ANSWERED)

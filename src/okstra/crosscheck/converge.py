@@ -22,7 +22,7 @@ from okstra.crosscheck.findings import CrossVerification, Finding, Source, Stand
 from okstra.crosscheck.group import Grouped, group
 from okstra.crosscheck.prove import prove
 from okstra.crosscheck.rules import as_group, make_groups, settle, settle_unsupported_gaps
-from okstra.crosscheck.vote import Docket, hold_vote
+from okstra.crosscheck.vote import Claims, hold_vote
 from okstra.model.calls import Role
 from okstra.model.events import Activity
 from okstra.model.questions import LEAD_DIRECTED, Question
@@ -32,7 +32,7 @@ async def converge(run: Run, analyses: Analyses, grouped: Grouped | None = None)
     """`grouped` is for a phase that has done the grouping itself."""
     grouped = grouped or await group(run, analyses)
     groups = _numbered(run, analyses, grouped)
-    docket = Docket(sources={each.finding_id: sources for each, sources in zip(groups, grouped.merged, strict=True)})
+    docket = Claims(sources={each.finding_id: sources for each, sources in zip(groups, grouped.merged, strict=True)})
     docket.proofs = await prove(run, docket.sources)
     state, gaps = await together(_rounds(run, docket, _seed(run, analyses, groups)), find_gaps(run, groups))
     converged = convergence.finalize(await judge_gaps(run, docket, state, gaps))
@@ -60,7 +60,7 @@ def _seed(run: Run, analyses: Analyses, groups: Sequence[Group]) -> WorkState:
     return convergence.seed(Groups(task_key=run.manifest.task_key, config=config, workers=workers, groups=list(groups)))
 
 
-async def _rounds(run: Run, docket: Docket, state: WorkState) -> WorkState:
+async def _rounds(run: Run, docket: Claims, state: WorkState) -> WorkState:
     plan = convergence.plan_round(state)
     if plan.action is Action.FINALIZE:
         run.progress.checkpoint("phase-5.5-convergence", round=0, queue=0)
@@ -73,7 +73,7 @@ async def _rounds(run: Run, docket: Docket, state: WorkState) -> WorkState:
     return state
 
 
-def _settled(run: Run, analyses: Analyses, grouped: Grouped, docket: Docket, converged: Converged) -> CrossVerification:
+def _settled(run: Run, analyses: Analyses, grouped: Grouped, docket: Claims, converged: Converged) -> CrossVerification:
     sources = {source.ref: source for merged in docket.sources.values() for source in merged}
     unsupported = settle_unsupported_gaps(converged, sources, docket.votes, docket.proofs)
     list_unjudged(run, [gap for gap in unsupported if gap.unverified])
@@ -103,7 +103,7 @@ async def find_gaps(run: Run, groups: Sequence[Group]) -> list[Source]:
     return gaps
 
 
-async def judge_gaps(run: Run, docket: Docket, state: WorkState, gaps: Sequence[Source]) -> WorkState:
+async def judge_gaps(run: Run, docket: Claims, state: WorkState, gaps: Sequence[Source]) -> WorkState:
     if not gaps:
         return state
     numbered = {f"F-{number:03}": [gap] for number, gap in enumerate(gaps, len(state.findings) + 1)}

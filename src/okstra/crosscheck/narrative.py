@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import SkipJsonSchema
 
 from okstra.crosscheck.findings import Finding, Standing
-from okstra.model.base import Answer, Model
+from okstra.model.base import Answer, Model, replace
 from okstra.model.brief import BriefItem
 from okstra.model.questions import ProposedQuestion
 from okstra.model.words import Word, folded
@@ -123,7 +123,7 @@ def state_checks(expected: Sequence[str], reported: Sequence[StateCheck]) -> lis
     """One for each expected value, in the brief's words. What the writer passed over is unknown."""
     by_text = {folded(check.expected): check for check in reported}
     unknown = StateCheck(expected="", result=StateMatch.UNKNOWN)
-    return [by_text.get(folded(text), unknown).but(expected=text) for text in expected]
+    return [replace(by_text.get(folded(text), unknown), expected=text) for text in expected]
 
 
 def grounding_defects(draft: Model, findings: Sequence[Finding]) -> list[str]:
@@ -141,7 +141,7 @@ def weighed(kind: type[M], draft: Model, findings: Sequence[Finding], **more: ob
     standings = {finding.finding_id: finding.standing for finding in findings}
 
     def weigh(part: Grounded) -> Grounded:
-        return part.but(standing=max((standings[name] for name in part.finding_ids), key=list(Standing).index))
+        return replace(part, standing=max((standings[name] for name in part.finding_ids), key=list(Standing).index))
 
     fields = dict(draft) | {name: list(map(weigh, parts)) for name, parts in _grounded_lists(draft).items()} | more
     return kind(**{name: value for name, value in fields.items() if name in kind.model_fields})

@@ -9,13 +9,14 @@ from okstra.crosscheck.convergence.records import (
     Classification,
     ClassifiedGroup,
     Converged,
-    Discovery,
     Group,
+    SourceItem,
     VoteVerdict,
 )
 from okstra.crosscheck.convergence.tables import latest_usable
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus
 from okstra.crosscheck.findings import CrossVerification, Finding, Proof, Source, Standing, Vote
+from okstra.model.base import replace
 from okstra.model.words import Severity
 from okstra.text import counted
 
@@ -63,8 +64,9 @@ def make_groups(
     Sources are in roster order, and `vendors` is by analyser. `approximate` means that the local matcher merged.
     """
     return [
-        as_group(f"F-{number:03}", sources).but(
-            challenge=approximate or challenge_all or _needs_a_vote(sources, vendors, fail_on)
+        replace(
+            as_group(f"F-{number:03}", sources),
+            challenge=approximate or challenge_all or _needs_a_vote(sources, vendors, fail_on),
         )
         for number, sources in enumerate(merged, 1)
     ]
@@ -72,9 +74,9 @@ def make_groups(
 
 def as_group(finding_id: str, sources: Sequence[Source]) -> Group:
     origin = sources[0]
-    discovered: dict[str, Discovery] = {}
+    discovered: dict[str, SourceItem] = {}
     for source in sources:
-        discovered.setdefault(source.worker, Discovery(item_id=source.item_id))
+        discovered.setdefault(source.worker, SourceItem(item_id=source.item_id))
     return Group(
         finding_id=finding_id,
         summary=origin.title,

@@ -11,11 +11,11 @@ from okstra.crosscheck.answers import Ballot, CastVote
 from okstra.crosscheck.briefing import claim
 from okstra.crosscheck.context import Run, in_parts
 from okstra.crosscheck.convergence.records import (
-    Batch,
     DispatchResult,
     ReturnedVote,
     RoundPlan,
     RoundResults,
+    VoteBatch,
     VoteVerdict,
 )
 from okstra.crosscheck.findings import Proof, Source, Vote
@@ -44,7 +44,7 @@ V = TypeVar("V", bound=_Cast)
 
 
 @dataclass
-class Docket:
+class Claims:
     """What is known of each finding while it is being judged, by its id."""
 
     sources: dict[str, list[Source]] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Docket:
     votes: dict[str, list[Vote]] = field(default_factory=lambda: defaultdict(list))
 
 
-async def hold_vote(run: Run, docket: Docket, plan: RoundPlan, step: str, *, adversarial: bool) -> RoundResults:
+async def hold_vote(run: Run, docket: Claims, plan: RoundPlan, step: str, *, adversarial: bool) -> RoundResults:
     """The votes also go into the docket, with their evidence, for later rounds to see."""
     calls = [call for batch in plan.dispatches for call in _calls(run, docket, batch, step, adversarial)]
     outcomes = await run.agents.ask_all(calls)
@@ -66,7 +66,7 @@ async def hold_vote(run: Run, docket: Docket, plan: RoundPlan, step: str, *, adv
     return RoundResults(round=plan.round, dispatches=[_ending(b, outcomes) for b in plan.dispatches], votes=returned)
 
 
-def _calls(run: Run, docket: Docket, batch: Batch, step: str, adversarial: bool) -> Iterator[Call[Ballot]]:
+def _calls(run: Run, docket: Claims, batch: VoteBatch, step: str, adversarial: bool) -> Iterator[Call[Ballot]]:
     worker = next(worker for worker in run.roster.analysers if worker.id == batch.worker)
     claims = {
         name: claim(run.briefing, name, docket.sources[name], docket.proofs.get(name), docket.votes[name])
@@ -114,7 +114,7 @@ def _checked(run: Run, cast: CastVote, worker: str, round_number: int) -> Vote:
     )
 
 
-def _ending(batch: Batch, outcomes: Sequence[Outcome[Ballot]]) -> DispatchResult:
+def _ending(batch: VoteBatch, outcomes: Sequence[Outcome[Ballot]]) -> DispatchResult:
     """A batch that was split has completed if any part has; the items of a failed part simply lack a vote."""
     reports = [outcome.report for outcome in outcomes if outcome.call.worker.id == batch.worker]
     status = CallStatus.COMPLETED if any(r.status is CallStatus.COMPLETED for r in reports) else reports[0].status

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from okstra.crosscheck.context import put
 from okstra.delivery.implementation.records import Implementation
+from okstra.model.base import replace
 from okstra.model.errors import Refused, Unanswered
 from okstra.model.questions import Disposition, Option, Question, QuestionState, User
 from okstra.planning.approval import approved_plan, current_plan
@@ -113,7 +114,7 @@ def _is_spent(question: Question, parts: dict[int, Branch], waiting: Sequence[st
 
 
 def _closed(question: Question) -> Question:
-    return question.but(state=QuestionState.RESOLVED if question.answer else QuestionState.OBSOLETE)
+    return replace(question, state=QuestionState.RESOLVED if question.answer else QuestionState.OBSOLETE)
 
 
 def integrate_stages(task: TaskFiles, user: User | None) -> Integration:

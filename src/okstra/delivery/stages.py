@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 
 from okstra.delivery.integration import finished_stages, integrate_stages
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.events import CallState, Event, Notice
 from okstra.model.questions import User
@@ -70,15 +70,15 @@ async def _stage(task: TaskFiles, number: int, request: RunRequest, session: Ses
     def labelled(event: Event) -> None:
         match event:
             case CallState():
-                event = event.but(worker=f"{number}/{event.worker}")
+                event = replace(event, worker=f"{number}/{event.worker}")
             case Notice():
-                event = event.but(text=f"Stage {number}: {event.text}")
+                event = replace(event, text=f"Stage {number}: {event.text}")
         session.watcher(event)
 
     own = replace(session, watcher=labelled)
     if any(run.stage == number for run in unfinished_runs(task, STAGED_PHASE)):
         return await resume(replace(ResumeRequest.continuing(request), stage=number), own)
-    return await start(replace(request, options=request.options.but(stage=number)), own)
+    return await start(replace(request, options=replace(request.options, stage=number)), own)
 
 
 def _worst(ended: list[asyncio.Task[RunResult]], between: Callable[[RunResult], None] | None) -> RunResult:

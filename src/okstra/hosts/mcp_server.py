@@ -17,7 +17,7 @@ from okstra import __version__
 from okstra.crosscheck.check import check_text
 from okstra.model.errors import Refused, explained
 from okstra.model.manifest import RunOptions
-from okstra.model.questions import Channel, Reply
+from okstra.model.questions import Channel, UserReply
 from okstra.model.words import RunOutcome
 from okstra.review.request import ReviewRequest, review
 from okstra.review.target import Wanted
@@ -124,7 +124,7 @@ class _Tools:
         It is recorded as relayed, and cannot approve a plan, accept a risk or push a branch.
         """
         found = find_task(project_at(self._root), task)
-        answer(found, [Reply(id=question, text=text, option=option)], Channel.RELAYED)
+        answer(found, [UserReply(id=question, text=text, option=option)], Channel.RELAYED)
         return _standing(found)
 
     def _file(self, name: str) -> BriefSource:

@@ -20,7 +20,7 @@ from okstra import __version__
 from okstra.agents.context import error_log
 from okstra.agents.redaction import Redactor
 from okstra.insight.stats import STOPPED
-from okstra.insight.survey import ListedRun, Survey
+from okstra.insight.survey import ListedRun, TaskScan
 from okstra.model.errors import Damaged, Refused
 from okstra.model.events import Checkpoint, LoggedEvent
 from okstra.model.secrets import without_secrets
@@ -49,7 +49,7 @@ class Bundle:
     files: list[str]
 
 
-def error_bundle(survey: Survey, output: Path | None, *, with_text: bool) -> Bundle:
+def error_bundle(survey: TaskScan, output: Path | None, *, with_text: bool) -> Bundle:
     troubled = survey.gather(lambda runs: [run for run in runs if run.outcome in STOPPED or run.files.errors.exists()])
     latest = sorted(troubled, key=lambda run: run.started_at, reverse=True)[:MOST_RUNS]
     if not latest:

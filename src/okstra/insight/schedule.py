@@ -9,20 +9,20 @@ from okstra.insight.rules.schedule import (
     ASSUMED_DAYS,
     DAYS_A_STAGE,
     SIZES,
-    Basis,
-    Effort,
+    EffortBasis,
+    Estimate,
     Schedule,
-    Slot,
+    ScheduledTask,
     days_in,
     estimate,
     timing,
 )
-from okstra.insight.survey import Survey, keys_of
+from okstra.insight.survey import TaskScan, keys_of
 from okstra.model.errors import Refused
 from okstra.model.task import TaskManifest
 from okstra.model.words import WorkStatus
 from okstra.planning.progress import finished_keys
-from okstra.report.blocks import Badge, Bar, Bars, Document, Mono, Notice, Paragraph, Section, Table, Verbatim
+from okstra.report.blocks import Badge, Bar, Bars, Callout, Document, Mono, Paragraph, Section, Table, Verbatim
 from okstra.run.brief.front_matter import split_front_matter
 from okstra.run.related import DEPENDENCY, earlier_ones
 from okstra.store.catalog import task_folders, tasks_named
@@ -34,7 +34,7 @@ from okstra.text import one_line
 _PLANNING = "implementation-planning"
 
 
-def schedule(survey: Survey, group: str) -> Schedule:
+def schedule(survey: TaskScan, group: str) -> Schedule:
     """`survey` holds the group's tasks."""
     notes: list[str] = []
     own = survey.each(read_task)
@@ -90,9 +90,9 @@ def _doubts(task: TaskFiles, manifest: TaskManifest) -> Iterator[str]:
 
 
 def _slot(
-    task: TaskFiles, manifest: TaskManifest, effort: Effort, start: float, after: list[str], critical: bool
-) -> Slot:
-    return Slot(
+    task: TaskFiles, manifest: TaskManifest, effort: Estimate, start: float, after: list[str], critical: bool
+) -> ScheduledTask:
+    return ScheduledTask(
         task_key=task.key,
         task_id=task.id,
         title=manifest.title,
@@ -106,7 +106,7 @@ def _slot(
     )
 
 
-def _effort(task: TaskFiles, manifest: TaskManifest, notes: list[str]) -> Effort:
+def _effort(task: TaskFiles, manifest: TaskManifest, notes: list[str]) -> Estimate:
     stated = _stated_effort(task, manifest)
     if stated and days_in(stated) is None:
         notes.append(
@@ -153,10 +153,10 @@ def legend(schedule: Schedule) -> str:
     """What each kind of effort that occurs stands for."""
     sizes = ", ".join(f"{name} {days(length)}" for name, length in SIZES.items())
     meanings = {
-        Basis.BRIEF: "Brief: as its `effort` says.",
-        Basis.PLAN: f"Plan: an assumed {days(DAYS_A_STAGE)} for each stage that is left.",
-        Basis.CANDIDATE: f"Candidate: the size that the agents gave it ({sizes}).",
-        Basis.ASSUMED: f"Assumed: nothing is known, so {days(ASSUMED_DAYS)}. A brief can say `effort: 3d`.",
+        EffortBasis.BRIEF: "Brief: as its `effort` says.",
+        EffortBasis.PLAN: f"Plan: an assumed {days(DAYS_A_STAGE)} for each stage that is left.",
+        EffortBasis.CANDIDATE: f"Candidate: the size that the agents gave it ({sizes}).",
+        EffortBasis.ASSUMED: f"Assumed: nothing is known, so {days(ASSUMED_DAYS)}. A brief can say `effort: 3d`.",
     }
     used = {slot.effort_basis for slot in schedule.tasks}
     return " ".join(words for basis, words in meanings.items() if basis in used)
@@ -167,7 +167,7 @@ def as_mermaid(schedule: Schedule, today: date) -> str:
     numbers = {slot.task_id: number for number, slot in enumerate(schedule.tasks, 1)}
     lines = ["gantt", f"title {_label(schedule.group)}", "dateFormat YYYY-MM-DD", "axisFormat %d %b", "todayMarker off"]
     for slot in schedule.tasks:
-        number, guess = numbers[slot.task_id], " (assumed)" * (slot.effort_basis is Basis.ASSUMED)
+        number, guess = numbers[slot.task_id], " (assumed)" * (slot.effort_basis is EffortBasis.ASSUMED)
         start = "after " + " ".join(f"t{numbers[name]}" for name in slot.depends_on) if slot.depends_on else today
         hours = max(round(24 * slot.effort_days), 1)  # Mermaid would round a part of a day
         # The number comes first, so that no name is read as one of Mermaid's keywords.
@@ -189,18 +189,18 @@ def as_document(schedule: Schedule, today: date) -> Document:
         headline=headline(schedule) if schedule.tasks else "Nothing is left to do.",
         opening=[
             Paragraph(["Critical path:", Verbatim(" → ".join(schedule.critical_path))] if schedule.tasks else ""),
-            Notice("Not in these figures", [Verbatim(note) for note in schedule.notes]),
+            Callout("Not in these figures", [Verbatim(note) for note in schedule.notes]),
         ],
         body=[Section("Chart", [chart]), Section("Tasks", [table, Paragraph(legend(schedule), quiet=True)])],
     )
 
 
-def _bar(slot: Slot) -> Bar:
-    note = f"{slot.start_day:g}–{slot.end_day:g}" + ", assumed" * (slot.effort_basis is Basis.ASSUMED)
+def _bar(slot: ScheduledTask) -> Bar:
+    note = f"{slot.start_day:g}–{slot.end_day:g}" + ", assumed" * (slot.effort_basis is EffortBasis.ASSUMED)
     return Bar(Verbatim(slot.task_id), slot.effort_days, slot.start_day, note, "warn" if slot.critical else "neutral")
 
 
-def _row(slot: Slot) -> list[list[Mono | Verbatim | Badge]]:
+def _row(slot: ScheduledTask) -> list[list[Mono | Verbatim | Badge]]:
     return [
         [Mono(slot.task_id), Verbatim(one_line(slot.title, 120)), *[Badge("critical", "warn")] * slot.critical],
         [Verbatim(slot.work_status)],

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from okstra.insight.history import latest_parts, past_runs
 from okstra.insight.rules import spending
 from okstra.insight.rules.scorecard import Scorecard, scorecard
-from okstra.insight.rules.spending import Breakdown, Failures, PastError, Spent, Timed, by_cause
-from okstra.insight.survey import ListedRun, Survey, reading
+from okstra.insight.rules.spending import Breakdown, Failures, PastError, Spend, Timed, by_cause
+from okstra.insight.survey import ListedRun, TaskScan, reading
 from okstra.model.words import RunOutcome
 from okstra.store.layout import RunFiles
 
@@ -41,7 +41,7 @@ class ErrorReport:
     """The latest first."""
 
 
-def error_report(survey: Survey) -> ErrorReport:
+def error_report(survey: TaskScan) -> ErrorReport:
     stopped = survey.gather(_stopped)
     errors = survey.gather(lambda runs: [error for run in runs for error in _errors(run.files)])
     return ErrorReport(len(errors), by_cause(errors), sorted(stopped, key=lambda run: run.started_at, reverse=True))
@@ -91,7 +91,7 @@ class _Folder(NamedTuple):
     sizes: dict[str, int]
 
 
-def log_report(survey: Survey) -> LogReport:
+def log_report(survey: TaskScan) -> LogReport:
     folders = survey.gather(_folders)
     files = (file for folder in folders for file in folder.sizes.items())
     return LogReport(
@@ -128,13 +128,13 @@ class Overview:
     reviews: int
     runs: dict[str, int]
     """By outcome, those of reviews included."""
-    usage: Spent
+    usage: Spend
     time: Timed
     errors: ErrorReport
     scorecard: Scorecard
 
 
-def overview(survey: Survey) -> Overview:
+def overview(survey: TaskScan) -> Overview:
     runs = survey.gather(past_runs)
     calls = [call for run in runs for call in run.calls]
     return Overview(
@@ -148,13 +148,13 @@ def overview(survey: Survey) -> Overview:
     )
 
 
-def usage_report(survey: Survey) -> Breakdown[Spent]:
+def usage_report(survey: TaskScan) -> Breakdown[Spend]:
     return spending.token_usage(survey.gather(past_runs))
 
 
-def time_report(survey: Survey) -> Breakdown[Timed]:
+def time_report(survey: TaskScan) -> Breakdown[Timed]:
     return spending.time_report(survey.gather(past_runs))
 
 
-def scorecard_report(survey: Survey) -> Scorecard:
+def scorecard_report(survey: TaskScan) -> Scorecard:
     return scorecard(survey.gather(past_runs))

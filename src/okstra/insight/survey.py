@@ -37,7 +37,7 @@ class ListedRun(NamedTuple):
     started_at: str
 
 
-class Survey:
+class TaskScan:
     """The tasks to look at. One that turns out to be damaged gives nothing, and is named in `unreadable`."""
 
     def __init__(self, tasks: Iterable[TaskFiles]) -> None:
@@ -60,14 +60,14 @@ class Survey:
         return [item for items in self.each(lambda task: list(read(self.runs[task]))).values() for item in items]
 
 
-def survey(project: Project, name: str | None = None, group: str | None = None) -> Survey:
+def survey(project: Project, name: str | None = None, group: str | None = None) -> TaskScan:
     """`name` is a task's, or else a group's. With neither, every task and review."""
     if name is not None and group is not None:
         raise Refused("A task and a group were both given.", "Give one of them.")
     if name is not None and (tasks_named(project, name) or not group_named(project, name)):
-        return Survey([find_task(project, name)])
+        return TaskScan([find_task(project, name)])
     wanted = group if name is None else name
-    return Survey(task_folders(project) if wanted is None else tasks_in(project, find_group(project, wanted)))
+    return TaskScan(task_folders(project) if wanted is None else tasks_in(project, find_group(project, wanted)))
 
 
 def find_group(project: Project, name: str) -> str:

@@ -1,11 +1,12 @@
 """Fitting the values that models write to the fields of an answer."""
 
+import dataclasses
 import json
 import re
 from dataclasses import dataclass
 from functools import cache
 from types import NoneType
-from typing import Any, ClassVar, Self, get_args, get_origin
+from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
@@ -20,7 +21,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Slot:
+class FieldSpec:
     """What reading needs to know about a field."""
 
     name: str
@@ -89,9 +90,16 @@ class Model(BaseModel):
         defer_build=True,  # a command pays only for the models that it uses
     )
 
-    def but(self, **changes: object) -> Self:
-        """A copy with some fields changed."""
-        return self.model_copy(update=changes)
+
+if TYPE_CHECKING:  # under this name, mypy checks every change against the record's fields
+    from dataclasses import replace as replace
+else:
+
+    def replace(record, /, **changes):
+        """A copy of a model or a dataclass, with some fields changed."""
+        if isinstance(record, BaseModel):
+            return record.model_copy(update=changes)
+        return dataclasses.replace(record, **changes)
 
 
 class Answer(Model):
@@ -132,9 +140,9 @@ class Answer(Model):
 
 
 @cache
-def _slots(model: type[Answer]) -> dict[str, Slot]:
+def _slots(model: type[Answer]) -> dict[str, FieldSpec]:
     """By the folded form of every key that names them."""
-    fields = {name: Slot.of(name, field) for name, field in model.model_fields.items()}
+    fields = {name: FieldSpec.of(name, field) for name, field in model.model_fields.items()}
     others = {folded(key): fields[name] for name, keys in model.other_keys.items() for key in keys}
     return others | {folded(slot.name): slot for slot in fields.values()}
 

@@ -34,7 +34,7 @@ class CommandResult(Model):
         return self.exit_code == 0
 
 
-class Workplace(Model):
+class WorktreeState(Model):
     """The worktree of a run's last sitting, as far as its result depends on it."""
 
     roots: list[str]

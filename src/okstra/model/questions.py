@@ -7,7 +7,7 @@ from typing import Protocol
 
 from pydantic import ConfigDict, Field
 
-from okstra.model.base import Answer, Model
+from okstra.model.base import Answer, Model, replace
 from okstra.model.errors import Refused
 from okstra.model.words import Word, folded
 from okstra.text import digest, named
@@ -64,7 +64,7 @@ class Option(Model):
     """It acts outside this machine, so an agent cannot relay it."""
 
 
-class Reply(Model):
+class UserReply(Model):
     """An answer as it is given: an option's id (or `a, b` where several may be picked), free words, or both."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -123,14 +123,14 @@ class Response(Model):
     """The file that a report's form exports, for `okstra answer --file`."""
 
     task_key: str | None = None
-    answers: list[Reply] = []
+    answers: list[UserReply] = []
     approval: ApprovalReply | None = None
 
 
 class User(Protocol):
     """Someone at a terminal. A run with nobody to ask has None in its place."""
 
-    def ask(self, question: Question) -> Reply | None:
+    def ask(self, question: Question) -> UserReply | None:
         """None when the user leaves it for later."""
 
     def confirm(self, text: str) -> bool: ...
@@ -190,7 +190,7 @@ def from_writer(proposed: ProposedQuestion, finding_ids: Collection[str]) -> Que
     )
 
 
-def answered(question: Question, reply: Reply, via: Channel, at: datetime) -> Question:
+def answered(question: Question, reply: UserReply, via: Channel, at: datetime) -> Question:
     if question.state is not QuestionState.OPEN:
         raise Refused(f"{question.id} is already {question.state}.", "`okstra answer` lists the open questions.")
     if not reply.text.strip() and reply.option is None:
@@ -208,14 +208,14 @@ def answered(question: Question, reply: Reply, via: Channel, at: datetime) -> Qu
         via=via,
         at=at,
     )
-    return question.but(state=QuestionState.ANSWERED, answer=answer)
+    return replace(question, state=QuestionState.ANSWERED, answer=answer)
 
 
-def says_nothing_new(question: Question, reply: Reply) -> bool:
+def says_nothing_new(question: Question, reply: UserReply) -> bool:
     """The question has lapsed, or has this very answer."""
     if (given := question.answer) is None:
         return question.state is not QuestionState.OPEN
-    return answered(question.but(state=QuestionState.OPEN), reply, given.via, given.at).answer == given
+    return answered(replace(question, state=QuestionState.OPEN), reply, given.via, given.at).answer == given
 
 
 def chosen_options(question: Question) -> list[Option]:
@@ -243,10 +243,12 @@ def closed_by_run(
     resolved = [q for q in ledger if q.id in taken_in and q.state is QuestionState.ANSWERED and not wants_revision(q)]
     own = [q for q in ledger if q.task_type == task_type and (stage is None or not q.stages or stage in q.stages)]
     gone = [q for q in own if q.state is QuestionState.OPEN and q.id not in raised]
-    return [q.but(state=QuestionState.RESOLVED) for q in resolved] + [q.but(state=QuestionState.OBSOLETE) for q in gone]
+    return [replace(q, state=QuestionState.RESOLVED) for q in resolved] + [
+        replace(q, state=QuestionState.OBSOLETE) for q in gone
+    ]
 
 
-def _option_meant(question: Question, reply: Reply) -> Option | None:
+def _option_meant(question: Question, reply: UserReply) -> Option | None:
     said = reply.text if reply.option is None else reply.option
     option = _option_named(question, said) or next(iter(_options_listed(question, said)), None)
     if option is None and (reply.option is not None or question.needs_option or _is_a_pick(question, reply)):
@@ -254,7 +256,7 @@ def _option_meant(question: Question, reply: Reply) -> Option | None:
     return option
 
 
-def _is_a_pick(question: Question, reply: Reply) -> bool:
+def _is_a_pick(question: Question, reply: UserReply) -> bool:
     """Beside numbered options, bare numbers are a pick, however mistyped; `--disposition answer` makes them words."""
     return bool(question.options and reply.disposition is None and _BARE_NUMBERS.fullmatch(reply.text))
 

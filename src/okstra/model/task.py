@@ -1,9 +1,9 @@
 """A task's manifest: who it is, what has been run, and where that leaves it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypedDict, Unpack
 
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.brief import RelatedTask
 from okstra.model.words import RunOutcome, WorkStatus, result_in_words
 
@@ -42,6 +42,15 @@ class Workflow(Model):
     fix_cycle_blockers: list[str] = []
 
 
+class _WorkflowChanges(TypedDict, total=False):
+    phase_states: dict[str, RunOutcome]
+    next_recommended_phase: str | None
+    awaiting_approval: bool
+    open_questions: list[str]
+    fix_cycle_commit: str | None
+    fix_cycle_blockers: list[str]
+
+
 class WorkRecord(Model):
     """The user's own account of work on a task. It is stored under the digest of its content."""
 
@@ -71,14 +80,14 @@ class TaskManifest(Model):
     created_at: datetime
     updated_at: datetime
 
-    def with_workflow(self, **changes: object) -> "TaskManifest":
-        return self.but(workflow=self.workflow.but(**changes))
+    def with_workflow(self, **changes: Unpack[_WorkflowChanges]) -> "TaskManifest":
+        return replace(self, workflow=replace(self.workflow, **changes))
 
     def with_run(self, entry: RunEntry) -> "TaskManifest":
         """With that run added, or brought up to date, as the latest."""
         others = [run for run in self.runs if (run.task_type, run.seq) != (entry.task_type, entry.seq)]
         states = self.workflow.phase_states | {entry.task_type: entry.outcome}
-        return self.but(runs=[*others, entry]).with_workflow(phase_states=states)
+        return replace(self, runs=[*others, entry]).with_workflow(phase_states=states)
 
     def run(self, task_type: str, seq: int) -> RunEntry | None:
         return next((run for run in self.runs if (run.task_type, run.seq) == (task_type, seq)), None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from okstra.crosscheck.context import put
+from okstra.model.base import replace
 from okstra.model.errors import Refused, Unanswered
 from okstra.model.questions import Channel, Question, QuestionState, User
 from okstra.model.task import TaskManifest
@@ -147,7 +148,7 @@ def approve(
         if is_switch:
             _refuse_if_built_on(published)
         if is_first or is_switch:
-            approvals(task).append(_entry(published, via).but(option=picked and picked.id))
+            approvals(task).append(replace(_entry(published, via), option=picked.id if picked else None))
         _release(published, is_first)
     return approved_plan(task)
 
@@ -156,7 +157,7 @@ def withdraw(task: TaskFiles, via: Channel) -> None:
     with _while_idle(task):
         earlier = latest_approval(task)
         if earlier and earlier.action == "approved":
-            approvals(task).append(earlier.but(action="withdrawn", via=via, at=datetime.now(UTC)))
+            approvals(task).append(replace(earlier, action="withdrawn", via=via, at=datetime.now(UTC)))
         update_task(task, lambda known: known.with_workflow(next_recommended_phase=PLANNING, awaiting_approval=False))
 
 
@@ -165,7 +166,7 @@ def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User
     ledger, plan, name = QuestionLedger(task), approved.plan, short_name(task)
     known = ledger.all()
     spent = [each.id for each in known if each.state is QuestionState.RESOLVED or _relayed(each)]
-    due = [afresh(each, known, spent).but(task_type=PLANNING) for each in before_stage(plan, number)]
+    due = [replace(afresh(each, known, spent), task_type=PLANNING) for each in before_stage(plan, number)]
     standing = [put(ledger, each, user) if each.answer is None else each for each in ledger.enter(due)]
     if waiting := [each.id for each in standing if each.answer is None]:
         problem = f"Stage {number} waits for your answer to {', '.join(waiting)}."
@@ -232,7 +233,7 @@ def _release(published: Published, is_first: bool) -> None:
     def released(task: TaskManifest) -> TaskManifest:
         entry = task.run(files.task_type, files.seq)
         if entry and entry.outcome is RunOutcome.WAITING:
-            task = task.with_run(entry.but(outcome=RunOutcome.COMPLETED))
+            task = task.with_run(replace(entry, outcome=RunOutcome.COMPLETED))
         if is_first or task.workflow.awaiting_approval or task.workflow.next_recommended_phase == PLANNING:
             task = task.with_workflow(next_recommended_phase=phase_after(published.plan), awaiting_approval=False)
         return task

@@ -1,6 +1,6 @@
 """What a planning run is frozen with: the chosen direction, and the plan that it follows on from."""
 
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.planning.approval import Published, latest_approval, latest_plan
@@ -43,7 +43,7 @@ def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
     given = PlanInputs(direction=_direction(intake.task), next_decision=_next_decision(intake.task.project))
     if intake.starts_over:
         return given
-    given = given.but(finished_keys=sorted(finished_keys(intake.task)))
+    given = replace(given, finished_keys=sorted(finished_keys(intake.task)))
     earlier, answers = latest_plan(intake.task), pending(QuestionLedger(intake.task).all())
     if earlier is None or not earlier.own or earlier.plan.invalidated or not (answers or given.finished_keys):
         return given
@@ -52,7 +52,7 @@ def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
     news = list(filter(changes_plan, answers)) or answers
     scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, news, same_base=same_base)
     picked = _picked_instead(earlier)
-    return given.but(previous=earlier.plan, previous_seq=earlier.files.seq, scope=scope, picked_option=picked)
+    return replace(given, previous=earlier.plan, previous_seq=earlier.files.seq, scope=scope, picked_option=picked)
 
 
 def _picked_instead(earlier: Published) -> str | None:

@@ -6,12 +6,13 @@ from okstra.crosscheck.analyse import analyse
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.converge import converge
+from okstra.model.base import replace
 from okstra.model.calls import Role
 from okstra.model.manifest import Caveat, Profile, RunManifest
 from okstra.model.questions import Question, answer_in_words, waits
 from okstra.model.roster import Roster
 from okstra.planning.inputs import PlanInputs, gather, refuse_if_redirected
-from okstra.planning.plan import DirectionStatus, Incorporation, PlanBody, Preparation, Readiness, Supersession
+from okstra.planning.plan import DesignReadiness, DirectionStatus, Incorporation, PlanBody, Preparation, Supersession
 from okstra.planning.records import PLANNING, Gate, Plan
 from okstra.planning.rules.approval import phase_after
 from okstra.planning.rules.gate import GATE_TONES, dissent, gate, is_gating, objections
@@ -65,7 +66,7 @@ class Planning(Phase):
             return findings_only(findings)
         desk = Desk(run, run.inputs.phase_inputs(PlanInputs), findings)
         plan = await verified_plan(desk)
-        run.keep("plan-verification", plan.verification.but(items=plan.items))
+        run.keep("plan-verification", replace(plan.verification, items=plan.items))
         return conclusion(desk, plan)
 
     def close(self, files: RunFiles, record: Record) -> None:
@@ -104,7 +105,9 @@ async def verified_plan(desk: Desk) -> Version:
         plan, rewritten = await desk.mend(plan, mending)
         # 4. A second round, on the items that changed.
         plan = await break_ties(run, await vote(run, plan))
-        plan = plan.noting(stop_reason=loop_end(mending.objected, plan.items, plan.finished))
+        plan = plan.with_verification(
+            replace(plan.verification, stop_reason=loop_end(mending.objected, plan.items, plan.finished))
+        )
         # 5. The lead may settle what is mere judgement.
         plan = await let_the_lead_settle(run, plan) if rewritten else plan
 
@@ -129,13 +132,13 @@ def _write_requests(task: TaskFiles, plan: Plan) -> None:
     for stale in folder.glob("PREP-*.md"):
         stale.unlink()
     for each in plan.preparations:
-        if each.status is not Readiness.READY:
+        if each.status is not DesignReadiness.READY:
             write_file(folder / f"{each.id}.md", _request(task, each))
 
 
 def _request(task: TaskFiles, preparation: Preparation) -> str:
     stages = ", ".join(map(str, preparation.stages))
-    blocked = preparation.status is Readiness.BLOCKED
+    blocked = preparation.status is DesignReadiness.BLOCKED
     meanwhile = f"Stage {stages} does not start without it." if blocked else f"Until you answer: {preparation.detail}"
     return (
         f"# {preparation.id}: {preparation.surface} for stage {stages} ({preparation.status})\n\n"
@@ -170,7 +173,9 @@ def _plan(desk: Desk, version: Version) -> Plan:
         gating=is_gating(draft),
         selected_direction_ref=desk.given.direction,
         design_preparation=design_preparation(draft),
-        verification=version.verification.but(items=[item.but(grounds=grounds.of(item)) for item in version.items]),
+        verification=replace(
+            version.verification, items=[replace(item, grounds=grounds.of(item)) for item in version.items]
+        ),
         finished_stages=list(version.finished),
         incremental_scope=version.scope,
     )

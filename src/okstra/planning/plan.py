@@ -138,7 +138,7 @@ class DesignDetail(Answer):
     detail: str
 
 
-class Readiness(Word):
+class DesignReadiness(Word):
     READY = "ready"
     PROVISIONAL = "provisional"
     BLOCKED = "blocked"
@@ -150,7 +150,7 @@ class Preparation(Answer):
     id: str = Field(description="PREP-001, PREP-002…")
     surface: Surface
     stages: list[int]
-    status: Readiness
+    status: DesignReadiness
     detail: str = Field(default="", description="If ready: the input and where it is. If provisional: what is assumed.")
     request: str = Field(default="", description="Unless ready: what you need from the user.")
 

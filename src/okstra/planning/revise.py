@@ -1,10 +1,9 @@
 """`okstra revise`: withdraw the approval, and plan again."""
 
-from dataclasses import replace
-
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.manifest import RunOptions
-from okstra.model.questions import Channel, Disposition, Reply
+from okstra.model.questions import Channel, Disposition, UserReply
 from okstra.planning.approval import current_plan, withdraw
 from okstra.planning.progress import stage_states
 from okstra.planning.records import PLANNING
@@ -43,7 +42,7 @@ def _on_merged_work(task: TaskFiles, options: RunOptions) -> RunOptions:
     branch = branches.task_branch()
     if branch is None or branch.tip == branch.base or branches.repository.contains("HEAD", branch.tip):
         return options
-    return options.but(base_ref=branch.tip)
+    return replace(options, base_ref=branch.tip)
 
 
 def _try_out(request: RunRequest) -> None:
@@ -58,4 +57,4 @@ def _record(task: TaskFiles, text: str) -> None:
     known = ledger.all()
     if all(question.answer and question.answer.text != text for question in pending(known)):
         [question] = ledger.enter([revision(len(known))])
-        answer(task, [Reply(id=question.id, text=text, disposition=Disposition.REQUEST_REVISION)], Channel.COMMAND)
+        answer(task, [UserReply(id=question.id, text=text, disposition=Disposition.REQUEST_REVISION)], Channel.COMMAND)

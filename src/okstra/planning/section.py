@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from okstra.planning.plan import FileAction, PlanOption, Readiness, Requirement, RequirementState, Stage
+from okstra.planning.plan import DesignReadiness, FileAction, PlanOption, Requirement, RequirementState, Stage
 from okstra.planning.records import Gate, Plan
 from okstra.planning.rules.gate import GATE_TONES, gate_in_words, objections
 from okstra.planning.section_votes import Verdicts, mended, standing, verification
@@ -11,6 +11,7 @@ from okstra.report.blocks import (
     Badge,
     Block,
     Bullets,
+    Callout,
     Card,
     Code,
     Facts,
@@ -18,7 +19,6 @@ from okstra.report.blocks import (
     Inline,
     Mono,
     Node,
-    Notice,
     Paragraph,
     Ref,
     Section,
@@ -69,12 +69,12 @@ def _at_a_glance(plan: Plan) -> Facts:
     )
 
 
-def _doubts(verdicts: Verdicts) -> Notice:
+def _doubts(verdicts: Verdicts) -> Callout:
     """An index, since each objection stands beside its item."""
     lines: list[Inline] = [[Ref(each.id), *standing(each), Verbatim(each.title)] for each in verdicts.doubted]
     if verdicts.failed:
         lines.append([Badge("verification failed", "bad"), Verbatim(", ".join(each.id for each in verdicts.failed))])
-    return Notice("Objected to, or not verified", lines)
+    return Callout("Objected to, or not verified", lines)
 
 
 def _approach(plan: Plan) -> Iterator[Block]:
@@ -112,7 +112,7 @@ def _row(row: Requirement) -> list[Inline]:
 def _design(plan: Plan) -> list[Block]:
     rows: list[list[Inline]] = [[each.surface, _numbers(each.stages), each.detail] for each in plan.design_details]
     for each in plan.preparations:
-        status = Badge(each.status, "good" if each.status is Readiness.READY else "warn")
+        status = Badge(each.status, "good" if each.status is DesignReadiness.READY else "warn")
         rows.append([each.surface, _numbers(each.stages), [Ref(each.id), status, each.detail, each.request]])
     points: list[list[Inline]] = [
         [each.behaviour, "; ".join(each.implementations), ["Yes." if each.extract_interface else "No.", each.reason]]

@@ -1,10 +1,11 @@
 """A plan while it is being worked on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from okstra.crosscheck.context import Run
+from okstra.model.base import replace
 from okstra.model.questions import Question
 from okstra.planning.plan import PlanDraft
 from okstra.planning.records import CheckedItem, ItemVote, Rewrite, Scope, Verification
@@ -28,15 +29,19 @@ class Version:
         """Each with its tally and effect as the votes now stand."""
         return judged(self.draft, self.verification, self.finished).items
 
-    def noting(self, **changes: object) -> Self:
-        return replace(self, verification=self.verification.but(**changes))
+    def with_verification(self, verification: Verification) -> Self:
+        return replace(self, verification=verification)
 
     def with_votes(self, votes: Mapping[str, Sequence[ItemVote]]) -> Self:
         items = self.verification.items
-        return self.noting(items=[item.but(votes=[*item.votes, *votes.get(item.id, ())]) for item in items])
+        return self.with_verification(
+            replace(
+                self.verification, items=[replace(item, votes=[*item.votes, *votes.get(item.id, ())]) for item in items]
+            )
+        )
 
     def with_rewrite(self, rewrite: Rewrite) -> Self:
-        return self.noting(rewrites=[*self.verification.rewrites, rewrite])
+        return self.with_verification(replace(self.verification, rewrites=[*self.verification.rewrites, rewrite]))
 
 
 def stated(run: Run, item: CheckedItem) -> str:
@@ -47,7 +52,7 @@ def argued(run: Run, item: CheckedItem) -> str:
     return run.briefing.prompt("item", item=item, votes=list(filter(is_vote, standing_votes(item)))).strip()
 
 
-class Setting:
+class PlanBackground:
     """The whole plan, as the background to the part of it that one call judges."""
 
     def __init__(self, run: Run, plan: Version) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from okstra.crosscheck.context import Run, ask, in_parts, mention
 from okstra.crosscheck.vote import no_vote, usable_votes
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.calls import Call, Outcome, Role
 from okstra.model.events import Activity
 from okstra.model.questions import Question, from_writer, key_of, waits
@@ -47,7 +47,7 @@ from okstra.planning.rules.questions import (
     undecided,
 )
 from okstra.planning.rules.stages import digest_of
-from okstra.planning.version import Setting, Version, argued
+from okstra.planning.version import PlanBackground, Version, argued
 from okstra.store.catalog import short_name
 from okstra.text import counted, split_by_size
 
@@ -74,7 +74,8 @@ async def vote(run: Run, plan: Version) -> Version:
     failed = _failures([*outcomes, *again])
     summary = PlanRound(round=number, items=len(items), votes=count, failed_calls=failed, corrected=idle)
     run.progress(Activity(kind="round-completed", text=f"Plan round {number} brought {counted(count, 'vote')}."))
-    return plan.with_votes(votes).with_votes(second_votes).noting(rounds=[*plan.verification.rounds, summary])
+    plan = plan.with_votes(votes).with_votes(second_votes)
+    return plan.with_verification(replace(plan.verification, rounds=[*plan.verification.rounds, summary]))
 
 
 async def break_ties(run: Run, plan: Version) -> Version:
@@ -91,17 +92,19 @@ async def let_the_lead_settle(run: Run, plan: Version) -> Version:
     disputed = undecided(filter(lead_may_settle, standing), run.inputs.questions)
     if not disputed or aborted(plan.verification):
         return plan
-    setting = Setting(run, plan)
+    setting = PlanBackground(run, plan)
     calls = [
         _for_the_lead(run, setting, step, batch) for step, batch in in_parts("plan-settle", _batches(setting, disputed))
     ]
     answers = [outcome.answer for outcome in await run.agents.ask_all(calls) if outcome.answer]
     asked = {item.id for item in disputed}
     rulings = {ruling.id: ruling for answer in answers for ruling in answer.rulings if ruling.id in asked}
-    return plan.noting(items=[_ruled(run, item, rulings.get(item.id)) for item in plan.verification.items])
+    return plan.with_verification(
+        replace(plan.verification, items=[_ruled(run, item, rulings.get(item.id)) for item in plan.verification.items])
+    )
 
 
-def _for_the_lead(run: Run, setting: Setting, step: str, batch: Sequence[CheckedItem]) -> Call[Rulings]:
+def _for_the_lead(run: Run, setting: PlanBackground, step: str, batch: Sequence[CheckedItem]) -> Call[Rulings]:
     prompt = setting.prompt("settle", batch, with_votes=True)
     return run.call(run.lead, "settle", prompt, Rulings, role=Role.LEADER, step=step, items=_listed(batch))
 
@@ -115,7 +118,7 @@ def _ruled(run: Run, item: CheckedItem, ruling: Ruling | None) -> CheckedItem:
         return item
     by = f"{run.lead.provider}:{run.lead.model}"
     decision = LeadDecision(by=by, reason=ruling.reason, evidence=evidence, bound_to=decision_binding(item))
-    return item.but(lead_decision=decision)
+    return replace(item, lead_decision=decision)
 
 
 async def _poll(
@@ -130,7 +133,7 @@ async def _poll(
 ) -> list[Outcome[PlanBallot]]:
     if not workers:
         return []
-    setting, calls = Setting(run, plan), list[Call[PlanBallot]]()
+    setting, calls = PlanBackground(run, plan), list[Call[PlanBallot]]()
     earlier = [
         argued(run, item) for each in plan.verification.rewrites[-1:] for item in each.before if objections(item)
     ]
@@ -143,7 +146,7 @@ async def _poll(
     return await run.agents.ask_all(calls)
 
 
-def _batches(setting: Setting, items: Sequence[CheckedItem]) -> Sequence[Sequence[CheckedItem]]:
+def _batches(setting: PlanBackground, items: Sequence[CheckedItem]) -> Sequence[Sequence[CheckedItem]]:
     """Where one call cannot take them all, the items of a stage stay together as far as they can."""
 
     def size(item: CheckedItem) -> int:
@@ -178,10 +181,12 @@ def _votes(run: Run, outcomes: Iterable[Outcome[PlanBallot]], number: int) -> Vo
 
 def _checked(run: Run, blank: ItemVote, cast: CastItemVote) -> ItemVote:
     """A plan names files that do not exist yet, so only what is offered as evidence is checked, not the prose."""
-    said = blank.but(verdict=cast.verdict, explanation=cast.explanation, evidence=run.checker.check_all(cast.evidence))
+    said = replace(
+        blank, verdict=cast.verdict, explanation=cast.explanation, evidence=run.checker.check_all(cast.evidence)
+    )
     if cast.verdict is not ItemVerdict.DISAGREE:
         return said
-    return said.but(kind=cast.kind, fixability=cast.fixability, claims_fact=cast.claims_fact)
+    return replace(said, kind=cast.kind, fixability=cast.fixability, claims_fact=cast.claims_fact)
 
 
 def _failures(outcomes: Iterable[Outcome[PlanBallot]]) -> list[str]:

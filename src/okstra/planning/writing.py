@@ -1,14 +1,14 @@
 """The writer's part: the first draft, the one automatic rewrite, and those that the user's answers call for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import coverage_defects
 from okstra.crosscheck.write import ask_writer, writer_call, writer_prompt
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.events import Activity, Notice
 from okstra.model.manifest import Caveat
 from okstra.model.questions import Question
@@ -109,11 +109,14 @@ class Desk:
         same = unchanged(before, after)
         kept = (item for item in before if item.hash in same)
         holding = [item for item in kept if not item.carried_forward_from_seq or item.grounds == grounds.of(item)]
-        changes = rewrite.but(
+        changes = replace(
+            rewrite,
             before=[item for item in before if item.hash not in same],
             after=[item.hash for item in after if item.hash not in same],
         )
-        plan = plan.noting(items=with_verdicts(after, holding)).with_rewrite(changes)
+        plan = plan.with_verification(replace(plan.verification, items=with_verdicts(after, holding))).with_rewrite(
+            changes
+        )
         return replace(plan, draft=draft, finished=self.given.finished_in(draft))
 
     def _prompt(self, name: str, answers: Sequence[Question] = (), **context: object) -> str:

@@ -58,7 +58,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Notice:
+class Callout:
     """What the reader must not miss."""
 
     title: str
@@ -67,7 +67,7 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class Quote:
+class BlockQuote:
     """Someone's exact words."""
 
     text: str
@@ -80,7 +80,7 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Command:
+class CommandLine:
     """Something for the reader to type."""
 
     label: str
@@ -89,7 +89,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Listing:
+class CodeListing:
     """Lines of a file under a caption, which may stand alone. `marked` holds line numbers."""
 
     caption: Inline
@@ -127,7 +127,7 @@ class Count:
 
 
 @dataclass(frozen=True)
-class Tally:
+class Counts:
     counts: Sequence[Count]
 
 
@@ -193,7 +193,7 @@ class Field:
 
     name: str
     choices: Sequence[Choice]
-    command: Command
+    command: CommandLine
     """How to give the same reply at a terminal."""
     words_label: str = ""
     several: bool = False
@@ -237,8 +237,8 @@ class Section:
     folded: bool = False
 
 
-Text = Paragraph | Notice | Quote | Code | Command | Listing | Bullets | Facts | Table
-Figure = Tally | Graph | Bars
+Text = Paragraph | Callout | BlockQuote | Code | CommandLine | CodeListing | Bullets | Facts | Table
+Figure = Counts | Graph | Bars
 Block = Text | Figure | ApprovalForm | Field | Form | Remark | Card | Section
 
 

@@ -9,11 +9,15 @@ from okstra.report.blocks import (
     Badge,
     Bars,
     Block,
+    BlockQuote,
     Bullets,
+    Callout,
     Card,
     Choice,
     Code,
-    Command,
+    CodeListing,
+    CommandLine,
+    Counts,
     Document,
     Facts,
     Field,
@@ -22,17 +26,13 @@ from okstra.report.blocks import (
     Graph,
     Inline,
     Link,
-    Listing,
     Mono,
-    Notice,
     Paragraph,
-    Quote,
     Ref,
     Remark,
     Section,
     Span,
     Table,
-    Tally,
     Text,
     Verbatim,
 )
@@ -200,7 +200,7 @@ class _Writer:
                 return self.blocks(blocks, level)
             case Field(choices=choices, command=command):
                 return _stack(_list(map(self.choice, choices)), self.text(command))
-            case Tally() | Graph() | Bars():
+            case Counts() | Graph() | Bars():
                 return self.figure(block)
         return self.text(block)
 
@@ -208,17 +208,17 @@ class _Writer:
         match block:
             case Paragraph(content):
                 return self.flow(content)
-            case Notice(title, items):
+            case Callout(title, items):
                 return _quoted(
                     _stack(self.strong(title), self.flow(items[0]) if len(items) == 1 else self.text(Bullets(items)))
                 )
-            case Quote(text):
+            case BlockQuote(text):
                 return _quoted(_fence(text) if "\n" in text.strip() else _inert(_words(text)))
             case Code(text, language):
                 return _fence(text, language)
-            case Command(label, text, reason):
+            case CommandLine(label, text, reason):
                 return _stack(f"{self.strong(label)}: {self.inline(reason)}".strip(), _fence(text, "sh"))
-            case Listing():
+            case CodeListing():
                 return _stack(self.flow(block.caption), _fence(_numbered(block)) if block.lines else "")
             case Bullets(items, numbered):
                 return _list(filter(None, map(self.flow, items)), 1 if numbered else None)
@@ -238,7 +238,7 @@ class _Writer:
 
     def figure(self, block: Figure) -> str:
         match block:
-            case Tally(counts):
+            case Counts(counts):
                 return _list(f"{c.number} {self.strong(c.name)}: {self.inline(c.meaning)}" for c in counts)
             case Graph(caption, nodes):
                 return _stack(self.flow(caption), _list(self.flow(node_line(node, block)) for node in nodes))
@@ -249,7 +249,7 @@ class _Writer:
         assert_never(block)
 
 
-def _numbered(listing: Listing) -> str:
+def _numbered(listing: CodeListing) -> str:
     if listing.first_line is None:
         return "\n".join(listing.lines)
     width = len(str(listing.first_line + len(listing.lines) - 1))

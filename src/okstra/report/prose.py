@@ -11,18 +11,18 @@ from itertools import takewhile
 from okstra.report.blocks import (
     Bars,
     Block,
+    BlockQuote,
     Bullets,
+    Callout,
     Code,
-    Command,
+    CommandLine,
     Facts,
     Form,
     Graph,
     Inline,
     Mono,
     Node,
-    Notice,
     Paragraph,
-    Quote,
     Ref,
     Section,
     Span,
@@ -36,7 +36,7 @@ _CODE_SPAN = re.compile(r"(?<!`)(`{1,2})(?!`)([^\n]{1,400}?)(?<!`)\1(?!`)")
 
 
 @dataclass
-class Lines:
+class LineBlock:
     """A paragraph. Its line breaks are meant, as in a stack trace."""
 
     lines: list[str]
@@ -45,10 +45,10 @@ class Lines:
 @dataclass
 class Items:
     first_number: int | None
-    items: list[Lines] = field(default_factory=list)
+    items: list[LineBlock] = field(default_factory=list)
 
 
-Passage = Lines | Items | Code
+Passage = LineBlock | Items | Code
 
 
 def passages(text: str) -> list[Passage]:
@@ -74,17 +74,17 @@ def _add_item(found: list[Passage], item: re.Match[str]) -> None:
     last = found[-1] if found else None
     if not (isinstance(last, Items) and (last.first_number is None) == (number is None)):
         found.append(last := Items(number))
-    last.items.append(Lines([item[2].strip()]))
+    last.items.append(LineBlock([item[2].strip()]))
 
 
 def _add_line(found: list[Passage], line: str, after_gap: bool) -> None:
     last = found[-1] if found else None
     if isinstance(last, Items) and line[0].isspace():
         last.items[-1].lines.append(line.strip())
-    elif isinstance(last, Lines) and not after_gap:
+    elif isinstance(last, LineBlock) and not after_gap:
         last.lines.append(line.strip())
     else:
-        found.append(Lines([line.strip()]))
+        found.append(LineBlock([line.strip()]))
 
 
 def pieces(text: str) -> Iterator[str | Mono]:
@@ -132,9 +132,9 @@ def shown(blocks: Sequence[Block]) -> list[Block]:
 
 def _is_empty(block: Block) -> bool:
     match block:
-        case Paragraph(content) | Quote(content) | Code(content) | Command(text=content):
+        case Paragraph(content) | BlockQuote(content) | Code(content) | CommandLine(text=content):
             return is_blank(content)
-        case Bullets(items) | Notice(items=items):
+        case Bullets(items) | Callout(items=items):
             return all(is_blank(item) for item in items)
         case Facts(rows):
             return all(is_blank(value) for _, value in rows)

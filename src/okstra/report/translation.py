@@ -12,7 +12,7 @@ from okstra.report.sections.account import SAID_OF_ANY_CALL
 
 
 @dataclass(frozen=True)
-class _Listener(Language):
+class _PhraseCollector(Language):
     heard: dict[str, None] = field(default_factory=dict)
 
     def say(self, english: str) -> str:
@@ -22,7 +22,7 @@ class _Listener(Language):
 
 def phrases_of(record: Record, deliverable: Sequence[Block]) -> list[str]:
     """Each distinct string once, in the order of the page. Drawing the page is what finds them, so none is missed."""
-    listener = _Listener("und")
+    listener = _PhraseCollector("und")
     render_html(record, deliverable, listener)
     return [phrase for phrase in dict.fromkeys([*listener.heard, *SAID_OF_ANY_CALL]) if _has_words(phrase)]
 

@@ -6,11 +6,12 @@ import zlib
 
 from okstra.crosscheck.findings import Finding, Standing
 from okstra.crosscheck.rules import tally
-from okstra.report.blocks import Badge, Block, Bullets, Document, Inline, Mono, Notice, Paragraph, Section, Verbatim
+from okstra.model.base import replace
+from okstra.report.blocks import Badge, Block, Bullets, Callout, Document, Inline, Mono, Paragraph, Section, Verbatim
 from okstra.report.markdown import draw_markdown
 from okstra.report.record import Record
 from okstra.report.words import STANDING_TONES, standing_words
-from okstra.review.records import CodeReview, Fate, History, Tracked
+from okstra.review.records import CodeReview, FindingState, ReviewHistory, Tracked
 from okstra.review.rules.identity import shareable, worth_remembering
 from okstra.review.verdict import FATES
 from okstra.text import one_line
@@ -30,24 +31,24 @@ def comment_for(record: Record, review: CodeReview) -> str:
     return f"{OPENING}{_packed(review)} -->\n{words}"
 
 
-def history_in(comment: str) -> History:
+def history_in(comment: str) -> ReviewHistory:
     """A comment can be edited by hand, and then it simply has no history."""
     try:
         packed = base64.b64decode(comment.removeprefix(OPENING).partition(" ")[0])
-        return History.model_validate_json(zlib.decompressobj().decompress(packed, _LARGEST_HISTORY))
+        return ReviewHistory.model_validate_json(zlib.decompressobj().decompress(packed, _LARGEST_HISTORY))
     except (ValueError, zlib.error):
-        return History()
+        return ReviewHistory()
 
 
 def _packed(review: CodeReview) -> str:
     """If not all fits, the details go first, and then the weakest findings."""
     findings = [shareable(known) for known in worth_remembering(review.history)]
     while True:
-        history = History(round=review.round, findings=findings).model_dump_json(exclude_defaults=True)
+        history = ReviewHistory(round=review.round, findings=findings).model_dump_json(exclude_defaults=True)
         packed = base64.b64encode(zlib.compress(history.encode(), 9)).decode()
         if len(packed) <= _ROOM_FOR_HISTORY:
             return packed
-        brief = [known.but(detail="") for known in findings]
+        brief = [replace(known, detail="") for known in findings]
         findings = brief if brief != findings else findings[: len(findings) * 3 // 4]
 
 
@@ -59,7 +60,7 @@ def _words(record: Record, review: CodeReview, shown: int) -> str:
     cut = max(len(standing), len(left)) > shown
     body: list[Block] = [
         Paragraph(one_line(record.human_summary, 2000)),
-        Notice("Mind", [one_line(caveat.text, 400) for caveat in record.caveats[:20]]),
+        Callout("Mind", [one_line(caveat.text, 400) for caveat in record.caveats[:20]]),
         Bullets([_entry(record, review, finding, tracked[finding.finding_id]) for finding in standing[:shown]]),
         Section(
             "From earlier reviews", [Bullets([[Badge(FATES[each.state]), "·", each.title] for each in left[:shown]])]
@@ -83,7 +84,11 @@ def _entry(record: Record, review: CodeReview, finding: Finding, tracked: Tracke
     name, _ = standing_words(finding.standing, record.cross_verification.self_checked)
     marks = [
         finding.severity,
-        *([FATES[tracked.state]] if review.round > 1 and tracked.state in (Fate.NEW, Fate.OPEN) else []),
+        *(
+            [FATES[tracked.state]]
+            if review.round > 1 and tracked.state in (FindingState.NEW, FindingState.OPEN)
+            else []
+        ),
         *["reproduced"] * finding.reproduced,
         *["its citation is not in the code"] * finding.ungrounded,
         *["dismissed"] * bool(finding.dismissed),

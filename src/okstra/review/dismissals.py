@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from okstra.model.base import Model, faults
 from okstra.model.errors import Refused
 from okstra.model.words import folded
-from okstra.review.records import CodeReview, Dismissal, Known, Tracked
+from okstra.review.records import CodeReview, Dismissal, KnownFinding, Tracked
 from okstra.review.rules.anchors import unmasked
 from okstra.review.rules.identity import shareable
 from okstra.run.published import latest_record
@@ -66,7 +66,7 @@ def _own_file(project: Project) -> Path:
     return okstra_home() / "dismissed" / f"{project.id}.toml"
 
 
-def dismiss(project: Project, name: str, why: str) -> Known:
+def dismiss(project: Project, name: str, why: str) -> KnownFinding:
     if not why.strip():
         raise Refused("A dismissal needs a reason.", 'Give it with --why "…".')
     known = _finding(project, name)
@@ -75,7 +75,7 @@ def dismiss(project: Project, name: str, why: str) -> Known:
     return known
 
 
-def restore(project: Project, name: str) -> Known:
+def restore(project: Project, name: str) -> KnownFinding:
     own = [each for each in own_dismissals(project) if folded(each.identity) == folded(name)]
     known = own[0] if own else _finding(project, name)
     for identity in {known.identity, *(known.dismissed_by if isinstance(known, Tracked) else [])}:

@@ -12,6 +12,7 @@ from okstra.agents.runners.base import FINDINGS
 from okstra.crosscheck.analyse import checked_sources
 from okstra.crosscheck.context import Run, in_parts
 from okstra.crosscheck.findings import Source
+from okstra.model.base import replace
 from okstra.model.calls import Role
 from okstra.model.errors import Refused
 from okstra.model.manifest import Caveat
@@ -70,9 +71,9 @@ def _for_a_model(text: str, path: Path) -> str:
 
 
 def _relative(finding: OutsideFinding, root: str) -> OutsideFinding:
-    evidence = [citation.but(path=citation.path.removeprefix(root)) for citation in finding.evidence]
-    return finding.but(
-        title=finding.title.replace(root, ""), detail=finding.detail.replace(root, ""), evidence=evidence
+    evidence = [replace(citation, path=citation.path.removeprefix(root)) for citation in finding.evidence]
+    return replace(
+        finding, title=finding.title.replace(root, ""), detail=finding.detail.replace(root, ""), evidence=evidence
     )
 
 
@@ -100,7 +101,7 @@ async def outside_findings(run: Run, given: ReviewInputs) -> Outside:
     findings = [*given.outside_findings, *(finding for found, _ in extracted for finding in found)]
     sources = zip(checked_sources(run, _AUTHOR, findings), findings, strict=True)
     return Outside(
-        sources=[source.but(rule=finding.rule) for source, finding in sources],
+        sources=[replace(source, rule=finding.rule) for source, finding in sources],
         caveats=[
             *(_count(file, file.results, _sarif_lack(file)) for file in given.outside_files if not file.text),
             *(caveat for _, caveats in extracted for caveat in caveats),

@@ -1,7 +1,6 @@
 """The cross-check on a diff. `okstra review` starts it, and needs no task."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from okstra.agents.dispatcher import together
 from okstra.crosscheck.analyse import analyse
@@ -11,7 +10,7 @@ from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import CrossVerification, Finding
 from okstra.crosscheck.group import group
 from okstra.crosscheck.write import ask_writer
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.code import Files
 from okstra.model.diff import parts_of
 from okstra.model.errors import Failed, Refused
@@ -23,7 +22,7 @@ from okstra.report.record import Record
 from okstra.review.comment import OPENING, comment_for
 from okstra.review.outside import Outside, extraction_calls, outside_findings
 from okstra.review.records import CodeReview, ReviewInputs, Summary, Tracked
-from okstra.review.rules.anchors import Change
+from okstra.review.rules.anchors import ChangedCode
 from okstra.review.rules.identity import Memory
 from okstra.review.target import next_review_file
 from okstra.review.verdict import conclusion, section
@@ -100,7 +99,7 @@ def analysis_prompts(briefing: Briefing) -> list[str]:
     return [briefing.prompt("analyse", diff=part, part=n, parts=len(parts)) for n, part in enumerate(parts, 1)]
 
 
-def _change(run: Run, given: ReviewInputs, base: Files) -> Change:
+def _change(run: Run, given: ReviewInputs, base: Files) -> ChangedCode:
     """The two sides, with the renames of the diff and, for remembered files that are missing, those of the history."""
     renamed = {change.old_path: change.path for change in given.changes if change.old_path}
     paths = {anchor.path for known in (*given.earlier.findings, *given.dismissals) for anchor in known.anchors}
@@ -110,7 +109,7 @@ def _change(run: Run, given: ReviewInputs, base: Files) -> Change:
         renamed |= {path: found[path] for path in lost if path in found}
         paths = {found[path] for path in lost if path in found}
     added = [change.path for change in given.changes if change.status == "added"]
-    return Change(run.code, base, renamed, added)
+    return ChangedCode(run.code, base, renamed, added)
 
 
 def _with_identities(verification: CrossVerification, history: Sequence[Tracked]) -> CrossVerification:
@@ -119,10 +118,10 @@ def _with_identities(verification: CrossVerification, history: Sequence[Tracked]
 
     def named(findings: Sequence[Finding]) -> list[Finding]:
         known = ((each, tracked[each.finding_id]) for each in findings)
-        found = (finding.but(identity=its.identity, dismissed=its.dismissed) for finding, its in known)
+        found = (replace(finding, identity=its.identity, dismissed=its.dismissed) for finding, its in known)
         return sorted(found, key=lambda finding: finding.dismissed is not None)
 
-    return verification.but(findings=named(verification.findings), disputed_gaps=named(verification.disputed_gaps))
+    return replace(verification, findings=named(verification.findings), disputed_gaps=named(verification.disputed_gaps))
 
 
 async def _summary(run: Run, verification: CrossVerification) -> str:
@@ -146,7 +145,7 @@ async def _deliverable(run: Run, given: ReviewInputs, history: list[Tracked]) ->
         target=given.target,
         round=max(place.number, given.earlier.round + 1),
         review_path=place.path,
-        files=[change.but(patch="") for change in given.changes],
+        files=[replace(change, patch="") for change in given.changes],
         not_reviewed=given.not_reviewed,
         history=history,
         comment=given.comment,

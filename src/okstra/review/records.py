@@ -53,7 +53,7 @@ class Anchor(Model):
     """Only from version 0.1, which kept the first twelve lines themselves."""
 
 
-class Known(Model):
+class KnownFinding(Model):
     """A finding under its lasting identity."""
 
     identity: str
@@ -75,19 +75,19 @@ class Known(Model):
         return [self.anchor, *self.more_anchors] if self.anchor.path else []
 
 
-class Dismissal(Known):
+class Dismissal(KnownFinding):
     why: str
 
 
-class Fate(Word):
+class FindingState(Word):
     NEW = "new"
     OPEN = "open"
     GONE = "gone"
     NOT_RAISED_AGAIN = "not-raised-again"
 
 
-class Tracked(Known):
-    state: Fate
+class Tracked(KnownFinding):
+    state: FindingState
     finding_id: str | None = None
     """Its id in this review, if it was raised."""
     dismissed: str | None = None
@@ -95,11 +95,11 @@ class Tracked(Known):
     """The identities of the dismissals that cover it."""
 
 
-class History(Model):
+class ReviewHistory(Model):
     """What a review hands to the next of the same branch."""
 
     round: int = 0
-    findings: list[Known] = []
+    findings: list[KnownFinding] = []
 
 
 class OutsideFinding(RaisedFinding):
@@ -143,7 +143,7 @@ class ReviewInputs(Model):
     outside_files: list[OutsideFile] = []
     outside_findings: list[OutsideFinding] = []
     """Those that were read from SARIF."""
-    earlier: History = History()
+    earlier: ReviewHistory = ReviewHistory()
     dismissals: list[Dismissal] = []
     comment: bool = False
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.code import Files, Snapshot
 from okstra.model.diff import FileChange, Omission, omissions
@@ -14,7 +15,7 @@ from okstra.review.comment import OPENING, history_in
 from okstra.review.dismissals import SHARED_FILE, own_dismissals, parse_dismissals
 from okstra.review.outside import read_outside
 from okstra.review.phase import PHASE
-from okstra.review.records import CodeReview, History, LeftOut, ReviewInputs, Target
+from okstra.review.records import CodeReview, LeftOut, ReviewHistory, ReviewInputs, Target
 from okstra.review.rules.identity import worth_remembering
 from okstra.review.settings import review_settings
 from okstra.review.target import Found, Wanted, find_target, with_pull_request
@@ -93,7 +94,7 @@ def _change(request: ReviewRequest, project: Project, target: Target, exclude: S
     to_review, left_out = [each for each in files if not each.left_out], omissions(files) | beside
     if not to_review:
         _refuse_a_mistake(request, target, left_out)
-    return _Change(snapshot.but(branch=target.branch, unseen=0), to_review, left_out)
+    return _Change(replace(snapshot, branch=target.branch, unseen=0), to_review, left_out)
 
 
 def _refuse_a_mistake(request: ReviewRequest, target: Target, left_out: Mapping[str, Omission]) -> None:
@@ -125,11 +126,11 @@ def _given(request: ReviewRequest, project: Project, found: Found, change: _Chan
     )
 
 
-def _history(found: Found, commenting: bool) -> History:
+def _history(found: Found, commenting: bool) -> ReviewHistory:
     """From this machine or from the pull request's comment, whichever has seen more reviews."""
     record = latest_record(found.subject)
     last = record.deliverable(CodeReview) if record else None
-    here = History(round=last.round, findings=worth_remembering(last.history)) if last else History()
+    here = ReviewHistory(round=last.round, findings=worth_remembering(last.history)) if last else ReviewHistory()
     number = found.target.pull_request
     comment = GitHub(found.subject.project.root).own_comment(number, OPENING) if commenting and number else None
     return max(here, history_in(comment.body), key=lambda history: history.round) if comment else here
@@ -137,7 +138,7 @@ def _history(found: Found, commenting: bool) -> History:
 
 def _admitted(request: ReviewRequest, found: Found, given: ReviewInputs, layered: Layered) -> Admitted:
     target, brief = found.target, _brief(found)
-    options = request.options.but(base_ref=target.head_commit, uncommitted=target.mode == "uncommitted", paths=[])
+    options = replace(request.options, base_ref=target.head_commit, uncommitted=target.mode == "uncommitted", paths=[])
     intake = Intake(task=found.subject, brief=brief, settings=layered.settings, options=options)
     roster = PHASE.roster(intake)
     refuse_unpriced(roster, intake.settings)

@@ -1,10 +1,11 @@
 """The numbered files in which reviews are kept for people to read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from itertools import count
 from pathlib import Path
 
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.review.records import Target
 from okstra.store.catalog import find_task
@@ -80,7 +81,7 @@ def with_pull_request(project: Project, found: Found) -> Found:
     pull = GitHub(project.root).open_pull_request(target.branch)
     if pull is None:
         raise Refused(f"{target.branch} has no open pull request to comment on.", "Open one, or name it with --pr N.")
-    return replace(found, target=target.but(pull_request=pull.number))
+    return replace(found, target=replace(target, pull_request=pull.number))
 
 
 def resolution(project: Project, found: Found) -> dict[str, object]:
@@ -125,7 +126,7 @@ def _pull_request(project: Project, repository: Repository, number: int) -> Foun
     # Forks name their branches alike, so what is remembered belongs to the number.
     subject, words = project.task(REVIEWS, f"review-pr-{number}"), f"{pull.title}\n\n{pull.body}"
     found = _found(project, "pr", f"pull request {number}", pull.head_branch, start, pull.head_commit, words)
-    return replace(found, target=found.target.but(pull_request=number), subject=subject)
+    return replace(found, target=replace(found.target, pull_request=number), subject=subject)
 
 
 def _stage(project: Project, wanted: Wanted) -> Found:
@@ -134,7 +135,7 @@ def _stage(project: Project, wanted: Wanted) -> Found:
     task, number = find_task(project, wanted.task), wanted.stage
     branch = require_stage(Branches(task), number)
     found = _found(project, "stage", f"stage {number} of {task.id}", branch.name, branch.base, branch.tip)
-    target = found.target.but(folder=project.relative(task.folder / "code-reviews"), stem=f"stage-{number:02}")
+    target = replace(found.target, folder=project.relative(task.folder / "code-reviews"), stem=f"stage-{number:02}")
     worktree = place_for(task, f"-stage-{number}")
     return replace(found, target=target, worktree=str(worktree) if worktree.exists() else found.worktree)
 

@@ -10,12 +10,22 @@ from okstra.model.words import Severity
 from okstra.report.blocks import Badge, Block, Facts, Inline, Mono, Ref, Section, Table, Tone, Verbatim
 from okstra.report.sections.evidence import files_table
 from okstra.review.outside import Outside
-from okstra.review.records import CodeReview, Fate, Tracked
+from okstra.review.records import CodeReview, FindingState, Tracked
 from okstra.run.outcome import Conclusion, at_the_gate, cross_checked
 from okstra.text import counted
 
-FATES = {Fate.NEW: "new", Fate.OPEN: "still open", Fate.GONE: "gone", Fate.NOT_RAISED_AGAIN: "not raised again"}
-_TONES: dict[Fate, Tone] = {Fate.NEW: "warn", Fate.OPEN: "bad", Fate.GONE: "good", Fate.NOT_RAISED_AGAIN: "neutral"}
+FATES = {
+    FindingState.NEW: "new",
+    FindingState.OPEN: "still open",
+    FindingState.GONE: "gone",
+    FindingState.NOT_RAISED_AGAIN: "not raised again",
+}
+_TONES: dict[FindingState, Tone] = {
+    FindingState.NEW: "warn",
+    FindingState.OPEN: "bad",
+    FindingState.GONE: "good",
+    FindingState.NOT_RAISED_AGAIN: "neutral",
+}
 
 
 def conclusion(

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from okstra.model.base import faults
+from okstra.model.base import faults, replace
 from okstra.model.errors import Refused
-from okstra.model.questions import Channel, Question, QuestionState, Reply, Response, answered, says_nothing_new
+from okstra.model.questions import Channel, Question, QuestionState, Response, UserReply, answered, says_nothing_new
 from okstra.model.words import folded
 from okstra.store.catalog import short_name
 from okstra.store.files import read_text
@@ -21,7 +21,7 @@ def open_questions(task: TaskFiles) -> list[Question]:
     return [question for question in QuestionLedger(task).all() if question.state is QuestionState.OPEN]
 
 
-def answer(task: TaskFiles, replies: Sequence[Reply], via: Channel) -> None:
+def answer(task: TaskFiles, replies: Sequence[UserReply], via: Channel) -> None:
     """All of the replies are recorded, or none."""
 
     def replied(ledger: list[Question]) -> list[Question]:
@@ -68,8 +68,8 @@ def take_files(task: TaskFiles, paths: Sequence[Path], *, also_stored: bool) -> 
         response = read_response(path)
         closed = {folded(q.id): q for q in QuestionLedger(task).all() if q.state is not QuestionState.OPEN}
         fresh = [each for each in response.answers if not _spent(each, closed.get(folded(each.id)), path in paths)]
-        take_answers(task, response.but(answers=fresh), Channel.FILE)
+        take_answers(task, replace(response, answers=fresh), Channel.FILE)
 
 
-def _spent(reply: Reply, closed: Question | None, named: bool) -> bool:
+def _spent(reply: UserReply, closed: Question | None, named: bool) -> bool:
     return closed is not None and (not named or says_nothing_new(closed, reply))

@@ -6,6 +6,7 @@ from datetime import datetime
 from okstra.crosscheck.convergence.records import VoteVerdict
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import FollowUpTask, Narrative, state_checks
+from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.calls import CallReport, CallStatus, total_usage
 from okstra.model.code import CommandResult
@@ -68,14 +69,16 @@ def assemble(
         clarification_items=list(questions),
         user_decisions=manifest.decisions,
         follow_up_tasks=[*conclusion.tasks, *(FollowUpTask(**dict(each)) for each in narrative.follow_ups)],
-        end_state_coverage=[row.but(id=item.id) for item in brief.items if (row := covered.get(folded(item.id)))],
+        end_state_coverage=[replace(row, id=item.id) for item in brief.items if (row := covered.get(folded(item.id)))],
         expected_state=state_checks(brief.expected_state, narrative.expected_state),
         execution_status=list(calls),
         token_usage=total_usage(calls),
     )
     if conclusion.deliverable is None:
         return record
-    return record.but(**{deliverable_key(manifest.task_type): conclusion.deliverable.model_dump(mode="json")})
+    return record.model_copy(
+        update={deliverable_key(manifest.task_type): conclusion.deliverable.model_dump(mode="json")}
+    )
 
 
 def _header(manifest: RunManifest, brief: Brief, at: datetime) -> Header:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.errors import Refused
 from okstra.run.brief import confirms_scope, parse_brief
@@ -122,7 +123,7 @@ def task_id_for(brief: "Brief", file_stem: str | None) -> str:
 
 
 @dataclass(frozen=True)
-class Reading:
+class CheckedBrief:
     brief: Brief
     task_id: str
     task_type: str
@@ -145,12 +146,12 @@ def new_brief(project: Project, name: str | None, output: Path | None) -> Path:
     return path
 
 
-def check_brief(argument: str) -> Reading:
+def check_brief(argument: str) -> CheckedBrief:
     source = read_brief(argument)
     brief = parse_brief(source.text)
     if brief.task_type not in (None, *phase_names()):
-        brief = brief.but(
-            warnings=[*brief.warnings, f"There is no task type “{brief.task_type}”, so a run is refused."]
+        brief = replace(
+            brief, warnings=[*brief.warnings, f"There is no task type “{brief.task_type}”, so a run is refused."]
         )
     task_id = task_id_for(brief, source.path.stem if source.path else None)
-    return Reading(brief, task_id, brief.task_type or entry_phase(brief), confirms_scope(brief))
+    return CheckedBrief(brief, task_id, brief.task_type or entry_phase(brief), confirms_scope(brief))

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from okstra.agents.dispatcher import Dispatcher
 from okstra.crosscheck.commands import failure, sandbox_for
 from okstra.crosscheck.context import Run, _checker
 from okstra.crosscheck.progress import Progress
-from okstra.model.code import CommandResult, Workplace
+from okstra.model.base import replace
+from okstra.model.code import CommandResult, WorktreeState
 from okstra.model.errors import Failed, OkstraError, Refused, explained
 from okstra.model.events import Notice
 from okstra.model.manifest import Caveat, Inputs, RunManifest, TeamState
@@ -140,7 +141,7 @@ def _mark_running(files: RunFiles, manifest: RunManifest) -> None:
 
     def running(task: TaskManifest) -> TaskManifest:
         status = WorkStatus.IN_PROGRESS if task.work_status is WorkStatus.TODO else task.work_status
-        task = task.but(work_status=status).with_run(entry)
+        task = replace(task, work_status=status).with_run(entry)
         if manifest.detour_from:
             return task
         return task.with_workflow(next_recommended_phase=files.task_type, awaiting_approval=False)
@@ -158,7 +159,7 @@ def _stop(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunRes
         outcome = RunOutcome.FAILED if result.outcome is RunOutcome.REFUSED else result.outcome
         headline = error.problem if error else ""
         return task.with_run(
-            entry.but(outcome=outcome, headline=headline, ended_at=datetime.now(UTC), resets_at=result.until)
+            replace(entry, outcome=outcome, headline=headline, ended_at=datetime.now(UTC), resets_at=result.until)
         )
 
     with suppress(Failed):  # on a full disk the run stays marked as running, which reads as interrupted
@@ -190,7 +191,7 @@ async def prepared(
     task, settings = files.task, with_definitions(manifest.settings)
     inputs = read_inputs(task, manifest)
     with phase.worktree(task, manifest) as worktree:
-        progress.keep(WORKPLACE, Workplace(roots=worktree.roots, commit=worktree.commit, notes=worktree.notes))
+        progress.keep(WORKPLACE, WorktreeState(roots=worktree.roots, commit=worktree.commit, notes=worktree.notes))
         for note in worktree.notes:
             progress(Notice(text=note))
         deadline = settings.timeout or 60 * phase.profile.deadline_minutes
@@ -248,6 +249,6 @@ async def _reproduce(means: Means, manifest: RunManifest) -> CommandResult | Non
         means.progress(
             Notice(text="  It passed, so it shows no failure.") if result.passed else failure(result, settings)
         )
-        return result.but(command=without_secrets(result.command, {}))
+        return replace(result, command=without_secrets(result.command, {}))
 
     return await means.agents.once(["repro", worktree.commit, command], CommandResult, attempt)

@@ -1,5 +1,6 @@
 """Going back to an entry phase after a verification has failed: from the work that failed, or afresh."""
 
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.manifest import Profile, RunOptions
 from okstra.model.questions import Channel
@@ -19,7 +20,7 @@ def in_fix_cycle(task: TaskFiles, profile: Profile, options: RunOptions) -> RunO
         raise Refused("There is no failed verification to continue from.", "Leave out --fix-cycle.")
     if commit is None or options.fix_cycle is False or not profile.is_entry:
         return options
-    return options.but(fix_cycle=True, base_ref=options.base_ref or _as_it_is_now(task, commit), uncommitted=False)
+    return replace(options, fix_cycle=True, base_ref=options.base_ref or _as_it_is_now(task, commit), uncommitted=False)
 
 
 def _as_it_is_now(task: TaskFiles, failed: str) -> str:
@@ -52,9 +53,9 @@ def _failed_commit(task: TaskFiles) -> str | None:
 
 def _back_at(task: TaskManifest, profile: Profile) -> TaskManifest:
     runs = [
-        run.but(abandoned=True) if load_phase(run.task_type).profile.position >= profile.position else run
+        replace(run, abandoned=True) if load_phase(run.task_type).profile.position >= profile.position else run
         for run in task.runs
     ]
-    return task.but(runs=runs).with_workflow(
+    return replace(task, runs=runs).with_workflow(
         next_recommended_phase=profile.name, fix_cycle_commit=None, fix_cycle_blockers=[]
     )

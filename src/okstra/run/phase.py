@@ -17,7 +17,7 @@ from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import Narrative
 from okstra.crosscheck.write import write
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.brief import Brief
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
@@ -95,7 +95,9 @@ class Phase(ABC):
         """A preview makes the same refusals, and writes nothing."""
         pin, project, options = preview_snapshot if preview else take_snapshot, intake.task.project, intake.options
         pinned = pin(project, base_ref=options.base_ref, uncommitted=options.uncommitted, brief=intake.brief_path)
-        return pinned if "uncommitted" in self.profile.options else pinned.but(unseen=0)  # it could not be shown them
+        return (
+            pinned if "uncommitted" in self.profile.options else replace(pinned, unseen=0)
+        )  # it could not be shown them
 
     def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
         given = inputs.phase_inputs(self.inputs_type) if self.inputs_type and inputs.for_phase else None

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from okstra.agents.redaction import Redactor
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.narrative import FollowUpTask
+from okstra.model.base import replace
 from okstra.model.calls import CallReport
 from okstra.model.errors import Failed
 from okstra.model.questions import closed_by_run
@@ -29,7 +30,7 @@ from okstra.text import one_line, slug
 
 def record_of(run: Run, conclusion: Conclusion, calls: Sequence[CallReport] | None = None) -> Record:
     record = assemble(
-        run.manifest.but(caveats=[*run.manifest.caveats, *run.caveats]),
+        replace(run.manifest, caveats=[*run.manifest.caveats, *run.caveats]),
         run.inputs.brief,
         conclusion,
         calls=run.agents.reports() if calls is None else calls,
@@ -87,7 +88,8 @@ def _close_questions(files: RunFiles, record: Record) -> None:
 
 def _ended(entry: RunEntry, record: Record) -> RunEntry:
     verdict = record.final_verdict
-    return entry.but(
+    return replace(
+        entry,
         outcome=record.outcome,
         ended_at=record.header.created_at,
         published=True,

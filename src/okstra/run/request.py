@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from okstra.agents.roster import WRITER, choose_roster
+from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.errors import Damaged, Refused
 from okstra.model.manifest import RunOptions
@@ -102,7 +103,7 @@ def settings_for(task: TaskFiles, request: RunRequest) -> tuple[Settings, list[s
     if settings.workers or not (goes_on and (kept := _last_named(task))):
         return settings, ignored
     workers = kept if WRITER in kept else [*kept, WRITER]  # later phases cannot build on findings alone
-    return settings.but(workers=workers), [*ignored, f"It keeps --workers {','.join(workers)}."]
+    return replace(settings, workers=workers), [*ignored, f"It keeps --workers {','.join(workers)}."]
 
 
 def _last_named(task: TaskFiles) -> list[str]:
@@ -115,7 +116,7 @@ def _last_named(task: TaskFiles) -> list[str]:
 
 def options_for(project: Project, options: RunOptions, source: BriefSource) -> RunOptions:
     uncommitted = options.uncommitted or (source.typed and options.base_ref is None)
-    return options.but(uncommitted=uncommitted, paths=[in_project(project, path) for path in options.paths])
+    return replace(options, uncommitted=uncommitted, paths=[in_project(project, path) for path in options.paths])
 
 
 def in_project(project: Project, path: str) -> str:

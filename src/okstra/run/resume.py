@@ -8,6 +8,7 @@ from pathlib import Path
 
 from okstra.agents.providers.readiness import refuse_blind_readers
 from okstra.agents.roster import as_declared, replaced, without
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import Amendment, Decision, RunManifest
@@ -122,13 +123,13 @@ def _reopen(files: RunFiles, request: ResumeRequest, session: Session) -> RunFil
     change = _amendment(manifest, request, _mended(today, manifest))
     if files.record.exists():
         later = next_run(files.task, files.task_type)
-        files = enter(later, manifest.but(seq=later.seq, created_at=datetime.now(UTC)))
+        files = enter(later, replace(manifest, seq=later.seq, created_at=datetime.now(UTC)))
     if change.decisions:
         settings = with_definitions(change.settings)
         unseen = blind_spots(files.task.project, manifest.snapshot, change.roster, settings, manifest.options.repro)
-        change = change.but(caveats=unseen)
+        change = replace(change, caveats=unseen)
     if change.decisions or manifest.detour_from:
-        amendments(files).append(change.but(detour_from=manifest.detour_from and read_task(files.task).workflow))
+        amendments(files).append(replace(change, detour_from=manifest.detour_from and read_task(files.task).workflow))
     return files
 
 
@@ -150,7 +151,7 @@ def _mended(today: Layered, manifest: RunManifest) -> dict[str, object]:
 def _amendment(manifest: RunManifest, request: ResumeRequest, mended: Mapping[str, object]) -> Amendment:
     given = validated(request.flags, "the command line")
     changed = {**mended, **{name: getattr(given, name) for name in request.flags}}
-    settings = manifest.settings.but(**changed)
+    settings = replace(manifest.settings, **changed)
     today = with_definitions(settings)
     roster = as_declared(manifest.roster, today)
     declared = [new for old, new in zip(manifest.roster.everyone, roster.everyone, strict=True) if new != old]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 
+from okstra.model.base import replace
 from okstra.model.errors import Damaged
 from okstra.model.manifest import Profile
 from okstra.model.questions import Disposition
@@ -66,7 +67,7 @@ def unfinished_runs(task: TaskFiles, task_type: str | None) -> list[RunEntry]:
     """The runs of the task's present phase that stopped with nothing to go on from: one a stage, the latest first."""
     current: dict[int | None, RunEntry] = {}
     for run in takewhile(lambda run: run.task_type == task_type, reversed(runs_on_route(task))):
-        current.setdefault(run.stage, run.but(outcome=true_outcome(task, run.outcome, run.stage)))
+        current.setdefault(run.stage, replace(run, outcome=true_outcome(task, run.outcome, run.stage)))
     stopped = (run for run in current.values() if run.outcome is not RunOutcome.RUNNING and not run.abandoned)
     return [run for run in stopped if _could_end_otherwise(task, run)]
 

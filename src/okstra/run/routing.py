@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from okstra.model.brief import Brief
 from okstra.run.brief.entries import read_entries, scan
 from okstra.run.brief.front_matter import split_front_matter
-from okstra.run.brief.sections import Section, Topic, split_sections
+from okstra.run.brief.sections import BriefSection, Topic, split_sections
 
 _OPENING_CHARACTERS = 1500
 _READ_CHARACTERS = 50_000
@@ -83,7 +83,7 @@ def entry_phase(brief: Brief, *, reproducible: bool = False) -> str:
     return "question" if only_asks else "requirements-discovery"
 
 
-def _opening_sentences(title: str, sections: Sequence[Section]) -> list[str]:
+def _opening_sentences(title: str, sections: Sequence[BriefSection]) -> list[str]:
     told = [section for section in sections if section.topic in (None, Topic.BACKGROUND)]
     prose = "\n".join(line.text for section in told for line in section.lines if not line.is_code).strip()
     opening = prose if " ".join(prose[:500].split()).startswith(title.rstrip("…")) else f"{title}\n\n{prose}"
@@ -91,7 +91,7 @@ def _opening_sentences(title: str, sections: Sequence[Section]) -> list[str]:
     return [_TAG.sub("", " ".join(sentence.split())) for sentence in sentences if sentence.strip()]
 
 
-def _has_symptoms(sections: Sequence[Section]) -> bool:
+def _has_symptoms(sections: Sequence[BriefSection]) -> bool:
     filled_in = any(section.topic is Topic.SYMPTOM and read_entries(section.lines) for section in sections)
     return filled_in or any(_TRACE.search(line.text) for section in sections for line in section.lines)
 

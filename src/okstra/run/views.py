@@ -4,6 +4,7 @@ from contextlib import suppress
 from glob import escape
 from pathlib import Path
 
+from okstra.model.base import replace
 from okstra.model.errors import Damaged
 from okstra.model.manifest import Caveat
 from okstra.report.language import ENGLISH, NOT_TRANSLATED, Language, Translation
@@ -52,4 +53,4 @@ def _with_language(record_path: Path, record: Record) -> tuple[Record, Language]
             if stored.record_digest == digest(record_path.read_bytes()):
                 return record, Language(stored.language, stored.phrases)
     notes = [Caveat(kind=NOT_TRANSLATED, text=_UNFIT)] if beside else []
-    return record.but(caveats=[*record.caveats, *notes]), ENGLISH
+    return replace(record, caveats=[*record.caveats, *notes]), ENGLISH

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 
+from okstra.model.base import replace
 from okstra.model.questions import Question, QuestionState, key_of, waits
 from okstra.store.layout import TaskFiles
 from okstra.store.ledger import Ledger
@@ -32,7 +33,7 @@ class QuestionLedger:
             by_key = {question.key: question for question in known if question.state is not QuestionState.OBSOLETE}
             fresh = {key_of(question): question for question in questions if key_of(question) not in by_key}
             ids = _free_ids(known)
-            changed = [new.but(id=new.id or next(ids), key=key) for key, new in fresh.items()]
+            changed = [replace(new, id=new.id or next(ids), key=key) for key, new in fresh.items()]
             changed += _reworded(questions, by_key)
             self._append(changed)
         by_key |= {question.key: question for question in changed}
@@ -48,7 +49,7 @@ class QuestionLedger:
 
         def lapsed(ledger: list[Question]) -> list[Question]:
             gone = (each for each in ledger if each.state is QuestionState.OPEN and each.task_type in task_types)
-            return [each.but(state=QuestionState.OBSOLETE) for each in gone]
+            return [replace(each, state=QuestionState.OBSOLETE) for each in gone]
 
         self.change(lapsed)
 
@@ -69,6 +70,6 @@ def _reworded(questions: Sequence[Question], by_key: Mapping[str, Question]) -> 
     for question in questions:
         old = by_key.get(key_of(question))
         if old and old.state is QuestionState.OPEN:
-            new = question.but(id=old.id, key=old.key, asking=old.asking)
+            new = replace(question, id=old.id, key=old.key, asking=old.asking)
             if new != old:
                 yield new

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import TypeVar
 
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.errors import Damaged
 from okstra.model.manifest import Amendment, Inputs, RunManifest
 from okstra.store.files import read_model, write_file, write_model
@@ -53,7 +53,8 @@ def read_manifest(files: RunFiles) -> RunManifest:
     """The manifest with all that the user has changed on resuming."""
     manifest = read_versioned(files.manifest, RunManifest, _START_AFRESH)
     for change in amendments(files):
-        manifest = manifest.but(
+        manifest = replace(
+            manifest,
             settings=change.settings,
             roster=change.roster,
             decisions=[*manifest.decisions, *change.decisions],

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.settings import McpServer, ProviderSettings, Settings
 from okstra.store.files import read_text, write_file
@@ -70,7 +71,7 @@ def load_settings(root: Path, flags: Mapping[str, object] | None = None, project
         "flag": given(validated(flags or {}, "the command line")),
     }
     return Layered(
-        Settings().but(**{name: value for layer in layers.values() for name, value in layer.items()}),
+        replace(Settings(), **{name: value for layer in layers.values() for name, value in layer.items()}),
         {name: origin for origin, layer in layers.items() for name in layer},
         [f"Ignored `{key_name(name)}` in {PROJECT_FILE}: {why}." for name, why in ignored.items()],
     )
@@ -103,11 +104,11 @@ def _choice_file(root: Path, name: str) -> Path:
 def with_definitions(frozen: Settings) -> Settings:
     """A run's frozen settings, with today's definitions, which may hold secrets."""
     own = read_settings(global_file())
-    return frozen.but(providers=own.providers, mcp_servers=own.mcp_servers, replica=own.replica)
+    return replace(frozen, providers=own.providers, mcp_servers=own.mcp_servers, replica=own.replica)
 
 
 def without_definitions(settings: Settings) -> Settings:
-    return settings.but(providers={}, mcp_servers={}, replica={})
+    return replace(settings, providers={}, mcp_servers={}, replica={})
 
 
 def read_settings(path: Path) -> Settings:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal, TypedDict, Unpack
 
+from okstra.model.base import replace
 from okstra.model.brief import Brief, RelatedTask
 from okstra.model.manifest import NamedText
-from okstra.model.task import TaskManifest
+from okstra.model.task import TaskManifest, Workflow
 from okstra.store.catalog import DEFAULT_GROUP, tasks_named
 from okstra.store.files import write_file, write_model
 from okstra.store.layout import TaskFiles
@@ -23,7 +25,14 @@ def read_task(task: TaskFiles) -> TaskManifest:
     return read_versioned(task.manifest, TaskManifest, "Restore it from a backup, or move the task's folder away.")
 
 
-def register(task: TaskFiles, brief: Brief, **fields: object) -> None:
+class _Registration(TypedDict, total=False):
+    registration_source: Literal["run", "direct", "follow-up"]
+    brief_path: str | None
+    sees_uncommitted: bool
+    workflow: Workflow
+
+
+def register(task: TaskFiles, brief: Brief, **fields: Unpack[_Registration]) -> None:
     """Create the task or give it a new brief. `fields` are set in its manifest."""
     establish(task.project)
     now = datetime.now(UTC)
@@ -31,12 +40,14 @@ def register(task: TaskFiles, brief: Brief, **fields: object) -> None:
         blank = TaskManifest(task_key=task.key, title=brief.title, created_at=now, updated_at=now)
         manifest = read_task(task) if task.manifest.exists() else blank
         write_file(task.brief, brief.text)
-        write_model(task.manifest, manifest.but(title=brief.title, related=brief.related, updated_at=now, **fields))
+        write_model(
+            task.manifest, replace(manifest, title=brief.title, related=brief.related, updated_at=now, **fields)
+        )
 
 
 def update_task(task: TaskFiles, change: Callable[[TaskManifest], TaskManifest]) -> None:
     with locked(task.lock_for("manifest")):
-        write_model(task.manifest, change(read_task(task)).but(updated_at=datetime.now(UTC)))
+        write_model(task.manifest, replace(change(read_task(task)), updated_at=datetime.now(UTC)))
 
 
 def remember(task: TaskFiles, text: str) -> None:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from okstra.model.base import replace
 from okstra.model.errors import Damaged, Refused
 from okstra.model.manifest import Decision
 from okstra.model.questions import Channel, Question, UserAnswer, answer_in_words
@@ -68,12 +69,12 @@ def _require_note(status: WorkStatus, note: str) -> None:
 
 def _with_status(task: TaskFiles, manifest: TaskManifest, status: WorkStatus, note: str) -> TaskManifest:
     if not note:
-        return manifest.but(work_status=status)
+        return replace(manifest, work_status=status)
     previous, now = manifest.latest_work_record, datetime.now(UTC)
     record = WorkRecord(task_key=task.key, work_status=status, note=note, previous=previous, at=now)
     content = record.model_dump_json(indent=2) + "\n"
     write_file(task.folder / "work-records" / f"{digest(content)}.json", content)
-    return manifest.but(work_status=status, latest_work_record=digest(content))
+    return replace(manifest, work_status=status, latest_work_record=digest(content))
 
 
 class Recap(TaskManifest):
@@ -83,7 +84,7 @@ class Recap(TaskManifest):
 
 def recap(task: TaskFiles) -> Recap:
     manifest, questions = read_task(task), QuestionLedger(task).all()
-    runs = [run.but(outcome=true_outcome(task, run.outcome, run.stage)) for run in manifest.runs]
+    runs = [replace(run, outcome=true_outcome(task, run.outcome, run.stage)) for run in manifest.runs]
     decisions = [
         *(_of_answer(question, question.answer) for question in questions if question.answer),
         *map(_of_approval, approvals(task)),
@@ -92,7 +93,7 @@ def recap(task: TaskFiles) -> Recap:
     with suppress(Damaged):
         decisions += [Decision(text=f"{each.work_status}: {each.note}", at=each.at) for each in work_records(task)]
     return Recap(
-        **dict(manifest.but(runs=runs)), questions=questions, decisions=sorted(decisions, key=lambda made: made.at)
+        **dict(replace(manifest, runs=runs)), questions=questions, decisions=sorted(decisions, key=lambda made: made.at)
     )
 
 

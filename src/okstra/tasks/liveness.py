@@ -15,7 +15,7 @@ from okstra.store.tasks import read_task
 _UNHEALTHY = ("stalled", "interrupted", CallStatus.TIMEOUT, CallStatus.ERROR)
 
 
-class Pulse(Model):
+class WorkerHealth(Model):
     worker: str
     step: str
     model: str
@@ -29,7 +29,7 @@ class Pulse(Model):
     """None unless it is running, on a provider that streams."""
 
 
-def pulses(task: TaskFiles) -> list[Pulse]:
+def pulses(task: TaskFiles) -> list[WorkerHealth]:
     """The calls of every run that is under way, or else of the latest."""
     runs = read_task(task).runs
     live = [run for run in runs if true_outcome(task, run.outcome, run.stage) is RunOutcome.RUNNING]
@@ -50,13 +50,13 @@ def _calls_of_last_sitting(files: RunFiles) -> list[CallState]:
     return list(calls.values())
 
 
-def pulse_of(call: CallState, run: RunEntry, now: datetime | None) -> Pulse:
+def pulse_of(call: CallState, run: RunEntry, now: datetime | None) -> WorkerHealth:
     """`now` is None once nobody drives the run."""
     ended = isinstance(call.state, CallStatus)
     silent = None if ended or not call.stall_seconds else _seconds(call.last_output_at or call.started_at, now)
     stalled = silent is not None and silent >= (call.stall_seconds or 0)
     state = "interrupted" if not (ended or now) else "stalled" if stalled else call.state
-    return Pulse(
+    return WorkerHealth(
         worker=call.worker,
         step=call.step,
         model=call.model,

@@ -108,13 +108,13 @@ def _sync(task: TaskFiles, number: int, names: list[str]) -> Synced:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Removable:
     reservation: Reservation
     project: Project
     kept_because: str | None
 
 
-def survey(here: Project, *, every_project: bool) -> list[Candidate]:
+def survey(here: Project, *, every_project: bool) -> list[Removable]:
     held = [each for each in reservations() if every_project or each.task.project.id == here.id]
     return [_judge(each, _project_of(each, here)) for each in sorted(held, key=lambda each: each.path)]
 
@@ -124,11 +124,11 @@ def _project_of(held: Reservation, here: Project) -> Project:
     return here if moved_here else held.task.project
 
 
-def _judge(held: Reservation, project: Project) -> Candidate:
+def _judge(held: Reservation, project: Project) -> Removable:
     try:
-        return Candidate(held, project, _IN_USE if held.in_use else _work_in(held, project))
+        return Removable(held, project, _IN_USE if held.in_use else _work_in(held, project))
     except OkstraError as error:
-        return Candidate(held, project, f"its work cannot be checked ({error.problem})")
+        return Removable(held, project, f"its work cannot be checked ({error.problem})")
 
 
 def _work_in(held: Reservation, project: Project) -> str | None:
@@ -138,14 +138,14 @@ def _work_in(held: Reservation, project: Project) -> str | None:
     return unsaved_work(stage) or unmerged_work(stage)
 
 
-def remove(candidate: Candidate) -> Candidate:
+def remove(candidate: Removable) -> Removable:
     """It is judged again first, since the user may have taken a while to say yes."""
     held, project = candidate.reservation, candidate.project
     if (now := _judge(held, project)).kept_because:
         return now
     if held.stage is None:
-        return Candidate(held, project, None if discard_copy(held) else _IN_USE)
-    return Candidate(held, project, release_stage(project.task(held.task.group, held.task.id), held.stage))
+        return Removable(held, project, None if discard_copy(held) else _IN_USE)
+    return Removable(held, project, release_stage(project.task(held.task.group, held.task.id), held.stage))
 
 
 def find_scratch() -> list[Path]:

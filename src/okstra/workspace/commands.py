@@ -9,7 +9,7 @@ from pathlib import Path
 from okstra.model.code import CommandResult
 from okstra.model.secrets import without_secrets
 from okstra.text import printable
-from okstra.workspace.environment import Site, command_environment, site_of
+from okstra.workspace.environment import CommandSite, command_environment, site_of
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.process import Exit, Limits, run_process
 from okstra.workspace.sandbox import Sandbox
@@ -89,7 +89,7 @@ def _text(output: bytes) -> str:
     return printable(re.sub(r"\r+\n?", "\n", output.decode(errors="replace")))
 
 
-def _relative(output: str, site: Site) -> str:
+def _relative(output: str, site: CommandSite) -> str:
     """So that the output is the same wherever the copy lay, and its places can be cited."""
     for folder in dict.fromkeys([site.cwd, site.top]):
         way = os.path.relpath(folder, site.cwd)

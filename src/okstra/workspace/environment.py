@@ -17,7 +17,7 @@ _QUOTED_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
 
 
 @dataclass(frozen=True)
-class Site:
+class CommandSite:
     """Where a command runs."""
 
     cwd: Path
@@ -34,12 +34,12 @@ class Site:
         return None
 
 
-def site_of(cwd: Path) -> Site:
+def site_of(cwd: Path) -> CommandSite:
     cwd, held = cwd.resolve(), reservation_holding(cwd)
-    return Site(cwd, held.path, held.checkout) if held else Site(cwd, cwd, None)
+    return CommandSite(cwd, held.path, held.checkout) if held else CommandSite(cwd, cwd, None)
 
 
-def command_environment(site: Site) -> dict[str, str]:
+def command_environment(site: CommandSite) -> dict[str, str]:
     env = {
         name: os.pathsep.join(_in_the_copy(part, site) for part in value.split(os.pathsep))
         for name, value in os.environ.items()
@@ -50,18 +50,18 @@ def command_environment(site: Site) -> dict[str, str]:
     return _with_editable_installs(env, folders, site)
 
 
-def _in_the_copy(value: str, site: Site) -> str:
+def _in_the_copy(value: str, site: CommandSite) -> str:
     return str(site.counterpart(value) or value)
 
 
-def _program_folders(site: Site) -> list[Path]:
+def _program_folders(site: CommandSite) -> list[Path]:
     """The copy's own environments first, as if they were activated."""
     own = [site.cwd / name for name in _OWN_PROGRAMS if (site.cwd / name).is_dir()]
     inherited = (_program_folder(Path(folder), site) for folder in os.get_exec_path())
     return list(dict.fromkeys([*own, *inherited]))
 
 
-def _program_folder(folder: Path, site: Site) -> Path:
+def _program_folder(folder: Path, site: CommandSite) -> Path:
     """An active environment that was not copied stays in use, since nothing could run without it."""
     copied = site.counterpart(folder)
     return folder if not copied or (not copied.is_dir() and is_environment(folder.parent)) else copied
@@ -78,7 +78,7 @@ def is_environment(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")  # noqa: PTH112, PTH113
 
 
-def _with_editable_installs(env: Mapping[str, str], folders: list[Path], site: Site) -> dict[str, str]:
+def _with_editable_installs(env: Mapping[str, str], folders: list[Path], site: CommandSite) -> dict[str, str]:
     """An editable install outside the copy names the user's checkout. PYTHONPATH comes before it."""
     environments = [folder.parent for folder in folders if is_environment(folder.parent)]
     roots = [site.counterpart(root) for environment in environments for root in _import_roots(environment)]

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from okstra.store.layout import okstra_home
-from okstra.workspace.environment import Site, is_environment
+from okstra.workspace.environment import CommandSite, is_environment
 from okstra.workspace.git.repository import Repository, find_repository
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/homebrew")
@@ -138,7 +138,7 @@ class Sandbox:
     """Whether git can read the repository's history, as builds that derive a version from it must."""
 
     def confine(
-        self, argv: Sequence[str], site: Site, env: Mapping[str, str], scratch: Path
+        self, argv: Sequence[str], site: CommandSite, env: Mapping[str, str], scratch: Path
     ) -> tuple[list[str], dict[str, str]]:
         """The command line and environment that run `argv` in the sandbox. `scratch` holds its temporary files."""
         view = self._view(site, env, scratch)
@@ -148,7 +148,7 @@ class Sandbox:
         places = {"HOME": str(temporary / "home"), "TMPDIR": str(temporary)}
         return [*wrap(view), *argv], passed | places | ({} if self.network else _OFFLINE)
 
-    def _view(self, site: Site, env: Mapping[str, str], scratch: Path) -> "_View":
+    def _view(self, site: CommandSite, env: Mapping[str, str], scratch: Path) -> "_View":
         private = [okstra_home().resolve(), *([site.checkout] if site.checkout else [])]
         hidden = sorted({path for path in (Path.home().resolve(), *private) if path.is_dir() and path not in _REPLACED})
         folders = [Path(folder) for folder in env["PATH"].split(os.pathsep)]
@@ -161,7 +161,7 @@ class Sandbox:
 
 @dataclass(frozen=True)
 class _View:
-    site: Site
+    site: CommandSite
     scratch: Path
     hidden: list[Path]
     toolchains: list[Path]
@@ -173,7 +173,7 @@ class _View:
         return [path for name in _HISTORY if self.repository and (path := self.repository.common_dir / name).exists()]
 
 
-def _may_show(path: Path, site: Site, private: list[Path], hidden: list[Path]) -> bool:
+def _may_show(path: Path, site: CommandSite, private: list[Path], hidden: list[Path]) -> bool:
     """Of what is private, only an environment that the user has activated."""
     real = path.resolve()
     if path.is_relative_to(site.top) or any(folder.is_relative_to(real) for folder in hidden):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from okstra.model.errors import OkstraError, Refused, explained
 from okstra.text import one_line
-from okstra.workspace.environment import Site
+from okstra.workspace.environment import CommandSite
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import Git
 from okstra.workspace.sandbox import SANDBOX_EXEC, Sandbox
@@ -115,7 +115,7 @@ def _first_fault(folder: Path) -> tuple[str | None, str]:
     return "lets a command write outside its copy" if outside.exists() else None, ""
 
 
-def _small_copy(folder: Path) -> Site:
+def _small_copy(folder: Path) -> CommandSite:
     checkout, copy = folder / "checkout", folder / "copy"
     for made in (checkout, folder / "tmp"):
         made.mkdir()
@@ -125,7 +125,7 @@ def _small_copy(folder: Path) -> Site:
     git("commit", "--allow-empty", "--message=Trial")
     git("worktree", "add", "--detach", copy)
     (checkout / "private").touch()
-    return Site(copy, copy, checkout)
+    return CommandSite(copy, copy, checkout)
 
 
 def _home_is_hidden() -> str:

@@ -14,9 +14,10 @@ import pytest
 from temporalio.api.workflowservice.v1 import DescribeWorkflowExecutionResponse
 from temporalio.converter import DataConverter
 
-from okstra.agents.runners.base import Assignment, Site
+from okstra.agents.runners.base import Assignment, AttemptSite
 from okstra.agents.runners.temporal import lead as lead_side
 from okstra.agents.runners.temporal import server as server_side
+from okstra.model.base import replace
 from okstra.model.calls import Access, Cause
 from okstra.model.errors import Refused
 from okstra.model.roster import Worker
@@ -85,8 +86,10 @@ def attempt(team, inside, monkeypatch):
             seconds=200,
             stall_seconds=200,
         )
-        runner = lead_side.TemporalRunner(Settings(code_remote="origin", takeover_timeout=90).but(**settings), files)
-        return asyncio.run(runner.run(assignment, Site(inside.root, inside.folder / "call.log")))
+        runner = lead_side.TemporalRunner(
+            replace(Settings(code_remote="origin", takeover_timeout=90), **settings), files
+        )
+        return asyncio.run(runner.run(assignment, AttemptSite(inside.root, inside.folder / "call.log")))
 
     return make
 

@@ -2,6 +2,7 @@ import pytest
 
 from okstra.crosscheck.convergence import apply_critic_gaps, apply_round, finalize, plan_gap_round, plan_round, seed
 from okstra.crosscheck.convergence.records import GapResults, Group, Groups, RoundResults
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from tests.support.convergence import answered, classes, criticised, group, played, seeded
 
@@ -221,9 +222,9 @@ def test_a_plan_cannot_be_applied_twice(answers):
 def test_a_plan_must_hold_the_batches_that_are_due_but_need_not_list_the_skipped():
     state = seeded(group("F", "a"))
     plan = plan_round(state)
-    assert apply_round(state, plan.but(skipped_workers=[]), RoundResults(round=1)).round_history
+    assert apply_round(state, replace(plan, skipped_workers=[]), RoundResults(round=1)).round_history
     with pytest.raises(Refused, match="stale"):
-        apply_round(state, plan.but(dispatches=plan.dispatches[:1]), RoundResults(round=1))
+        apply_round(state, replace(plan, dispatches=plan.dispatches[:1]), RoundResults(round=1))
 
 
 def test_a_plan_to_finalize_cannot_be_applied():

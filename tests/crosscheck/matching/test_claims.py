@@ -1,6 +1,6 @@
 import pytest
 
-from okstra.crosscheck.matching.claims import Claims
+from okstra.crosscheck.matching.claims import Assertions
 
 
 @pytest.mark.parametrize(
@@ -14,11 +14,13 @@ from okstra.crosscheck.matching.claims import Claims
     ],
 )
 def test_only_the_same_claim_can_be_contradicted(first, second, opposed):
-    assert Claims(first).contradicts(Claims(second)) is opposed
+    assert Assertions(first).contradicts(Assertions(second)) is opposed
 
 
 def test_a_group_stands_by_all_that_its_members_say():
-    group = Claims("The token is validated")
-    group.absorb(Claims("The lock is released"))
+    group = Assertions("The token is validated")
+    group.absorb(Assertions("The lock is released"))
 
-    assert all(group.contradicts(Claims(text)) for text in ("The token is not validated", "The lock is not released"))
+    assert all(
+        group.contradicts(Assertions(text)) for text in ("The token is not validated", "The lock is not released")
+    )

@@ -1,11 +1,11 @@
 import pytest
 
 from okstra.crosscheck.matching.linkage import Cluster, link
-from okstra.crosscheck.matching.terms import Wording
+from okstra.crosscheck.matching.terms import FindingText
 
 
 def finding(rank, worker, *files, **terms):
-    return Cluster(rank, worker, Wording("", list(files)), terms)
+    return Cluster(rank, worker, FindingText("", list(files)), terms)
 
 
 def merged(first, second):

@@ -12,7 +12,7 @@ from okstra.insight.rules.spending import (
     PastFinding,
     PastRun,
     Seat,
-    Spent,
+    Spend,
     by_cause,
     spent,
     time_report,
@@ -135,7 +135,7 @@ def test_the_vendor_that_found_most_alone_comes_first():
 def test_retries_count_as_calls_and_each_kind_of_token_is_added_up():
     retried = PastCall("claude", SEATS["claude"], "vote", 2, NOON, 1000, 10, 4, 1, 11, 0.5)
 
-    assert spent([retried, retried]) == Spent(4, 20, 8, 2, 22, 1.0, 22, 1.0)
+    assert spent([retried, retried]) == Spend(4, 20, 8, 2, 22, 1.0, 22, 1.0)
     assert (timed([retried]).calls, timed([]).longest_ms) == (2, 0)
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.planning.records import Approval, PlanRound
 from okstra.planning.rules.approval import obstacles, phase_after, picked_option, stands_for
@@ -21,7 +22,7 @@ def why_not(made, *ledger):
 
 
 def with_edit(**edit):
-    return RECORD.but(implementationPlanning=PLAN.model_dump(mode="json") | edit)
+    return replace(RECORD, implementationPlanning=PLAN.model_dump(mode="json") | edit)
 
 
 @pytest.mark.parametrize("spoken", [{}, {"P-Step-1.1": "+ + b"}, {"P-Step-2.1": "a a"}])
@@ -56,13 +57,13 @@ def test_a_blocked_plan_needs_the_users_own_answer_to_each_blocker(reply, proble
 
 
 def test_an_unanswered_blocker_blocks_even_if_the_ledger_has_lost_it():
-    assert "waits for your answer to C-001" in why_not(BLOCKED, BLOCKER.but(id="C-001"))
+    assert "waits for your answer to C-001" in why_not(BLOCKED, replace(BLOCKER, id="C-001"))
     assert "P-Step-1.1 blocks" in why_not(BLOCKED)
-    assert "C-007" in why_not(published(draft(), questions=[revision(0).but(id="C-007")]))
+    assert "C-007" in why_not(published(draft(), questions=[replace(revision(0), id="C-007")]))
 
 
 def test_the_ledger_is_newer_than_the_record():
-    made = published(draft(), questions=[revision(0).but(id="C-001")])
+    made = published(draft(), questions=[replace(revision(0), id="C-001")])
     assert why_not(made, replied(revision(0), text="Nothing.")) == ""
 
 
@@ -76,13 +77,13 @@ def test_a_change_that_the_plan_took_in_blocks_no_longer_but_settles_nothing():
 
 
 def test_a_question_that_does_not_block_does_not():
-    assert why_not((RECORD, PLAN), revision(0).but(id="C-001", blocks_approval=False)) == ""
+    assert why_not((RECORD, PLAN), replace(revision(0), id="C-001", blocks_approval=False)) == ""
 
 
 @pytest.mark.parametrize("other", [{"action": "withdrawn"}, {"task_key": "a:b:c"}, {"seq": 2}, {"plan_digest": "0"}])
 def test_an_approval_stands_for_one_plan_of_one_task(other):
     assert stands_for(SIGNED, RECORD, PLAN)
-    assert not stands_for(SIGNED.but(**other), RECORD, PLAN)
+    assert not stands_for(replace(SIGNED, **other), RECORD, PLAN)
     assert not stands_for(None, RECORD, PLAN)
 
 
@@ -92,20 +93,20 @@ def test_an_option_is_picked_by_id_or_title(wanted, picked):
 
 
 def test_a_plan_for_a_chosen_direction_has_no_option_to_pick():
-    assert picked_option(PLAN.but(options=[]), None) is None
+    assert picked_option(replace(PLAN, options=[]), None) is None
     with pytest.raises(Refused, match="leave out --implementation-option"):
-        picked_option(PLAN.but(options=[]), "A")
+        picked_option(replace(PLAN, options=[]), "A")
 
 
 def test_the_order_of_keys_is_no_edit():
     reordered = dict(reversed(PLAN.model_dump(mode="json").items()))
-    assert stands_for(SIGNED, RECORD.but(implementationPlanning=reordered), PLAN)
+    assert stands_for(SIGNED, replace(RECORD, implementationPlanning=reordered), PLAN)
 
 
 def aborted(*failed_calls):
     record, plan = published(draft(), otherwise="x x")
     rounds = [*PLAN.verification.rounds, PlanRound(round=2, items=1, votes=0, failed_calls=failed_calls)]
-    return record, plan.but(verification=plan.verification.but(rounds=rounds))
+    return record, replace(plan, verification=replace(plan.verification, rounds=rounds))
 
 
 @pytest.mark.parametrize(
@@ -133,8 +134,8 @@ def test_an_unknown_option_is_refused_with_those_that_there_are():
 @pytest.mark.parametrize(
     ("plan", "phase"),
     [
-        (PLAN.but(finished_stages=[1]), "implementation"),
-        (PLAN.but(finished_stages=[1, 2]), "final-verification"),
+        (replace(PLAN, finished_stages=[1]), "implementation"),
+        (replace(PLAN, finished_stages=[1, 2]), "final-verification"),
         (published(INVALIDATED)[1], "implementation-option-selection"),
     ],
 )

@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from okstra.model.base import replace
 from okstra.model.brief import Brief, BriefItem
 from okstra.model.questions import Question, UserAnswer
 from okstra.planning.records import Direction
@@ -212,7 +213,7 @@ def test_each_answer_has_one_entry_in_the_ledger(ledger, defect):
 
 
 def test_a_design_input_that_the_user_gave_is_not_requested_again():
-    given = [answer().but(id="PREP-001")]
+    given = [replace(answer(), id="PREP-001")]
     assert found(full_draft(), answered=given) == [
         "The user has answered PREP-001. Make it ready; a further request needs a new id."
     ]

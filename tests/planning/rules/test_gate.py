@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from okstra.model.base import replace
 from okstra.planning.records import Gate, LeadDecision, PlanRound, Verification
 from okstra.planning.rules.gate import decision_binding, dissent, gate, is_gating, judged
 from okstra.planning.rules.items import extract_items
@@ -22,8 +23,10 @@ def effect_of(plan, name, spoken, finished=()):
 
 def all_overruled(verification):
     decisions = [LeadDecision(by="lead", reason="No.", bound_to=decision_binding(each)) for each in verification.items]
-    items = [each.but(lead_decision=decision) for each, decision in zip(verification.items, decisions, strict=True)]
-    return verification.but(items=items)
+    items = [
+        replace(each, lead_decision=decision) for each, decision in zip(verification.items, decisions, strict=True)
+    ]
+    return replace(verification, items=items)
 
 
 @pytest.mark.parametrize(
@@ -55,12 +58,12 @@ def test_an_unmet_requirement_blocks_whatever_the_votes(plan, status):
 
 def test_a_later_round_without_a_vote_aborts_and_one_without_items_does_not():
     first = verified(PLAN)
-    assert gate(PLAN, first.but(rounds=[*first.rounds, PlanRound(round=2, items=1, votes=0)]), ()) is Gate.ABORTED
-    assert gate(PLAN, first.but(rounds=[*first.rounds, PlanRound(round=2, items=0, votes=0)]), ()) is Gate.PASSED
+    assert gate(PLAN, replace(first, rounds=[*first.rounds, PlanRound(round=2, items=1, votes=0)]), ()) is Gate.ABORTED
+    assert gate(PLAN, replace(first, rounds=[*first.rounds, PlanRound(round=2, items=0, votes=0)]), ()) is Gate.PASSED
 
 
 def test_a_plan_that_nobody_voted_on_never_passes_cleanly():
-    skipped = verified(PLAN, otherwise="").but(enabled=False, rounds=[])
+    skipped = replace(verified(PLAN, otherwise=""), enabled=False, rounds=[])
     assert gate(PLAN, skipped, ()) is Gate.PASSED_WITH_DISSENT
 
 
@@ -148,4 +151,4 @@ def test_a_failed_call_never_improves_the_gate(drawn, finished):
 def test_the_dissent_is_whatever_was_not_agreed_and_there_is_none_without_votes():
     _, plan = published(PLAN, {"P-Rb-1": "+ + b", "P-Rb-2": "? ?", "P-Dep-1": "+ ~"})
     assert [item.id for item in dissent(plan)] == ["P-Rb-1", "P-Rb-2"]
-    assert dissent(plan.but(verification=plan.verification.but(enabled=False))) == []
+    assert dissent(replace(plan, verification=replace(plan.verification, enabled=False))) == []

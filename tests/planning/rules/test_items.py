@@ -1,5 +1,6 @@
 import pytest
 
+from okstra.model.base import replace
 from okstra.planning.plan import PlanBody
 from okstra.planning.rules.items import extract_items
 from tests.support.plans import draft, edited, full_draft, stage
@@ -49,7 +50,7 @@ def test_every_word_of_the_plan_is_in_exactly_one_item():
 
 def test_a_hash_follows_the_content_when_positions_shift():
     longer = stage(1, steps=2)
-    before, after = hashes(draft(longer)), hashes(draft(longer.but(steps=longer.steps[::-1])))
+    before, after = hashes(draft(longer)), hashes(draft(replace(longer, steps=longer.steps[::-1])))
     assert (after["P-Step-1.1"], after["P-Step-1.2"]) == (before["P-Step-1.2"], before["P-Step-1.1"])
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from okstra.model.base import replace
 from okstra.model.brief import Hypothesis
 from okstra.model.questions import QuestionState, key_of, waits
 from okstra.planning.records import PlanRound, Verification
@@ -69,7 +70,7 @@ def test_the_items_of_a_failed_call_make_one_question():
 
 def test_an_answer_covers_the_same_objection_to_the_same_content_only():
     longer = stage(1, steps=2)
-    moved = draft(longer.but(steps=longer.steps[::-1]), stage(2, 1))
+    moved = draft(replace(longer, steps=longer.steps[::-1]), stage(2, 1))
     assert blocking({"P-Step-1.2": "b b"}, moved)[0].key == objection().key
     assert blocking({"P-Step-1.1": "+ b"}, moved)[0].key != objection().key
     assert blocking({"P-Step-1.1": "+ a"})[0].key != objection().key
@@ -121,7 +122,7 @@ def test_what_an_answer_does(ask, reply, settled, rewritten):
 
 @pytest.mark.parametrize("ask", [objection, failure])
 def test_own_words_on_a_doubt_that_was_put_off_go_to_the_writer_and_it_is_asked_again(ask):
-    put_off = ask().but(id="C-001", blocks_approval=False)
+    put_off = replace(ask(), id="C-001", blocks_approval=False)
     worded = replied(put_off, text="Yes, change it to UTC.")
 
     assert (settles(worded), changes_plan(worded)) == (False, True)
@@ -143,9 +144,9 @@ def test_a_plan_resolves_what_it_took_in_and_drops_what_it_no_longer_asks():
     ledger = [
         replied(revision(0), text="Be brief."),
         replied(revision(1), "C-002", text="Later."),
-        revision(2).but(id="C-003"),
-        revision(3).but(id="C-004"),
-        revision(4).but(id="C-005", task_type="error-analysis"),
+        replace(revision(2), id="C-003"),
+        replace(revision(3), id="C-004"),
+        replace(revision(4), id="C-005", task_type="error-analysis"),
     ]
     assert [each.id for each in not_taken_in(plan, [*ledger, replied(objection(), "C-006", option="accept")])] == [
         "C-002"
@@ -177,7 +178,7 @@ def test_resuming_is_offered_for_lost_votes_only_before_the_plan_is_approved():
 
 def test_a_plan_cannot_resolve_a_question_that_has_no_answer():
     plan = draft(supersessionLedger=[{"answerId": "C-001", "result": "superseded"}])
-    assert closed_by_plan([revision(0).but(id="C-001")], plan, {"C-001"}) == []
+    assert closed_by_plan([replace(revision(0), id="C-001")], plan, {"C-001"}) == []
 
 
 def test_an_answer_about_one_thing_never_covers_another():

@@ -1,5 +1,6 @@
 import pytest
 
+from okstra.model.base import replace
 from okstra.planning.rules.items import extract_items
 from okstra.planning.rules.rewrite import (
     by_cause,
@@ -75,11 +76,11 @@ def rechecked(spoken, name="new"):
     ("after", "expected"),
     [
         ([rechecked("+ +"), rechecked("+ + b")], "all-resolved"),
-        ([rechecked("+ +"), rechecked("b b").but(record_keeping=True)], "all-resolved"),
+        ([rechecked("+ +"), replace(rechecked("b b"), record_keeping=True)], "all-resolved"),
         ([rechecked("+ +"), rechecked("+ b")], "max-rounds-reached"),
         ([rechecked("+ +"), rechecked("+ x")], "max-rounds-reached"),
         ([rechecked("+ b"), item("au au", hash="other")], "max-rounds-reached"),
-        ([rechecked("+ b"), rechecked("bu bu").but(carried_forward_from_seq=1)], "max-rounds-reached"),
+        ([rechecked("+ b"), replace(rechecked("bu bu"), carried_forward_from_seq=1)], "max-rounds-reached"),
         ([rechecked("+ b"), rechecked("b b")], "no-progress"),
         ([item("a a", hash="1"), rechecked("b b")], "no-progress"),
     ],

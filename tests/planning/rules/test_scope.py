@@ -1,6 +1,7 @@
 import pytest
 
 from okstra.crosscheck.evidence import Evidence
+from okstra.model.base import replace
 from okstra.planning.rules.items import extract_items
 from okstra.planning.rules.questions import revision
 from okstra.planning.rules.scope import (
@@ -90,8 +91,8 @@ def revoted(before, after, *, spoken=None, scope=NARROW, then=None, now=None, ci
     """The ids of the items of `after` that have no verdict to carry over."""
     items = verified(before, spoken).items
     evidence = [Evidence(path=path, status="verified") for path in cited]
-    items = [each.but(votes=[each.votes[0].but(evidence=evidence), *each.votes[1:]]) for each in items]
-    previous = [each.but(grounds=Grounds(before, Code(then or {})).of(each)) for each in items]
+    items = [replace(each, votes=[replace(each.votes[0], evidence=evidence), *each.votes[1:]]) for each in items]
+    previous = [replace(each, grounds=Grounds(before, Code(then or {})).of(each)) for each in items]
     items = with_verdicts(extract_items(after), carried_over(previous, 4, scope, Grounds(after, Code(now or {}))))
     assert all(each.carried_forward_from_seq == (4 if each.votes else None) for each in items)
     assert [each.id for each in items] == [each.id for each in extract_items(after)]
@@ -155,22 +156,22 @@ def test_a_failed_or_empty_verification_is_not_carried_and_an_objection_is():
     ],
 )
 def test_an_answer_is_traced_to_its_stages_unless_it_may_reshape_the_plan(asked, reply, mode, reverified):
-    scope = scope_after(published(SIX)[1], [replied(revision(0).but(**asked), **reply)], same_base=True)
+    scope = scope_after(published(SIX)[1], [replied(replace(revision(0), **asked), **reply)], same_base=True)
     assert (scope.mode, scope.reverify_stages) == (mode, reverified or [1, 2, 3, 4, 5, 6])
 
 
 def test_one_file_of_a_stage_or_a_question_still_open_is_enough_to_trace_it():
     plan = published(full_draft())[1]
     assert stages_named("Shorten part2.py", plan) == {2}
-    assert scope_after(plan, [revision(0).but(stages=[2])], same_base=True).mode == "incremental"
+    assert scope_after(plan, [replace(revision(0), stages=[2])], same_base=True).mode == "incremental"
 
 
 def test_a_plan_for_a_chosen_direction_can_be_narrowed_too():
-    assert confirmed_scope(NARROW, SIX.but(options=[]), SIX.but(options=[])) == NARROW
+    assert confirmed_scope(NARROW, replace(SIX, options=[]), replace(SIX, options=[])) == NARROW
 
 
 def test_one_vote_is_a_verdict_and_it_keeps_the_number_of_the_run_that_cast_it():
     grounds = Grounds(SIX, Code())
-    old = verified(SIX, otherwise="+ ?").items[2].but(carried_forward_from_seq=2)
-    [carried] = carried_over([old.but(grounds=grounds.of(old))], 4, NARROW, grounds)
+    old = replace(verified(SIX, otherwise="+ ?").items[2], carried_forward_from_seq=2)
+    [carried] = carried_over([replace(old, grounds=grounds.of(old))], 4, NARROW, grounds)
     assert carried.carried_forward_from_seq == 2

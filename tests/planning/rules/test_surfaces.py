@@ -1,5 +1,6 @@
 import pytest
 
+from okstra.model.base import replace
 from okstra.planning.rules.checks import design_defects
 from okstra.planning.rules.surfaces import design_preparation, touched_surfaces
 from tests.support.plans import draft, edited, stage
@@ -53,7 +54,7 @@ def test_a_detail_or_a_preparation_settles_its_own_surface_and_stage(declared):
     assert design_preparation(draft(**declared)).mode == "assessed"
     assert not list(design_defects(draft(touching("cart.css"), **declared)))
     assert list(design_defects(draft(touching("api.py"), **declared)))
-    assert list(design_defects(draft(touching("cart.css").but(number=2), **declared)))
+    assert list(design_defects(draft(replace(touching("cart.css"), number=2), **declared)))
 
 
 def test_a_step_that_also_changes_tests_still_counts():

@@ -1,5 +1,6 @@
 import pytest
 
+from okstra.model.base import replace
 from okstra.planning.records import LeadDecision
 from okstra.planning.rules.gate import (
     awaits_critic,
@@ -97,15 +98,17 @@ def test_the_lead_may_settle_only_judgement_on_which_two_analysers_voted(spoken,
 
 def decided(spoken):
     undecided = item(spoken)
-    return undecided.but(lead_decision=LeadDecision(by="lead", reason="It runs.", bound_to=decision_binding(undecided)))
+    return replace(
+        undecided, lead_decision=LeadDecision(by="lead", reason="It runs.", bound_to=decision_binding(undecided))
+    )
 
 
 def test_the_leads_decision_leaves_the_votes_and_lapses_when_they_or_the_item_change():
     settled = decided("+ b")
     assert overruled(settled)
     assert tally(settled) == "tie"
-    assert not overruled(settled.but(hash="another"))
-    assert not overruled(settled.but(votes=votes("c b")))
+    assert not overruled(replace(settled, hash="another"))
+    assert not overruled(replace(settled, votes=votes("c b")))
 
 
 def test_a_decision_on_a_matter_of_fact_has_no_force():

@@ -2,8 +2,9 @@ import pytest
 
 from okstra.crosscheck.findings import Source, Standing
 from okstra.crosscheck.rules import highest_severity, pooled_evidence
-from okstra.review.records import Anchor, Dismissal, Known, Tracked
-from okstra.review.rules.anchors import Change
+from okstra.model.base import replace
+from okstra.review.records import Anchor, Dismissal, KnownFinding, Tracked
+from okstra.review.rules.anchors import ChangedCode
 from okstra.review.rules.identity import Memory, shareable, worth_remembering
 from tests.support.convergence import cited
 from tests.support.phases import settled
@@ -27,15 +28,16 @@ def said(*lines, title=TITLE, path="db.py", severity="low", side="head", **field
 
 def memory(code, earlier=(), dismissals=(), base="", **change):
     head = Files(code if isinstance(code, dict) else {"db.py": code})
-    return Memory(earlier, dismissals, Change(head, Files({"db.py": base}), **change))
+    return Memory(earlier, dismissals, ChangedCode(head, Files({"db.py": base}), **change))
 
 
 def review(code, *raised, agrees=True, **remembered):
     """Each of `raised` is a source, or a list of merged ones. The model takes all that it is shown for one defect."""
     groups = [each if isinstance(each, list) else [each] for each in raised]
-    groups = [[source.but(item_id=f"{n}.{m}") for m, source in enumerate(group)] for n, group in enumerate(groups)]
+    groups = [[replace(source, item_id=f"{n}.{m}") for m, source in enumerate(group)] for n, group in enumerate(groups)]
     findings = [
-        settled("confirmed")[0].but(
+        replace(
+            settled("confirmed")[0],
             finding_id=f"F-{number}",
             title=group[0].title,
             detail=group[0].detail,
@@ -52,7 +54,7 @@ def review(code, *raised, agrees=True, **remembered):
 
 def dismissal(code, raised, **more):
     return Dismissal(
-        **shareable(review(code, raised, **more)[0]).model_dump(include=set(Known.model_fields)), why="Fine"
+        **shareable(review(code, raised, **more)[0]).model_dump(include=set(KnownFinding.model_fields)), why="Fine"
     )
 
 
@@ -139,7 +141,7 @@ def test_code_checks_place_rule_and_severity_of_every_source_whatever_the_model_
 
 def test_only_other_words_at_the_same_place_are_put_to_the_model():
     dismissed = dismissal(ADMIN, said(3, detail="It reads users."))
-    known = memory(f"\n{ADMIN}", [Known(**dismissed.model_dump())], [dismissed])
+    known = memory(f"\n{ADMIN}", [KnownFinding(**dismissed.model_dump())], [dismissed])
     reworded = said(4, title="In other words")
 
     assert known.to_judge([said(4, detail="It reads users.")]) == known.to_judge([said(2)]) == ([], [])
@@ -185,7 +187,7 @@ def test_a_dismissed_deletion_covers_no_deletion_in_another_function():
 
 def test_a_dismissal_follows_a_rename_and_not_a_copy_in_another_file():
     dismissed, raised = dismissal(ADMIN, said(3)), said(3, path="new.py")
-    seen = [Known(**dismissed.model_dump())]
+    seen = [KnownFinding(**dismissed.model_dump())]
 
     assert covers(dismissed, {"new.py": ADMIN}, raised, renamed={"db.py": "old.py", "old.py": "new.py"})
     assert covers(dismissed, {"new.py": ADMIN}, raised, added=["new.py"], earlier=seen)

@@ -80,7 +80,7 @@ class Reply(Model):
 
 
 @dataclass(frozen=True)
-class Progress:
+class Heartbeat:
     activity: str = ""
     tokens: int | None = None
     stall_seconds: float | None = None
@@ -91,18 +91,18 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Site:
+class AttemptSite:
     """Where an attempt happens, as this machine sees it."""
 
     workdir: Path
     log: Path
     """For the raw output. Other files of the attempt lie beside it, under other suffixes."""
-    on_progress: Callable[[Progress], None] = lambda _: None
+    on_progress: Callable[[Heartbeat], None] = lambda _: None
 
 
 class Runner(Protocol):
-    async def run(self, assignment: Assignment, site: Site) -> Reply:
+    async def run(self, assignment: Assignment, site: AttemptSite) -> Reply:
         """A worker's failure is a reply with a problem. Cancelling it ends the worker."""
 
-    async def recover(self, assignment: Assignment, site: Site) -> Reply | None:
+    async def recover(self, assignment: Assignment, site: AttemptSite) -> Reply | None:
         """The reply to an attempt that an okstra which died had begun; None if nothing came of it."""

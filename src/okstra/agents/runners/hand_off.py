@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from okstra.agents.redaction import Redactor
-from okstra.agents.runners.base import ANSWER_BYTES, Assignment, Problem, Reply, Site
+from okstra.agents.runners.base import ANSWER_BYTES, Assignment, AttemptSite, Problem, Reply
 from okstra.model.calls import Access, Cause
 from okstra.model.settings import Settings
 from okstra.store.files import decode, write_file
@@ -32,7 +32,7 @@ class HandOffRunner:
     def __init__(self, settings: Settings) -> None:
         self._redact = Redactor(settings)
 
-    async def run(self, assignment: Assignment, site: Site) -> Reply:
+    async def run(self, assignment: Assignment, site: AttemptSite) -> Reply:
         papers = _papers(assignment, site)
         _lay_out(papers, assignment, site.workdir)
         where = _directions(papers, site.workdir)
@@ -47,11 +47,11 @@ class HandOffRunner:
             return Reply(overflowed=True, to_correct=where)
         return Reply(text=self._redact(decode(data)), to_correct=where)
 
-    async def recover(self, assignment: Assignment, site: Site) -> Reply | None:
+    async def recover(self, assignment: Assignment, site: AttemptSite) -> Reply | None:
         return await self.run(assignment, site)
 
 
-def _papers(assignment: Assignment, site: Site) -> _Papers:
+def _papers(assignment: Assignment, site: AttemptSite) -> _Papers:
     """The same in every attempt. The digest keeps an answer from being taken for that to a prompt which has changed."""
     call = f"{assignment.name.rpartition('-a')[0]}-{assignment.digest[:8]}"
     stem = site.log.stem.replace(assignment.name, call, 1)

@@ -10,7 +10,7 @@ from okstra.agents.providers import load_provider
 from okstra.agents.providers.base import Provider, ProviderEvent, Request
 from okstra.agents.reasons import INTERRUPTED, described, too_long, why_it_failed
 from okstra.agents.redaction import Redactor
-from okstra.agents.runners.base import OUTPUT_BYTES, Assignment, Progress, Reply, Site
+from okstra.agents.runners.base import OUTPUT_BYTES, Assignment, AttemptSite, Heartbeat, Reply
 from okstra.agents.runners.transcript import Transcript
 from okstra.model.settings import Settings
 from okstra.store.files import cannot_write
@@ -36,7 +36,7 @@ class LocalRunner:
         self._withheld: dict[str, set[str]] = {}
         self._inherited_in = cache(inherited_in)
 
-    async def run(self, assignment: Assignment, site: Site) -> Reply:
+    async def run(self, assignment: Assignment, site: AttemptSite) -> Reply:
         provider = load_provider(assignment.worker.provider, self._settings)
         prompt = _with_schema(assignment, provider)
         if _overflows(prompt, provider) and not provider.reads_outside:
@@ -63,7 +63,7 @@ class LocalRunner:
             )
         return self._reply(listener, ended, launch.argv)
 
-    async def recover(self, assignment: Assignment, site: Site) -> Reply | None:
+    async def recover(self, assignment: Assignment, site: AttemptSite) -> Reply | None:
         provider = load_provider(assignment.worker.provider, self._settings)
         listener = _Listener(provider, assignment, site)
         ended = await recover_process(_receipt(site), site.log, listener.hear)
@@ -77,7 +77,7 @@ class LocalRunner:
             self._withheld[provider.name] = await withheld_keys(provider, self._keys)
         return worker_environment(provider, self._withheld[provider.name], self._inherited_in(workdir))
 
-    def _request(self, assignment: Assignment, site: Site, folder: Path, environ: dict[str, str]) -> Request:
+    def _request(self, assignment: Assignment, site: AttemptSite, folder: Path, environ: dict[str, str]) -> Request:
         allowed = self._settings.allowed_mcp_servers
         return Request(
             worker=assignment.worker.id,
@@ -119,7 +119,7 @@ class LocalRunner:
 class _Listener:
     """Turns lines of output into a transcript, and into a sign of life now and then."""
 
-    def __init__(self, provider: Provider, assignment: Assignment, site: Site) -> None:
+    def __init__(self, provider: Provider, assignment: Assignment, site: AttemptSite) -> None:
         self.provider = provider
         self.assignment = assignment
         self.site = site
@@ -156,7 +156,7 @@ class _Listener:
         transcript, self._shown = self.transcript, len(self.transcript.actions)
         trouble, tokens = transcript.waiting_for, transcript.usage.total_tokens
         activity = described(trouble) if trouble else transcript.activity
-        self.site.on_progress(Progress(activity, tokens, self.stall_seconds, silent, waiting=bool(trouble)))
+        self.site.on_progress(Heartbeat(activity, tokens, self.stall_seconds, silent, waiting=bool(trouble)))
 
 
 def _complaint_in(output: str, provider: Provider) -> str:
@@ -191,9 +191,9 @@ def _write_inputs(request: Request, assignment: Assignment, prompt: str, provide
         raise cannot_write(request.scratch.parent, error) from error
 
 
-def _stderr(site: Site) -> Path:
+def _stderr(site: AttemptSite) -> Path:
     return site.log.with_suffix(".stderr")
 
 
-def _receipt(site: Site) -> Path:
+def _receipt(site: AttemptSite) -> Path:
     return site.log.with_suffix(".exit")

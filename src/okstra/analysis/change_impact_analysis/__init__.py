@@ -24,14 +24,14 @@ class Impact(Grounded):
     via: list[str] = []
 
 
-class Parts(Answer):
+class ImpactParts(Answer):
     impacts: list[Impact]
     must_preserve: list[Point] = []
     tests: list[Point] = []
     unaffected: list[Point] = []
 
 
-class Draft(Parts, SurveyDraft):
+class ImpactDraft(ImpactParts, SurveyDraft):
     def defects(self) -> list[str]:
         found = link_defects("impacts", "via", [(impact.name, impact.via) for impact in self.impacts])
         if self.impacts and all(impact.via for impact in self.impacts):
@@ -39,7 +39,7 @@ class Draft(Parts, SurveyDraft):
         return found
 
 
-class ChangeImpact(Parts, Surveyed):
+class ChangeImpact(ImpactParts, Surveyed):
     def sections(self) -> list[Block]:
         impacts = self.impacts
         nodes = [Node(impact.name, f"{impact.risk} risk", _TONES[impact.risk]) for impact in impacts]
@@ -64,7 +64,7 @@ def _row(impact: Impact) -> list[Inline]:
 
 class ChangeImpactAnalysis(Survey):
     profile = survey_profile("change-impact-analysis", "find what a proposed change would reach")
-    draft_type = Draft
+    draft_type = ImpactDraft
     deliverable_type = ChangeImpact
 
 

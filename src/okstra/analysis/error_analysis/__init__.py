@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 
 from okstra.analysis.error_analysis import rules
-from okstra.analysis.error_analysis.rules import Cause, Draft, ErrorAnalysis, Reproduction
+from okstra.analysis.error_analysis.rules import ErrorAnalysis, ErrorAnalysisDraft, Reproduction, RootCause
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import CrossVerification
+from okstra.model.base import replace
 from okstra.model.manifest import Profile
 from okstra.report.blocks import (
     Badge,
     Block,
+    BlockQuote,
     Card,
     Facts,
     Graph,
     Inline,
     Node,
     Paragraph,
-    Quote,
     Ref,
     Section,
     Tone,
@@ -35,7 +36,7 @@ _REPRODUCTION = {
 _SYMPTOM = "symptom"
 
 
-class ErrorAnalysisPhase(CrossCheck[Draft]):
+class ErrorAnalysisPhase(CrossCheck[ErrorAnalysisDraft]):
     profile = Profile(
         name="error-analysis",
         purpose="find out why something fails",
@@ -44,16 +45,16 @@ class ErrorAnalysisPhase(CrossCheck[Draft]):
         adversarial=True,
         covers_brief=True,
     )
-    draft_type = Draft
+    draft_type = ErrorAnalysisDraft
     deliverable_type = ErrorAnalysis
 
-    def defects(self, run: Run, verification: CrossVerification, draft: Draft) -> list[str]:
+    def defects(self, run: Run, verification: CrossVerification, draft: ErrorAnalysisDraft) -> list[str]:
         return rules.defects(draft, verification.findings)
 
-    def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
+    def conclude(self, run: Run, verification: CrossVerification, draft: ErrorAnalysisDraft) -> Conclusion:
         analysis = rules.analysis(draft, run.inputs.brief, verification.findings, run.briefing.repro)
         if blockers := run.inputs.fix_cycle_blockers:  # the brief then says what is wanted, not what failed
-            analysis = analysis.but(symptom="\n".join(blockers))
+            analysis = replace(analysis, symptom="\n".join(blockers))
         found = any(cause.standing.upheld for cause in analysis.causes)
         return Conclusion(
             verdict="cause-identified" if found else "cause-not-established",
@@ -80,7 +81,7 @@ def section(analysis: ErrorAnalysis, self_checked: bool) -> list[Block]:
     ]
     causes: list[Block] = [*_chain(analysis), *(_card(cause, self_checked) for cause in analysis.causes)]
     return [
-        Section("The failure", [Quote(analysis.symptom), Facts(facts)]),
+        Section("The failure", [BlockQuote(analysis.symptom), Facts(facts)]),
         Section("Causes", causes or [Paragraph("No cause was established.")]),
     ]
 
@@ -98,7 +99,7 @@ def _chain(analysis: ErrorAnalysis) -> Sequence[Graph]:
     return [Graph("How the causes lead to the symptom", nodes, [*links, *((name, _SYMPTOM) for name in last)])]
 
 
-def _card(cause: Cause, self_checked: bool) -> Card:
+def _card(cause: RootCause, self_checked: bool) -> Card:
     facts: list[tuple[str, Inline]] = [
         ("Evidence for", cause.support),
         ("Evidence against", cause.strongest_evidence_against),
@@ -111,5 +112,5 @@ def _card(cause: Cause, self_checked: bool) -> Card:
     return Card(cause.statement, [Facts(facts)], id=cause.id, badges=badges, tone=_tone(cause))
 
 
-def _tone(cause: Cause) -> Tone:
+def _tone(cause: RootCause) -> Tone:
     return "good" if cause.standing.upheld else "warn"

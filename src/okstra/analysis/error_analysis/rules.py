@@ -14,7 +14,7 @@ from okstra.crosscheck.narrative import (
     unknown_ids,
     weighed,
 )
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.brief import Brief
 from okstra.model.code import CommandResult
 from okstra.model.words import Word
@@ -26,7 +26,7 @@ class Confidence(Word):
     LOW = "low"
 
 
-class Cause(Grounded):
+class RootCause(Grounded):
     id: str = Field(description="RC-1, RC-2, …")
     statement: str
     support: str
@@ -36,10 +36,10 @@ class Cause(Grounded):
     downstream_of: list[str] = []
 
 
-class Draft(Narrative):
+class ErrorAnalysisDraft(Narrative):
     symptom: str
     failure_condition: str
-    causes: list[Cause]
+    causes: list[RootCause]
     unrelated_failure: str | None = None
 
 
@@ -54,10 +54,10 @@ class ErrorAnalysis(Model):
     failure_condition: str
     reproduction: Reproduction
     reproduction_note: str
-    causes: list[Cause]
+    causes: list[RootCause]
 
 
-def defects(draft: Draft, findings: Sequence[Finding]) -> list[str]:
+def defects(draft: ErrorAnalysisDraft, findings: Sequence[Finding]) -> list[str]:
     links = {cause.id: cause.downstream_of for cause in draft.causes}
     found = repeated_ids("causes", (cause.id for cause in draft.causes)) + grounding_defects(draft, findings)
     for cause in draft.causes:
@@ -67,8 +67,10 @@ def defects(draft: Draft, findings: Sequence[Finding]) -> list[str]:
     return found
 
 
-def analysis(draft: Draft, brief: Brief, findings: Sequence[Finding], repro: CommandResult | None) -> ErrorAnalysis:
-    causes = [_no_surer_than_it_stands(cause) for cause in weighed(Draft, draft, findings).causes]
+def analysis(
+    draft: ErrorAnalysisDraft, brief: Brief, findings: Sequence[Finding], repro: CommandResult | None
+) -> ErrorAnalysis:
+    causes = [_no_surer_than_it_stands(cause) for cause in weighed(ErrorAnalysisDraft, draft, findings).causes]
     blamed = {name for cause in causes if cause.standing.upheld for name in cause.finding_ids}
     status, note = reproduction(repro, [f for f in findings if f.finding_id in blamed], draft.unrelated_failure)
     return ErrorAnalysis(
@@ -103,8 +105,8 @@ def _by_command(repro: CommandResult, unrelated_failure: str | None) -> tuple[Re
     return Reproduction.REPRODUCED, f"The command exited with {repro.exit_code}."
 
 
-def _no_surer_than_it_stands(cause: Cause) -> Cause:
-    return cause if cause.standing.upheld else cause.but(confidence=Confidence.LOW)
+def _no_surer_than_it_stands(cause: RootCause) -> RootCause:
+    return cause if cause.standing.upheld else replace(cause, confidence=Confidence.LOW)
 
 
 def _verbatim(symptom: str, brief: Brief) -> str:

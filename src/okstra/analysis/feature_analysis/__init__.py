@@ -22,19 +22,19 @@ class Flow(Grounded):
     outcome: str
 
 
-class Parts(Answer):
+class FeatureParts(Answer):
     flows: list[Flow]
     rules: list[Point] = []
     side_effects: list[Point] = []
     tests: list[Point] = []
 
 
-class Draft(Parts, SurveyDraft):
+class FeatureDraft(FeatureParts, SurveyDraft):
     def defects(self) -> list[str]:
         return [f"The flow “{flow.name}” has no steps." for flow in self.flows if not flow.steps]
 
 
-class FeatureFlows(Parts, Surveyed):
+class FeatureFlows(FeatureParts, Surveyed):
     def sections(self) -> list[Block]:
         return [
             Section("Flows", [_card(flow) for flow in self.flows]),
@@ -55,7 +55,7 @@ def _card(flow: Flow) -> Card:
 
 class FeatureAnalysis(Survey):
     profile = survey_profile("feature-analysis", "trace how one feature works")
-    draft_type = Draft
+    draft_type = FeatureDraft
     deliverable_type = FeatureFlows
 
 

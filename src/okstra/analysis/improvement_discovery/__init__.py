@@ -1,16 +1,15 @@
 """What is worth improving here? Candidates within a scope and some lenses; the user picks which become tasks."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import cycle
 
 from okstra.analysis.improvement_discovery import rules
 from okstra.analysis.improvement_discovery.focus import focus_questions, given_focus, settled_focus
 from okstra.analysis.improvement_discovery.records import (
     Candidate,
-    Draft,
     Focus,
     Improvements,
+    ImprovementsDraft,
     Lens,
     LensCoverage,
     LensState,
@@ -22,6 +21,7 @@ from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run, ask
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import FollowUpTask
+from okstra.model.base import replace
 from okstra.model.manifest import Profile
 from okstra.model.questions import Disposition, Option, Question, chosen_options
 from okstra.report.blocks import Badge, Block, Card, Facts, Inline, Mono, Paragraph, Ref, Section, Table, Verbatim
@@ -32,9 +32,9 @@ from okstra.run.phase import CrossCheck, Intake
 from okstra.text import digest
 
 
-class ImprovementDiscovery(CrossCheck[Draft]):
+class ImprovementDiscovery(CrossCheck[ImprovementsDraft]):
     profile = Profile(name="improvement-discovery", purpose="find what is worth improving", deadline_minutes=20)
-    draft_type = Draft
+    draft_type = ImprovementsDraft
     deliverable_type = Improvements
     inputs_type = Focus
 
@@ -60,10 +60,10 @@ class ImprovementDiscovery(CrossCheck[Draft]):
         ]
         return await dispatch(run, calls)
 
-    def defects(self, run: Run, verification: CrossVerification, draft: Draft) -> list[str]:
+    def defects(self, run: Run, verification: CrossVerification, draft: ImprovementsDraft) -> list[str]:
         return rules.defects(draft, verification.findings, _focus(run.briefing))
 
-    def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
+    def conclude(self, run: Run, verification: CrossVerification, draft: ImprovementsDraft) -> Conclusion:
         found, chosen = rules.improvements(draft, verification.findings, _focus(run.briefing)), []
         if found.candidates and not run.waits:
             (asked,) = ask(run, [which_candidates(found.candidates, self.profile.name)])
@@ -75,8 +75,8 @@ class ImprovementDiscovery(CrossCheck[Draft]):
             headline="No candidate stands, but not every lens was shown to be clear." if blocked else draft.headline,
             tone="warn" if blocked else "good",
             verification=verification,
-            narrative=draft.but(follow_ups=[]),  # here only the user's pick makes a task
-            deliverable=found.but(picked=[candidate.id for candidate in chosen]),
+            narrative=replace(draft, follow_ups=[]),  # here only the user's pick makes a task
+            deliverable=replace(found, picked=[candidate.id for candidate in chosen]),
             tasks=tasks_for(chosen),
         )
 
@@ -91,7 +91,7 @@ def _focus(briefing: Briefing) -> Focus:
 
 def _focused(briefing: Briefing, focus: Focus) -> Briefing:
     """With the focus as the user has settled it, in place of the one that the run was frozen with."""
-    inputs = briefing.inputs.but(for_phase=focus.model_dump(mode="json"))
+    inputs = replace(briefing.inputs, for_phase=focus.model_dump(mode="json"))
     return replace(briefing, inputs=inputs).knowing(given=focus)
 
 
@@ -113,7 +113,7 @@ def which_candidates(candidates: Sequence[Candidate], origin: str) -> Question:
         kind="improvements",
         statement="Which of these should become tasks?",
         detail="You may name several. Nothing is run until you start a task.",
-        options=[option.but(disposition=Disposition.SELECT) for option in options],
+        options=[replace(option, disposition=Disposition.SELECT) for option in options],
         origin=origin,
         blocks_approval=False,
         needs_option=True,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from okstra.analysis.improvement_discovery.records import Focus, Lens
+from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.errors import Refused
 from okstra.model.questions import LEAD_DIRECTED, Disposition, Option, Question, chosen_options
@@ -61,7 +62,7 @@ def settled_focus(given: Focus, asked: Sequence[Question], files: Collection[str
         if question.key == _LENSES.key and "all" not in chosen:
             lenses = [Lens(name) for name in chosen]
     paths = given.paths or _as_paths(words, files)
-    return given.but(paths=paths, scope_in_words="" if paths else words, lenses=lenses or list(Lens))
+    return replace(given, paths=paths, scope_in_words="" if paths else words, lenses=lenses or list(Lens))
 
 
 def lies_in(path: str, scope: Sequence[str]) -> bool:

@@ -82,7 +82,7 @@ class EmptyLens(Answer):
     finding_ids: list[str] = []
 
 
-class Draft(Narrative):
+class ImprovementsDraft(Narrative):
     candidates: list[CandidateDraft]
     empty_lenses: list[EmptyLens] = []
 

@@ -7,9 +7,9 @@ from okstra.analysis.improvement_discovery.focus import lies_in
 from okstra.analysis.improvement_discovery.records import (
     Candidate,
     CandidateDraft,
-    Draft,
     Focus,
     Improvements,
+    ImprovementsDraft,
     Lens,
     LensCoverage,
     LensState,
@@ -22,7 +22,7 @@ from okstra.model.words import Severity
 from okstra.text import slug
 
 
-def defects(draft: Draft, findings: Sequence[Finding], focus: Focus) -> list[str]:
+def defects(draft: ImprovementsDraft, findings: Sequence[Finding], focus: Focus) -> list[str]:
     by_id = {finding.finding_id: finding for finding in findings}
     empty = [lens for lens in focus.lenses if all(each.lens is not lens for each in draft.candidates)]
     return [
@@ -34,11 +34,11 @@ def defects(draft: Draft, findings: Sequence[Finding], focus: Focus) -> list[str
     ]
 
 
-def improvements(draft: Draft, findings: Sequence[Finding], focus: Focus) -> Improvements:
+def improvements(draft: ImprovementsDraft, findings: Sequence[Finding], focus: Focus) -> Improvements:
     by_id = {finding.finding_id: finding for finding in findings}
     return Improvements(
         focus=focus,
-        candidates=[_candidate(each, by_id) for each in weighed(Draft, draft, findings).candidates],
+        candidates=[_candidate(each, by_id) for each in weighed(ImprovementsDraft, draft, findings).candidates],
         lens_coverage=[_coverage(lens, draft, by_id) for lens in focus.lenses],
     )
 
@@ -86,7 +86,7 @@ def _candidate(draft: CandidateDraft, findings: Mapping[str, Finding]) -> Candid
     )
 
 
-def _coverage(lens: Lens, draft: Draft, findings: Mapping[str, Finding]) -> LensCoverage:
+def _coverage(lens: Lens, draft: ImprovementsDraft, findings: Mapping[str, Finding]) -> LensCoverage:
     if any(candidate.lens is lens for candidate in draft.candidates):
         return LensCoverage(lens=lens, state=LensState.CANDIDATES)
     entry = next(entry for entry in draft.empty_lenses if entry.lens is lens)

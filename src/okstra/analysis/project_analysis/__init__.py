@@ -14,7 +14,7 @@ class Component(Grounded):
     depends_on: list[str] = []
 
 
-class Parts(Answer):
+class ProjectParts(Answer):
     components: list[Component]
     entry_points: list[Point] = []
     data_stores: list[Point] = []
@@ -22,12 +22,12 @@ class Parts(Answer):
     build_and_test: list[Point] = []
 
 
-class Draft(Parts, SurveyDraft):
+class ProjectDraft(ProjectParts, SurveyDraft):
     def defects(self) -> list[str]:
         return link_defects("components", "dependsOn", [(each.name, each.depends_on) for each in self.components])
 
 
-class ProjectMap(Parts, Surveyed):
+class ProjectMap(ProjectParts, Surveyed):
     def sections(self) -> list[Block]:
         nodes = [Node(c.name, c.responsibility, "neutral" if c.standing.upheld else "warn") for c in self.components]
         calls = figure("Which component calls which.", nodes, {c.name: c.depends_on for c in self.components})
@@ -52,7 +52,7 @@ def _row(component: Component) -> list[Inline]:
 
 class ProjectAnalysis(Survey):
     profile = survey_profile("project-analysis", "map the project")
-    draft_type = Draft
+    draft_type = ProjectDraft
     deliverable_type = ProjectMap
 
 

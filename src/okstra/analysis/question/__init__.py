@@ -19,20 +19,20 @@ class Explanation(Answer):
     unanswered: list[str] = []
 
 
-class Draft(Explanation, Narrative):
+class ExplanationDraft(Explanation, Narrative):
     pass
 
 
-class QuestionPhase(CrossCheck[Draft]):
+class QuestionPhase(CrossCheck[ExplanationDraft]):
     profile = Profile(name="question", purpose="answer a question about the code")
-    draft_type = Draft
+    draft_type = ExplanationDraft
     deliverable_type = Explanation
 
-    def defects(self, run: Run, verification: CrossVerification, draft: Draft) -> list[str]:
+    def defects(self, run: Run, verification: CrossVerification, draft: ExplanationDraft) -> list[str]:
         silent = [] if draft.answer or draft.unanswered else ["Give an answer, or say under unanswered what is open."]
         return grounding_defects(draft, verification.findings) + silent
 
-    def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
+    def conclude(self, run: Run, verification: CrossVerification, draft: ExplanationDraft) -> Conclusion:
         explanation = weighed(Explanation, draft, verification.findings)
         upheld = [point.standing.upheld for point in explanation.answer]
         whole = any(upheld) and all(upheld) and not draft.unanswered

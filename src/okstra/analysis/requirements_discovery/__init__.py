@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from okstra.analysis.requirements_discovery import rules
-from okstra.analysis.requirements_discovery.rules import Discovery, Draft, Unit, WorkKind
+from okstra.analysis.requirements_discovery.rules import Discovery, DiscoveryDraft, Unit, WorkKind
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import grounding_defects, weighed
@@ -17,7 +17,7 @@ from okstra.run.published import latest_deliverable, published_runs
 from okstra.store.layout import TaskFiles
 
 
-class RequirementsDiscovery(CrossCheck[Draft]):
+class RequirementsDiscovery(CrossCheck[DiscoveryDraft]):
     profile = Profile(
         name="requirements-discovery",
         purpose="work out what a brief really asks for",
@@ -27,13 +27,13 @@ class RequirementsDiscovery(CrossCheck[Draft]):
         adversarial=True,
         covers_brief=True,
     )
-    draft_type = Draft
+    draft_type = DiscoveryDraft
     deliverable_type = Discovery
 
-    def defects(self, run: Run, verification: CrossVerification, draft: Draft) -> list[str]:
+    def defects(self, run: Run, verification: CrossVerification, draft: DiscoveryDraft) -> list[str]:
         return grounding_defects(draft, verification.findings) + rules.defects(draft, run.inputs.brief)
 
-    def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
+    def conclude(self, run: Run, verification: CrossVerification, draft: DiscoveryDraft) -> Conclusion:
         lacking = bool(draft.missing_inputs) or run.waits
         return Conclusion(
             verdict="inputs-missing" if lacking else "requirements-clear",

@@ -45,7 +45,7 @@ class Discovery(Answer):
     units: list[Unit] = []
 
 
-class Draft(Discovery, Narrative):
+class DiscoveryDraft(Discovery, Narrative):
     pass
 
 

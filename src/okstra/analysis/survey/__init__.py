@@ -15,7 +15,7 @@ from okstra.crosscheck.narrative import (
     unknown_ids,
     weighed,
 )
-from okstra.model.base import Answer, Model
+from okstra.model.base import Answer, Model, replace
 from okstra.model.errors import Refused
 from okstra.model.manifest import Profile
 from okstra.report.blocks import Block, Bullets, Facts, Graph, Mono, Node, Section
@@ -96,11 +96,11 @@ def confirm_scope(intake: Intake, profile: Profile) -> Confirmation:
     brief = intake.brief
     asked = Confirmation(brief_sha256=brief.sha256, paths=intake.options.paths, via="prompt")
     if confirms_scope(brief):
-        return asked.but(via="brief")
+        return replace(asked, via="brief")
     if intake.yes:
-        return asked.but(via="flag")
+        return replace(asked, via="flag")
     earlier = _last_confirmation(intake.task, profile.name)
-    if earlier and earlier.but(via=asked.via) == asked:
+    if earlier and replace(earlier, via=asked.via) == asked:
         return earlier
     if intake.user and intake.user.confirm(_in_words(intake, profile)):
         return asked

@@ -40,7 +40,7 @@ def command(
     With only a task, it asks them one by one at a terminal, and lists them anywhere else. TEXT is an option's number,
     id or label, or your own words. With no TASK, it is the task last run.
     """
-    from okstra.model.questions import Channel, Reply
+    from okstra.model.questions import Channel, UserReply
     from okstra.run.answers import answer, read_response
     from okstra.store.catalog import find_task, tasks_named
     from okstra.store.project import project_at
@@ -58,7 +58,7 @@ def command(
             say("The plan is approved.", err=as_json)
     elif question:
         reply = {"id": question, "text": " ".join(words), "option": option, "disposition": disposition}
-        answer(found, [Reply.model_validate(reply)], Channel.RELAYED if relayed else Channel.COMMAND)
+        answer(found, [UserReply.model_validate(reply)], Channel.RELAYED if relayed else Channel.COMMAND)
     elif at_a_terminal() and not (as_json or relayed):
         _ask_each(found)
     _show_what_is_left(found, as_json)

@@ -8,7 +8,7 @@ from okstra.cli.output import say, say_json, say_wrapped
 from okstra.cli.running import at_a_terminal
 
 if TYPE_CHECKING:
-    from okstra.tasks.worktrees import Candidate, Snapshots
+    from okstra.tasks.worktrees import Removable, Snapshots
 
 
 @click.command("clean", epilog="Example: okstra clean --yes")
@@ -48,7 +48,7 @@ def command(yes: bool, every_project: bool, as_json: bool, project_root: Path | 
         say("Nothing was removed. To go ahead, add --yes." if any_spare else "There is nothing to remove.")
 
 
-def _list(candidates: list["Candidate"], scratch: list[Path]) -> None:
+def _list(candidates: list["Removable"], scratch: list[Path]) -> None:
     for each in candidates:
         say(f"{'keep  ' if each.kept_because else 'remove'}  {each.reservation.path}")
         if each.kept_because:
@@ -78,7 +78,7 @@ def _agrees() -> bool:
     return at_a_terminal() and TerminalUser().confirm("Those marked “remove” will be deleted.")
 
 
-def _rows(found: list["Candidate"], tried: list["Candidate"]) -> list[dict[str, object]]:
+def _rows(found: list["Removable"], tried: list["Removable"]) -> list[dict[str, object]]:
     from okstra.tasks.worktrees import describe
 
     now = {each.reservation.id: each for each in found + tried}.values()
@@ -94,7 +94,7 @@ def _snapshots_row(store: "Snapshots", agreed: bool) -> dict[str, object]:
     return facts | {"removed": agreed and store.spare_bytes > 0}
 
 
-def _sum_up(tried: list["Candidate"], discarded: list[Path], freed: int) -> None:
+def _sum_up(tried: list["Removable"], discarded: list[Path], freed: int) -> None:
     from okstra.text import counted
 
     _list([each for each in tried if each.kept_because], [])

@@ -7,7 +7,7 @@ from okstra.cli import options
 from okstra.cli.output import say, say_json, say_wrapped
 
 if TYPE_CHECKING:
-    from okstra.agents.doctor import Check, ProviderCheck, RosterCheck
+    from okstra.agents.doctor import HealthCheck, ProviderCheck, RosterCheck
 
 _LABEL_WIDTH = 15
 
@@ -41,7 +41,7 @@ def _row(label: str, text: str, tone: str = "neutral") -> None:
     say_wrapped(text, first=f"  {label:{_LABEL_WIDTH - 1}} ", indent=_LABEL_WIDTH + 2, tone=tone)
 
 
-def _show(label: str, words: str, check: "Check") -> None:
+def _show(label: str, words: str, check: "HealthCheck") -> None:
     _row(label, check.problem or words, "warn" if check.problem else "good")
     if check.fix:
         _row("", check.fix)

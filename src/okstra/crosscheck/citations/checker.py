@@ -5,7 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, pairwise
 
 from okstra.crosscheck.citations.lookup import LONGEST_PATH, Claim, Lookup, external
-from okstra.crosscheck.citations.places import Lines, Mention, document_name, lines_between, looks_like_file, mentions
+from okstra.crosscheck.citations.places import (
+    LineRange,
+    Mention,
+    document_name,
+    lines_between,
+    looks_like_file,
+    mentions,
+)
 from okstra.crosscheck.citations.prose import Blocks, Follower, citations_in
 from okstra.crosscheck.citations.quotes import Quote, read_quote
 from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Citation, Evidence, EvidenceStatus, Place
@@ -20,7 +27,7 @@ _HARD_SPACE = re.compile("[\u00a0\u202f]")
 _LINK = re.compile(r"\[[^\]]*\]\(<?([^<>]+?)>?\)")
 _SYMBOL = re.compile(r"[`'\"*]*(?:[:#]|\s+[(–—-])")
 
-Spelled = tuple[str, Sequence[Lines]]
+Spelled = tuple[str, Sequence[LineRange]]
 
 
 class Checker:
@@ -108,7 +115,7 @@ class Checker:
         readings = (path, _SYMBOL.split(path, 1)[0])
         return next(filter(self._lookup.ends_a_path, readings), path)
 
-    def _check_place(self, path: str, ranges: Sequence[Lines], quote: Quote) -> list[Evidence]:
+    def _check_place(self, path: str, ranges: Sequence[LineRange], quote: Quote) -> list[Evidence]:
         """Of several ranges, a quote belongs to those where it stands, or else to all of them together."""
         if not ranges:
             return [self._lookup.judge(Claim(path, None, quote))]
@@ -117,7 +124,7 @@ class Checker:
             return evidence
         holds = [_is_where_cited(each, lines) for each, lines in zip(evidence, ranges, strict=True)]
         if not any(holds):
-            whole = Lines(min(lines.first for lines in ranges), max(lines.end for lines in ranges))
+            whole = LineRange(min(lines.first for lines in ranges), max(lines.end for lines in ranges))
             return [self._lookup.judge(Claim(path, whole, quote))]
         meant = evidence[holds.index(True)].path
         return [
@@ -140,7 +147,7 @@ def _with_lines(spelled: str) -> Spelled | None:
     return None
 
 
-def _with_fields(spelled: Sequence[Lines], citation: Citation) -> Sequence[Lines]:
+def _with_fields(spelled: Sequence[LineRange], citation: Citation) -> Sequence[LineRange]:
     """The `line` and `endLine` fields win over lines in the path, unless they only repeat how those begin."""
     if citation.line is None or (spelled and citation.line == spelled[0].first and citation.end_line is None):
         return spelled
@@ -157,7 +164,7 @@ def _is_outside_code(evidence: Evidence, spelled: str, citation: Citation) -> bo
     return not spelled or is_sentence or spelled.startswith(("http://", "https://"))
 
 
-def _is_where_cited(evidence: Evidence, cited: Lines) -> bool:
+def _is_where_cited(evidence: Evidence, cited: LineRange) -> bool:
     return evidence.status.checked and (evidence.line, evidence.end_line) == cited
 
 
@@ -169,7 +176,7 @@ def _covers(known: Evidence, named: Evidence) -> bool:
 def _overlap(one: Place, other: Place) -> bool:
     if one.line is None or other.line is None:  # the whole file
         return True
-    return Lines(one.line, one.end_line).overlaps(Lines(other.line, other.end_line))
+    return LineRange(one.line, one.end_line).overlaps(LineRange(other.line, other.end_line))
 
 
 def _ends_its_line(mention: Mention, following: Mention | None, text: str) -> bool:

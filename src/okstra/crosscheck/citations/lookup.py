@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from itertools import chain, filterfalse
 from typing import Literal, NamedTuple
 
-from okstra.crosscheck.citations.places import Lines, after_breaks, as_root, document_name, relative_forms
-from okstra.crosscheck.citations.quotes import Quote, Source
+from okstra.crosscheck.citations.places import LineRange, after_breaks, as_root, document_name, relative_forms
+from okstra.crosscheck.citations.quotes import Quote, SourceFile
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus, Place
 from okstra.model.code import Files
 from okstra.text import printable
@@ -20,16 +20,16 @@ _MOST_FILES_TRIED = 500
 _BEST_FIRST = list(EvidenceStatus)
 
 
-class Tree:
+class FileIndex:
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._sources: dict[str, Source | None] = {}
+        self._sources: dict[str, SourceFile | None] = {}
         self._endings: dict[str, dict[str, list[str]]] = {}
 
-    def source(self, path: str) -> Source | None:
+    def source(self, path: str) -> SourceFile | None:
         if path not in self._sources:
             text = self._files.text(path)
-            self._sources[path] = None if text is None else Source(text)
+            self._sources[path] = None if text is None else SourceFile(text)
         return self._sources[path]
 
     def exact(self, forms: Sequence[str]) -> str | None:
@@ -81,7 +81,7 @@ def _composed(path: str) -> str:
 
 class Claim(NamedTuple):
     path: str
-    lines: Lines | None
+    lines: LineRange | None
     quote: Quote
 
 
@@ -90,8 +90,8 @@ class _Found(NamedTuple):
 
     status: EvidenceStatus
     path: str
-    lines: Lines | None
-    shown: tuple[Source, Lines, int] | None = None
+    lines: LineRange | None
+    shown: tuple[SourceFile, LineRange, int] | None = None
     """The lines to show, and the column at which the quote begins."""
     claimed_path: str | None = None
     """Given if the place was corrected."""
@@ -104,10 +104,10 @@ class Lookup:
         self, head: Files, base: Files | None, documents: Mapping[str, str], roots: Sequence[str], *, excerpts: bool
     ) -> None:
         self._excerpts = excerpts
-        self._head = Tree(head)
-        self._base = Tree(base) if base is not None else None
+        self._head = FileIndex(head)
+        self._base = FileIndex(base) if base is not None else None
         self._trees = [tree for tree in (self._head, self._base) if tree]
-        self._documents = {name: Source(text) for name, text in documents.items()}
+        self._documents = {name: SourceFile(text) for name, text in documents.items()}
         self._roots = sorted(map(as_root, roots), key=len, reverse=True)
         self._forms = cache(self._relative_forms)
         self.is_file = cache(self._is_file)
@@ -154,7 +154,7 @@ def external(described: str, quote: Quote) -> Evidence:
     return _evidence(Claim(described, None, quote), _Found(EvidenceStatus.EXTERNAL, described, None))
 
 
-def _in_tree(claim: Claim, forms: Sequence[str], tree: Tree, *, is_base: bool) -> _Found:
+def _in_tree(claim: Claim, forms: Sequence[str], tree: FileIndex, *, is_base: bool) -> _Found:
     def judged(path: str) -> _Found | None:
         source = tree.source(path)
         return _in_source(claim, path, source, is_base=is_base) if source else None
@@ -185,11 +185,11 @@ def _settled_by_quote(judged: list[_Found]) -> _Found | None:
     return best[0] if len(best) == 1 else None
 
 
-def _in_source(claim: Claim, path: str, source: Source, *, is_base: bool) -> _Found:
+def _in_source(claim: Claim, path: str, source: SourceFile, *, is_base: bool) -> _Found:
     cited = claim.lines
     exists = cited is None or source.has(cited)
     wordings = [wording for wording in claim.quote.wordings if not (is_base and wording.shows_change)]
-    match = source.nearest(wordings, cited or Lines(1))
+    match = source.nearest(wordings, cited or LineRange(1))
     if match is None:
         status = EvidenceStatus.UNQUOTED if exists and claim.quote.slight else EvidenceStatus.MISMATCH
         return _Found(status, path, cited, cited and (source, cited, 0))
@@ -214,11 +214,11 @@ def _evidence(claim: Claim, found: _Found, *, with_excerpt: bool = False) -> Evi
         claimed=_place(found.claimed_path, claim.lines) if found.claimed_path else None,
         candidates=list(found.candidates),
         side=found.side,
-        excerpt=Source.excerpt(*found.shown) if with_excerpt and found.shown else None,
+        excerpt=SourceFile.excerpt(*found.shown) if with_excerpt and found.shown else None,
     )
 
 
-def _place(path: str, lines: Lines | None) -> Place:
+def _place(path: str, lines: LineRange | None) -> Place:
     line, end_line = lines or (None, None)
     return Place(path=path, line=line, end_line=end_line)
 

@@ -41,7 +41,7 @@ _DOCUMENTS = {
 }
 
 
-class Lines(NamedTuple):
+class LineRange(NamedTuple):
     first: int
     last: int | None = None
 
@@ -49,7 +49,7 @@ class Lines(NamedTuple):
     def end(self) -> int:
         return self.last or self.first
 
-    def overlaps(self, other: "Lines") -> bool:
+    def overlaps(self, other: "LineRange") -> bool:
         return self.first <= other.end and other.first <= self.end
 
 
@@ -60,14 +60,14 @@ class Mention(NamedTuple):
     end: int
     path_start: int
     path: str
-    lines: tuple[Lines, ...]
+    lines: tuple[LineRange, ...]
     form: Literal["plain", "call", "traceback", "row", "url"]
     """`call` is `a.c(12)`, which may as well be code."""
 
 
-def lines_between(first: int, last: int | None) -> Lines:
+def lines_between(first: int, last: int | None) -> LineRange:
     """An end before the start says nothing."""
-    return Lines(first, last if last and last >= first else None)
+    return LineRange(first, last if last and last >= first else None)
 
 
 _N = "[0-9]{1,9}+"
@@ -135,7 +135,7 @@ def _tabled(text: str) -> Iterator[Mention]:
         while row := _ROW.match(text, position):
             position = row.end()
             if line := int(row["line"]):  # 0:0 is about the whole file
-                yield Mention(*row.span("place"), heading.start(), heading["path"].rstrip(), (Lines(line),), "row")
+                yield Mention(*row.span("place"), heading.start(), heading["path"].rstrip(), (LineRange(line),), "row")
 
 
 def _inline(text: str) -> Iterator[Mention]:
@@ -170,16 +170,16 @@ def after_breaks(paths: Iterable[str]) -> set[str]:
     return {last_break[1].partition("/")[0] for last_break in last_breaks if last_break}
 
 
-def _suffix_lines(found: re.Match[str]) -> tuple[Lines, ...]:
+def _suffix_lines(found: re.Match[str]) -> tuple[LineRange, ...]:
     if found["paired"]:
         return (lines_between(int(found["paired"]), int(found["paired_end"] or 0)),)
     spelled = found["listed"] or found["several"] or found["worded"] or found["counted"]
     return _listed(spelled or found["bitbucket"].replace(":", "-"))
 
 
-def _listed(spelled: str) -> tuple[Lines, ...]:
+def _listed(spelled: str) -> tuple[LineRange, ...]:
     if spelled.isdecimal():
-        return (Lines(int(spelled)),)
+        return (LineRange(int(spelled)),)
     # In `12:5-20` the range is one of columns.
     return tuple(
         lines_between(int(first), int(last) if last and (last_column or not column) else None)

@@ -25,7 +25,7 @@ _PROPOSAL = re.compile(
 _LONGEST_LEAD_IN = 400
 
 
-class Known(Protocol):
+class KnownPaths(Protocol):
     def is_file(self, spelled: str) -> bool: ...
 
     def ends_a_path(self, spelled: str) -> bool: ...
@@ -33,7 +33,7 @@ class Known(Protocol):
     def follows_a_break(self, name: str) -> bool: ...
 
 
-def citations_in(text: str, known: Known) -> Iterator[Mention]:
+def citations_in(text: str, known: KnownPaths) -> Iterator[Mention]:
     """In order and without overlap. A Markdown link that names its place twice counts once."""
     held: Mention | None = None
     for mention in mentions(text):
@@ -47,7 +47,7 @@ def citations_in(text: str, known: Known) -> Iterator[Mention]:
         yield _with_link_target(held, text, known)
 
 
-def _as_citation(mention: Mention, text: str, known: Known) -> Mention | None:
+def _as_citation(mention: Mention, text: str, known: KnownPaths) -> Mention | None:
     if mention.form == "url" and not is_local_url(mention.path):
         # It may lead to any repository, so it counts only where this one has the file.
         return next((mention._replace(path=path) for path in hosted_paths(mention.path) if known.is_file(path)), None)
@@ -70,7 +70,7 @@ def _has_extension(path: str) -> bool:
     return "." in path and path.rpartition(".")[2][:1].isalpha()
 
 
-def _other_starts(mention: Mention, text: str, known: Known) -> list[int]:
+def _other_starts(mention: Mention, text: str, known: KnownPaths) -> list[int]:
     """Where the path may really begin, the longest reading first: it can hold spaces and brackets."""
     start = mention.path_start
     if mention.form in ("traceback", "url"):
@@ -87,7 +87,7 @@ def _is_label_of(label: Mention, target: Mention, text: str) -> bool:
     return link is not None and target.start < link.end()
 
 
-def _with_link_target(label: Mention, text: str, known: Known) -> Mention:
+def _with_link_target(label: Mention, text: str, known: KnownPaths) -> Mention:
     """In `[cart.py:12](src/cart.py)` the label has the line and the target the whole path."""
     link = _LINK_TARGET.match(text, label.end)
     return label._replace(path=link[1]) if link and known.is_file(link[1]) else label

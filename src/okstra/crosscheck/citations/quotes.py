@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from okstra.crosscheck.citations.places import Lines
+from okstra.crosscheck.citations.places import LineRange
 from okstra.crosscheck.evidence import Excerpt
 from okstra.text import printable
 
@@ -152,30 +152,30 @@ def _is_slight(text: str) -> bool:
 
 
 class Match(NamedTuple):
-    lines: Lines
-    pieces: list[Lines]
+    lines: LineRange
+    pieces: list[LineRange]
     column: int
 
-    def stands_at(self, cited: Lines) -> bool:
+    def stands_at(self, cited: LineRange) -> bool:
         """The quote lies within the cited lines, or shows them with more around."""
         inside = cited.first <= self.lines.first and self.lines.end <= cited.end
         around = self.lines.first <= cited.first and cited.end <= self.lines.end
         return inside or (around and any(piece.overlaps(cited) for piece in self.pieces))
 
-    def distance(self, cited: Lines) -> tuple[int, int, int]:
+    def distance(self, cited: LineRange) -> tuple[int, int, int]:
         apart = max(self.lines.first - cited.end, cited.first - self.lines.end, 0)
         return apart, abs(self.lines.first - cited.first), self.lines.first
 
 
-class Source:
+class SourceFile:
     def __init__(self, text: str) -> None:
         # Only \n ends a line, as for git and editors; `splitlines` would count form feeds too.
         self._lines = text.removesuffix("\n").split("\n") if text else []
 
-    def has(self, lines: Lines) -> bool:
+    def has(self, lines: LineRange) -> bool:
         return lines.first >= 1 and lines.end <= len(self._lines)
 
-    def nearest(self, wordings: Iterable[Wording], cited: Lines) -> Match | None:
+    def nearest(self, wordings: Iterable[Wording], cited: LineRange) -> Match | None:
         elsewhere = []
         for wording in wordings:
             for match in self._on_either_side(wording, cited):
@@ -184,9 +184,9 @@ class Source:
                 elsewhere.append(match)
         return min(elsewhere, key=lambda match: match.distance(cited), default=None)
 
-    def excerpt(self, lines: Lines, column: int) -> Excerpt | None:
+    def excerpt(self, lines: LineRange, column: int) -> Excerpt | None:
         """`column` is where the quote begins, which matters on a line too long to show."""
-        if not self.has(Lines(lines.first)):
+        if not self.has(LineRange(lines.first)):
             return None
         first = max(lines.first - CONTEXT_LINES, 1)
         shown = self._lines[first - 1 : min(lines.end + CONTEXT_LINES, first - 1 + EXCERPT_LINES)]
@@ -199,7 +199,7 @@ class Source:
         lines = [line and line + " " for line in fold_lines(self._lines)]
         return "".join(lines), [0, *accumulate(map(len, lines))]
 
-    def _on_either_side(self, wording: Wording, cited: Lines) -> Iterator[Match]:
+    def _on_either_side(self, wording: Wording, cited: LineRange) -> Iterator[Match]:
         """The first match from the cited line on, and the last one before it."""
         text, starts = self._folded
         pivot = starts[min(max(cited.first - 1, 0), len(self._lines))]
@@ -219,7 +219,7 @@ class Source:
         if not _is_whole(text, head, offset) or (wording.begins_line and column and line != wording.numbered):
             return None
         end = offset + len(head.text)
-        spans = [Lines(line, bisect_right(starts, end - 1))]
+        spans = [LineRange(line, bisect_right(starts, end - 1))]
         for piece in others:
             last_start = min(starts[min(spans[-1].end + reach, len(self._lines))] - 1, end + reach * _LONG_LINE)
             limit = last_start + len(piece.text)
@@ -228,8 +228,8 @@ class Source:
             if start is None:
                 return None
             end = start + len(piece.text)
-            spans.append(Lines(bisect_right(starts, start), bisect_right(starts, end - 1)))
-        return Match(Lines(line, spans[-1].end if spans[-1].end > line else None), spans, column)
+            spans.append(LineRange(bisect_right(starts, start), bisect_right(starts, end - 1)))
+        return Match(LineRange(line, spans[-1].end if spans[-1].end > line else None), spans, column)
 
 
 def _is_whole(text: str, piece: Piece, offset: int) -> bool:

@@ -77,7 +77,7 @@ class Participant(Model):
     audience: Audience = Audience.ANALYSIS
 
 
-class Discovery(Model):
+class SourceItem(Model):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     item_id: str = ""
@@ -91,7 +91,7 @@ class Group(Model):
     ticket_ids: list[str] = []
     origin_worker: str = ""
     origin_evidence: str | None = None
-    discovered_by: dict[str, Discovery] = {}
+    discovered_by: dict[str, SourceItem] = {}
     source_items: list[str] = []
     challenge: bool = False
 
@@ -132,7 +132,7 @@ class Ungrouped(Model):
     findings: list[UngroupedFinding]
 
 
-class Batch(Model):
+class VoteBatch(Model):
     worker: str
     finding_ids: list[str]
 
@@ -146,7 +146,7 @@ class SkippedWorker(Model):
 class RoundPlan(Model):
     action: Action
     round: int
-    dispatches: list[Batch] = []
+    dispatches: list[VoteBatch] = []
     skipped_workers: list[SkippedWorker] = []
 
 

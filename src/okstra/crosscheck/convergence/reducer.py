@@ -7,7 +7,6 @@ from okstra.crosscheck.answers import Basis
 from okstra.crosscheck.convergence import tables
 from okstra.crosscheck.convergence.records import (
     Action,
-    Batch,
     ClassCounts,
     Classification,
     ClassifiedGroup,
@@ -26,10 +25,12 @@ from okstra.crosscheck.convergence.records import (
     RoundVote,
     SkippedWorker,
     VerificationMode,
+    VoteBatch,
     VotedGroup,
     VoteVerdict,
     WorkState,
 )
+from okstra.model.base import replace
 from okstra.model.calls import CallStatus
 from okstra.model.errors import Refused
 from okstra.text import repeated
@@ -102,12 +103,12 @@ def apply_round(state: WorkState, plan: RoundPlan, results: RoundResults) -> Wor
     due = plan_round(state)
     if due.action is Action.FINALIZE:
         raise Refused("The plan is stale: the rounds have ended.", "Finalize the state.")
-    if plan.but(skipped_workers=due.skipped_workers) != due:
+    if replace(plan, skipped_workers=due.skipped_workers) != due:
         raise Refused(f"The plan is stale: it is not the plan of round {due.round}, which is due.", "Plan again.")
     if results.round != due.round:
         raise Refused(f"The results are of round {results.round}, but round {due.round} is due.", "Apply its results.")
     findings, summary = _hold_round(state, due, results)
-    return state.but(findings=findings, round_history=[*state.round_history, summary])
+    return replace(state, findings=findings, round_history=[*state.round_history, summary])
 
 
 def plan_gap_round(state: WorkState, gaps: Sequence[Group]) -> RoundPlan:
@@ -124,8 +125,8 @@ def apply_critic_gaps(state: WorkState, results: GapResults) -> WorkState:
     plan = plan_gap_round(state, gaps)
     if (results.dispatches or results.votes) and not tables.can_vote(state):
         raise Refused("Nobody votes on gaps when convergence is off or was aborted.", "Apply the gaps alone.")
-    findings, summary = _hold_round(state.but(findings=[*state.findings, *gaps]), plan, results)
-    return state.but(findings=findings, critic_round=summary)
+    findings, summary = _hold_round(replace(state, findings=[*state.findings, *gaps]), plan, results)
+    return replace(state, findings=findings, critic_round=summary)
 
 
 def finalize(state: WorkState) -> Converged:
@@ -159,7 +160,8 @@ def _refuse_unless_ended(state: WorkState) -> None:
 
 def _effective_config(groups: Groups) -> ConvergenceConfig:
     config = groups.config
-    return config.but(
+    return replace(
+        config,
         enabled=config.enabled and len(groups.analysers) > 1,
         verification_mode=VerificationMode.FULL_REANALYSIS if config.adversarial else config.verification_mode,
     )
@@ -171,13 +173,15 @@ def _unvoted(group: Group) -> VotedGroup:
 
 def _seeded(group: Group, analysers: list[str], *, voting: bool) -> VotedGroup:
     agreed = _raised_by_several(group, analysers) and not (voting and group.challenge)
-    return _unvoted(group).but(
-        origin_worker=_origin(group, analysers), classification=Classification.FULL_CONSENSUS if agreed else None
+    return replace(
+        _unvoted(group),
+        origin_worker=_origin(group, analysers),
+        classification=Classification.FULL_CONSENSUS if agreed else None,
     )
 
 
 def _gap(group: Group) -> VotedGroup:
-    return _unvoted(group).but(origin_worker=group.origin_worker or _CRITIC, critic_gap=True)
+    return replace(_unvoted(group), origin_worker=group.origin_worker or _CRITIC, critic_gap=True)
 
 
 def _origin(group: Group, analysers: list[str]) -> str:
@@ -201,7 +205,7 @@ def _plan(state: WorkState, queue: Sequence[Group]) -> RoundPlan:
     return RoundPlan(
         action=Action.DISPATCH,
         round=number,
-        dispatches=[Batch(worker=worker, finding_ids=items) for worker, items in batches.items() if items],
+        dispatches=[VoteBatch(worker=worker, finding_ids=items) for worker, items in batches.items() if items],
         skipped_workers=[
             SkippedWorker(worker=worker, reason="no items to verify") for worker, items in batches.items() if not items
         ],
@@ -230,7 +234,7 @@ def _voted_on(finding: VotedGroup, new_votes: list[RoundVote], state: WorkState)
     votes = [*finding.votes, *new_votes]
     several = _raised_by_several(finding, state.analysers)
     scored = tables.score(votes, adversarial=state.config.adversarial, raised_by_several=several)
-    return finding.but(votes=votes, classification=scored)
+    return replace(finding, votes=votes, classification=scored)
 
 
 def _failed(endings: list[DispatchResult]) -> list[SkippedWorker]:
@@ -249,7 +253,7 @@ def _classified(finding: VotedGroup, state: WorkState) -> ClassifiedGroup:
     else:
         classification = Classification.WORKER_UNIQUE
     unverified = finding.classification is None and not tables.usable(finding.votes)
-    return ClassifiedGroup(**dict(finding.but(classification=classification)), unverified=unverified)
+    return ClassifiedGroup(**dict(replace(finding, classification=classification)), unverified=unverified)
 
 
 def _is_unsupported_gap(finding: ClassifiedGroup) -> bool:

@@ -21,7 +21,7 @@ def latest_usable(votes: Iterable[V]) -> list[V]:
 
 
 @dataclass(frozen=True)
-class Tally:
+class VoteCount:
     total: int
     agree: int
     disagree: int
@@ -47,7 +47,7 @@ class Tally:
 
 
 _STAYS_QUEUED = None
-_Scoring = Sequence[tuple[Callable[[Tally], bool], Classification | None]]
+_Scoring = Sequence[tuple[Callable[[VoteCount], bool], Classification | None]]
 
 _COLLABORATIVE: _Scoring = (
     (lambda votes: votes.total == 0, _STAYS_QUEUED),
@@ -68,14 +68,14 @@ _ADVERSARIAL: _Scoring = (
 
 def score(votes: Sequence[RoundVote], *, adversarial: bool, raised_by_several: bool) -> Classification | None:
     """The class that the votes so far give, or None if the finding stays queued."""
-    tally = Tally.of(latest_usable(votes))
+    tally = VoteCount.of(latest_usable(votes))
     result = next(result for applies, result in (_ADVERSARIAL if adversarial else _COLLABORATIVE) if applies(tally))
     return Classification.CONTESTED if raised_by_several and result is Classification.WORKER_UNIQUE else result
 
 
 def score_leftover(votes: Sequence[RoundVote], *, adversarial: bool) -> Classification:
     """The class of a finding that is still queued after the last round."""
-    supported = not adversarial and Tally.of(usable(votes)).mostly_for
+    supported = not adversarial and VoteCount.of(usable(votes)).mostly_for
     return Classification.PARTIAL_CONSENSUS if supported else Classification.CONTESTED
 
 

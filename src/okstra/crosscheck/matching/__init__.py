@@ -10,7 +10,7 @@ from okstra.crosscheck.matching.linkage import Cluster, link
 from okstra.crosscheck.matching.terms import vectors, wording
 
 
-class Bar(NamedTuple):
+class Thresholds(NamedTuple):
     """How alike findings must be to merge. A short list shows less of which words are common, so it asks for more."""
 
     floor: float
@@ -20,11 +20,11 @@ class Bar(NamedTuple):
         return self.floor + self.caution / math.sqrt(max(findings, 1))
 
 
-FITTED_BAR = Bar(floor=0.12, caution=0.4)
+FITTED_BAR = Thresholds(floor=0.12, caution=0.4)
 """What benchmarks/grouping.py fits."""
 
 
-def match(sources: Sequence[Source], bar: Bar = FITTED_BAR) -> list[list[Source]]:
+def match(sources: Sequence[Source], bar: Thresholds = FITTED_BAR) -> list[list[Source]]:
     """Every source in exactly one group. Groups and members keep the order given, which decides nothing else."""
     wordings = [wording(source) for source in sources]
     order = sorted(range(len(sources)), key=lambda index: (wordings[index], sources[index].ref))

@@ -77,7 +77,7 @@ class _Text(NamedTuple):
         )
 
 
-class Claims:
+class Assertions:
     """What one or more findings say."""
 
     def __init__(self, text: str) -> None:

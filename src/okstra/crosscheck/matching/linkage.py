@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from okstra.crosscheck.matching.claims import Claims
-from okstra.crosscheck.matching.terms import Vector, Wording
+from okstra.crosscheck.matching.claims import Assertions
+from okstra.crosscheck.matching.terms import FindingText, Vector
 
 # A worker that lists two findings means two problems, so their likeness counts for less.
 _SAME_WORKER_DISCOUNT = 0.5
@@ -19,7 +19,7 @@ _FEWEST_NEIGHBOURS = 10
 class Cluster:
     """Begins as one finding, known by its rank."""
 
-    def __init__(self, rank: int, worker: str, wording: Wording, vector: Vector) -> None:
+    def __init__(self, rank: int, worker: str, wording: FindingText, vector: Vector) -> None:
         self.members = [rank]
         self.terms = vector
         self._workers: Vector = {worker: 1}
@@ -45,9 +45,9 @@ class Cluster:
         self._claims.absorb(other._claims)
 
     @cached_property
-    def _claims(self) -> Claims:
+    def _claims(self) -> Assertions:
         """Read only once a merge is in sight, which for most findings is never."""
-        return Claims(self._text)
+        return Assertions(self._text)
 
 
 class _Link(NamedTuple):

@@ -76,7 +76,7 @@ OPPOSITES = [
 ]
 
 
-class Wording(NamedTuple):
+class FindingText(NamedTuple):
     """What a finding says, kept apart from where: a shared place means little."""
 
     text: str
@@ -84,11 +84,11 @@ class Wording(NamedTuple):
     """The names of those that it cites or mentions."""
 
 
-def wording(source: Source) -> Wording:
+def wording(source: Source) -> FindingText:
     repeats_title = source.detail.startswith(source.title.rstrip(".… "))
     text = (source.detail if repeats_title else f"{source.title}\n{source.detail}")[:_LONGEST_TEXT]
     cited = [evidence.path.replace("\\", "/").rpartition("/")[2] for evidence in source.evidence]
-    return Wording(_PLACE.sub(" ", text), sorted({*cited, *_PLACE.findall(text)} - {"", BRIEF, REPRO_OUTPUT}))
+    return FindingText(_PLACE.sub(" ", text), sorted({*cited, *_PLACE.findall(text)} - {"", BRIEF, REPRO_OUTPUT}))
 
 
 def uninflected(word: str) -> str:

@@ -28,7 +28,7 @@ from okstra.delivery.final_verification.section import FIX_CYCLE, conclusion, se
 from okstra.delivery.implementation.admission import refuse_if_replanned
 from okstra.delivery.implementation.records import explained
 from okstra.delivery.rules import Check, CheckKind
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.calls import Role
 from okstra.model.code import CommandResult
 from okstra.model.diff import excerpt_of, parts_of
@@ -69,7 +69,7 @@ class FinalVerificationPhase(Phase):
 
     def options(self, intake: Intake, given: Model | None) -> RunOptions:
         assert isinstance(given, VerificationInputs)
-        return intake.options.but(base_ref=given.commit, uncommitted=False)
+        return replace(intake.options, base_ref=given.commit, uncommitted=False)
 
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("analyse", diff="(The diff goes here.)", files=[], checks=[])
@@ -89,7 +89,7 @@ class FinalVerificationPhase(Phase):
         passes = result.verdict is Acceptance.ACCEPTED
         if result.verdict is Acceptance.CONDITIONAL:
             passes = accepts(ask(run, [conditions_question(result)])[0])
-        result = result.but(regression_notes=written.regression_notes)
+        result = replace(result, regression_notes=written.regression_notes)
         return conclusion(given, result, verification, written.summary, passes=passes)
 
     def section(self, record: Record) -> Sequence[Block]:
@@ -176,7 +176,7 @@ def close_verification(task: TaskFiles, record: Record, result: FinalVerificatio
         update_task(task, lambda manifest: manifest.with_workflow(fix_cycle_commit=commit, fix_cycle_blockers=blockers))
     elif result.blockers or not all(accepts(each) for each in record.clarification_items if each.kind == "conditions"):
         state = stage_states(task)[result.stage]
-        stage_ledger(task).append(state.but(settled_at=None, blockers=_to_mend(result, record)))
+        stage_ledger(task).append(replace(state, settled_at=None, blockers=_to_mend(result, record)))
 
 
 def _to_mend(result: FinalVerification, record: Record) -> list[str]:

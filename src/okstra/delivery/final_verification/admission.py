@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from okstra.delivery.final_verification.rules import (
     Acceptance,
+    Concern,
     EarlierProof,
     FinalVerification,
-    Point,
     VerificationInputs,
 )
 from okstra.delivery.implementation.records import Round
 from okstra.delivery.integration import base_branch, finished_stages, integrate_stages, latest_work, remarks
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.planning.approval import approved_plan
 from okstra.planning.records import PLANNING, ApprovedPlan
@@ -55,7 +56,7 @@ def _of_commit(task: TaskFiles, commit: str) -> Iterator[FinalVerification]:
     return (each.result for each in _latest_first(task) if each.result.commit == commit)
 
 
-def _findings_among(points: Iterable[Point]) -> list[str]:
+def _findings_among(points: Iterable[Concern]) -> list[str]:
     return list(dict.fromkeys(point.text for point in points if point.finding_id))
 
 
@@ -67,10 +68,11 @@ def with_dropped_checks(task: TaskFiles, given: VerificationInputs) -> Verificat
     earlier = read_inputs(task, read_manifest(latest.files)).phase_inputs(VerificationInputs)
     commands, paths = {each.command for each in given.validations}, {each.path for each in given.scripts}
     # A new plan may use a name again for another command, and only the old one is excused.
-    validations = [each.but(name=each.command) for each in earlier.validations if each.command not in commands]
+    validations = [replace(each, name=each.command) for each in earlier.validations if each.command not in commands]
     scripts = [each for each in earlier.scripts if each.path not in paths]
     proofs = [each for each in earlier.proofs if each.script not in (own.script for own in given.proofs)]
-    return given.but(
+    return replace(
+        given,
         validations=[*given.validations, *validations],
         scripts=[*given.scripts, *scripts],
         proofs=[*given.proofs, *proofs],

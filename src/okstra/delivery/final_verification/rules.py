@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from okstra.crosscheck.answers import ProofScript
 from okstra.crosscheck.findings import CrossVerification, Finding, Standing
 from okstra.delivery.rules import Check
-from okstra.model.base import Answer, Model
+from okstra.model.base import Answer, Model, replace
 from okstra.model.diff import FileChange, omissions, unseen_in_words
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.model.words import Severity, Word
@@ -61,7 +61,7 @@ class Acceptance(Word):
     BLOCKED = "blocked"
 
 
-class Point(Model):
+class Concern(Model):
     text: str
     finding_id: str | None = None
 
@@ -75,9 +75,9 @@ class FinalVerification(Model):
     commit: str
     checks: list[Check]
     files: list[FileChange]
-    blockers: list[Point]
-    conditions: list[Point]
-    residual_risks: list[Point]
+    blockers: list[Concern]
+    conditions: list[Concern]
+    residual_risks: list[Concern]
     regression_notes: list[str] = []
 
 
@@ -92,7 +92,7 @@ def judged(given: VerificationInputs, examined: Examined, verification: CrossVer
         base_commit=given.base,
         commit=given.commit,
         checks=examined.checks,
-        files=[change.but(patch="") for change in examined.files],
+        files=[replace(change, patch="") for change in examined.files],
         blockers=blockers,
         conditions=conditions,
         residual_risks=risks,
@@ -128,24 +128,24 @@ def accepts(question: Question) -> bool:
 
 def _weighed(
     given: VerificationInputs, examined: Examined, verification: CrossVerification
-) -> Iterator[tuple[Weight, Point]]:
+) -> Iterator[tuple[Weight, Concern]]:
     if not cross_checked(verification):
-        yield "blocker", Point(text="The cross-check did not finish.")
+        yield "blocker", Concern(text="The cross-check did not finish.")
     if not examined.files:
-        yield "blocker", Point(text=f"{given.branch} changes no file.")
+        yield "blocker", Concern(text=f"{given.branch} changes no file.")
     yield from (_failure(given, check) for check in examined.checks if not check.result.passed)
     for finding in [*verification.in_view, *verification.refuted_gaps]:
         if weight := _weight(finding):
-            yield weight, Point(text=f"{finding.title} ({finding.standing})", finding_id=finding.finding_id)
-    yield from (("condition", Point(text=text)) for text in unseen_in_words(omissions(examined.files)))
+            yield weight, Concern(text=f"{finding.title} ({finding.standing})", finding_id=finding.finding_id)
+    yield from (("condition", Concern(text=text)) for text in unseen_in_words(omissions(examined.files)))
     for text in given.blocked_before:
-        yield "condition", Point(text=f"An earlier verification of this commit was blocked by: {text}")
-    yield from (("risk", Point(text=text)) for text in given.known_risks)
+        yield "condition", Concern(text=f"An earlier verification of this commit was blocked by: {text}")
+    yield from (("risk", Concern(text=text)) for text in given.known_risks)
 
 
-def _failure(given: VerificationInputs, check: Check) -> tuple[Weight, Point]:
+def _failure(given: VerificationInputs, check: Check) -> tuple[Weight, Concern]:
     dropped = check.name in given.dropped
-    point = Point(text=f"{check.ending} The fix cycle has dropped this check." if dropped else check.ending)
+    point = Concern(text=f"{check.ending} The fix cycle has dropped this check." if dropped else check.ending)
     if check.advisory:
         return "risk", point
     return ("condition" if dropped or check.result.command in given.accepted_failures else "blocker"), point

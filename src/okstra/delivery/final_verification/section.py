@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import Narrative
-from okstra.delivery.final_verification.rules import Acceptance, FinalVerification, Point, VerificationInputs
+from okstra.delivery.final_verification.rules import Acceptance, Concern, FinalVerification, VerificationInputs
 from okstra.delivery.section import checks_table
 from okstra.model.diff import excused_caveats, omissions
 from okstra.model.manifest import Caveat
@@ -56,7 +56,7 @@ def _headline(result: FinalVerification) -> str:
     return f"{what} is accepted{risks}."
 
 
-def _named(points: Sequence[Point], noun: str) -> str:
+def _named(points: Sequence[Concern], noun: str) -> str:
     """Those that are no findings are spelled out as caveats."""
     ids = [point.finding_id for point in points if point.finding_id]
     among = "" if len(ids) == len(points) else "among them "
@@ -81,5 +81,5 @@ def section(result: FinalVerification) -> list[Block]:
     ]
 
 
-def _points(points: Sequence[Point]) -> Bullets:
+def _points(points: Sequence[Concern]) -> Bullets:
     return Bullets([[Ref(point.finding_id), point.text] if point.finding_id else point.text for point in points])

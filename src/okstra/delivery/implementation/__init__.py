@@ -10,11 +10,11 @@ from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import Narrative
 from okstra.delivery.implementation.admission import confirm_approval, refuse_if_replanned, stage_inputs
-from okstra.delivery.implementation.flow import FIX_ROUNDS, Bench, implement
+from okstra.delivery.implementation.flow import FIX_ROUNDS, StageSteps, implement
 from okstra.delivery.implementation.records import Implementation, Round, StageInputs, grave, still_wrong
 from okstra.delivery.integration import ask_about_missing_stages, finished_stages
 from okstra.delivery.section import checks_table
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.calls import Role
 from okstra.model.diff import excused_caveats, omissions
 from okstra.model.manifest import Caveat, Profile, RunManifest, RunOptions
@@ -60,7 +60,7 @@ class ImplementationPhase(Phase):
 
     def options(self, intake: Intake, given: Model | None) -> RunOptions:
         assert isinstance(given, StageInputs)
-        return intake.options.but(stage=given.stage.number, base_ref=given.task_base, uncommitted=False)
+        return replace(intake.options, stage=given.stage.number, base_ref=given.task_base, uncommitted=False)
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         return (1 + FIX_ROUNDS) * (1 + super().most_calls(briefing, roster))
@@ -90,7 +90,7 @@ class ImplementationPhase(Phase):
             yield stage
 
     async def conduct(self, run: Run) -> Conclusion:
-        bench = Bench(run, run.inputs.phase_inputs(StageInputs))
+        bench = StageSteps(run, run.inputs.phase_inputs(StageInputs))
         work, verification = await implement(bench)
         left = await run.agents.once(["stages-left", str(run.files.seq)], _Left, lambda: _what_is_left(bench, work))
         return conclusion(work, verification, left.numbers, left.whereabouts)
@@ -106,9 +106,11 @@ class ImplementationPhase(Phase):
         state = StageState(number=work.stage, key=work.key)
         if work.tag:
             Branches(files.task).tag_exit(work.stage, work.commit)
-            stage_ledger(files.task).append(state.but(settled_at=work.commit))
+            stage_ledger(files.task).append(replace(state, settled_at=work.commit))
         else:
-            stage_ledger(files.task).append(state.but(blockers=still_wrong(work.rounds[-1], record.cross_verification)))
+            stage_ledger(files.task).append(
+                replace(state, blockers=still_wrong(work.rounds[-1], record.cross_verification))
+            )
 
     def handed_on(self, record: Record) -> object:
         """Nothing: verifiers must not be led by the executor's account, and they get the diff."""
@@ -120,7 +122,7 @@ class _Left(Model):
     whereabouts: list[str] = []
 
 
-async def _what_is_left(bench: Bench, work: Implementation) -> _Left:
+async def _what_is_left(bench: StageSteps, work: Implementation) -> _Left:
     task = bench.run.files.task
     plan = current_plan(task).plan
     settled = finished_stages(task, plan) | ({work.stage} if work.tag else set())

@@ -1,6 +1,6 @@
 """Everything that is done to a stage's worktree. Each step is journaled, so a resumed run does none of it twice."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from okstra.crosscheck.analyse import analyse
@@ -9,18 +9,19 @@ from okstra.crosscheck.context import Run, ask, comparing
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import CrossVerification
 from okstra.delivery.implementation.records import (
+    ExecutorAnswer,
     Implementation,
     Round,
     StageInputs,
     Start,
     Tried,
-    Work,
     blocking,
     found_by_okstra,
     grave,
     still_wrong,
 )
 from okstra.delivery.rules import Check, Flag, FlagKind, flags_of
+from okstra.model.base import replace
 from okstra.model.calls import Access, Role
 from okstra.model.diff import excerpt_of, omissions, parts_of, unseen_in_words
 from okstra.model.errors import Failed
@@ -41,7 +42,7 @@ FIX_ROUNDS = 2
 
 
 @dataclass
-class Bench:
+class StageSteps:
     run: Run
     given: StageInputs
     _failed_on_base: list[str] | None = None
@@ -85,14 +86,14 @@ class Bench:
     async def _commit(self, start: Start, message: str) -> Start:
         commit = self._stage.commit_all(message)
         self._tell_what_is_kept()
-        return start.but(commit=commit)
+        return replace(start, commit=commit)
 
     async def _validate(self, start: Start) -> Tried:
         """A commit that the user has added since the run stopped is taken in."""
         commit = self._stage.commit
         checks = await self._run_commands(commit, "on the stage")
         old = start.failed_on_base if all(each.result.passed for each in checks) else await self._old_failures()
-        checks = [each.but(failed_before=each.result.command in old) for each in checks]
+        checks = [replace(each, failed_before=each.result.command in old) for each in checks]
         if hopeless := next(filter(self._is_beyond_the_executor, checks), None):
             raise Failed(hopeless.ending, _MEND_THE_MACHINE)
         files = diff(self.run.files.task.project, start.base, commit, exclude=self.run.settings.exclude)
@@ -124,14 +125,14 @@ def _kept_as(ref: str) -> str:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class StageAttempt:
     round: Round
     tried: Tried
     verification: CrossVerification | None
     """None where okstra's own checks failed, since verifiers would then be paid to say what is known."""
 
 
-async def implement(bench: Bench) -> tuple[Implementation, CrossVerification | None]:
+async def implement(bench: StageSteps) -> tuple[Implementation, CrossVerification | None]:
     run = bench.run
     start = await bench.start()
     attempts = [await _attempt(bench, start, 0, None)]
@@ -143,7 +144,7 @@ async def implement(bench: Bench) -> tuple[Implementation, CrossVerification | N
     return _result(run, bench.given, start, attempts), attempts[-1].verification
 
 
-async def _attempt(bench: Bench, start: Start, number: int, last: Attempt | None) -> Attempt:
+async def _attempt(bench: StageSteps, start: Start, number: int, last: StageAttempt | None) -> StageAttempt:
     work, call_digest = await _execute(bench, last.round.commit if last else start.commit, number, last)
     tried = await bench.try_out(call_digest, start, _commit_message(bench, number))
     flags = flags_of(bench.given.stage, tried.files)
@@ -155,10 +156,10 @@ async def _attempt(bench: Bench, start: Start, number: int, last: Attempt | None
         verification = None if blockers else await _verify(bench.run, number, start, tried, flags)
     blockers += [f"{each.finding_id}: {each.title}" for each in blocking(verification)]
     made = Round(summary=work.summary, commit=tried.commit, checks=tried.checks, flags=flags, blockers=blockers)
-    return Attempt(made, tried, verification)
+    return StageAttempt(made, tried, verification)
 
 
-def _commit_message(bench: Bench, number: int) -> str:
+def _commit_message(bench: StageSteps, number: int) -> str:
     stage = bench.given.stage
     subject = one_line(f"Mend: {stage.title}" if number else stage.title, 72)
     return f"{subject}\n\nStage {stage.number} of {bench.run.files.task.id}."
@@ -174,12 +175,16 @@ async def _verify(run: Run, number: int, start: Start, tried: Tried, flags: list
             return await converge(judging, await analyse(judging, prompts))
 
 
-async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None) -> tuple[Work, str]:
+async def _execute(
+    bench: StageSteps, commit: str, number: int, last: StageAttempt | None
+) -> tuple[ExecutorAnswer, str]:
     run, executor = bench.run, bench.run.roster.executor
     assert executor
     blockers = still_wrong(last.round, last.verification) if last else bench.given.earlier_blockers
     prompt = run.briefing.prompt("implement", blockers=blockers)
-    call = run.call(executor, "implement", prompt, Work, role=Role.IMPLEMENTER, step=f"fix{number}" if number else "")
+    call = run.call(
+        executor, "implement", prompt, ExecutorAnswer, role=Role.IMPLEMENTER, step=f"fix{number}" if number else ""
+    )
     access = Access.WRITE_UNSANDBOXED if goes_unconfined(run.settings) else Access.WRITE
     run.progress.checkpoint("phase-4-dispatch", worker=executor.id, model=executor.model)
     outcome = await run.agents.ask(replace(call, snapshot=commit, access=access, before_attempt=bench.start_clean))
@@ -190,12 +195,12 @@ async def _execute(bench: Bench, commit: str, number: int, last: Attempt | None)
     return outcome.answer, outcome.report.digest
 
 
-def _stuck(attempts: list[Attempt]) -> bool:
+def _stuck(attempts: list[StageAttempt]) -> bool:
     """A fix round that changed nothing would only be repeated."""
     return len(attempts) > 1 and attempts[-1].round.commit == attempts[-2].round.commit
 
 
-def _result(run: Run, given: StageInputs, start: Start, attempts: list[Attempt]) -> Implementation:
+def _result(run: Run, given: StageInputs, start: Start, attempts: list[StageAttempt]) -> Implementation:
     last = _blocked_by_unseen_code(attempts[-1])
     verified = _finished(run, last.verification)
     accepted_by = _users_word(run, given, last) if last.round.blockers and last.tried.files else None
@@ -210,15 +215,15 @@ def _result(run: Run, given: StageInputs, start: Start, attempts: list[Attempt])
         tag=exit_tag(run.files.task, given.stage.number) if settled else None,
         accepted_by=accepted_by,
         failed_on_base=start.failed_on_base,
-        files=[change.but(patch="") for change in last.tried.files],
+        files=[replace(change, patch="") for change in last.tried.files],
         rounds=[attempt.round for attempt in (*attempts[:-1], last)],
     )
 
 
-def _blocked_by_unseen_code(attempt: Attempt) -> Attempt:
+def _blocked_by_unseen_code(attempt: StageAttempt) -> StageAttempt:
     """No fix round is spent on it: only the user can vouch for a file that no agent can read."""
     unseen = unseen_in_words(omissions(attempt.tried.files))
-    return replace(attempt, round=attempt.round.but(blockers=[*attempt.round.blockers, *unseen]))
+    return replace(attempt, round=replace(attempt.round, blockers=[*attempt.round.blockers, *unseen]))
 
 
 def _finished(run: Run, verification: CrossVerification | None) -> bool:
@@ -228,7 +233,7 @@ def _finished(run: Run, verification: CrossVerification | None) -> bool:
     return verification is not None and cross_checked(verification) and not unjudged
 
 
-def _users_word(run: Run, given: StageInputs, last: Attempt) -> str | None:
+def _users_word(run: Run, given: StageInputs, last: StageAttempt) -> str | None:
     """Verifiers can be wrong and old failures unrelated, so the user can overrule. Until they do, it stays blocked."""
     number, name = given.stage.number, short_name(run.files.task)
     question = Question(

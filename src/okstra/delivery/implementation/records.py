@@ -29,7 +29,7 @@ class StageInputs(Model):
     """Why an earlier run, or a verification of the stage, did not let it pass."""
 
 
-class Work(Answer):
+class ExecutorAnswer(Answer):
     summary: str = Field(
         default="", description="What you changed, and anything that you did differently from the plan."
     )

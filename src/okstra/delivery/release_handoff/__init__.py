@@ -8,14 +8,14 @@ from okstra.crosscheck.context import Run, ask
 from okstra.crosscheck.narrative import Narrative
 from okstra.delivery.release_handoff.admission import (
     PR_OPENED,
-    Choice,
     Delivery,
+    HandoffAction,
     Offer,
     ReleaseHandoff,
     accepted_verification,
     offer,
 )
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.model.errors import Failed, Refused
 from okstra.model.manifest import Profile, RunManifest, RunOptions
 from okstra.model.questions import Disposition, Option, Question
@@ -67,9 +67,9 @@ class ReleaseHandoffPhase(Phase):
     async def conduct(self, run: Run) -> Conclusion:
         given = run.inputs.phase_inputs(Offer)
         answer = ask(run, [question(given)])[0].answer
-        choice = Choice(answer.option) if answer and answer.option else None
+        choice = HandoffAction(answer.option) if answer and answer.option else None
         delivery = Delivery()
-        if choice in (Choice.PUSH, Choice.PULL_REQUEST):
+        if choice in (HandoffAction.PUSH, HandoffAction.PULL_REQUEST):
             delivery = await run.agents.once(["deliver"], Delivery, partial(deliver, run.files.task, given, choice))
         token, headline = verdict(given, choice, delivery)
         return Conclusion(
@@ -101,7 +101,7 @@ class ReleaseHandoffPhase(Phase):
         if done := record.deliverable(ReleaseHandoff):
             write_file(files.file("reports", "pr-text", ".md"), done.pr_text, sync=False)
             if done.choice:
-                update_task(files.task, lambda task: task.but(work_status=WorkStatus.DONE))
+                update_task(files.task, lambda task: replace(task, work_status=WorkStatus.DONE))
 
 
 PHASE = ReleaseHandoffPhase()
@@ -120,32 +120,32 @@ def question(given: Offer) -> Question:
 
 
 def _options(given: Offer) -> list[Option]:
-    stay = Option(id=Choice.NEITHER, label="Neither", effect=_STAYS, disposition=Disposition.SELECT)
+    stay = Option(id=HandoffAction.NEITHER, label="Neither", effect=_STAYS, disposition=Disposition.SELECT)
     if given.remote is None:
-        return [stay.but(label="Keep it here", recommended=True)]
+        return [replace(stay, label="Keep it here", recommended=True)]
     send = partial(Option, disposition=Disposition.SELECT, in_person=True)
     pushes = f"Pushes {given.branch} to {given.remote}"
     into = f"{given.base_branch} of {given.repository}" if given.repository else given.base_branch
     can_open = given.has_gh and given.repository is not None
     opens = f"{pushes}, and opens one into {into} with gh{'' if given.has_gh else ', which is missing'}."
     return [
-        send(id=Choice.PULL_REQUEST, label="Open a pull request", effect=opens, recommended=can_open),
-        send(id=Choice.PUSH, label="Push the branch", effect=f"{pushes}.", recommended=not can_open),
+        send(id=HandoffAction.PULL_REQUEST, label="Open a pull request", effect=opens, recommended=can_open),
+        send(id=HandoffAction.PUSH, label="Push the branch", effect=f"{pushes}.", recommended=not can_open),
         stay,
     ]
 
 
-async def deliver(task: TaskFiles, given: Offer, choice: Choice) -> Delivery:
+async def deliver(task: TaskFiles, given: Offer, choice: HandoffAction) -> Delivery:
     """Safe to repeat: a pull request that is open already is found, not opened again."""
     github = GitHub(task.project.root)
     try:
-        if choice is Choice.PULL_REQUEST and given.repository not in (None, str(github.address)):
+        if choice is HandoffAction.PULL_REQUEST and given.repository not in (None, str(github.address)):
             raise Refused(
                 f"You agreed to a pull request in {given.repository}, but the remotes now say {github.address}."
             )
-        pull = github.open_pull_request(given.branch) if choice is Choice.PULL_REQUEST else None
+        pull = github.open_pull_request(given.branch) if choice is HandoffAction.PULL_REQUEST else None
         push(task, given.commit, given.remote or "origin")
-        if choice is Choice.PULL_REQUEST and pull is None:
+        if choice is HandoffAction.PULL_REQUEST and pull is None:
             pull = github.create_pull_request(
                 head=given.branch, base=given.base_branch, title=given.title, body=given.pr_text
             )
@@ -155,7 +155,7 @@ async def deliver(task: TaskFiles, given: Offer, choice: Choice) -> Delivery:
     return Delivery(pushed=True, pull_request=pull.url if pull else None)
 
 
-def verdict(given: Offer, choice: Choice | None, delivery: Delivery) -> tuple[str, str]:
+def verdict(given: Offer, choice: HandoffAction | None, delivery: Delivery) -> tuple[str, str]:
     if delivery.pull_request:
         return PR_OPENED, f"The pull request is open: {delivery.pull_request}"
     if delivery.pushed:

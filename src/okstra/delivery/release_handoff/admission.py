@@ -28,7 +28,7 @@ from okstra.workspace.stages.merging import lacks
 PR_OPENED = "pr-opened"
 
 
-class Choice(Word):
+class HandoffAction(Word):
     PULL_REQUEST = "pr"
     PUSH = "push"
     NEITHER = "neither"
@@ -57,7 +57,7 @@ class Delivery(Model):
 
 
 class ReleaseHandoff(Offer, Delivery):
-    choice: Choice | None
+    choice: HandoffAction | None
     """None while the user has not picked."""
 
 

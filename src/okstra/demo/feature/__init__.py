@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from okstra.demo.feature.script import SCRIPTS
 from okstra.demo.scene import Scene
 from okstra.model.events import EventSink, Notice
-from okstra.model.questions import Channel, Question, Reply
+from okstra.model.questions import Channel, Question, UserReply
 from okstra.planning.approval import approve
 from okstra.run.briefs import brief_file
 from okstra.run.request import RunRequest
@@ -26,12 +26,12 @@ class PlayedUser:
 
     watcher: EventSink
 
-    def ask(self, question: Question) -> Reply | None:
+    def ask(self, question: Question) -> UserReply | None:
         option = next((option for option in question.options if option.recommended), None)
         if option is None:
             return None
         self.does(f"asked “{question.statement}”, it picks “{option.label}”")
-        return Reply(id=question.id, option=option.id)
+        return UserReply(id=question.id, option=option.id)
 
     def confirm(self, text: str) -> bool:
         return False

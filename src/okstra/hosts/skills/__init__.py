@@ -21,17 +21,17 @@ _SEALED = re.compile(r"(.*\n)<!-- Written by [^\n]* ([0-9a-f]{16}) -->\s*", re.D
 Result = Literal["installed", "updated", "unchanged", "removed", "absent", "kept"]
 
 
-class Change(NamedTuple):
+class InstalledFile(NamedTuple):
     path: Path
     result: Result
     """`kept` is a file that the user wrote or edited."""
 
 
-def install(hosts: Sequence[str]) -> list[Change]:
+def install(hosts: Sequence[str]) -> list[InstalledFile]:
     return _for_each_skill(hosts, lambda path, host: _write(path, skill_text(path.parent.name, host)))
 
 
-def uninstall(hosts: Sequence[str]) -> list[Change]:
+def uninstall(hosts: Sequence[str]) -> list[InstalledFile]:
     return _for_each_skill(hosts, lambda path, _: _remove(path))
 
 
@@ -46,9 +46,9 @@ def sealed(text: str) -> str:
     return f"{text}\n" + _SEAL.format(_checksum(text))
 
 
-def _for_each_skill(hosts: Sequence[str], act: Callable[[Path, str], Result]) -> list[Change]:
+def _for_each_skill(hosts: Sequence[str], act: Callable[[Path, str], Result]) -> list[InstalledFile]:
     files = [(_folder(host) / name / "SKILL.md", host) for host in hosts for name in SKILLS]
-    return [Change(path, act(path, host)) for path, host in files]
+    return [InstalledFile(path, act(path, host)) for path, host in files]
 
 
 def _folder(host: str) -> Path:

@@ -18,7 +18,7 @@ from okstra.model.errors import Refused
 LOOPBACK = "127.0.0.1"
 
 
-class Door:
+class AccessGuard:
     """The token is in each address and not in a cookie, which a browser would also send to this host's other ports."""
 
     def __init__(self, site: ASGIApp, token: str, port: int) -> None:
@@ -47,7 +47,7 @@ def serve(root: Path, port: int, announce: Callable[[str], None]) -> None:
         port, links = listener.getsockname()[1], Links(secrets.token_urlsafe(24))
         # No access log, since every address holds the token. Errors are told on the page.
         config = uvicorn.Config(
-            Door(site(root, links), links.token, port),
+            AccessGuard(site(root, links), links.token, port),
             access_log=False,
             log_level="error" if os.environ.get("OKSTRA_DEBUG") else "critical",
             lifespan="off",

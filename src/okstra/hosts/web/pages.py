@@ -12,12 +12,12 @@ from okstra.model.words import RunOutcome
 from okstra.planning.records import PLANNING
 from okstra.report.blocks import (
     Badge,
-    Command,
+    Callout,
+    CommandLine,
     Document,
     Inline,
     Link,
     Mono,
-    Notice,
     Paragraph,
     Section,
     Span,
@@ -31,7 +31,7 @@ from okstra.run.status import next_step_of
 from okstra.store.catalog import Catalog, Listing, short_name
 from okstra.store.layout import Project, RunFiles, TaskFiles
 from okstra.tasks.history import Recap
-from okstra.tasks.liveness import Pulse
+from okstra.tasks.liveness import WorkerHealth
 from okstra.text import counted, duration, one_line
 
 _TONES: dict[str, Tone] = {
@@ -68,8 +68,8 @@ def tasks_page(project: Project, catalog: Catalog, links: Links) -> Document:
     for listing in catalog.tasks:
         title = "Waiting for you" if _wants(listing) else "Reviews" if listing.task.is_review else "Tasks"
         groups[title].append(listing)
-    first = Command("Start one", 'okstra run "what goes wrong"')
-    skipped = Notice("Skipped", [Verbatim(each.problem) for each in catalog.unreadable])
+    first = CommandLine("Start one", 'okstra run "what goes wrong"')
+    skipped = Callout("Skipped", [Verbatim(each.problem) for each in catalog.unreadable])
     return Document(
         kind="tasks",
         task_key=project.id,
@@ -88,7 +88,7 @@ def _counts(catalog: Catalog) -> str:
 
 
 def task_page(
-    listing: Listing, recap: Recap, calls: Sequence[Pulse], questions: Sequence[Question], links: Links
+    listing: Listing, recap: Recap, calls: Sequence[WorkerHealth], questions: Sequence[Question], links: Links
 ) -> Document:
     task = listing.task
     return Document(
@@ -112,10 +112,10 @@ def task_page(
     )
 
 
-def _what_to_type(listing: Listing) -> Command:
+def _what_to_type(listing: Listing) -> CommandLine:
     if is_running(listing):
-        return Command("To stop it", f"okstra cancel {short_name(listing.task)}", "This page follows the run.")
-    return Command("Next", *next_step_of(listing))
+        return CommandLine("To stop it", f"okstra cancel {short_name(listing.task)}", "This page follows the run.")
+    return CommandLine("Next", *next_step_of(listing))
 
 
 def _report_to_read(listing: Listing, runs: Sequence[RunEntry], links: Links) -> list[list[Span]]:
@@ -140,7 +140,7 @@ def _task_table(listings: Sequence[Listing], links: Links) -> Table:
     return Table(["Title", "Id", "Latest run", "State"], rows)
 
 
-def _call_table(calls: Sequence[Pulse]) -> Table:
+def _call_table(calls: Sequence[WorkerHealth]) -> Table:
     rows: list[list[Inline]] = [
         [
             Verbatim(call.worker),

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from okstra import __version__
-from okstra.insight.audit.checks import Check, Fault, Result, faults_in, missing_approval, unsound_approvals
+from okstra.insight.audit.checks import AuditCheck, Fault, Result, faults_in, missing_approval, unsound_approvals
 from okstra.insight.audit.rebuild import CodeGone, rebuild
-from okstra.insight.survey import Survey
+from okstra.insight.survey import TaskScan
 from okstra.model.errors import OkstraError
 from okstra.model.task import RunEntry
 from okstra.run.published import read_record
@@ -36,7 +36,7 @@ class Audit:
     runs: list[AuditedRun]
 
 
-def audit(survey: Survey) -> Audit:
+def audit(survey: TaskScan) -> Audit:
     """A task that cannot be read fails it."""
     runs = [run for own in survey.each(lambda task: list(_audited(task))).values() for run in own]
     results = {run.result for run in runs} | ({Result.FAILED} if survey.unreadable else set())
@@ -76,7 +76,7 @@ def _examine(files: RunFiles, entry: RunEntry) -> tuple[list[Fault], str | None]
         why = " It held uncommitted work, which `okstra clean` frees once a run is over." if is_own else ""
         return faults, error.problem + why
     except OkstraError as error:
-        return [*faults, Fault(Check.DAMAGED, error.problem)], None
+        return [*faults, Fault(AuditCheck.DAMAGED, error.problem)], None
     if differences and manifest.okstra_version != __version__:
         return faults, f"It was made by okstra {manifest.okstra_version}, and this version does not arrive at the same."
     return [*faults, *differences], None

@@ -35,7 +35,7 @@ class Result(Word):
     NO_RECORD = "no-record"
 
 
-class Check(Word):
+class AuditCheck(Word):
     DAMAGED = "damaged"
     RECORD = "record"
     """It is not what the answers lead to."""
@@ -49,7 +49,7 @@ class Check(Word):
 
 @dataclass(frozen=True)
 class Fault:
-    check: Check
+    check: AuditCheck
     text: str
 
 
@@ -58,7 +58,7 @@ def extra_rewrites(record: Record) -> Iterator[Fault]:
     noted = sum(rewrite.automatic for rewrite in plan.verification.rewrites) if plan else 0
     called = sum(call.step.startswith(REWRITE_STEP) for call in record.execution_status)
     if (times := max(noted, called)) > 1:
-        yield Fault(Check.REWRITE, f"The plan had {times} automatic rewrites, and may have one.")
+        yield Fault(AuditCheck.REWRITE, f"The plan had {times} automatic rewrites, and may have one.")
 
 
 def unsound_approvals(task: TaskFiles) -> dict[RunFiles, list[Fault]]:
@@ -68,7 +68,7 @@ def unsound_approvals(task: TaskFiles) -> dict[RunFiles, list[Fault]]:
         files = task.run(PLANNING, approval.seq)
         for reason in _against(approval, files):
             text = f"The approval of {approval.at:%Y-%m-%d %H:%M %Z} should not stand. {reason}"
-            faults[files].append(Fault(Check.APPROVAL, text))
+            faults[files].append(Fault(AuditCheck.APPROVAL, text))
     return faults
 
 
@@ -79,7 +79,7 @@ def missing_approval(files: RunFiles, entry: RunEntry) -> Iterator[Fault]:
     plan_digest = read_inputs(files.task, read_manifest(files)).phase_inputs(StageInputs).plan_digest
     in_force = [each for each in approvals(files.task) if each.at <= entry.started_at][-1:]
     if not any(each.action == "approved" and each.plan_digest == plan_digest for each in in_force):
-        yield Fault(Check.APPROVAL, "Its plan was not approved when it began.")
+        yield Fault(AuditCheck.APPROVAL, "Its plan was not approved when it began.")
 
 
 def _against(approval: Approval, files: RunFiles) -> list[str]:
@@ -107,15 +107,15 @@ def _questions_then(approval: Approval, record: Record, task: TaskFiles) -> list
 
 
 def faults_in(files: RunFiles, entry: RunEntry, record: Record) -> Iterator[Fault]:
-    yield from (Fault(Check.INVARIANT, text) for text in breaches(record))
+    yield from (Fault(AuditCheck.INVARIANT, text) for text in breaches(record))
     yield from _unequal_prompts(record)
     yield from extra_rewrites(record)
     if entry.published and entry.ended_at != record.header.created_at:
-        yield Fault(Check.RECORD, "The record's date is not the one that its task noted.")
+        yield Fault(AuditCheck.RECORD, "The record's date is not the one that its task noted.")
     ever = QuestionLedger(files.task).history()
     for question in record.clarification_items:
         if question not in ever:
-            yield Fault(Check.RECORD, f"{question.id} never stood in the task's questions as the record has it.")
+            yield Fault(AuditCheck.RECORD, f"{question.id} never stood in the task's questions as the record has it.")
 
 
 def _unequal_prompts(record: Record) -> Iterator[Fault]:
@@ -125,7 +125,9 @@ def _unequal_prompts(record: Record) -> Iterator[Fault]:
             steps[call.step][call.worker] = call.prompt_digest
     for step, digests in steps.items():
         if len(set(digests.values())) > 1:
-            yield Fault(Check.PROMPT, f"The analysers ({', '.join(digests)}) did not get the same prompt for {step}.")
+            yield Fault(
+                AuditCheck.PROMPT, f"The analysers ({', '.join(digests)}) did not get the same prompt for {step}."
+            )
 
 
 def altered_files(files: RunFiles, outcomes: Sequence[Outcome[Any]]) -> Iterator[Fault]:
@@ -146,16 +148,16 @@ def altered_files(files: RunFiles, outcomes: Sequence[Outcome[Any]]) -> Iterator
     for _, attempt in attempts:
         log = files.file("logs", attempt.begun.name, ".log")
         if attempt.ended and attempt.ended.log_digest and file_digest(log) not in (None, attempt.ended.log_digest):
-            yield Fault(Check.ANSWER, f"{_name(log)} has changed since the agent printed it.")
+            yield Fault(AuditCheck.ANSWER, f"{_name(log)} has changed since the agent printed it.")
 
 
 def _altered_texts(files: RunFiles, name: str, outcome: Outcome[Any], *, whole: bool) -> Iterator[Fault]:
     """Of a flood of output, the journal does not keep the `whole` answer as it was worded."""
     prompt, result = files.file("prompts", name, ".md"), files.file("worker-results", name, ".md")
     if prompt.is_file() and not _same(prompt, outcome.call.prompt):
-        yield Fault(Check.PROMPT, f"{_name(prompt)} is not the prompt that the run's inputs lead to.")
+        yield Fault(AuditCheck.PROMPT, f"{_name(prompt)} is not the prompt that the run's inputs lead to.")
     if whole and outcome.answer and result.is_file() and not _same(result, result_text(outcome.call, outcome.answer)):
-        yield Fault(Check.ANSWER, f"{_name(result)} and the journal do not hold the same answer.")
+        yield Fault(AuditCheck.ANSWER, f"{_name(result)} and the journal do not hold the same answer.")
 
 
 def _same(path: Path, text: str) -> bool:

@@ -13,9 +13,9 @@ from okstra.agents.dispatcher import Replay
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.convergence.replay import differences
 from okstra.crosscheck.progress import Progress
-from okstra.insight.audit.checks import Check, Fault, altered_files
-from okstra.model.base import Model
-from okstra.model.code import Workplace
+from okstra.insight.audit.checks import AuditCheck, Fault, altered_files
+from okstra.model.base import Model, replace
+from okstra.model.code import WorktreeState
 from okstra.model.errors import Damaged, Failed, Paused, Refused
 from okstra.model.events import Checkpoint, Event, LoggedEvent
 from okstra.model.manifest import RunManifest, TeamState
@@ -55,7 +55,7 @@ def replayed(
     phase: Phase, files: RunFiles, manifest: RunManifest, record: Record, agents: Replay, progress: Retraced
 ) -> AbstractAsyncContextManager[Run]:
     inputs = read_inputs(files.task, manifest)
-    worktree = _Gone(read_model(files.state(WORKPLACE), Workplace))
+    worktree = _Gone(read_model(files.state(WORKPLACE), WorktreeState))
     questions = _AsTheyStood(files.task, [*inputs.questions, *record.clarification_items])
     means = Means(with_definitions(manifest.settings), worktree, agents, progress, questions, user=None)
     return run_with(means, phase, files, manifest, inputs)
@@ -74,7 +74,7 @@ class _AsTheyStood(QuestionLedger):
     def enter(self, questions: Sequence[Question]) -> list[Question]:
         for question in questions:
             key = key_of(question)
-            self._by_key.setdefault(key, question.but(id=self._ids.get(key, key), key=key))
+            self._by_key.setdefault(key, replace(question, id=self._ids.get(key, key), key=key))
         return [self._by_key[key] for key in dict.fromkeys(map(key_of, questions))]
 
     def change(self, changed: Callable[[list[Question]], Sequence[Question]]) -> None:
@@ -84,7 +84,7 @@ class _AsTheyStood(QuestionLedger):
 class _Gone(Worktree):
     """A worktree of which only the description is left. Whatever was done in it is in the journal."""
 
-    def __init__(self, workplace: Workplace) -> None:
+    def __init__(self, workplace: WorktreeState) -> None:
         self._workplace = workplace
         self.path, self.notes = Path(workplace.roots[0]), workplace.notes
 
@@ -112,14 +112,14 @@ async def rebuild(files: RunFiles, manifest: RunManifest, record: Record) -> lis
     try:
         rebuilt = await _conducted(files, manifest, record, agents, progress)
     except (Failed, Paused) as error:
-        stopped = Fault(Check.RECORD, f"The raw answers lead to no record at all. {error.problem}")
+        stopped = Fault(AuditCheck.RECORD, f"The raw answers lead to no record at all. {error.problem}")
         return [*altered_files(first, agents.outcomes()), *(list(_unanswered(agents)) or [stopped])]
     found = differences(_comparable(files.record.read_bytes(), files), _comparable(rebuilt.model_dump_json(), files))
     return [
         *altered_files(first, agents.outcomes()),
         *_missing_checkpoints(files, record, progress.passed),
         # After a call that was never made, nearly everything differs.
-        *(list(_unanswered(agents)) or [Fault(Check.RECORD, text) for text in found]),
+        *(list(_unanswered(agents)) or [Fault(AuditCheck.RECORD, text) for text in found]),
     ]
 
 
@@ -142,7 +142,7 @@ def _unanswered(agents: Replay) -> Iterator[Fault]:
     """Only the first: the later ones follow from it."""
     for call in agents.unknown()[:1]:
         yield Fault(
-            Check.ANSWER,
+            AuditCheck.ANSWER,
             f"The journal has no readable answer of {call.worker.id} to the {call.step} call that the earlier answers "
             "lead to. An answer or an input was edited or removed.",
         )
@@ -166,7 +166,7 @@ def _missing_checkpoints(files: RunFiles, record: Record, passed: Iterable[Check
     collected = (f"phase-5-collect worker={call.worker}" for call in record.execution_status if not call.superseded)
     for name in ("phase-1-intake", *map(_name, passed), *collected, "phase-7-persist", *_closing(files)):
         if name not in known:
-            yield Fault(Check.CHECKPOINT, f"The event log lacks the checkpoint `{name}`.")
+            yield Fault(AuditCheck.CHECKPOINT, f"The event log lacks the checkpoint `{name}`.")
 
 
 def _name(checkpoint: Checkpoint) -> str:

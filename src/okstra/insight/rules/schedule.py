@@ -17,7 +17,7 @@ _NUMBER = r"\d{1,4}(?:[.,]\d{1,2})?"
 _AMOUNT = re.compile(rf"(?:~|about)? ?(?:{_NUMBER} ?(?:-|–|to) ?)?({_NUMBER}) ?([a-z]*),? ?")
 
 
-class Basis(Word):
+class EffortBasis(Word):
     """Where an effort comes from."""
 
     BRIEF = "brief"
@@ -27,7 +27,7 @@ class Basis(Word):
 
 
 @dataclass(frozen=True)
-class Slot:
+class ScheduledTask:
     task_key: str
     task_id: str
     title: str
@@ -35,7 +35,7 @@ class Slot:
     depends_on: list[str]
     """The ids of unfinished tasks in the group."""
     effort_days: float
-    effort_basis: Basis
+    effort_basis: EffortBasis
     start_day: float
     end_day: float
     critical: bool
@@ -47,25 +47,25 @@ class Schedule:
     days: float
     effort_days: float
     critical_path: list[str]
-    tasks: list[Slot]
+    tasks: list[ScheduledTask]
     notes: list[str]
     """What the figures leave out."""
 
 
 @dataclass(frozen=True)
-class Effort:
+class Estimate:
     days: float
-    basis: Basis
+    basis: EffortBasis
 
 
-def estimate(stated: str | None, stages_left: int | None, *, by_agents: bool) -> Effort:
+def estimate(stated: str | None, stages_left: int | None, *, by_agents: bool) -> Estimate:
     """The user's own figure comes first. A plan knows more than the agents did when they proposed the task."""
     days = days_in(stated) if stated else None
     if days and not by_agents:
-        return Effort(days, Basis.BRIEF)
+        return Estimate(days, EffortBasis.BRIEF)
     if stages_left is not None:
-        return Effort(DAYS_A_STAGE * max(stages_left, 1), Basis.PLAN)  # verifying and handing off remain
-    return Effort(days, Basis.CANDIDATE) if days else Effort(ASSUMED_DAYS, Basis.ASSUMED)
+        return Estimate(DAYS_A_STAGE * max(stages_left, 1), EffortBasis.PLAN)  # verifying and handing off remain
+    return Estimate(days, EffortBasis.CANDIDATE) if days else Estimate(ASSUMED_DAYS, EffortBasis.ASSUMED)
 
 
 def days_in(words: str) -> float | None:

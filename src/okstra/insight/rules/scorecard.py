@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from okstra.insight.rules.spending import CrossChecked, PastCall, PastRun, Seat, Spent, spent
+from okstra.insight.rules.spending import CrossChecked, PastCall, PastRun, Seat, Spend, spent
 from okstra.model.words import Word
 
 # The calls that raise and judge findings. Writing, grouping and carrying out would be paid for with one vendor too.
@@ -12,7 +12,7 @@ _CHECKING = ("analyse", "vote", "critic")
 ENOUGH_RUNS = 5
 
 
-class Verdict(Word):
+class VendorVerdict(Word):
     TOO_FEW_RUNS = "too-few-runs"
     ADDS_FINDINGS = "adds-findings"
     ONLY_REFUTES = "only-refutes"
@@ -32,7 +32,7 @@ class Score:
     """Confirmed, and raised by no other model."""
     citations: int
     bad_citations: int
-    usage: Spent
+    usage: Spend
     cost_per_confirmed_usd: float | None
 
 
@@ -48,9 +48,9 @@ class Contribution:
     serious_alone: int
     refuted_others: int
     """Findings that only other vendors raised, which fell with its vote against."""
-    usage: Spent
+    usage: Spend
     cost_per_found_alone_usd: float | None
-    verdict: Verdict
+    verdict: VendorVerdict
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _marks_of_models(checked: CrossChecked) -> Iterator[tuple[Seat, str]]:
     yield from ((seats[by], "bad" if wrong else "sound") for by, wrong in checked.citations if by in seats)
 
 
-def _score(seat: Seat, counts: Counter[tuple[Seat, str]], usage: Spent) -> Score:
+def _score(seat: Seat, counts: Counter[tuple[Seat, str]], usage: Spend) -> Score:
     return Score(
         provider=seat.provider,
         model=seat.model,
@@ -130,7 +130,7 @@ def _marks_of_vendor(checked: CrossChecked, own: set[str]) -> Iterator[str]:
             yield "refuted"
 
 
-def _contribution(vendor: str, counts: Counter[tuple[str, str]], usage: Spent) -> Contribution:
+def _contribution(vendor: str, counts: Counter[tuple[str, str]], usage: Spend) -> Contribution:
     return Contribution(
         vendor=vendor,
         runs=counts[vendor, "run"],
@@ -144,10 +144,16 @@ def _contribution(vendor: str, counts: Counter[tuple[str, str]], usage: Spent) -
     )
 
 
-def _verdict(runs: int, found_alone: int, refuted: int) -> Verdict:
+def _verdict(runs: int, found_alone: int, refuted: int) -> VendorVerdict:
     if runs < ENOUGH_RUNS:
-        return Verdict.TOO_FEW_RUNS
-    return Verdict.ADDS_FINDINGS if found_alone else Verdict.ONLY_REFUTES if refuted else Verdict.ADDS_NOTHING
+        return VendorVerdict.TOO_FEW_RUNS
+    return (
+        VendorVerdict.ADDS_FINDINGS
+        if found_alone
+        else VendorVerdict.ONLY_REFUTES
+        if refuted
+        else VendorVerdict.ADDS_NOTHING
+    )
 
 
 def _answering_vendors(checked: CrossChecked) -> set[str]:
@@ -158,5 +164,5 @@ def _checking(run: PastRun) -> list[PastCall]:
     return [call for call in run.calls if call.kind in _CHECKING]
 
 
-def _cost_of_each(usage: Spent, findings: int) -> float | None:
+def _cost_of_each(usage: Spend, findings: int) -> float | None:
     return round(usage.cost_usd / findings, 8) if findings and usage.cost_usd is not None else None

@@ -75,7 +75,7 @@ class PastError(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Spent:
+class Spend:
     """A figure is None unless every call reported it. The `known` ones sum those that did: a lower bound."""
 
     calls: int
@@ -108,7 +108,7 @@ class Breakdown(Generic[T]):
     by_worker: dict[str, T]
 
 
-def token_usage(runs: Sequence[PastRun]) -> Breakdown[Spent]:
+def token_usage(runs: Sequence[PastRun]) -> Breakdown[Spend]:
     return _broken_down(runs, spent, lambda each: (each.known_cost_usd or 0, each.known_tokens or 0, each.calls))
 
 
@@ -116,9 +116,9 @@ def time_report(runs: Sequence[PastRun]) -> Breakdown[Timed]:
     return _broken_down(runs, timed, lambda each: (each.elapsed_ms,))
 
 
-def spent(calls: Sequence[PastCall]) -> Spent:
+def spent(calls: Sequence[PastCall]) -> Spend:
     tokens, costs = [call.total_tokens for call in calls], [call.cost_usd for call in calls]
-    return Spent(
+    return Spend(
         calls=sum(call.attempts for call in calls),
         input_tokens=_whole([call.input_tokens for call in calls]),
         cached_tokens=_whole([call.cached_tokens for call in calls]),

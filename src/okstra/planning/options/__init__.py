@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from okstra.crosscheck.context import Run, ask
 from okstra.crosscheck.findings import CrossVerification
+from okstra.model.base import replace
 from okstra.model.calls import Role
 from okstra.model.errors import Refused
 from okstra.model.manifest import Profile
 from okstra.model.questions import Disposition, Option, Question
 from okstra.planning.options import rules
-from okstra.planning.options.rules import BEST_SCORE, Direction, Draft, FallenPicks, Selection
+from okstra.planning.options.rules import BEST_SCORE, FallenPicks, RankedDirection, Selection, SelectionDraft
 from okstra.planning.options.section import section
 from okstra.planning.plan import DirectionStatus
 from okstra.report.blocks import Block, Tone
@@ -27,7 +28,7 @@ TASK_TYPE = "implementation-option-selection"
 _KIND = "direction"
 
 
-class OptionSelection(CrossCheck[Draft]):
+class OptionSelection(CrossCheck[SelectionDraft]):
     profile = Profile(
         name=TASK_TYPE,
         purpose="compare ways to do it, and pick one",
@@ -37,22 +38,22 @@ class OptionSelection(CrossCheck[Draft]):
         challenges_all=True,
         proves=False,
     )
-    draft_type = Draft
+    draft_type = SelectionDraft
     deliverable_type = Selection
     inputs_type = FallenPicks
 
     def admit(self, intake: Intake) -> FallenPicks | None:
         return fallen_picks(intake.task)
 
-    def defects(self, run: Run, verification: CrossVerification, draft: Draft) -> list[str]:
+    def defects(self, run: Run, verification: CrossVerification, draft: SelectionDraft) -> list[str]:
         return rules.defects(draft, verification.findings, run.inputs.brief)
 
-    def conclude(self, run: Run, verification: CrossVerification, draft: Draft) -> Conclusion:
+    def conclude(self, run: Run, verification: CrossVerification, draft: SelectionDraft) -> Conclusion:
         selection, declined = rules.selection(draft, verification), False
         if selection.options and not run.waits:  # an answer may yet change the options
             fallen = run.inputs.phase_inputs(FallenPicks).headlines if run.inputs.for_phase else []
             (asked,) = ask(run, [which_direction(selection, run.inputs.questions, fallen)])
-            selection = selection.but(question_id=asked.id, selected_option_id=selected_id(asked))
+            selection = replace(selection, question_id=asked.id, selected_option_id=selected_id(asked))
             declined = asked.answer is not None and selection.selected_option_id is None
         verdict, tone, headline = _verdict(selection, declined, draft.headline)
         return Conclusion(
@@ -93,7 +94,7 @@ def _verdict(selection: Selection, declined: bool, headline: str) -> tuple[str, 
 PHASE = OptionSelection()
 
 
-def chosen_direction(task: TaskFiles) -> Direction | None:
+def chosen_direction(task: TaskFiles) -> RankedDirection | None:
     """None for a task that never weighed directions. One that did cannot go on until the user has picked."""
     selection = latest_deliverable(task, TASK_TYPE, Selection)
     if selection is None:
@@ -135,7 +136,7 @@ def which_direction(selection: Selection, earlier: Sequence[Question], fallen: S
     )
 
 
-def _option(direction: Direction, recommended: str | None) -> Option:
+def _option(direction: RankedDirection, recommended: str | None) -> Option:
     warnings = [f"Safety blocker: {blocker}" for blocker in direction.safety_blockers]
     if not direction.standing.upheld:
         warnings.insert(0, f"That it works is {direction.standing}.")

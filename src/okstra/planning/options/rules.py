@@ -11,7 +11,7 @@ from okstra.crosscheck.answers import Basis
 from okstra.crosscheck.convergence.records import VoteVerdict
 from okstra.crosscheck.findings import CrossVerification, Finding, Standing, Vote
 from okstra.crosscheck.narrative import Coverage, CoverageState, Narrative, not_exactly_once, unknown_ids
-from okstra.model.base import Answer, Model
+from okstra.model.base import Answer, Model, replace
 from okstra.model.brief import Brief
 from okstra.model.words import Word
 
@@ -49,7 +49,7 @@ class SetAside(Answer):
     reason: str
 
 
-class Draft(Narrative):
+class SelectionDraft(Narrative):
     options: list[OptionDraft] = Field(max_length=MOST_OPTIONS)
     set_aside: list[SetAside] = []
 
@@ -69,7 +69,7 @@ class FeasibilityVote(Model):
     explanation: str = ""
 
 
-class Direction(OptionDraft):
+class RankedDirection(OptionDraft):
     id: str
     """`IO-001`, in the order of rank."""
     score: float
@@ -81,31 +81,31 @@ class Direction(OptionDraft):
         return self.standing.upheld and not self.safety_blockers
 
 
-class Fate(Word):
+class ProposalState(Word):
     OFFERED = "offered"
     MERGED = "merged"
     REJECTED = "rejected"
 
 
-class Candidate(Model):
+class Proposal(Model):
     """One designer's proposal, and what became of it."""
 
     source: str
     title: str
     finding_id: str
-    fate: Fate
+    fate: ProposalState
     option_id: str | None = None
     reason: str = ""
 
 
 class Selection(Model):
-    options: list[Direction]
+    options: list[RankedDirection]
     recommended_option_id: str | None
-    candidate_audit: list[Candidate]
+    candidate_audit: list[Proposal]
     question_id: str | None = None
     selected_option_id: str | None = None
 
-    def direction(self, option_id: str | None) -> Direction | None:
+    def direction(self, option_id: str | None) -> RankedDirection | None:
         return next((each for each in self.options if each.id == option_id), None)
 
 
@@ -114,7 +114,7 @@ class FallenPicks(Model):
     """Of the plans that found their direction unworkable."""
 
 
-def defects(draft: Draft, findings: Sequence[Finding], brief: Brief) -> list[str]:
+def defects(draft: SelectionDraft, findings: Sequence[Finding], brief: Brief) -> list[str]:
     standings = {finding.finding_id: finding.standing for finding in findings}
     offered = [option.finding_id for option in draft.options]
     named = [*offered, *(entry.finding_id for entry in draft.set_aside)]
@@ -127,11 +127,11 @@ def defects(draft: Draft, findings: Sequence[Finding], brief: Brief) -> list[str
     return found
 
 
-def selection(draft: Draft, verification: CrossVerification) -> Selection:
+def selection(draft: SelectionDraft, verification: CrossVerification) -> Selection:
     findings = {finding.finding_id: finding for finding in verification.findings}
     designers = [statement.worker for statement in verification.statements]
     weighed = sorted((_weighed(option, findings[option.finding_id], designers) for option in draft.options), key=_rank)
-    options = [option.but(id=f"IO-{rank:03}") for rank, option in enumerate(weighed, 1)]
+    options = [replace(option, id=f"IO-{rank:03}") for rank, option in enumerate(weighed, 1)]
     return Selection(
         options=options,
         recommended_option_id=options[0].id if options and options[0].sound else None,
@@ -149,8 +149,8 @@ def _option_defects(option: OptionDraft, standings: Mapping[str, Standing], brie
     yield from not_exactly_once(f"coverage of {name}", covered, [item.id for item in brief.items])
 
 
-def _weighed(option: OptionDraft, finding: Finding, designers: Sequence[str]) -> Direction:
-    return Direction(
+def _weighed(option: OptionDraft, finding: Finding, designers: Sequence[str]) -> RankedDirection:
+    return RankedDirection(
         **dict(option),
         id="",
         score=round(fmean(score for _, score in option.scores), 1),
@@ -159,7 +159,7 @@ def _weighed(option: OptionDraft, finding: Finding, designers: Sequence[str]) ->
     )
 
 
-def _rank(option: Direction) -> tuple[bool, bool, int, float]:
+def _rank(option: RankedDirection) -> tuple[bool, bool, int, float]:
     """No score makes up for a doubt that it works, a safety blocker, or a requirement left out."""
     left_out = sum(row.state in (CoverageState.DEFERRED, CoverageState.BLOCKED) for row in option.coverage)
     return not option.standing.upheld, bool(option.safety_blockers), left_out, -option.score
@@ -181,18 +181,22 @@ def _meaning(vote: Vote) -> Feasibility:
     return Feasibility.FEASIBLE if vote.verdict is VoteVerdict.AGREE else Feasibility.WITH_CAVEAT
 
 
-def _audit(draft: Draft, findings: Mapping[str, Finding], option_ids: Mapping[str, str]) -> Iterator[Candidate]:
+def _audit(draft: SelectionDraft, findings: Mapping[str, Finding], option_ids: Mapping[str, str]) -> Iterator[Proposal]:
     aside = {entry.finding_id: entry for entry in draft.set_aside}
     for name, finding in findings.items():
         entry = aside.get(name)
         option_id = option_ids.get((entry.merged_into or "") if entry else name)
         for source in finding.sources:
             is_origin = entry is None and source is finding.sources[0]
-            yield Candidate(
+            yield Proposal(
                 source=source.ref,
                 title=source.title,
                 finding_id=name,
-                fate=Fate.OFFERED if is_origin else Fate.MERGED if option_id else Fate.REJECTED,
+                fate=ProposalState.OFFERED
+                if is_origin
+                else ProposalState.MERGED
+                if option_id
+                else ProposalState.REJECTED,
                 option_id=option_id,
                 reason=entry.reason if entry else "" if is_origin else "The same direction, proposed independently.",
             )

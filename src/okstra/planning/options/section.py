@@ -3,18 +3,26 @@
 from collections.abc import Sequence
 
 from okstra.crosscheck.narrative import CoverageState
-from okstra.planning.options.rules import BEST_SCORE, Candidate, Direction, Fate, Feasibility, Scores, Selection
+from okstra.planning.options.rules import (
+    BEST_SCORE,
+    Feasibility,
+    Proposal,
+    ProposalState,
+    RankedDirection,
+    Scores,
+    Selection,
+)
 from okstra.report.blocks import (
     Badge,
     Bar,
     Bars,
     Block,
     Bullets,
+    Callout,
     Card,
     Facts,
     Inline,
     Mono,
-    Notice,
     Paragraph,
     Ref,
     Section,
@@ -41,14 +49,14 @@ _HOW_RANKED = (
 def section(selection: Selection) -> list[Block]:
     options = selection.options
     shown = [*_comparison(options), *(_card(option, selection) for option in options)]
-    others = [_row(candidate) for candidate in selection.candidate_audit if candidate.fate is not Fate.OFFERED]
+    others = [_row(candidate) for candidate in selection.candidate_audit if candidate.fate is not ProposalState.OFFERED]
     return [
         Section("Directions", shown if options else [Paragraph("No direction can be offered.")]),
         Section("Merged and rejected candidates", [Table(["Candidate", "By", "Outcome", "Why"], others)]),
     ]
 
 
-def _comparison(options: Sequence[Direction]) -> list[Block]:
+def _comparison(options: Sequence[RankedDirection]) -> list[Block]:
     bars = [
         Bar([Ref(o.id), o.title], o.score, note=Verbatim(f"{o.score:.1f}"), tone="good" if o.sound else "warn")
         for o in options
@@ -64,7 +72,7 @@ def _comparison(options: Sequence[Direction]) -> list[Block]:
     ]
 
 
-def _card(option: Direction, selection: Selection) -> Card:
+def _card(option: RankedDirection, selection: Selection) -> Card:
     badges = [
         *[Badge("chosen", "good")] * (option.id == selection.selected_option_id),
         *[Badge("recommended", "good")] * (option.id == selection.recommended_option_id),
@@ -82,14 +90,14 @@ def _card(option: Direction, selection: Selection) -> Card:
     ]
     blocks: list[Block] = [
         Paragraph(option.mechanism),
-        Notice("Safety blockers", option.safety_blockers, "bad"),
+        Callout("Safety blockers", option.safety_blockers, "bad"),
         Facts(facts),
         Section("Must stay true", [Bullets(option.invariants)]),
     ]
     return Card(option.title, blocks, option.id, badges, "good" if option.sound else "warn")
 
 
-def _coverage(option: Direction) -> list[Span]:
+def _coverage(option: RankedDirection) -> list[Span]:
     met = [row.id for row in option.coverage if row.state is CoverageState.ADDRESSED]
     others: list[list[Span]] = [
         [Mono(row.id), Badge(unslugged(row.state), "warn"), row.explanation]
@@ -99,7 +107,7 @@ def _coverage(option: Direction) -> list[Span]:
     return dotted([["Meets", Mono(", ".join(met))], *others] if met else others)
 
 
-def _row(candidate: Candidate) -> list[Inline]:
+def _row(candidate: Proposal) -> list[Inline]:
     outcome: Inline = ["merged into", Ref(candidate.option_id)] if candidate.option_id else "rejected"
     by = Verbatim(candidate.source.partition(":")[0])
     return [Ref(candidate.finding_id), by, outcome, candidate.reason]

@@ -11,13 +11,13 @@ from okstra.model.words import folded
 from okstra.planning.plan import (
     DECISIONS_FOLDER,
     GLOSSARY,
+    DesignReadiness,
     DirectionRealization,
     FileAction,
     Incorporation,
     PlanBody,
     PlanDraft,
     PlannedFile,
-    Readiness,
     Stage,
 )
 from okstra.planning.records import Direction
@@ -209,7 +209,7 @@ def design_defects(plan: PlanBody, answered: Collection[str] = ()) -> Iterator[s
             )
     yield from _preparation_defects(plan)
     for each in plan.preparations:
-        if each.id in answered and each.status is not Readiness.READY:
+        if each.id in answered and each.status is not DesignReadiness.READY:
             yield f"The user has answered {each.id}. Make it ready; a further request needs a new id."
 
 
@@ -220,9 +220,9 @@ def _preparation_defects(plan: PlanBody) -> Iterator[str]:
             yield f"Preparation ids read PREP-001, PREP-002 and so on, not {each.id}."
         if not each.stages:
             yield f"{each.id} names no stage."
-        if each.status is not Readiness.BLOCKED and not each.detail.strip():
+        if each.status is not DesignReadiness.BLOCKED and not each.detail.strip():
             yield f"{each.id} is {each.status}, and needs a detail."
-        if each.status is not Readiness.READY and not each.request.strip():
+        if each.status is not DesignReadiness.READY and not each.request.strip():
             yield f"{each.id} is {each.status}, and must say what it requests from the user."
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from okstra.model.base import replace
 from okstra.planning.plan import PlanBody
 from okstra.planning.records import (
     CheckedItem,
@@ -173,10 +174,10 @@ def judged(plan: PlanBody, verification: Verification, finished: Collection[int]
     """With each item's tally and effect filled in."""
     gating, startable = is_gating(plan), ready(plan.stages, finished)
     items = [
-        item.but(tally=tally(item), effect=effect(item, gating=gating, finished=finished, startable=startable))
+        replace(item, tally=tally(item), effect=effect(item, gating=gating, finished=finished, startable=startable))
         for item in verification.items
     ]
-    return verification.but(items=items)
+    return replace(verification, items=items)
 
 
 def aborted(verification: Verification) -> bool:

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from okstra.model.base import replace
 from okstra.model.brief import Hypothesis
 from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState
-from okstra.planning.plan import PlanBody, Preparation, Readiness, Requirement
+from okstra.planning.plan import DesignReadiness, PlanBody, Preparation, Requirement
 from okstra.planning.records import PLANNING, CheckedItem, Effect, Plan, Tally, Verification
 from okstra.planning.rules.gate import errors, has_critical_objection, objections, overruled
 from okstra.planning.rules.stages import digest_of
@@ -70,7 +71,7 @@ def afresh(blocker: Question, ledger: Iterable[Question], spent: Collection[str]
     """A blocker that outlived the answer meant to remove it is asked again. `spent` answers have had their effect."""
     unsettling = {each.key for each in asked_as(blocker, ledger) if each.id in spent and not settles(each)}
     while blocker.key in unsettling:
-        blocker = blocker.but(key=blocker.key + _AGAIN)
+        blocker = replace(blocker, key=blocker.key + _AGAIN)
     return blocker
 
 
@@ -79,9 +80,9 @@ def closed_by_plan(ledger: Iterable[Question], plan: PlanBody, raised: Collectio
     closed = []
     for question in ledger:
         if question.state is QuestionState.ANSWERED and question.id in plan.answers_taken_in:
-            closed.append(question.but(state=QuestionState.RESOLVED))
+            closed.append(replace(question, state=QuestionState.RESOLVED))
         elif question.state is QuestionState.OPEN and question.task_type == PLANNING and question.id not in raised:
-            closed.append(question.but(state=QuestionState.OBSOLETE))
+            closed.append(replace(question, state=QuestionState.OBSOLETE))
     return closed
 
 
@@ -105,9 +106,9 @@ def blockers(plan: PlanBody, items: Sequence[CheckedItem]) -> list[Question]:
 def before_stage(plan: Plan, number: int) -> list[Question]:
     """What was put off until this stage is ready. It holds up no other stage."""
     deferred = [item for item in plan.verification.items if item.effect is Effect.DEFERRED and number in item.stages]
-    missing = [each for each in plan.preparations if each.status is Readiness.BLOCKED and number in each.stages]
+    missing = [each for each in plan.preparations if each.status is DesignReadiness.BLOCKED and number in each.stages]
     doubts = _about_items(deferred, f'To have them verified: okstra revise "Check stage {number} again"')
-    return [question.but(blocks_approval=False) for question in (*doubts, *map(_request, missing))]
+    return [replace(question, blocks_approval=False) for question in (*doubts, *map(_request, missing))]
 
 
 def _about_items(items: Sequence[CheckedItem], how_to_retry: str) -> Iterator[Question]:
@@ -194,7 +195,7 @@ def about_hypothesis(hypothesis: Hypothesis) -> Question:
 
 
 def requests(plan: PlanBody) -> list[Question]:
-    return [_request(each) for each in plan.preparations if each.status is not Readiness.READY]
+    return [_request(each) for each in plan.preparations if each.status is not DesignReadiness.READY]
 
 
 def _request(preparation: Preparation) -> Question:
@@ -207,7 +208,7 @@ def _request(preparation: Preparation) -> Question:
         origin=PLANNING,
         stages=preparation.stages,
         blocks_approval=False,
-        assumption=held if preparation.status is Readiness.BLOCKED else preparation.detail,
+        assumption=held if preparation.status is DesignReadiness.BLOCKED else preparation.detail,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from okstra.crosscheck.narrative import Narrative
+from okstra.model.base import replace
 from okstra.model.words import folded
 from okstra.planning.plan import PlanBody, PlanDraft
 from okstra.planning.records import Breakage, CheckedItem, LoopEnd, PlanItem, Tally
@@ -77,7 +78,7 @@ def dropped_requirements(objected: Sequence[CheckedItem], after: PlanBody) -> li
 def with_questions_of(before: PlanDraft, after: PlanDraft) -> PlanDraft:
     """The user has not been asked yet, so no question of the first draft can have been settled."""
     questions = {folded(each.statement): each for each in (*before.questions, *after.questions)}
-    return after.but(questions=list(questions.values()))
+    return replace(after, questions=list(questions.values()))
 
 
 def loop_end(objected: Sequence[CheckedItem], items: Sequence[CheckedItem], finished: Collection[int]) -> LoopEnd:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from okstra.model.base import replace
 from okstra.model.code import Files
 from okstra.model.questions import Disposition, Question, answer_in_words
 from okstra.planning.plan import PlanBody, Stage
@@ -144,7 +145,7 @@ def with_verdicts(items: Sequence[PlanItem], earlier: Sequence[CheckedItem] = ()
     """The items, each with what was said about the same content before."""
     by_hash = {item.hash: item for item in earlier}
     return [
-        by_hash[item.hash].but(id=item.id) if item.hash in by_hash else CheckedItem.model_validate(vars(item))
+        replace(by_hash[item.hash], id=item.id) if item.hash in by_hash else CheckedItem.model_validate(vars(item))
         for item in items
     ]
 
@@ -156,7 +157,7 @@ def carried_over(previous: Sequence[CheckedItem], seq: int, scope: Scope, ground
     outside = [item for item in previous if set(item.stages).isdisjoint(scope.reverify_stages)]
     sound = [item for item in outside if any(map(is_vote, item.votes)) and not errors(item)]
     return [
-        item.but(carried_forward_from_seq=item.carried_forward_from_seq or seq)
+        replace(item, carried_forward_from_seq=item.carried_forward_from_seq or seq)
         for item in sound
         if item.grounds == grounds.of(item)
     ]

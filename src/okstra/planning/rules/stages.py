@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from graphlib import TopologicalSorter
 
 from okstra.crosscheck.narrative import cycle_in
-from okstra.model.base import Model
+from okstra.model.base import Model, replace
 from okstra.planning.plan import Stage
 from okstra.planning.records import Plan
 from okstra.text import digest
@@ -26,7 +26,7 @@ def plan_digest(stored: Mapping[str, object]) -> str:
 
 
 def sealed(plan: Plan) -> Plan:
-    return plan.but(digest=plan_digest(plan.model_dump(mode="json")))
+    return replace(plan, digest=plan_digest(plan.model_dump(mode="json")))
 
 
 def stage_map(stages: Sequence[Stage]) -> dict[int, list[int]]:

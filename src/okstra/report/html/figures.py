@@ -11,7 +11,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import accumulate, groupby
 from typing import assert_never
 
-from okstra.report.blocks import Bar, Bars, Bullets, Count, Figure, Graph, Node, Tally
+from okstra.report.blocks import Bar, Bars, Bullets, Count, Counts, Figure, Graph, Node
 from okstra.report.html.tags import Html, joined, tag
 from okstra.report.html.text import Typesetter
 from okstra.report.prose import leads_to, node_line
@@ -25,7 +25,7 @@ _SWEEPS = 3
 
 
 @dataclass(frozen=True)
-class Slot:
+class GraphSlot:
     """A node's place in a row, or that of a lane which serves the edges `from` or `to` a node."""
 
     row: int
@@ -39,10 +39,10 @@ class Slot:
 
 @dataclass(frozen=True)
 class Layout:
-    rows: list[list[Slot]]
-    links: list[tuple[Slot, Slot]]
+    rows: list[list[GraphSlot]]
+    links: list[tuple[GraphSlot, GraphSlot]]
     """Each joins a slot to one in the next row."""
-    centres: dict[Slot, float]
+    centres: dict[GraphSlot, float]
     width: float
 
 
@@ -51,7 +51,9 @@ def lay_out(nodes: Sequence[str], edges: Sequence[Edge]) -> Layout:
     earlier = _direct_predecessors(nodes, edges)
     row_of = _assign_rows(earlier)
     links = _links([(start, end) for end in earlier for start in earlier[end]], row_of)
-    slots = dict.fromkeys([*(Slot(row_of[node], node) for node in nodes), *(slot for link in links for slot in link)])
+    slots = dict.fromkeys(
+        [*(GraphSlot(row_of[node], node) for node in nodes), *(slot for link in links for slot in link)]
+    )
     rows = [list(row) for _, row in groupby(sorted(slots, key=lambda slot: slot.row), lambda slot: slot.row)]
     width = max(sum(slot.width for slot in row) for row in rows)
     centres = _arrange(rows, links, width)
@@ -89,22 +91,24 @@ def _assign_rows(earlier: dict[str, list[str]]) -> dict[str, int]:
     return row_of
 
 
-def _links(edges: Sequence[Edge], row_of: dict[str, int]) -> list[tuple[Slot, Slot]]:
+def _links(edges: Sequence[Edge], row_of: dict[str, int]) -> list[tuple[GraphSlot, GraphSlot]]:
     """Long edges share a lane with others of the same start, or of the same end, whichever saves more."""
     long = [(start, end) for start, end in edges if row_of[end] - row_of[start] > 1]
     leaving, arriving = Counter(start for start, _ in long), Counter(end for _, end in long)
-    links: list[tuple[Slot, Slot]] = []
+    links: list[tuple[GraphSlot, GraphSlot]] = []
     for start, end in edges:
         lane = (start, "from") if leaving[start] >= arriving[end] else (end, "to")
-        between = [Slot(row, *lane) for row in range(row_of[start] + 1, row_of[end])]
-        links += zip([Slot(row_of[start], start), *between], [*between, Slot(row_of[end], end)], strict=True)
+        between = [GraphSlot(row, *lane) for row in range(row_of[start] + 1, row_of[end])]
+        links += zip([GraphSlot(row_of[start], start), *between], [*between, GraphSlot(row_of[end], end)], strict=True)
     return list(dict.fromkeys(links))
 
 
-def _arrange(rows: list[list[Slot]], links: list[tuple[Slot, Slot]], width: float) -> dict[Slot, float]:
+def _arrange(
+    rows: list[list[GraphSlot]], links: list[tuple[GraphSlot, GraphSlot]], width: float
+) -> dict[GraphSlot, float]:
     """Sweep down and up, drawing each slot towards its neighbours in the row just placed. The straightest wins."""
-    above: dict[Slot, list[Slot]] = defaultdict(list)
-    below: dict[Slot, list[Slot]] = defaultdict(list)
+    above: dict[GraphSlot, list[GraphSlot]] = defaultdict(list)
+    below: dict[GraphSlot, list[GraphSlot]] = defaultdict(list)
     for upper, lower in links:
         pull = _LANE_PULL if upper.lane and lower.lane else 1
         above[lower] += [upper] * pull
@@ -119,7 +123,7 @@ def _arrange(rows: list[list[Slot]], links: list[tuple[Slot, Slot]], width: floa
     return min(tried, key=lambda places: round(sum(abs(places[a] - places[b]) for a, b in links), 6))
 
 
-def _spread(wished: dict[Slot, float], width: float) -> dict[Slot, float]:
+def _spread(wished: dict[GraphSlot, float], width: float) -> dict[GraphSlot, float]:
     """The places nearest to those wished for at which no slots overlap: runs that collide move as one."""
     slots = sorted(wished, key=lambda slot: (round(wished[slot], 6), _SIDES[slot.lane]))
     ends = list(accumulate(slot.width for slot in slots))
@@ -139,7 +143,7 @@ def _mean(values: Sequence[float]) -> float:
 
 def figure(block: Figure, text: Typesetter) -> Html:
     match block:
-        case Tally(counts):
+        case Counts(counts):
             return tag("ul", *(_count(count, text) for count in counts), class_="tally")
         case Bars(caption, bars, scale):
             drawing = tag("div", *(_bar(bar, scale, text) for bar in bars), class_="bars")
@@ -177,7 +181,7 @@ def _graph(graph: Graph, text: Typesetter) -> Html:
         return text.block(Bullets([node_line(node, graph) for node in graph.nodes]))
     entered = {lower for _, lower in layout.links}
 
-    def drawn(slot: Slot) -> Html:
+    def drawn(slot: GraphSlot) -> Html:
         style = _place(layout.centres[slot] - slot.width / 2, slot.width, layout.width)
         if slot.lane:
             return tag("div", class_="lane", style=style)
@@ -193,7 +197,7 @@ def _node(node: Node, graph: Graph, text: Typesetter) -> Html:
     return tag("div", name, " ", text.inline(node.label), spoken, class_=f"node {node.tone}")
 
 
-def _edges(layout: Layout, row: Sequence[Slot]) -> Html:
+def _edges(layout: Layout, row: Sequence[GraphSlot]) -> Html:
     """The band above a row."""
     if row[0].row == 0:
         return Html()

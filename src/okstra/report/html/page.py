@@ -8,7 +8,8 @@ from okstra.report.blocks import (
     Block,
     Card,
     Choice,
-    Command,
+    CommandLine,
+    Counts,
     Document,
     Field,
     Form,
@@ -17,7 +18,6 @@ from okstra.report.blocks import (
     Ref,
     Remark,
     Section,
-    Tally,
     Verbatim,
 )
 from okstra.report.html.figures import figure
@@ -34,7 +34,7 @@ _LONG_HEADLINE = 130
 def form(block: Form, fields: Html, task_key: str, post_to: str, text: Typesetter) -> Html:
     save, send = map(text.inline, (block.save_label, block.send_label))  # one translation has to serve both
     button = tag("button", send if post_to else save)
-    saved = Command("Saved. To hand it in, run this with the path of the file:", "okstra answer --file FILE")
+    saved = CommandLine("Saved. To hand it in, run this with the path of the file:", "okstra answer --file FILE")
     return tag(
         "form",
         fields,
@@ -46,7 +46,7 @@ def form(block: Form, fields: Html, task_key: str, post_to: str, text: Typesette
     )
 
 
-def _messages(saved: Command, text: Typesetter) -> Html:
+def _messages(saved: CommandLine, text: Typesetter) -> Html:
     return tag(
         "div",
         tag("p", text.inline("Choose an option or write an answer first."), data_when="empty", hidden=True),
@@ -134,7 +134,7 @@ class Page:
                 return form(block, self._blocks(blocks, level), self.document.task_key, self.post_to, self.text)
             case Field():
                 return field(block, self.text)
-            case Tally() | Graph() | Bars():
+            case Counts() | Graph() | Bars():
                 return figure(block, self.text)
         return self.text.block(block)
 

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, assert_never
 
 from okstra.report.blocks import (
     Badge,
+    BlockQuote,
     Bullets,
+    Callout,
     Code,
-    Command,
+    CodeListing,
+    CommandLine,
     Facts,
     Inline,
     Link,
-    Listing,
     Mono,
-    Notice,
     Paragraph,
-    Quote,
     Ref,
     Span,
     Table,
@@ -43,7 +43,7 @@ _PHONE_COLUMNS = 3
 _PHONE_CHARACTERS = 48
 
 
-def code_lines(listing: Listing) -> Html:
+def code_lines(listing: CodeListing) -> Html:
     if not listing.lines:
         return Html()
     lines = dedent("\n".join(printable(line).replace("\n", " ") for line in listing.lines)).split("\n")
@@ -157,15 +157,15 @@ class Typesetter:
         match block:
             case Paragraph(content, quiet):
                 return tag("div", self.flow(content), class_="quiet") if quiet else self.flow(content)
-            case Notice():
+            case Callout():
                 return self._notice(block)
-            case Quote(text):
+            case BlockQuote(text):
                 return tag("blockquote", tag("bdi", text.strip("\n")), class_="\n" in text.strip() and "lines")
             case Code():
                 return _code(block)
-            case Command():
+            case CommandLine():
                 return self._command(block)
-            case Listing():
+            case CodeListing():
                 return tag("figure", tag("figcaption", self.inline(block.caption)), code_lines(block), class_="listing")
             case Bullets(items, numbered):
                 return tag("ol" if numbered else "ul", *(tag("li", self.flow(i)) for i in items if not is_blank(i)))
@@ -175,11 +175,11 @@ class Typesetter:
                 return self._table(block)
         assert_never(block)
 
-    def _notice(self, notice: Notice) -> Html:
+    def _notice(self, notice: Callout) -> Html:
         items = self.flow(notice.items[0]) if len(notice.items) == 1 else self.block(Bullets(notice.items))
         return tag("div", tag("strong", self.inline(notice.title)), items, class_=f"notice {notice.tone}", role="note")
 
-    def _command(self, command: Command) -> Html:
+    def _command(self, command: CommandLine) -> Html:
         label = tag("p", tag("strong", self.inline(command.label)), " ", self.inline(command.reason))
         return tag("div", label, tag("pre", tag("code", command.text)), class_="command")
 
@@ -210,4 +210,4 @@ def _characters_across(table: Table) -> int:
 
 
 def _code(code: Code) -> Html:
-    return code_lines(Listing((), f".{code.language}", code.text.splitlines()))
+    return code_lines(CodeListing((), f".{code.language}", code.text.splitlines()))

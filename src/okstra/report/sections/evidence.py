@@ -12,8 +12,8 @@ from okstra.report.blocks import (
     Block,
     Bullets,
     Code,
+    CodeListing,
     Inline,
-    Listing,
     Mono,
     Paragraph,
     Ref,
@@ -41,22 +41,22 @@ _DOCUMENTS = {BRIEF: "From the brief", REPRO_OUTPUT: "From the output of the rep
 _OUTPUT_LINES = 40
 
 
-def citation(evidence: Evidence) -> Listing:
+def citation(evidence: Evidence) -> CodeListing:
     """The real lines where the place exists; otherwise what the agent claimed stands there."""
     excerpt = evidence.excerpt
     if excerpt is None or evidence.status.wrong:
         claim = "The agent quoted:" if evidence.quote.strip() else ""
-        return Listing([*_caption(evidence), claim], lines=evidence.quote.strip("\n").splitlines())
+        return CodeListing([*_caption(evidence), claim], lines=evidence.quote.strip("\n").splitlines())
     marked = range(evidence.line, (evidence.end_line or evidence.line) + 1) if evidence.line else range(0)
     filled = [index for index, line in enumerate(excerpt.lines) if line.strip()] or [0]
     lines = excerpt.lines[filled[0] : filled[-1] + 1]
-    return Listing(_caption(evidence), evidence.path, lines, excerpt.first_line + filled[0], marked)
+    return CodeListing(_caption(evidence), evidence.path, lines, excerpt.first_line + filled[0], marked)
 
 
 def citations(cited: Sequence[Evidence], shown: Sequence[Evidence] = ()) -> list[Block]:
     """A place whose lines are `shown` already gets only its caption."""
     known = {(each.label, each.side, each.status) for each in shown if each.excerpt}
-    return [Listing(_caption(e)) if (e.label, e.side, e.status) in known else citation(e) for e in cited]
+    return [CodeListing(_caption(e)) if (e.label, e.side, e.status) in known else citation(e) for e in cited]
 
 
 def _place(evidence: Evidence) -> Span:
@@ -78,7 +78,7 @@ def _caption(evidence: Evidence) -> list[Span]:
 
 
 def proof(result: Proof) -> Section:
-    files = [Listing(Mono(file.path), file.path, file.content.splitlines(), 1) for file in result.script.files]
+    files = [CodeListing(Mono(file.path), file.path, file.content.splitlines(), 1) for file in result.script.files]
     run = transcript(shlex.join(result.script.command), result.output)
     return Section(_PROOFS[result.status], [Paragraph(result.reason or ""), *files, *run], folded=True)
 

@@ -13,14 +13,14 @@ from okstra.model.words import Severity
 from okstra.report.blocks import (
     Badge,
     Block,
+    Callout,
     Card,
     Count,
-    Notice,
+    Counts,
     Paragraph,
     Remark,
     Section,
     Span,
-    Tally,
     Tone,
     Verbatim,
 )
@@ -50,7 +50,7 @@ def reproduction(result: CommandResult | None) -> Section:
 def standing_findings(record: Record) -> Section:
     checked = record.cross_verification
     if is_silence(record):
-        return Section("Findings", [Notice("No findings were collected", [_SILENCE], "bad"), _tally(checked)])
+        return Section("Findings", [Callout("No findings were collected", [_SILENCE], "bad"), _tally(checked)])
     if not checked.findings and not checked.statements:
         return Section("Findings", [])
     nothing = "" if checked.in_view else "The agents answered, and none of them raised a finding."
@@ -76,16 +76,16 @@ def _analysers(record: Record) -> Paragraph:
     return Paragraph([label, who] if answered else "")
 
 
-def _tally(checked: CrossVerification) -> Tally:
+def _tally(checked: CrossVerification) -> Counts:
     counts = Counter(finding.standing for finding in checked.in_view)
-    return Tally([Count(counts[s], *standing_words(s, checked.self_checked), STANDING_TONES[s]) for s in Standing])
+    return Counts([Count(counts[s], *standing_words(s, checked.self_checked), STANDING_TONES[s]) for s in Standing])
 
 
 def _card(finding: Finding, checked: CrossVerification) -> Card:
     blocks = [
         _support(finding, {statement.worker for statement in checked.statements}),
-        Notice("Ungrounded", [_UNGROUNDED] if finding.ungrounded else [], "bad"),
-        Notice("Dismissed by the user", [Verbatim(finding.dismissed)] if finding.dismissed else [], "neutral"),
+        Callout("Ungrounded", [_UNGROUNDED] if finding.ungrounded else [], "bad"),
+        Callout("Dismissed by the user", [Verbatim(finding.dismissed)] if finding.dismissed else [], "neutral"),
         *_claim(finding),
         *_citations(finding),
         *([evidence.proof(finding.proof)] if finding.proof else []),

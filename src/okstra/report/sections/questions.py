@@ -22,7 +22,7 @@ from okstra.report.blocks import (
     Bullets,
     Card,
     Choice,
-    Command,
+    CommandLine,
     Facts,
     Field,
     Form,
@@ -75,7 +75,7 @@ def _field(question: Question, task_key: str) -> Field:
     picks = "the ids of one or more options" if question.several else "the id of an option"
     how = f"In place of TEXT, give {picks}{'' if question.needs_option else ' or your own words'}."
     label = "A note" if question.needs_option else "Your own words, or a note" if question.options else "Your answer"
-    command = Command("At a terminal", typed, how if question.options else "")
+    command = CommandLine("At a terminal", typed, how if question.options else "")
     return Field(question.id, list(map(_choice, question.options)), command, label, question.several)
 
 
@@ -100,7 +100,7 @@ def _answer(question: Question) -> Facts:
 def approval(form: ApprovalForm, task_key: str) -> Form:
     choices = [Choice(option, title) for option, title in form.options]
     how = "Add `--implementation-option ID` to pick another than the recommended one." if choices[1:] else ""
-    typed = Command("At a terminal", shlex.join(["okstra", "approve", task_key]), how)
+    typed = CommandLine("At a terminal", shlex.join(["okstra", "approve", task_key]), how)
     return Form([Field("option", choices, typed)], "Save approval", "Approve this plan", form.plan_digest)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from okstra.crosscheck.findings import Standing
 from okstra.model.words import RunOutcome
-from okstra.report.blocks import Badge, Block, Command, Notice, Paragraph
+from okstra.report.blocks import Badge, Block, Callout, CommandLine, Paragraph
 from okstra.report.record import Record
 from okstra.report.words import standing_words, unslugged
 
@@ -43,7 +43,7 @@ def opening(record: Record) -> list[Block]:
     verdict = record.final_verdict
     return [
         Paragraph(record.human_summary if record.human_summary != verdict.headline else ""),
-        Command("Next step", verdict.next_step, verdict.next_reason),
-        Notice("What failed", [caveat.text for caveat in record.caveats if caveat.is_failure], "bad"),
-        Notice("Keep in mind", [caveat.text for caveat in record.caveats if not caveat.is_failure], "warn"),
+        CommandLine("Next step", verdict.next_step, verdict.next_reason),
+        Callout("What failed", [caveat.text for caveat in record.caveats if caveat.is_failure], "bad"),
+        Callout("Keep in mind", [caveat.text for caveat in record.caveats if not caveat.is_failure], "warn"),
     ]

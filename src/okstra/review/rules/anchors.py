@@ -8,8 +8,9 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from okstra.crosscheck.evidence import Evidence
+from okstra.model.base import replace
 from okstra.model.code import Files
-from okstra.review.records import Anchor, Known
+from okstra.review.records import Anchor, KnownFinding
 from okstra.text import digest
 
 _WIDTH_IN_0_1 = 300
@@ -49,7 +50,9 @@ def without_code(anchor: Anchor) -> Anchor:
     """An anchor from version 0.1, with digests in the place of its lines."""
     code = anchor.code
     return (
-        anchor.but(code=[], length=len(code), opening=_opening(code[0]), digest=fingerprint(*code)) if code else anchor
+        replace(anchor, code=[], length=len(code), opening=_opening(code[0]), digest=fingerprint(*code))
+        if code
+        else anchor
     )
 
 
@@ -65,7 +68,7 @@ class _Copies:
         self.by_neighbours: dict[str, list[int]] = defaultdict(list)
 
 
-class Code:
+class FoldedFile:
     """One file without its blank lines, and with white space folded."""
 
     def __init__(self, text: str) -> None:
@@ -147,7 +150,7 @@ class Code:
         return scopes
 
 
-class Change:
+class ChangedCode:
     """The code on both sides of a review. `renamed` gives files' later names, and `added` lists the new files."""
 
     def __init__(self, head: Files, base: Files, renamed: Mapping[str, str] = {}, added: Sequence[str] = ()) -> None:
@@ -155,7 +158,7 @@ class Change:
         self._sides, self._renamed = (head, base), renamed
         self._read = cache(self._load)
 
-    def code(self, path: str, deleted: bool = False) -> Code:
+    def code(self, path: str, deleted: bool = False) -> FoldedFile:
         """A file at the head, or at the base for what was deleted; empty if it is not there."""
         return self._read(path, deleted) or _NOTHING
 
@@ -174,7 +177,7 @@ class Change:
         if not span.length:
             return Anchor(path=span.path, deleted=span.deleted, file_digest=self._at_head(span.path).digest)
         anchor = self.code(span.path, span.deleted).anchor(span.start, span.length)
-        return anchor.but(path=span.path, deleted=span.deleted)
+        return replace(anchor, path=span.path, deleted=span.deleted)
 
     def find(self, anchor: Anchor) -> Span | None:
         path = self.path_of(anchor.path, anchor.deleted)
@@ -198,7 +201,7 @@ class Change:
             path = self._renamed[path]
         return path
 
-    def _at_head(self, path: str) -> Code:
+    def _at_head(self, path: str) -> FoldedFile:
         return self.code(self.path_of(path))
 
     def _span(self, place: Evidence) -> Span:
@@ -207,12 +210,12 @@ class Change:
         start, stop = bisect_left(numbers, first), bisect_right(numbers, place.end_line or first)
         return whole._replace(start=start, length=stop - start) if stop > start else whole
 
-    def _load(self, path: str, deleted: bool) -> Code | None:
+    def _load(self, path: str, deleted: bool) -> FoldedFile | None:
         text = self._sides[deleted].text(path)
-        return None if text is None else Code(text)
+        return None if text is None else FoldedFile(text)
 
 
-_NOTHING = Code("")
+_NOTHING = FoldedFile("")
 
 
 def quoted_in(text: str, cited: Sequence[str], values: Sequence[Collection[str]] = ()) -> list[str]:
@@ -231,24 +234,24 @@ def pieces_by_mark(lines: Sequence[str]) -> dict[str, str]:
     return {_mark(piece): piece for piece in set(_pieces(lines))}
 
 
-def masked(known: Known) -> Known:
+def masked(known: KnownFinding) -> KnownFinding:
     longest_first = sorted(filter(None, known.quoted), key=len, reverse=True)
     pattern = "|".join(rf"\b{each}\b" if _WORD.fullmatch(each) else re.escape(each) for each in longest_first)
     if not pattern:
         return known
     title, detail = (re.sub(pattern, lambda found: _mark(found[0]), text) for text in (known.title, known.detail))
-    return known.but(title=title, detail=detail, quoted=[])
+    return replace(known, title=title, detail=detail, quoted=[])
 
 
-def is_masked(known: Known) -> bool:
+def is_masked(known: KnownFinding) -> bool:
     return bool(_MARK.search(known.title + known.detail))
 
 
-def unmasked(known: Known, pieces: Mapping[str, str]) -> Known:
+def unmasked(known: KnownFinding, pieces: Mapping[str, str]) -> KnownFinding:
     """With the pieces put back for their marks. One that is no longer in the code becomes `…`."""
     title, detail = (_MARK.sub(lambda mark: pieces.get(mark[0], "…"), text) for text in (known.title, known.detail))
     found = {pieces[mark] for mark in _MARK.findall(known.title + known.detail) if mark in pieces}
-    return known.but(title=title, detail=detail, quoted=sorted({*known.quoted, *found}))
+    return replace(known, title=title, detail=detail, quoted=sorted({*known.quoted, *found}))
 
 
 def _pieces(lines: Iterable[str]) -> Iterator[str]:

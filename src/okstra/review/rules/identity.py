@@ -11,9 +11,10 @@ from functools import cache
 
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus
 from okstra.crosscheck.findings import Finding, Source, Standing
-from okstra.review.records import Anchor, Dismissal, Fate, Known, Tracked
+from okstra.model.base import replace
+from okstra.review.records import Anchor, Dismissal, FindingState, KnownFinding, Tracked
 from okstra.review.rules.anchors import (
-    Change,
+    ChangedCode,
     Span,
     fingerprint,
     is_masked,
@@ -33,22 +34,24 @@ Repeats = Mapping[str, Collection[str]]
 """By `Source.ref`, the refs of the candidates that the grouping call took for the same defect."""
 
 
-def worth_remembering(tracked: Sequence[Tracked]) -> list[Known]:
-    alive = [each for each in tracked if each.state is not Fate.GONE and each.standing is not Standing.REFUTED]
-    return [Known.model_validate(each.model_dump()) for each in alive]
+def worth_remembering(tracked: Sequence[Tracked]) -> list[KnownFinding]:
+    alive = [each for each in tracked if each.state is not FindingState.GONE and each.standing is not Standing.REFUTED]
+    return [KnownFinding.model_validate(each.model_dump()) for each in alive]
 
 
-def shareable(known: Known) -> Known:
+def shareable(known: KnownFinding) -> KnownFinding:
     """With nothing of the code in it. If it cites none, its quotes cannot be told from its words, so both go."""
     known = _upgraded(known)
-    return masked(known) if known.anchors else known.but(title="A finding that cites no code", detail="", quoted=[])
+    return (
+        masked(known) if known.anchors else replace(known, title="A finding that cites no code", detail="", quoted=[])
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
     """An earlier or dismissed finding of which all the cited code is unchanged."""
 
-    known: Known
+    known: KnownFinding
     spans: list[Span]
     as_source: Source
     """As the grouping call gets it. Those that read alike share one."""
@@ -61,7 +64,7 @@ class _Candidate:
 class Memory:
     """Earlier findings and dismissals, looked up by where their code stands in this change."""
 
-    def __init__(self, earlier: Sequence[Known], dismissals: Sequence[Dismissal], change: Change) -> None:
+    def __init__(self, earlier: Sequence[KnownFinding], dismissals: Sequence[Dismissal], change: ChangedCode) -> None:
         self._change = change
         self._values = cache(lambda path, deleted: values_in(change.code(path, deleted).lines))
         self._pieces = cache(lambda path, deleted: pieces_by_mark(change.code(path, deleted).lines))
@@ -105,8 +108,8 @@ class Memory:
             dismissals = _covering(matches[finding.finding_id])
             tracked.append(
                 Tracked(
-                    **dict(known.but(identity=identity or self._new_identity(finding))),
-                    state=Fate.OPEN if identity in earlier else Fate.NEW,
+                    **dict(replace(known, identity=identity or self._new_identity(finding))),
+                    state=FindingState.OPEN if identity in earlier else FindingState.NEW,
                     finding_id=finding.finding_id,
                     dismissed=dismissals[0].why if dismissals else None,
                     dismissed_by=sorted({each.identity for each in dismissals}),
@@ -115,15 +118,15 @@ class Memory:
         raised_again = {each.known.identity for found in matches.values() for some in found for each in some}
         return tracked + [self._left_behind(known) for known in self._earlier if known.identity not in raised_again]
 
-    def _is_unchanged(self, known: Known) -> bool:
+    def _is_unchanged(self, known: KnownFinding) -> bool:
         return not any(map(self._change.has_changed, known.anchors))
 
-    def _enter(self, known: Known) -> None:
+    def _enter(self, known: KnownFinding) -> None:
         spans = [span for anchor in known.anchors if (span := self._change.find(anchor))]
         if known.anchors and not spans:  # it is about a deletion that is not part of this change
             return
         source = Source(worker="earlier", item_id=str(len(self._sources)), title=known.title, detail=known.detail)
-        source = source.but(evidence=[self._as_evidence(span) for span in spans])
+        source = replace(source, evidence=[self._as_evidence(span) for span in spans])
         candidate = _Candidate(known, spans, self._sources.setdefault((known.title, known.detail, *spans), source))
         for row in _rows(spans):
             self._by_row[row].append(candidate)
@@ -182,13 +185,13 @@ class Memory:
                 given.add(identity)
         return inherited
 
-    def _described(self, finding: Finding) -> Known:
+    def _described(self, finding: Finding) -> KnownFinding:
         """It has no identity yet."""
         change = self._change
         spans, title, detail = change.cited(finding.evidence), one_line(finding.title), one_line(finding.detail)
         first, *more = [change.anchor(span) for span in spans] or [Anchor()]
         lines = [line for span in spans for line in change.lines(span)]
-        return Known(
+        return KnownFinding(
             identity="",
             title=title,
             detail=detail,
@@ -213,10 +216,12 @@ class Memory:
         self._taken.add(identity)
         return identity
 
-    def _left_behind(self, known: Known) -> Tracked:
-        return Tracked(**dict(known), state=Fate.NOT_RAISED_AGAIN if self._is_unchanged(known) else Fate.GONE)
+    def _left_behind(self, known: KnownFinding) -> Tracked:
+        return Tracked(
+            **dict(known), state=FindingState.NOT_RAISED_AGAIN if self._is_unchanged(known) else FindingState.GONE
+        )
 
-    def _readable(self, known: Known) -> Known:
+    def _readable(self, known: KnownFinding) -> KnownFinding:
         if not is_masked(known):
             return known
         files = (self._pieces(anchor.path, deleted) for anchor in known.anchors for deleted in (False, True))
@@ -261,11 +266,12 @@ def _wording_in_0_1(source: Source) -> str:
     return fingerprint("0.1", one_line(source.title, 200), one_line(source.detail, None if source.rule else 300))
 
 
-def _upgraded(known: Known) -> Known:
+def _upgraded(known: KnownFinding) -> KnownFinding:
     """A finding as version 0.1 stored it, in today's form."""
     if known.wordings:
         return known
-    return known.but(
+    return replace(
+        known,
         anchor=without_code(known.anchor),
         wordings=[fingerprint("0.1", known.title, known.detail)],
         quoted=quoted_in(f"{known.title}\n{known.detail}", known.anchor.code),
@@ -273,8 +279,8 @@ def _upgraded(known: Known) -> Known:
 
 
 def _relocated(
-    earlier: Sequence[Known], dismissals: Sequence[Known], change: Change
-) -> tuple[list[Known], list[Known]]:
+    earlier: Sequence[KnownFinding], dismissals: Sequence[KnownFinding], change: ChangedCode
+) -> tuple[list[KnownFinding], list[KnownFinding]]:
     """With their files' present names.
 
     Git knows of no rename if the old name was never committed. So a file that the last review saw, and that has
@@ -290,12 +296,12 @@ def _relocated(
             holders = [new for new in new_files if any(change.code(new).count(anchor) for anchor in anchors)]
             moved |= {old: holders[0]} if len(holders) == 1 else {}
 
-    def followed(findings: Iterable[Known]) -> Iterator[Known]:
+    def followed(findings: Iterable[KnownFinding]) -> Iterator[KnownFinding]:
         for known in findings:
             first, *more = (
-                each.but(path=moved.get(each.path) or change.path_of(each.path, each.deleted))
+                replace(each, path=moved.get(each.path) or change.path_of(each.path, each.deleted))
                 for each in (known.anchor, *known.more_anchors)
             )
-            yield known.but(anchor=first, more_anchors=more)
+            yield replace(known, anchor=first, more_anchors=more)
 
     return list(followed(earlier)), list(followed(dismissals))

@@ -9,7 +9,7 @@ from okstra.model.brief import Brief, BriefItem, Hypothesis
 from okstra.run.brief.entries import ITEM_ID, Entry, read_entries, scan
 from okstra.run.brief.front_matter import FrontMatter, split_front_matter
 from okstra.run.brief.links import read_related, read_tickets
-from okstra.run.brief.sections import Section, Topic, split_sections
+from okstra.run.brief.sections import BriefSection, Topic, split_sections
 from okstra.text import counted, digest, one_line
 
 _MOST_WARNINGS = 20
@@ -58,12 +58,12 @@ def parse_brief(text: str) -> Brief:
     )
 
 
-def _entries(sections: Sequence[Section], topic: Topic, *, one_per_line: bool = False) -> list[Entry]:
+def _entries(sections: Sequence[BriefSection], topic: Topic, *, one_per_line: bool = False) -> list[Entry]:
     chosen = (section for section in sections if section.topic is topic)
     return [entry for section in chosen for entry in read_entries(section.lines, one_per_line=one_per_line)]
 
 
-def _values(sections: Sequence[Section], topic: Topic) -> list[str]:
+def _values(sections: Sequence[BriefSection], topic: Topic) -> list[str]:
     return [entry.text for entry in _entries(sections, topic, one_per_line=True)]
 
 
@@ -80,7 +80,7 @@ def _capped(warnings: list[str]) -> list[str]:
     return [*warnings[:_MOST_WARNINGS], f"And {counted(more, 'more warning')}."] if more > 0 else warnings
 
 
-def read_title(given: str | None, sections: Sequence[Section]) -> str:
+def read_title(given: str | None, sections: Sequence[BriefSection]) -> str:
     title = given or next(filter(None, map(_opening, sections)), "")
     if title.startswith(_TRACEBACK):  # Python says what went wrong last
         raised = [line.text for section in sections for line in section.lines if _EXCEPTION.match(line.text)]
@@ -88,7 +88,7 @@ def read_title(given: str | None, sections: Sequence[Section]) -> str:
     return one_line(_LABEL.sub("", title, count=1) if _LABEL.match(title) else title, _WIDTH)
 
 
-def _opening(section: Section) -> str:
+def _opening(section: BriefSection) -> str:
     if section.heading and (section.topic is None or section.heading.text.startswith(_TRACEBACK)):
         return section.heading.text
     if section.topic in (Topic.TICKETS, Topic.RELATED):
@@ -105,7 +105,7 @@ class _Written(NamedTuple):
     text: str
 
 
-def read_items(sections: Sequence[Section], warnings: list[str]) -> list[BriefItem]:
+def read_items(sections: Sequence[BriefSection], warnings: list[str]) -> list[BriefItem]:
     written = [item for section in sections if section.topic in _PREFIXES for item in _listed(section)]
     written += _strays(sections, {item.id for item in written})
     taken = {item.id for item in written}
@@ -119,7 +119,7 @@ def read_items(sections: Sequence[Section], warnings: list[str]) -> list[BriefIt
     return list(items.values())
 
 
-def _listed(section: Section) -> Iterator[_Written]:
+def _listed(section: BriefSection) -> Iterator[_Written]:
     assert section.topic
     for entry in read_entries(section.lines):
         item = _numbered(entry.text) or _Written(_PREFIXES[section.topic], None, entry.text)
@@ -127,7 +127,7 @@ def _listed(section: Section) -> Iterator[_Written]:
             yield item
 
 
-def _strays(sections: Sequence[Section], listed: set[str | None]) -> Iterator[_Written]:
+def _strays(sections: Sequence[BriefSection], listed: set[str | None]) -> Iterator[_Written]:
     """Items such as `EB-001: …` that stand under no heading of theirs. A mere mention of an id is not one."""
     for section in sections:
         prose = [line for line in section.lines if not line.is_code]
@@ -152,7 +152,7 @@ def _id(prefix: str, number: int) -> str:
     return f"{prefix}-{number:03}"
 
 
-def read_hypotheses(sections: Sequence[Section]) -> list[Hypothesis]:
+def read_hypotheses(sections: Sequence[BriefSection]) -> list[Hypothesis]:
     found = []
     for section in sections:
         prose = [line for line in section.lines if not line.is_code]

@@ -79,7 +79,7 @@ class Heading:
 
 
 @dataclass
-class Section:
+class BriefSection:
     heading: Heading | None = None
     topic: Topic | None = None
     lines: list[Line] = field(default_factory=list)
@@ -99,16 +99,16 @@ class Section:
         return bool(heading.topic) or (heading.rank <= self.heading.rank and not is_lead_in)
 
 
-def split_sections(lines: Sequence[Line]) -> list[Section]:
-    sections = [Section()]
+def split_sections(lines: Sequence[Line]) -> list[BriefSection]:
+    sections = [BriefSection()]
     for line, heading in _with_headings(_with_wiki_lists(lines)):
         if heading and ITEM_ID.match(heading.text):
             sections[-1].add(Line(f"- {heading.text} {heading.rest}"))
         elif heading and sections[-1].ends_at(heading):
-            sections.append(Section(heading, heading.topic))
+            sections.append(BriefSection(heading, heading.topic))
             sections[-1].add(Line(heading.rest))
             if heading.rest and heading.topic in (Topic.TICKETS, Topic.RELATED):  # `Ticket: DEV-1` is all there is
-                sections.append(Section())
+                sections.append(BriefSection())
         elif heading and not (heading.is_label or heading.rest):
             sections[-1].add(Line(""))
             sections[-1].add(Line(f"{heading.text}:"))

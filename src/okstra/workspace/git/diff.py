@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from okstra.model.base import replace
 from okstra.model.diff import FileChange, Omission, is_large_bundle, not_fetched
 from okstra.model.errors import Failed, Refused
 from okstra.store.files import decode
@@ -12,7 +13,7 @@ from okstra.store.layout import Project
 from okstra.text import one_line
 from okstra.workspace.git import SUBMODULE, lfs
 from okstra.workspace.git.left_out import Exclusions, why_no_text
-from okstra.workspace.git.objects import Blobs, Entry, Objects, open_objects
+from okstra.workspace.git.objects import Blobs, Objects, TreeEntry, open_objects
 from okstra.workspace.git.working_tree import LARGEST_NEW_FILE
 
 DIFF_LIMIT = 20_000_000
@@ -27,11 +28,11 @@ _GIT_CRYPT = b"\0GITCRYPT\0"
 class _Pair(NamedTuple):
     """A file before and after, by its path from the project root. An added or a deleted one has only one side."""
 
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
     @property
-    def sides(self) -> list[Entry]:
+    def sides(self) -> list[TreeEntry]:
         return [side for side in self if side]
 
     @property
@@ -90,8 +91,8 @@ class _Comparison:
                 yield _change(pair, self._hunks(pair, patch))
 
     def _pairs(self, base: str, head: str, folder: str) -> Iterator[_Pair]:
-        def side(mode: str, oid: str, path: str) -> Entry | None:
-            return Entry(mode, oid, self._objects.from_root(folder + path)) if int(mode) else None
+        def side(mode: str, oid: str, path: str) -> TreeEntry | None:
+            return TreeEntry(mode, oid, self._objects.from_root(folder + path)) if int(mode) else None
 
         listed = self._git.maybe(*_COMPARE, "--raw", "-z", base, head)
         if listed is None:
@@ -122,7 +123,7 @@ class _Comparison:
             raise _cannot_compare()
         yield b"".join(lines)
 
-    def _submodule(self, pair: _Pair, new: Entry, patch: bytes) -> Iterator[FileChange]:
+    def _submodule(self, pair: _Pair, new: TreeEntry, patch: bytes) -> Iterator[FileChange]:
         """The move of its pointer, and all that changed inside it. A nested repository is a new submodule."""
         before = pair.old.oid if pair.old and pair.old.mode == SUBMODULE else self._git("mktree")
         if not (self._objects.has(before) and self._objects.has(new.oid)):
@@ -148,7 +149,7 @@ class _Comparison:
             return after
         return self._hunks_between(before, after) or "Its text is the same, but not its encoding or stray bytes.\n"
 
-    def _text(self, side: Entry | None, *, was_text: bool) -> str | Omission:
+    def _text(self, side: TreeEntry | None, *, was_text: bool) -> str | Omission:
         if side is None:
             return ""
         if side.mode == SUBMODULE:
@@ -185,12 +186,12 @@ def _change(pair: _Pair, shown: str | Omission) -> FileChange:
         path=pair.path, status=pair.status, old_path=pair.sides[0].path if pair.status == "renamed" else None
     )
     if isinstance(shown, Omission):
-        return change.but(left_out=shown, binary=shown is Omission.BINARY)
+        return replace(change, left_out=shown, binary=shown is Omission.BINARY)
     if is_large_bundle(pair.path, len(shown)):
-        return change.but(left_out=Omission.LARGE_BUNDLE)
+        return replace(change, left_out=Omission.LARGE_BUNDLE)
     if all(side.path.startswith("../") for side in pair.sides):  # agents can cite nothing there
-        return change.but(left_out=Omission.OUTSIDE_PROJECT)
-    return change.but(added=shown.count("\n+"), removed=shown.count("\n-"), patch=_header(pair, shown) + shown)
+        return replace(change, left_out=Omission.OUTSIDE_PROJECT)
+    return replace(change, added=shown.count("\n+"), removed=shown.count("\n-"), patch=_header(pair, shown) + shown)
 
 
 def _header(pair: _Pair, hunks: str) -> str:

@@ -36,7 +36,7 @@ def private_git(git_dir: Path) -> Git:
     return Git(git_dir, {"GIT_DIR": git_dir, **_NO_SETTINGS}, {"core.attributesFile": os.devnull})
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     oid: str
     path: str
@@ -92,7 +92,7 @@ class Objects:
     def has(self, commit: str) -> bool:
         return self.git.maybe("cat-file", "-e", f"{commit}^{{tree}}") is not None
 
-    def entries(self, tree: str, *options: str, recursive: bool = True) -> list[Entry]:
+    def entries(self, tree: str, *options: str, recursive: bool = True) -> list[TreeEntry]:
         try:
             listed = self.git.fields("ls-tree", *["-r"] * recursive, "-z", *options, tree)
         except GitFailed as error:
@@ -101,16 +101,16 @@ class Objects:
                 "Fetch it if a remote has it; otherwise start a new run.",
             ) from error
         rows = (row.split("\t", 1) for row in listed)
-        return [Entry(facts[:6], facts.rpartition(" ")[2], path) for facts, path in rows]
+        return [TreeEntry(facts[:6], facts.rpartition(" ")[2], path) for facts, path in rows]
 
     def tree(self, commit: str) -> Tree:
         links = self.submodules_of(commit)
         return self._with_submodules(commit, links) if links else Tree(commit)
 
-    def submodules_of(self, commit: str) -> list[Entry]:
+    def submodules_of(self, commit: str) -> list[TreeEntry]:
         return [entry for entry in self.entries(commit, "-d") if entry.mode == SUBMODULE]
 
-    def _with_submodules(self, commit: str, links: list[Entry]) -> Tree:
+    def _with_submodules(self, commit: str, links: list[TreeEntry]) -> Tree:
         git = self.indexed(commit)
         found = list(self._find_submodules(commit, links, "", self.lenders[:1]))
         for link, present in found:
@@ -121,8 +121,8 @@ class Objects:
         return Tree(oid, [link.path for link, _ in found], [link.path for link, present in found if not present])
 
     def _find_submodules(
-        self, commit: str, links: list[Entry], prefix: str, parents: list[Path]
-    ) -> Iterator[tuple[Entry, bool]]:
+        self, commit: str, links: list[TreeEntry], prefix: str, parents: list[Path]
+    ) -> Iterator[tuple[TreeEntry, bool]]:
         """Each submodule, outer ones first, and whether its commit could be borrowed."""
         names = self._submodule_names(commit)
         for link in links:
@@ -133,7 +133,7 @@ class Objects:
             self.lenders += [store for store in stores if store not in self.lenders]
             self._write_alternates(self.git_dir)
             present = self.has(link.oid)
-            yield Entry(link.mode, link.oid, path), present
+            yield TreeEntry(link.mode, link.oid, path), present
             if present:
                 yield from self._find_submodules(link.oid, self.submodules_of(link.oid), f"{path}/", stores)
 

@@ -9,15 +9,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from okstra.model.base import replace
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.store.files import decode, write_file
 from okstra.store.layout import Project
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import LINK, SUBMODULE, lfs, readable
-from okstra.workspace.git.objects import Blobs, Entry, has_planted_objects, open_objects, snapshot_objects
+from okstra.workspace.git.objects import Blobs, TreeEntry, has_planted_objects, open_objects, snapshot_objects
 from okstra.workspace.git.repository import Repository, find_repository
-from okstra.workspace.git.uncommitted import Work, commit_work, find_work
+from okstra.workspace.git.uncommitted import UncommittedWork, commit_work, find_work
 from okstra.workspace.git.working_tree import LARGEST_NEW_FILE
 
 # A folder without git seldom has a .gitignore either.
@@ -31,14 +32,14 @@ def take_snapshot(project: Project, *, base_ref: str | None, uncommitted: bool, 
     if not repository:
         _refuse_ref_without_git(project, base_ref)
         with _survey_folder(project) as (snapshot, work):
-            return snapshot.but(commit=commit_work(work, _own_store(project), None))
+            return replace(snapshot, commit=commit_work(work, _own_store(project), None))
     snapshot, work = _survey(repository, base_ref, uncommitted, brief)
     if not snapshot.uncommitted:
         return snapshot
     commit = commit_work(work, _own_store(project), work.head)
     with open_objects(project) as objects:  # an edit can undo what was staged, so ask what really differs
         differing = objects.git.fields("diff-tree", "-r", "-z", "--name-only", snapshot.commit, commit)
-    return snapshot.but(commit=commit, uncommitted=_from_root(differing, repository))
+    return replace(snapshot, commit=commit, uncommitted=_from_root(differing, repository))
 
 
 def preview_snapshot(
@@ -80,7 +81,7 @@ def previewed_files(project: Project, preview: Snapshot) -> Iterator["SnapshotFi
 
 def _survey(
     repository: Repository, base_ref: str | None, uncommitted: bool, brief: str | None
-) -> tuple[Snapshot, Work]:
+) -> tuple[Snapshot, UncommittedWork]:
     base = repository.resolve(base_ref)
     head = repository.find("HEAD") if base_ref else base
     work = find_work(repository, head)
@@ -132,7 +133,7 @@ def _refuse_ref_without_git(project: Project, base_ref: str | None) -> None:
 
 
 @contextmanager
-def _survey_folder(project: Project) -> Iterator[tuple[Snapshot, Work]]:
+def _survey_folder(project: Project) -> Iterator[tuple[Snapshot, UncommittedWork]]:
     with open_objects(project) as objects:
         (objects.git_dir / "info/exclude").write_text("\n".join(_NEVER_SOURCE))
         (objects.git_dir / "objects/info/alternates").unlink()
@@ -172,11 +173,11 @@ class SnapshotFiles:
         return large.read_bytes() if large and large.stat().st_size <= LARGEST_NEW_FILE else content
 
     @cached_property
-    def _at_the_top(self) -> dict[str, Entry]:
+    def _at_the_top(self) -> dict[str, TreeEntry]:
         return {readable(entry.path): entry for entry in self._objects.entries(self._commit, recursive=False)}
 
     @cached_property
-    def _entries(self) -> dict[str, Entry]:
+    def _entries(self) -> dict[str, TreeEntry]:
         entries = self._objects.entries(self._objects.tree(self._commit).oid)
         return {readable(entry.path): entry for entry in entries if entry.mode != SUBMODULE}
 
@@ -185,7 +186,7 @@ class SnapshotFiles:
         prefix = self._objects.prefix
         return dict.fromkeys(path.removeprefix(prefix) for path in self._entries if path.startswith(prefix)).keys()
 
-    def _follow(self, path: str) -> Entry | None:
+    def _follow(self, path: str) -> TreeEntry | None:
         """Links are followed within the commit, so one that leads out of it leads nowhere."""
         top = self._at_the_top.get(path.partition("/")[0])
         if top is None or top.mode.startswith("100"):  # a run's first reads, which need not wait for a whole listing
@@ -199,7 +200,7 @@ class SnapshotFiles:
             path = posixpath.normpath(posixpath.join(posixpath.dirname(link), target) + path.removeprefix(link))
         return None
 
-    def _first_entry_along(self, path: str) -> Entry | None:
+    def _first_entry_along(self, path: str) -> TreeEntry | None:
         while path.strip("/") and path not in self._entries:
             path = posixpath.dirname(path)
         return self._entries.get(path)

@@ -26,7 +26,7 @@ _OWN_INDEX = {"core.splitIndex": "false", "core.untrackedCache": "false", "core.
 _DURABLE = {"core.fsync": "loose-object", "core.fsyncMethod": "batch"}
 
 
-class _Change(NamedTuple):
+class _ChangedPath(NamedTuple):
     path: str
     staged: bool = False
     edited: bool = True
@@ -39,19 +39,19 @@ class _Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Work:
+class UncommittedWork:
     """How a checkout differs from its HEAD."""
 
     repository: Repository
     git: Git
     head: str | None
-    changes: list[_Change]
-    nested: dict[str, "Work"]
+    changes: list[_ChangedPath]
+    nested: dict[str, "UncommittedWork"]
     """Submodules and other repositories inside it that are new, moved or changed."""
     left_out: list[str]
     run_data: list[str]
     """Okstra's own files that someone has staged."""
-    secret: list[_Change]
+    secret: list[_ChangedPath]
     """Changes that no agent may see. They are not among `changes`."""
     withheld: list[str]
     """Their paths, with those in the repositories inside it."""
@@ -65,7 +65,7 @@ class Work:
         return len(self.left_out) + sum(work.unseen for work in self.nested.values())
 
 
-def find_work(repository: Repository, head: str | None) -> Work:
+def find_work(repository: Repository, head: str | None) -> UncommittedWork:
     git = repository.git.using(GIT_DIR=repository.git_dir, GIT_WORK_TREE=repository.top)
     filters = read_filters(git)
     git = git.using(filters.switched_off())
@@ -85,24 +85,24 @@ def find_work(repository: Repository, head: str | None) -> Work:
     taken = [change for change in changes if change.path not in left_out]
     withheld = [change.path for change in secret]
     withheld += [f"{path}/{name}" for path, work in inner.items() for name in work.withheld]
-    return Work(
+    return UncommittedWork(
         repository, git, head, taken, nested, sorted(left_out), sorted(run_data), sorted(secret), sorted(withheld)
     )
 
 
-def _status(git: Git) -> list[_Change]:
+def _status(git: Git) -> list[_ChangedPath]:
     rows = git.fields(
         "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"
     )
     return [_change(row[:2], row[3:]) for row in rows]
 
 
-def _change(state: str, path: str) -> _Change:
+def _change(state: str, path: str) -> _ChangedPath:
     staged, edited = state[0] not in " ?", state[1] != " "
-    return _Change(path, staged, edited, new=state == "??", added="A" in state, removed=state == "D ")
+    return _ChangedPath(path, staged, edited, new=state == "??", added="A" in state, removed=state == "D ")
 
 
-def _is_okstras(change: _Change, home: str | None) -> bool:
+def _is_okstras(change: _ChangedPath, home: str | None) -> bool:
     return change.new and (".okstra" in change.path.split("/") or bool(home and change.path.startswith(home)))
 
 
@@ -111,14 +111,14 @@ def _okstras_home_within(top: Path) -> str | None:
     return f"{okstra_home().relative_to(top).as_posix()}/" if top in okstra_home().parents else None
 
 
-def _only_touched(git: Git, changes: list[_Change], filter_of: dict[str, str]) -> set[str]:
+def _only_touched(git: Git, changes: list[_ChangedPath], filter_of: dict[str, str]) -> set[str]:
     """With its filter off, git takes an LFS file with a new time stamp for a changed one."""
     unstaged = (change.path for change in changes if not (change.new or change.staged))
     return lfs.unchanged(git, {path for path in unstaged if filter_of.get(path) == "lfs"})
 
 
 def _filtered(
-    git: Git, head: str | None, changes: list[_Change], filters: Filters, filter_of: dict[str, str]
+    git: Git, head: str | None, changes: list[_ChangedPath], filters: Filters, filter_of: dict[str, str]
 ) -> set[str]:
     """The paths whose filter may guard a secret, by today's rules or by those that an edit has just taken away."""
     named = list(filter_of.items())
@@ -131,10 +131,10 @@ def _filtered(
     return {path for path, name in named if filters.may_hide(name, path)}
 
 
-def _secret(git: Git, changes: list[_Change], filtered: set[str]) -> set[_Change]:
+def _secret(git: Git, changes: list[_ChangedPath], filtered: set[str]) -> set[_ChangedPath]:
     """Deleting a secret gives nothing away. A file that was committed in the clear is code, whatever its name."""
 
-    def is_secret(change: _Change) -> bool:
+    def is_secret(change: _ChangedPath) -> bool:
         file = f"{git.cwd}/{change.path}"
         guarded = change.path in filtered or ((change.new or change.added) and holds_credentials(file))
         return guarded and (os.path.lexists(file) if change.edited else not change.removed)
@@ -142,7 +142,7 @@ def _secret(git: Git, changes: list[_Change], filtered: set[str]) -> set[_Change
     return set(filter(is_secret, changes))
 
 
-def _can_take(change: _Change, top: Path) -> bool:
+def _can_take(change: _ChangedPath, top: Path) -> bool:
     file = f"{top}/{change.path}"  # no Path: every run of a batch comes here for each of its uncommitted briefs
     try:
         facts = os.lstat(file)
@@ -153,7 +153,7 @@ def _can_take(change: _Change, top: Path) -> bool:
     return os.access(file, os.R_OK) and not (change.new and facts.st_size > LARGEST_NEW_FILE)
 
 
-def _nested_work(repository: Repository, git: Git, changes: list[_Change]) -> dict[str, Work]:
+def _nested_work(repository: Repository, git: Git, changes: list[_ChangedPath]) -> dict[str, UncommittedWork]:
     changed = {change.path.rstrip("/") for change in changes if not change.new or change.path.endswith("/")}
     found = {}
     for path in sorted(changed | _submodule_paths(git)):
@@ -167,7 +167,7 @@ def _submodule_paths(git: Git) -> set[str]:
     return submodules_in(git.fields("ls-files", "-z", "--stage")) if (git.cwd / ".gitmodules").exists() else set()
 
 
-def commit_work(work: Work, store: Path, parent: str | None) -> str:
+def commit_work(work: UncommittedWork, store: Path, parent: str | None) -> str:
     """A commit of the checkout as it stands, written to `store`. The same content always gets the same id."""
     if parent and parent == work.head and not work.paths:
         return parent
@@ -184,7 +184,7 @@ def commit_work(work: Work, store: Path, parent: str | None) -> str:
         return commit
 
 
-def _writing_to(store: Path, work: Work, index: Path) -> Git:
+def _writing_to(store: Path, work: UncommittedWork, index: Path) -> Git:
     if (original := work.repository.git_dir / "index").exists():
         shutil.copy2(original, index)  # with its time stamp, by which git knows which entries to doubt
     lender = str(work.repository.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
@@ -196,7 +196,7 @@ def _writing_to(store: Path, work: Work, index: Path) -> Git:
     return work.git.using(_OWN_INDEX | _DURABLE | {"i18n.commitEncoding": "UTF-8"}, **places, **_SAME_EVERY_TIME)
 
 
-def _stage(git: Git, work: Work, store: Path) -> None:
+def _stage(git: Git, work: UncommittedWork, store: Path) -> None:
     git.feed("update-index", "--force-remove", paths=work.run_data)
     _unstage(git, work.head, {change.path for change in work.secret if change.staged})
     git.stage([change.path for change in work.changes if change.edited])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.store.layout import TaskFiles
 from okstra.store.project import is_established
@@ -49,13 +50,13 @@ def _reserve(
     task, root = branches.task, branches.task.project.root.resolve()
     held = _held(registry, task, number)
     if held and (held.in_use or (held.ready and held.path.exists())):
-        return held if held.project_root == root else registry.put(held.but(project_root=root))
+        return held if held.project_root == root else registry.put(replace(held, project_root=root))
     path = place_for(task, f"-stage-{number}")
     if not held:
         refuse_foreign(path)
     branch = branches.stage(number) or _new_branch(branches, number, after, planned_on)
     new = Reservation(kind="stage", task_key=task.key, project_root=root, prefix=branches.repository.prefix, path=path)
-    return registry.put(new.but(id=(held or new).id, stage=number, branch=branch.name, base_commit=branch.base))
+    return registry.put(replace(new, id=(held or new).id, stage=number, branch=branch.name, base_commit=branch.base))
 
 
 def _held(registry: Registry, task: TaskFiles, number: int) -> Reservation | None:
@@ -130,7 +131,7 @@ def release_stage(task: TaskFiles, number: int) -> str | None:
         stage = StageWorktree(Branches(task), held)
         if reason := unsaved_work(stage):
             return reason
-        update(held, ready=False)
+        update(replace(held, ready=False))
         stage.linked.remove()
         with open_registry() as registry:
             remove(held.own_folder)

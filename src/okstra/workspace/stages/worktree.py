@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from okstra.model.base import replace
 from okstra.model.code import Snapshot
 from okstra.model.errors import Failed, Refused
 from okstra.store.files import write_file
@@ -85,12 +86,12 @@ class LinkedWorktree:
         return [row[3:] for row in rows if " " not in row[:2]]
 
     @contextmanager
-    def draft(self, commit: str) -> Iterator["Draft"]:
+    def draft(self, commit: str) -> Iterator["ScratchIndex"]:
         with scratch_folder() as scratch:
-            yield Draft(self, commit, scratch / "index")
+            yield ScratchIndex(self, commit, scratch / "index")
 
 
-class Draft:
+class ScratchIndex:
     """The folder against a commit, in an index of its own: what anyone has staged makes no difference."""
 
     def __init__(self, worktree: LinkedWorktree, commit: str, index: Path) -> None:
@@ -224,7 +225,7 @@ class StageWorktree(Worktree):
         if tree.submodules:
             self._fill_submodules(git_over(self.top, objects), tree.oid, objects)
         self.notes = missing_notes(tree, pointers)
-        self.reservation = update(self.reservation, ready=True, notes=self.notes)
+        self.reservation = update(replace(self.reservation, ready=True, notes=self.notes))
 
     def _as_shown(self, path: str) -> str:
         return readable(path.removeprefix(self.reservation.prefix))
@@ -233,7 +234,7 @@ class StageWorktree(Worktree):
         self.kept.append(self.branches.keep(commit, self.number))
         return self.kept[-1]
 
-    def _refuse_to_overwrite(self, draft: Draft, work: str, goal: str) -> None:
+    def _refuse_to_overwrite(self, draft: ScratchIndex, work: str, goal: str) -> None:
         """Git would put a file of `goal` in the place of an ignored one, or of a repository."""
         returning = set(self.branches.git.fields("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", work, goal))
         uncommitted = [*draft.ignored(), *(path.rstrip("/") for path in draft.added())] if returning else []
@@ -292,7 +293,7 @@ class StageWorktree(Worktree):
     def _vouch_for(self, paths: Collection[str]) -> None:
         if paths:
             prints = {path: _fingerprint_of_all(self.top / path) for path in paths}
-            self.reservation = update(self.reservation, left_as=self.reservation.left_as | prints)
+            self.reservation = update(replace(self.reservation, left_as=self.reservation.left_as | prints))
 
     def _copy_in(self, source: Path, paths: Sequence[str], spare: Collection[str] = ()) -> None:
         if paths:
@@ -329,7 +330,7 @@ class StageWorktree(Worktree):
         added = git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", *inside) if inside else []
         return [*git.fields("ls-files", "-z", "--modified"), *self.reservation.not_ours(added)]
 
-    def _commit_of(self, draft: Draft, parent: str, message: str) -> str:
+    def _commit_of(self, draft: ScratchIndex, parent: str, message: str) -> str:
         paths = [path for path in self._changed_in(draft) if not path.endswith("/")]
         if not paths:
             return parent
@@ -348,7 +349,7 @@ class StageWorktree(Worktree):
             crowds = {name.rstrip("/") for name in folders if sum(p.startswith(name) for p in paths) > _CROWD}
             return [*crowds, *(path for path in paths if not is_under(path, crowds)), *draft.ignored()]
 
-    def _changed_in(self, draft: Draft) -> list[str]:
+    def _changed_in(self, draft: ScratchIndex) -> list[str]:
         left_as = self.reservation.left_as
         edited = (path for path in draft.edited() if left_as.get(path) != fingerprint(self.top / path))
         return [*edited, *self.reservation.not_ours(draft.added())]

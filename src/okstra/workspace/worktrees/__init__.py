@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from okstra.model.base import replace
 from okstra.model.code import Snapshot
 from okstra.store.layout import TaskFiles
 from okstra.workspace.git import readable
@@ -100,7 +101,7 @@ class Worktree(ABC):
     def _tracked(self) -> frozenset[str]: ...
 
     def _count_as_ours(self, paths: Collection[str]) -> None:
-        self.reservation = update(self.reservation, extras=sorted({*self.reservation.extras, *paths}))
+        self.reservation = update(replace(self.reservation, extras=sorted({*self.reservation.extras, *paths})))
 
 
 class _Copy(Worktree):
@@ -108,7 +109,7 @@ class _Copy(Worktree):
         objects = Objects(task.project, reservation.own_folder / "git")
         self._commit = commit
         self._checkout = Checkout(reservation.path, objects, commit, reuse=reservation.ready)
-        super().__init__(task, update(reservation, ready=True, base_commit=commit, prefix=objects.prefix))
+        super().__init__(task, update(replace(reservation, ready=True, base_commit=commit, prefix=objects.prefix)))
         self.path.mkdir(parents=True, exist_ok=True)
         self.notes += self._checkout.notes
 

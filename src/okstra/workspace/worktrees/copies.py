@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from okstra.model.base import replace
 from okstra.model.errors import Paused
 from okstra.store.layout import TaskFiles
 from okstra.workspace.folders import remove
@@ -41,7 +42,7 @@ def _claim(registry: Registry, task: TaskFiles, kind: Kind, path: Path) -> Reser
     wanted = Reservation(kind=kind, task_key=task.key, project_root=task.project.root.resolve(), path=path)
     path.parent.mkdir(parents=True, exist_ok=True)
     if earlier := registry.at(path):
-        return registry.put(wanted.but(id=earlier.id)).but(ready=earlier.ready)
+        return replace(registry.put(replace(wanted, id=earlier.id)), ready=earlier.ready)
     refuse_foreign(path)
     spares = [held for held in _idle(registry, wanted) if held.kind == kind and held.ready and not held.awaited]
     return _move(registry, spares[-1], wanted) if spares else registry.put(wanted)
@@ -53,7 +54,7 @@ def _move(registry: Registry, spare: Reservation, wanted: Reservation) -> Reserv
     with suppress(OSError):  # someone deleted the spare; the copy is then made afresh
         spare.path.rename(wanted.path)
         spare.own_folder.rename(wanted.own_folder)
-        wanted = wanted.but(ready=True)
+        wanted = replace(wanted, ready=True)
     _erase(spare)
     registry.drop(spare)
     return wanted
@@ -71,7 +72,7 @@ def _idle(registry: Registry, like: Reservation) -> list[Reservation]:
 def _release(reservation: Reservation, awaited: bool, using: ExitStack) -> None:
     with open_registry() as registry:
         if current := registry.at(reservation.path):
-            registry.put(current.but(awaited=awaited))
+            registry.put(replace(current, awaited=awaited))
         using.close()
         surplus = _surplus(_idle(registry, reservation))
     for copy in surplus:
@@ -91,7 +92,7 @@ def discard_copy(copy: Reservation) -> bool:
         with open_registry() as registry:
             if registry.at(copy.path) != copy or copy.in_use:
                 return False
-            registry.put(copy.but(ready=False))
+            registry.put(replace(copy, ready=False))
             using.enter_context(copy.use())
         remove(copy.path)  # this can take long, and holds up nobody
         with open_registry() as registry:

@@ -124,9 +124,9 @@ def open_registry() -> Iterator[Registry]:
         yield Registry(reservations())
 
 
-def update(reservation: Reservation, **changes: object) -> Reservation:
+def update(reservation: Reservation) -> Reservation:
     with open_registry() as registry:
-        return registry.put(reservation.but(**changes))
+        return registry.put(reservation)
 
 
 def refuse_foreign(path: Path) -> None:

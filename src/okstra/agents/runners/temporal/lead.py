@@ -11,7 +11,7 @@ from temporalio.client import Client, WorkflowHandle
 from temporalio.service import RPCError, RPCStatusCode
 
 from okstra.agents.reasons import INTERRUPTED, span
-from okstra.agents.runners.base import Assignment, Problem, Progress, Reply, Site
+from okstra.agents.runners.base import Assignment, AttemptSite, Heartbeat, Problem, Reply
 from okstra.agents.runners.temporal.server import (
     PATIENCE,
     across_outages,
@@ -23,9 +23,9 @@ from okstra.agents.runners.temporal.server import (
 )
 from okstra.agents.runners.temporal.workflows import (
     CallWorkflow,
-    Delivery,
     Order,
     Parcel,
+    RemoteReply,
     Ticket,
     pack,
     start_once,
@@ -50,7 +50,7 @@ class TemporalRunner:
         self._files = files
         self._client: Client | None = None
 
-    async def run(self, assignment: Assignment, site: Site) -> Reply:
+    async def run(self, assignment: Assignment, site: AttemptSite) -> Reply:
         root, remote = self._files.task.project.root, self._settings.code_remote
         prefix = await asyncio.to_thread(ship, root, assignment.snapshot, remote)
         order = Order(assignment=assignment, commit=assignment.snapshot, prefix=prefix)
@@ -62,7 +62,7 @@ class TemporalRunner:
 
         return await self._see_through(handle, start_and_follow) or Reply(problem=INTERRUPTED)
 
-    async def recover(self, assignment: Assignment, site: Site) -> Reply | None:
+    async def recover(self, assignment: Assignment, site: AttemptSite) -> Reply | None:
         handle = await self._handle(assignment.digest, assignment.name)
         return await self._see_through(handle, lambda: self._follow(handle, assignment, site))
 
@@ -103,7 +103,7 @@ class TemporalRunner:
         ticket = Ticket(await pack(client, order, f"{workflow_id}-order", queue), self._settings.takeover_timeout)
         await start_once(client, CallWorkflow.run, ticket, workflow_id, queue)
 
-    async def _follow(self, handle: Handle, assignment: Assignment, site: Site) -> Reply:
+    async def _follow(self, handle: Handle, assignment: Assignment, site: AttemptSite) -> Reply:
         client, patience = await self._connected(), self._settings.takeover_timeout
         provider, served_at, heard = assignment.worker.provider, time.monotonic(), None
         ending = asyncio.ensure_future(_delivery(client, handle, patience))
@@ -127,29 +127,29 @@ def _nobody_serves(provider: str) -> Problem:
     return Problem(cause=Cause.NOT_INSTALLED, detail=words.problem, fix=words.fix)
 
 
-async def _delivery(client: Client, handle: Handle, takeover_seconds: float) -> Delivery:
+async def _delivery(client: Client, handle: Handle, takeover_seconds: float) -> RemoteReply:
     """From the history. The workflow's own result needs a worker, and the last may have stopped on answering."""
     async for event in handle.fetch_history_events(wait_new_event=True):
         match event.event_type:
             case EventType.EVENT_TYPE_ACTIVITY_TASK_COMPLETED:
                 payloads = event.activity_task_completed_event_attributes.result.payloads
                 [parcel] = await client.data_converter.decode(payloads, [Parcel])
-                return await unpack(client, parcel, Delivery)
+                return await unpack(client, parcel, RemoteReply)
             case EventType.EVENT_TYPE_ACTIVITY_TASK_TIMED_OUT:
-                return Delivery.of_crash(f"Its machine gave no sign of life for {span(takeover_seconds)}.")
+                return RemoteReply.of_crash(f"Its machine gave no sign of life for {span(takeover_seconds)}.")
             case EventType.EVENT_TYPE_ACTIVITY_TASK_FAILED:
                 why = event.activity_task_failed_event_attributes.failure.message
-                return Delivery.of_crash(f"Its machine gave it up: {one_line(why, 400)}")
-    return Delivery(reply=Reply(problem=INTERRUPTED))
+                return RemoteReply.of_crash(f"Its machine gave it up: {one_line(why, 400)}")
+    return RemoteReply(reply=Reply(problem=INTERRUPTED))
 
 
-async def _progress(client: Client, handle: Handle) -> Progress | None:
+async def _progress(client: Client, handle: Handle) -> Heartbeat | None:
     """None while no worker has the call."""
     for activity in (await handle.describe(rpc_timeout=PATIENCE)).raw_description.pending_activities:
         if activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED:
             if not (beat := list(activity.heartbeat_details.payloads)):
-                return Progress(silent=True)
-            progress: Progress = (await client.data_converter.decode(beat, [Progress]))[0]
+                return Heartbeat(silent=True)
+            progress: Heartbeat = (await client.data_converter.decode(beat, [Heartbeat]))[0]
             return progress
     return None
 

@@ -14,19 +14,20 @@ from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import Worker
 
-from okstra.agents.runners.base import Assignment, Progress, Reply, Site
+from okstra.agents.runners.base import Assignment, AttemptSite, Heartbeat, Reply
 from okstra.agents.runners.local import LocalRunner
 from okstra.agents.runners.temporal.server import LOG, PATIENCE, across_outages, connect, queue_of
 from okstra.agents.runners.temporal.workflows import (
     ACTIVITY,
     CallWorkflow,
-    Delivery,
     Order,
     Parcel,
     PartWorkflow,
+    RemoteReply,
     pack,
     unpack,
 )
+from okstra.model.base import replace
 from okstra.model.calls import Access
 from okstra.model.errors import OkstraError, Refused
 from okstra.model.events import EventSink, Notice
@@ -76,9 +77,9 @@ class _Notices(logging.Handler):
 
 @dataclass
 class _Pulse:
-    latest: Progress = field(default_factory=lambda: Progress(silent=True))
+    latest: Heartbeat = field(default_factory=lambda: Heartbeat(silent=True))
 
-    def hear(self, progress: Progress) -> None:
+    def hear(self, progress: Heartbeat) -> None:
         self.latest = progress
 
     async def beat(self) -> None:
@@ -109,35 +110,35 @@ class _Attendant:
             beating.cancel()
         activity.raise_complete_async()
 
-    async def _deliver(self, order: Order, hear: Callable[[Progress], None]) -> Delivery:
+    async def _deliver(self, order: Order, hear: Callable[[Heartbeat], None]) -> RemoteReply:
         name = one_line(f"{order.assignment.name} at {order.commit[:12]}", 100)
         self.events(Notice(text=f"{name}: begun"))
         try:
             delivery = await self._carry_out(order, hear)
         except OkstraError as error:
-            delivery = Delivery.of_crash(error.problem, error.fix)
+            delivery = RemoteReply.of_crash(error.problem, error.fix)
         reply = delivery.reply
         ending = reply.problem.detail if reply.problem else f"answered in {duration(reply.duration_ms)}"
         self.events(Notice(text=f"{name}: {ending}"))
         return delivery
 
-    async def _carry_out(self, order: Order, hear: Callable[[Progress], None]) -> Delivery:
+    async def _carry_out(self, order: Order, hear: Callable[[Heartbeat], None]) -> RemoteReply:
         assignment = self._allowed(order.assignment)
         with ExitStack() as cleanup:
             log = cleanup.enter_context(scratch_folder()) / "call.log"
             copy = await asyncio.to_thread(cleanup.enter_context, self.depot.copy_of(order.commit))
             folder = project_in(copy, order.prefix)
-            reply = await LocalRunner(self.settings).run(assignment, Site(folder, log, hear))
-            reply = reply.but(changed=await asyncio.to_thread(copy.changes))
-            return Delivery(reply=_from_the_root(reply, folder), log=last_bytes(log, _LOG_BYTES))
+            reply = await LocalRunner(self.settings).run(assignment, AttemptSite(folder, log, hear))
+            reply = replace(reply, changed=await asyncio.to_thread(copy.changes))
+            return RemoteReply(reply=_from_the_root(reply, folder), log=last_bytes(log, _LOG_BYTES))
 
     def _allowed(self, assignment: Assignment) -> Assignment:
         """What may run here is for this machine's settings to say."""
         if assignment.worker.provider != self.provider or assignment.access is not Access.READ:
             raise Refused(f"This worker takes only read-only calls of {self.provider} from that queue.")
-        return assignment.but(network=assignment.network and self.settings.allow_network)
+        return replace(assignment, network=assignment.network and self.settings.allow_network)
 
-    async def _send(self, delivery: Delivery) -> None:
+    async def _send(self, delivery: RemoteReply) -> None:
         """A result that was merely returned would be dropped after a few tries, and this one is paid for."""
         call = activity.info()
         parcel = await pack(self.client, delivery, f"{call.workflow_id}-reply", queue_of(self.provider))
@@ -151,4 +152,4 @@ class _Attendant:
 
 def _from_the_root(reply: Reply, folder: Path) -> Reply:
     """Agents cite files by their full path, which means nothing on the lead's machine."""
-    return reply.but(text=reply.text.replace(f"{folder}/", ""))
+    return replace(reply, text=reply.text.replace(f"{folder}/", ""))

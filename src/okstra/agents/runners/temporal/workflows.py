@@ -31,7 +31,7 @@ class Order(Model):
     """The way from the top of the repository to the project."""
 
 
-class Delivery(Model):
+class RemoteReply(Model):
     reply: Reply
     log: str = ""
     """The end of the raw output."""
