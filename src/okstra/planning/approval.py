@@ -155,10 +155,15 @@ def approve(
 
 def withdraw(task: TaskFiles, via: Channel) -> None:
     with _while_idle(task):
-        earlier = latest_approval(task)
-        if earlier and earlier.action == "approved":
-            approvals(task).append(replace(earlier, action="withdrawn", via=via, at=datetime.now(UTC)))
-        update_task(task, lambda known: known.with_workflow(next_recommended_phase=PLANNING, awaiting_approval=False))
+        record_withdrawal(task, via)
+
+
+def record_withdrawal(task: TaskFiles, via: Channel) -> None:
+    """Withdraw the approval, for a caller that keeps every other run of the task from starting."""
+    earlier = latest_approval(task)
+    if earlier and earlier.action == "approved":
+        approvals(task).append(replace(earlier, action="withdrawn", via=via, at=datetime.now(UTC)))
+    update_task(task, lambda known: known.with_workflow(next_recommended_phase=PLANNING, awaiting_approval=False))
 
 
 def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User | None) -> None:

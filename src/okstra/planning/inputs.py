@@ -12,7 +12,7 @@ from okstra.planning.rules.approval import is_intact
 from okstra.planning.rules.questions import changes_plan, pending
 from okstra.planning.rules.scope import in_full, scope_after
 from okstra.planning.rules.stages import stage_keys
-from okstra.run.phase import Intake
+from okstra.run.phase import NewRun
 from okstra.store.catalog import short_name
 from okstra.store.layout import Project, TaskFiles
 from okstra.store.questions import QuestionLedger
@@ -38,17 +38,17 @@ class PlanInputs(Model):
         return self.finished_in(self.previous) if self.previous else []
 
 
-def gather(intake: Intake, snapshot: Snapshot) -> PlanInputs:
+def gather(new_run: NewRun, snapshot: Snapshot) -> PlanInputs:
     """With no answer to take in and no finished stage to keep, planning starts afresh."""
-    given = PlanInputs(direction=_direction(intake.task), next_decision=_next_decision(intake.task.project))
-    if intake.starts_over:
+    given = PlanInputs(direction=_direction(new_run.task), next_decision=_next_decision(new_run.task.project))
+    if new_run.starts_over:
         return given
-    given = replace(given, finished_keys=sorted(finished_keys(intake.task)))
-    earlier, answers = latest_plan(intake.task), pending(QuestionLedger(intake.task).all())
+    given = replace(given, finished_keys=sorted(finished_keys(new_run.task)))
+    earlier, answers = latest_plan(new_run.task), pending(QuestionLedger(new_run.task).all())
     if earlier is None or not earlier.own or earlier.plan.invalidated or not (answers or given.finished_keys):
         return given
     same_base = earlier.record.header.snapshot.base_commit == snapshot.base_commit
-    reason = _why_in_full(intake, earlier, given.direction)
+    reason = _why_in_full(new_run, earlier, given.direction)
     news = list(filter(changes_plan, answers)) or answers
     scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, news, same_base=same_base)
     picked = _picked_instead(earlier)
@@ -73,12 +73,12 @@ def _direction(task: TaskFiles) -> Direction | None:
     return Direction.model_validate(chosen.model_dump(mode="json")) if chosen else None
 
 
-def _why_in_full(intake: Intake, earlier: Published, direction: Direction | None) -> str | None:
+def _why_in_full(new_run: NewRun, earlier: Published, direction: Direction | None) -> str | None:
     reasons = {
         "The earlier plan was edited after it was published.": not is_intact(earlier.record),
         "The direction has changed.": earlier.plan.selected_direction_ref != direction,
-        "The brief has changed.": read_manifest(earlier.files).digests["brief"] != intake.brief.sha256,
-        "A directive may touch any stage.": bool(intake.options.directive),
+        "The brief has changed.": read_manifest(earlier.files).digests["brief"] != new_run.brief.sha256,
+        "A directive may touch any stage.": bool(new_run.options.directive),
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
 

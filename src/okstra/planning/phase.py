@@ -9,8 +9,9 @@ from okstra.crosscheck.converge import converge
 from okstra.model.base import replace
 from okstra.model.calls import Role
 from okstra.model.manifest import Caveat, Profile, RunManifest
-from okstra.model.questions import Question, answer_in_words, waits
+from okstra.model.questions import Channel, Question, answer_in_words, waits
 from okstra.model.roster import Roster
+from okstra.planning.approval import record_withdrawal
 from okstra.planning.inputs import PlanInputs, gather, refuse_if_redirected
 from okstra.planning.plan import DesignReadiness, DirectionStatus, Incorporation, PlanBody, Preparation, Supersession
 from okstra.planning.records import PLANNING, Gate, Plan
@@ -28,7 +29,7 @@ from okstra.planning.writing import Desk
 from okstra.report.blocks import Block
 from okstra.report.record import Record
 from okstra.run.outcome import Conclusion, findings_only
-from okstra.run.phase import Intake, Phase
+from okstra.run.phase import NewRun, Phase
 from okstra.store.catalog import short_name
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
@@ -48,8 +49,8 @@ class Planning(Phase):
     deliverable_type = Plan
     inputs_type = PlanInputs
 
-    def admit(self, intake: Intake) -> PlanInputs:
-        return gather(intake, self.snapshot(intake, preview=True))
+    def admit(self, new_run: NewRun) -> PlanInputs:
+        return gather(new_run, self.snapshot(new_run, preview=True))
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         """Two rounds, each with its corrections and the critic; the rewrite; the lead."""
@@ -60,7 +61,7 @@ class Planning(Phase):
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         refuse_if_redirected(task, read_inputs(task, manifest).phase_inputs(PlanInputs))
 
-    async def conduct(self, run: Run) -> Conclusion:
+    async def execute(self, run: Run) -> Conclusion:
         findings = await converge(run, await analyse(run))
         if run.roster.writer is None:
             return findings_only(findings)
@@ -82,6 +83,10 @@ class Planning(Phase):
             each.id: [vote.explanation for vote in objections(each)] for each in dissent(plan) if objections(each)
         }
         return plan.as_drafted() | {"objections": doubts}
+
+    def abandon(self, task: TaskFiles) -> list[str]:
+        record_withdrawal(task, Channel.COMMAND)
+        return []
 
     def section(self, record: Record) -> Sequence[Block]:
         plan = record.deliverable(Plan)

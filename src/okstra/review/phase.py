@@ -14,7 +14,7 @@ from okstra.model.base import Model, replace
 from okstra.model.code import Files
 from okstra.model.diff import parts_of
 from okstra.model.errors import Failed, Refused
-from okstra.model.manifest import Profile
+from okstra.model.manifest import Profile, RunManifest
 from okstra.model.roster import Roster
 from okstra.report.blocks import Block
 from okstra.report.markdown import render_markdown
@@ -24,12 +24,15 @@ from okstra.review.outside import Outside, extraction_calls, outside_findings
 from okstra.review.records import CodeReview, ReviewInputs, Summary, Tracked
 from okstra.review.rules.anchors import ChangedCode
 from okstra.review.rules.identity import Memory
+from okstra.review.settings import review_settings
 from okstra.review.target import next_review_file
 from okstra.review.verdict import conclusion, section
 from okstra.run.outcome import Conclusion
-from okstra.run.phase import Intake, Phase
+from okstra.run.phase import NewRun, Phase
 from okstra.store.files import write_file
-from okstra.store.layout import RunFiles
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.runs import read_inputs
+from okstra.store.settings import Layered
 from okstra.workspace.forges.github import GitHub
 from okstra.workspace.git.repository import find_repository
 
@@ -46,7 +49,7 @@ class CodeReviewPhase(Phase):
     deliverable_type = CodeReview
     inputs_type = ReviewInputs
 
-    def admit(self, intake: Intake) -> None:
+    def admit(self, new_run: NewRun) -> None:
         raise Refused("A review is not a phase of a task.", "Start it with `okstra review`.")
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
@@ -60,7 +63,10 @@ class CodeReviewPhase(Phase):
     def first_prompt(self, briefing: Briefing) -> str:
         return next(iter(analysis_prompts(briefing)), "")
 
-    async def conduct(self, run: Run) -> Conclusion:
+    def current_settings(self, task: TaskFiles, manifest: RunManifest) -> Layered:
+        return review_settings(task.project, read_inputs(task, manifest).phase_inputs(ReviewInputs).target)
+
+    async def execute(self, run: Run) -> Conclusion:
         return await review(run)
 
     def section(self, record: Record) -> Sequence[Block]:

@@ -21,7 +21,7 @@ from okstra.review.settings import review_settings
 from okstra.review.target import Found, Wanted, find_target, with_pull_request
 from okstra.run.briefs import BriefSource
 from okstra.run.inputs import gather_inputs
-from okstra.run.phase import Intake, load_phase
+from okstra.run.phase import NewRun, load_phase
 from okstra.run.published import latest_record
 from okstra.run.request import in_project
 from okstra.run.results import RunResult
@@ -74,7 +74,7 @@ def _admit(request: ReviewRequest) -> Ready:
         change = _change(request, project, found.target, layered.settings.exclude)
         given = _given(request, project, found, change, base)
         admitted = _admitted(request, found, given, layered)
-        inputs = gather_inputs(admitted.intake, PHASE.profile.name, change.snapshot, base, given, load_phase)
+        inputs = gather_inputs(admitted.new_run, PHASE.profile.name, change.snapshot, base, given, load_phase)
     return Ready(admitted, change.snapshot, inputs)
 
 
@@ -139,12 +139,12 @@ def _history(found: Found, commenting: bool) -> ReviewHistory:
 def _admitted(request: ReviewRequest, found: Found, given: ReviewInputs, layered: Layered) -> Admitted:
     target, brief = found.target, _brief(found)
     options = replace(request.options, base_ref=target.head_commit, uncommitted=target.mode == "uncommitted", paths=[])
-    intake = Intake(task=found.subject, brief=brief, settings=layered.settings, options=options)
-    roster = PHASE.roster(intake)
-    refuse_unpriced(roster, intake.settings)
+    new_run = NewRun(task=found.subject, brief=brief, settings=layered.settings, options=options)
+    roster = PHASE.roster(new_run)
+    refuse_unpriced(roster, new_run.settings)
     notices = [f"{brief.title}: {counted(len(given.changes), 'file')}.", *layered.ignored]
     return Admitted(
-        phase=PHASE, intake=intake, roster=roster, given=given, source=BriefSource(brief.text), notices=notices
+        phase=PHASE, new_run=new_run, roster=roster, given=given, source=BriefSource(brief.text), notices=notices
     )
 
 

@@ -121,7 +121,7 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
 
 async def _lead(run: Run, phase: Phase) -> Record:
     announce(run, phase)
-    conclusion = await phase.conduct(run)
+    conclusion = await phase.execute(run)
     language = await translate(run, phase, conclusion)
     record = publish(run, phase, conclusion, language)
     run.progress.checkpoint("phase-7-teardown")

@@ -3,11 +3,9 @@
 from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.manifest import Profile, RunOptions
-from okstra.model.questions import Channel
 from okstra.model.task import TaskManifest
-from okstra.planning.progress import StageState, stage_ledger, stage_states
 from okstra.run.drive import driving
-from okstra.run.phase import load_phase
+from okstra.run.phase import load_phase, phase_names
 from okstra.store.layout import TaskFiles
 from okstra.store.tasks import read_task, update_task
 from okstra.workspace.stages.branches import Branches
@@ -35,16 +33,11 @@ def starts_over(task: TaskFiles, profile: Profile, options: RunOptions) -> bool:
 
 def start_over(task: TaskFiles, profile: Profile) -> list[str]:
     """Set the work that failed aside, with its plan. Returns what the user should know."""
-    from okstra.planning.approval import withdraw
-    from okstra.workspace.stages import set_task_branch_aside
-
+    phases = sorted(map(load_phase, phase_names()), key=lambda phase: phase.profile.position, reverse=True)
     with driving(task):
-        kept = set_task_branch_aside(task, stage_states(task))
-        for state in stage_states(task).values():
-            stage_ledger(task).append(StageState(number=state.number, key=state.key))
-    withdraw(task, Channel.COMMAND)
+        notices = [notice for phase in phases for notice in phase.abandon(task)]
     update_task(task, lambda manifest: _back_at(manifest, profile))
-    return [f"The work that failed is off the task's branch, and kept as {' and '.join(kept)}."] if kept else []
+    return notices
 
 
 def _failed_commit(task: TaskFiles) -> str | None:

@@ -13,7 +13,7 @@ from okstra.model.errors import Refused
 from okstra.model.manifest import Inputs, NamedText
 from okstra.model.questions import QuestionState
 from okstra.report.record import Record
-from okstra.run.phase import Intake, Phase
+from okstra.run.phase import NewRun, Phase
 from okstra.run.published import published_runs, read_record
 from okstra.store.questions import QuestionLedger
 from okstra.store.tasks import read_task, recall
@@ -29,7 +29,7 @@ _LARGEST_TELLING_COMMIT = 20
 
 
 def gather_inputs(
-    intake: Intake,
+    new_run: NewRun,
     task_type: str,
     snapshot: Snapshot,
     code: Files,
@@ -37,14 +37,14 @@ def gather_inputs(
     phase_of: Callable[[str], Phase],
 ) -> Inputs:
     return Inputs(
-        brief=intake.brief,
+        brief=new_run.brief,
         conventions=list(_conventions(code)),
-        conclusions=_conclusions(intake, task_type, phase_of),
-        fix_cycle_blockers=read_task(intake.task).workflow.fix_cycle_blockers if intake.options.fix_cycle else [],
-        group_memory=recall(intake.task, intake.brief.related),
-        questions=[q for q in QuestionLedger(intake.task).all() if q.state is not QuestionState.OBSOLETE],
-        mcp_servers=list(_mcp_servers(intake)),
-        repo_map=_repo_map(intake, snapshot, code) if intake.settings.repo_map else None,
+        conclusions=_conclusions(new_run, task_type, phase_of),
+        fix_cycle_blockers=read_task(new_run.task).workflow.fix_cycle_blockers if new_run.options.fix_cycle else [],
+        group_memory=recall(new_run.task, new_run.brief.related),
+        questions=[q for q in QuestionLedger(new_run.task).all() if q.state is not QuestionState.OBSOLETE],
+        mcp_servers=list(_mcp_servers(new_run)),
+        repo_map=_repo_map(new_run, snapshot, code) if new_run.settings.repo_map else None,
         for_phase=given.model_dump(mode="json") if given else None,
     )
 
@@ -58,15 +58,15 @@ def _conventions(code: Files) -> Iterator[NamedText]:
             yield NamedText(name=name, text=text if len(text) <= _LONGEST_QUOTED else None)
 
 
-def _conclusions(intake: Intake, task_type: str, phase_of: Callable[[str], Phase]) -> list[NamedText]:
+def _conclusions(new_run: NewRun, task_type: str, phase_of: Callable[[str], Phase]) -> list[NamedText]:
     """The latest of each other phase. The same phase starts afresh, so that its last result cannot lead it.
 
     With `--fix-cycle no`, so do all that come after it.
     """
     found: dict[str, str] = {}
     here = phase_of(task_type).profile.position
-    for files in published_runs(intake.task):
-        is_outlived = intake.options.fix_cycle is False and phase_of(files.task_type).profile.position > here
+    for files in published_runs(new_run.task):
+        is_outlived = new_run.options.fix_cycle is False and phase_of(files.task_type).profile.position > here
         if is_outlived or files.task_type in (task_type, *found):
             continue
         if text := _in_brief(read_record(files.record), phase_of(files.task_type)):
@@ -101,18 +101,18 @@ def _lean(deliverable: object) -> str:
     return json.dumps(json.loads(json.dumps(deliverable), object_hook=tidy), ensure_ascii=False)
 
 
-def _repo_map(intake: Intake, snapshot: Snapshot, code: Files) -> str:
-    history = files_by_commit(intake.task.project.root, snapshot.base_commit) if snapshot.base_commit else []
+def _repo_map(new_run: NewRun, snapshot: Snapshot, code: Files) -> str:
+    history = files_by_commit(new_run.task.project.root, snapshot.base_commit) if snapshot.base_commit else []
     return repo_map(code.paths(), history)
 
 
-def _mcp_servers(intake: Intake) -> Iterator[NamedText]:
-    for name in intake.settings.allowed_mcp_servers:
-        if name not in intake.settings.mcp_servers:
+def _mcp_servers(new_run: NewRun) -> Iterator[NamedText]:
+    for name in new_run.settings.allowed_mcp_servers:
+        if name not in new_run.settings.mcp_servers:
             raise Refused(
                 f"The MCP server {name} is allowed but not defined.", f"Add [mcp-servers.{name}] to your settings."
             )
-        yield NamedText(name=name, text=intake.settings.mcp_servers[name].description)
+        yield NamedText(name=name, text=new_run.settings.mcp_servers[name].description)
 
 
 def repo_map(paths: Collection[str], history: Sequence[Sequence[str]]) -> str:

@@ -29,6 +29,7 @@ from okstra.report.blocks import Block
 from okstra.report.record import Record, deliverable_key
 from okstra.run.outcome import Conclusion, findings_only
 from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.settings import Layered, load_settings
 from okstra.workspace.git.snapshots import preview_snapshot, take_snapshot
 from okstra.workspace.worktrees import Worktree, read_only_worktree
 
@@ -53,7 +54,7 @@ N = TypeVar("N", bound=Narrative)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Intake:
+class NewRun:
     """A run that has been asked for. Nothing exists yet, perhaps not even its task."""
 
     task: TaskFiles
@@ -77,24 +78,24 @@ class Phase(ABC):
     inputs_type: ClassVar[type[Model] | None] = None
     """What `admit` returns."""
 
-    def roster(self, intake: Intake) -> Roster:
-        return choose_roster(intake.settings, writer=not intake.options.quick)
+    def roster(self, new_run: NewRun) -> Roster:
+        return choose_roster(new_run.settings, writer=not new_run.options.quick)
 
-    def admit(self, intake: Intake) -> Model | None:
+    def admit(self, new_run: NewRun) -> Model | None:
         """Refuse a run that cannot be done.
 
         What is returned is frozen with the run. Code reads it with `Inputs.phase_inputs`, and templates as `given`.
         """
         return None
 
-    def options(self, intake: Intake, given: Model | None) -> RunOptions:
+    def options(self, new_run: NewRun, given: Model | None) -> RunOptions:
         """With what the user left open filled in, such as the stage and its code."""
-        return intake.options
+        return new_run.options
 
-    def snapshot(self, intake: Intake, *, preview: bool) -> Snapshot:
+    def snapshot(self, new_run: NewRun, *, preview: bool) -> Snapshot:
         """A preview makes the same refusals, and writes nothing."""
-        pin, project, options = preview_snapshot if preview else take_snapshot, intake.task.project, intake.options
-        pinned = pin(project, base_ref=options.base_ref, uncommitted=options.uncommitted, brief=intake.brief_path)
+        pin, project, options = preview_snapshot if preview else take_snapshot, new_run.task.project, new_run.options
+        pinned = pin(project, base_ref=options.base_ref, uncommitted=options.uncommitted, brief=new_run.brief_path)
         return (
             pinned if "uncommitted" in self.profile.options else replace(pinned, unseen=0)
         )  # it could not be shown them
@@ -114,7 +115,7 @@ class Phase(ABC):
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("analyse")
 
-    def begin(self, intake: Intake, given: Model | None) -> None:
+    def begin(self, new_run: NewRun, given: Model | None) -> None:
         """The run holds its lock, and is frozen next. What a refused run must not do is done here."""
         return
 
@@ -122,12 +123,16 @@ class Phase(ABC):
         """Before a run is resumed: refuse if what admitted it no longer holds."""
         return
 
+    def current_settings(self, task: TaskFiles, manifest: RunManifest) -> Layered:
+        """Load the settings as they are now, for a run that is being resumed."""
+        return load_settings(task.project.root)
+
     def worktree(self, task: TaskFiles, manifest: RunManifest) -> AbstractContextManager[Worktree]:
         sync = manifest.settings.worktree_sync
         return read_only_worktree(task, manifest.snapshot, sync=sync, stage=manifest.options.stage)
 
     @abstractmethod
-    async def conduct(self, run: Run) -> Conclusion:
+    async def execute(self, run: Run) -> Conclusion:
         """Resuming calls this again, so given the same answers it must ask for the same things."""
 
     @abstractmethod
@@ -137,6 +142,10 @@ class Phase(ABC):
     def close(self, files: RunFiles, record: Record) -> None:
         """Whatever else follows from a published record, even one that waits. A crash may make it happen twice."""
         return
+
+    def abandon(self, task: TaskFiles) -> list[str]:
+        """Set this phase's work aside, because the task starts over. Returns what the user should know."""
+        return []
 
     def handed_on(self, record: Record) -> object:
         """What the workers of later phases are told of the deliverable, as JSON values; None if there is none."""
@@ -148,7 +157,7 @@ class CrossCheck(Phase, Generic[N]):
 
     draft_type: type[N]
 
-    async def conduct(self, run: Run) -> Conclusion:
+    async def execute(self, run: Run) -> Conclusion:
         analyses = await self.analyse(run)
         verification = await converge(run, analyses)
         if run.roster.writer is None:

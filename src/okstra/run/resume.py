@@ -30,8 +30,8 @@ from okstra.run.start import refuse_inside_worker, refuse_unpriced
 from okstra.store.catalog import find_task, short_name
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.project import project_at
-from okstra.store.runs import amendments, next_run, read_inputs, read_manifest
-from okstra.store.settings import Layered, key_name, load_settings, validated, with_definitions
+from okstra.store.runs import amendments, next_run, read_manifest
+from okstra.store.settings import Layered, key_name, validated, with_definitions
 from okstra.store.tasks import read_task
 from okstra.workspace.git.provenance import refuse_planted_links, refuse_tracked_run
 
@@ -116,8 +116,9 @@ def _can_be_improved(files: RunFiles, record: Record) -> bool:
 
 def _reopen(files: RunFiles, request: ResumeRequest, session: Session) -> RunFiles:
     manifest = read_manifest(files)
-    load_phase(files.task_type).readmit(files.task, manifest)
-    today = _settings_today(files.task, manifest)
+    phase = load_phase(files.task_type)
+    phase.readmit(files.task, manifest)
+    today = phase.current_settings(files.task, manifest)
     for remark in today.ignored:
         session.watcher(Notice(text=remark))
     change = _amendment(manifest, request, _mended(today, manifest))
@@ -131,15 +132,6 @@ def _reopen(files: RunFiles, request: ResumeRequest, session: Session) -> RunFil
     if change.decisions or manifest.detour_from:
         amendments(files).append(replace(change, detour_from=manifest.detour_from and read_task(files.task).workflow))
     return files
-
-
-def _settings_today(task: TaskFiles, manifest: RunManifest) -> Layered:
-    if not task.is_review:
-        return load_settings(task.project.root)
-    from okstra.review.records import ReviewInputs
-    from okstra.review.settings import review_settings
-
-    return review_settings(task.project, read_inputs(task, manifest).phase_inputs(ReviewInputs).target)
 
 
 def _mended(today: Layered, manifest: RunManifest) -> dict[str, object]:

@@ -25,7 +25,7 @@ from okstra.run.drive import carry_out, enter
 from okstra.run.fix_cycle import in_fix_cycle, start_over, starts_over
 from okstra.run.inputs import gather_inputs
 from okstra.run.machines import ready_other_machines
-from okstra.run.phase import Intake, Phase, load_phase
+from okstra.run.phase import NewRun, Phase, load_phase
 from okstra.run.related import refuse_cycles
 from okstra.run.request import RunRequest, options_for, settings_for, task_and_brief, task_type_for
 from okstra.run.results import RunResult
@@ -44,7 +44,7 @@ from okstra.workspace.git.snapshots import SnapshotFiles, previewed_files
 @dataclass(frozen=True, kw_only=True)
 class Admitted:
     phase: Phase
-    intake: Intake
+    new_run: NewRun
     roster: Roster
     given: Model | None
     source: BriefSource
@@ -61,7 +61,7 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
     phase = load_phase(task_type)
     _refuse_idle_options(request.options, phase)
     _take_answers(task, request, dry_run)
-    intake = Intake(
+    new_run = NewRun(
         task=task,
         brief=brief,
         brief_path=source.path_in(project),
@@ -72,14 +72,14 @@ def admit(request: RunRequest, user: User | None, *, dry_run: bool = False) -> A
         dry_run=dry_run,
         starts_over=starts_over(task, phase.profile, request.options),
     )
-    roster = phase.roster(intake)
-    refuse_unpriced(roster, intake.settings)
-    _require_consent_to_repro(phase, intake)
+    roster = phase.roster(new_run)
+    refuse_unpriced(roster, new_run.settings)
+    _require_consent_to_repro(phase, new_run)
     notices = [f"Task {task.key}: {task_type}{why}.", *remarks, *brief.warnings]
-    given = phase.admit(intake)
-    intake = replace(intake, options=phase.options(intake, given))
-    notices += _left_behind(task, phase, intake.options.stage)
-    return Admitted(phase=phase, intake=intake, roster=roster, given=given, source=source, notices=notices)
+    given = phase.admit(new_run)
+    new_run = replace(new_run, options=phase.options(new_run, given))
+    notices += _left_behind(task, phase, new_run.options.stage)
+    return Admitted(phase=phase, new_run=new_run, roster=roster, given=given, source=source, notices=notices)
 
 
 def refuse_inside_worker() -> None:
@@ -96,9 +96,9 @@ def refuse_unpriced(roster: Roster, settings: Settings) -> None:
             )
 
 
-def _require_consent_to_repro(phase: Phase, intake: Intake) -> None:
-    if intake.options.repro and holds_executors_work(intake.task.project, phase.snapshot(intake, preview=True)):
-        require_consent(intake.settings)
+def _require_consent_to_repro(phase: Phase, new_run: NewRun) -> None:
+    if new_run.options.repro and holds_executors_work(new_run.task.project, phase.snapshot(new_run, preview=True)):
+        require_consent(new_run.settings)
 
 
 def _take_answers(task: TaskFiles, request: RunRequest, dry_run: bool) -> None:
@@ -149,64 +149,64 @@ class Ready:
 async def start(request: RunRequest, session: Session) -> RunResult:
     admitted = admit(request, session.user)
     with pin(admitted) as snapshot:
-        with SnapshotFiles(admitted.intake.task.project, snapshot.commit) as code:
+        with SnapshotFiles(admitted.new_run.task.project, snapshot.commit) as code:
             inputs = _inputs(admitted, snapshot, code)
         return await launch(Ready(admitted, snapshot, inputs), session)
 
 
 def pin(admitted: Admitted) -> AbstractContextManager[Snapshot]:
     """The first step that writes anything. A project gets its `.okstra/` only if the snapshot can be taken."""
-    project = admitted.intake.task.project
-    seen = None if is_established(project) else admitted.phase.snapshot(admitted.intake, preview=True)
+    project = admitted.new_run.task.project
+    seen = None if is_established(project) else admitted.phase.snapshot(admitted.new_run, preview=True)
     refuse_planted_links(project)
     establish(project)
     if seen and seen.base_commit and not seen.uncommitted:  # there is nothing to store
         return nullcontext(seen)
-    return leased(project, lambda: admitted.phase.snapshot(admitted.intake, preview=False))
+    return leased(project, lambda: admitted.phase.snapshot(admitted.new_run, preview=False))
 
 
 async def launch(ready: Ready, session: Session) -> RunResult:
-    intake = ready.admitted.intake
-    await ready_other_machines(intake.task.project, ready.admitted.roster, ready.snapshot, intake.settings)
-    set_aside = start_over(intake.task, ready.admitted.phase.profile) if intake.starts_over else []
+    new_run = ready.admitted.new_run
+    await ready_other_machines(new_run.task.project, ready.admitted.roster, ready.snapshot, new_run.settings)
+    set_aside = start_over(new_run.task, ready.admitted.phase.profile) if new_run.starts_over else []
     for notice in (*ready.admitted.notices, *set_aside):
         session.watcher(Notice(text=notice))
-    return await carry_out(intake.task, intake.options.stage, lambda: _freeze(ready), session)
+    return await carry_out(new_run.task, new_run.options.stage, lambda: _freeze(ready), session)
 
 
 def preview(request: RunRequest) -> Preview:
     admitted = admit(request, None, dry_run=True)
-    snapshot = admitted.phase.snapshot(admitted.intake, preview=True)
-    with previewed_files(admitted.intake.task.project, snapshot) as code:
+    snapshot = admitted.phase.snapshot(admitted.new_run, preview=True)
+    with previewed_files(admitted.new_run.task.project, snapshot) as code:
         return preview_of(Ready(admitted, snapshot, _inputs(admitted, snapshot, code)))
 
 
 def preview_of(ready: Ready) -> Preview:
-    phase, intake, roster = ready.admitted.phase, ready.admitted.intake, ready.admitted.roster
-    briefing = phase.briefing(ready.inputs, intake.options, intake.settings)
+    phase, new_run, roster = ready.admitted.phase, ready.admitted.new_run, ready.admitted.roster
+    briefing = phase.briefing(ready.inputs, new_run.options, new_run.settings)
     calls = most_calls(phase, briefing, roster)
-    lines = [*ready.admitted.notices, *announcement(roster, calls, intake.settings, _caveats(ready))]
-    return Preview(intake.task.key, phase.profile.name, roster, calls, lines, phase.first_prompt(briefing))
+    lines = [*ready.admitted.notices, *announcement(roster, calls, new_run.settings, _caveats(ready))]
+    return Preview(new_run.task.key, phase.profile.name, roster, calls, lines, phase.first_prompt(briefing))
 
 
 def _inputs(admitted: Admitted, snapshot: Snapshot, code: Files) -> Inputs:
-    for path in admitted.intake.options.paths:
+    for path in admitted.new_run.options.paths:
         if path != "." and not any(name == path or name.startswith(f"{path}/") for name in code.paths()):
             raise Refused(
                 f"--path {path} is not in the code that the workers would see.", "Check it, or add --uncommitted."
             )
-    return gather_inputs(admitted.intake, admitted.phase.profile.name, snapshot, code, admitted.given, load_phase)
+    return gather_inputs(admitted.new_run, admitted.phase.profile.name, snapshot, code, admitted.given, load_phase)
 
 
 def _freeze(ready: Ready) -> RunFiles:
     admitted, snapshot = ready.admitted, ready.snapshot
-    intake, source = admitted.intake, admitted.source
-    task, profile = intake.task, admitted.phase.profile
+    new_run, source = admitted.new_run, admitted.source
+    task, profile = new_run.task, admitted.phase.profile
     caveats = _caveats(ready)
-    admitted.phase.begin(intake, admitted.given)
+    admitted.phase.begin(new_run, admitted.given)
     detour_from = way_back(task, profile, admitted.roster)
     if not (detour_from and has_other_business(task, profile)):
-        register(task, intake.brief, brief_path=intake.brief_path, sees_uncommitted=source.typed)
+        register(task, new_run.brief, brief_path=new_run.brief_path, sees_uncommitted=source.typed)
     files = next_run(task, profile.name)
     manifest = RunManifest(
         okstra_version=__version__,
@@ -216,8 +216,8 @@ def _freeze(ready: Ready) -> RunFiles:
         seq=files.seq,
         first_seq=files.seq,
         created_at=datetime.now(UTC),
-        options=intake.options,
-        settings=without_definitions(intake.settings),
+        options=new_run.options,
+        settings=without_definitions(new_run.settings),
         roster=admitted.roster,
         snapshot=snapshot,
         digests=write_inputs(files, ready.inputs),
@@ -228,7 +228,7 @@ def _freeze(ready: Ready) -> RunFiles:
 
 
 def _caveats(ready: Ready) -> list[Caveat]:
-    intake = ready.admitted.intake
+    new_run = ready.admitted.new_run
     return blind_spots(
-        intake.task.project, ready.snapshot, ready.admitted.roster, intake.settings, intake.options.repro
+        new_run.task.project, ready.snapshot, ready.admitted.roster, new_run.settings, new_run.options.repro
     )

@@ -28,7 +28,7 @@ from okstra.report.blocks import Badge, Block, Card, Facts, Inline, Mono, Paragr
 from okstra.report.record import Record
 from okstra.report.words import STANDING_TONES, dotted, names, unslugged
 from okstra.run.outcome import Conclusion
-from okstra.run.phase import CrossCheck, Intake
+from okstra.run.phase import CrossCheck, NewRun
 from okstra.text import digest
 
 
@@ -38,17 +38,17 @@ class ImprovementDiscovery(CrossCheck[ImprovementsDraft]):
     deliverable_type = Improvements
     inputs_type = Focus
 
-    def admit(self, intake: Intake) -> Focus:
-        return given_focus(intake.brief, intake.options.paths)
+    def admit(self, new_run: NewRun) -> Focus:
+        return given_focus(new_run.brief, new_run.options.paths)
 
     def first_prompt(self, briefing: Briefing) -> str:
         focus = settled_focus(_focus(briefing), [], [])
         return _focused(briefing, focus).prompt("analyse") + _start_with(focus.lenses[0])
 
-    async def conduct(self, run: Run) -> Conclusion:
+    async def execute(self, run: Run) -> Conclusion:
         given = _focus(run.briefing)
         focus = settled_focus(given, ask(run, focus_questions(given)), run.code.paths())
-        return await super().conduct(replace(run, briefing=_focused(run.briefing, focus)))
+        return await super().execute(replace(run, briefing=_focused(run.briefing, focus)))
 
     async def analyse(self, run: Run) -> Analyses:
         """Attention fades towards the end of a list, so each analyser starts at another place in it."""

@@ -22,7 +22,7 @@ from okstra.report.blocks import Block, Bullets, Facts, Graph, Mono, Node, Secti
 from okstra.report.record import Record
 from okstra.run.brief import confirms_scope
 from okstra.run.outcome import Conclusion
-from okstra.run.phase import CrossCheck, Intake
+from okstra.run.phase import CrossCheck, NewRun
 from okstra.store.layout import TaskFiles
 from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.tasks import read_task
@@ -58,8 +58,8 @@ class Survey(CrossCheck[SurveyDraft]):
     deliverable_type: ClassVar[type[Surveyed]]
     inputs_type = Confirmation
 
-    def admit(self, intake: Intake) -> Confirmation | None:
-        return None if intake.dry_run else confirm_scope(intake, self.profile)
+    def admit(self, new_run: NewRun) -> Confirmation | None:
+        return None if new_run.dry_run else confirm_scope(new_run, self.profile)
 
     def defects(self, run: Run, verification: CrossVerification, draft: SurveyDraft) -> list[str]:
         return grounding_defects(draft, verification.findings) + draft.defects()
@@ -92,17 +92,17 @@ def _scope(scope: Confirmation) -> Section:
     return Section("Scope", [facts], folded=True)
 
 
-def confirm_scope(intake: Intake, profile: Profile) -> Confirmation:
-    brief = intake.brief
-    asked = Confirmation(brief_sha256=brief.sha256, paths=intake.options.paths, via="prompt")
+def confirm_scope(new_run: NewRun, profile: Profile) -> Confirmation:
+    brief = new_run.brief
+    asked = Confirmation(brief_sha256=brief.sha256, paths=new_run.options.paths, via="prompt")
     if confirms_scope(brief):
         return replace(asked, via="brief")
-    if intake.yes:
+    if new_run.yes:
         return replace(asked, via="flag")
-    earlier = _last_confirmation(intake.task, profile.name)
+    earlier = _last_confirmation(new_run.task, profile.name)
     if earlier and replace(earlier, via=asked.via) == asked:
         return earlier
-    if intake.user and intake.user.confirm(_in_words(intake, profile)):
+    if new_run.user and new_run.user.confirm(_in_words(new_run, profile)):
         return asked
     raise Refused(
         _why_not(earlier, asked, profile.name),
@@ -118,9 +118,9 @@ def _last_confirmation(task: TaskFiles, task_type: str) -> Confirmation | None:
     return read_inputs(task, read_manifest(files)).phase_inputs(Confirmation)
 
 
-def _in_words(intake: Intake, profile: Profile) -> str:
-    paths = ", ".join(intake.options.paths) or "the whole repository"
-    return f"This run will {profile.purpose}.\nSubject: {intake.brief.title}\nThe agents read: {paths}"
+def _in_words(new_run: NewRun, profile: Profile) -> str:
+    paths = ", ".join(new_run.options.paths) or "the whole repository"
+    return f"This run will {profile.purpose}.\nSubject: {new_run.brief.title}\nThe agents read: {paths}"
 
 
 def _why_not(earlier: Confirmation | None, asked: Confirmation, task_type: str) -> str:

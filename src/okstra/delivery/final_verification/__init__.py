@@ -39,7 +39,7 @@ from okstra.planning.progress import stage_ledger, stage_states
 from okstra.report.blocks import Block
 from okstra.report.record import Record
 from okstra.run.outcome import Conclusion, cross_checked
-from okstra.run.phase import Intake, Phase
+from okstra.run.phase import NewRun, Phase
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs
@@ -63,13 +63,13 @@ class FinalVerificationPhase(Phase):
     deliverable_type = FinalVerification
     inputs_type = VerificationInputs
 
-    def admit(self, intake: Intake) -> VerificationInputs:
-        require_consent(intake.settings)
-        return verification_inputs(intake)
+    def admit(self, new_run: NewRun) -> VerificationInputs:
+        require_consent(new_run.settings)
+        return verification_inputs(new_run)
 
-    def options(self, intake: Intake, given: Model | None) -> RunOptions:
+    def options(self, new_run: NewRun, given: Model | None) -> RunOptions:
         assert isinstance(given, VerificationInputs)
-        return replace(intake.options, base_ref=given.commit, uncommitted=False)
+        return replace(new_run.options, base_ref=given.commit, uncommitted=False)
 
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("analyse", diff="(The diff goes here.)", files=[], checks=[])
@@ -77,7 +77,7 @@ class FinalVerificationPhase(Phase):
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(VerificationInputs).plan_digest)
 
-    async def conduct(self, run: Run) -> Conclusion:
+    async def execute(self, run: Run) -> Conclusion:
         given = run.inputs.phase_inputs(VerificationInputs)
         examined = await run.agents.once(["checks"], Examined, partial(examine, run, given))
         run = run.knowing(diff=excerpt_of(examined.files), files=examined.files, checks=examined.checks)

@@ -17,7 +17,7 @@ from okstra.model.errors import Refused
 from okstra.planning.approval import approved_plan
 from okstra.planning.records import PLANNING, ApprovedPlan
 from okstra.report.record import Record
-from okstra.run.phase import Intake, load_phase
+from okstra.run.phase import NewRun, load_phase
 from okstra.run.published import published_runs, read_record
 from okstra.store.catalog import short_name
 from okstra.store.layout import RunFiles, TaskFiles
@@ -80,8 +80,8 @@ def with_dropped_checks(task: TaskFiles, given: VerificationInputs) -> Verificat
     )
 
 
-def verification_inputs(intake: Intake) -> VerificationInputs:
-    task, stage = intake.task, intake.options.stage
+def verification_inputs(new_run: NewRun) -> VerificationInputs:
+    task, stage = new_run.task, new_run.options.stage
     approved = approved_plan(task)
     plan = approved.plan
     everything, finished = {each.number for each in plan.stages}, finished_stages(task, plan)
@@ -89,7 +89,7 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
     if unsettled := sorted(numbers - finished):
         problem = f"Stage {unsettled[0]} is {'not settled' if unsettled[0] in everything else 'not in the plan'}."
         raise Refused(problem, f"Go on with: okstra next {short_name(task)}")
-    branch, notes = _branch(intake)
+    branch, notes = _branch(new_run)
     validations = {each.command: each for one in plan.stages if one.number in numbers for each in one.validations}
     rounds = {number: work.rounds[-1] for number, work in latest_work(task, plan).items() if number in numbers}
     given = VerificationInputs(
@@ -102,7 +102,7 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
         validations=list(validations.values()),
         scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
         proofs=list(_earlier_proofs(task)) if stage is None else [],
-        known_risks=[*_left_by_stages(rounds), *notes, *_unplanned(intake, approved), *_seen_before(task, branch)],
+        known_risks=[*_left_by_stages(rounds), *notes, *_unplanned(new_run, approved), *_seen_before(task, branch)],
         blocked_before=findings_that_blocked(task, branch.tip),
         accepted_failures=[
             each.result.command for last in rounds.values() for each in last.checks if not each.result.passed
@@ -112,12 +112,12 @@ def verification_inputs(intake: Intake) -> VerificationInputs:
     return with_dropped_checks(task, given) if stage is None else given
 
 
-def _branch(intake: Intake) -> tuple[Branch, list[str]]:
-    if intake.options.stage is not None:
-        return require_stage(Branches(intake.task), intake.options.stage), []
-    notes = [] if intake.dry_run else remarks(integrate_stages(intake.task, intake.user))
-    branches = Branches(intake.task)
-    return branches.apart_from(base_branch(intake.task), branches.require_task_branch()), notes
+def _branch(new_run: NewRun) -> tuple[Branch, list[str]]:
+    if new_run.options.stage is not None:
+        return require_stage(Branches(new_run.task), new_run.options.stage), []
+    notes = [] if new_run.dry_run else remarks(integrate_stages(new_run.task, new_run.user))
+    branches = Branches(new_run.task)
+    return branches.apart_from(base_branch(new_run.task), branches.require_task_branch()), notes
 
 
 def _left_by_stages(rounds: Mapping[int, Round]) -> Iterator[str]:
@@ -126,10 +126,10 @@ def _left_by_stages(rounds: Mapping[int, Round]) -> Iterator[str]:
         yield from (f"Stage {number} was settled by the user despite this: {text}" for text in last.blockers)
 
 
-def _unplanned(intake: Intake, approved: ApprovedPlan) -> Iterator[str]:
+def _unplanned(new_run: NewRun, approved: ApprovedPlan) -> Iterator[str]:
     """The user may edit the brief between phases."""
-    planned = read_inputs(intake.task, read_manifest(intake.task.run(PLANNING, approved.seq))).brief.items
-    for item in intake.brief.items:
+    planned = read_inputs(new_run.task, read_manifest(new_run.task.run(PLANNING, approved.seq))).brief.items
+    for item in new_run.brief.items:
         if item.text not in (each.text for each in planned):
             yield f"The plan was made before the brief said this: {item.id} {item.text}"
 

@@ -25,11 +25,11 @@ from okstra.report.blocks import Badge, Block, Bullets, Card, Facts, Inline, Mon
 from okstra.report.record import Record
 from okstra.report.sections.evidence import files_table
 from okstra.run.outcome import Conclusion
-from okstra.run.phase import Intake, Phase
+from okstra.run.phase import NewRun, Phase
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs
 from okstra.text import counted
-from okstra.workspace.stages import open_task_branch, set_stage_aside, stage_worktree
+from okstra.workspace.stages import open_task_branch, set_stage_aside, set_task_branch_aside, stage_worktree
 from okstra.workspace.stages.branches import Branches
 from okstra.workspace.worktrees import Worktree
 
@@ -45,22 +45,22 @@ class ImplementationPhase(Phase):
     deliverable_type = Implementation
     inputs_type = StageInputs
 
-    def roster(self, intake: Intake) -> Roster:
-        if not intake.options.approve:
-            approved_plan(intake.task)  # the gate is named before anything that would merely be next in the way
-        roster = choose_implementers(intake.settings)
-        require_consent(intake.settings, roster.executor)
+    def roster(self, new_run: NewRun) -> Roster:
+        if not new_run.options.approve:
+            approved_plan(new_run.task)  # the gate is named before anything that would merely be next in the way
+        roster = choose_implementers(new_run.settings)
+        require_consent(new_run.settings, roster.executor)
         return roster
 
-    def admit(self, intake: Intake) -> StageInputs:
-        given = stage_inputs(intake)
-        if given.stage.depends_on and not intake.dry_run:
-            ask_about_missing_stages(intake.task, given.stage.depends_on, intake.user)
+    def admit(self, new_run: NewRun) -> StageInputs:
+        given = stage_inputs(new_run)
+        if given.stage.depends_on and not new_run.dry_run:
+            ask_about_missing_stages(new_run.task, given.stage.depends_on, new_run.user)
         return given
 
-    def options(self, intake: Intake, given: Model | None) -> RunOptions:
+    def options(self, new_run: NewRun, given: Model | None) -> RunOptions:
         assert isinstance(given, StageInputs)
-        return replace(intake.options, stage=given.stage.number, base_ref=given.task_base, uncommitted=False)
+        return replace(new_run.options, stage=given.stage.number, base_ref=given.task_base, uncommitted=False)
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         return (1 + FIX_ROUNDS) * (1 + super().most_calls(briefing, roster))
@@ -68,9 +68,9 @@ class ImplementationPhase(Phase):
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("implement", blockers=briefing.inputs.phase_inputs(StageInputs).earlier_blockers)
 
-    def begin(self, intake: Intake, given: Model | None) -> None:
+    def begin(self, new_run: NewRun, given: Model | None) -> None:
         assert isinstance(given, StageInputs)
-        confirm_approval(intake, given)
+        confirm_approval(new_run, given)
 
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(StageInputs).plan_digest)
@@ -89,7 +89,7 @@ class ImplementationPhase(Phase):
             stage.kept += filter(None, [kept])
             yield stage
 
-    async def conduct(self, run: Run) -> Conclusion:
+    async def execute(self, run: Run) -> Conclusion:
         bench = StageSteps(run, run.inputs.phase_inputs(StageInputs))
         work, verification = await implement(bench)
         left = await run.agents.once(["stages-left", str(run.files.seq)], _Left, lambda: _what_is_left(bench, work))
@@ -111,6 +111,12 @@ class ImplementationPhase(Phase):
             stage_ledger(files.task).append(
                 replace(state, blockers=still_wrong(work.rounds[-1], record.cross_verification))
             )
+
+    def abandon(self, task: TaskFiles) -> list[str]:
+        kept = set_task_branch_aside(task, stage_states(task))
+        for state in stage_states(task).values():
+            stage_ledger(task).append(StageState(number=state.number, key=state.key))
+        return [f"The work that failed is off the task's branch, and kept as {' and '.join(kept)}."] if kept else []
 
     def handed_on(self, record: Record) -> object:
         """Nothing: verifiers must not be led by the executor's account, and they get the diff."""

@@ -12,7 +12,7 @@ from okstra.planning.plan import GLOSSARY, PlanBody, Stage
 from okstra.planning.progress import stage_states
 from okstra.planning.records import PLANNING, ApprovedPlan
 from okstra.planning.rules.stages import ready, stage_keys
-from okstra.run.phase import Intake
+from okstra.run.phase import NewRun
 from okstra.store.catalog import short_name
 from okstra.store.files import read_text
 from okstra.store.layout import TaskFiles
@@ -22,19 +22,19 @@ from okstra.workspace.git.snapshots import SnapshotFiles
 from okstra.workspace.stages.branches import Branches
 
 
-def stage_inputs(intake: Intake) -> StageInputs:
-    task, options = intake.task, intake.options
+def stage_inputs(new_run: NewRun) -> StageInputs:
+    task, options = new_run.task, new_run.options
     approved = _approved_for(task, options)
-    given = _inputs(intake, approved, _stage(task, approved.plan, options.stage))
-    if not intake.dry_run:
-        clear_stage(task, approved, given.stage.number, intake.user)
+    given = _inputs(new_run, approved, _stage(task, approved.plan, options.stage))
+    if not new_run.dry_run:
+        clear_stage(task, approved, given.stage.number, new_run.user)
     return given
 
 
-def confirm_approval(intake: Intake, given: StageInputs) -> None:
+def confirm_approval(new_run: NewRun, given: StageInputs) -> None:
     """Record `--approve`, now that nothing else can refuse the run; and see that the approval still stands."""
-    task, option = intake.task, intake.options.implementation_option
-    if intake.options.approve and not is_approved(task, option):
+    task, option = new_run.task, new_run.options.implementation_option
+    if new_run.options.approve and not is_approved(task, option):
         approve(task, via=Channel.COMMAND, option=option, seen=given.plan_digest, stage=given.stage.number)
     refuse_if_replanned(task, given.plan_digest)
 
@@ -44,10 +44,10 @@ def refuse_if_replanned(task: TaskFiles, plan_digest: str) -> None:
         raise Refused("This run belongs to an earlier plan.", f"Go on with the new one: okstra next {short_name(task)}")
 
 
-def _inputs(intake: Intake, approved: ApprovedPlan, stage: Stage) -> StageInputs:
-    task, plan, paths = intake.task, approved.plan, {file.path for file in stage.files}
+def _inputs(new_run: NewRun, approved: ApprovedPlan, stage: Stage) -> StageInputs:
+    task, plan, paths = new_run.task, approved.plan, {file.path for file in stage.files}
     key, state = stage_keys(plan.stages)[stage.number], stage_states(task).get(stage.number)
-    guidelines, kind = intake.settings.coding_guidelines, work_kind(task)
+    guidelines, kind = new_run.settings.coding_guidelines, work_kind(task)
     return StageInputs(
         plan_digest=plan.digest,
         stage=stage,

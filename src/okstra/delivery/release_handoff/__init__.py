@@ -24,7 +24,7 @@ from okstra.model.words import WorkStatus
 from okstra.report.blocks import Block, Code, Facts, Inline, Mono, Section, Verbatim
 from okstra.report.record import Record
 from okstra.run.outcome import Conclusion
-from okstra.run.phase import Intake, Phase
+from okstra.run.phase import NewRun, Phase
 from okstra.store.catalog import short_name
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
@@ -47,13 +47,13 @@ class ReleaseHandoffPhase(Phase):
     deliverable_type = ReleaseHandoff
     inputs_type = Offer
 
-    def roster(self, intake: Intake) -> Roster:
+    def roster(self, new_run: NewRun) -> Roster:
         return Roster(analysers=[])
 
-    def admit(self, intake: Intake) -> Offer:
-        return offer(intake)
+    def admit(self, new_run: NewRun) -> Offer:
+        return offer(new_run)
 
-    def options(self, intake: Intake, given: Model | None) -> RunOptions:
+    def options(self, new_run: NewRun, given: Model | None) -> RunOptions:
         assert isinstance(given, Offer)
         return RunOptions(base_ref=given.commit)
 
@@ -64,7 +64,7 @@ class ReleaseHandoffPhase(Phase):
         if accepted_verification(task)[0].commit != read_inputs(task, manifest).phase_inputs(Offer).commit:
             raise Refused("This hand-off is of an earlier commit.", f"Go on with: okstra next {short_name(task)}")
 
-    async def conduct(self, run: Run) -> Conclusion:
+    async def execute(self, run: Run) -> Conclusion:
         given = run.inputs.phase_inputs(Offer)
         answer = ask(run, [question(given)])[0].answer
         choice = HandoffAction(answer.option) if answer and answer.option else None

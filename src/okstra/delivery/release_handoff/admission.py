@@ -12,7 +12,7 @@ from okstra.model.manifest import Caveat
 from okstra.model.words import RunOutcome, Word
 from okstra.planning.approval import approved_plan
 from okstra.report.record import Record
-from okstra.run.phase import Intake
+from okstra.run.phase import NewRun
 from okstra.store.catalog import short_name
 from okstra.store.files import read_text
 from okstra.store.layout import TaskFiles
@@ -61,10 +61,10 @@ class ReleaseHandoff(Offer, Delivery):
     """None while the user has not picked."""
 
 
-def offer(intake: Intake) -> Offer:
-    task, (verified, record) = intake.task, accepted_verification(intake.task)
+def offer(new_run: NewRun) -> Offer:
+    task, (verified, record) = new_run.task, accepted_verification(new_run.task)
     approved, repository = approved_plan(task), Branches(task).repository
-    path, title = intake.settings.pr_template_path, one_line(intake.brief.title, 120)
+    path, title = new_run.settings.pr_template_path, one_line(new_run.brief.title, 120)
     template = read_text(task.project.root / path, "the PR template") if path else ""
     summary = record.human_summary or title
     return Offer(

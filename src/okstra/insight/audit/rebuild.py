@@ -129,7 +129,7 @@ async def _conducted(
     phase = load_phase(manifest.task_type)
     try:
         async with replayed(phase, files, manifest, record, agents, progress) as run:
-            conclusion = await phase.conduct(run)
+            conclusion = await phase.execute(run)
             await translate(run, phase, conclusion)
             return record_of(run, conclusion)
     except Damaged:

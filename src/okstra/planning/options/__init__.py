@@ -16,7 +16,7 @@ from okstra.planning.plan import DirectionStatus
 from okstra.report.blocks import Block, Tone
 from okstra.report.record import Record
 from okstra.run.outcome import Conclusion
-from okstra.run.phase import CrossCheck, Intake
+from okstra.run.phase import CrossCheck, NewRun
 from okstra.run.published import latest_deliverable
 from okstra.store.catalog import short_name
 from okstra.store.layout import TaskFiles
@@ -42,8 +42,8 @@ class OptionSelection(CrossCheck[SelectionDraft]):
     deliverable_type = Selection
     inputs_type = FallenPicks
 
-    def admit(self, intake: Intake) -> FallenPicks | None:
-        return fallen_picks(intake.task)
+    def admit(self, new_run: NewRun) -> FallenPicks | None:
+        return fallen_picks(new_run.task)
 
     def defects(self, run: Run, verification: CrossVerification, draft: SelectionDraft) -> list[str]:
         return rules.defects(draft, verification.findings, run.inputs.brief)
