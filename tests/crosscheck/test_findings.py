@@ -3,7 +3,7 @@ import pytest
 from okstra.crosscheck.answers import CastVote, ProofScript
 from okstra.crosscheck.convergence import finalize
 from okstra.crosscheck.findings import Proof, Vote
-from okstra.crosscheck.rules import as_group, effective_basis, pooled_evidence, settle, settle_unsupported_gaps
+from okstra.crosscheck.rules import as_group, effective_basis, pooled_evidence, ranked_findings, ranked_gaps
 from okstra.model.base import replace
 from tests.support.convergence import cited, criticised, played, seeded, source
 
@@ -18,7 +18,7 @@ def settled(merged, *rounds, cites=None, proofs=None, **config):
     final = finalize(played(seeded(*groups, rounds=len(rounds) or 1, **config), *rounds))
     votes = [Vote(round=1, worker=worker, verdict="disagree", evidence=each) for worker, each in (cites or {}).items()]
     sources = {each.ref: each for sources in merged.values() for each in sources}
-    return settle(final, sources, dict.fromkeys(merged, votes) if votes else {}, proofs or {})
+    return ranked_findings(final, sources, dict.fromkeys(merged, votes) if votes else {}, proofs or {})
 
 
 @pytest.mark.parametrize(
@@ -146,13 +146,13 @@ def test_a_source_that_agrees_with_itself_is_no_further_support():
     groups = [replace(as_group(name, each), challenge=name == "asked") for name, each in sources.items()]
     final = finalize(played(seeded(*groups, analysers="ab"), {"b": "agree"}))
     by_ref = {each.ref: each for pair in sources.values() for each in pair}
-    assert [finding.finding_id for finding in settle(final, by_ref, {}, {})] == ["unasked", "asked"]
+    assert [finding.finding_id for finding in ranked_findings(final, by_ref, {}, {})] == ["unasked", "asked"]
 
 
 def test_the_critics_unsupported_gaps_are_settled_apart():
     gap = source("critic:1")
     final = finalize(criticised(seeded(), [as_group("G", [gap])], {"a": "counter"}))
     votes = {"G": [Vote(round=1, worker="a", verdict="disagree", evidence=[cited()])]}
-    assert settle(final, {gap.ref: gap}, votes, {}) == []
-    [refuted] = settle_unsupported_gaps(final, {gap.ref: gap}, votes, {"G": proof("not-reproduced")})
+    assert ranked_findings(final, {gap.ref: gap}, votes, {}) == []
+    [refuted] = ranked_gaps(final, {gap.ref: gap}, votes, {"G": proof("not-reproduced")})
     assert (refuted.standing, refuted.proof) == ("refuted", proof("not-reproduced"))

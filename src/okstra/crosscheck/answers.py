@@ -27,7 +27,7 @@ class ProofScript(Answer):
     @field_validator("command")
     @classmethod
     def _split_command_line(cls, command: list[str]) -> list[str]:
-        """The command often comes as one string, which may need a shell."""
+        """Split a command that came as one string, or hand it to a shell if it needs one."""
         if len(command) == 1 and re.search(r"[;&|<>$`*\n]|^\w+=", command[0]):
             return ["sh", "-c", command[0]]
         try:
@@ -86,7 +86,7 @@ class CastVote(Answer):
     @field_validator("basis", mode="wrap")
     @classmethod
     def _known_basis(cls, given: Any, read: ValidatorFunctionWrapHandler) -> Any:
-        """The verdict is clear even where its basis is not."""
+        """Read an unknown basis as none, since the verdict is clear without it."""
         try:
             return read(given)
         except ValidationError:

@@ -1,4 +1,4 @@
-"""Prompts. A phase's own template is used where its folder has one, and the shared one otherwise."""
+"""Rendering prompts. A phase's own template is used where its folder has one, and the shared one otherwise."""
 
 import json
 import re
@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from okstra.crosscheck.citations import ungrounded
 from okstra.crosscheck.findings import Finding, Proof, Source, Vote
@@ -17,9 +18,6 @@ from okstra.model.manifest import Inputs, Profile, RunOptions
 from okstra.model.questions import answer_in_words
 from okstra.model.settings import Settings
 from okstra.text import one_line
-
-if TYPE_CHECKING:
-    from jinja2 import Environment, Template
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -43,41 +41,16 @@ class Briefing:
         return self.settings.max_rounds or (1 if self.options.quick else self.profile.max_rounds)
 
     def knowing(self, **facts: object) -> "Briefing":
+        """A copy with more facts for its templates."""
         return replace(self, facts={**self.facts, **facts})
 
     def prompt(self, name: str, **context: object) -> str:
+        """Render the template of that name."""
         known = {**vars(self), **self.facts, **context}
         return self._template(name).render(known, template=self._template).strip() + "\n"
 
-    def _template(self, name: str) -> "Template":
+    def _template(self, name: str) -> Template:
         return _templates(self.folder).select_template([f"{name}.md.j2", f"crosscheck/prompts/{name}.md.j2"])
-
-
-def fenced(text: str) -> str:
-    """Untrusted text as a block that nothing inside it can close."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}data\n{text.strip(chr(10))}\n{fence}"
-
-
-def as_json(value: object) -> str:
-    """A record, or plain values, on one line."""
-    return json.dumps(value.model_dump(mode="json") if isinstance(value, Model) else value, ensure_ascii=False)
-
-
-@cache
-def _templates(folder: Path) -> "Environment":
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    environment = Environment(
-        loader=FileSystemLoader([folder, _PACKAGE]),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-    )
-    environment.filters.update(data=fenced, as_json=as_json, one_line=one_line, answer_in_words=answer_in_words)
-    return environment
 
 
 def claim(
@@ -88,6 +61,7 @@ def claim(
     votes: Sequence[Vote],
     *labels: str,
 ) -> str:
+    """Render a finding, with its evidence, proof and votes, as a prompt shows it."""
     evidence = pooled_evidence(sources)
     return briefing.prompt(
         "claim",
@@ -103,3 +77,28 @@ def claim(
 
 def settled_claim(briefing: Briefing, finding: Finding) -> str:
     return claim(briefing, finding.finding_id, finding.sources, finding.proof, finding.votes, finding.standing)
+
+
+def fenced(text: str) -> str:
+    """Untrusted text as a block that nothing inside it can close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}data\n{text.strip(chr(10))}\n{fence}"
+
+
+def as_json(value: object) -> str:
+    """A record, or plain values, on one line."""
+    return json.dumps(value.model_dump(mode="json") if isinstance(value, Model) else value, ensure_ascii=False)
+
+
+@cache
+def _templates(folder: Path) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader([folder, _PACKAGE]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters.update(data=fenced, as_json=as_json, one_line=one_line, answer_in_words=answer_in_words)
+    return environment

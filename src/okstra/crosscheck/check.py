@@ -9,10 +9,16 @@ from okstra.crosscheck.citations import Checker
 from okstra.crosscheck.evidence import Evidence
 from okstra.model.code import Files
 from okstra.model.errors import Refused
+from okstra.store.layout import Project
+from okstra.workspace.git.repository import find_repository
+from okstra.workspace.git.snapshots import SnapshotFiles
+from okstra.workspace.git.working_tree import WorkingTree
 
 
 @dataclass(frozen=True)
 class Checked:
+    """A citation that was found in a text, and the result of its check."""
+
     text: str
     """The citation as the text spells it."""
     evidence: Evidence
@@ -25,29 +31,22 @@ class Checked:
 
 
 def check_text(text: str, root: Path, rev: str | None = None) -> list[Checked]:
-    """Against the commit `rev`, or else the folder as it is."""
+    """Check every citation in a text against the commit `rev`, or else the folder as it is."""
     with _files(root, rev) as files:
-        checker = Checker(files, roots=[str(root), *_as_the_shell_spells(root)], excerpts=False)
+        checker = Checker(files, roots=[str(root), *_other_spellings(root)], excerpts=False)
         return [Checked(spelling, evidence) for spelling, evidence in checker.check_text(text)]
 
 
 def _files(root: Path, rev: str | None) -> AbstractContextManager[Files]:
     if rev is None:
-        from okstra.workspace.git.working_tree import WorkingTree
-
         return nullcontext(WorkingTree(root))
-
-    from okstra.store.layout import Project
-    from okstra.workspace.git.repository import find_repository
-    from okstra.workspace.git.snapshots import SnapshotFiles
-
     repository = find_repository(root)
     if not repository:
         raise Refused(f"{root} is not a git repository, so it has no {rev!r}.", "Leave out --rev.")
     return SnapshotFiles(Project(root, root.name), repository.resolve(rev))
 
 
-def _as_the_shell_spells(root: Path) -> list[str]:
-    """A project reached through a link has a second absolute path, and programs print that one too."""
+def _other_spellings(root: Path) -> list[str]:
+    """The root as `$PWD` spells it. A project reached through a link has a second absolute path."""
     here = Path(os.environ.get("PWD", root))
     return [str(folder) for folder in (here, *here.parents) if folder.resolve() == root]

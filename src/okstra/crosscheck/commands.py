@@ -1,5 +1,6 @@
-"""What a model wrote, command or code, runs in the sandbox. Where there is none, only the user can let it run."""
+"""Running commands that a model wrote: in the sandbox, or without one only by the user's consent."""
 
+import asyncio
 from collections.abc import Mapping
 
 from okstra.agents.redaction import Redactor
@@ -19,6 +20,7 @@ _CONSENT = "If you accept that, add --no-sandbox, or: okstra config set sandbox 
 
 
 def require_consent(settings: Settings, executor: Worker | None = None) -> None:
+    """Refuse a run that would go without a sandbox, unless the user has allowed that."""
     if not settings.sandbox:
         return
     if lack := sandbox_problem():
@@ -29,7 +31,7 @@ def require_consent(settings: Settings, executor: Worker | None = None) -> None:
 
 
 def goes_unconfined(settings: Settings) -> bool:
-    """Consent does not switch off a sandbox that works."""
+    """Whether commands will run without a sandbox. Consent does not switch off a sandbox that works."""
     return not settings.sandbox and sandbox_problem() is not None
 
 
@@ -40,8 +42,9 @@ def sandbox_for(settings: Settings, *, network: bool = False) -> Sandbox | None:
 async def run_planned(
     run: Run, command: str, worktree: Worktree, where: str, *, replica: Mapping[str, str] = {}
 ) -> CommandResult:
-    """One of a plan's commands. With a `replica`, it gets those variables and the network."""
-    seconds, sandbox = run.settings.command_timeout, sandbox_for(run.settings, network=bool(replica))
+    """Run one of a plan's commands. With a `replica`, it gets those variables and the network."""
+    seconds = run.settings.command_timeout
+    sandbox = await asyncio.to_thread(sandbox_for, run.settings, network=bool(replica))
     run.progress(Notice(text=f"Running {where}: {command}"))
     result = await run_command(command, worktree.path, seconds=seconds, sandbox=sandbox, variables=replica)
     if not result.passed:
@@ -50,7 +53,10 @@ async def run_planned(
 
 
 def failure(result: CommandResult, settings: Settings) -> Notice:
-    """The last line is often enough to tell a missing dependency from a failing test."""
+    """A notice of why a command failed.
+
+    The last line is often enough to tell a missing dependency from a failing test.
+    """
     last_line = Redactor(settings)(result.output).strip().rpartition("\n")[2]
     how = result.problem or last_line or f"it exited with {result.exit_code}."
     return Notice(text=f"  It did not pass: {one_line(how, 200)}")

@@ -1,4 +1,4 @@
-"""From several opinions to one checked list: group, prove, vote, settle."""
+"""From several opinions to one checked list: group, prove, vote, classify."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ from okstra.crosscheck.convergence.records import (
 from okstra.crosscheck.findings import CrossVerification, Finding, Source, Standing
 from okstra.crosscheck.group import Grouped, group
 from okstra.crosscheck.prove import prove
-from okstra.crosscheck.rules import as_group, make_groups, settle, settle_unsupported_gaps
+from okstra.crosscheck.rules import as_group, make_groups, ranked_findings, ranked_gaps
 from okstra.crosscheck.vote import Claims, hold_vote
 from okstra.model.calls import Role
 from okstra.model.events import Activity
@@ -29,15 +29,15 @@ from okstra.model.questions import LEAD_DIRECTED, Question
 
 
 async def converge(run: Run, analyses: Analyses, grouped: Grouped | None = None) -> CrossVerification:
-    """`grouped` is for a phase that has done the grouping itself."""
+    """Cross-check the analysers' findings. `grouped` is for a phase that has done the grouping itself."""
     grouped = grouped or await group(run, analyses)
     groups = _numbered(run, analyses, grouped)
-    docket = Claims(sources={each.finding_id: sources for each, sources in zip(groups, grouped.merged, strict=True)})
-    docket.proofs = await prove(run, docket.sources)
-    state, gaps = await together(_rounds(run, docket, _seed(run, analyses, groups)), find_gaps(run, groups))
-    converged = convergence.finalize(await judge_gaps(run, docket, state, gaps))
+    claims = Claims(sources={each.finding_id: sources for each, sources in zip(groups, grouped.merged, strict=True)})
+    claims.proofs = await prove(run, claims.sources)
+    state, gaps = await together(_rounds(run, claims, _seed(run, analyses, groups)), _find_gaps(run, groups))
+    converged = convergence.finalize(await _judge_gaps(run, claims, state, gaps))
     run.keep("convergence", converged)
-    return _settled(run, analyses, grouped, docket, converged)
+    return _verification(run, analyses, grouped, claims, converged)
 
 
 def _numbered(run: Run, analyses: Analyses, grouped: Grouped) -> list[Group]:
@@ -60,23 +60,51 @@ def _seed(run: Run, analyses: Analyses, groups: Sequence[Group]) -> WorkState:
     return convergence.seed(Groups(task_key=run.manifest.task_key, config=config, workers=workers, groups=list(groups)))
 
 
-async def _rounds(run: Run, docket: Claims, state: WorkState) -> WorkState:
+async def _rounds(run: Run, claims: Claims, state: WorkState) -> WorkState:
     plan = convergence.plan_round(state)
     if plan.action is Action.FINALIZE:
         run.progress.checkpoint("phase-5.5-convergence", round=0, queue=0)
     while plan.action is Action.DISPATCH:
         run.progress.checkpoint("phase-5.5-convergence", round=plan.round, queue=len(state.queue))
-        results = await hold_vote(run, docket, plan, f"vote-r{plan.round}", adversarial=state.config.adversarial)
+        results = await hold_vote(run, claims, plan, f"vote-r{plan.round}", adversarial=state.config.adversarial)
         state = convergence.apply_round(state, plan, results)
         run.progress(Activity(kind="round-completed", text=f"Round {plan.round} left {len(state.queue)} unsettled."))
         plan = convergence.plan_round(state)
     return state
 
 
-def _settled(run: Run, analyses: Analyses, grouped: Grouped, docket: Claims, converged: Converged) -> CrossVerification:
-    sources = {source.ref: source for merged in docket.sources.values() for source in merged}
-    unsupported = settle_unsupported_gaps(converged, sources, docket.votes, docket.proofs)
-    list_unjudged(run, [gap for gap in unsupported if gap.unverified])
+async def _find_gaps(run: Run, groups: Sequence[Group]) -> list[Source]:
+    """Ask the critic, if there is one, what the analysers missed."""
+    critic = run.roster.critic
+    if critic is None:
+        return []
+    prompt = run.briefing.prompt("critic", groups=groups)
+    outcome = await run.agents.ask(must_read(run, run.call(critic, "critic", prompt, Analysis, role=Role.CRITIC)))
+    gaps = await checked_sources(run, critic.id, raised_in(outcome))
+    run.progress.checkpoint("phase-5.6-critic", provider=critic.provider, gaps=len(gaps))
+    return gaps
+
+
+async def _judge_gaps(run: Run, claims: Claims, state: WorkState, gaps: Sequence[Source]) -> WorkState:
+    """Prove the critic's findings, and put them to one round of votes."""
+    if not gaps:
+        return state
+    numbered = {f"F-{number:03}": [gap] for number, gap in enumerate(gaps, len(state.findings) + 1)}
+    claims.sources |= numbered
+    claims.proofs |= await prove(run, numbered)
+    groups = [as_group(name, sources) for name, sources in numbered.items()]
+    results = await hold_vote(
+        run, claims, plan_gap_round(state, groups), "vote-gaps", adversarial=state.config.adversarial
+    )
+    return apply_critic_gaps(state, GapResults(gaps=groups, dispatches=results.dispatches, votes=results.votes))
+
+
+def _verification(
+    run: Run, analyses: Analyses, grouped: Grouped, claims: Claims, converged: Converged
+) -> CrossVerification:
+    sources = {source.ref: source for merged in claims.sources.values() for source in merged}
+    unsupported = ranked_gaps(converged, sources, claims.votes, claims.proofs)
+    _ask_about_unjudged(run, [gap for gap in unsupported if gap.unverified])
     return CrossVerification(
         final_state=converged.final_state,
         round2_skipped_reason=converged.round2_skipped_reason,
@@ -86,38 +114,14 @@ def _settled(run: Run, analyses: Analyses, grouped: Grouped, docket: Claims, con
         grouped_by=grouped.by,
         self_checked=len({worker.vendor for worker in analyses.workers}) == 1,
         statements=analyses.statements,
-        findings=settle(converged, sources, docket.votes, docket.proofs),
+        findings=ranked_findings(converged, sources, claims.votes, claims.proofs),
         disputed_gaps=[gap for gap in unsupported if gap.standing is not Standing.REFUTED],
         refuted_gaps=[gap for gap in unsupported if gap.standing is Standing.REFUTED],
     )
 
 
-async def find_gaps(run: Run, groups: Sequence[Group]) -> list[Source]:
-    critic = run.roster.critic
-    if critic is None:
-        return []
-    prompt = run.briefing.prompt("critic", groups=groups)
-    outcome = await run.agents.ask(must_read(run, run.call(critic, "critic", prompt, Analysis, role=Role.CRITIC)))
-    gaps = checked_sources(run, critic.id, raised_in(outcome))
-    run.progress.checkpoint("phase-5.6-critic", provider=critic.provider, gaps=len(gaps))
-    return gaps
-
-
-async def judge_gaps(run: Run, docket: Claims, state: WorkState, gaps: Sequence[Source]) -> WorkState:
-    if not gaps:
-        return state
-    numbered = {f"F-{number:03}": [gap] for number, gap in enumerate(gaps, len(state.findings) + 1)}
-    docket.sources |= numbered
-    docket.proofs |= await prove(run, numbered)
-    groups = [as_group(name, sources) for name, sources in numbered.items()]
-    results = await hold_vote(
-        run, docket, plan_gap_round(state, groups), "vote-gaps", adversarial=state.config.adversarial
-    )
-    return apply_critic_gaps(state, GapResults(gaps=groups, dispatches=results.dispatches, votes=results.votes))
-
-
-def list_unjudged(run: Run, gaps: Sequence[Finding]) -> None:
-    """A gap that nobody could vote on is neither a finding nor refuted, so the user is asked about it too."""
+def _ask_about_unjudged(run: Run, gaps: Sequence[Finding]) -> None:
+    """Enter a question for each gap that nobody could vote on, since it is neither upheld nor refuted."""
     questions = [
         Question(
             kind="unverified-gap",

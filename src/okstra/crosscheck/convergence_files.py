@@ -1,4 +1,4 @@
-"""The reducer, driven through files. Each step checks all that it reads before it writes anything."""
+"""`okstra convergence`: the reducer, driven through files. Each step checks all it reads before it writes."""
 
 import json
 from enum import StrEnum
@@ -23,6 +23,8 @@ from okstra.crosscheck.convergence.records import (
 from okstra.crosscheck.convergence.replay import replay_faults, round_zero
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus
 from okstra.crosscheck.findings import Source
+from okstra.crosscheck.matching import match
+from okstra.crosscheck.rules import make_groups
 from okstra.model.base import Model, faults
 from okstra.model.errors import Damaged, Refused
 from okstra.store.files import read_text, write_file, write_model
@@ -44,6 +46,8 @@ _RESTART = "To archive it and start again, run `okstra convergence seed` with --
 
 
 class Seeding(StrEnum):
+    """What `seed` did."""
+
     CREATE_WORK = "create-work"
     RESUME_WORK = "resume-work"
     REUSE_FINAL = "reuse-final"
@@ -51,6 +55,7 @@ class Seeding(StrEnum):
 
 
 def seed(groups: Path, work: Path, final: Path | None, migrations: Path | None, *, restart: bool) -> Seeding:
+    """Write the state of round 0, unless a sound state of the same groups is there already."""
     _refuse_one_file_twice(groups, work, *filter(None, [final]))
     fresh = convergence.seed(_read_groups(groups))
     finals = [final] if final and final.exists() else []
@@ -94,7 +99,7 @@ def finalize(work: Path, output: Path) -> Converged:
 
 
 def validate(state: Path, *, final: bool) -> list[str]:
-    """What is wrong with a state; nothing if it is sound."""
+    """List what is wrong with a state; nothing if it is sound."""
     try:
         return replay_faults(_read(state, Converged) if final else _read(state, WorkState))
     except Damaged as damage:
@@ -102,9 +107,7 @@ def validate(state: Path, *, final: bool) -> list[str]:
 
 
 def group(findings: Path, output: Path) -> Groups:
-    from okstra.crosscheck.matching import match
-    from okstra.crosscheck.rules import make_groups
-
+    """Group a file of findings with the local matcher, and write the groups file."""
     _refuse_one_file_twice(findings, output)
     sources = [_source(finding) for finding in _read(findings, Ungrouped).findings]
     for ref in repeated(source.ref for source in sources):
@@ -132,7 +135,7 @@ def _source(finding: UngroupedFinding) -> Source:
 
 
 def _read(path: Path, kind: type[M], fix: str = "Correct it, and run the command again.") -> M:
-    """Many languages write null for an empty list or a missing value, so null reads as absent."""
+    """Read a JSON file, taking null as absent: many languages write it for an empty list or a missing value."""
     text = read_text(path, _NAMES[kind])
     try:
         value = json.loads(text, object_pairs_hook=lambda pairs: {key: held for key, held in pairs if held is not None})
@@ -155,7 +158,10 @@ def _read_state(path: Path, kind: type[State]) -> State:
 
 
 def _read_groups(path: Path) -> Groups:
-    """A misspelt source would be asked to vote on its own finding, so every source must be on the roster."""
+    """Read the groups, and check that each source is on the roster.
+
+    A misspelt source would be asked to vote on its own finding.
+    """
     groups = _read(path, Groups)
     roster = {worker.worker_id for worker in groups.workers}
     for each in groups.groups:
@@ -182,7 +188,7 @@ def _refuse_other_groups(state: WorkState | Converged, fresh: WorkState, path: P
 
 
 def _archive(paths: list[Path], folder: Path) -> None:
-    """Each copy is named by its content, so none overwrites another. Nothing goes until all are kept."""
+    """Move files into the folder, under names made from their content. Nothing goes until all are copied."""
     for path in paths:
         try:
             content = path.read_bytes()

@@ -29,29 +29,20 @@ class Citation(Answer):
 
     @classmethod
     def _reshaped(cls, given: Any) -> Any:
-        """A plain string is a place, and a line that makes no sense is no line: the quote may still be found."""
+        """Accept the shapes in which models give a citation.
+
+        A plain string is a place, and a line that makes no sense is no line: the quote may still be found.
+        """
         if isinstance(given, str):
             return {"path": given}
         if not isinstance(given, dict):
             return given
         values = {folded(str(key)): value for key, value in given.items()}
-        line, range_end = _line_numbers(_taken(values, _LINE_KEYS))
-        end, _ = _line_numbers(_taken(values, _END_KEYS))
+        line, range_end = _line_numbers(_pop_first(values, _LINE_KEYS))
+        end, _ = _line_numbers(_pop_first(values, _END_KEYS))
         external = values.get("external")
         described = None if means_nothing(external) else "outside the code" if external is True else external
         return values | {"line": line, "endline": end or range_end, "external": described}
-
-
-def _taken(values: dict[str, Any], keys: tuple[str, ...]) -> Any:
-    given = [values.pop(key.replace("_", ""), None) for key in keys]
-    return next((value for value in given if value is not None), None)
-
-
-def _line_numbers(given: Any) -> tuple[int | None, int | None]:
-    """From `12`, `"L12"`, `"12-14"` or `[12, 14]`."""
-    spelled = f"{given[0]}-{given[-1]}" if isinstance(given, list) and given else str(given)
-    found = None if spelled.startswith("-") else _LINES.match(spelled)
-    return (int(found[1]), int(found[2]) if found[2] else None) if found else (None, None)
 
 
 class EvidenceStatus(Word):
@@ -101,3 +92,15 @@ class Evidence(Place):
     candidates: list[str] = []
     side: Literal["head", "base"] = "head"
     excerpt: Excerpt | None = None
+
+
+def _pop_first(values: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    given = [values.pop(key.replace("_", ""), None) for key in keys]
+    return next((value for value in given if value is not None), None)
+
+
+def _line_numbers(given: Any) -> tuple[int | None, int | None]:
+    """Read the first and last line from `12`, `"L12"`, `"12-14"` or `[12, 14]`."""
+    spelled = f"{given[0]}-{given[-1]}" if isinstance(given, list) and given else str(given)
+    found = None if spelled.startswith("-") else _LINES.match(spelled)
+    return (int(found[1]), int(found[2]) if found[2] else None) if found else (None, None)

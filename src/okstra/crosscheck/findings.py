@@ -10,7 +10,7 @@ from okstra.model.words import Severity, Word
 
 
 class Standing(Word):
-    """A class in plain words, strongest first."""
+    """A finding's classification in plain words, strongest first."""
 
     CONFIRMED = "confirmed"
     MOSTLY_CONFIRMED = "mostly confirmed"
@@ -20,7 +20,7 @@ class Standing(Word):
     REFUTED = "refuted"
 
     def shown_as(self, self_checked: bool) -> str:
-        """Agents of one vendor cannot confirm each other."""
+        """The name that readers see. Agents of one vendor cannot confirm each other."""
         if self_checked and self.upheld:
             return "self-checked" if self is Standing.CONFIRMED else "self-checked with reservations"
         return self.value
@@ -37,6 +37,8 @@ class ProofStatus(Word):
 
 
 class Proof(Model):
+    """The result of running a finding's proof script."""
+
     status: ProofStatus
     script: ProofScript
     output: str = ""
@@ -68,6 +70,8 @@ class Vote(RoundVote):
 
 
 class Finding(Model):
+    """One problem, with everyone who raised it, its evidence, its votes and how it stands."""
+
     finding_id: str
     title: str
     detail: str = ""
@@ -107,6 +111,8 @@ class Statement(Model):
 
 
 class CrossVerification(Model):
+    """The whole result of a cross-check."""
+
     final_state: FinalState = FinalState.CONVERGED
     round2_skipped_reason: str = "auto-disabled"
     total_rounds: int = 0
@@ -125,4 +131,5 @@ class CrossVerification(Model):
 
     @property
     def in_view(self) -> list[Finding]:
+        """The findings, and the critic's gaps that are still in doubt."""
         return [*self.findings, *self.disputed_gaps]

@@ -1,5 +1,6 @@
-"""Which findings state the same problem: the lead model proposes, and code repairs."""
+"""The grouping step: the lead proposes which findings state the same problem, and code repairs the proposal."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -7,6 +8,7 @@ from okstra.crosscheck.analyse import Analyses
 from okstra.crosscheck.answers import Grouping
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import Source
+from okstra.crosscheck.matching import match
 from okstra.crosscheck.rules import repair
 from okstra.model.base import Model
 from okstra.model.calls import Role
@@ -14,6 +16,8 @@ from okstra.text import one_line
 
 
 class Grouped(NamedTuple):
+    """The findings in groups, and how they were grouped."""
+
     merged: list[list[Source]]
     by: Literal["model", "local", "none"]
     repeats: Mapping[str, set[str]] = {}
@@ -35,25 +39,23 @@ class Item(Model):
 
 
 async def group(
-    run: Run, analyses: Analyses, unsettled: Sequence[Source] = (), earlier: Sequence[Source] = ()
+    run: Run, analyses: Analyses, undecided: Sequence[Source] = (), earlier: Sequence[Source] = ()
 ) -> Grouped:
-    """Merge the analysers' findings. The same call says whether any of `unsettled` repeats one of `earlier`."""
+    """Merge the analysers' findings. The same call says whether any of `undecided` repeats one of `earlier`."""
     sources = analyses.sources
     merging = len(analyses.workers) > 1 and len(sources) > 1
-    by_id = {f"i{number}": source for number, source in enumerate(sources if merging else unsettled, 1)}
+    by_id = {f"i{number}": source for number, source in enumerate(sources if merging else undecided, 1)}
     earlier_by_id = {f"i{number}": source for number, source in enumerate(earlier, len(by_id) + 1)}
-    proposal = await _by_the_lead(run, by_id, earlier_by_id) if by_id and run.settings.grouping == "model" else None
+    proposal = await _ask_lead(run, by_id, earlier_by_id) if by_id and run.settings.grouping == "model" else None
     repeats = _repeats(proposal or [], by_id, earlier_by_id)
     if not merging:
         return Grouped([[source] for source in sources], "none", repeats)
     if proposal is not None:
         return Grouped(repair(proposal, by_id), "model", repeats)
-    from okstra.crosscheck.matching import match
-
-    return Grouped(match(sources), "local")
+    return Grouped(await asyncio.to_thread(match, sources), "local")
 
 
-async def _by_the_lead(run: Run, raised: Mapping[str, Source], earlier: Mapping[str, Source]) -> list[list[str]] | None:
+async def _ask_lead(run: Run, raised: Mapping[str, Source], earlier: Mapping[str, Source]) -> list[list[str]] | None:
     listed = {**raised, **earlier}
     items = [Item.of(item_id, source) for item_id, source in listed.items()]
     places = {item_id: [each.label for each in source.evidence] for item_id, source in listed.items()}

@@ -1,4 +1,7 @@
-"""What the writer answers in every phase. It has no field for a class, a gate, a decision or a cost."""
+"""What the writer answers in every phase, and the checks on it.
+
+It has no field for a class, a gate, a decision or a cost.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -81,7 +84,7 @@ class Narrative(Answer):
 class Grounded(Answer):
     finding_ids: list[str] = Field(description="The findings that it rests on; at least one.")
     standing: SkipJsonSchema[Standing] = Standing.UNVERIFIED
-    """Not asked of the writer: `rules.grounds.weighed` sets it."""
+    """Not asked of the writer: `weighed` sets it."""
 
 
 class Point(Grounded):
@@ -94,6 +97,7 @@ def coverage_defects(draft: Narrative, items: Sequence[BriefItem]) -> list[str]:
 
 
 def not_exactly_once(where: str, named: Iterable[str], wanted: Iterable[str]) -> list[str]:
+    """List a defect for each wanted name that is missing or repeated."""
     times = Counter(map(folded, named))
     return [
         f"{where} must hold {name} exactly once, not {times[folded(name)]} times."
@@ -111,7 +115,7 @@ def repeated_ids(where: str, ids: Iterable[str]) -> list[str]:
 
 
 def cycle_in(links: Mapping[K, Iterable[K]]) -> list[K] | None:
-    """A chain of links that ends where it began."""
+    """Find a chain of links that ends where it began."""
     try:
         TopologicalSorter(links).prepare()
     except CycleError as error:
@@ -120,13 +124,14 @@ def cycle_in(links: Mapping[K, Iterable[K]]) -> list[K] | None:
 
 
 def state_checks(expected: Sequence[str], reported: Sequence[StateCheck]) -> list[StateCheck]:
-    """One for each expected value, in the brief's words. What the writer passed over is unknown."""
+    """Give one check for each expected value, in the brief's words. What the writer passed over is unknown."""
     by_text = {folded(check.expected): check for check in reported}
     unknown = StateCheck(expected="", result=StateMatch.UNKNOWN)
     return [replace(by_text.get(folded(text), unknown), expected=text) for text in expected]
 
 
 def grounding_defects(draft: Model, findings: Sequence[Finding]) -> list[str]:
+    """List the parts of a draft that rest on no finding, an unknown one or a refuted one."""
     standings = {finding.finding_id: finding.standing for finding in findings}
     return [
         defect

@@ -1,8 +1,8 @@
 """Running the checks that findings bring with them."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +21,7 @@ _OUTPUT_BYTES = 10_000_000
 
 
 async def prove(run: Run, sources: Mapping[str, Sequence[Source]]) -> dict[str, Proof]:
-    """By finding id. Of a merged finding, the first script is run."""
+    """Run the findings' proof scripts, and give the results by finding id. Of a merged finding, the first is run."""
     if not (run.settings.prove and run.profile.proves):
         return {}
     proofs = {}
@@ -32,17 +32,11 @@ async def prove(run: Run, sources: Mapping[str, Sequence[Source]]) -> dict[str, 
     return proofs
 
 
-async def _run(run: Run, finding_id: str, script: ProofScript) -> Proof:
-
-    run.progress(Notice(text=f"Running the proof of {finding_id} in the sandbox."))
-    return await run_proof(script, run.worktree, seconds=run.settings.command_timeout)
-
-
 async def run_proof(script: ProofScript, worktree: Worktree, *, seconds: float) -> Proof:
-    if unavailable := sandbox_problem():
+    """Run one script in the sandbox, on a throw-away copy of the code."""
+    if unavailable := await asyncio.to_thread(sandbox_problem):
         return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=str(unavailable))
-    with ExitStack() as cleanup:
-        copy = await asyncio.to_thread(cleanup.enter_context, worktree.private_copy())
+    async with _private_copy(worktree) as copy:
         if problem := next(filter(None, (add_file(copy.path, file.path, file.content) for file in script.files)), None):
             return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=problem)
         result = await run_command(
@@ -66,3 +60,18 @@ def add_file(root: Path, relative: str, content: str) -> str | None:
     except (OSError, UnicodeError) as error:
         return f"Its file {name!r} cannot be written: {getattr(error, 'strerror', 'the name is not text')}."
     return None
+
+
+async def _run(run: Run, finding_id: str, script: ProofScript) -> Proof:
+    run.progress(Notice(text=f"Running the proof of {finding_id} in the sandbox."))
+    return await run_proof(script, run.worktree, seconds=run.settings.command_timeout)
+
+
+@asynccontextmanager
+async def _private_copy(worktree: Worktree) -> AsyncIterator[Worktree]:
+    """A throw-away copy of the worktree, made and removed off the event loop."""
+    cleanup = ExitStack()
+    try:
+        yield await asyncio.to_thread(cleanup.enter_context, worktree.private_copy())
+    finally:
+        await asyncio.to_thread(cleanup.close)

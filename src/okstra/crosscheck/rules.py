@@ -1,4 +1,4 @@
-"""From a proposal of which findings say the same, to the groups that are voted on."""
+"""The pure rules on either side of the vote: from a proposal to groups, and from classified groups to findings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -37,7 +37,7 @@ _BEST_FIRST = (
 
 
 def repair(proposal: list[list[str]], sources: Mapping[str, Source]) -> list[list[Source]]:
-    """Every source in exactly one group, and one ticket set a group; all in the order of `sources`.
+    """Make valid groups of a proposal: each source in exactly one, with one ticket set a group, in the given order.
 
     An item that the proposal names twice stays where it is named first, and one that it forgets stands alone.
     """
@@ -92,13 +92,6 @@ def highest_severity(sources: Sequence[Source]) -> Severity:
     return min((source.severity for source in sources), key=lambda severity: severity.rank)
 
 
-def _needs_a_vote(sources: Sequence[Source], vendors: Mapping[str, str], fail_on: Severity | None) -> bool:
-    checked = any(evidence.status.checked for source in sources for evidence in source.evidence)
-    several_vendors = len({vendors[source.worker] for source in sources if source.worker in vendors}) > 1
-    fails_the_gate = fail_on is not None and highest_severity(sources).at_least(fail_on)
-    return not checked or not several_vendors or fails_the_gate
-
-
 def effective_basis(vote: CastVote, evidence: Sequence[Evidence]) -> Basis | None:
     """What a disagreement rests on once its citations are checked."""
     if vote.verdict is not Verdict.DISAGREE:
@@ -107,26 +100,45 @@ def effective_basis(vote: CastVote, evidence: Sequence[Evidence]) -> Basis | Non
     return Basis.COUNTER_EVIDENCE if shown else Basis.BURDEN_NOT_MET
 
 
-def settle(
+def ranked_findings(
     converged: Converged, sources: Mapping[str, Source], votes: Mapping[str, list[Vote]], proofs: Mapping[str, Proof]
 ) -> list[Finding]:
-    """`sources` is by `Source.ref`, the others by finding id. Of `votes`, only the evidence is taken."""
+    """Build the record's findings, strongest first.
+
+    `sources` is by `Source.ref`, the others by finding id. Of `votes`, only the evidence is taken.
+    """
     return _ranked(converged.findings, sources, votes, proofs)
 
 
-def settle_unsupported_gaps(
+def ranked_gaps(
     converged: Converged, sources: Mapping[str, Source], votes: Mapping[str, list[Vote]], proofs: Mapping[str, Proof]
 ) -> list[Finding]:
+    """Build findings from the critic's gaps that the analysers did not support, strongest first."""
     return _ranked(converged.unsupported_gaps, sources, votes, proofs)
 
 
 def pooled_evidence(sources: Sequence[Source]) -> list[Evidence]:
-    """Of all sources, each place once, the best checked first."""
+    """Collect the evidence of all sources, each place once, the best checked first."""
     cited = [evidence for source in sources for evidence in source.evidence]
     places: dict[tuple[str, str, str], Evidence] = {}
     for evidence in sorted(cited, key=lambda evidence: _BEST_FIRST.index(evidence.status)):
         places.setdefault((evidence.label, evidence.side, "" if evidence.line else evidence.quote), evidence)
     return list(places.values())
+
+
+def tally(verification: CrossVerification) -> str:
+    """Count the findings in words, as in `3 findings: 2 confirmed, 1 refuted`."""
+    findings, self_checked = verification.in_view, verification.self_checked
+    counts = Counter(finding.standing for finding in findings)
+    parts = [f"{counts[standing]} {standing.shown_as(self_checked)}" for standing in Standing if counts[standing]]
+    return f"{counted(len(findings), 'finding')}: {', '.join(parts)}" if findings else "No findings"
+
+
+def _needs_a_vote(sources: Sequence[Source], vendors: Mapping[str, str], fail_on: Severity | None) -> bool:
+    checked = any(evidence.status.checked for source in sources for evidence in source.evidence)
+    several_vendors = len({vendors[source.worker] for source in sources if source.worker in vendors}) > 1
+    fails_the_gate = fail_on is not None and highest_severity(sources).at_least(fail_on)
+    return not checked or not several_vendors or fails_the_gate
 
 
 def _ranked(
@@ -200,11 +212,3 @@ def _weakness(finding: Finding) -> tuple[int, ...]:
         finding.ungrounded,
         -len(supporters.difference(finding.raised_by)),
     )
-
-
-def tally(verification: CrossVerification) -> str:
-    """`3 findings: 2 confirmed, 1 refuted`."""
-    findings, self_checked = verification.in_view, verification.self_checked
-    counts = Counter(finding.standing for finding in findings)
-    parts = [f"{counts[standing]} {standing.shown_as(self_checked)}" for standing in Standing if counts[standing]]
-    return f"{counted(len(findings), 'finding')}: {', '.join(parts)}" if findings else "No findings"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, TypeVar
 
+from okstra.crosscheck.analyse import check_citations
 from okstra.crosscheck.answers import Ballot, CastVote
 from okstra.crosscheck.briefing import claim
 from okstra.crosscheck.context import Run, in_parts
@@ -52,33 +53,20 @@ class Claims:
     votes: dict[str, list[Vote]] = field(default_factory=lambda: defaultdict(list))
 
 
-async def hold_vote(run: Run, docket: Claims, plan: RoundPlan, step: str, *, adversarial: bool) -> RoundResults:
-    """The votes also go into the docket, with their evidence, for later rounds to see."""
-    calls = [call for batch in plan.dispatches for call in _calls(run, docket, batch, step, adversarial)]
+async def hold_vote(run: Run, claims: Claims, plan: RoundPlan, step: str, *, adversarial: bool) -> RoundResults:
+    """Hold one round of votes. They also go into `claims`, with their evidence, for later rounds to see."""
+    calls = [call for batch in plan.dispatches for call in _calls(run, claims, batch, step, adversarial)]
     outcomes = await run.agents.ask_all(calls)
     returned = []
     for outcome in outcomes:
         asked = [item.id for item in outcome.call.items if isinstance(item, Item)]
         for finding_id, cast in usable_votes(outcome.answer.votes if outcome.answer else [], asked).items():
-            vote = _checked(run, cast, outcome.call.worker.id, plan.round)
-            docket.votes[finding_id].append(vote)
+            vote = await _checked(run, cast, outcome.call.worker.id, plan.round)
+            claims.votes[finding_id].append(vote)
             returned.append(ReturnedVote(finding_id=finding_id, **dict(vote)))
-    return RoundResults(round=plan.round, dispatches=[_ending(b, outcomes) for b in plan.dispatches], votes=returned)
-
-
-def _calls(run: Run, docket: Claims, batch: VoteBatch, step: str, adversarial: bool) -> Iterator[Call[Ballot]]:
-    worker = next(worker for worker in run.roster.analysers if worker.id == batch.worker)
-    claims = {
-        name: claim(run.briefing, name, docket.sources[name], docket.proofs.get(name), docket.votes[name])
-        for name in batch.finding_ids
-    }
-    parts = split_by_size(batch.finding_ids, lambda name: len(claims[name]), _CHARACTERS_A_CALL)
-    for part_step, part in in_parts(step, parts):
-        paths = {place.path for name in part for source in docket.sources[name] for place in source.evidence}
-        shown, contested = [claims[name] for name in part], any(docket.votes[name] for name in part)
-        prompt = run.briefing.prompt("vote", claims=shown, adversarial=adversarial, paths=paths, contested=contested)
-        items = [Item.of(name, docket.sources[name][0]) for name in part]
-        yield run.call(worker, "vote", prompt, Ballot, step=part_step, items=items, check=partial(no_vote, part))
+    return RoundResults(
+        round=plan.round, dispatches=[_batch_result(b, outcomes) for b in plan.dispatches], votes=returned
+    )
 
 
 def no_vote(asked: Sequence[str], ballot: _Ballot) -> list[str]:
@@ -89,21 +77,39 @@ def no_vote(asked: Sequence[str], ballot: _Ballot) -> list[str]:
 
 
 def usable_votes(returned: Iterable[V], ids: Iterable[str]) -> dict[str, V]:
-    """A vote on something that was not asked is no vote, and neither are two that contradict each other."""
+    """Pick the votes that count, by id.
+
+    A vote on something that was not asked is no vote, and neither are two that contradict each other.
+    """
     cast = defaultdict(list)
     for vote in returned:
-        cast[_as_meant(vote.id)].append(vote)
-    asked = {name: cast[_as_meant(name)] for name in ids}
+        cast[_normalised_id(vote.id)].append(vote)
+    asked = {name: cast[_normalised_id(name)] for name in ids}
     return {name: votes[-1] for name, votes in asked.items() if len({vote.verdict for vote in votes}) == 1}
 
 
-def _as_meant(name: str) -> tuple[str, ...]:
-    """Letter case and separators do not matter, but `1.11` is not `11.1`."""
+def _calls(run: Run, claims: Claims, batch: VoteBatch, step: str, adversarial: bool) -> Iterator[Call[Ballot]]:
+    worker = next(worker for worker in run.roster.analysers if worker.id == batch.worker)
+    texts = {
+        name: claim(run.briefing, name, claims.sources[name], claims.proofs.get(name), claims.votes[name])
+        for name in batch.finding_ids
+    }
+    parts = split_by_size(batch.finding_ids, lambda name: len(texts[name]), _CHARACTERS_A_CALL)
+    for part_step, part in in_parts(step, parts):
+        paths = {place.path for name in part for source in claims.sources[name] for place in source.evidence}
+        shown, contested = [texts[name] for name in part], any(claims.votes[name] for name in part)
+        prompt = run.briefing.prompt("vote", claims=shown, adversarial=adversarial, paths=paths, contested=contested)
+        items = [Item.of(name, claims.sources[name][0]) for name in part]
+        yield run.call(worker, "vote", prompt, Ballot, step=part_step, items=items, check=partial(no_vote, part))
+
+
+def _normalised_id(name: str) -> tuple[str, ...]:
+    """An id without its letter case and separators. `1.11` stays apart from `11.1`."""
     return tuple(re.findall(r"[a-z]+|\d+", name.lower()))
 
 
-def _checked(run: Run, cast: CastVote, worker: str, round_number: int) -> Vote:
-    evidence = run.checker.check_all(cast.evidence, cast.explanation)
+async def _checked(run: Run, cast: CastVote, worker: str, round_number: int) -> Vote:
+    evidence = await check_citations(run, cast.evidence, cast.explanation)
     return Vote(
         round=round_number,
         worker=worker,
@@ -114,8 +120,8 @@ def _checked(run: Run, cast: CastVote, worker: str, round_number: int) -> Vote:
     )
 
 
-def _ending(batch: VoteBatch, outcomes: Sequence[Outcome[Ballot]]) -> DispatchResult:
-    """A batch that was split has completed if any part has; the items of a failed part simply lack a vote."""
+def _batch_result(batch: VoteBatch, outcomes: Sequence[Outcome[Ballot]]) -> DispatchResult:
+    """How a voter's batch ended. One that was split has completed if any part has."""
     reports = [outcome.report for outcome in outcomes if outcome.call.worker.id == batch.worker]
     status = CallStatus.COMPLETED if any(r.status is CallStatus.COMPLETED for r in reports) else reports[0].status
     return DispatchResult(worker=batch.worker, status=status, duration_ms=max(r.duration_ms for r in reports))

@@ -1,4 +1,4 @@
-"""The writer turns settled findings into the phase's deliverable."""
+"""The writing step: the writer turns classified findings into the phase's deliverable."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -29,15 +29,15 @@ async def write(
     while True:
         draft = await _draft(run, verification, draft_type, defects, answers, context)
         asked = ask(run, [from_writer(question, finding_ids) for question in draft.questions])
-        news = [question for question in asked if question.answer and question.id not in known]
-        if not news or any(map(waits, asked)):  # one rewrite for all answers costs less than one for each
+        newly_answered = [question for question in asked if question.answer and question.id not in known]
+        if not newly_answered or any(map(waits, asked)):  # one rewrite for all answers costs less than one for each
             return draft
-        answers += news
-        known |= {question.id for question in news}
+        answers += newly_answered
+        known |= {question.id for question in newly_answered}
 
 
 async def ask_writer(run: Run, step: str, prompt: str, answer_type: type[A], defects: Callable[[A], list[str]]) -> A:
-    """An answer with defects goes back once. Nobody writes in the writer's place."""
+    """Get an answer from the writer, or fail. One with defects goes back once, and nobody writes in its place."""
     outcome = await run.agents.ask(writer_call(run, step, prompt, answer_type, defects))
     if outcome.answer is None:
         fix = f"Resuming tries it again. For another writer, add: --replace {outcome.call.worker.id}=PROVIDER[:MODEL]"
@@ -54,7 +54,7 @@ def writer_call(run: Run, step: str, prompt: str, answer_type: type[A], defects:
 def writer_prompt(
     run: Run, verification: CrossVerification, template: str, answers: Sequence[Question], **context: object
 ) -> str:
-    """`answers` are those given since the run began."""
+    """Render a writer's prompt over the findings. `answers` are those given since the run began."""
     return run.briefing.prompt(
         template,
         claims=[settled_claim(run.briefing, finding) for finding in verification.findings],

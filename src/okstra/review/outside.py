@@ -99,7 +99,7 @@ async def outside_findings(run: Run, given: ReviewInputs) -> Outside:
     texts = [file for file in given.outside_files if file.text]
     extracted = await together(*(_extract(run, file, f"extract-{number}") for number, file in enumerate(texts, 1)))
     findings = [*given.outside_findings, *(finding for found, _ in extracted for finding in found)]
-    sources = zip(checked_sources(run, _AUTHOR, findings), findings, strict=True)
+    sources = zip(await checked_sources(run, _AUTHOR, findings), findings, strict=True)
     return Outside(
         sources=[replace(source, rule=finding.rule) for source, finding in sources],
         caveats=[

@@ -49,7 +49,7 @@ class VerificationMode(Word):
 
 
 class Audience(Word):
-    """Only `analysis` votes, and only its findings count as independent support."""
+    """A participant's part in the run. Only `analysis` votes, and only its findings count as independent support."""
 
     ANALYSIS = "analysis"
     REPORT_WRITER = "report-writer"
@@ -103,7 +103,7 @@ class Group(Model):
         return named | {item.partition(":")[0] for item in self.source_items if not item.startswith(prefixes)}
 
 
-class _Setting(Model):
+class _Setup(Model):
     task_key: str = ""
     config: ConvergenceConfig = ConvergenceConfig()
     workers: list[Participant]
@@ -114,7 +114,7 @@ class _Setting(Model):
         return [worker.worker_id for worker in self.workers if worker.audience is Audience.ANALYSIS]
 
 
-class Groups(_Setting):
+class Groups(_Setup):
     groups: list[Group]
 
 
@@ -158,7 +158,7 @@ class DispatchResult(Model):
     @field_validator("duration_ms", mode="before")
     @classmethod
     def _whole(cls, given: Any) -> Any:
-        """Most clocks give fractions."""
+        """Round the duration, since most clocks give fractions."""
         return round(given) if isinstance(given, float) and math.isfinite(given) else given
 
 
@@ -217,7 +217,9 @@ class ClassifiedGroup(VotedGroup):
     unverified: bool
 
 
-class WorkState(_Setting):
+class WorkState(_Setup):
+    """The reducer's state between rounds."""
+
     findings: list[VotedGroup]
     round_history: list[RoundSummary]
     critic_round: RoundSummary | None = None
@@ -234,7 +236,9 @@ class ClassCounts(Model):
     worker_unique: int = 0
 
 
-class Converged(_Setting):
+class Converged(_Setup):
+    """The reducer's final state, with every finding classified."""
+
     findings: list[ClassifiedGroup]
     """In input order, then the critic's gaps that the analysers supported."""
     unsupported_gaps: list[ClassifiedGroup] = []

@@ -1,4 +1,4 @@
-"""Holding what came back from a round against what was asked."""
+"""The reducer: seed a state from groups, plan each round, apply its votes, and classify what is left."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -39,53 +39,8 @@ _MEND = "Correct the results, and apply them again."
 _CRITIC = "critic"
 
 
-def batch_endings(plan: RoundPlan, results: Results) -> list[DispatchResult]:
-    """How each planned batch ended, in roster order. One that the results pass over was not run."""
-    endings = {
-        batch.worker: DispatchResult(worker=batch.worker, status=CallStatus.NOT_RUN) for batch in plan.dispatches
-    }
-    for worker in repeated(ending.worker for ending in results.dispatches):
-        raise Refused(f"The results hold two dispatches for {worker}.", _MEND)
-    for ending in results.dispatches:
-        if ending.worker not in endings:
-            raise Refused(f"The results hold a dispatch for {ending.worker}, who has no batch in this round.", _MEND)
-        endings[ending.worker] = ending
-    return list(endings.values())
-
-
-def votes_by_finding(plan: RoundPlan, results: Results) -> dict[str, list[RoundVote]]:
-    """One vote for each item of each batch, in roster order. Silence and failure are `verification-error`."""
-    _check_votes(plan, results)
-    completed = {ending.worker for ending in results.dispatches if ending.status is CallStatus.COMPLETED}
-    returned = {(vote.worker, vote.finding_id): vote for vote in results.votes if vote.worker in completed}
-    votes = defaultdict(list)
-    for batch in plan.dispatches:
-        no_vote = RoundVote(round=plan.round, worker=batch.worker, verdict=VoteVerdict.VERIFICATION_ERROR)
-        for finding_id in batch.finding_ids:
-            vote = returned.get((batch.worker, finding_id))
-            votes[finding_id].append(_kept(vote, plan.round) if vote else no_vote)
-    return dict(votes)
-
-
-def _kept(vote: ReturnedVote, number: int) -> RoundVote:
-    basis = (vote.basis or Basis.BURDEN_NOT_MET) if vote.verdict is VoteVerdict.DISAGREE else None
-    return RoundVote(round=number, worker=vote.worker, verdict=vote.verdict, basis=basis, explanation=vote.explanation)
-
-
-def _check_votes(plan: RoundPlan, results: Results) -> None:
-    asked = {(batch.worker, finding_id) for batch in plan.dispatches for finding_id in batch.finding_ids}
-    reported = {ending.worker for ending in results.dispatches}
-    for vote in results.votes:
-        if (vote.worker, vote.finding_id) not in asked:
-            raise Refused(f"{vote.worker} voted on {vote.finding_id}, which is outside its batch.", _MEND)
-        if vote.worker not in reported:
-            raise Refused(f"{vote.worker} voted, but no dispatch says how its batch ended.", _MEND)
-    for worker, finding_id in repeated((vote.worker, vote.finding_id) for vote in results.votes):
-        raise Refused(f"{worker} voted twice on {finding_id}.", _MEND)
-
-
 def seed(groups: Groups) -> WorkState:
-    """Round 0: what several analysers found is settled, and the rest is queued."""
+    """Make the state of round 0: what several analysers found is classified, and the rest is queued."""
     _refuse_repeats("worker", [worker.worker_id for worker in groups.workers])
     _refuse_repeats("finding", [group.finding_id for group in groups.groups])
     config = _effective_config(groups)
@@ -96,10 +51,12 @@ def seed(groups: Groups) -> WorkState:
 
 
 def plan_round(state: WorkState) -> RoundPlan:
+    """Say who votes on what next, or that the rounds have ended."""
     return _plan(state, [] if tables.has_ended(state) else state.queue)
 
 
 def apply_round(state: WorkState, plan: RoundPlan, results: RoundResults) -> WorkState:
+    """Apply a round's votes, refusing a plan or results that are not those due."""
     due = plan_round(state)
     if due.action is Action.FINALIZE:
         raise Refused("The plan is stale: the rounds have ended.", "Finalize the state.")
@@ -112,7 +69,7 @@ def apply_round(state: WorkState, plan: RoundPlan, results: RoundResults) -> Wor
 
 
 def plan_gap_round(state: WorkState, gaps: Sequence[Group]) -> RoundPlan:
-    """The one round on the critic's gaps. It has no batch if convergence is off or the loop was aborted."""
+    """Plan the one round on the critic's gaps. It has no batch if convergence is off or the loop was aborted."""
     _refuse_unless_ended(state)
     if state.critic_round:
         raise Refused("The critic's gaps have been applied already.", "Finalize the state.")
@@ -121,6 +78,7 @@ def plan_gap_round(state: WorkState, gaps: Sequence[Group]) -> RoundPlan:
 
 
 def apply_critic_gaps(state: WorkState, results: GapResults) -> WorkState:
+    """Add the critic's gaps and the votes on them."""
     gaps = [_gap(group) for group in results.gaps]
     plan = plan_gap_round(state, gaps)
     if (results.dispatches or results.votes) and not tables.can_vote(state):
@@ -130,6 +88,7 @@ def apply_critic_gaps(state: WorkState, results: GapResults) -> WorkState:
 
 
 def finalize(state: WorkState) -> Converged:
+    """Classify whatever is still queued, and give the final state."""
     _refuse_unless_ended(state)
     classified = [_classified(finding, state) for finding in state.findings]
     findings = [finding for finding in classified if not _is_unsupported_gap(finding)]
@@ -213,8 +172,8 @@ def _plan(state: WorkState, queue: Sequence[Group]) -> RoundPlan:
 
 
 def _hold_round(state: WorkState, plan: RoundPlan, results: Results) -> tuple[list[VotedGroup], RoundSummary]:
-    votes = votes_by_finding(plan, results)
-    endings = batch_endings(plan, results)
+    votes = _votes_by_finding(plan, results)
+    endings = _batch_results(plan, results)
     findings = [
         _voted_on(finding, votes[finding.finding_id], state) if finding.finding_id in votes else finding
         for finding in state.findings
@@ -228,6 +187,51 @@ def _hold_round(state: WorkState, plan: RoundPlan, results: Results) -> tuple[li
         dispatches=endings,
         skipped_workers=[*plan.skipped_workers, *_failed(endings)],
     )
+
+
+def _batch_results(plan: RoundPlan, results: Results) -> list[DispatchResult]:
+    """How each planned batch ended, in roster order. One that the results pass over was not run."""
+    endings = {
+        batch.worker: DispatchResult(worker=batch.worker, status=CallStatus.NOT_RUN) for batch in plan.dispatches
+    }
+    for worker in repeated(ending.worker for ending in results.dispatches):
+        raise Refused(f"The results hold two dispatches for {worker}.", _MEND)
+    for ending in results.dispatches:
+        if ending.worker not in endings:
+            raise Refused(f"The results hold a dispatch for {ending.worker}, who has no batch in this round.", _MEND)
+        endings[ending.worker] = ending
+    return list(endings.values())
+
+
+def _votes_by_finding(plan: RoundPlan, results: Results) -> dict[str, list[RoundVote]]:
+    """One vote for each item of each batch, in roster order. Silence and failure are `verification-error`."""
+    _check_votes(plan, results)
+    completed = {ending.worker for ending in results.dispatches if ending.status is CallStatus.COMPLETED}
+    returned = {(vote.worker, vote.finding_id): vote for vote in results.votes if vote.worker in completed}
+    votes = defaultdict(list)
+    for batch in plan.dispatches:
+        no_vote = RoundVote(round=plan.round, worker=batch.worker, verdict=VoteVerdict.VERIFICATION_ERROR)
+        for finding_id in batch.finding_ids:
+            vote = returned.get((batch.worker, finding_id))
+            votes[finding_id].append(_round_vote(vote, plan.round) if vote else no_vote)
+    return dict(votes)
+
+
+def _round_vote(vote: ReturnedVote, number: int) -> RoundVote:
+    basis = (vote.basis or Basis.BURDEN_NOT_MET) if vote.verdict is VoteVerdict.DISAGREE else None
+    return RoundVote(round=number, worker=vote.worker, verdict=vote.verdict, basis=basis, explanation=vote.explanation)
+
+
+def _check_votes(plan: RoundPlan, results: Results) -> None:
+    asked = {(batch.worker, finding_id) for batch in plan.dispatches for finding_id in batch.finding_ids}
+    reported = {ending.worker for ending in results.dispatches}
+    for vote in results.votes:
+        if (vote.worker, vote.finding_id) not in asked:
+            raise Refused(f"{vote.worker} voted on {vote.finding_id}, which is outside its batch.", _MEND)
+        if vote.worker not in reported:
+            raise Refused(f"{vote.worker} voted, but no dispatch says how its batch ended.", _MEND)
+    for worker, finding_id in repeated((vote.worker, vote.finding_id) for vote in results.votes):
+        raise Refused(f"{worker} voted twice on {finding_id}.", _MEND)
 
 
 def _voted_on(finding: VotedGroup, new_votes: list[RoundVote], state: WorkState) -> VotedGroup:

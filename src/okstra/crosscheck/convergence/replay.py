@@ -1,4 +1,4 @@
-"""Where two JSON values differ, in words."""
+"""Checking a stored state by replaying its rounds and comparing the two."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,23 @@ from okstra.text import one_line
 _ABSENT = object()
 
 
+def replay_faults(stored: WorkState | Converged) -> list[str]:
+    """List each stored value that a replay does not give; none if the state is sound."""
+    try:
+        replayed = finalize(_replay(stored)) if isinstance(stored, Converged) else _replay(stored)
+    except Refused as refusal:
+        return [f"Its rounds cannot be replayed. {refusal.problem}"]
+    return list(differences(stored.model_dump(mode="json"), replayed.model_dump(mode="json")))
+
+
+def round_zero(state: WorkState | Converged) -> WorkState:
+    """The state as it was seeded."""
+    groups = [finding for finding in state.findings if not finding.critic_gap]
+    return seed(Groups(task_key=state.task_key, config=state.config, workers=state.workers, groups=list(groups)))
+
+
 def differences(stored: object, rebuilt: object, place: str = "") -> Iterator[str]:
+    """Say in words where two JSON values differ."""
     if isinstance(stored, dict) and isinstance(rebuilt, dict):
         for key in rebuilt | stored:
             yield from differences(stored.get(key, _ABSENT), rebuilt.get(key, _ABSENT), f"{place}.{key}".lstrip("."))
@@ -36,21 +52,6 @@ def differences(stored: object, rebuilt: object, place: str = "") -> Iterator[st
 
 def _shown(value: object) -> str:
     return "absent" if value is _ABSENT else one_line(json.dumps(value, ensure_ascii=False), 80)
-
-
-def round_zero(state: WorkState | Converged) -> WorkState:
-    """The state as it was seeded."""
-    groups = [finding for finding in state.findings if not finding.critic_gap]
-    return seed(Groups(task_key=state.task_key, config=state.config, workers=state.workers, groups=list(groups)))
-
-
-def replay_faults(stored: WorkState | Converged) -> list[str]:
-    """One line for each value that a replay does not give; none if the state is sound."""
-    try:
-        replayed = finalize(_replay(stored)) if isinstance(stored, Converged) else _replay(stored)
-    except Refused as refusal:
-        return [f"Its rounds cannot be replayed. {refusal.problem}"]
-    return list(differences(stored.model_dump(mode="json"), replayed.model_dump(mode="json")))
 
 
 def _replay(stored: WorkState | Converged) -> WorkState:

@@ -99,7 +99,7 @@ def stop_reason(state: WorkState) -> StopReason:
 
 
 def can_vote(state: WorkState) -> bool:
-    """Convergence is on, and the loop was not aborted."""
+    """Whether convergence is on, and the loop was not aborted."""
     return state.config.enabled and not _last_round_failed(state)
 
 

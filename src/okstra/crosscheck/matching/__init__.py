@@ -24,14 +24,14 @@ FITTED_BAR = Thresholds(floor=0.12, caution=0.4)
 """What benchmarks/grouping.py fits."""
 
 
-def match(sources: Sequence[Source], bar: Thresholds = FITTED_BAR) -> list[list[Source]]:
-    """Every source in exactly one group. Groups and members keep the order given, which decides nothing else."""
+def match(sources: Sequence[Source], thresholds: Thresholds = FITTED_BAR) -> list[list[Source]]:
+    """Put every source in exactly one group. Groups and members keep the order given, which decides nothing else."""
     wordings = [wording(source) for source in sources]
     order = sorted(range(len(sources)), key=lambda index: (wordings[index], sources[index].ref))
     by_tickets = defaultdict(list)
     for rank, vector in enumerate(vectors([wordings[index].text for index in order])):
         source = sources[order[rank]]
         by_tickets[frozenset(source.tickets)].append(Cluster(rank, source.worker, wordings[order[rank]], vector))
-    clusters = [cluster for alone in by_tickets.values() for cluster in link(alone, bar.height(len(sources)))]
+    clusters = [cluster for alone in by_tickets.values() for cluster in link(alone, thresholds.height(len(sources)))]
     groups = sorted(sorted(order[rank] for rank in cluster.members) for cluster in clusters)
     return [[sources[index] for index in group] for group in groups]

@@ -29,7 +29,10 @@ class _Clause(NamedTuple):
     denied: frozenset[str]
 
     def opposes(self, other: Self, overlap: float) -> bool:
-        """Denials cancel out in pairs: "no token validation" agrees with "token not validated"."""
+        """Whether one clause denies what the other affirms.
+
+        Denials cancel out in pairs: "no token validation" agrees with "token not validated".
+        """
         flipped = (self.denied ^ other.denied).intersection(self.words, other.words)
         return (
             len(flipped) % 2 == 1
@@ -106,7 +109,7 @@ def _overlap(first: Set[str], second: Set[str]) -> float:
 
 
 def _plain(text: str) -> str:
-    """With every denial as one word."""
+    """Lower the text, and spell every denial as one word."""
     return _DENYING_PHRASE.sub(" not ", text.lower()).replace("instead of", ", not").replace("rather than", ", not")
 
 
@@ -121,7 +124,10 @@ def _clauses(sentence: str) -> list[_Clause]:
 
 
 def _clause(tokens: list[str]) -> _Clause:
-    """A denial falls on the next word or, at the end of the clause, on the last. A word's first mention counts."""
+    """Read which of its words a clause denies.
+
+    A denial falls on the next word or, at the end of the clause, on the last. A word's first mention counts.
+    """
     readings = []
     pending = False
     for token in tokens:

@@ -17,7 +17,7 @@ _FEWEST_NEIGHBOURS = 10
 
 
 class Cluster:
-    """Begins as one finding, known by its rank."""
+    """Findings that are taken for one problem. It begins as one finding, known by its rank."""
 
     def __init__(self, rank: int, worker: str, wording: FindingText, vector: Vector) -> None:
         self.members = [rank]
@@ -27,13 +27,13 @@ class Cluster:
         self._files = set(wording.files)
 
     def likeness(self, other: "Cluster") -> float:
-        """The mean over all pairs of members, which the product of the summed vectors gives at once."""
+        """The mean similarity of all pairs of members, which the product of the summed vectors gives at once."""
         pairs = len(self.members) * len(other.members)
         by_one_worker = _product(self._workers, other._workers) / pairs
         return _product(self.terms, other.terms) / pairs * (1 - _SAME_WORKER_DISCOUNT * by_one_worker)
 
     def excludes(self, other: "Cluster") -> bool:
-        """The same words are not the same problem if they are said of other files, or to the opposite effect."""
+        """Whether the two must stay apart, since they speak of other files or to the opposite effect."""
         elsewhere = bool(self._files and other._files) and self._files.isdisjoint(other._files)
         return elsewhere or self._claims.contradicts(other._claims)
 
@@ -46,7 +46,6 @@ class Cluster:
 
     @cached_property
     def _claims(self) -> Assertions:
-        """Read only once a merge is in sight, which for most findings is never."""
         return Assertions(self._text)
 
 
@@ -65,7 +64,9 @@ class _Link(NamedTuple):
 
 
 def link(alone: Sequence[Cluster], bar: float) -> list[Cluster]:
-    """Clusters that hold contradicting findings never merge, so no third finding can bridge two that do.
+    """Merge clusters for as long as two are at least as alike as `bar`.
+
+    Clusters that hold contradicting findings never merge, so no third finding can bridge two that do.
 
     A merged cluster is never more like a third than the closer of its halves was. So an old entry of the heap is an
     upper bound, and need only be worked out again when it comes to the top.

@@ -1,4 +1,4 @@
-"""The English that the matcher knows. In other languages it compares words, and sees no denial."""
+"""Turning a finding's text into weighted terms. It knows English; in other languages it sees no denial."""
 
 import math
 import re
@@ -100,14 +100,14 @@ def stem(word: str) -> str:
 
 
 def vectors(texts: Sequence[str]) -> list[Vector]:
-    """Of unit length. A term weighs less, the more of the texts use it."""
+    """Make a term vector of unit length for each text. A term weighs less, the more of the texts use it."""
     weighed = [_terms(text) for text in texts]
     spread = Counter(term for terms in weighed for term in terms)
     return [_unit({term: weight / spread[term] ** _RARITY for term, weight in terms.items()}) for terms in weighed]
 
 
 def _terms(text: str) -> Vector:
-    """The headline counts most and late words least, so that no explanation drowns its claim."""
+    """Weigh a text's terms. The headline counts most and late words least, so that no explanation drowns its claim."""
     headline = len(_WORD.findall(_HEADLINE_END.split(text, maxsplit=1)[0]))
     prominences = [_HEADLINE_WEIGHT * each for each in _PROMINENCE[:headline]] + _PROMINENCE[headline:]
     weights: Vector = {}
@@ -122,7 +122,7 @@ def _terms(text: str) -> Vector:
 
 @lru_cache(maxsize=1 << 14)
 def _word_terms(word: str) -> list[tuple[str, float]]:
-    """`getUserId` and `get_user_id` give the same terms: each part, and the whole name."""
+    """Split a name into terms: each part, and the whole. `getUserId` and `get_user_id` give the same."""
     if word[-3:].lower() in ("n't", "n’t"):
         return []
     parts = [part.lower() for part in _NAME_PART.findall(re.split("['’]", word)[0])]
