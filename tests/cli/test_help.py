@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from okstra.cli.root import GROUPS
+from okstra.cli.commands import FRONT_PAGE
 from tests.support.commands import every_command, invocations, parse
 from tests.support.in_process import cli, refusal
 from tests.support.world import OKSTRA
@@ -23,7 +23,7 @@ def test_the_front_page_fits_one_screen_with_the_prompt_below_it(world):
 
     assert len(page.splitlines()) < 24
     assert not too_wide(page)
-    assert [name for names in GROUPS.values() for name in names if f" {name} " not in page] == []
+    assert [name for names in FRONT_PAGE.values() for name in names if f" {name} " not in page] == []
     assert world.okstra().stdout == cli("help").stdout == page
 
 

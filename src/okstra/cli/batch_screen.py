@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from okstra.cli.output import can_redraw, say, say_json, say_wrapped
-from okstra.cli.table import say_table
+from okstra.cli.output import can_redraw, say, say_json, say_table, say_wrapped
 from okstra.model.events import Event, Notice
 from okstra.model.words import RunOutcome
 from okstra.run.batch import BatchResult, Row
@@ -17,7 +16,7 @@ _TO_MEND = (RunOutcome.REFUSED, RunOutcome.FAILED)
 
 
 class BatchLines:
-    """A line for each brief that ends."""
+    """Prints a line for each brief that ends."""
 
     def __init__(self, total: int, *, err: bool = False) -> None:
         self._total, self._err = total, err

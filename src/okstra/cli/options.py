@@ -1,13 +1,14 @@
-"""Options and arguments that several commands share."""
+"""The options and arguments that several commands share."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-if TYPE_CHECKING:
-    from okstra.review.target import Wanted
+from okstra.store.catalog import task_folders
+from okstra.store.layout import Project
+from okstra.store.project import find_root
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -30,9 +31,6 @@ project_root = click.option(
 
 
 def _task_ids(context: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
-    from okstra.store.catalog import task_folders
-    from okstra.store.layout import Project
-    from okstra.store.project import find_root
 
     return [found.id for found in task_folders(Project(find_root(), "")) if found.id.startswith(begun)]
 
@@ -40,18 +38,82 @@ def _task_ids(context: click.Context, parameter: click.Parameter, begun: str) ->
 task = click.argument("task", required=False, shell_complete=_task_ids)
 
 
-target = all_of(
-    click.argument("commits", metavar="[RANGE]", required=False),
-    click.option("--branch", metavar="BRANCH", help="Review this branch since it left its base."),
-    click.option("--base", metavar="REF", help="The base; by default origin/HEAD, else main or master."),
-    click.option("--pr", "pull_request", type=click.IntRange(min=1), metavar="N", help="Review this pull request."),
-    click.option("--task-key", "task", metavar="KEY", help="With --stage, review a stage of this task."),
-    click.option("--stage", type=int, metavar="N", help="The stage."),
+def _switch(*names: str, help: str, value: bool = True) -> Callable[[F], F]:
+    """A flag that is None when absent, so that it leaves the lower layers of settings alone."""
+    return click.option(*names, flag_value=value, default=None, type=bool, help=help)
+
+
+# Each of these is a setting of the same name.
+caps = all_of(
+    click.option("--timeout", type=float, metavar="SECONDS", help="The deadline of each call."),
+    click.option("--max-cost", type=float, metavar="USD", help="Pause the run at this estimated cost."),
+    click.option("--max-calls", type=int, metavar="N", help="Pause the run after this many calls."),
+    click.option("--jobs", type=int, metavar="N", help="How many calls run at once."),
+)
+cross_check = all_of(
+    click.option("--workers", metavar="LIST", help="The roster, such as claude,codex:MODEL,report-writer."),
+    click.option("--claude-model", metavar="MODEL", help="The model of Claude's analysers."),
+    click.option("--codex-model", metavar="MODEL", help="The model of Codex's analysers."),
+    click.option("--antigravity-model", metavar="MODEL", help="The model of Antigravity's analysers."),
+    click.option("--lead-model", metavar="[PROVIDER:]MODEL", help="The model that groups findings."),
+    click.option("--report-writer-model", metavar="[PROVIDER:]MODEL", help="The model that writes the report."),
+    click.option("--critic", metavar="PROVIDER[:MODEL]", help="Add a critic, who looks for what all have missed."),
+    click.option("--max-rounds", type=int, metavar="1-3", help="Rounds of voting."),
+    click.option("--adversarial/--no-adversarial", default=None, help="Whether voters must try to refute."),
+    _switch("--no-convergence", "convergence", value=False, help="Hold no vote."),
+    _switch("--challenge-all", help="Vote even on findings that several raised."),
+    click.option("--grouping", type=click.Choice(["model", "local"]), help="What groups the findings."),
+    _switch("--prove", help="Run the checks that findings bring, in a sandbox."),
+    click.option("--fail-on", metavar="SEVERITY", help="Exit 4 if a finding this grave is confirmed."),
+    click.option("--report-language", metavar="TAG", help="Translate the report, such as ko; auto follows the brief."),
+    _switch("--panes", help="Follow each call in a tmux pane."),
+    _switch("--repo-map", help="Give the workers a small map of the repository, made from git."),
+    click.option("--runner", type=click.Choice(["local", "temporal"]), help="Where read-only calls are made."),
+    click.option("--code-remote", metavar="REMOTE", help="The git remote that takes the code to other machines."),
+    caps,
+)
+settings = all_of(
+    cross_check,
+    _switch("--no-plan-verification", "plan_verification", value=False, help="Hold no vote on a plan's items."),
+)
+
+# Each of these is a field of RunOptions.
+directive = click.option("--directive", metavar="TEXT", help="An extra instruction for every worker.")
+paths = click.option(
+    "--path", "paths", multiple=True, metavar="PATH", help="Concentrate on this path; may be repeated."
+)
+quick = _switch("--quick", help="One round of votes, and no writer.")
+run_options = all_of(
+    directive,
+    click.option("--base-ref", metavar="REF", help="Analyse this commit in place of HEAD."),
+    _switch("--uncommitted", help="Let the workers see uncommitted work."),
+    paths,
+    click.option("--repro", metavar="CMD", help="Run this in a copy, and show everyone its output."),
+    quick,
 )
 
 
-def wanted_from(flags: dict[str, Any]) -> "Wanted":
-    """Takes those flags out of `flags`."""
-    from okstra.review.target import Wanted
+def _check_stage(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value not in (None, "all") and not (str(value).isdecimal() and int(str(value))):
+        raise click.BadParameter("give a stage's number, or `all`.")
+    return value
 
-    return Wanted(**{name: flags.pop(name) for name in Wanted.__dataclass_fields__})
+
+# For the phases from implementation on.
+building = all_of(
+    click.option("--stage", metavar="N|all", callback=_check_stage, help="By default the first stage that is ready."),
+    click.option("--executor", metavar="PROVIDER[:MODEL]", help="Who writes the code."),
+    _switch("--no-sandbox", "sandbox", value=False, help="Consent to run what cannot be confined."),
+    _switch("--allow-network", help="Let the plan's commands and the executor's shell use the network."),
+    click.option("--fix-cycle", type=bool, metavar="yes|no", help="Whether to go on from a failed verification."),
+)
+approving = all_of(
+    _switch("--approve", help="Approve the plan as it stands, then implement."),
+    click.option("--implementation-option", metavar="ID", help="With --approve, pick this option."),
+)
+
+detach = click.option("--detach", is_flag=True, help="Run in the background.")
+dry_run = click.option(
+    "--dry-run", is_flag=True, help="Show the roster, the prompt and the most calls; create nothing."
+)
+yes = click.option("--yes", is_flag=True, help="Confirm a survey's scope. It never answers or approves.")

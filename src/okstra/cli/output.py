@@ -1,15 +1,24 @@
-"""Printing. Everything goes through here, so that no text can drive the user's terminal."""
+"""Printing text, JSON and tables. Everything goes through here, so that no text can drive the user's terminal."""
 
 import json
 import os
 import re
+import shutil
 import sys
+import textwrap
+import unicodedata
+from collections.abc import Sequence
 
 import click
 
-from okstra.text import printable
+from okstra.store.catalog import Unreadable
+from okstra.text import one_line, printable
+
+NONE_READ = "No task could be read, so there is nothing to show."
 
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
+_GAP = "  "
+_NARROWEST_NAME = 12
 
 
 def say(text: str = "", *, err: bool = False, tone: str = "neutral", bold: bool = False) -> None:
@@ -27,8 +36,7 @@ def say_wrapped(
     bold: bool = False,
     err: bool = False,
 ) -> None:
-    """Prose, folded to the terminal's width. `first` opens it, and later lines hang under its end."""
-    import textwrap
+    """Print prose, folded to the terminal's width. `first` opens it, and later lines hang under its end."""
 
     width = min(columns(), 100) - 1
     hang = " " * (len(first) if indent is None else indent)
@@ -46,7 +54,6 @@ def say_wrapped(
 
 
 def columns() -> int:
-    import shutil
 
     return shutil.get_terminal_size().columns
 
@@ -54,6 +61,10 @@ def columns() -> int:
 def say_next(command: str, reason: str) -> None:
     say(f"Next    {command}", bold=True)
     say_wrapped(reason, first=" " * 8)
+
+
+def at_a_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def can_redraw() -> bool:
@@ -66,7 +77,7 @@ def say_json(value: object, *, indent: int | None = 2) -> None:
 
 
 def complain(problem: str, fix: str = "") -> None:
-    """Folded at a terminal, where a closing command stays whole so that it can be copied."""
+    """Print an error. At a terminal it is folded, but a closing command stays whole so that it can be copied."""
     for line in (f"okstra: {problem}" + (f"\n{fix}" if fix else "")).split("\n"):
         if not sys.stderr.isatty() or len(line) <= columns():
             say(line, err=True)
@@ -75,6 +86,39 @@ def complain(problem: str, fix: str = "") -> None:
         say_wrapped(prose, err=True)
         if command:
             say(f"  {command[0]}", err=True)
+
+
+def warn_of_skipped(skipped: Sequence[Unreadable]) -> None:
+    """Name each task that could not be read."""
+    for each in skipped:
+        complain(f"Skipped {each.task.key}: {each.problem}")
+
+
+def say_table(heads: Sequence[str], rows: Sequence[Sequence[object]], *, left: int = 1) -> None:
+    """Print columns that fit the terminal, by narrowing the first. The first `left` are words, the rest figures."""
+    cells = [list(heads), *([one_line(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(_display_width, column)) for column in zip(*cells, strict=True)]
+    room = columns() - 1 - sum(widths[1:]) - len(_GAP) * (len(widths) - 1)
+    widths[0] = min(widths[0], max(room, _NARROWEST_NAME))
+    for number, row in enumerate(cells):
+        fitted = (_fit(cell, widths[column], column < left) for column, cell in enumerate(row))
+        say(_GAP.join(fitted).rstrip(), bold=number == 0)
+
+
+def _fit(text: str, width: int, left: bool) -> str:
+    """Pad or shorten `text` to `width`. It loses its middle, since names tend to differ at either end."""
+    kept, shown = min(len(text), width), text
+    while _display_width(shown) > width:
+        kept -= 1
+        shown = f"{text[: kept // 2]}…{text[len(text) - (kept - kept // 2) :]}"
+    padding = " " * (width - _display_width(shown))
+    return shown + padding if left else padding + shown
+
+
+def _display_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
 
 
 def _write(text: str, err: bool) -> None:

@@ -1,4 +1,4 @@
-"""What the user signs by approving a plan."""
+"""A plan on the terminal, with everything that the user agrees to by approving it."""
 
 from okstra.cli.output import say, say_wrapped
 from okstra.model.questions import answer_in_words
@@ -24,29 +24,29 @@ from okstra.text import counted, one_line
 
 
 def show_plan(published: Published, option: PlanOption | None) -> None:
-    """For a plan that nothing keeps from being approved."""
+    """Show a plan that is ready to be approved, with `option` as the one picked."""
     record, plan = published.record, published.plan
     say(f"{record.header.task_key}, plan {record.header.seq} ({plan.digest[:12]})", bold=True)
     say_wrapped(one_line(record.final_verdict.headline))
-    _approach(plan, option)
+    _show_approach(plan, option)
     for stage in plan.stages:
-        _stage(stage, finished=stage.number in plan.finished_stages)
+        _show_stage(stage, finished=stage.number in plan.finished_stages)
     for script in plan.conformance_scripts:
         say(f"\nConformance script {script.path}", bold=True)
-        _verbatim(f"{script.interpreter} {script.path}", "  $ ")
-        _verbatim(script.content.rstrip("\n"), "  | ", "  | ")
-    _list("Left out, or still to be settled", _loose_ends(record, plan))
-    _dissent(plan)
+        _show_verbatim(f"{script.interpreter} {script.path}", "  $ ")
+        _show_verbatim(script.content.rstrip("\n"), "  | ", "  | ")
+    _show_list("Left out, or still to be settled", _loose_ends(record, plan))
+    _show_dissent(plan)
     late = not_taken_in(plan, QuestionLedger(published.files.task).all())
     title = "Answers that are not in the plan yet (`okstra revise` writes them in)"
-    _list(title, [f"{question.id}: {answer_in_words(question)}" for question in late])
-    _list("What weakens the result", [caveat.text for caveat in record.caveats])
+    _show_list(title, [f"{question.id}: {answer_in_words(question)}" for question in late])
+    _show_list("What weakens the result", [caveat.text for caveat in record.caveats])
     say()
     meaning = "You have answered for each thing that blocks it." if plan.gate is Gate.BLOCKED else gate_in_words(plan)
     say_wrapped(f"Gate: {plan.gate}. {meaning}", tone=GATE_TONES[plan.gate])
 
 
-def _approach(plan: Plan, picked: PlanOption | None) -> None:
+def _show_approach(plan: Plan, picked: PlanOption | None) -> None:
     if plan.selected_direction_ref:
         say_wrapped(one_line(plan.selected_direction_ref.title), first="Direction: ")
     for option in plan.options:
@@ -62,7 +62,7 @@ def _approach(plan: Plan, picked: PlanOption | None) -> None:
         say_wrapped(f"{warning} {one_line(picked.differences)}", tone="warn")
 
 
-def _stage(stage: Stage, *, finished: bool) -> None:
+def _show_stage(stage: Stage, *, finished: bool) -> None:
     after = f" (after {', '.join(map(str, stage.depends_on))})" if stage.depends_on else ""
     say()
     say_wrapped(
@@ -73,11 +73,11 @@ def _stage(stage: Stage, *, finished: bool) -> None:
     for file in stage.files:
         say(f"  {file.action:6}  {file.path}")
     for validation in stage.validations:
-        _verbatim(validation.command, "  $ ")
+        _show_verbatim(validation.command, "  $ ")
 
 
-def _verbatim(text: str, first: str, others: str = "  > ") -> None:
-    """Never wrapped or cut, and each line is marked, so that none can pass for okstra's own words."""
+def _show_verbatim(text: str, first: str, others: str = "  > ") -> None:
+    """Print text unwrapped and uncut, marking each line so that none can pass for okstra's own words."""
     for number, line in enumerate(text.split("\n")):
         say((others if number else first) + line)
 
@@ -92,7 +92,7 @@ def _loose_ends(record: Record, plan: Plan) -> list[str]:
     ]
 
 
-def _dissent(plan: Plan) -> None:
+def _show_dissent(plan: Plan) -> None:
     failed = [item.id for item in dissent(plan) if only_failed(item)]
     argued = [item for item in dissent(plan) if not only_failed(item)]
     short = [item.id for item in plan.verification.items if item.tally is Tally.AGREED and errors(item)]
@@ -115,7 +115,7 @@ def show_item(item: CheckedItem) -> None:
         say_wrapped(f"The lead ({item.lead_decision.by}): {one_line(item.lead_decision.reason)}", first="    - ")
 
 
-def _list(title: str, lines: list[str]) -> None:
+def _show_list(title: str, lines: list[str]) -> None:
     if lines:
         say(f"\n{title}", bold=True)
     for line in lines:

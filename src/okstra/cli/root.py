@@ -1,77 +1,27 @@
-"""The front page, which fits one screen, and the list of every command."""
+"""The root command: it finds the subcommand, and turns each way of ending into a message and an exit code."""
 
-import importlib
 import io
 import os
 import signal
 import sys
-from collections.abc import Iterable
 
 import click
 
 from okstra import __version__
 from okstra.cli import commands
+from okstra.cli.commands.help import front_page, no_such_command
 from okstra.cli.output import complain, say
-from okstra.model.errors import OkstraError, Refused, explained
-
-GROUPS = {
-    "Ask": ("run", "review", "check"),
-    "Continue": ("next", "answer", "approve", "revise", "dismiss", "resume", "cancel"),
-    "Look": ("status", "report", "stats", "ui"),
-    "Set up": ("demo", "doctor", "config", "trust", "install", "clean"),
-}
+from okstra.model.errors import OkstraError, explained
 
 
-def front_page(root: click.Group, context: click.Context) -> str:
-    lines = ["Usage: okstra COMMAND …    Several coding agents, one checked answer.", ""]
-    for title, names in GROUPS.items():
-        for position, (name, summary) in enumerate(_summaries(root, context, names)):
-            lines.append(f"{'' if position else title:9} {name:8} {summary}")
-    return "\n".join([*lines, "More: okstra COMMAND --help, okstra help --all, okstra --version"])
+class _LazyGroup(click.Group):
+    """Imports a command's module only when that command is asked for."""
 
-
-def every_command(root: click.Group, context: click.Context) -> str:
-    grouped = {name for names in GROUPS.values() for name in names}
-    rest = [name for name in root.list_commands(context) if name not in grouped]
-    parts = []
-    for title, names in (GROUPS | {"More": tuple(rest)}).items():
-        parts += [title, *(f"  {name:19} {summary}" for name, summary in _summaries(root, context, names)), ""]
-    return "\n".join(parts).rstrip()
-
-
-def no_such_command(word: str, names: Iterable[str]) -> Refused:
-    import difflib
-    import shlex
-
-    if len(word.split()) > 1:
-        return Refused("That is not a command.", f"To ask the agents: okstra run {shlex.quote(word)}")
-    nearest = difflib.get_close_matches(word.lower(), list(names), n=1)
-    guess = f"Did you mean `{nearest[0]}`? " if nearest else ""
-    return Refused(f"There is no command “{word}”.", f"{guess}`okstra help --all` lists them all.")
-
-
-def _summaries(root: click.Group, context: click.Context, names: Iterable[str]) -> list[tuple[str, str]]:
-    commands = {name: root.get_command(context, name) for name in names}
-    return [(name, command.get_short_help_str(200)) for name, command in commands.items() if command]
-
-
-class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        import pkgutil
-
-        return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
+        return sorted(commands.MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if not cmd_name.replace("-", "").isalpha():
-            return None
-        module = f"{commands.__name__}.{cmd_name.replace('-', '_')}"
-        try:
-            command: click.Command = importlib.import_module(module).command
-        except ModuleNotFoundError as error:
-            if error.name != module:
-                raise
-            return None
-        return command
+        return commands.load(cmd_name) if cmd_name in commands.MODULES else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -81,11 +31,10 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-
         formatter.write(front_page(self, ctx))
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="okstra %(version)s")
 def okstra() -> None:
     """Give a task to several coding agents, check their evidence, and report what survives."""
@@ -93,7 +42,7 @@ def okstra() -> None:
 
 @okstra.result_callback()
 def _exit_with(code: int | None) -> None:
-    """A command may return its exit code."""
+    """Exit with the code that the command returned, if any."""
     sys.exit(code or 0)
 
 
@@ -113,6 +62,6 @@ def run() -> None:
     except Exception as error:
         if os.environ.get("OKSTRA_DEBUG") and not isinstance(error, OkstraError | OSError):
             raise
-        told = explained(error)
-        complain(told.problem, told.fix)
-        sys.exit(told.exit_code)
+        failure = explained(error)
+        complain(failure.problem, failure.fix)
+        sys.exit(failure.exit_code)

@@ -1,4 +1,4 @@
-"""What the commands that drive a run have in common: a session, and one way to end."""
+"""What the commands that drive a run share: building its request, watching it, and exiting with its result."""
 
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Mapping
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from okstra.cli.output import complain, say, say_json
+from okstra.cli.output import at_a_terminal, complain, say, say_json
 from okstra.model.errors import Refused, explained
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class RunCommand(click.Command):
-    """Under --json it prints its one object however it ends, so a script never has to parse a message."""
+    """A command that under --json prints one object however it ends, so that no script has to parse a message."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _object_on_error("--json" in args):
@@ -44,11 +44,7 @@ def _object_on_error(as_json: bool) -> Iterator[None]:
         raise
 
 
-def at_a_terminal() -> bool:
-    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+def given_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value not in (None, ())}
 
 
@@ -56,7 +52,7 @@ def options_and_settings(flags: Mapping[str, Any]) -> dict[str, Any]:
     """A command's flags, sorted into the two fields that a request has for them."""
     from okstra.model.manifest import RunOptions
 
-    settings = given(flags)
+    settings = given_flags(flags)
     options = {name: settings.pop(name) for name in RunOptions.model_fields if name in settings}
     return {"flags": settings, "options": RunOptions.model_validate(options)}
 
@@ -69,15 +65,17 @@ def request_from(flags: Mapping[str, Any], **fields: Any) -> "RunRequest":
     return RunRequest(all_stages=all_stages, **options_and_settings(flags), **fields)
 
 
-def conduct(
+def run_and_exit(
     work: Callable[["Session"], Coroutine[Any, Any, "RunResult"]], *, as_json: bool, detach: bool = False
 ) -> NoReturn:
-    finish(watched(work, as_json=as_json, detach=detach), as_json=as_json)
+    """Run `work` while showing its progress, then show its result and exit with its code."""
+    exit_with_result(run_watched(work, as_json=as_json, detach=detach), as_json=as_json)
 
 
-def watched(
+def run_watched(
     work: Callable[["Session"], Coroutine[Any, Any, "RunResult"]], *, as_json: bool, detach: bool = False
 ) -> "RunResult":
+    """Run `work` in a session that shows its progress and, at a terminal, can ask the user."""
     from okstra.cli.asking import TerminalUser
     from okstra.cli.watching import watcher_for
     from okstra.run.session import Session, until_stopped
@@ -87,11 +85,11 @@ def watched(
         return until_stopped(work(Session(watcher=watcher, user=user, detach=detach)))
 
 
-def finish(result: "RunResult", *, as_json: bool) -> NoReturn:
-    from okstra.cli.last_screen import show_result, trouble
+def exit_with_result(result: "RunResult", *, as_json: bool) -> NoReturn:
+    from okstra.cli.result_screen import failure_lines, show_result
 
     if as_json:
-        for line in trouble(result):
+        for line in failure_lines(result):
             say(line, err=True)
         say_json(result.summary())
     else:

@@ -4,8 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from okstra.cli.output import say, say_wrapped
-from okstra.cli.table import say_table
+from okstra.cli.output import say, say_table, say_wrapped
 from okstra.insight.rules.scorecard import ENOUGH_RUNS, Contribution, Score, Scorecard, VendorVerdict
 from okstra.insight.rules.spending import Breakdown, Spend, Timed
 from okstra.insight.stats import ErrorReport, LogReport, Overview, Size

@@ -14,9 +14,15 @@ from okstra.model.events import CallState, Checkpoint, Event, Notice
 from okstra.text import one_line
 
 _STYLES = {"completed": "green", "running": "cyan", "queued": "dim"}
+_STYLES |= dict.fromkeys(("waiting", "retrying", "stalled"), "yellow")
+_STEPS_WITHOUT_CALLS = ("phase-7-persist", "user-confirm")
+# The terminal echoes ^C after the last row. If that wrapped, the table would be redrawn a line too low.
+_ROOM_FOR_CTRL_C = 3
 
 
 class Watcher:
+    """Prints a line for each checkpoint and notice."""
+
     def __init__(self, *, err: bool = False) -> None:
         self._err = err
 
@@ -40,13 +46,9 @@ def watcher_for(as_json: bool) -> Iterator[Watcher]:
         watcher.pause()
 
 
-_STYLES |= dict.fromkeys(("waiting", "retrying", "stalled"), "yellow")
-_STEPS_WITHOUT_CALLS = ("phase-7-persist", "user-confirm")
-# The terminal echoes ^C after the last row. If that wrapped, the table would be redrawn a line too low.
-_ROOM_FOR_CTRL_C = 3
-
-
 class LiveTable(Watcher):
+    """Redraws a row for each worker's latest call."""
+
     def __init__(self) -> None:
         self._console = Console()
         self._latest: dict[str, CallState] = {}

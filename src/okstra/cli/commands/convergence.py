@@ -1,3 +1,5 @@
+"""`okstra convergence`, which offers the voting engine to other orchestrators."""
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -16,8 +18,8 @@ def _file(flag: str, meaning: str, *, required: bool = True) -> Callable[[F], F]
 _work_state = _file("--work-state", "The state between rounds.")
 
 
-@click.group(epilog="Example: okstra convergence seed --groups g.json --work-state w.json")
-def command() -> None:
+@click.group("convergence", epilog="Example: okstra convergence seed --groups g.json --work-state w.json")
+def convergence_command() -> None:
     """Drive the voting engine through JSON files.
 
     For orchestrators that call the agents themselves: seed, then plan-round and apply-round until the plan says
@@ -25,7 +27,7 @@ def command() -> None:
     """
 
 
-@command.command(epilog="Example: okstra convergence seed --groups g.json --work-state w.json")
+@convergence_command.command(epilog="Example: okstra convergence seed --groups g.json --work-state w.json")
 @_file("--groups", "The workers, the settings and the grouped findings.")
 @_work_state
 @_file("--final-state", "A final state to reuse, if it exists and is sound.", required=False)
@@ -44,7 +46,7 @@ def seed(
     say(seed(groups, work_state, final_state, migration_dir, restart=restart_from_round0))
 
 
-@command.command(epilog="Example: okstra convergence plan-round --work-state w.json --plan p.json")
+@convergence_command.command(epilog="Example: okstra convergence plan-round --work-state w.json --plan p.json")
 @_work_state
 @_file("--plan", "Where to write the plan.")
 def plan_round(work_state: Path, plan: Path) -> None:
@@ -54,7 +56,9 @@ def plan_round(work_state: Path, plan: Path) -> None:
     say(plan_round(work_state, plan).action)
 
 
-@command.command(epilog="Example: okstra convergence apply-round --work-state w.json --plan p.json --results r.json")
+@convergence_command.command(
+    epilog="Example: okstra convergence apply-round --work-state w.json --plan p.json --results r.json"
+)
 @_work_state
 @_file("--plan", "The plan of this round.")
 @_file("--results", "How each batch ended, and the votes.")
@@ -66,7 +70,9 @@ def apply_round(work_state: Path, plan: Path, results: Path) -> None:
     say(f"Round {held.round}: {held.resolved_count} resolved, {held.carried_forward_count} still queued")
 
 
-@command.command(epilog="Example: okstra convergence apply-critic-gaps --work-state w.json --results r.json")
+@convergence_command.command(
+    epilog="Example: okstra convergence apply-critic-gaps --work-state w.json --results r.json"
+)
 @_work_state
 @_file("--results", "The critic's gaps, how each batch ended, and the votes.")
 def apply_critic_gaps(work_state: Path, results: Path) -> None:
@@ -78,7 +84,7 @@ def apply_critic_gaps(work_state: Path, results: Path) -> None:
     say(f"Gaps supported: {sum(bool(gap and gap.upheld) for gap in gaps)} of {len(gaps)}")
 
 
-@command.command(epilog="Example: okstra convergence finalize --work-state w.json --output f.json")
+@convergence_command.command(epilog="Example: okstra convergence finalize --work-state w.json --output f.json")
 @_work_state
 @_file("--output", "Where to write the final state.")
 def finalize(work_state: Path, output: Path) -> None:
@@ -88,7 +94,7 @@ def finalize(work_state: Path, output: Path) -> None:
     say(finalize(work_state, output).final_state)
 
 
-@command.command(epilog="Example: okstra convergence validate --state f.json --kind final")
+@convergence_command.command(epilog="Example: okstra convergence validate --state f.json --kind final")
 @_file("--state", "The state to check.")
 @click.option("--kind", type=click.Choice(["final", "work"]), required=True, help="Which kind of state it is.")
 def validate(state: Path, kind: str) -> None:
@@ -103,7 +109,7 @@ def validate(state: Path, kind: str) -> None:
         raise click.exceptions.Exit(1)
 
 
-@command.command(epilog="Example: okstra convergence group --findings in.json --groups g.json")
+@convergence_command.command(epilog="Example: okstra convergence group --findings in.json --groups g.json")
 @_file("--findings", "The findings of every worker.")
 @_file("--groups", "Where to write the groups, ready for seed.")
 def group(findings: Path, groups: Path) -> None:

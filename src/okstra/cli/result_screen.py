@@ -34,7 +34,7 @@ def show_result(result: RunResult) -> None:
     say_next(str(result.next), result.next_reason)
 
 
-def trouble(result: RunResult) -> list[str]:
+def failure_lines(result: RunResult) -> list[str]:
     """What failed, for a run whose standard output is taken by JSON."""
     return [
         caveat.text
@@ -86,7 +86,7 @@ def _show_findings(verification: CrossVerification) -> None:
 
 
 def _show_unknowns(verification: CrossVerification) -> None:
-    """That nothing was found is worth little if the agents did not get to look."""
+    """Show what the agents left open when they found nothing, since they may not have been able to look."""
     unknowns = [f"{said.worker} left open: {text}" for said in verification.statements for text in said.unknowns]
     for unknown in [] if verification.in_view else list(dict.fromkeys(unknowns))[:_MOST_LISTED]:
         say_wrapped(one_line(unknown, 240), first="  - ", tone="warn")
@@ -105,7 +105,9 @@ def _labels(finding: Finding, self_checked: bool) -> str:
 
 def _show_stop(result: RunResult) -> None:
     say(result.outcome, tone="bad" if result.outcome is RunOutcome.FAILED else "warn", bold=True)
-    for caveat in of_calls(_not_the_reason(result.calls)) if result.outcome is not RunOutcome.INTERRUPTED else []:
+    for caveat in (
+        of_calls(_without_the_stop_cause(result.calls)) if result.outcome is not RunOutcome.INTERRUPTED else []
+    ):
         say_wrapped(one_line(caveat.text, 600), first="! ", tone="bad")
     if result.found_so_far:
         say("\nRaised so far, and not yet a result:")
@@ -115,8 +117,8 @@ def _show_stop(result: RunResult) -> None:
             say(f"  and {len(more)} more")
 
 
-def _not_the_reason(calls: Sequence[CallReport]) -> list[CallReport]:
-    """The reason for stopping follows on standard error, which at a terminal is the same screen."""
+def _without_the_stop_cause(calls: Sequence[CallReport]) -> list[CallReport]:
+    """Leave out the calls whose failure stopped the run: it follows on standard error, often the same screen."""
     named = (Cause.CAP, Cause.USAGE_LIMIT, Cause.THROTTLED, Cause.SERVER) if sys.stdout.isatty() else (Cause.CAP,)
     return [call for call in calls if call.cause not in named]
 
