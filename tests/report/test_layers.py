@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from okstra.report.blocks import Graph, Node
-from okstra.report.html.figures import lay_out
+from okstra.report.html.layout import lay_out
 from tests.support.records import record
 
 NODES = [f"S{n}" for n in range(20)]

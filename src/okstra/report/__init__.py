@@ -1,1 +1,1 @@
-"""Assembles the record and renders its views."""
+"""A run's record, and its views: HTML, Markdown and SARIF."""

@@ -9,7 +9,7 @@ AT_LEAST, UNKNOWN = "at least", "unknown"
 
 
 class Amount(NamedTuple):
-    """The words stand apart from the figure, since only they are translated."""
+    """A figure and the words that qualify it, kept apart since only the words are translated."""
 
     words: str
     figure: str
@@ -19,7 +19,7 @@ class Amount(NamedTuple):
 
 
 def cost(whole: float | None, known: float | None) -> Amount:
-    """`whole` is None unless every call reported its part; `known` sums those that did."""
+    """Put a cost in words. `whole` is None unless every call reported its part; `known` sums those that did."""
     return _amount(whole, known, _dollars)
 
 

@@ -1,4 +1,4 @@
-"""What became of each thing that the brief asked for, and what is left for later."""
+"""Lays a record out as a document of blocks, from which the HTML and the Markdown are both drawn."""
 
 from collections.abc import Sequence
 
@@ -32,7 +32,37 @@ _TONES: dict[str, Tone] = {
 }
 
 
-def coverage(record: Record) -> Section:
+def describe(record: Record, deliverable: Sequence[Block], language: Language) -> Document:
+    """Put the report's sections in order, with the phase's own first."""
+    header = record.header
+    return Document(
+        kind=unslugged(header.task_type).capitalize() + (f", stage {header.stage}" if header.stage else ""),
+        task_key=header.task_key,
+        date=header.created_at.strftime("%Y-%m-%d %H:%M %Z").strip(),
+        subject=header.title,
+        badges=verdict.badges(record),
+        headline=record.final_verdict.headline,
+        opening=verdict.opening(record),
+        body=[
+            *deliverable,
+            findings.reproduction(record.repro),
+            findings.standing_findings(record),
+            _coverage(record),
+            questions.questions(record),
+            questions.decisions(record.user_decisions),
+            _follow_ups(record),
+            findings.refuted_findings(record),
+            account.rounds(record.cross_verification),
+            account.calls(record),
+            account.spending(record),
+            account.own_words(record),
+        ],
+        colophon=_colophon(header, language),
+    )
+
+
+def _coverage(record: Record) -> Section:
+    """What became of each thing that the brief asked for."""
     items: list[list[Inline]] = [
         [Mono(item.id), _state(item.state), item.explanation] for item in record.end_state_coverage
     ]
@@ -64,37 +94,9 @@ def _by_ticket(record: Record) -> list[list[Inline]]:
     return [[Mono(ticket), *(refs or "none" for refs in columns)] for ticket, columns in rows.items()]
 
 
-def follow_ups(record: Record) -> Section:
+def _follow_ups(record: Record) -> Section:
     items = [f"{task.title}\n{task.reason}" for task in record.follow_up_tasks if not task.continues_task]
     return Section("Follow-up work", [Bullets(items)])
-
-
-def describe(record: Record, deliverable: Sequence[Block], language: Language) -> Document:
-    header = record.header
-    return Document(
-        kind=unslugged(header.task_type).capitalize() + (f", stage {header.stage}" if header.stage else ""),
-        task_key=header.task_key,
-        date=header.created_at.strftime("%Y-%m-%d %H:%M %Z").strip(),
-        subject=header.title,
-        badges=verdict.badges(record),
-        headline=record.final_verdict.headline,
-        opening=verdict.opening(record),
-        body=[
-            *deliverable,
-            findings.reproduction(record.repro),
-            findings.standing_findings(record),
-            coverage(record),
-            questions.questions(record),
-            questions.decisions(record.user_decisions),
-            follow_ups(record),
-            findings.refuted_findings(record),
-            account.rounds(record.cross_verification),
-            account.calls(record),
-            account.spending(record),
-            account.own_words(record),
-        ],
-        colophon=_colophon(header, language),
-    )
 
 
 def _colophon(header: Header, language: Language) -> list[Span]:

@@ -19,7 +19,7 @@ class Language:
     phrases: Mapping[str, str] = field(default_factory=dict)
 
     def say(self, english: str) -> str:
-        """All prose passes through here on its way to a page."""
+        """Translate a phrase, if it is known. All prose passes through here on its way to a page."""
         return self.phrases.get(english.strip(), english)
 
     @property

@@ -57,12 +57,128 @@ def render_markdown(record: Record, deliverable: Sequence[Block], language: Lang
 
 
 def draw_markdown(document: Document, language: Language = ENGLISH) -> str:
-    return _Writer(document, language).page()
+    return _MarkdownWriter(document, language).page()
 
 
 def draw_blocks(blocks: Sequence[Block]) -> str:
-    """A fragment, for a text that is no report."""
-    return _Writer(Document(kind="", task_key="", date="", subject="", headline=""), ENGLISH).blocks(blocks, 3)
+    """Draw blocks alone, for a text that is no report."""
+    return _MarkdownWriter(Document(kind="", task_key="", date="", subject="", headline=""), ENGLISH).blocks(blocks, 3)
+
+
+class _MarkdownWriter:
+    def __init__(self, document: Document, language: Language) -> None:
+        self.document = document
+        self.say = language.say
+
+    def page(self) -> str:
+        page = self.document
+        masthead = f"{self.inline(page.kind)} · {self.span(Mono(page.task_key))} · {_words(page.date)}"
+        parts = [
+            _heading(1, self.inline(page.headline)),
+            " · ".join(map(self.inline, page.badges)),
+            _escape_line_start(masthead),
+            _quoted(self.flow(Verbatim(page.subject))) if page.subject else "",
+            self.blocks([*page.opening, *page.body], 2),
+            _paragraphs("---", self.flow(page.colophon)) if page.colophon else "",
+        ]
+        return _paragraphs(*parts) + "\n"
+
+    def inline(self, content: Inline) -> str:
+        return "".join(space + self.span(span) for space, span in spaced(content))
+
+    def span(self, span: Span) -> str:
+        match span:
+            case Mono(text) | Ref(text):
+                return _code_span(code) if (code := _flat(text).strip()) else ""
+            case Verbatim(text) | Link(text):
+                return _words(text)
+            case Badge(text, tone):
+                return self.inline(text) if tone == "neutral" else self.strong(text)
+        return _words(self.say(span))
+
+    def strong(self, content: Inline) -> str:
+        return f"**{text}**" if (text := self.inline(content)) else ""
+
+    def flow(self, content: Inline) -> str:
+        """Like `inline`, but prose keeps its paragraphs and lists."""
+        if isinstance(content, str):
+            return _paragraphs(*map(_passage, passages(printable(self.say(content)))))
+        return _escape_line_start(self.inline(content))
+
+    def blocks(self, blocks: Sequence[Block], level: int) -> str:
+        return _paragraphs(*(self.block(block, level) for block in shown(blocks)))
+
+    def block(self, block: Block, level: int) -> str:
+        match block:
+            case Section(title, blocks, folded=True) if level > 3:  # a heading would claim the rest of its card
+                return _paragraphs(self.strong(title), self.blocks(blocks, level))
+            case Section(title, blocks):
+                return _paragraphs(_heading(level, self.inline(title)), self.blocks(blocks, level + 1))
+            case Card(title, blocks, card_id, badges):
+                heading = _heading(level, self.inline([Verbatim(f"{card_id}:" if card_id else ""), title]))
+                return _paragraphs(
+                    heading, _escape_line_start(" · ".join(map(self.inline, badges))), self.blocks(blocks, level + 1)
+                )
+            case Remark(speaker, blocks):
+                return _quoted(_paragraphs(self.flow(speaker), self.blocks(blocks, level + 1)))
+            case ApprovalForm():
+                return self.block(approval(block, self.document.task_key), level)
+            case Form(blocks):
+                return self.blocks(blocks, level)
+            case Field(choices=choices, command=command):
+                return _paragraphs(_list(map(self.choice, choices)), self.text(command))
+            case Counts() | Graph() | Bars():
+                return self.figure(block)
+        return self.text(block)
+
+    def text(self, block: Text) -> str:
+        match block:
+            case Paragraph(content):
+                return self.flow(content)
+            case Callout(title, items):
+                return _quoted(
+                    _paragraphs(
+                        self.strong(title), self.flow(items[0]) if len(items) == 1 else self.text(Bullets(items))
+                    )
+                )
+            case BlockQuote(text):
+                return _quoted(_fence(text) if "\n" in text.strip() else _escape_line_start(_words(text)))
+            case Code(text, language):
+                return _fence(text, language)
+            case CommandLine(label, text, reason):
+                return _paragraphs(f"{self.strong(label)}: {self.inline(reason)}".strip(), _fence(text, "sh"))
+            case CodeListing():
+                return _paragraphs(self.flow(block.caption), _fence(_numbered(block)) if block.lines else "")
+            case Bullets(items, numbered):
+                return _list(filter(None, map(self.flow, items)), 1 if numbered else None)
+            case Facts(rows):
+                return _list(self.fact(label, value) for label, value in rows if not is_blank(value))
+            case Table(columns, rows):
+                return _table([*map(self.inline, columns)], ([*map(self.inline, row)] for row in rows))
+        assert_never(block)
+
+    def fact(self, label: str, value: Inline) -> str:
+        flow = self.flow(value)
+        return f"{self.strong(label)}:" + (f"\n\n{flow}" if "\n" in flow else f" {self.inline(value)}")
+
+    def choice(self, choice: Choice) -> str:
+        label = self.inline([Mono(choice.id), choice.label, *choice.badges])
+        return f"{label}  \n{_escape_line_start(self.inline(choice.note))}" if choice.note else label
+
+    def figure(self, block: Figure) -> str:
+        match block:
+            case Counts(counts):
+                return _list(f"{c.number} {self.strong(c.name)}: {self.inline(c.meaning)}" for c in counts)
+            case Graph(caption, nodes):
+                return _paragraphs(self.flow(caption), _list(self.flow(node_line(node, block)) for node in nodes))
+            case Bars(caption, bars):
+                values = [self.inline(bar.note) or f"{bar.value:g}" for bar in bars]
+                lines = (
+                    _escape_line_start(f"{self.inline(bar.label)}: {value}")
+                    for bar, value in zip(bars, values, strict=True)
+                )
+                return _paragraphs(self.flow(caption), _list(lines))
+        assert_never(block)
 
 
 def _escaped(text: str) -> str:
@@ -102,8 +218,8 @@ def _words(text: str) -> str:
     return line.strip()
 
 
-def _inert(line: str) -> str:
-    """A line that cannot open a heading, a list or a quotation."""
+def _escape_line_start(line: str) -> str:
+    """Keep a line from opening a heading, a list or a quotation."""
     return _BLOCK_START.sub(r"\1\\", line, count=1)
 
 
@@ -112,7 +228,7 @@ def _passage(passage: Passage) -> str:
         return _list(map(_passage, passage.items), passage.first_number)
     if isinstance(passage, Code):
         return _fence(passage.text, passage.language)
-    return "  \n".join(_inert(_words(line)) for line in passage.lines)
+    return "  \n".join(_escape_line_start(_words(line)) for line in passage.lines)
 
 
 def _list(items: Iterable[str], first_number: int | None = None) -> str:
@@ -136,117 +252,8 @@ def _heading(level: int, text: str) -> str:
     return f"{'#' * min(level, 6)} " + re.sub("#$", r"\\#", text)
 
 
-def _stack(*parts: str) -> str:
+def _paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
-
-
-class _Writer:
-    def __init__(self, document: Document, language: Language) -> None:
-        self.document = document
-        self.say = language.say
-
-    def page(self) -> str:
-        page = self.document
-        masthead = f"{self.inline(page.kind)} · {self.span(Mono(page.task_key))} · {_words(page.date)}"
-        parts = [
-            _heading(1, self.inline(page.headline)),
-            " · ".join(map(self.inline, page.badges)),
-            _inert(masthead),
-            _quoted(self.flow(Verbatim(page.subject))) if page.subject else "",
-            self.blocks([*page.opening, *page.body], 2),
-            _stack("---", self.flow(page.colophon)) if page.colophon else "",
-        ]
-        return _stack(*parts) + "\n"
-
-    def inline(self, content: Inline) -> str:
-        return "".join(space + self.span(span) for space, span in spaced(content))
-
-    def span(self, span: Span) -> str:
-        match span:
-            case Mono(text) | Ref(text):
-                return _code_span(code) if (code := _flat(text).strip()) else ""
-            case Verbatim(text) | Link(text):
-                return _words(text)
-            case Badge(text, tone):
-                return self.inline(text) if tone == "neutral" else self.strong(text)
-        return _words(self.say(span))
-
-    def strong(self, content: Inline) -> str:
-        return f"**{text}**" if (text := self.inline(content)) else ""
-
-    def flow(self, content: Inline) -> str:
-        """Like `inline`, but prose keeps its paragraphs and lists."""
-        if isinstance(content, str):
-            return _stack(*map(_passage, passages(printable(self.say(content)))))
-        return _inert(self.inline(content))
-
-    def blocks(self, blocks: Sequence[Block], level: int) -> str:
-        return _stack(*(self.block(block, level) for block in shown(blocks)))
-
-    def block(self, block: Block, level: int) -> str:
-        match block:
-            case Section(title, blocks, folded=True) if level > 3:  # a heading would claim the rest of its card
-                return _stack(self.strong(title), self.blocks(blocks, level))
-            case Section(title, blocks):
-                return _stack(_heading(level, self.inline(title)), self.blocks(blocks, level + 1))
-            case Card(title, blocks, card_id, badges):
-                heading = _heading(level, self.inline([Verbatim(f"{card_id}:" if card_id else ""), title]))
-                return _stack(heading, _inert(" · ".join(map(self.inline, badges))), self.blocks(blocks, level + 1))
-            case Remark(speaker, blocks):
-                return _quoted(_stack(self.flow(speaker), self.blocks(blocks, level + 1)))
-            case ApprovalForm():
-                return self.block(approval(block, self.document.task_key), level)
-            case Form(blocks):
-                return self.blocks(blocks, level)
-            case Field(choices=choices, command=command):
-                return _stack(_list(map(self.choice, choices)), self.text(command))
-            case Counts() | Graph() | Bars():
-                return self.figure(block)
-        return self.text(block)
-
-    def text(self, block: Text) -> str:
-        match block:
-            case Paragraph(content):
-                return self.flow(content)
-            case Callout(title, items):
-                return _quoted(
-                    _stack(self.strong(title), self.flow(items[0]) if len(items) == 1 else self.text(Bullets(items)))
-                )
-            case BlockQuote(text):
-                return _quoted(_fence(text) if "\n" in text.strip() else _inert(_words(text)))
-            case Code(text, language):
-                return _fence(text, language)
-            case CommandLine(label, text, reason):
-                return _stack(f"{self.strong(label)}: {self.inline(reason)}".strip(), _fence(text, "sh"))
-            case CodeListing():
-                return _stack(self.flow(block.caption), _fence(_numbered(block)) if block.lines else "")
-            case Bullets(items, numbered):
-                return _list(filter(None, map(self.flow, items)), 1 if numbered else None)
-            case Facts(rows):
-                return _list(self.fact(label, value) for label, value in rows if not is_blank(value))
-            case Table(columns, rows):
-                return _table([*map(self.inline, columns)], ([*map(self.inline, row)] for row in rows))
-        assert_never(block)
-
-    def fact(self, label: str, value: Inline) -> str:
-        flow = self.flow(value)
-        return f"{self.strong(label)}:" + (f"\n\n{flow}" if "\n" in flow else f" {self.inline(value)}")
-
-    def choice(self, choice: Choice) -> str:
-        label = self.inline([Mono(choice.id), choice.label, *choice.badges])
-        return f"{label}  \n{_inert(self.inline(choice.note))}" if choice.note else label
-
-    def figure(self, block: Figure) -> str:
-        match block:
-            case Counts(counts):
-                return _list(f"{c.number} {self.strong(c.name)}: {self.inline(c.meaning)}" for c in counts)
-            case Graph(caption, nodes):
-                return _stack(self.flow(caption), _list(self.flow(node_line(node, block)) for node in nodes))
-            case Bars(caption, bars):
-                values = [self.inline(bar.note) or f"{bar.value:g}" for bar in bars]
-                lines = (_inert(f"{self.inline(bar.label)}: {value}") for bar, value in zip(bars, values, strict=True))
-                return _stack(self.flow(caption), _list(lines))
-        assert_never(block)
 
 
 def _numbered(listing: CodeListing) -> str:

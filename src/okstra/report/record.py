@@ -67,7 +67,7 @@ class Record(Model):
     token_usage: TokenUsage = TokenUsage()
 
     def deliverable(self, kind: type[D]) -> D | None:
-        """None when the run had no writer, or ended before it."""
+        """Read the phase's deliverable; None when the run had no writer, or ended before it."""
         stored = (self.model_extra or {}).get(deliverable_key(self.header.task_type))
         try:
             return None if stored is None else kind.model_validate(stored)

@@ -20,7 +20,7 @@ _THE_ROOT = {"physicalLocation": {"artifactLocation": {"uri": "."}, "region": {"
 
 
 def render_sarif(record: Record) -> str:
-    """Refuted findings are left out: a scanner would show them as open alerts."""
+    """Render a record as a SARIF log. Refuted findings are left out: a scanner would show them as open alerts."""
     checked = record.cross_verification
     findings = [each for each in checked.in_view if each.standing is not Standing.REFUTED]
     rules = {_identity(finding): _rule(finding) for finding in findings}
@@ -41,12 +41,12 @@ def _identity(finding: Finding) -> str:
 
 
 def _level(finding: Finding) -> str:
-    """Only what was upheld and not dismissed may turn a check red."""
+    """A finding's SARIF level. Only what was upheld and not dismissed may turn a check red."""
     return _LEVELS.get(finding.severity, "note") if finding.standing.upheld and not finding.dismissed else "note"
 
 
 def _rule(finding: Finding) -> Json:
-    """An alert is headed by its rule, so each finding is a rule of its own."""
+    """Make a rule of a finding, since an alert is headed by its rule."""
     return {
         "id": _identity(finding),
         "shortDescription": {"text": one_line(finding.title, 1000)},
@@ -79,7 +79,7 @@ def _is_in_the_code(evidence: Evidence) -> bool:
 
 
 def _location(evidence: Evidence) -> Json:
-    """Lines that are deleted, or that do not match, say nothing about today's file; the result is then its whole."""
+    """The place of a citation: its whole file if the lines are deleted or do not match."""
     line = evidence.line if evidence.line and evidence.side == "head" and not evidence.status.wrong else None
     region = {"startLine": line, "endLine": evidence.end_line or line} if line else {"startLine": 1}
     artifact = {"uri": quote(evidence.path), "uriBaseId": "%SRCROOT%"}
@@ -87,5 +87,5 @@ def _location(evidence: Evidence) -> Json:
 
 
 def _message(text: str) -> Json:
-    """In a SARIF message, `[words](target)` is a link unless its brackets are escaped."""
+    """Make a message, escaping the brackets of `[words](target)`, which SARIF would take for a link."""
     return {"text": re.sub(r"\[([^\[\]]*)\](?=\()", r"\\[\1\\]", printable(text))}

@@ -13,22 +13,22 @@ from okstra.report.sections.account import SAID_OF_ANY_CALL
 
 @dataclass(frozen=True)
 class _PhraseCollector(Language):
-    heard: dict[str, None] = field(default_factory=dict)
+    seen: dict[str, None] = field(default_factory=dict)
 
     def say(self, english: str) -> str:
-        self.heard[english.strip()] = None
+        self.seen[english.strip()] = None
         return english
 
 
 def phrases_of(record: Record, deliverable: Sequence[Block]) -> list[str]:
-    """Each distinct string once, in the order of the page. Drawing the page is what finds them, so none is missed."""
-    listener = _PhraseCollector("und")
-    render_html(record, deliverable, listener)
-    return [phrase for phrase in dict.fromkeys([*listener.heard, *SAID_OF_ANY_CALL]) if _has_words(phrase)]
+    """List each distinct phrase in the order of the page. They are found by drawing it, so none is missed."""
+    collector = _PhraseCollector("und")
+    render_html(record, deliverable, collector)
+    return [phrase for phrase in dict.fromkeys([*collector.seen, *SAID_OF_ANY_CALL]) if _has_words(phrase)]
 
 
 def is_faithful(english: str, translated: str) -> bool:
-    """It has words, and all the code of the original, unchanged."""
+    """Whether a translation has words, and all the code of the original unchanged."""
     return _has_words(translated) and _code_in(english) <= _code_in(translated)
 
 

@@ -24,7 +24,7 @@ _MEANINGS = {
 
 
 def standing_words(standing: Standing, self_checked: bool) -> tuple[str, str]:
-    """Its name and its meaning."""
+    """A standing's name and its meaning."""
     name = standing.shown_as(self_checked)
     meaning = _MEANINGS[standing] if name == standing else f"Would be {standing}, but all agents are from one vendor."
     return name, meaning

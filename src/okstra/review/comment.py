@@ -13,7 +13,7 @@ from okstra.report.record import Record
 from okstra.report.words import STANDING_TONES, standing_words
 from okstra.review.records import CodeReview, FindingState, ReviewHistory, Tracked
 from okstra.review.rules.identity import shareable, worth_remembering
-from okstra.review.verdict import FATES
+from okstra.review.verdict import STATE_NAMES
 from okstra.text import one_line
 
 OPENING = "<!-- okstra-review "
@@ -63,7 +63,8 @@ def _words(record: Record, review: CodeReview, shown: int) -> str:
         Callout("Mind", [one_line(caveat.text, 400) for caveat in record.caveats[:20]]),
         Bullets([_entry(record, review, finding, tracked[finding.finding_id]) for finding in standing[:shown]]),
         Section(
-            "From earlier reviews", [Bullets([[Badge(FATES[each.state]), "·", each.title] for each in left[:shown]])]
+            "From earlier reviews",
+            [Bullets([[Badge(STATE_NAMES[each.state]), "·", each.title] for each in left[:shown]])],
         ),
         Paragraph(f"{tally(verification)}.{' The full report lists them all.' if cut else ''}"),
     ]
@@ -85,7 +86,7 @@ def _entry(record: Record, review: CodeReview, finding: Finding, tracked: Tracke
     marks = [
         finding.severity,
         *(
-            [FATES[tracked.state]]
+            [STATE_NAMES[tracked.state]]
             if review.round > 1 and tracked.state in (FindingState.NEW, FindingState.OPEN)
             else []
         ),

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import tomlkit
 from pydantic import ValidationError
 
 from okstra.model.base import Model, faults
@@ -20,13 +21,13 @@ from okstra.store.layout import Project, okstra_home
 SHARED_FILE = ".okstra/dismissed.toml"
 
 
-class _File(Model):
+class _DismissalsFile(Model):
     dismissed: list[Dismissal] = []
 
 
 def parse_dismissals(text: str, source: str) -> list[Dismissal]:
     try:
-        return _File.model_validate(tomllib.loads(text)).dismissed
+        return _DismissalsFile.model_validate(tomllib.loads(text)).dismissed
     except (tomllib.TOMLDecodeError, ValidationError) as error:
         fault = faults(error)[0] if isinstance(error, ValidationError) else error
         raise Refused(f"{source} cannot be read: {fault}.", "Mend that entry, or remove it.") from error
@@ -36,19 +37,36 @@ def own_dismissals(project: Project) -> list[Dismissal]:
     return parse_dismissals(_text(_own_file(project)), str(_own_file(project)))
 
 
-def replace_dismissal(project: Project, identity: str, dismissal: Dismissal | None) -> None:
-    """In both files, keeping their comments. Neither is written unless both can be read."""
+def dismiss(project: Project, name: str, why: str) -> KnownFinding:
+    """Record that the user dismisses a finding, and why."""
+    if not why.strip():
+        raise Refused("A dismissal needs a reason.", 'Give it with --why "…".')
+    known = _finding(project, name)
+    dismissal = Dismissal.model_validate(shareable(known).model_dump() | {"why": why.strip()})
+    _replace_dismissal(project, known.identity, dismissal)
+    return known
+
+
+def restore(project: Project, name: str) -> KnownFinding:
+    """Take back every dismissal that covers a finding."""
+    own = [each for each in own_dismissals(project) if folded(each.identity) == folded(name)]
+    known = own[0] if own else _finding(project, name)
+    for identity in {known.identity, *(known.dismissed_by if isinstance(known, Tracked) else [])}:
+        _replace_dismissal(project, identity, None)
+    return unmasked(known, {})
+
+
+def _replace_dismissal(project: Project, identity: str, dismissal: Dismissal | None) -> None:
+    """Replace or remove an entry in both files, keeping comments. Neither is written unless both can be read."""
     texts = {
-        path: _with(path, identity, filter(None, [dismissal]))
+        path: _edited(path, identity, filter(None, [dismissal]))
         for path in (project.root / SHARED_FILE, _own_file(project))
     }
     for path, text in texts.items():
         write_file(path, text)
 
 
-def _with(path: Path, identity: str, added: Iterable[Dismissal]) -> str:
-    import tomlkit
-
+def _edited(path: Path, identity: str, added: Iterable[Dismissal]) -> str:
     parse_dismissals(_text(path), str(path))
     document = tomlkit.parse(_text(path))
     entries = document.setdefault("dismissed", tomlkit.aot())
@@ -66,25 +84,8 @@ def _own_file(project: Project) -> Path:
     return okstra_home() / "dismissed" / f"{project.id}.toml"
 
 
-def dismiss(project: Project, name: str, why: str) -> KnownFinding:
-    if not why.strip():
-        raise Refused("A dismissal needs a reason.", 'Give it with --why "…".')
-    known = _finding(project, name)
-    dismissal = Dismissal.model_validate(shareable(known).model_dump() | {"why": why.strip()})
-    replace_dismissal(project, known.identity, dismissal)
-    return known
-
-
-def restore(project: Project, name: str) -> KnownFinding:
-    own = [each for each in own_dismissals(project) if folded(each.identity) == folded(name)]
-    known = own[0] if own else _finding(project, name)
-    for identity in {known.identity, *(known.dismissed_by if isinstance(known, Tracked) else [])}:
-        replace_dismissal(project, identity, None)
-    return unmasked(known, {})
-
-
 def _finding(project: Project, name: str) -> Tracked:
-    """`F-001` means the latest review's; a lasting identity may be from the latest review of any branch."""
+    """Look a finding up: `F-001` in the latest review, a lasting identity in the latest review of any branch."""
     reviews = list(_latest_reviews(project))
     if not reviews:
         raise Refused("No review has a report yet.", "Findings to dismiss come from `okstra review`.")

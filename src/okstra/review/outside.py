@@ -27,14 +27,47 @@ _NARROW = "Run that tool on the changed files only."
 _AUTHOR = "outside-tool"
 
 
+@dataclass(frozen=True)
+class Outside:
+    """What was read from the files of `--findings`."""
+
+    sources: Sequence[Source] = ()
+    caveats: Sequence[Caveat] = ()
+    """One for each file, with its count, and more for what is amiss."""
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether a tool may have had more to say, so that the review cannot pass."""
+        return any(caveat.is_failure for caveat in self.caveats)
+
+
 def read_outside(paths: Sequence[Path], root: Path) -> tuple[list[OutsideFile], list[OutsideFinding]]:
-    """The files, and the findings of those that are SARIF."""
+    """Read the files, and the findings of those that are SARIF."""
     read = [_read(path, f"{root}/") for path in dict.fromkeys(paths)]
     return [file for file, _ in read], [finding for _, findings in read for finding in findings]
 
 
+def extraction_calls(given: ReviewInputs) -> int:
+    return sum(len(list(parts_of(file.text))) for file in given.outside_files)
+
+
+async def outside_findings(run: Run, given: ReviewInputs) -> Outside:
+    """Have a model extract the findings of text files, and check the citations of all outside findings."""
+    texts = [file for file in given.outside_files if file.text]
+    extracted = await together(*(_extract(run, file, f"extract-{number}") for number, file in enumerate(texts, 1)))
+    findings = [*given.outside_findings, *(finding for found, _ in extracted for finding in found)]
+    sources = zip(await checked_sources(run, _AUTHOR, findings), findings, strict=True)
+    return Outside(
+        sources=[replace(source, rule=finding.rule) for source, finding in sources],
+        caveats=[
+            *(_count(file, file.results, _sarif_warning(file)) for file in given.outside_files if not file.text),
+            *(caveat for _, caveats in extracted for caveat in caveats),
+        ],
+    )
+
+
 def _read(path: Path, root: str) -> tuple[OutsideFile, list[OutsideFinding]]:
-    """Tools name files by their absolute path under `root`, which workers never see."""
+    """Read one file, making its absolute paths under `root` relative, since workers never see that folder."""
     text, name = read_text(path, "the findings"), one_line(path.name if path.is_absolute() else str(path))
     log = _sarif_log(text, path)
     if log is None:
@@ -52,7 +85,10 @@ def _read(path: Path, root: str) -> tuple[OutsideFile, list[OutsideFinding]]:
 
 
 def _sarif_log(text: str, path: Path) -> Json | None:
-    """None for any other text. A log that is cut off is refused, since a model would read only what is left of it."""
+    """Parse a SARIF log; None for any other text.
+
+    A log that is cut off is refused, since a model would read only what is left of it.
+    """
     try:
         value = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -77,38 +113,6 @@ def _relative(finding: OutsideFinding, root: str) -> OutsideFinding:
     )
 
 
-@dataclass(frozen=True)
-class Outside:
-    """What was read from the files of `--findings`."""
-
-    sources: Sequence[Source] = ()
-    caveats: Sequence[Caveat] = ()
-    """One for each file, with its count, and more for what is amiss."""
-
-    @property
-    def incomplete(self) -> bool:
-        """A tool may have had more to say, so the review cannot pass."""
-        return any(caveat.is_failure for caveat in self.caveats)
-
-
-def extraction_calls(given: ReviewInputs) -> int:
-    return sum(len(list(parts_of(file.text))) for file in given.outside_files)
-
-
-async def outside_findings(run: Run, given: ReviewInputs) -> Outside:
-    texts = [file for file in given.outside_files if file.text]
-    extracted = await together(*(_extract(run, file, f"extract-{number}") for number, file in enumerate(texts, 1)))
-    findings = [*given.outside_findings, *(finding for found, _ in extracted for finding in found)]
-    sources = zip(await checked_sources(run, _AUTHOR, findings), findings, strict=True)
-    return Outside(
-        sources=[replace(source, rule=finding.rule) for source, finding in sources],
-        caveats=[
-            *(_count(file, file.results, _sarif_lack(file)) for file in given.outside_files if not file.text),
-            *(caveat for _, caveats in extracted for caveat in caveats),
-        ],
-    )
-
-
 async def _extract(run: Run, file: OutsideFile, step: str) -> tuple[list[OutsideFinding], list[Caveat]]:
     text = Redactor(run.settings)(file.text)  # as the model gets it
     check = partial(_misquotes, text)
@@ -120,13 +124,13 @@ async def _extract(run: Run, file: OutsideFile, step: str) -> tuple[list[Outside
     answers = [each.findings for done in outcomes for each in (done.answer, *reversed(done.set_aside)) if each]
     findings = borne_out(answers, text)
     if not all(outcome.answer for outcome in outcomes):
-        lack = "It may hold more, since the call that reads it failed."
+        warning = "It may hold more, since the call that reads it failed."
     else:
-        lack = "" if findings else "If it is right that it has none, leave it out."
+        warning = "" if findings else "If it is right that it has none, leave it out."
     judged = {finding.title for finding in findings}
     unjudged = (each for answer in answers for each in answer if each.title not in judged)
     misquoted = [each.title for each in unjudged if not passage(each.quote, text)]
-    return findings, [_count(file, len(findings), lack), *_left_unjudged(file, misquoted)]
+    return findings, [_count(file, len(findings), warning), *_left_unjudged(file, misquoted)]
 
 
 def _misquotes(text: str, answer: Extraction) -> list[str]:
@@ -137,13 +141,13 @@ def _misquotes(text: str, answer: Extraction) -> list[str]:
     ]
 
 
-def _sarif_lack(file: OutsideFile) -> str:
-    return "It may lack some, since its tool failed." if file.tool_failed else ""
+def _sarif_warning(file: OutsideFile) -> str:
+    return "It may warning some, since its tool failed." if file.tool_failed else ""
 
 
-def _count(file: OutsideFile, count: int, lack: str) -> Caveat:
-    text = f"Read {counted(count, 'finding')} from {file.name}. {lack}".strip()
-    return Caveat(kind="outside-findings", text=text, is_failure=bool(lack))
+def _count(file: OutsideFile, count: int, warning: str) -> Caveat:
+    text = f"Read {counted(count, 'finding')} from {file.name}. {warning}".strip()
+    return Caveat(kind="outside-findings", text=text, is_failure=bool(warning))
 
 
 def _left_unjudged(file: OutsideFile, titles: Sequence[str]) -> list[Caveat]:

@@ -13,6 +13,8 @@ from okstra.model.words import Severity, Word
 
 
 class Target(Model):
+    """The change under review, resolved to commits."""
+
     mode: Literal["uncommitted", "branch", "range", "pr", "stage"]
     label: str
     branch: str | None
@@ -87,6 +89,8 @@ class FindingState(Word):
 
 
 class Tracked(KnownFinding):
+    """A known finding, with what became of it in this review."""
+
     state: FindingState
     finding_id: str | None = None
     """Its id in this review, if it was raised."""
@@ -137,6 +141,8 @@ class LeftOut(Model):
 
 
 class ReviewInputs(Model):
+    """All that a review is given, frozen as it starts."""
+
     target: Target
     changes: list[FileChange]
     not_reviewed: list[LeftOut] = []
@@ -158,6 +164,8 @@ class Summary(Answer):
 
 
 class CodeReview(Model):
+    """A review's deliverable in the record."""
+
     target: Target
     round: int
     review_path: str

@@ -25,7 +25,11 @@ _FROM_THE_BASE = f"a review takes {PROJECT_FILE} from the base commit"
 
 
 def review_settings(project: Project, target: Target, flags: Mapping[str, object] | None = None) -> Layered:
-    """Any other line of the project's file may have come with the change, so it is named and ignored."""
+    """Load a review's settings.
+
+    A line of the project's file that is neither the base's nor the user's may have come with the change, so it is
+    named and ignored.
+    """
     values, ignored = _project_values(project, target)
     if values.pop("setup_command", None):
         ignored.append(f"Ignored `setup-command` in {PROJECT_FILE}: a review runs no set-up.")

@@ -1,4 +1,4 @@
-"""The numbered files in which reviews are kept for people to read."""
+"""Resolving what the user asked to have reviewed into commits, and naming the file that keeps the review."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -19,17 +19,6 @@ from okstra.workspace.stages.branches import Branches, branch_called
 from okstra.workspace.worktrees.registry import place_for
 
 
-def next_review_file(project: Project, target: Target) -> tuple[Path, int]:
-    """The first name that is free, and which review of the target it would be."""
-    folder, stem = project.root / target.folder, target.stem
-    if stem:
-        names = (f"{stem}-r{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
-    else:
-        names = (f"{date.today()}-{number:02}.md" for number in count(1))
-    earlier = [*folder.glob(f"{stem}.md"), *folder.glob(f"{stem}-r*.md")] if stem else list(folder.glob("*.md"))
-    return next(folder / name for name in names if not (folder / name).exists()), len(earlier) + 1
-
-
 @dataclass(frozen=True, kw_only=True)
 class Wanted:
     """What the user asked to have reviewed. With nothing set, it is their uncommitted work."""
@@ -44,6 +33,8 @@ class Wanted:
 
 @dataclass(frozen=True)
 class Found:
+    """A resolved target, with its description and where its runs are kept."""
+
     target: Target
     description: str
     """What its author says of the change."""
@@ -53,6 +44,7 @@ class Found:
 
 
 def find_target(project: Project, wanted: Wanted) -> Found:
+    """Resolve the request to commits, or refuse it."""
     ways = [wanted.commits, wanted.branch, wanted.pull_request, wanted.task or wanted.stage]
     if sum(way is not None for way in ways) > 1 or (wanted.base and any(ways[2:])):
         raise Refused("Those name different changes.", "Give one of: a range, --branch, --pr, --task-key with --stage.")
@@ -72,7 +64,7 @@ def find_target(project: Project, wanted: Wanted) -> Found:
 
 
 def with_pull_request(project: Project, found: Found) -> Found:
-    """For a comment: the pull request that the reviewed commits belong to."""
+    """Add the pull request that the reviewed commits belong to, for a comment."""
     target = found.target
     if target.pull_request:
         return found
@@ -85,9 +77,21 @@ def with_pull_request(project: Project, found: Found) -> Found:
 
 
 def resolution(project: Project, found: Found) -> dict[str, object]:
+    """Describe the target and its next review file, as JSON values."""
     path, number = next_review_file(project, found.target)
     commits = found.target.model_dump(include={"mode", "branch", "base_commit", "head_commit"})
     return commits | {"worktreePath": found.worktree, "reviewPath": str(path), "round": number}
+
+
+def next_review_file(project: Project, target: Target) -> tuple[Path, int]:
+    """Give the first file name that is free, and which review of the target it would be."""
+    folder, stem = project.root / target.folder, target.stem
+    if stem:
+        names = (f"{stem}-r{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
+    else:
+        names = (f"{date.today()}-{number:02}.md" for number in count(1))
+    earlier = [*folder.glob(f"{stem}.md"), *folder.glob(f"{stem}-r*.md")] if stem else list(folder.glob("*.md"))
+    return next(folder / name for name in names if not (folder / name).exists()), len(earlier) + 1
 
 
 def _branch(project: Project, repository: Repository, name: str, base: str | None) -> Found:
@@ -97,7 +101,7 @@ def _branch(project: Project, repository: Repository, name: str, base: str | Non
 
 
 def _commits(project: Project, repository: Repository, text: str, base: str | None) -> Found:
-    """`A..B`, `A...B`, a branch, or a single commit."""
+    """Resolve `A..B`, `A...B`, a branch, or a single commit."""
     first, dots, last = text.replace("...", "..").partition("..")
     if not dots and (base or (text != "HEAD" and branch_called(repository, text))):
         return _branch(project, repository, text, base)
@@ -112,7 +116,10 @@ def _commits(project: Project, repository: Repository, text: str, base: str | No
 def _committed(
     project: Project, repository: Repository, mode: str, label: str, tip: str, base: str, head: str
 ) -> Found:
-    """Commits that are neither a branch nor checked out are a subject of their own, with its own lock and history."""
+    """Make the target of committed work.
+
+    Commits that are neither a branch nor checked out are a subject of their own, with its own lock and history.
+    """
     branch = branch_called(repository, tip)
     name = None if branch or tip == "HEAD" else f"{base[:8]}-{head[:8]}"
     return _found(project, mode, label, branch, base, head, _messages(repository, base, head), name)
@@ -124,8 +131,8 @@ def _pull_request(project: Project, repository: Repository, number: int) -> Foun
     fetch_commit(repository, pull.base_commit, f"refs/heads/{pull.base_branch}")
     start = _merge_base(repository, pull.base_commit, pull.head_commit)
     # Forks name their branches alike, so what is remembered belongs to the number.
-    subject, words = project.task(REVIEWS, f"review-pr-{number}"), f"{pull.title}\n\n{pull.body}"
-    found = _found(project, "pr", f"pull request {number}", pull.head_branch, start, pull.head_commit, words)
+    subject, description = project.task(REVIEWS, f"review-pr-{number}"), f"{pull.title}\n\n{pull.body}"
+    found = _found(project, "pr", f"pull request {number}", pull.head_branch, start, pull.head_commit, description)
     return replace(found, target=replace(found.target, pull_request=number), subject=subject)
 
 
@@ -147,13 +154,13 @@ def _found(
     branch: str | None,
     base: str,
     head: str,
-    words: str = "",
+    description: str = "",
     name: str | None = None,
 ) -> Found:
     name = slug(name or branch or "detached")
     commits = {"mode": mode, "label": label, "branch": branch, "base_commit": base, "head_commit": head}
     target = Target.model_validate(commits | {"folder": f".okstra/code-reviews/{name}"})
-    return Found(target, words, project.task(REVIEWS, f"review-{name}"), str(project.root))
+    return Found(target, description, project.task(REVIEWS, f"review-{name}"), str(project.root))
 
 
 def _merge_base(repository: Repository, base: str, head: str) -> str:

@@ -1,4 +1,4 @@
-"""A review's verdict. Code words it, so that no summary can make a bad review look clean."""
+"""A review's verdict and its report section. Code words the verdict, so no summary can make a bad review look clean."""
 
 from collections import Counter
 
@@ -14,7 +14,7 @@ from okstra.review.records import CodeReview, FindingState, Tracked
 from okstra.run.outcome import Conclusion, at_the_gate, cross_checked
 from okstra.text import counted
 
-FATES = {
+STATE_NAMES = {
     FindingState.NEW: "new",
     FindingState.OPEN: "still open",
     FindingState.GONE: "gone",
@@ -31,7 +31,7 @@ _TONES: dict[FindingState, Tone] = {
 def conclusion(
     review: CodeReview, verification: CrossVerification | None, outside: Outside, summary: str, fail_on: Severity | None
 ) -> Conclusion:
-    """There is no verification where every changed file is left out."""
+    """Conclude a review. There is no verification where every changed file is left out."""
     left_out = {each.path: Omission(each.reason) for each in review.not_reviewed}
     unseen = sum(reason.unseen for reason in left_out.values())
     missed = _missed(unseen, outside)
@@ -50,49 +50,8 @@ def conclusion(
             *excused_caveats(left_out),
             *outside.caveats,
         ],
+        replaces_caveats=["withheld-secrets"],  # those files are named above, with the others that were left out
     )
-
-
-def _missed(unseen: int, outside: Outside) -> str | None:
-    if unseen:
-        return f"Nobody saw {counted(unseen, 'changed file')}"
-    return "Another tool's findings may be missing" if outside.incomplete else None
-
-
-def _verdict(verification: CrossVerification | None, bar: Severity, missed: str | None) -> tuple[str, Tone, str]:
-    grave = at_the_gate(verification, bar) if verification else []
-    if upheld := sum(finding.standing.upheld for finding in grave):
-        return (
-            "changes-needed",
-            "bad",
-            f"{counted(upheld, 'problem')} of {bar} severity or worse survived the cross-check.",
-        )
-    if missed:
-        return "inconclusive", "warn", f"{missed}, so this review clears nothing."
-    if verification is None:
-        return "nothing-to-review", "neutral", "Every changed file is left out, so no agent was asked."
-    if not cross_checked(verification):
-        return "inconclusive", "warn", "The cross-check did not finish, so this review clears nothing."
-    if grave:
-        return (
-            "needs-a-look",
-            "warn",
-            f"{counted(len(grave), 'possible problem')} could be neither confirmed nor refuted.",
-        )
-    if minor := len(at_the_gate(verification, Severity.INFO)):
-        return (
-            "minor-findings",
-            "good",
-            f"Nothing of {bar} severity or worse stands; {counted(minor, 'lesser finding')} to read.",
-        )
-    dismissed = any(finding.dismissed for finding in verification.in_view)
-    return "clean", "good", f"No finding stands{' but what you dismissed' if dismissed else ''}."
-
-
-def _changes_in_words(review: CodeReview) -> str:
-    counts = Counter(each.state for each in review.history if each.standing is not Standing.REFUTED)
-    changes = ", ".join(f"{counts[fate]} {words}" for fate, words in FATES.items() if counts[fate])
-    return f"Since the last review: {changes}." if review.round > 1 and changes else ""
 
 
 def section(review: CodeReview) -> list[Block]:
@@ -111,11 +70,56 @@ def section(review: CodeReview) -> list[Block]:
     ]
 
 
+def _missed(unseen: int, outside: Outside) -> str | None:
+    if unseen:
+        return f"Nobody saw {counted(unseen, 'changed file')}"
+    return "Another tool's findings may be missing" if outside.incomplete else None
+
+
+def _verdict(verification: CrossVerification | None, threshold: Severity, missed: str | None) -> tuple[str, Tone, str]:
+    grave = at_the_gate(verification, threshold) if verification else []
+    if upheld := sum(finding.standing.upheld for finding in grave):
+        return (
+            "changes-needed",
+            "bad",
+            f"{counted(upheld, 'problem')} of {threshold} severity or worse survived the cross-check.",
+        )
+    if missed:
+        return "inconclusive", "warn", f"{missed}, so this review clears nothing."
+    if verification is None:
+        return "nothing-to-review", "neutral", "Every changed file is left out, so no agent was asked."
+    if not cross_checked(verification):
+        return "inconclusive", "warn", "The cross-check did not finish, so this review clears nothing."
+    if grave:
+        return (
+            "needs-a-look",
+            "warn",
+            f"{counted(len(grave), 'possible problem')} could be neither confirmed nor refuted.",
+        )
+    if minor := len(at_the_gate(verification, Severity.INFO)):
+        return (
+            "minor-findings",
+            "good",
+            f"Nothing of {threshold} severity or worse stands; {counted(minor, 'lesser finding')} to read.",
+        )
+    dismissed = any(finding.dismissed for finding in verification.in_view)
+    return "clean", "good", f"No finding stands{' but what you dismissed' if dismissed else ''}."
+
+
+def _changes_in_words(review: CodeReview) -> str:
+    counts = Counter(each.state for each in review.history if each.standing is not Standing.REFUTED)
+    changes = ", ".join(f"{counts[state]} {words}" for state, words in STATE_NAMES.items() if counts[state])
+    return f"Since the last review: {changes}." if review.round > 1 and changes else ""
+
+
 def _since_last_time(review: CodeReview) -> Section:
     rows = [_history_row(each) for each in review.history if each.standing is not Standing.REFUTED]
     return Section("Since the last review", [Table(["State", "Finding", "File"], rows if review.round > 1 else [])])
 
 
 def _history_row(tracked: Tracked) -> list[Inline]:
-    state = [Badge(FATES[tracked.state], _TONES[tracked.state]), *([Badge("dismissed")] if tracked.dismissed else [])]
+    state = [
+        Badge(STATE_NAMES[tracked.state], _TONES[tracked.state]),
+        *([Badge("dismissed")] if tracked.dismissed else []),
+    ]
     return [state, Ref(tracked.finding_id) if tracked.finding_id else tracked.title, Mono(tracked.anchor.path)]

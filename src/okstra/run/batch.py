@@ -1,4 +1,4 @@
-"""The briefs of a batch: finding them, and telling what is left to do for each."""
+"""Running many briefs under shared caps, and doing for each only what is left to do."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
@@ -34,43 +34,27 @@ from okstra.store.tasks import read_task
 
 _SUFFIXES = (".md", ".markdown", ".txt")
 _HELD_BACK = "Held back by the cap."
-_LOOK_SECONDS = 0.25
-
-
-def find_briefs(places: Sequence[Path]) -> list[Path]:
-    """Each once, in the order given. A file that is missing stays in, to be reported with the rest."""
-    found: dict[Path, Path] = {}
-    for place in places:
-        for path in sorted(_briefs_in(place)) if place.is_dir() else [place]:
-            found.setdefault(path.resolve(), path)
-    if not found:
-        where = ", ".join(map(str, places))
-        raise Refused(f"There is no brief in {where}.", f"In a folder, briefs end in {', '.join(_SUFFIXES)}.")
-    return list(found.values())
-
-
-def _briefs_in(folder: Path) -> Iterator[Path]:
-    for path in folder.rglob("*"):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if path.suffix.lower() in _SUFFIXES and path.stem.lower() != "readme" and not hidden and path.is_file():
-            yield path
+_POLL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
 class Job:
+    """One brief's task, and the run that it needs."""
+
     task: TaskFiles
     request: RunRequest
     earlier: RunEntry | None
     """The last run of this phase, if the brief read then as it does now."""
 
     def result(self) -> RunResult | None:
-        """The earlier run's, unless resuming could improve on it."""
+        """The earlier run's result, unless resuming could improve on it."""
         if not (self.earlier and self.earlier.published) or self._can_go_on(self.earlier):
             return None
         files = _files(self.task, self.earlier)
         return result_of(files, read_record(files.record))
 
-    async def carry_out(self, session: Session) -> RunResult:
+    async def run(self, session: Session) -> RunResult:
+        """Start the run, or resume the earlier one."""
         if not self.earlier:
             return await start(self.request, session)
         frozen = read_manifest(_files(self.task, self.earlier)).settings
@@ -85,8 +69,23 @@ class Job:
         return run.outcome is not RunOutcome.COMPLETED and run.failed_calls > 0
 
 
+def find_briefs(places: Sequence[Path]) -> list[Path]:
+    """List the briefs in files and folders, each once, in order. A missing file stays in, to be reported."""
+    found: dict[Path, Path] = {}
+    for place in places:
+        for path in sorted(_briefs_in(place)) if place.is_dir() else [place]:
+            found.setdefault(path.resolve(), path)
+    if not found:
+        where = ", ".join(map(str, places))
+        raise Refused(f"There is no brief in {where}.", f"In a folder, briefs end in {', '.join(_SUFFIXES)}.")
+    return list(found.values())
+
+
 def job_for(project: Project, path: Path, common: RunRequest) -> Job:
-    """The phase comes from the brief, never from the task's state: a second batch must not move every task on."""
+    """Work out a brief's job.
+
+    The phase comes from the brief, never from the task's state: a second batch must not move every task on.
+    """
     source = brief_file(path)
     brief = parse_brief(source.text)
     task = task_for(project, brief, source.path, group=common.task_group)
@@ -95,10 +94,6 @@ def job_for(project: Project, path: Path, common: RunRequest) -> Job:
     last = next((run for run in reversed(runs) if run.task_type == task_type), None)
     unchanged = last and read_manifest(_files(task, last)).digests.get("brief") == brief.sha256
     return Job(task, replace(common, brief=source, task_type=task_type), last if unchanged else None)
-
-
-def _files(task: TaskFiles, run: RunEntry) -> RunFiles:
-    return task.run(run.task_type, run.seq)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,7 +126,7 @@ class BatchResult:
 
 
 class Batch:
-    """`request` holds what all the briefs have in common."""
+    """Runs briefs side by side. `request` holds what all the briefs have in common."""
 
     def __init__(self, briefs: Sequence[Path], request: RunRequest, session: Session) -> None:
         refuse_inside_worker()
@@ -146,30 +141,33 @@ class Batch:
         self._fail_on = layered.settings.fail_on
         self._owners: dict[str, Path] = {}
         self._rows: dict[Path, Row] = {}
-        self._said: set[str] = set()
-        self._speaker: Path | None = None
+        self._notices_shown: set[str] = set()
+        self._last_brief_shown: Path | None = None
 
     async def run(self, on_row: Callable[[Row], None], *, wait: bool = False) -> BatchResult:
         with suppress(asyncio.CancelledError):  # what has ended so far is still worth a summary
-            await self._go_round(on_row, wait)
+            await self._run_rounds(on_row, wait)
         rows = [self._rows.get(brief) or _row(brief, refused(None)) for brief in self._briefs]
         cap = self._capacity.cap_met() if any(row.outcome is RunOutcome.WAITING for row in rows) else None
         return BatchResult(rows, self._capacity.calls, cap.detail if cap else None)
 
-    async def _go_round(self, on_row: Callable[[Row], None], wait: bool) -> None:
-        """A reset time that had passed before a round began is not waited for, so a limit cannot cause a loop."""
+    async def _run_rounds(self, on_row: Callable[[Row], None], wait: bool) -> None:
+        """Run the briefs, and with `wait` run again those that met a usage limit, once it resets.
+
+        A reset time that had passed before a round began is not waited for, so a limit cannot cause a loop.
+        """
         briefs = self._briefs
         while True:
             began = datetime.now(UTC)
-            await self._work_through(briefs, on_row)
+            await self._run_briefs(briefs, on_row)
             resets = {brief: row.until for brief, row in self._rows.items() if row.until and row.until > began}
             if not (wait and resets) or self._capacity.cap_met():
                 return
             await sleep_until(min(resets.values()), self._session)
             briefs = list(resets)
 
-    async def _work_through(self, briefs: Sequence[Path], on_row: Callable[[Row], None]) -> None:
-        """An open run holds a copy of the code, so there are no more of them than could have a call under way."""
+    async def _run_briefs(self, briefs: Sequence[Path], on_row: Callable[[Row], None]) -> None:
+        """Run as many briefs at once as there are slots for calls, since each open run holds a copy of the code."""
         queue = iter(briefs)
         async with asyncio.TaskGroup() as lanes:
             for _ in range(min(self._capacity.jobs, len(briefs))):
@@ -177,18 +175,18 @@ class Batch:
 
     async def _lane(self, queue: Iterator[Path], on_row: Callable[[Row], None]) -> None:
         for brief in queue:
-            self._rows[brief] = row = await self._settle(brief)
+            self._rows[brief] = row = await self._run_brief(brief)
             on_row(row)
             if (lane := asyncio.current_task()) and lane.cancelling():  # the run took the cancellation for itself
                 return
-            await asyncio.sleep(0)  # a long stretch of skipped briefs must not deafen it to Ctrl-C
+            await asyncio.sleep(0)  # lets Ctrl-C through during a long stretch of skipped briefs
 
-    async def _settle(self, brief: Path) -> Row:
+    async def _run_brief(self, brief: Path) -> Row:
         try:
             job = job_for(self._project, brief, self._request)
             self._claim(job, brief)
             earlier = job.result()
-            result = earlier or await self._carry_out(job, brief)
+            result = earlier or await self._run_job(job, brief)
             return _row(brief, _gated(result, self._fail_on), skipped=bool(earlier))
         except Exception as error:  # of any kind, since the others are being paid for
             return _row(brief, refused(explained(error)))
@@ -198,36 +196,47 @@ class Batch:
             fix = "Rename one, or give it a `task-id` in its front matter."
             raise Refused(f"It would be the same task ({job.task.id}) as {owner}.", fix)
 
-    async def _carry_out(self, job: Job, brief: Path) -> RunResult:
+    async def _run_job(self, job: Job, brief: Path) -> RunResult:
         if self._capacity.cap_met():
             return replace(refused(Paused(_HELD_BACK)), task_key=job.task.key)
-        session = Session(watcher=partial(self._pass_on, brief, job.task.key), capacity=self._capacity)
+        session = Session(watcher=partial(self._forward_notice, brief, job.task.key), capacity=self._capacity)
         with ticket_for(job.task) as asked_to_stop:
-            run = asyncio.create_task(job.carry_out(session))
+            run = asyncio.create_task(job.run(session))
             watching = asyncio.create_task(_cancel_when(asked_to_stop, run))
             try:
                 return await run
             finally:
                 watching.cancel()
 
-    def _pass_on(self, brief: Path, task_key: str, event: Event) -> None:
-        """What runs say, such as who is billed, is said once. Which task each one is goes without saying."""
-        if isinstance(event, Notice) and event.text not in self._said and task_key not in event.text:
-            self._said.add(event.text)
-            if brief != self._speaker:
-                self._speaker = brief
+    def _forward_notice(self, brief: Path, task_key: str, event: Event) -> None:
+        """Show each distinct notice of the runs once, but none that only names a run's task."""
+        if isinstance(event, Notice) and event.text not in self._notices_shown and task_key not in event.text:
+            self._notices_shown.add(event.text)
+            if brief != self._last_brief_shown:
+                self._last_brief_shown = brief
                 self._session.watcher(Notice(text=f"{brief}:"))
             self._session.watcher(Notice(text=f"  {event.text}"))
 
 
+def _briefs_in(folder: Path) -> Iterator[Path]:
+    for path in folder.rglob("*"):
+        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.suffix.lower() in _SUFFIXES and path.stem.lower() != "readme" and not hidden and path.is_file():
+            yield path
+
+
+def _files(task: TaskFiles, run: RunEntry) -> RunFiles:
+    return task.run(run.task_type, run.seq)
+
+
 async def _cancel_when(is_asked: Callable[[], bool], run: asyncio.Task[RunResult]) -> None:
     while not is_asked():
-        await asyncio.sleep(_LOOK_SECONDS)
+        await asyncio.sleep(_POLL_SECONDS)
     run.cancel()
 
 
 def _gated(result: RunResult, fail_on: Severity | None) -> RunResult:
-    """A run keeps the `--fail-on` that it began with, and this command's may be stricter."""
+    """Apply this command's `--fail-on`, which may be stricter than the one that the run began with."""
     gate = by_the_gate(result.record.cross_verification, fail_on) if result.record else COMPLETED
     is_graver = precedence(gate.exit_code) < precedence(result.exit_code)
     return replace(result, outcome=gate.outcome, exit_code=gate.exit_code) if is_graver else result
@@ -250,7 +259,7 @@ def _row(brief: Path, result: RunResult, *, skipped: bool = False) -> Row:
 
 
 def _problem(result: RunResult, error: OkstraError) -> str:
-    """A paused run says how to resume it alone, which is not how a batch goes on."""
+    """Say what stopped a run, without a paused run's advice on how to resume it alone."""
     if not isinstance(error, Paused):
         return str(error)
     return _HELD_BACK if {call.cause for call in result.calls if call.failed} == {Cause.CAP} else error.problem

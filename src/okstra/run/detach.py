@@ -22,7 +22,7 @@ _SECONDS_FOR_A_BATCH = 20
 
 
 async def detach(files: RunFiles, stage: int | None, *flags: str) -> RunResult:
-    """The run is frozen already, so the background process has only to resume it."""
+    """Have a background process resume a frozen run, and return once it holds the lock."""
     task, log = files.task, files.file("logs", "console", ".log")
     argv = ["resume", task.key, "--project-root", str(task.project.root), *flags]
     argv += [] if stage is None else ["--stage", str(stage)]
@@ -61,12 +61,12 @@ def cancel(task: TaskFiles) -> None:
 
 
 def _stop_drivers(task: TaskFiles) -> None:
-    """Ask, insist if that does not help, and return once they have stopped. A batch goes on with its other tasks."""
+    """Stop the processes that hold the task's locks, by force if need be. A batch goes on with its other tasks."""
     batches = {pid for pid in _drivers(task) if ask_to_stop(task, pid)}
-    for sign in (signal.SIGTERM, signal.SIGKILL):
+    for stop_signal in (signal.SIGTERM, signal.SIGKILL):
         for pid in _drivers(task) - batches:
             with suppress(ProcessLookupError):
-                os.kill(pid, sign)
+                os.kill(pid, stop_signal)
         wait_until(lambda: not _drivers(task), _SECONDS_FOR_A_BATCH if batches else _SECONDS_TO_END_IN_ORDER)
     if stuck := _drivers(task) & batches:
         raise Failed("The batch that drives it does not respond.", f"To stop the whole batch: kill {min(stuck)}")

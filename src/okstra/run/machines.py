@@ -44,7 +44,7 @@ async def work(
 
 
 async def ready_other_machines(project: Project, roster: Roster, snapshot: Snapshot, settings: Settings) -> None:
-    """Before any call is paid for. The code is pushed last, once nothing else can refuse the run."""
+    """Check that workers serve the roster's remote providers, and then push the code for them."""
     providers = sorted({worker.provider for worker in roster.everyone if worker.runner is RunnerKind.TEMPORAL})
     if not providers:
         return
@@ -58,7 +58,7 @@ async def ready_other_machines(project: Project, roster: Roster, snapshot: Snaps
 
 
 def recall(task: TaskFiles) -> bool:
-    """Stop the calls that have outlived their lead. Returns whether there were any."""
+    """Stop the remote calls that have outlived the process that made them. Returns whether there were any."""
     unfinished = [task.run(run.task_type, run.seq) for run in read_task(task).runs if not run.published]
     try:
         return sum(asyncio.run(_recall(files)) for files in unfinished) > 0
@@ -69,16 +69,16 @@ def recall(task: TaskFiles) -> bool:
 async def _recall(files: RunFiles) -> int:
     manifest = read_manifest(files)
     histories = Journal(files.task.run(files.task_type, manifest.first_seq)).histories
-    away = [
+    remote_calls = [
         (digest, attempt.begun.name)
         for digest, history in histories.items()
         for attempt in history.attempts
         if attempt.ended is None and attempt.begun.worker.runner is RunnerKind.TEMPORAL
     ]
-    if not away:
+    if not remote_calls:
         return 0
     require_extra("temporal", "Stopping calls on other machines")
     from okstra.agents.runners.temporal.lead import TemporalRunner
 
     runner = TemporalRunner(manifest.settings, files)
-    return sum([await runner.cancel(digest, name) for digest, name in away])
+    return sum([await runner.cancel(digest, name) for digest, name in remote_calls])

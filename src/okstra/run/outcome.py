@@ -1,4 +1,4 @@
-"""How a phase describes itself to the steps that it shares with others, and what it hands back."""
+"""How a run ends: the phase's conclusion, the exit code that follows from it, and the caveats."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ FINDINGS_ONLY = "findings-only"
 
 @dataclass(frozen=True, kw_only=True)
 class Conclusion:
+    """What a phase hands back, from which the record is assembled."""
+
     verdict: str
     headline: str
     tone: Tone = "neutral"
@@ -40,6 +42,8 @@ class Conclusion:
     tasks: Sequence[FollowUpTask] = ()
     """To be made besides the writer's follow-ups."""
     caveats: Sequence[Caveat] = ()
+    replaces_caveats: Collection[str] = ()
+    """The kinds of the manifest's caveats that its own say again."""
 
 
 class Ending(NamedTuple):
@@ -58,6 +62,7 @@ _GRAVEST_FIRST = (REFUSED, INTERRUPTED, WAITING, FAILED, GATE_FAILED, INCONCLUSI
 
 
 def ending(conclusion: Conclusion, fail_on: Severity | None, *, waiting: bool) -> Ending:
+    """Decide a run's outcome and exit code: the gravest that applies."""
     verification = conclusion.verification
     gate = by_the_gate(verification, fail_on) if verification else COMPLETED
     unfinished = verification is not None and not cross_checked(verification)
@@ -77,11 +82,23 @@ def by_the_gate(verification: CrossVerification, fail_on: Severity | None) -> En
 
 
 def precedence(exit_code: int) -> int:
-    """Of several results, the one for which this is lowest speaks for all."""
+    """Rank an exit code, the gravest lowest."""
     return [each.exit_code for each in _GRAVEST_FIRST].index(exit_code)
 
 
+def exit_code_of_all(codes: Collection[int]) -> int:
+    """The gravest of several exit codes. A refusal promises that nothing was done, so beside others it is a failure."""
+    gravest_first = (INTERRUPTED, FAILED, REFUSED, WAITING, GATE_FAILED, INCONCLUSIVE)
+    gravest = next((each for each in gravest_first if each.exit_code in codes), COMPLETED)
+    return (FAILED if gravest is REFUSED and len(set(codes)) > 1 else gravest).exit_code
+
+
+def ending_of(error: OkstraError) -> Ending:
+    return next(each for each in (FAILED, REFUSED, WAITING) if each.exit_code == error.exit_code)
+
+
 def cross_checked(verification: CrossVerification) -> bool:
+    """Whether at least two analysers answered in full, and voting was not aborted."""
     return len(verification.statements) >= 2 and verification.final_state is not FinalState.ABORTED_NON_RESULT
 
 
@@ -95,17 +112,6 @@ def at_the_gate(verification: CrossVerification, fail_on: Severity | None) -> li
     return [finding for finding in standing if fail_on and finding.severity.at_least(fail_on)]
 
 
-def exit_code_of_all(codes: Collection[int]) -> int:
-    """The gravest. A refusal promises that nothing was done, so beside other endings it counts as a failure."""
-    gravest_first = (INTERRUPTED, FAILED, REFUSED, WAITING, GATE_FAILED, INCONCLUSIVE)
-    gravest = next((each for each in gravest_first if each.exit_code in codes), COMPLETED)
-    return (FAILED if gravest is REFUSED and len(set(codes)) > 1 else gravest).exit_code
-
-
-def ending_of(error: OkstraError) -> Ending:
-    return next(each for each in (FAILED, REFUSED, WAITING) if each.exit_code == error.exit_code)
-
-
 def findings_only(verification: CrossVerification) -> Conclusion:
     """The conclusion of a run without a writer. No later phase can build on it."""
     if not cross_checked(verification):
@@ -117,19 +123,19 @@ def findings_only(verification: CrossVerification) -> Conclusion:
 def of_roster(roster: Roster) -> Iterator[Caveat]:
     for note in dict.fromkeys(worker.note for worker in roster.everyone if worker.note):
         yield Caveat(kind="provider-note", text=note)
-    if blind := [worker.id for worker in roster.everyone if not worker.reads_files]:
-        text = f"Saw only the prompt, and read no file (reads-files = false): {', '.join(blind)}."
+    if prompt_only := [worker.id for worker in roster.everyone if not worker.reads_files]:
+        text = f"Saw only the prompt, and read no file (reads-files = false): {', '.join(prompt_only)}."
         yield Caveat(kind="prompt-only", text=text)
     handed = [worker.id for worker in roster.everyone if worker.runner is RunnerKind.NATIVE_SESSION]
     if handed:
         text = f"Handed off: {', '.join(handed)}. Okstra cannot see who answers for such a worker, or what they read."
         yield Caveat(kind="handed-off", text=text)
-    loose = [worker.id for worker in roster.everyone if not worker.confined and worker.id not in handed]
-    if roster.executor and roster.executor.id in loose:
-        loose.remove(roster.executor.id)
+    unconfined = [worker.id for worker in roster.everyone if not worker.confined and worker.id not in handed]
+    if roster.executor and roster.executor.id in unconfined:
+        unconfined.remove(roster.executor.id)
         yield Caveat(kind="unconfined", text="The executor is unconfined, by your consent: it has all your rights.")
-    if loose:
-        text = f"Unconfined: {', '.join(loose)}. Nothing but a clone of its own keeps such a worker from writing."
+    if unconfined:
+        text = f"Unconfined: {', '.join(unconfined)}. Nothing but a clone of its own keeps such a worker from writing."
         yield Caveat(kind="unconfined", text=text)
 
 
@@ -172,5 +178,5 @@ def _of_attendance(verification: CrossVerification, analysers: int) -> Iterator[
     if answered < analysers:
         yield Caveat(kind="analyser-lost", text=f"Only {answered} of {analysers} analysers answered.", is_failure=True)
     if verification.self_checked:
-        text = "All analysers are of one vendor, so the findings are self-checked: they may share a blind spot."
+        text = "All analysers are of one vendor, so the findings are self-checked: they may share a prompt_only spot."
         yield Caveat(kind="one-vendor", text=text)

@@ -21,6 +21,7 @@ from okstra.workspace.tmux import Tmux, require_tmux, surrounding_tmux
 
 @asynccontextmanager
 async def shown_in_panes(files: RunFiles, progress: Progress, user: User | None) -> AsyncIterator[None]:
+    """Show each call in a pane for as long as the block runs."""
     try:
         tmux = surrounding_tmux()
     except Failed as error:
@@ -29,7 +30,7 @@ async def shown_in_panes(files: RunFiles, progress: Progress, user: User | None)
         return
     write_model(files.state("tmux"), tmux, sync=False)  # so that they can be closed from any terminal
     panes = _Panes(tmux, files, progress, user)
-    progress.listeners.append(panes.hear)
+    progress.listeners.append(panes.on_event)
     try:
         yield
     finally:
@@ -37,7 +38,7 @@ async def shown_in_panes(files: RunFiles, progress: Progress, user: User | None)
 
 
 def close_panes(task: TaskFiles) -> int:
-    """Those that any run of the task has left open. Returns how many."""
+    """Close the panes that any run of the task has left open. Returns how many."""
     runs = [task.run(run.task_type, run.seq) for run in read_task(task).runs]
     notes = untracked(task.project, [run.state("tmux") for run in runs if run.state("tmux").exists()])
     if notes:
@@ -51,7 +52,7 @@ def _mark(files: RunFiles) -> str:
 
 @dataclass
 class _Pane:
-    """It follows a log of the call's activity."""
+    """A tmux pane that follows the log of one call's activity."""
 
     log: Path
     id: str = ""
@@ -76,14 +77,14 @@ class _Panes:
         self._panes: dict[tuple[str, str], _Pane] = {}
         self._kept = False
 
-    def hear(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         match event:
             case CallState(state="queued") | Checkpoint(id="user-confirm"):
                 self._close_finished()
             case CallState():
                 self._show(event)
             case Checkpoint(id="phase-7-teardown"):
-                self._kept = self._wanted()
+                self._kept = self._user_keeps_them()
 
     def end(self) -> None:
         if not self._kept:
@@ -114,7 +115,7 @@ class _Panes:
         if closed := self._tmux.close([_mark(self._files)], only):
             self._progress.checkpoint("phase-batch-cleanup", panes=closed)
 
-    def _wanted(self) -> bool:
+    def _user_keeps_them(self) -> bool:
         if self._user and (left := self._tmux.marked([_mark(self._files)])):
             with suppress(KeyboardInterrupt):  # the run is complete, so this only means no
                 return self._user.confirm(f"Keep {counted(len(left), 'pane')} open, until `okstra team teardown`?")

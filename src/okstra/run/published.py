@@ -17,7 +17,7 @@ def latest_record(task: TaskFiles, task_type: str | None = None) -> Record | Non
 
 
 def latest_deliverable(task: TaskFiles, task_type: str, kind: type[D]) -> D | None:
-    """Passes over runs that had no writer."""
+    """The latest deliverable of that task type, passing over runs that had no writer."""
     delivered = (read_record(files.record).deliverable(kind) for files in published_runs(task, task_type))
     return next(filter(None, delivered), None)
 

@@ -19,6 +19,7 @@ _DESCENT = ("parent", "follow-up")
 
 
 def refuse_cycles(task: TaskFiles, related: Sequence[RelatedTask]) -> None:
+    """Refuse links that would make tasks depend on, or descend from, each other in a circle."""
     links = _reachable(task, related)
     for order in (DEPENDENCY, _DESCENT):
         earlier_ones(links, order)
@@ -52,7 +53,10 @@ def _reachable(task: TaskFiles, related: Sequence[RelatedTask]) -> Links:
 
 
 def _resolved(task: TaskFiles, related: Sequence[RelatedTask], known: Links) -> Iterator[tuple[str, TaskFiles]]:
-    """A name may mean a task that is only about to be created. One in the same group is preferred."""
+    """Yield each link's relation and task.
+
+    A name may mean a task that is only about to be created. One in the same group is preferred.
+    """
     for link in related:
         name = link.task.lower()
         found = tasks_named(task.project, link.task) or [new for new in known if f":{new.key}".endswith(f":{name}")]

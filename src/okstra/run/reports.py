@@ -1,4 +1,4 @@
-"""The views of a record."""
+"""What commands do with a published record: find it, render it, save it, close its run again, give its schema."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ class LatestReport(NamedTuple):
 
 
 def latest_report(project: Project, name: str | None) -> LatestReport:
-    """Of the task with that name, or of the task or review last run that has one."""
+    """Find the latest report of the named task, or of the task or review last run that has one."""
     catalog = Catalog([listing_of(find_task(project, name))], []) if name else read_catalog(project)
     for listing in catalog.tasks:
         for run in reversed(read_task(listing.task).runs):
@@ -43,15 +43,8 @@ def latest_report(project: Project, name: str | None) -> LatestReport:
     raise Refused(f"There is no report in {project.root} yet.", 'Make one with: okstra run "what goes wrong"')
 
 
-def _if_outdated(last_run: Listing) -> str | None:
-    latest = last_run.latest
-    if latest is None or latest.published:
-        return None
-    which = f"{short_name(last_run.task)}, {latest.task_type} {latest.seq}"
-    return f"This is the report of an earlier run. The latest ({which}: {latest.outcome}) has none."
-
-
 def render(record_path: Path, view: str) -> str:
+    """Render a record as `json`, `sarif`, `html` or Markdown."""
     record = read_record(record_path)
     if view == "json":
         return record_path.read_text(encoding="utf-8")
@@ -67,7 +60,7 @@ def page_with_forms(record_path: Path, post_to: str) -> str:
 
 
 def save(content: str, record_path: Path, view: str, output: Path | None) -> Path:
-    """At `output`, or else beside the record."""
+    """Write a view at `output`, or else beside the record."""
     path = (output or view_path(record_path, f".{view}")).absolute()
     if path.resolve() == record_path.resolve() or path.is_dir():
         raise Refused(f"The view cannot be written over {path}.", "Name another file with --output.")
@@ -94,6 +87,14 @@ def json_schema(name: str) -> dict[str, Any]:
     }
     model = models.get(name) or _record_with_deliverables()
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
+
+
+def _if_outdated(last_run: Listing) -> str | None:
+    latest = last_run.latest
+    if latest is None or latest.published:
+        return None
+    which = f"{short_name(last_run.task)}, {latest.task_type} {latest.seq}"
+    return f"This is the report of an earlier run. The latest ({which}: {latest.outcome}) has none."
 
 
 def _record_with_deliverables() -> type[BaseModel]:

@@ -60,6 +60,7 @@ def runs_to_continue(task: TaskFiles) -> Iterator[RunEntry]:
 
 
 def waits(run: RunEntry) -> bool:
+    """Whether the run is waiting or under way, and was not abandoned."""
     return run.outcome in (RunOutcome.WAITING, RunOutcome.RUNNING) and not run.abandoned
 
 
@@ -91,6 +92,7 @@ def _is_detour(task: TaskFiles, run: RunEntry) -> bool:
 
 
 def _could_end_otherwise(task: TaskFiles, run: RunEntry) -> bool:
+    """Whether resuming the run could change its result."""
     if run.published and run.outcome is RunOutcome.FAILED:  # unless the user has overruled it since
         raised = {each.id for each in read_record(task.run(run.task_type, run.seq).record).clarification_items}
         answers = (each.answer for each in QuestionLedger(task).all() if each.id in raised)
@@ -99,7 +101,7 @@ def _could_end_otherwise(task: TaskFiles, run: RunEntry) -> bool:
 
 
 def _replaces(task: TaskFiles, later: RunEntry, run: RunEntry) -> bool:
-    """The same work begun again does, and so does a later phase's result: resuming would take the task back."""
+    """Whether a later run supersedes this one: the same work begun again, or a later phase's result."""
     if later.task_type == run.task_type:
         return later.stage == run.stage and (_is_detour(task, run) or not _is_detour(task, later))
     same_work = None in (run.stage, later.stage) or run.stage == later.stage

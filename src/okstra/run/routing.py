@@ -71,7 +71,10 @@ _SENTENCE_END = re.compile(r"(?<=[.!?。？])\s+|\n\n+")
 
 
 def entry_phase(brief: Brief, *, reproducible: bool = False) -> str:
-    """A brief that is `reproducible` comes with a command to show its failure, whatever words it has for that."""
+    """Choose the first phase.
+
+    A brief that is `reproducible` comes with a command to show its failure, whatever words it has for that.
+    """
     _, body = split_front_matter(brief.text[:_READ_CHARACTERS], [])
     sections = split_sections(list(scan(body)))
     sentences = _opening_sentences(brief.title, sections)
@@ -84,8 +87,8 @@ def entry_phase(brief: Brief, *, reproducible: bool = False) -> str:
 
 
 def _opening_sentences(title: str, sections: Sequence[BriefSection]) -> list[str]:
-    told = [section for section in sections if section.topic in (None, Topic.BACKGROUND)]
-    prose = "\n".join(line.text for section in told for line in section.lines if not line.is_code).strip()
+    background = [section for section in sections if section.topic in (None, Topic.BACKGROUND)]
+    prose = "\n".join(line.text for section in background for line in section.lines if not line.is_code).strip()
     opening = prose if " ".join(prose[:500].split()).startswith(title.rstrip("…")) else f"{title}\n\n{prose}"
     sentences = _SENTENCE_END.split(opening[:_OPENING_CHARACTERS].replace("’", "'"))
     return [_TAG.sub("", " ".join(sentence.split())) for sentence in sentences if sentence.strip()]
@@ -97,7 +100,10 @@ def _has_symptoms(sections: Sequence[BriefSection]) -> bool:
 
 
 def _reports_failure(sentences: Sequence[str]) -> bool:
-    """A failure named after a wish is the reason for a change, and one inside a question is only supposed."""
+    """Whether the sentences report a failure.
+
+    A failure named after a wish is the reason for a change, and one inside a question is only supposed.
+    """
     for sentence in sentences:
         if _wants_change(sentence):
             return False

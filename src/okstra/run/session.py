@@ -1,4 +1,4 @@
-"""Who is at the other end of a command."""
+"""A command's link to its user: who watches, who answers questions, and the signals that stop it."""
 
 import asyncio
 import signal
@@ -23,6 +23,8 @@ def _unwatched(event: Event) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Session:
+    """Where a command's events go, and whom it can ask."""
+
     watcher: EventSink = _unwatched
     user: User | None = None
     detach: bool = False

@@ -7,7 +7,9 @@ from pathlib import Path
 from okstra.model.base import replace
 from okstra.model.errors import Damaged
 from okstra.model.manifest import Caveat
+from okstra.report.html import render_html
 from okstra.report.language import ENGLISH, NOT_TRANSLATED, Language, Translation
+from okstra.report.markdown import render_markdown
 from okstra.report.record import Record
 from okstra.run.phase import Phase
 from okstra.store.files import read_model, serialised, write_file, write_model
@@ -25,15 +27,11 @@ def write_html(record_path: Path, record: Record, phase: Phase) -> None:
 
 
 def html_of(record_path: Path, record: Record, phase: Phase, *, post_to: str = "") -> str:
-    from okstra.report.html import render_html
-
     record, language = _with_language(record_path, record)
     return render_html(record, phase.section(record), language, post_to=post_to)
 
 
 def markdown_of(record_path: Path, record: Record, phase: Phase) -> str:
-    from okstra.report.markdown import render_markdown
-
     record, language = _with_language(record_path, record)
     return render_markdown(record, phase.section(record), language)
 

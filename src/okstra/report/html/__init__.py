@@ -20,7 +20,7 @@ def render_html(
 
 
 def draw_html(document: Document, language: Language = ENGLISH, *, post_to: str = "") -> str:
-    """With `post_to`, an address on the page's own origin, forms post their response there instead of saving it.
+    """Draw the page. With `post_to`, an address on its own origin, forms post their response instead of saving it.
 
     The body is the response's JSON. The plain text that comes back is shown under the form.
     """

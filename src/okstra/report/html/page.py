@@ -1,4 +1,4 @@
-"""Forms. Their controls stay idle until forms.js wakes them; without it, each field shows a command to type."""
+"""Draws the frame of a page, and the blocks that hold other blocks: sections, cards and remarks."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,6 @@ from okstra.report.blocks import (
     Bars,
     Block,
     Card,
-    Choice,
-    CommandLine,
     Counts,
     Document,
     Field,
@@ -21,6 +19,7 @@ from okstra.report.blocks import (
     Verbatim,
 )
 from okstra.report.html.figures import figure
+from okstra.report.html.forms import field, form
 from okstra.report.html.tags import Html, joined, tag
 from okstra.report.html.text import Typesetter, anchor
 from okstra.report.language import Language
@@ -31,53 +30,9 @@ from okstra.text import one_line
 _LONG_HEADLINE = 130
 
 
-def form(block: Form, fields: Html, task_key: str, post_to: str, text: Typesetter) -> Html:
-    save, send = map(text.inline, (block.save_label, block.send_label))  # one translation has to serve both
-    button = tag("button", send if post_to else save)
-    saved = CommandLine("Saved. To hand it in, run this with the path of the file:", "okstra answer --file FILE")
-    return tag(
-        "form",
-        fields,
-        tag("p", button, tag("button", text.inline("Clear the form"), type="reset"), class_="scripted", hidden=True),
-        tag("div", _messages(saved, text), tag("p", data_when="replied", hidden=True), role="status"),
-        data_task=task_key,
-        data_plan=block.plan_digest,
-        data_post=post_to,
-    )
-
-
-def _messages(saved: CommandLine, text: Typesetter) -> Html:
-    return tag(
-        "div",
-        tag("p", text.inline("Choose an option or write an answer first."), data_when="empty", hidden=True),
-        tag("p", text.inline("Nothing was sent: okstra could not be reached."), data_when="unsent", hidden=True),
-        tag("div", text.block(saved), data_when="saved", hidden=True),
-    )
-
-
-def field(block: Field, text: Typesetter) -> Html:
-    """Nothing is chosen in advance: a reply has to be the user's own act."""
-    choices = [_choice(choice, block, text) for choice in block.choices]
-    words = tag(
-        "label",
-        text.inline(block.words_label),
-        tag("textarea", rows=2, dir="auto"),
-        class_="scripted words",
-        hidden=True,
-    )
-    controls = tag("fieldset", *choices, words if block.words_label else "", name=block.name, disabled=True)
-    return tag("div", controls, text.block(block.command), class_="field")
-
-
-def _choice(choice: Choice, within: Field, text: Typesetter) -> Html:
-    kind = "checkbox" if within.several else "radio"
-    control = tag("input", type=kind, name=within.name, value=choice.id, required=not within.words_label)
-    label = tag("span", text.inline([choice.label, *choice.badges]))
-    note = tag("small", text.inline(choice.note)) if choice.note else ""
-    return tag("label", control, label, " ", tag("code", choice.id), note, class_="choice")
-
-
 class Page:
+    """Draws the body of a document's page."""
+
     def __init__(self, document: Document, language: Language, post_to: str) -> None:
         everything = list(walk(shown([*document.opening, *document.body])))
         self.document = document

@@ -14,11 +14,15 @@ class Html(str):
 
 
 def joined(parts: Iterable[str]) -> Html:
+    """Join the parts, escaping each that is not markup."""
     return Html("".join(part if isinstance(part, Html) else escape(printable(part), quote=False) for part in parts))
 
 
 def tag(element: str, /, *children: str, **attributes: str | int | bool | None) -> Html:
-    """`class_="x"` gives `class="x"` and `data_y=True` a bare `data-y`; None, False and "" give nothing."""
+    """Build an element.
+
+    `class_="x"` gives `class="x"` and `data_y=True` a bare `data-y`; None, False and "" give nothing.
+    """
     opening = element + "".join(_attribute(name, value) for name, value in attributes.items() if value)
     if element in _VOID:
         return Html(f"<{opening}>")

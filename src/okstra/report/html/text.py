@@ -1,12 +1,8 @@
-"""Lines of code, numbered and highlighted."""
+"""Draws text: spans, paragraphs, lists and tables."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from functools import cache
-from itertools import groupby
-from textwrap import dedent
-from typing import TYPE_CHECKING, assert_never
+from collections.abc import Collection
+from typing import assert_never
 
 from okstra.report.blocks import (
     Badge,
@@ -27,88 +23,22 @@ from okstra.report.blocks import (
     Text,
     Verbatim,
 )
+from okstra.report.html.code import (
+    code_lines,
+)
 from okstra.report.html.tags import Html, joined, tag
 from okstra.report.language import Language
 from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced, text_of
 from okstra.text import printable
 
-if TYPE_CHECKING:
-    from pygments.lexer import Lexer
-
-_LONGEST_HIGHLIGHTED_LINE = 400  # lexers can take very long over minified code
-_DOCSTRING = '"""'
-_STYLES = {"Comment": "c", "Keyword": "k", "Operator.Word": "k", "Literal.String": "s", "Literal.Number": "n"}
 _ID = re.compile(r"(\b[A-Z]{1,4}-[0-9]+(?![\w-]))", re.ASCII)
 _PHONE_COLUMNS = 3
 _PHONE_CHARACTERS = 48
 
 
-def code_lines(listing: CodeListing) -> Html:
-    if not listing.lines:
-        return Html()
-    lines = dedent("\n".join(printable(line).replace("\n", " ") for line in listing.lines)).split("\n")
-    first = listing.first_line
-    rows = [
-        tag("mark" if first and number in listing.marked else "span", line, "\n", data_line=first and number)
-        for number, line in enumerate(_highlighted(lines, listing.path), first or 1)
-    ]
-    gutter = first and f"--digits:{len(str(first + len(lines) - 1))}"
-    return tag("pre", tag("code", *rows), class_="code", style=gutter)
-
-
-def load_likeliest_lexer(paths: Iterable[str]) -> None:
-    for name, _ in Counter(map(_language, paths)).most_common(1):
-        _lexer(name)
-
-
-def _language(path: str) -> str:
-    return path.rpartition("/")[2].rpartition(".")[2].lower()
-
-
-def _highlighted(lines: Sequence[str], path: str) -> Sequence[str]:
-    name = _language(path)
-    lexer = _lexer(name) if name and max(map(len, lines)) <= _LONGEST_HIGHLIGHTED_LINE else None
-    if lexer is None:
-        return lines
-    opening = [_DOCSTRING] if _begins_in_docstring("\n".join(lines)) else []
-    text = "\n".join([*opening, *lines, ""])
-    tokens = [(_style(kind), piece) for _, kind, piece in lexer.get_tokens_unprocessed(text)]
-    return _rows(tokens)[len(opening) :] if "".join(piece for _, piece in tokens) == text else lines
-
-
-def _begins_in_docstring(text: str) -> bool:
-    """The lines above a function's first statement often do, and the lexer would take the code for the string."""
-    before, quotes, after = text.partition(_DOCSTRING)
-    return bool(quotes) and after.startswith("\n") and not before.rstrip().endswith((":", "=", "(", ",", "= f", "= r"))
-
-
-def _rows(tokens: Iterable[tuple[str, str]]) -> list[Html]:
-    rows: list[list[str]] = [[]]
-    for style, run in groupby(tokens, lambda token: token[0]):
-        for piece in "".join(piece for _, piece in run).split("\n"):
-            rows[-1].append(tag("span", piece, class_=style) if style and piece else piece)
-            rows.append([])
-        rows.pop()
-    return [joined(row) for row in rows[:-1]]
-
-
-@cache
-def _style(kind: tuple[str, ...]) -> str:
-    return _STYLES.get(".".join(kind[:2])) or _STYLES.get(".".join(kind[:1]), "")
-
-
-@cache
-def _lexer(name: str) -> "Lexer | None":
-    """By a language's name or a file's extension. Pygments's own search by file name takes far longer."""
-    from pygments.lexers import get_all_lexers, get_lexer_by_name
-
-    known = [(aliases, patterns) for _, aliases, patterns, _ in get_all_lexers(plugins=False) if aliases]
-    fitting = [aliases for aliases, _ in known if name in aliases]
-    fitting += [aliases for aliases, patterns in known if f"*.{name}" in patterns]
-    return get_lexer_by_name(fitting[0][0]) if fitting else None
-
-
 class Typesetter:
+    """Draws spans and blocks of text in one language. `anchors` are the ids that can be linked to."""
+
     def __init__(self, language: Language, anchors: Collection[str]) -> None:
         self.say = language.say
         self.right_to_left = language.direction == "rtl"
@@ -143,7 +73,7 @@ class Typesetter:
         return tag("bdi", words, dir="ltr") if untranslated else words
 
     def _linked(self, words: str) -> Html:
-        """An id that the page has a card for leads to it."""
+        """Link each id for which the page has a card."""
         parts = enumerate(_ID.split(words))
         return joined(tag("a", part, href=f"#{part}") if n % 2 and part in self.anchors else part for n, part in parts)
 
@@ -187,7 +117,7 @@ class Typesetter:
         return tag("div", tag("dt", self.inline(label)), tag("dd", self.flow(value)))
 
     def _table(self, table: Table) -> Html:
-        """Each cell names its column, since on a phone a wide table becomes a list."""
+        """Draw a table. Each cell names its column, since on a phone a wide table becomes a list."""
         labels = [self.say(column) for column in table.columns]
         head = tag("tr", *(tag("th", self.inline(column), scope="col") for column in table.columns))
         rows = [

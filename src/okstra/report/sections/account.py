@@ -71,7 +71,7 @@ def calls(record: Record) -> Section:
 
 
 def _timeline(reports: Sequence[CallReport]) -> Bars:
-    """Time in which no call ran is cut out, since a resumed run may have rested for days."""
+    """A bar for each call. Time in which no call ran is cut out, since a resumed run may have rested for days."""
     timed = sorted((call.started_at.timestamp() * 1000, n) for n, call in enumerate(reports) if call.started_at)
     bars, idle, reached = [], 0.0, 0.0
     for started, n in timed:
@@ -87,7 +87,7 @@ def _timeline(reports: Sequence[CallReport]) -> Bars:
 
 
 def _remarks(call: CallReport) -> list[Span]:
-    """Nothing for a call that simply answered."""
+    """What is worth saying of a call; nothing if it simply answered."""
     remarks: list[Span] = []
     if call.status is not CallStatus.COMPLETED:
         remarks += [Badge(unslugged(call.status), "bad"), call.reason or unslugged(call.cause or "")]
@@ -102,13 +102,15 @@ def spending(record: Record) -> Section:
     rows: list[list[Inline]] = []
     for worker in dict.fromkeys(call.worker for call in made):
         own = [call for call in made if call.worker == worker]
-        rows.append([Verbatim(worker), names(dict.fromkeys(c.model_served or c.model for c in own)), *_spent(own)])
-    table = Table(["Agent", "Model", "Calls", "Tokens", "Cost"], [*rows, ["Total", "", *_spent(made)]])
+        rows.append(
+            [Verbatim(worker), names(dict.fromkeys(c.model_served or c.model for c in own)), *_usage_cells(own)]
+        )
+    table = Table(["Agent", "Model", "Calls", "Tokens", "Cost"], [*rows, ["Total", "", *_usage_cells(made)]])
     gap = _UNPRICED if any(call.usage.cost_usd is None for call in made) else ""
     return Section("Cost", [table, Paragraph(gap, quiet=True)], folded=True)
 
 
-def _spent(made: Sequence[CallReport]) -> list[Inline]:
+def _usage_cells(made: Sequence[CallReport]) -> list[Inline]:
     usage = total_usage(made)
     whole, known = usage.grand, usage.known
     count = Verbatim(str(sum(call.attempts for call in made)))

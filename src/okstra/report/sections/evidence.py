@@ -42,7 +42,7 @@ _OUTPUT_LINES = 40
 
 
 def citation(evidence: Evidence) -> CodeListing:
-    """The real lines where the place exists; otherwise what the agent claimed stands there."""
+    """Show a citation: the real lines where the place exists, and otherwise what the agent claimed stands there."""
     excerpt = evidence.excerpt
     if excerpt is None or evidence.status.wrong:
         claim = "The agent quoted:" if evidence.quote.strip() else ""
@@ -54,27 +54,9 @@ def citation(evidence: Evidence) -> CodeListing:
 
 
 def citations(cited: Sequence[Evidence], shown: Sequence[Evidence] = ()) -> list[Block]:
-    """A place whose lines are `shown` already gets only its caption."""
+    """Show several citations. A place whose lines are `shown` already gets only its caption."""
     known = {(each.label, each.side, each.status) for each in shown if each.excerpt}
     return [CodeListing(_caption(e)) if (e.label, e.side, e.status) in known else citation(e) for e in cited]
-
-
-def _place(evidence: Evidence) -> Span:
-    if evidence.status is EvidenceStatus.EXTERNAL:
-        return Verbatim(evidence.label)
-    return _DOCUMENTS.get(evidence.path) or Mono(evidence.label)
-
-
-def _caption(evidence: Evidence) -> list[Span]:
-    caption = [_place(evidence)]
-    if evidence.side == "base":
-        caption.append("before the change")
-    if evidence.claimed:
-        caption += ["cited as", Mono(evidence.claimed.label)]
-    if evidence.candidates:
-        caption += ["could be any of", Mono(", ".join(evidence.candidates))]
-    ambiguous = evidence.status is EvidenceStatus.MISSING and evidence.candidates
-    return [*caption, Badge("fits several files", "bad") if ambiguous else _STATES[evidence.status]]
 
 
 def proof(result: Proof) -> Section:
@@ -107,6 +89,24 @@ def points(title: str, listed: Sequence[Point]) -> Section:
 
 def files_table(files: Sequence[FileChange]) -> Table:
     return Table(["File", "Change", "Lines"], list(map(_row, files)))
+
+
+def _place(evidence: Evidence) -> Span:
+    if evidence.status is EvidenceStatus.EXTERNAL:
+        return Verbatim(evidence.label)
+    return _DOCUMENTS.get(evidence.path) or Mono(evidence.label)
+
+
+def _caption(evidence: Evidence) -> list[Span]:
+    caption = [_place(evidence)]
+    if evidence.side == "base":
+        caption.append("before the change")
+    if evidence.claimed:
+        caption += ["cited as", Mono(evidence.claimed.label)]
+    if evidence.candidates:
+        caption += ["could be any of", Mono(", ".join(evidence.candidates))]
+    ambiguous = evidence.status is EvidenceStatus.MISSING and evidence.candidates
+    return [*caption, Badge("fits several files", "bad") if ambiguous else _STATES[evidence.status]]
 
 
 def _row(file: FileChange) -> list[Inline]:

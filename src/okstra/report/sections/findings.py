@@ -67,7 +67,7 @@ def refuted_findings(record: Record) -> Section:
 
 
 def _analysers(record: Record) -> Paragraph:
-    """For the colleague who was not there."""
+    """Name the agents that answered, with their models."""
     served = {call.worker: call.model_served for call in record.execution_status if call.model_served}
     models = {worker.id: worker.model for worker in record.roster if worker.model != "default"} | served
     answered = [statement.worker for statement in record.cross_verification.statements]
@@ -107,7 +107,10 @@ def _badges(finding: Finding, self_checked: bool) -> list[Badge]:
 
 
 def _support(finding: Finding, analysers: set[str]) -> Paragraph:
-    """An outside source is no independent support, and neither is a source that agrees with its own finding."""
+    """Say who raised the finding, who agreed and who did not.
+
+    An outside source is no independent support, and neither is a source that agrees with its own finding.
+    """
     raisers, votes = finding.raised_by, _standing_votes(finding)
     finders = [worker for worker in raisers if worker in analysers]
     origins = {"Raised by:": raisers}
@@ -123,7 +126,7 @@ def _support(finding: Finding, analysers: set[str]) -> Paragraph:
 
 
 def _claim(finding: Finding) -> list[Block]:
-    """A merged finding is told by each of its sources, so that a wrong merge can be seen."""
+    """The finding's text. That of a merged one is given from each source, so that a wrong merge can be seen."""
     if len(finding.sources) < 2:
         return [Paragraph(finding.detail)]
     return [remark for source in finding.sources if (remark := _source(source, finding)).blocks]
@@ -135,7 +138,7 @@ def _source(source: Source, finding: Finding) -> Remark:
 
 
 def _citations(finding: Finding) -> list[Block]:
-    """The first few are open, and so is every wrong one."""
+    """Show the first few citations and every wrong one, and fold the rest."""
     first, rest = finding.evidence[:_OPEN_CITATIONS], finding.evidence[_OPEN_CITATIONS:]
     wrong, more = [each for each in rest if each.status.wrong], [each for each in rest if not each.status.wrong]
     if not first:

@@ -49,8 +49,20 @@ def questions(record: Record) -> Section:
 
 def questions_of(task_key: str, asked: Sequence[Question], findings: Collection[str] = ()) -> Section:
     waiting = [_card(q, findings, _field(q, task_key)) for q in asked if q.state is QuestionState.OPEN]
-    settled = [_card(q, findings, _answer(q)) for q in asked if q.state is not QuestionState.OPEN]
-    return Section("Questions", [Form(waiting, "Save answers", "Send answers"), *settled])
+    closed = [_card(q, findings, _answer(q)) for q in asked if q.state is not QuestionState.OPEN]
+    return Section("Questions", [Form(waiting, "Save answers", "Send answers"), *closed])
+
+
+def approval(form: ApprovalForm, task_key: str) -> Form:
+    choices = [Choice(option, title) for option, title in form.options]
+    how = "Add `--implementation-option ID` to pick another than the recommended one." if choices[1:] else ""
+    typed = CommandLine("At a terminal", shlex.join(["okstra", "approve", task_key]), how)
+    return Form([Field("option", choices, typed)], "Save approval", "Approve this plan", form.plan_digest)
+
+
+def decisions(decided: Sequence[Decision]) -> Section:
+    made: list[Inline] = [[Verbatim(f"{each.at:%Y-%m-%d %H:%M}"), ":", each.text] for each in decided]
+    return Section("Decisions by the user", [Bullets(made)])
 
 
 def _card(question: Question, findings: Collection[str], reply: Block) -> Card:
@@ -95,15 +107,3 @@ def _answer(question: Question) -> Facts:
             ("Given", "through an agent, which relayed it" if answer.via is Channel.RELAYED else ""),
         ]
     )
-
-
-def approval(form: ApprovalForm, task_key: str) -> Form:
-    choices = [Choice(option, title) for option, title in form.options]
-    how = "Add `--implementation-option ID` to pick another than the recommended one." if choices[1:] else ""
-    typed = CommandLine("At a terminal", shlex.join(["okstra", "approve", task_key]), how)
-    return Form([Field("option", choices, typed)], "Save approval", "Approve this plan", form.plan_digest)
-
-
-def decisions(decided: Sequence[Decision]) -> Section:
-    made: list[Inline] = [[Verbatim(f"{each.at:%Y-%m-%d %H:%M}"), ":", each.text] for each in decided]
-    return Section("Decisions by the user", [Bullets(made)])

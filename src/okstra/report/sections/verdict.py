@@ -33,12 +33,6 @@ def badges(record: Record) -> list[Badge]:
     return [*([] if repeats else [token]), outcome, *_counts(record)]
 
 
-def _counts(record: Record) -> list[Badge]:
-    checked = record.cross_verification
-    counts = Counter(finding.standing for finding in checked.in_view)
-    return [Badge(f"{counts[s]} {standing_words(s, checked.self_checked)[0]}") for s in Standing if counts[s]]
-
-
 def opening(record: Record) -> list[Block]:
     verdict = record.final_verdict
     return [
@@ -47,3 +41,9 @@ def opening(record: Record) -> list[Block]:
         Callout("What failed", [caveat.text for caveat in record.caveats if caveat.is_failure], "bad"),
         Callout("Keep in mind", [caveat.text for caveat in record.caveats if not caveat.is_failure], "warn"),
     ]
+
+
+def _counts(record: Record) -> list[Badge]:
+    checked = record.cross_verification
+    counts = Counter(finding.standing for finding in checked.in_view)
+    return [Badge(f"{counts[s]} {standing_words(s, checked.self_checked)[0]}") for s in Standing if counts[s]]

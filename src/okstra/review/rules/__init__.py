@@ -1,1 +1,1 @@
-"""What a review leaves out, what it remembers, and what other tools have found."""
+"""A review's pure rules: recognising earlier findings and their code, and reading other tools' findings."""

@@ -42,24 +42,6 @@ class Span(NamedTuple):
         return self[:2] == other[:2] and (self.start in other.rows or other.start in self.rows)
 
 
-def fingerprint(*parts: str, size: int = 16) -> str:
-    return digest("\n".join(parts))[:size]
-
-
-def without_code(anchor: Anchor) -> Anchor:
-    """An anchor from version 0.1, with digests in the place of its lines."""
-    code = anchor.code
-    return (
-        replace(anchor, code=[], length=len(code), opening=_opening(code[0]), digest=fingerprint(*code))
-        if code
-        else anchor
-    )
-
-
-def _opening(line: str) -> str:
-    return fingerprint(line[:_WIDTH_IN_0_1], size=4)
-
-
 class _Copies:
     """The starts of the same lines in one scope."""
 
@@ -187,7 +169,7 @@ class ChangedCode:
         return None if start is None else Span(path, anchor.deleted, start, anchor.length)
 
     def has_changed(self, anchor: Anchor) -> bool:
-        """Deleted lines have changed when they are back."""
+        """Whether the anchor's code has changed. Deleted lines have changed when they are back."""
         code = self._at_head(anchor.path)
         if not anchor.length:
             return code.digest != anchor.file_digest
@@ -218,6 +200,20 @@ class ChangedCode:
 _NOTHING = FoldedFile("")
 
 
+def fingerprint(*parts: str, size: int = 16) -> str:
+    return digest("\n".join(parts))[:size]
+
+
+def without_code(anchor: Anchor) -> Anchor:
+    """An anchor from version 0.1, with digests in the place of its lines."""
+    code = anchor.code
+    return (
+        replace(anchor, code=[], length=len(code), opening=_opening(code[0]), digest=fingerprint(*code))
+        if code
+        else anchor
+    )
+
+
 def quoted_in(text: str, cited: Sequence[str], values: Sequence[Collection[str]] = ()) -> list[str]:
     """The pieces of `text` that are in the cited lines, are among the `values` of their files, or look like a key."""
     pieces, words = set(_pieces(cited)), set(_WORD.findall(text))
@@ -235,6 +231,7 @@ def pieces_by_mark(lines: Sequence[str]) -> dict[str, str]:
 
 
 def masked(known: KnownFinding) -> KnownFinding:
+    """Replace each piece that a finding quotes from the code with a mark made of its digest."""
     longest_first = sorted(filter(None, known.quoted), key=len, reverse=True)
     pattern = "|".join(rf"\b{each}\b" if _WORD.fullmatch(each) else re.escape(each) for each in longest_first)
     if not pattern:
@@ -248,10 +245,14 @@ def is_masked(known: KnownFinding) -> bool:
 
 
 def unmasked(known: KnownFinding, pieces: Mapping[str, str]) -> KnownFinding:
-    """With the pieces put back for their marks. One that is no longer in the code becomes `…`."""
+    """Put the pieces back for their marks. One that is no longer in the code becomes `…`."""
     title, detail = (_MARK.sub(lambda mark: pieces.get(mark[0], "…"), text) for text in (known.title, known.detail))
     found = {pieces[mark] for mark in _MARK.findall(known.title + known.detail) if mark in pieces}
     return replace(known, title=title, detail=detail, quoted=sorted({*known.quoted, *found}))
+
+
+def _opening(line: str) -> str:
+    return fingerprint(line[:_WIDTH_IN_0_1], size=4)
 
 
 def _pieces(lines: Iterable[str]) -> Iterator[str]:

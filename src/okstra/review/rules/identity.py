@@ -1,6 +1,6 @@
 """Which of a review's findings are ones that an earlier review raised, or that the user dismissed.
 
-Code finds the candidates, by place, rule and severity, and settles those in the very same words. Whether other words
+Code finds the candidates, by place, rule and severity, and decides those in the very same words. Whether other words
 mean the same defect is the grouping call's to say.
 """
 
@@ -35,12 +35,13 @@ Repeats = Mapping[str, Collection[str]]
 
 
 def worth_remembering(tracked: Sequence[Tracked]) -> list[KnownFinding]:
+    """Pick the findings that the next review is told of: those neither gone nor refuted."""
     alive = [each for each in tracked if each.state is not FindingState.GONE and each.standing is not Standing.REFUTED]
     return [KnownFinding.model_validate(each.model_dump()) for each in alive]
 
 
 def shareable(known: KnownFinding) -> KnownFinding:
-    """With nothing of the code in it. If it cites none, its quotes cannot be told from its words, so both go."""
+    """Strip a finding of all code. If it cites none, its quotes cannot be told from its words, so both go."""
     known = _upgraded(known)
     return (
         masked(known) if known.anchors else replace(known, title="A finding that cites no code", detail="", quoted=[])
@@ -78,13 +79,13 @@ class Memory:
         self._by_wording: dict[tuple[str, Span], list[_Candidate]] = defaultdict(list)
         for known in (*self._earlier, *map(self._readable, dismissed)):
             if self._is_unchanged(known):
-                self._enter(known)
+                self._index(known)
 
     def to_judge(self, sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
-        """The sources that have a candidate which code cannot settle, and those candidates."""
+        """The sources that have a candidate on which code cannot decide, and those candidates."""
         same = {source.ref: self._same_words(source) for source in sources}
         raised_again = {each.known.identity for found in same.values() for each in found}
-        unsettled: list[Source] = []
+        undecided: list[Source] = []
         candidates: dict[str, Source] = {}
         for source in sources:
             if any(each.is_dismissal for each in same[source.ref]):
@@ -94,12 +95,12 @@ class Memory:
                 for each in self._same_place(source, self._dismissed_by_row if same[source.ref] else self._by_row)
                 if each.is_dismissal or each.known.identity not in raised_again
             ]
-            unsettled += [source] * bool(in_question)
+            undecided += [source] * bool(in_question)
             candidates |= {each.as_source.ref: each.as_source for each in in_question}
-        return unsettled, list(candidates.values())
+        return undecided, list(candidates.values())
 
     def track(self, findings: Sequence[Finding], repeats: Repeats) -> list[Tracked]:
-        """This review's findings, then the earlier ones that it did not raise."""
+        """Give each finding its identity and state, and add the earlier ones that were not raised again."""
         matches = {each.finding_id: [self._matches(source, repeats) for source in each.sources] for each in findings}
         inherited, earlier = self._inherited(findings, matches), {known.identity for known in self._earlier}
         tracked = []
@@ -116,12 +117,12 @@ class Memory:
                 )
             )
         raised_again = {each.known.identity for found in matches.values() for some in found for each in some}
-        return tracked + [self._left_behind(known) for known in self._earlier if known.identity not in raised_again]
+        return tracked + [self._not_raised(known) for known in self._earlier if known.identity not in raised_again]
 
     def _is_unchanged(self, known: KnownFinding) -> bool:
         return not any(map(self._change.has_changed, known.anchors))
 
-    def _enter(self, known: KnownFinding) -> None:
+    def _index(self, known: KnownFinding) -> None:
         spans = [span for anchor in known.anchors if (span := self._change.find(anchor))]
         if known.anchors and not spans:  # it is about a deletion that is not part of this change
             return
@@ -142,7 +143,7 @@ class Memory:
         return [*self._same_words(source), *(each for each in nearby if each.as_source.ref in judged)]
 
     def _same_words(self, source: Source) -> list[_Candidate]:
-        """Sharing one of several places is not enough: all of the one's must be among the other's."""
+        """The candidates in the source's very words, where all of the one's places are among the other's."""
         spans = self._change.cited(source.evidence)
         starts, wordings = _starts(spans), (_wording(source, spans), _wording_in_0_1(source))
         found = (
@@ -162,7 +163,10 @@ class Memory:
         ]
 
     def _may_cover(self, candidate: _Candidate, source: Source, spans: Sequence[Span]) -> bool:
-        """A dismissal covers nothing graver, and nothing that also cites a second copy of its code."""
+        """Whether the candidate can stand for the source.
+
+        A dismissal covers nothing graver, and nothing that also cites a second copy of its code.
+        """
         if not candidate.is_dismissal:
             return True
         elsewhere = [self._text(span) for span in spans if not any(map(span.overlaps, candidate.spans))]
@@ -186,7 +190,7 @@ class Memory:
         return inherited
 
     def _described(self, finding: Finding) -> KnownFinding:
-        """It has no identity yet."""
+        """Describe a finding by its words and anchors, as yet with no identity."""
         change = self._change
         spans, title, detail = change.cited(finding.evidence), one_line(finding.title), one_line(finding.detail)
         first, *more = [change.anchor(span) for span in spans] or [Anchor()]
@@ -205,7 +209,7 @@ class Memory:
         )
 
     def _new_identity(self, finding: Finding) -> str:
-        """Made from the code alone where it can be, so that a machine with no history arrives at the same one."""
+        """Make an identity, from the code alone if possible, so that a machine with no history makes the same."""
         span = next(iter(self._change.cited(finding.evidence)), _NOWHERE)
         seed = "\n".join([span.path, *(self._change.lines(span)[:_LINES_IN_AN_IDENTITY] or [finding.title])])
         identity = f"R-{fingerprint(seed, size=8)}"
@@ -216,7 +220,7 @@ class Memory:
         self._taken.add(identity)
         return identity
 
-    def _left_behind(self, known: KnownFinding) -> Tracked:
+    def _not_raised(self, known: KnownFinding) -> Tracked:
         return Tracked(
             **dict(known), state=FindingState.NOT_RAISED_AGAIN if self._is_unchanged(known) else FindingState.GONE
         )
@@ -256,13 +260,16 @@ def _narrowest(spans: Sequence[Span]) -> Sequence[Span]:
 
 
 def _wording(source: Source, spans: Sequence[Span]) -> str:
-    """Where no citation holds, the places that it names are part of what it says."""
+    """A digest of what a source says. Where no citation holds, the places that it names are part of what it says."""
     named = [] if spans else [each.label for each in source.evidence]
     return fingerprint(source.rule or "", one_line(source.title), one_line(source.detail), *named)
 
 
 def _wording_in_0_1(source: Source) -> str:
-    """That version cut the words short and kept no rule. A tool's finding names it last, so nothing may be cut."""
+    """The digest of a source's words as version 0.1 made it.
+
+    That version cut the words short and kept no rule. A tool's finding names it last, so nothing may be cut.
+    """
     return fingerprint("0.1", one_line(source.title, 200), one_line(source.detail, None if source.rule else 300))
 
 
@@ -281,7 +288,7 @@ def _upgraded(known: KnownFinding) -> KnownFinding:
 def _relocated(
     earlier: Sequence[KnownFinding], dismissals: Sequence[KnownFinding], change: ChangedCode
 ) -> tuple[list[KnownFinding], list[KnownFinding]]:
-    """With their files' present names.
+    """Give the findings their files' present names.
 
     Git knows of no rename if the old name was never committed. So a file that the last review saw, and that has
     vanished, is taken to be the one new file that holds its cited code.

@@ -1,4 +1,4 @@
-"""Reading another tool's findings from SARIF."""
+"""Reading another tool's findings: from SARIF, or from what a model extracted of a text."""
 
 import re
 from collections import defaultdict
@@ -24,8 +24,16 @@ _LINE_OR_PIECE = re.compile(r"[^\n]{1,1000}\n?|\n")
 _GAP = r"(?:\s|\\[nrt]?)+"
 
 
+class Part(NamedTuple):
+    """A stretch of the text. What stands on either side may hold a finding's heading, or its end."""
+
+    before: str
+    text: str
+    after: str
+
+
 def findings_in_sarif(log: Json) -> Iterator[OutsideFinding]:
-    """Raises KeyError, TypeError or the like for JSON of another shape."""
+    """Yield the problems in a log. Raises KeyError, TypeError or the like for JSON of another shape."""
     for run in log["runs"] or []:
         tool = run.get("tool", {})
         parts = [tool.get("driver", {}), *tool.get("extensions", [])]
@@ -42,8 +50,47 @@ def tool_failed(log: Json) -> bool:
     return not log["runs"] or any(map(_run_failed, log["runs"]))
 
 
+def parts_of(text: str) -> Iterator[Part]:
+    """Cut a text into parts that each fit one call."""
+    start = 0
+    for lines in split_by_size(_LINE_OR_PIECE.findall(text), len, CHARACTERS_A_PART):
+        end = start + sum(map(len, lines))
+        yield Part(text[max(start - _MARGIN, 0) : start], text[start:end], text[end : end + _MARGIN])
+        start = end
+
+
+def passage(quote: str, text: str) -> str | None:
+    """The quote as the text has it; None if it is not there, or is too slight to be a finding."""
+    if read_quote(quote).slight:
+        return None
+    if quote in text:
+        return quote
+    pieces = filter(None, re.split(f'{_GAP}|(?=")', quote))
+    found = re.search(f"(?:{_GAP})?".join(map(re.escape, pieces)), text)
+    return found[0] if found else None
+
+
+def borne_out(answers: Iterable[list[ExtractedFinding]], text: str) -> list[OutsideFinding]:
+    """Keep the findings whose quote is in the text, each with that passage as its detail.
+
+    Two attempts, or two neighbouring parts, may give the same finding. The first answer that has it counts.
+    """
+    kept: list[OutsideFinding] = []
+    passages: dict[tuple[str | None, int | None], list[str]] = defaultdict(list)
+    for answer in answers:
+        quoted = [(each, said) for each in answer if (said := passage(each.quote, text))]
+        new = [(each, said) for each, said in quoted if not any(said in old for old in passages[each.path, each.line])]
+        for each, said in new:
+            passages[each.path, each.line].append(said)
+            kept.append(_finding(each, said))
+    return kept
+
+
 def _run_failed(run: Json) -> bool:
-    """By the standard, a notification of the level `error` means failure, and so does having no list of results."""
+    """Whether a tool failed.
+
+    By the standard, a notification of the level `error` means failure, and so does having no list of results.
+    """
     invocations = run.get("invocations") or []
     said = [each.get("executionSuccessful") for each in invocations]
     notifications = (note for each in invocations for kind in _NOTIFICATIONS for note in each.get(kind) or [])
@@ -62,7 +109,10 @@ def _rule_id(result: Json) -> str:
 
 
 def _sarif_finding(result: Json, rule: Json, run: Json) -> OutsideFinding:
-    """Some tools open every message with the same line, so the title draws on all of it, and names the rule."""
+    """Make a finding of a result.
+
+    Some tools open every message with the same line, so the title draws on all of it, and names the rule.
+    """
     rule_id = _rule_id(result) or rule.get("id") or ""
     message = _message(result.get("message", {}), rule).strip()
     words = one_line(message, 200)
@@ -106,49 +156,6 @@ def _citation(place: Json, run: Json) -> Citation:
         quote=region.get("snippet", {}).get("text", ""),
         external=None,
     )
-
-
-class Part(NamedTuple):
-    """A stretch of the text. What stands on either side may hold a finding's heading, or its end."""
-
-    before: str
-    text: str
-    after: str
-
-
-def parts_of(text: str) -> Iterator[Part]:
-    start = 0
-    for lines in split_by_size(_LINE_OR_PIECE.findall(text), len, CHARACTERS_A_PART):
-        end = start + sum(map(len, lines))
-        yield Part(text[max(start - _MARGIN, 0) : start], text[start:end], text[end : end + _MARGIN])
-        start = end
-
-
-def passage(quote: str, text: str) -> str | None:
-    """The quote as the text has it; None if it is not there, or is too slight to be a finding."""
-    if read_quote(quote).slight:
-        return None
-    if quote in text:
-        return quote
-    pieces = filter(None, re.split(f'{_GAP}|(?=")', quote))
-    found = re.search(f"(?:{_GAP})?".join(map(re.escape, pieces)), text)
-    return found[0] if found else None
-
-
-def borne_out(answers: Iterable[list[ExtractedFinding]], text: str) -> list[OutsideFinding]:
-    """Those whose quote is in the text, each with that passage as its detail.
-
-    Two attempts, or two neighbouring parts, may give the same finding. The first answer that has it counts.
-    """
-    kept: list[OutsideFinding] = []
-    passages: dict[tuple[str | None, int | None], list[str]] = defaultdict(list)
-    for answer in answers:
-        quoted = [(each, said) for each in answer if (said := passage(each.quote, text))]
-        new = [(each, said) for each, said in quoted if not any(said in old for old in passages[each.path, each.line])]
-        for each, said in new:
-            passages[each.path, each.line].append(said)
-            kept.append(_finding(each, said))
-    return kept
 
 
 def _finding(read: ExtractedFinding, said: str) -> OutsideFinding:
