@@ -18,6 +18,7 @@ from tests.support.scripted import CART, CRASH, FAILURE, finds, record_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
+REFUSAL = {"exit": 1, "stderr": "The prompt was rejected by the content policy."}
 HANGS_ONCE = [finds() | {"sleep": 120}, finds("Weight is None")]
 
 
@@ -127,6 +128,18 @@ def test_a_run_whose_files_came_through_git_can_be_read_but_not_resumed(world, p
 
     assert "tracked in git" in world.okstra("resume", code=2).stderr
     assert "Weight is None" in world.okstra("report", "--format", "md").stdout
+
+
+def test_a_refused_call_is_not_sent_again_and_the_next_step_replaces_its_worker(world, pair):
+    pair.script("beta", analyse=[REFUSAL, finds("Weight is None")])
+    step = "okstra resume t --replace beta=PROVIDER:MODEL"
+    assert world.json("run", FAILURE, "--task-id", "t", "--quick", code=5)["next"] == step
+    assert world.json("resume", code=5)["next"] == world.json("status")["next"] == step
+    assert len(pair.calls("analyse", "beta")) == 1
+
+    world.okstra("resume", "--replace", "beta=beta:other")
+
+    assert len(pair.calls("analyse", "beta")) == 2
 
 
 def test_wait_sleeps_until_the_limit_resets_and_then_goes_on(world, pair, monkeypatch):

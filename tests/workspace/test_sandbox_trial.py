@@ -59,7 +59,14 @@ def test_so_does_one_that_lets_a_command_write_outside(inside):
     assert "lets a command write outside its copy" in sandbox_problem().problem
 
 
-def test_so_does_one_that_runs_nothing(inside):
+def test_a_sandbox_that_was_mended_passes_in_the_same_process(inside):
+    as_bwrap(inside, "#!/bin/sh\nexit 1\n")
+    assert sandbox_problem()
+    as_bwrap(inside, f'#!/bin/sh\nexec {outside_program("bwrap")} "$@"')
+    assert sandbox_problem() is None
+
+
+def test_a_sandbox_that_runs_nothing_fails(inside):
     as_bwrap(inside, "#!/bin/sh\n")
     assert "bwrap does not work here" in sandbox_problem().problem
 

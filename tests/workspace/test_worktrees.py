@@ -242,7 +242,6 @@ def test_a_copy_of_the_same_commit_is_used_again_without_what_was_left_in_it(sho
     files = {"a.py": "a\n", ".gitignore": "*.log\n"}
     world.commit(files)
     with shop.worktree("first") as first:
-        first.settle()
         LEFT_BEHIND[left](first.path)
     with shop.worktree("second") as second:
         assert content(second.path) == files

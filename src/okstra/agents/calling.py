@@ -113,6 +113,12 @@ def set_aside(call: Call[A], history: CallHistory) -> list[A]:
     return [answer for ended in rejected if (answer := _answer_in(ended, call))]
 
 
+def _was_refused(history: CallHistory) -> bool:
+    """Whether a safety filter refused the last attempt. Sending it again can count against the user's account."""
+    ended = history.attempts[-1].ended if history.attempts else None
+    return bool(ended and ended.problem and ended.problem.cause is Cause.REFUSED)
+
+
 def _answer_in(ended: Ended, call: Call[A]) -> A | None:
     try:
         return read_answer(ended.reply.text, call.answer_type, prompt=call.prompt).answer
@@ -134,6 +140,8 @@ class Calling(Generic[A]):
         await self._salvage()
         if answer := journaled_answer(self._call, self._history):
             settled = CallResult(self._digest, answer, reused=True)
+        elif _was_refused(self._history):
+            settled = CallResult(self._digest, reused=True)
         else:
             self._ticker.queued()
             settled = await self._ask()

@@ -92,7 +92,7 @@ def _fix(failure: Failure, provider: Provider, model: str) -> str:
         Cause.REJECTED_FLAG: f"Check its version with `okstra doctor`, and `args` under [providers.{provider.name}].",
         Cause.NOT_INSTALLED: provider.install_hint,
         Cause.PROMPT_TOO_LONG: _SHORTEN,
-        Cause.REFUSED: "Have another model do it, with `okstra resume --replace WORKER=PROVIDER:MODEL`.",
+        Cause.REFUSED: "Go on with `okstra resume --replace WORKER=PROVIDER:MODEL` or `--without WORKER`.",
     }
     return fixes.get(failure.cause, "")
 

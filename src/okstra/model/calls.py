@@ -175,13 +175,17 @@ class TokenUsage(Model):
     by_worker: dict[str, Usage] = {}
 
 
+def refused_workers(reports: Iterable[CallReport]) -> list[str]:
+    """The workers whose call a safety filter refused, and that nobody has stood in for yet."""
+    return list(dict.fromkeys(report.worker for report in reports if report.failed and report.cause is Cause.REFUSED))
+
+
 def known_sum(parts: Sequence[Usage]) -> Usage:
     """Each figure over the parts that have it: a lower bound."""
     return _sum(parts, strict=False)
 
 
-def total_usage(reports: Iterable[CallReport]) -> "TokenUsage":
-
+def total_usage(reports: Iterable[CallReport]) -> TokenUsage:
     by_worker = defaultdict(list)
     for report in reports:
         if report.attempts:

@@ -23,6 +23,8 @@ class RunEntry(Model):
     headline: str = ""
     """The conclusion, or why there is none."""
     failed_calls: int = 0
+    refused_workers: list[str] = []
+    """Those whose call a safety filter refused. Resuming does not ask them again."""
     resets_at: datetime | None = None
     abandoned: bool = False
     """The task has started over since, so nothing is built on its result."""

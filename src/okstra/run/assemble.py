@@ -8,7 +8,7 @@ from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import FollowUpTask, Narrative, state_checks
 from okstra.model.base import replace
 from okstra.model.brief import Brief
-from okstra.model.calls import CallReport, CallStatus, total_usage
+from okstra.model.calls import CallReport, CallStatus, refused_workers, total_usage
 from okstra.model.code import CommandResult
 from okstra.model.manifest import Caveat, RunManifest
 from okstra.model.questions import Question, waits
@@ -53,6 +53,7 @@ def assemble(
         next_phase=route.next_recommended_phase,
         resumable=bool(waiting) or any(call.failed for call in calls),
         needs_attention=tone == "bad",
+        refused=refused_workers(calls),
     )
     narrative = conclusion.narrative or Narrative(headline=conclusion.headline, summary="")
     covered = {folded(row.id): row for row in narrative.end_state_coverage}

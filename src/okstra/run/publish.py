@@ -7,7 +7,7 @@ from okstra.agents.redaction import Redactor
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.narrative import FollowUpTask
 from okstra.model.base import replace
-from okstra.model.calls import CallReport
+from okstra.model.calls import CallReport, refused_workers
 from okstra.model.errors import Failed
 from okstra.model.questions import closed_by_run
 from okstra.model.task import RunEntry, TaskManifest, Workflow
@@ -97,6 +97,7 @@ def _ended(entry: RunEntry, record: Record) -> RunEntry:
         needs_attention=record.outcome is RunOutcome.COMPLETED and verdict.tone == "bad",
         headline=verdict.headline,
         failed_calls=sum(call.failed for call in record.execution_status),
+        refused_workers=refused_workers(record.execution_status),
     )
 
 

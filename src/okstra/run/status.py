@@ -31,6 +31,7 @@ def next_step(
     resumable: bool = True,
     needs_attention: bool = False,
     limit_resets: bool = False,
+    refused: Sequence[str] = (),
 ) -> NextStep:
     """`outcome` and `phase` are of the task's latest run. It is not `resumable` if resuming would end alike."""
     if outcome is RunOutcome.RUNNING:
@@ -39,6 +40,8 @@ def next_step(
         return NextStep(f"okstra answer {name}", f"Answer {', '.join(open_questions)}.")
     if awaiting_approval:
         return NextStep(f"okstra approve {name}", "Read the plan, and approve it if you agree.")
+    if refused and outcome in (RunOutcome.FAILED, RunOutcome.INCONCLUSIVE):
+        return _after_refusal(name, refused)
     if outcome in _REPAIRS and resumable:
         return NextStep(f"okstra resume {name}{' --wait' * limit_resets}", _REPAIRS[outcome])
     if next_phase or outcome is None:
@@ -48,6 +51,12 @@ def next_step(
     if needs_attention:
         return NextStep(f"okstra status {name}", "No phase follows, but the report holds findings to act on.")
     return NextStep(f"okstra status {name}", "No phase follows.")
+
+
+def _after_refusal(name: str, workers: Sequence[str]) -> NextStep:
+    swaps = " ".join(f"--replace {worker}=PROVIDER:MODEL" for worker in workers)
+    reason = "A call that a safety filter refused is not sent again. Name another model, or use --without WORKER."
+    return NextStep(f"okstra resume {name} {swaps}", reason)
 
 
 def _onwards(phase: str | None, outcome: RunOutcome | None, next_phase: str | None) -> str:
@@ -73,6 +82,7 @@ def next_step_of(listing: Listing, name: str | None = None) -> NextStep:
         resumable=bool(latest and latest.resumable),
         needs_attention=bool(latest and latest.needs_attention),
         limit_resets=bool(latest and latest.resets_at),
+        refused=latest.refused_workers if latest else (),
     )
 
 

@@ -6,7 +6,7 @@ Listings should feel instant, so this reads the few keys that it needs without p
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -31,6 +31,7 @@ class LatestRun(NamedTuple):
     verdict: str | None
     needs_attention: bool
     resets_at: str | None
+    refused_workers: Sequence[str] = ()
 
     @property
     def result(self) -> str:
@@ -149,6 +150,7 @@ def _latest(task: TaskFiles, run: dict[str, Any]) -> LatestRun:
         verdict=run["verdict"],
         needs_attention=bool(run.get("needsAttention")),
         resets_at=run.get("resetsAt"),
+        refused_workers=run.get("refusedWorkers", ()),
     )
 
 

@@ -6,7 +6,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 from okstra.model.errors import OkstraError, Refused, explained
@@ -33,11 +32,17 @@ _APPARMOR_SWITCH = "kernel.apparmor_restrict_unprivileged_userns"
 _APPARMOR_WORDS = re.compile("RTM_NEW[A-Z]+: Operation not permitted|setting up uid map: Permission denied")
 _CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container", "/run/secrets/kubernetes.io")
 
+# Only a success is remembered: a server must notice when the user has applied the remedy.
+_proven: set[str] = set()
+
 
 def sandbox_problem() -> Refused | None:
-    """Why no command can be confined here, with the remedy; None if one can. Only the first asking costs time."""
+    """Why no command can be confined here, with the remedy; None if one can."""
     if program := shutil.which(SANDBOX_EXEC if sys.platform == "darwin" else "bwrap"):
-        return _trial(program)
+        problem = None if program in _proven else _trial(program)
+        if not problem:
+            _proven.add(program)
+        return problem
     if sys.platform == "linux":
         return Refused("There is no sandbox: bubblewrap (bwrap) is not installed.", _INSTALL)
     return Refused("There is no sandbox on this system.", "Run okstra on Linux.")
@@ -72,7 +77,6 @@ def _kernel_setting(name: str) -> str | None:
         return None
 
 
-@cache
 def _trial(program: str) -> Refused | None:
     name = Path(program).name
     try:

@@ -47,10 +47,6 @@ class Worktree(ABC):
     def restore(self) -> None:
         """Undo the changes."""
 
-    def settle(self) -> None:
-        """Use an idle moment to make `changes` quick."""
-        return
-
     def adopt_extras(self) -> None:
         """After the set-up command: what it left counts as okstra's, and goes into private copies too."""
         with self._turn:
@@ -120,10 +116,6 @@ class _Copy(Worktree):
     def restore(self) -> None:
         with self._turn:
             self._checkout.undo(self._changed())
-
-    def settle(self) -> None:
-        with self._turn:
-            self._checkout.settle()
 
     def _changed(self) -> list[str]:
         edited, added = self._checkout.differing()

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from okstra.model.errors import Failed
@@ -49,13 +48,9 @@ class Checkout:
     def differing(self) -> tuple[list[str], list[str]]:
         """The paths that were changed or removed, and those that were added. A new folder counts as one."""
         self._top.mkdir(exist_ok=True)
-        edited, added = self._look()
+        edited, added = self._scan()
         tampered = [] if self._workers_git() == self._as_made else [".git"]
         return edited + tampered, added
-
-    def settle(self) -> None:
-        """Git reads again each file that is as new as its index. After this, a look needs only time stamps."""
-        self._git.maybe("update-index", "-q", "--refresh")
 
     def undo(self, paths: Sequence[str]) -> None:
         remove_inside(self._top, paths)
@@ -71,11 +66,9 @@ class Checkout:
     def tracked(self) -> frozenset[str]:
         return frozenset(self._git.fields("ls-files", "-z"))
 
-    def _look(self) -> tuple[list[str], list[str]]:
-        """Both scans at once, since a run waits for them after every batch of calls."""
-        with ThreadPoolExecutor(1) as beside:
-            added = beside.submit(self._git.fields, "ls-files", "-z", "--others", "--directory")
-            return self._edited(), [path.rstrip("/") for path in added.result()]
+    def _scan(self) -> tuple[list[str], list[str]]:
+        added = self._git.fields("ls-files", "-z", "--others", "--directory")
+        return self._edited(), [path.rstrip("/") for path in added]
 
     def _edited(self) -> list[str]:
         if self._git.maybe("update-index", "--refresh") is not None:
@@ -84,7 +77,7 @@ class Checkout:
         return self._git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
 
     def _holds(self, tree: str) -> bool:
-        return self._git.maybe("diff-index", "--cached", "--quiet", tree) is not None and not any(self._look())
+        return self._git.maybe("diff-index", "--cached", "--quiet", tree) is not None and not any(self._scan())
 
     def _reset(self, tree: str, empty: list[str]) -> bool:
         try:
