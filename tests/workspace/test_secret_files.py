@@ -71,6 +71,24 @@ def test_edited_and_new_git_crypt_files_are_withheld(shop, crypt, staged):
         assert files.content("vault/db.txt").startswith(b"\0GITCRYPT")
 
 
+@pytest.mark.parametrize("how", ["mv", "git mv", "git mv and edit", "mv its folder and edit"])
+def test_a_git_crypt_file_that_is_moved_from_under_its_rule_is_withheld(shop, crypt, how):
+    old, new = ("vault", "safe") if "folder" in how else ("team.ops", "team.txt")
+    if how.startswith("git"):
+        crypt.git("mv", old, new)
+    else:
+        (crypt.root / old).rename(crypt.root / new)
+    moved = "safe/db.txt" if "folder" in how else new
+    crypt.write({"b.py": "new", moved: f"{SECRET}2" if "edit" in how else SECRET})
+    assert "b.py" in assert_nothing_leaks(shop, [moved]).uncommitted
+
+
+def test_backups_of_a_git_crypt_file_are_withheld(shop, crypt):
+    copies = ["team.ops~", "team.ops.orig", ".team.ops.swp", "#team.ops#", "team.ops copy"]
+    crypt.write(dict.fromkeys(copies, SECRET) | {"a.py.orig": "1"})
+    assert_nothing_leaks(shop, sorted(copies))
+
+
 def test_a_new_file_that_a_locked_clone_staged_in_the_clear_is_withheld(shop, crypt):
     crypt.git("crypt", "lock", "--all")
     crypt.write({"vault/new.txt": SECRET})
@@ -115,6 +133,7 @@ def test_an_unknown_filter_is_taken_to_guard_a_secret_unless_it_strips_notebooks
 @pytest.mark.parametrize("kind", ["untracked", "staged", "no git"])
 def test_new_credentials_are_withheld_and_their_harmless_neighbours_are_not(shop, world, kind):
     names = [".env", ".env.local", "api/prod.env", ".env.bak", "id_rsa", "id_rsa~", ".aws/credentials", "master.key"]
+    names += [".env copy", ".env2", "#.env#", "id_rsa (1)", "id_rsa_old", "credentials (1).json", "secrets.prod.yaml"]
     secrets = dict.fromkeys(names, SECRET) | {
         "deploy": KEY + SECRET,
         "both.pem": CERTIFICATE + KEY,

@@ -13,7 +13,7 @@ from okstra.store.project import SHARED_FILES, SHARED_FOLDERS
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import SUBMODULE, Git, lfs, submodules_in
 from okstra.workspace.git.repository import Repository, nested_repository
-from okstra.workspace.git.withheld import Filters, filters_of, holds_credentials, read_filters
+from okstra.workspace.git.withheld import Filters, filters_of, holds_credentials, read_filters, with_originals
 from okstra.workspace.git.working_tree import LARGEST_NEW_FILE
 
 _SAME_EVERY_TIME = {
@@ -79,7 +79,10 @@ def find_work(repository: Repository, head: str | None) -> UncommittedWork:
     changes = [change for change in changes if not (change.path in nested or change.path.endswith("/"))]
     filter_of = filters_of(git, [change.path for change in changes])
     touched = _only_touched(git, changes, filter_of)
-    secret = _secret(git, changes, _filtered(git, head, changes, filters, filter_of))
+    filtered = _filtered(git, head, changes, filters, filter_of)
+    secret = _secret(
+        git, changes, filtered | _copied_out(git, changes, filters) | _moved_out(git, head, changes, filtered)
+    )
     changes = [change for change in changes if change.path not in touched and change not in secret]
     left_out = {change.path for change in changes if not _can_take(change, repository.top)}
     taken = [change for change in changes if change.path not in left_out]
@@ -129,6 +132,34 @@ def _filtered(
             committed("read-tree", head)
             named += filters_of(committed, paths, "--cached").items()
     return {path for path, name in named if filters.may_hide(name, path)}
+
+
+def _copied_out(git: Git, changes: list[_ChangedPath], filters: Filters) -> set[str]:
+    """Backups of guarded files, such as `db.conf~`, which the rule for `*.conf` does not cover."""
+    new = (change.path for change in changes if change.new or change.added)
+    copies = [(path, original) for path in new for original in with_originals(path) - {path}]
+    filter_of = filters_of(git, {original for _, original in copies})
+    return {path for path, was in copies if was in filter_of and filters.may_hide(filter_of[was], was)}
+
+
+def _moved_out(git: Git, head: str | None, changes: list[_ChangedPath], filtered: set[str]) -> set[str]:
+    """Guarded files under a new name that no filter covers, where they lie in the clear."""
+    gone = {path for path in filtered if not os.path.lexists(git.cwd / path)}
+    if not (head and gone):
+        return set()
+    names = {Path(path).name for path in gone}
+    committed = (row.split(maxsplit=2)[2].split("\t", 1) for row in git.fields("ls-tree", "-r", "-z", head))
+    blobs = {blob for blob, path in committed if path in gone}
+    one_per_filter = {name: path for path, name in filters_of(git, gone).items()}.values()
+
+    def was_guarded(path: str) -> bool:
+        staged = git.maybe("rev-parse", "--verify", f":0:{path}")
+        files = [path] if (git.cwd / path).is_file() else []
+        encrypted = (git.maybe("hash-object", f"--path={old}", "--", new) for old in one_per_filter for new in files)
+        return staged in blobs or not blobs.isdisjoint(encrypted)
+
+    new = {change.path for change in changes if change.new or change.added} - filtered
+    return {path for path in new if Path(path).name in names or was_guarded(path)}
 
 
 def _secret(git: Git, changes: list[_ChangedPath], filtered: set[str]) -> set[_ChangedPath]:

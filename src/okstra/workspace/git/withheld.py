@@ -26,17 +26,23 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _NAMES = _any_of(
-    *(".env", ".env[._-]*", "*.env", "*.env.local", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars", ".dev.vars.*"),
+    *(".env", ".env[._0-9-]*", "*.env", "*.env.local", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars", ".dev.vars.*"),
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "ssh_host_*_key"),
     *("*.p12", "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.keytab"),
     *(".netrc", "_netrc", ".pgpass", ".my.cnf", ".pypirc", ".git-credentials", ".htpasswd", ".s3cfg", ".boto"),
     *(".vault-token", ".vault[_-]pass*", ".dockercfg", "kubeconfig", "*.kubeconfig", ".secrets", "*.secret"),
     *("credentials", "credentials.json", ".credentials.json", "credentials.toml", "client_secret*.json"),
     *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", "*.tfstate", "*.tfvars", "*.tfvars.json"),
+    *("secrets.*.json", "secrets.*.toml", "secrets.*.yaml", "secrets.*.yml", "local.settings.json"),
 )
 _PLACES = ("/.kube/config", "/.docker/config.json")
 _TEMPLATE = re.compile(r"(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema|j2|d\.ts|md)($|\.)", re.I)
-_BACKUP = re.compile(r"(~|\.(bak|backup|old|orig|save|sw[op]))$")
+# What editors, merge tools, browsers and file managers add to the name of a copy.
+_MARKS_OF_A_COPY = re.compile(
+    r"^#|(#|~|\.~\d+~|[._-](bak|backup|old|orig|save|copy)\d*|\.(sw[op]|rej|tmp))+$"
+    r"|( (- )?copy| \d+| ?\(\d+\))+(?=\.|$)",
+    re.IGNORECASE,
+)
 _KEY_OR_CERTIFICATE = _any_of("*.pem", "*.key")
 _PUBLIC = re.compile(rb"-----BEGIN [A-Z ]*(PUBLIC KEY|CERTIFICATE|PARAMETERS)|^(ssh|ecdsa)-\S+ AAAA")
 # A header alone is no key, since code that parses keys has one. In JSON, a line break is spelt `\n`.
@@ -50,9 +56,20 @@ _REGISTRY_LOGIN = re.compile(rb"""(_auth|_authToken|_password|npmAuthToken|npmAu
 
 def holds_credentials(file: str) -> bool:
     """Templates, such as `.env.example`, public keys and certificates do not."""
-    name, head = _BACKUP.sub("", file.rpartition("/")[2]), _head(file)
-    if _PRIVATE_KEY.search(head):
-        return True
+    head = _head(file)
+    return bool(_PRIVATE_KEY.search(head)) or any(_named_for_credentials(each, head) for each in with_originals(file))
+
+
+def with_originals(path: str) -> set[str]:
+    """The path, and those that it may be a copy of: `.env copy`, `id_rsa (1)`, `db.conf~`, `.db.conf.swp`."""
+    folder, slash, name = path.rpartition("/")
+    original = _MARKS_OF_A_COPY.sub("", name)
+    names = {name, original, original.removeprefix(".") if name.endswith((".swp", ".swo")) else name}
+    return {path} | {folder + slash + each for each in names if each.strip(".")}
+
+
+def _named_for_credentials(file: str, head: bytes) -> bool:
+    name = file.rpartition("/")[2]
     if _TEMPLATE.search(name):
         return False
     if _KEY_OR_CERTIFICATE.match(name):
