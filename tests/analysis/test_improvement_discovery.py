@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from okstra.analysis.improvement_discovery import rules
-from okstra.analysis.improvement_discovery.focus import focus_questions, given_focus, settled_focus
+from okstra.analysis.improvement_discovery.focus import completed_focus, focus_questions, given_focus
 from okstra.analysis.improvement_discovery.records import Focus, ImprovementsDraft, Lens
 from okstra.crosscheck.findings import Finding
 from okstra.model.base import replace
@@ -71,7 +71,7 @@ def focus_after(*words):
         answered(question, UserReply(id="", text=text), Channel.COMMAND, datetime.now(UTC))
         for question, text in zip(focus_questions(OPEN), words, strict=True)
     ]
-    return settled_focus(OPEN, asked, ["src/a.py", "tests/b.py"])
+    return completed_focus(OPEN, asked, ["src/a.py", "tests/b.py"])
 
 
 def test_answers_settle_the_scope_and_the_lenses():
@@ -79,7 +79,7 @@ def test_answers_settle_the_scope_and_the_lenses():
         OPEN, paths=["src", "tests"], lenses=["security", "docs"]
     )
     assert focus_after("all but tests", "all") == replace(OPEN, scope_in_words="all but tests", lenses=list(Lens))
-    assert focus_after("1", "1") == settled_focus(OPEN, focus_questions(OPEN), [])
+    assert focus_after("1", "1") == completed_focus(OPEN, focus_questions(OPEN), [])
     with pytest.raises(Refused, match="not an option"):
         focus_after("1", "docs, speed")
 

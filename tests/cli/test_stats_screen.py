@@ -15,16 +15,16 @@ from okstra.insight.rules.spending import (
     PastCall,
     PastFinding,
     PastRun,
-    Seat,
-    spent,
+    ProviderModel,
     time_report,
     timed,
     token_usage,
+    total_spend,
 )
 from okstra.insight.stats import ErrorReport, Overview
 
 VENDORS = {"claude": "anthropic", "claude-2": "anthropic", "codex": "openai"}
-SEATS = {worker: Seat(worker, "default") for worker in VENDORS}
+SEATS = {worker: ProviderModel(worker, "default") for worker in VENDORS}
 
 
 def drawn_call(random, worker):
@@ -55,7 +55,7 @@ def test_any_history_can_be_shown_and_no_unknown_figure_reads_as_none(random):
 
     with redirect_stdout(io.StringIO()) as screen:
         show_overview(
-            Overview(1, 0, {"completed": len(runs)}, spent(calls), timed(calls), ErrorReport(0, [], []), card)
+            Overview(1, 0, {"completed": len(runs)}, total_spend(calls), timed(calls), ErrorReport(0, [], []), card)
         )
         show_scorecard(card)
         show_usage(token_usage(runs))

@@ -49,8 +49,9 @@ class Bundle:
     files: list[str]
 
 
-def error_bundle(survey: TaskScan, output: Path | None, *, with_text: bool) -> Bundle:
-    troubled = survey.gather(lambda runs: [run for run in runs if run.outcome in STOPPED or run.files.errors.exists()])
+def error_bundle(scan: TaskScan, output: Path | None, *, with_text: bool) -> Bundle:
+    """Zip what is known of the latest runs that went wrong."""
+    troubled = scan.gather(lambda runs: [run for run in runs if run.outcome in STOPPED or run.files.errors.exists()])
     latest = sorted(troubled, key=lambda run: run.started_at, reverse=True)[:MOST_RUNS]
     if not latest:
         return Bundle(None, 0, 0, with_text, [])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from okstra.insight.rules.spending import Cited, CrossChecked, PastCall, PastFinding, PastRun, Seat
+from okstra.insight.rules.spending import Cited, CrossChecked, PastCall, PastFinding, PastRun, ProviderModel
 from okstra.insight.survey import ListedRun, keys_of, reading
 from okstra.store.layout import RunFiles
 
@@ -15,7 +15,10 @@ _WRONG = ("mismatch", "missing")
 
 
 def past_runs(runs: list[ListedRun]) -> Iterator[PastRun]:
-    """A run that went on under a later sequence number repeats its earlier calls, so only its last part counts."""
+    """Each run with its calls and findings.
+
+    A run that went on under a later sequence number repeats its earlier calls, so only its last part counts.
+    """
     for first, parts in _by_first_part(runs).items():
         last = parts[-1]
         published = next((part for part in reversed(parts) if part.published), None)
@@ -26,6 +29,7 @@ def past_runs(runs: list[ListedRun]) -> Iterator[PastRun]:
 
 
 def latest_parts(runs: list[ListedRun]) -> list[ListedRun]:
+    """Each run under the last sequence number that it had."""
     return [parts[-1] for parts in _by_first_part(runs).values()]
 
 
@@ -48,11 +52,15 @@ def _from_record(files: RunFiles) -> tuple[list[PastCall], CrossChecked]:
 
 
 def _without_record(run: ListedRun, first: RunFiles) -> list[PastCall]:
-    """A sitting that ends leaves a list of calls. Of one that was killed or is under way, only the journal knows."""
+    """The calls of a run that has published nothing.
+
+    A command that ends leaves a list of its calls. Of one that was killed or is under way, only the journal knows.
+    """
     summary = run.files.state("team-state")
     if run.ended and summary.exists():
         with keys_of(summary) as state:
             return _calls(state["calls"])
+    # Imported here to keep the statistics free of pydantic's models.
     from okstra.agents.journal import Journal
     from okstra.agents.reports import report_of
 
@@ -68,7 +76,7 @@ def _calls(rows: Iterable[dict[str, Any]]) -> list[PastCall]:
 def _call(row: dict[str, Any], usage: dict[str, Any]) -> PastCall:
     return PastCall(
         str(row["worker"]),
-        _seat(row),
+        _provider_model(row),
         row["call"],
         int(row["attempts"]),
         datetime.fromisoformat(row["startedAt"]),
@@ -85,8 +93,8 @@ def _count(stored: Any) -> int | None:
     return None if stored is None else int(stored)
 
 
-def _seat(stored: dict[str, Any]) -> Seat:
-    return Seat(str(stored["provider"]), str(stored["model"]))
+def _provider_model(stored: dict[str, Any]) -> ProviderModel:
+    return ProviderModel(str(stored["provider"]), str(stored["model"]))
 
 
 def _checked(roster: list[dict[str, Any]], verification: dict[str, Any]) -> CrossChecked:
@@ -94,7 +102,7 @@ def _checked(roster: list[dict[str, Any]], verification: dict[str, Any]) -> Cros
     claims = [claim for finding in findings for claim in (*finding["sources"], *finding["votes"])]
     vendors = {worker["id"]: str(worker["vendor"]) for worker in roster}
     return CrossChecked(
-        seats={worker["id"]: _seat(worker) for worker in roster},
+        models={worker["id"]: _provider_model(worker) for worker in roster},
         vendors=vendors,
         answered=frozenset(statement["worker"] for statement in verification["statements"]).intersection(vendors),
         findings=list(map(_finding, findings)),
@@ -108,12 +116,12 @@ def _checked(roster: list[dict[str, Any]], verification: dict[str, Any]) -> Cros
 
 
 def _finding(stored: dict[str, Any]) -> PastFinding:
-    last_words = {
+    last_verdicts = {
         vote["worker"]: vote["verdict"] for vote in stored["votes"] if vote["verdict"] != "verification-error"
     }
     return PastFinding(
         raised_by=frozenset(source["worker"] for source in stored["sources"]),
-        opposed_by=frozenset(worker for worker, verdict in last_words.items() if verdict == "disagree"),
+        opposed_by=frozenset(worker for worker, verdict in last_verdicts.items() if verdict == "disagree"),
         upheld=stored["standing"] in _UPHELD,
         refuted=stored["standing"] == "refuted",
         serious=stored["severity"] in _SERIOUS,

@@ -1,4 +1,4 @@
-"""Failed attempts, and the runs that stopped short."""
+"""The statistics that users can ask for: the overview, usage, time, the scorecard, errors and log sizes."""
 
 import json
 import os
@@ -41,10 +41,80 @@ class ErrorReport:
     """The latest first."""
 
 
-def error_report(survey: TaskScan) -> ErrorReport:
-    stopped = survey.gather(_stopped)
-    errors = survey.gather(lambda runs: [error for run in runs for error in _errors(run.files)])
+@dataclass(frozen=True)
+class Size:
+    files: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class LogReport:
+    grand: Size
+    by_task: dict[str, Size]
+    by_phase: dict[str, Size]
+    largest: dict[str, int]
+    """Bytes by path."""
+
+
+class _Folder(NamedTuple):
+    task_key: str
+    task_type: str
+    sizes: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Overview:
+    tasks: int
+    reviews: int
+    runs: dict[str, int]
+    """By outcome, those of reviews included."""
+    usage: Spend
+    time: Timed
+    errors: ErrorReport
+    scorecard: Scorecard
+
+
+def overview(scan: TaskScan) -> Overview:
+    runs = scan.gather(past_runs)
+    calls = [call for run in runs for call in run.calls]
+    return Overview(
+        tasks=sum(not task.is_review for task in scan.runs),
+        reviews=sum(run.task_type == "code-review" for run in runs),
+        runs=dict(Counter(run.outcome for run in runs).most_common()),
+        usage=spending.total_spend(calls),
+        time=spending.timed(calls),
+        errors=error_report(scan),
+        scorecard=scorecard(runs),
+    )
+
+
+def usage_report(scan: TaskScan) -> Breakdown[Spend]:
+    return spending.token_usage(scan.gather(past_runs))
+
+
+def time_report(scan: TaskScan) -> Breakdown[Timed]:
+    return spending.time_report(scan.gather(past_runs))
+
+
+def scorecard_report(scan: TaskScan) -> Scorecard:
+    return scorecard(scan.gather(past_runs))
+
+
+def error_report(scan: TaskScan) -> ErrorReport:
+    stopped = scan.gather(_stopped)
+    errors = scan.gather(lambda runs: [error for run in runs for error in _errors(run.files)])
     return ErrorReport(len(errors), by_cause(errors), sorted(stopped, key=lambda run: run.started_at, reverse=True))
+
+
+def log_report(scan: TaskScan) -> LogReport:
+    folders = scan.gather(_folders)
+    files = (file for folder in folders for file in folder.sizes.items())
+    return LogReport(
+        grand=_size(folders),
+        by_task=_table(folders, lambda folder: folder.task_key),
+        by_phase=_table(folders, lambda folder: folder.task_type),
+        largest=dict(nlargest(_LARGEST_NAMED, files, key=lambda file: file[1])),
+    )
 
 
 def _stopped(runs: list[ListedRun]) -> Iterator[StoppedRun]:
@@ -70,40 +140,8 @@ def _errors(files: RunFiles) -> Iterator[PastError]:
             )
 
 
-@dataclass(frozen=True)
-class Size:
-    files: int
-    bytes: int
-
-
-@dataclass(frozen=True)
-class LogReport:
-    grand: Size
-    by_task: dict[str, Size]
-    by_phase: dict[str, Size]
-    largest: dict[str, int]
-    """Bytes by path."""
-
-
-class _Folder(NamedTuple):
-    task_key: str
-    task_type: str
-    sizes: dict[str, int]
-
-
-def log_report(survey: TaskScan) -> LogReport:
-    folders = survey.gather(_folders)
-    files = (file for folder in folders for file in folder.sizes.items())
-    return LogReport(
-        grand=_size(folders),
-        by_task=_table(folders, lambda folder: folder.task_key),
-        by_phase=_table(folders, lambda folder: folder.task_type),
-        largest=dict(nlargest(_LARGEST_NAMED, files, key=lambda file: file[1])),
-    )
-
-
 def _folders(runs: list[ListedRun]) -> Iterator[_Folder]:
-    """The runs of one phase share a folder."""
+    """The log folder of each phase, which all its runs share."""
     for files in {run.files.task_type: run.files for run in runs}.values():
         folder, sizes = files.events.parent, {}
         with reading(folder), suppress(FileNotFoundError), os.scandir(folder) as entries:
@@ -120,41 +158,3 @@ def _table(folders: Sequence[_Folder], name_of: Callable[[_Folder], str]) -> dic
     for folder in folders:
         groups[name_of(folder)].append(folder)
     return dict(sorted(((name, _size(group)) for name, group in groups.items()), key=lambda row: -row[1].bytes))
-
-
-@dataclass(frozen=True)
-class Overview:
-    tasks: int
-    reviews: int
-    runs: dict[str, int]
-    """By outcome, those of reviews included."""
-    usage: Spend
-    time: Timed
-    errors: ErrorReport
-    scorecard: Scorecard
-
-
-def overview(survey: TaskScan) -> Overview:
-    runs = survey.gather(past_runs)
-    calls = [call for run in runs for call in run.calls]
-    return Overview(
-        tasks=sum(not task.is_review for task in survey.runs),
-        reviews=sum(run.task_type == "code-review" for run in runs),
-        runs=dict(Counter(run.outcome for run in runs).most_common()),
-        usage=spending.spent(calls),
-        time=spending.timed(calls),
-        errors=error_report(survey),
-        scorecard=scorecard(runs),
-    )
-
-
-def usage_report(survey: TaskScan) -> Breakdown[Spend]:
-    return spending.token_usage(survey.gather(past_runs))
-
-
-def time_report(survey: TaskScan) -> Breakdown[Timed]:
-    return spending.time_report(survey.gather(past_runs))
-
-
-def scorecard_report(survey: TaskScan) -> Scorecard:
-    return scorecard(survey.gather(past_runs))

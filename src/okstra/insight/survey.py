@@ -31,7 +31,7 @@ class ListedRun(NamedTuple):
     files: RunFiles
     outcome: RunOutcome
     ended: bool
-    """Its last sitting came to an orderly end."""
+    """The last command that worked on it came to an orderly end."""
     published: bool
     headline: str
     started_at: str
@@ -46,6 +46,7 @@ class TaskScan:
         self.unreadable = [entry for entry in listed.values() if isinstance(entry, Unreadable)]
 
     def each(self, read: Callable[[TaskFiles], T]) -> dict[TaskFiles, T]:
+        """Apply `read` to each task that is not damaged."""
         made = {}
         for task in list(self.runs):
             try:
@@ -61,7 +62,7 @@ class TaskScan:
 
 
 def survey(project: Project, name: str | None = None, group: str | None = None) -> TaskScan:
-    """`name` is a task's, or else a group's. With neither, every task and review."""
+    """Scan the task called `name`, or else the group. With neither name nor group, every task and review."""
     if name is not None and group is not None:
         raise Refused("A task and a group were both given.", "Give one of them.")
     if name is not None and (tasks_named(project, name) or not group_named(project, name)):
@@ -88,6 +89,7 @@ def keys_of(path: Path) -> Iterator[Any]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
+    """Turn any failure to read or understand `path` within the block into `Damaged`."""
     try:
         yield
     except OSError as error:

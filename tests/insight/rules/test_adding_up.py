@@ -11,18 +11,22 @@ from okstra.insight.rules.spending import (
     PastError,
     PastFinding,
     PastRun,
-    Seat,
+    ProviderModel,
     Spend,
     by_cause,
-    spent,
     time_report,
     timed,
     token_usage,
+    total_spend,
 )
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 VENDORS = {"claude": "anthropic", "claude-2": "anthropic", "codex": "openai"}
-SEATS = {"claude": Seat("claude", "opus"), "claude-2": Seat("claude", "sonnet"), "codex": Seat("codex", "gpt")}
+SEATS = {
+    "claude": ProviderModel("claude", "opus"),
+    "claude-2": ProviderModel("claude", "sonnet"),
+    "codex": ProviderModel("codex", "gpt"),
+}
 
 
 def call(worker="claude", cost=None, tokens=None, kind="analyse", at=0, seconds=1):
@@ -48,7 +52,7 @@ def vendor(card, name):
     [([0.1, 0.2], 0.3, 0.3), ([0.1, None], None, 0.1), ([None], None, None), ([], None, None), ([0.0], 0, 0)],
 )
 def test_a_cost_that_was_not_reported_never_counts_as_nothing(costs, whole, known):
-    total = spent([call(cost=cost) for cost in costs])
+    total = total_spend([call(cost=cost) for cost in costs])
 
     assert (total.cost_usd, total.known_cost_usd) == (whole, known)
 
@@ -135,7 +139,7 @@ def test_the_vendor_that_found_most_alone_comes_first():
 def test_retries_count_as_calls_and_each_kind_of_token_is_added_up():
     retried = PastCall("claude", SEATS["claude"], "vote", 2, NOON, 1000, 10, 4, 1, 11, 0.5)
 
-    assert spent([retried, retried]) == Spend(4, 20, 8, 2, 22, 1.0, 22, 1.0)
+    assert total_spend([retried, retried]) == Spend(4, 20, 8, 2, 22, 1.0, 22, 1.0)
     assert (timed([retried]).calls, timed([]).longest_ms) == (2, 0)
 
 

@@ -1,4 +1,4 @@
-"""What a proposed change would reach, and what it must preserve."""
+"""Change impact analysis: a survey of what a proposed change would reach, and what it must preserve."""
 
 from okstra.analysis.survey import Survey, SurveyDraft, Surveyed, figure, link_defects, survey_profile
 from okstra.crosscheck.narrative import Grounded, Point
@@ -53,15 +53,6 @@ class ChangeImpact(ImpactParts, Surveyed):
         ]
 
 
-def _row(impact: Impact) -> list[Inline]:
-    return [
-        Verbatim(impact.name),
-        Badge(impact.risk, _TONES[impact.risk]),
-        [impact.effect, *grounds(impact)],
-        ["through", Verbatim(", ".join(impact.via))] if impact.via else "directly",
-    ]
-
-
 class ChangeImpactAnalysis(Survey):
     profile = survey_profile("change-impact-analysis", "find what a proposed change would reach")
     draft_type = ImpactDraft
@@ -69,3 +60,12 @@ class ChangeImpactAnalysis(Survey):
 
 
 PHASE = ChangeImpactAnalysis()
+
+
+def _row(impact: Impact) -> list[Inline]:
+    return [
+        Verbatim(impact.name),
+        Badge(impact.risk, _TONES[impact.risk]),
+        [impact.effect, *grounds(impact)],
+        ["through", Verbatim(", ".join(impact.via))] if impact.via else "directly",
+    ]

@@ -1,4 +1,4 @@
-"""Why does it fail? Causes, each with what speaks for and against it. No design."""
+"""Error analysis: the causes of a failure, each with what speaks for and against it. It designs no fix."""
 
 from collections.abc import Sequence
 
@@ -68,13 +68,13 @@ class ErrorAnalysisPhase(CrossCheck[ErrorAnalysisDraft]):
 
     def section(self, record: Record) -> Sequence[Block]:
         analysis = record.deliverable(ErrorAnalysis)
-        return section(analysis, record.cross_verification.self_checked) if analysis else []
+        return _section(analysis, record.cross_verification.self_checked) if analysis else []
 
 
 PHASE = ErrorAnalysisPhase()
 
 
-def section(analysis: ErrorAnalysis, self_checked: bool) -> list[Block]:
+def _section(analysis: ErrorAnalysis, self_checked: bool) -> list[Block]:
     facts: list[tuple[str, Inline]] = [
         ("Fails when", analysis.failure_condition),
         ("Reproduction", [_REPRODUCTION[analysis.reproduction], analysis.reproduction_note]),

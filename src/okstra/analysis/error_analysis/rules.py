@@ -58,6 +58,7 @@ class ErrorAnalysis(Model):
 
 
 def defects(draft: ErrorAnalysisDraft, findings: Sequence[Finding]) -> list[str]:
+    """What is wrong with a draft, in words from which the writer can mend it."""
     links = {cause.id: cause.downstream_of for cause in draft.causes}
     found = repeated_ids("causes", (cause.id for cause in draft.causes)) + grounding_defects(draft, findings)
     for cause in draft.causes:
@@ -70,7 +71,8 @@ def defects(draft: ErrorAnalysisDraft, findings: Sequence[Finding]) -> list[str]
 def analysis(
     draft: ErrorAnalysisDraft, brief: Brief, findings: Sequence[Finding], repro: CommandResult | None
 ) -> ErrorAnalysis:
-    causes = [_no_surer_than_it_stands(cause) for cause in weighed(ErrorAnalysisDraft, draft, findings).causes]
+    """The analysis to publish, with the upheld causes first."""
+    causes = [_with_capped_confidence(cause) for cause in weighed(ErrorAnalysisDraft, draft, findings).causes]
     blamed = {name for cause in causes if cause.standing.upheld for name in cause.finding_ids}
     status, note = reproduction(repro, [f for f in findings if f.finding_id in blamed], draft.unrelated_failure)
     return ErrorAnalysis(
@@ -85,7 +87,10 @@ def analysis(
 def reproduction(
     repro: CommandResult | None, blamed: Sequence[Finding], unrelated_failure: str | None
 ) -> tuple[Reproduction, str]:
-    """Only a command that okstra ran can reproduce. The writer can take that away, never grant it."""
+    """Decide whether the failure was reproduced, and say how.
+
+    Only a command that okstra ran can reproduce. The writer can take that away, never grant it.
+    """
     if proved := [finding.finding_id for finding in blamed if finding.reproduced]:
         return Reproduction.REPRODUCED, f"The check that came with {proved[0]} fails on this code."
     if repro is not None:
@@ -105,11 +110,11 @@ def _by_command(repro: CommandResult, unrelated_failure: str | None) -> tuple[Re
     return Reproduction.REPRODUCED, f"The command exited with {repro.exit_code}."
 
 
-def _no_surer_than_it_stands(cause: RootCause) -> RootCause:
+def _with_capped_confidence(cause: RootCause) -> RootCause:
     return cause if cause.standing.upheld else replace(cause, confidence=Confidence.LOW)
 
 
 def _verbatim(symptom: str, brief: Brief) -> str:
-    """A paraphrase gives way to the reporter's own title."""
+    """The symptom if it is quoted from the brief, and otherwise the brief's title."""
     words = " ".join(symptom.split())
     return symptom.strip() if words and words in " ".join(brief.text.split()) else brief.title

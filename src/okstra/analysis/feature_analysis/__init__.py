@@ -1,4 +1,4 @@
-"""One feature's flows."""
+"""Feature analysis: a survey of one feature's flows, rules, side effects and tests."""
 
 from okstra.analysis.survey import Survey, SurveyDraft, Surveyed, survey_profile
 from okstra.crosscheck.narrative import Grounded, Point
@@ -44,15 +44,6 @@ class FeatureFlows(FeatureParts, Surveyed):
         ]
 
 
-def _card(flow: Flow) -> Card:
-    blocks: list[Block] = [
-        Facts([("Starts when", flow.trigger)]),
-        Bullets(flow.steps, numbered=True),
-        Facts([("Ends with", flow.outcome), ("Rests on", grounds(flow))]),
-    ]
-    return Card(flow.name, blocks, badges=[Badge(flow.kind)])
-
-
 class FeatureAnalysis(Survey):
     profile = survey_profile("feature-analysis", "trace how one feature works")
     draft_type = FeatureDraft
@@ -60,3 +51,12 @@ class FeatureAnalysis(Survey):
 
 
 PHASE = FeatureAnalysis()
+
+
+def _card(flow: Flow) -> Card:
+    blocks: list[Block] = [
+        Facts([("Starts when", flow.trigger)]),
+        Bullets(flow.steps, numbered=True),
+        Facts([("Ends with", flow.outcome), ("Rests on", grounds(flow))]),
+    ]
+    return Card(flow.name, blocks, badges=[Badge(flow.kind)])

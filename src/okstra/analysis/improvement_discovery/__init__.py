@@ -1,10 +1,10 @@
-"""What is worth improving here? Candidates within a scope and some lenses; the user picks which become tasks."""
+"""Improvement discovery: candidates within a scope and some lenses, of which the user picks some as tasks."""
 
 from collections.abc import Sequence
 from itertools import cycle
 
 from okstra.analysis.improvement_discovery import rules
-from okstra.analysis.improvement_discovery.focus import focus_questions, given_focus, settled_focus
+from okstra.analysis.improvement_discovery.focus import completed_focus, focus_questions, given_focus
 from okstra.analysis.improvement_discovery.records import (
     Candidate,
     Focus,
@@ -42,16 +42,16 @@ class ImprovementDiscovery(CrossCheck[ImprovementsDraft]):
         return given_focus(new_run.brief, new_run.options.paths)
 
     def first_prompt(self, briefing: Briefing) -> str:
-        focus = settled_focus(_focus(briefing), [], [])
+        focus = completed_focus(_focus(briefing), [], [])
         return _focused(briefing, focus).prompt("analyse") + _start_with(focus.lenses[0])
 
     async def execute(self, run: Run) -> Conclusion:
         given = _focus(run.briefing)
-        focus = settled_focus(given, ask(run, focus_questions(given)), run.code.paths())
+        focus = completed_focus(given, ask(run, focus_questions(given)), run.code.paths())
         return await super().execute(replace(run, briefing=_focused(run.briefing, focus)))
 
     async def analyse(self, run: Run) -> Analyses:
-        """Attention fades towards the end of a list, so each analyser starts at another place in it."""
+        """Ask the analysers, each starting with another lens, since attention fades towards the end of a list."""
         prompt = run.briefing.prompt("analyse")
         lines = map(_start_with, cycle(_focus(run.briefing).lenses))
         calls = [
@@ -66,8 +66,8 @@ class ImprovementDiscovery(CrossCheck[ImprovementsDraft]):
     def conclude(self, run: Run, verification: CrossVerification, draft: ImprovementsDraft) -> Conclusion:
         found, chosen = rules.improvements(draft, verification.findings, _focus(run.briefing)), []
         if found.candidates and not run.waits:
-            (asked,) = ask(run, [which_candidates(found.candidates, self.profile.name)])
-            chosen = picked(found.candidates, asked)
+            (asked,) = ask(run, [_which_candidates(found.candidates, self.profile.name)])
+            chosen = _picked(found.candidates, asked)
         verdict = rules.verdict(found)
         blocked = verdict == "blocked"
         return Conclusion(
@@ -77,12 +77,15 @@ class ImprovementDiscovery(CrossCheck[ImprovementsDraft]):
             verification=verification,
             narrative=replace(draft, follow_ups=[]),  # here only the user's pick makes a task
             deliverable=replace(found, picked=[candidate.id for candidate in chosen]),
-            tasks=tasks_for(chosen),
+            tasks=_tasks_for(chosen),
         )
 
     def section(self, record: Record) -> Sequence[Block]:
         found = record.deliverable(Improvements)
-        return section(found, record.cross_verification.self_checked) if found else []
+        return _section(found, record.cross_verification.self_checked) if found else []
+
+
+PHASE = ImprovementDiscovery()
 
 
 def _focus(briefing: Briefing) -> Focus:
@@ -90,7 +93,7 @@ def _focus(briefing: Briefing) -> Focus:
 
 
 def _focused(briefing: Briefing, focus: Focus) -> Briefing:
-    """With the focus as the user has settled it, in place of the one that the run was frozen with."""
+    """The briefing with the completed focus in place of the one that the run was frozen with."""
     inputs = replace(briefing.inputs, for_phase=focus.model_dump(mode="json"))
     return replace(briefing, inputs=inputs).knowing(given=focus)
 
@@ -99,10 +102,7 @@ def _start_with(lens: Lens) -> str:
     return f"\nStart with the {lens} lens, then take the others in turn.\n"
 
 
-PHASE = ImprovementDiscovery()
-
-
-def which_candidates(candidates: Sequence[Candidate], origin: str) -> Question:
+def _which_candidates(candidates: Sequence[Candidate], origin: str) -> Question:
     options = [
         *(Option(id=each.id, label=each.title, effect=_at_a_glance(each)) for each in candidates),
         *([Option(id="all", label="All of them")] if len(candidates) > 1 else []),
@@ -121,14 +121,14 @@ def which_candidates(candidates: Sequence[Candidate], origin: str) -> Question:
     )
 
 
-def picked(candidates: Sequence[Candidate], asked: Question) -> list[Candidate]:
+def _picked(candidates: Sequence[Candidate], asked: Question) -> list[Candidate]:
     if asked.answer is None or asked.answer.disposition is not Disposition.SELECT:
         return []
     chosen = {option.id for option in chosen_options(asked)}
     return [candidate for candidate in candidates if chosen & {"all", candidate.id}]
 
 
-def tasks_for(chosen: Sequence[Candidate]) -> list[FollowUpTask]:
+def _tasks_for(chosen: Sequence[Candidate]) -> list[FollowUpTask]:
     titles = {candidate.id: candidate.title for candidate in chosen}
     return [
         FollowUpTask(
@@ -151,7 +151,7 @@ def _reason(candidate: Candidate) -> str:
     return f"{candidate.benefit} ({_at_a_glance(candidate)})" + (f" See {places}." if places else "")
 
 
-def section(found: Improvements, self_checked: bool) -> list[Block]:
+def _section(found: Improvements, self_checked: bool) -> list[Block]:
     cards: list[Block] = [
         _card(candidate, candidate.id in found.picked, self_checked) for candidate in found.candidates
     ]

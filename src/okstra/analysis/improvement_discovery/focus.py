@@ -1,4 +1,4 @@
-"""Settling the scope and the lenses, before anything is paid for."""
+"""Deciding the scope and the lenses, before anything is paid for."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -39,7 +39,7 @@ _LENSES = Question(
 
 
 def given_focus(brief: Brief, paths: Sequence[str]) -> Focus:
-    """What `--path` and the brief's front matter have settled already."""
+    """The focus as far as `--path` and the brief's front matter give it."""
     return Focus(
         paths=list(paths),
         scope_in_words="" if paths else ", ".join(brief.scope),
@@ -49,11 +49,15 @@ def given_focus(brief: Brief, paths: Sequence[str]) -> Focus:
 
 
 def focus_questions(given: Focus) -> list[Question]:
+    """The questions about what is still open."""
     return [*([] if given.paths or given.scope_in_words else [_SCOPE]), *([] if given.lenses else [_LENSES])]
 
 
-def settled_focus(given: Focus, asked: Sequence[Question], files: Collection[str]) -> Focus:
-    """An unanswered question and its recommended answer give the same focus, and so the same prompts."""
+def completed_focus(given: Focus, asked: Sequence[Question], files: Collection[str]) -> Focus:
+    """Complete the focus from the user's answers.
+
+    An unanswered question and its recommended answer give the same focus, and so the same prompts.
+    """
     words, lenses = given.scope_in_words, given.lenses
     for question in asked:
         chosen = [option.id for option in chosen_options(question)]
@@ -70,7 +74,7 @@ def lies_in(path: str, scope: Sequence[str]) -> bool:
 
 
 def _as_paths(words: str, files: Collection[str]) -> list[str]:
-    """Only if every word is one, since “all but tests” means the opposite of `tests`."""
+    """Read the words as paths, but only if every one is a path: “all but tests” means the opposite of `tests`."""
     named = [word.strip("`").removeprefix("./").rstrip("/") for word in re.split(r"[,\s]+", words) if word]
     return named if all(any(lies_in(file, [name]) for file in files) for name in named) else []
 

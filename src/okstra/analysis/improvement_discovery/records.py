@@ -34,7 +34,7 @@ _LOOKS_FOR = {
 
 
 class Focus(Model):
-    """What is empty has yet to be settled with the user."""
+    """Where and through which lenses to look. The user is asked about whatever is empty."""
 
     paths: list[str] = []
     scope_in_words: str = ""
@@ -88,7 +88,7 @@ class ImprovementsDraft(Narrative):
 
 
 class Candidate(CandidateDraft):
-    """Its `standing` is the consensus on it."""
+    """A candidate as it is published. Its `standing` is the consensus on it."""
 
     severity: Severity
     evidence: list[Place]

@@ -23,6 +23,7 @@ from okstra.text import slug
 
 
 def defects(draft: ImprovementsDraft, findings: Sequence[Finding], focus: Focus) -> list[str]:
+    """What is wrong with a draft, in words from which the writer can mend it."""
     by_id = {finding.finding_id: finding for finding in findings}
     empty = [lens for lens in focus.lenses if all(each.lens is not lens for each in draft.candidates)]
     return [
@@ -35,6 +36,7 @@ def defects(draft: ImprovementsDraft, findings: Sequence[Finding], focus: Focus)
 
 
 def improvements(draft: ImprovementsDraft, findings: Sequence[Finding], focus: Focus) -> Improvements:
+    """The candidates to publish, and how far each lens was covered."""
     by_id = {finding.finding_id: finding for finding in findings}
     return Improvements(
         focus=focus,
@@ -44,7 +46,7 @@ def improvements(draft: ImprovementsDraft, findings: Sequence[Finding], focus: F
 
 
 def verdict(found: Improvements) -> str:
-    """“Nothing to improve” has to be shown for every lens; silence does not show it."""
+    """The run's verdict. “Nothing to improve” has to be shown for every lens; silence does not show it."""
     if found.candidates:
         return "candidates-ready"
     return "no-candidates" if all(each.state is LensState.CLEAR for each in found.lens_coverage) else "blocked"
@@ -95,6 +97,9 @@ def _coverage(lens: Lens, draft: ImprovementsDraft, findings: Mapping[str, Findi
 
 
 def _shows_none(finding: Finding) -> bool:
-    """Anything graver than `info` is something to improve, even if it did not make the list."""
+    """Whether a finding shows its lens to be clear.
+
+    Anything graver than `info` is something to improve, even if it did not make the list.
+    """
     cited = any(place.status.checked for place in finding.evidence)
     return cited and finding.standing.upheld and finding.severity is Severity.INFO

@@ -1,4 +1,4 @@
-"""A map of the project."""
+"""Project analysis: a survey of the components, entry points, data stores and outside systems."""
 
 from okstra.analysis.survey import Survey, SurveyDraft, Surveyed, figure, link_defects, survey_profile
 from okstra.crosscheck.narrative import Grounded, Point
@@ -41,15 +41,6 @@ class ProjectMap(ProjectParts, Surveyed):
         ]
 
 
-def _row(component: Component) -> list[Inline]:
-    return [
-        Verbatim(component.name),
-        [component.responsibility, *grounds(component)],
-        Mono(", ".join(component.paths)),
-        Verbatim(", ".join(component.depends_on)),
-    ]
-
-
 class ProjectAnalysis(Survey):
     profile = survey_profile("project-analysis", "map the project")
     draft_type = ProjectDraft
@@ -57,3 +48,12 @@ class ProjectAnalysis(Survey):
 
 
 PHASE = ProjectAnalysis()
+
+
+def _row(component: Component) -> list[Inline]:
+    return [
+        Verbatim(component.name),
+        [component.responsibility, *grounds(component)],
+        Mono(", ".join(component.paths)),
+        Verbatim(", ".join(component.depends_on)),
+    ]

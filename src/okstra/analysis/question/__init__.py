@@ -1,4 +1,4 @@
-"""An answer to a question about the code, built from the claims that survived."""
+"""The question phase: an answer about the code, built from the claims that survived."""
 
 from collections.abc import Sequence
 
@@ -49,10 +49,10 @@ class QuestionPhase(CrossCheck[ExplanationDraft]):
         explanation = record.deliverable(Explanation)
         if explanation is None:
             return []
-        said = explanation.answer
+        answer = explanation.answer
         return [
-            Section("The answer", [Paragraph([each.text, *grounds(each)]) for each in said if each.standing.upheld]),
-            points("Claimed, but not established", [each for each in said if not each.standing.upheld]),
+            Section("The answer", [Paragraph([each.text, *grounds(each)]) for each in answer if each.standing.upheld]),
+            points("Claimed, but not established", [each for each in answer if not each.standing.upheld]),
             Section("Left unanswered", [Bullets(explanation.unanswered)]),
         ]
 

@@ -1,4 +1,4 @@
-"""What kind of work is this, what is missing, and where does it go next? No plan."""
+"""Requirements discovery: what kind of work a brief asks for, what is missing, and which phase comes next."""
 
 from collections.abc import Sequence
 
@@ -48,13 +48,23 @@ class RequirementsDiscovery(CrossCheck[DiscoveryDraft]):
 
     def section(self, record: Record) -> Sequence[Block]:
         discovery = record.deliverable(Discovery)
-        return section(discovery) if discovery else []
+        return _section(discovery) if discovery else []
 
 
 PHASE = RequirementsDiscovery()
 
 
-def section(discovery: Discovery) -> list[Block]:
+def work_kind(task: TaskFiles) -> WorkKind:
+    """The kind of work that discovery found.
+
+    A task that skipped discovery is a bug if a failure was analysed, and otherwise a feature.
+    """
+    if discovery := latest_deliverable(task, "requirements-discovery", Discovery):
+        return discovery.work_kind
+    return WorkKind.BUG if published_runs(task, "error-analysis") else WorkKind.FEATURE
+
+
+def _section(discovery: Discovery) -> list[Block]:
     facts = Facts(
         [
             ("Kind of work", Badge(discovery.work_kind)),
@@ -83,10 +93,3 @@ def _split(units: Sequence[Unit]) -> list[Block]:
 def _card(unit: Unit) -> Card:
     facts = Facts([("Covers", Mono(", ".join(unit.item_ids))), ("Waits for", [Ref(name) for name in unit.depends_on])])
     return Card(unit.title, [Paragraph(unit.goal), facts], id=unit.id)
-
-
-def work_kind(task: TaskFiles) -> WorkKind:
-    """What discovery found. A task that skipped it is a bug if a failure was analysed, and otherwise a feature."""
-    if discovery := latest_deliverable(task, "requirements-discovery", Discovery):
-        return discovery.work_kind
-    return WorkKind.BUG if published_runs(task, "error-analysis") else WorkKind.FEATURE

@@ -1,4 +1,4 @@
-"""What requirements discovery delivers."""
+"""The records of requirements discovery, the checks of its draft, and the tasks that a split makes."""
 
 from collections.abc import Sequence
 
@@ -50,6 +50,7 @@ class DiscoveryDraft(Discovery, Narrative):
 
 
 def defects(draft: Discovery, brief: Brief) -> list[str]:
+    """What is wrong with a draft, in words from which the writer can mend it."""
     found = _split_defects(draft.units, brief) if draft.units else []
     if draft.route is Route.ERROR_ANALYSIS and draft.work_kind is not WorkKind.BUG:
         found.append(f"Only a bug goes to error-analysis, and workKind is {draft.work_kind}.")
@@ -57,6 +58,7 @@ def defects(draft: Discovery, brief: Brief) -> list[str]:
 
 
 def unit_tasks(units: Sequence[Unit], brief: Brief) -> list[FollowUpTask]:
+    """A follow-up task for each unit that the work was split into."""
     titles = {unit.id: unit.title for unit in units}
     return [
         FollowUpTask(

@@ -36,10 +36,10 @@ class Audit:
     runs: list[AuditedRun]
 
 
-def audit(survey: TaskScan) -> Audit:
-    """A task that cannot be read fails it."""
-    runs = [run for own in survey.each(lambda task: list(_audited(task))).values() for run in own]
-    results = {run.result for run in runs} | ({Result.FAILED} if survey.unreadable else set())
+def audit(scan: TaskScan) -> Audit:
+    """Audit every run of these tasks. A task that cannot be read fails the audit."""
+    runs = [run for own in scan.each(lambda task: list(_audited(task))).values() for run in own]
+    results = {run.result for run in runs} | ({Result.FAILED} if scan.unreadable else set())
     return Audit(next((each for each in (Result.FAILED, Result.UNCHECKED) if each in results), Result.PASSED), runs)
 
 
@@ -60,7 +60,7 @@ def _verdict(files: RunFiles, faults: list[Fault], reason: str | None) -> Audite
 
 
 def _examine(files: RunFiles, entry: RunEntry) -> tuple[list[Fault], str | None]:
-    """Its faults, and why it could not be rebuilt if that is so."""
+    """Find a run's faults. Also returns why it could not be rebuilt, if that is so."""
     faults: list[Fault] = []
     try:
         faults += missing_approval(files, entry)

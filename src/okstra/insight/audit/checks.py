@@ -1,4 +1,4 @@
-"""What an audit finds."""
+"""The checks of an audit that need no replay: approvals, invariants, prompts and stored answers."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -53,16 +53,24 @@ class Fault:
     text: str
 
 
-def extra_rewrites(record: Record) -> Iterator[Fault]:
-    plan = plan_in(record)
-    noted = sum(rewrite.automatic for rewrite in plan.verification.rewrites) if plan else 0
-    called = sum(call.step.startswith(REWRITE_STEP) for call in record.execution_status)
-    if (times := max(noted, called)) > 1:
-        yield Fault(AuditCheck.REWRITE, f"The plan had {times} automatic rewrites, and may have one.")
+def faults_in(files: RunFiles, entry: RunEntry, record: Record) -> Iterator[Fault]:
+    """Check a record against itself, its task's manifest and its task's questions."""
+    yield from (Fault(AuditCheck.INVARIANT, text) for text in breaches(record))
+    yield from _unequal_prompts(record)
+    yield from _extra_rewrites(record)
+    if entry.published and entry.ended_at != record.header.created_at:
+        yield Fault(AuditCheck.RECORD, "The record's date is not the one that its task noted.")
+    ever = QuestionLedger(files.task).history()
+    for question in record.clarification_items:
+        if question not in ever:
+            yield Fault(AuditCheck.RECORD, f"{question.id} never stood in the task's questions as the record has it.")
 
 
 def unsound_approvals(task: TaskFiles) -> dict[RunFiles, list[Fault]]:
-    """By the run whose plan they name. Each is judged as things stood when it was given."""
+    """Find the approvals that should not stand, by the run whose plan they name.
+
+    Each is judged as things stood when it was given.
+    """
     faults = defaultdict(list)
     for approval in (each for each in approvals(task) if each.action == "approved"):
         files = task.run(PLANNING, approval.seq)
@@ -73,7 +81,7 @@ def unsound_approvals(task: TaskFiles) -> dict[RunFiles, list[Fault]]:
 
 
 def missing_approval(files: RunFiles, entry: RunEntry) -> Iterator[Fault]:
-    """The approval in force when an implementation last began must be that of the plan it worked from."""
+    """Report an implementation whose plan was not the approved one when it last began."""
     if entry.task_type != "implementation":
         return
     plan_digest = read_inputs(files.task, read_manifest(files)).phase_inputs(StageInputs).plan_digest
@@ -82,56 +90,11 @@ def missing_approval(files: RunFiles, entry: RunEntry) -> Iterator[Fault]:
         yield Fault(AuditCheck.APPROVAL, "Its plan was not approved when it began.")
 
 
-def _against(approval: Approval, files: RunFiles) -> list[str]:
-    try:
-        record = read_record(files.record)
-        plan = plan_in(record)
-    except Refused:
-        return ["The plan that it names cannot be read."]
-    if plan is None:
-        return ["The run that it names made no plan."]
-    if approval.via is Channel.RELAYED:
-        return ["It was relayed, and only the user can approve."]
-    if found := obstacles(record, plan, _questions_then(approval, record, files.task), files.task.id):
-        return [each.problem for each in found]
-    return [] if stands_for(approval, record, plan) else ["It was given for another plan than this one."]
-
-
-def _questions_then(approval: Approval, record: Record, task: TaskFiles) -> list[Question]:
-    """Those that had been answered by then. The record has the others."""
-    answered = {
-        each.id: each for each in QuestionLedger(task).history() if each.answer and each.answer.at <= approval.at
-    }
-    raised = {each.id for each in record.clarification_items}
-    return [each for each in answered.values() if each.id in raised or each.state is not QuestionState.OBSOLETE]
-
-
-def faults_in(files: RunFiles, entry: RunEntry, record: Record) -> Iterator[Fault]:
-    yield from (Fault(AuditCheck.INVARIANT, text) for text in breaches(record))
-    yield from _unequal_prompts(record)
-    yield from extra_rewrites(record)
-    if entry.published and entry.ended_at != record.header.created_at:
-        yield Fault(AuditCheck.RECORD, "The record's date is not the one that its task noted.")
-    ever = QuestionLedger(files.task).history()
-    for question in record.clarification_items:
-        if question not in ever:
-            yield Fault(AuditCheck.RECORD, f"{question.id} never stood in the task's questions as the record has it.")
-
-
-def _unequal_prompts(record: Record) -> Iterator[Fault]:
-    steps: dict[str, dict[str, str]] = defaultdict(dict)
-    for call in record.execution_status:
-        if call.call == "analyse" and call.attempts and not call.superseded:
-            steps[call.step][call.worker] = call.prompt_digest
-    for step, digests in steps.items():
-        if len(set(digests.values())) > 1:
-            yield Fault(
-                AuditCheck.PROMPT, f"The analysers ({', '.join(digests)}) did not get the same prompt for {step}."
-            )
-
-
 def altered_files(files: RunFiles, outcomes: Sequence[Outcome[Any]]) -> Iterator[Fault]:
-    """`files` owns the journal. A file that was deleted, to save room, is no fault."""
+    """Find prompts, answers and logs that differ from the journal, which `files` owns.
+
+    A file that was deleted, to save room, is no fault.
+    """
     histories = Journal(files).histories
     attempts = sorted(
         ((digest, attempt) for digest, history in histories.items() for attempt in history.attempts),
@@ -151,8 +114,53 @@ def altered_files(files: RunFiles, outcomes: Sequence[Outcome[Any]]) -> Iterator
             yield Fault(AuditCheck.ANSWER, f"{_name(log)} has changed since the agent printed it.")
 
 
+def _extra_rewrites(record: Record) -> Iterator[Fault]:
+    """Report a plan that had more than one automatic rewrite."""
+    plan = plan_in(record)
+    noted = sum(rewrite.automatic for rewrite in plan.verification.rewrites) if plan else 0
+    called = sum(call.step.startswith(REWRITE_STEP) for call in record.execution_status)
+    if (times := max(noted, called)) > 1:
+        yield Fault(AuditCheck.REWRITE, f"The plan had {times} automatic rewrites, and may have one.")
+
+
+def _against(approval: Approval, files: RunFiles) -> list[str]:
+    try:
+        record = read_record(files.record)
+        plan = plan_in(record)
+    except Refused:
+        return ["The plan that it names cannot be read."]
+    if plan is None:
+        return ["The run that it names made no plan."]
+    if approval.via is Channel.RELAYED:
+        return ["It was relayed, and only the user can approve."]
+    if found := obstacles(record, plan, _questions_then(approval, record, files.task), files.task.id):
+        return [each.problem for each in found]
+    return [] if stands_for(approval, record, plan) else ["It was given for another plan than this one."]
+
+
+def _questions_then(approval: Approval, record: Record, task: TaskFiles) -> list[Question]:
+    """The questions that had been answered when the approval was given. The record has the others."""
+    answered = {
+        each.id: each for each in QuestionLedger(task).history() if each.answer and each.answer.at <= approval.at
+    }
+    raised = {each.id for each in record.clarification_items}
+    return [each for each in answered.values() if each.id in raised or each.state is not QuestionState.OBSOLETE]
+
+
+def _unequal_prompts(record: Record) -> Iterator[Fault]:
+    steps: dict[str, dict[str, str]] = defaultdict(dict)
+    for call in record.execution_status:
+        if call.call == "analyse" and call.attempts and not call.superseded:
+            steps[call.step][call.worker] = call.prompt_digest
+    for step, digests in steps.items():
+        if len(set(digests.values())) > 1:
+            yield Fault(
+                AuditCheck.PROMPT, f"The analysers ({', '.join(digests)}) did not get the same prompt for {step}."
+            )
+
+
 def _altered_texts(files: RunFiles, name: str, outcome: Outcome[Any], *, whole: bool) -> Iterator[Fault]:
-    """Of a flood of output, the journal does not keep the `whole` answer as it was worded."""
+    """Compare one call's prompt and result files. `whole` is false if the journal could not keep all the output."""
     prompt, result = files.file("prompts", name, ".md"), files.file("worker-results", name, ".md")
     if prompt.is_file() and not _same(prompt, outcome.call.prompt):
         yield Fault(AuditCheck.PROMPT, f"{_name(prompt)} is not the prompt that the run's inputs lead to.")
@@ -161,7 +169,7 @@ def _altered_texts(files: RunFiles, name: str, outcome: Outcome[Any], *, whole: 
 
 
 def _same(path: Path, text: str) -> bool:
-    """But for the keys that were taken out of the file."""
+    """Whether the file holds this text, but for the secrets that were redacted in it."""
     wanted = text.encode(errors="replace")
     first, *rest = path.read_bytes().split(REDACTED.encode())
     if not rest:

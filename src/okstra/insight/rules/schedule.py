@@ -58,8 +58,19 @@ class Estimate:
     basis: EffortBasis
 
 
+class Timing(NamedTuple):
+    starts: dict[str, float]
+    """The earliest first, so no task stands before one that it depends on."""
+    length: float
+    critical_path: list[str]
+    """The longest chain. A delay on it delays the end."""
+
+
 def estimate(stated: str | None, stages_left: int | None, *, by_agents: bool) -> Estimate:
-    """The user's own figure comes first. A plan knows more than the agents did when they proposed the task."""
+    """Choose a task's effort.
+
+    The user's own figure comes first. A plan knows more than the agents did when they proposed the task.
+    """
     days = days_in(stated) if stated else None
     if days and not by_agents:
         return Estimate(days, EffortBasis.BRIEF)
@@ -69,7 +80,7 @@ def estimate(stated: str | None, stages_left: int | None, *, by_agents: bool) ->
 
 
 def days_in(words: str) -> float | None:
-    """From `3`, `4h`, `1w 2d`, `2-3 days` (the upper end) or a size such as `medium`."""
+    """Read working days from `3`, `4h`, `1w 2d`, `2-3 days` (the upper end) or a size such as `medium`."""
     if size := (SIZES | _SHORT_SIZES).get(folded(words)):
         return size
     rest, days = " ".join(words.lower().split()), 0.0
@@ -82,15 +93,8 @@ def days_in(words: str) -> float | None:
     return None if rest else round(days, 3) or None
 
 
-class Timing(NamedTuple):
-    starts: dict[str, float]
-    """The earliest first, so no task stands before one that it depends on."""
-    length: float
-    critical_path: list[str]
-    """The longest chain. A delay on it delays the end."""
-
-
 def timing(days: Mapping[str, float], after: Mapping[str, Sequence[str]]) -> Timing:
+    """Start each task as early as those in `after` allow, and find the critical path."""
     starts: dict[str, float] = {}
     ends: dict[str, float] = {}
     for name in TopologicalSorter({name: after[name] for name in days}).static_order():

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from okstra.insight.rules.spending import CrossChecked, PastCall, PastRun, Seat, Spend, spent
+from okstra.insight.rules.spending import CrossChecked, PastCall, PastRun, ProviderModel, Spend, total_spend
 from okstra.model.words import Word
 
 # The calls that raise and judge findings. Writing, grouping and carrying out would be paid for with one vendor too.
@@ -38,7 +38,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Contribution:
-    """Of one vendor, over the runs in which it and another vendor both answered."""
+    """What one vendor added, over the runs in which it and another vendor both answered."""
 
     vendor: str
     runs: int
@@ -64,21 +64,21 @@ def scorecard(runs: Sequence[PastRun]) -> Scorecard:
 
 
 def _scores(runs: Sequence[PastRun]) -> list[Score]:
-    """A run that brought no record counts too: it was paid for."""
-    counts: Counter[tuple[Seat, str]] = Counter()
-    calls: dict[Seat, list[PastCall]] = defaultdict(list)
+    """Score each model. A run that brought no record counts too: it was paid for."""
+    counts: Counter[tuple[ProviderModel, str]] = Counter()
+    calls: dict[ProviderModel, list[PastCall]] = defaultdict(list)
     for run in runs:
         for call in _checking(run):
-            calls[call.seat].append(call)
+            calls[call.model_id].append(call)
         counts.update(_marks_of_models(run.checked) if run.checked else ())
-    scores = [_score(seat, counts, spent(own)) for seat, own in sorted(calls.items())]
+    scores = [_score(model_id, counts, total_spend(own)) for model_id, own in sorted(calls.items())]
     return sorted(scores, key=lambda score: -score.confirmed)
 
 
-def _marks_of_models(checked: CrossChecked) -> Iterator[tuple[Seat, str]]:
-    seats, one_vendor = checked.seats, len(_answering_vendors(checked)) < 2
+def _marks_of_models(checked: CrossChecked) -> Iterator[tuple[ProviderModel, str]]:
+    models, one_vendor = checked.models, len(_answering_vendors(checked)) < 2
     for finding in checked.findings:
-        authors = {seats.get(worker) for worker in finding.raised_by}  # None stands for an outside tool
+        authors = {models.get(worker) for worker in finding.raised_by}  # None stands for an outside tool
         marks = {
             "raised": True,
             "confirmed": finding.upheld,
@@ -86,23 +86,23 @@ def _marks_of_models(checked: CrossChecked) -> Iterator[tuple[Seat, str]]:
             "rejected": finding.refuted,
             "alone": finding.upheld and len(authors) == 1,
         }
-        yield from ((seat, mark) for seat in authors if seat for mark, earned in marks.items() if earned)
-    yield from ((seats[by], "bad" if wrong else "sound") for by, wrong in checked.citations if by in seats)
+        yield from ((model_id, mark) for model_id in authors if model_id for mark, earned in marks.items() if earned)
+    yield from ((models[by], "bad" if wrong else "sound") for by, wrong in checked.citations if by in models)
 
 
-def _score(seat: Seat, counts: Counter[tuple[Seat, str]], usage: Spend) -> Score:
+def _score(model_id: ProviderModel, counts: Counter[tuple[ProviderModel, str]], usage: Spend) -> Score:
     return Score(
-        provider=seat.provider,
-        model=seat.model,
-        raised=counts[seat, "raised"],
-        confirmed=counts[seat, "confirmed"],
-        self_checked=counts[seat, "self-checked"],
-        rejected=counts[seat, "rejected"],
-        found_alone=counts[seat, "alone"],
-        citations=counts[seat, "bad"] + counts[seat, "sound"],
-        bad_citations=counts[seat, "bad"],
+        provider=model_id.provider,
+        model=model_id.model,
+        raised=counts[model_id, "raised"],
+        confirmed=counts[model_id, "confirmed"],
+        self_checked=counts[model_id, "self-checked"],
+        rejected=counts[model_id, "rejected"],
+        found_alone=counts[model_id, "alone"],
+        citations=counts[model_id, "bad"] + counts[model_id, "sound"],
+        bad_citations=counts[model_id, "bad"],
         usage=usage,
-        cost_per_confirmed_usd=_cost_of_each(usage, counts[seat, "confirmed"]),
+        cost_per_confirmed_usd=_cost_of_each(usage, counts[model_id, "confirmed"]),
     )
 
 
@@ -115,7 +115,7 @@ def _contributions(runs: Sequence[PastRun]) -> list[Contribution]:
                 own = {worker for worker, its_vendor in run.checked.vendors.items() if its_vendor == vendor}
                 calls[vendor] += [call for call in _checking(run) if call.worker in own]
                 counts.update((vendor, mark) for mark in _marks_of_vendor(run.checked, own))
-    added = [_contribution(vendor, counts, spent(own)) for vendor, own in sorted(calls.items())]
+    added = [_contribution(vendor, counts, total_spend(own)) for vendor, own in sorted(calls.items())]
     return sorted(added, key=lambda each: -each.found_alone)
 
 

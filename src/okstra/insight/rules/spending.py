@@ -1,4 +1,7 @@
-"""Past runs, cut down to what statistics count. Thousands are made at a time, so they are plain tuples."""
+"""Adding up the tokens, cost, time and failures of past runs.
+
+The runs are cut down to what statistics count. Thousands are made at a time, so they are plain tuples.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -10,8 +13,8 @@ T = TypeVar("T")
 N = TypeVar("N", int, float)
 
 
-class Seat(NamedTuple):
-    """Who stood behind a worker's id."""
+class ProviderModel(NamedTuple):
+    """The provider and model behind a worker's id."""
 
     provider: str
     model: str
@@ -19,7 +22,7 @@ class Seat(NamedTuple):
 
 class PastCall(NamedTuple):
     worker: str
-    seat: Seat
+    model_id: ProviderModel
     kind: str
     attempts: int
     started_at: datetime
@@ -47,7 +50,7 @@ class Cited(NamedTuple):
 class CrossChecked(NamedTuple):
     """What a record says of its findings. Workers are named by their ids."""
 
-    seats: dict[str, Seat]
+    models: dict[str, ProviderModel]
     vendors: dict[str, str]
     answered: frozenset[str]
     """The analysers that answered in full."""
@@ -56,7 +59,7 @@ class CrossChecked(NamedTuple):
 
 
 class PastRun(NamedTuple):
-    """One run, however many sittings and sequence numbers it took."""
+    """One run, however many commands and sequence numbers it took."""
 
     task_key: str
     task_type: str
@@ -76,7 +79,10 @@ class PastError(NamedTuple):
 
 @dataclass(frozen=True)
 class Spend:
-    """A figure is None unless every call reported it. The `known` ones sum those that did: a lower bound."""
+    """Tokens and cost, added up.
+
+    A figure is None unless every call reported it. The `known` ones sum those that did: a lower bound.
+    """
 
     calls: int
     input_tokens: int | None
@@ -100,7 +106,7 @@ class Timed:
 
 @dataclass(frozen=True)
 class Breakdown(Generic[T]):
-    """Each table has its largest first."""
+    """A total, and the same by task, phase and worker. Each table has its largest first."""
 
     grand: T
     by_task: dict[str, T]
@@ -108,25 +114,36 @@ class Breakdown(Generic[T]):
     by_worker: dict[str, T]
 
 
+@dataclass(frozen=True)
+class Failures:
+    cause: str
+    count: int
+    tasks: int
+    by_provider: dict[str, int]
+    last_at: str
+    last_task_key: str
+    last_message: str
+
+
 def token_usage(runs: Sequence[PastRun]) -> Breakdown[Spend]:
-    return _broken_down(runs, spent, lambda each: (each.known_cost_usd or 0, each.known_tokens or 0, each.calls))
+    return _broken_down(runs, total_spend, lambda each: (each.known_cost_usd or 0, each.known_tokens or 0, each.calls))
 
 
 def time_report(runs: Sequence[PastRun]) -> Breakdown[Timed]:
     return _broken_down(runs, timed, lambda each: (each.elapsed_ms,))
 
 
-def spent(calls: Sequence[PastCall]) -> Spend:
+def total_spend(calls: Sequence[PastCall]) -> Spend:
     tokens, costs = [call.total_tokens for call in calls], [call.cost_usd for call in calls]
     return Spend(
         calls=sum(call.attempts for call in calls),
-        input_tokens=_whole([call.input_tokens for call in calls]),
-        cached_tokens=_whole([call.cached_tokens for call in calls]),
-        output_tokens=_whole([call.output_tokens for call in calls]),
-        total_tokens=_whole(tokens),
-        cost_usd=_whole(costs),
-        known_tokens=_known(tokens),
-        known_cost_usd=_known(costs),
+        input_tokens=_sum_if_complete([call.input_tokens for call in calls]),
+        cached_tokens=_sum_if_complete([call.cached_tokens for call in calls]),
+        output_tokens=_sum_if_complete([call.output_tokens for call in calls]),
+        total_tokens=_sum_if_complete(tokens),
+        cost_usd=_sum_if_complete(costs),
+        known_tokens=_sum_of_known(tokens),
+        known_cost_usd=_sum_of_known(costs),
     )
 
 
@@ -136,7 +153,16 @@ def timed(calls: Sequence[PastCall]) -> Timed:
     return Timed(sum(call.attempts for call in calls), sum(durations), _covered(spans), max(durations, default=0))
 
 
+def by_cause(errors: Iterable[PastError]) -> list[Failures]:
+    """Group failures by their cause, the commonest first."""
+    causes = defaultdict(list)
+    for error in errors:
+        causes[error.cause].append(error)
+    return sorted(map(_summed, causes.values()), key=lambda each: (-each.count, each.cause))
+
+
 def _covered(spans: Iterable[tuple[int, int]]) -> int:
+    """The time that the spans cover, each a start and a length, with overlaps counted once."""
     total = reached = 0
     for start, length in sorted(spans):
         if start + length > reached:
@@ -145,11 +171,11 @@ def _covered(spans: Iterable[tuple[int, int]]) -> int:
     return total
 
 
-def _whole(figures: Sequence[N | None]) -> N | None:
-    return None if None in figures else _known(figures)
+def _sum_if_complete(figures: Sequence[N | None]) -> N | None:
+    return None if None in figures else _sum_of_known(figures)
 
 
-def _known(figures: Sequence[N | None]) -> N | None:
+def _sum_of_known(figures: Sequence[N | None]) -> N | None:
     given = [figure for figure in figures if figure is not None]
     return round(sum(given), 8) if given else None
 
@@ -171,25 +197,6 @@ def _broken_down(
         return dict(sorted(rows, key=lambda row: size(row[1]), reverse=True))
 
     return Breakdown(add_up([call for run in runs for call in run.calls]), table(tasks), table(phases), table(workers))
-
-
-@dataclass(frozen=True)
-class Failures:
-    cause: str
-    count: int
-    tasks: int
-    by_provider: dict[str, int]
-    last_at: str
-    last_task_key: str
-    last_message: str
-
-
-def by_cause(errors: Iterable[PastError]) -> list[Failures]:
-    """The commonest first."""
-    causes = defaultdict(list)
-    for error in errors:
-        causes[error.cause].append(error)
-    return sorted(map(_summed, causes.values()), key=lambda each: (-each.count, each.cause))
 
 
 def _summed(errors: Sequence[PastError]) -> Failures:
