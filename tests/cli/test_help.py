@@ -110,3 +110,11 @@ def test_a_closed_pipe_is_met_in_silence(world, args):
     with world.start(*args, stdout=writing) as okstra:
         os.close(writing)
         assert okstra.stderr.read() == ""
+
+
+@pytest.mark.parametrize("args", [["help", "--all"], ["status"], ["task-list"]])
+def test_help_and_the_listings_load_no_pydantic(world, args):
+    imports = world.okstra(*args, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+
+    assert "okstra.cli.root" in imports
+    assert "pydantic" not in imports
