@@ -5,7 +5,7 @@ import pytest
 from okstra.model.calls import CallStatus
 from okstra.model.events import CallState
 from okstra.model.task import RunEntry
-from okstra.tasks.liveness import pulse_of
+from okstra.tasks.liveness import health_of
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 RUN = RunEntry(task_type="error-analysis", seq=1, started_at=NOW)
@@ -32,5 +32,5 @@ def test_only_a_provider_that_streams_can_stall(facts, now, state, healthy):
     call = CallState(
         **{"worker": "a", "step": "analyse", "model": "m", "state": "running", "started_at": ago(20)} | facts
     )
-    pulse = pulse_of(call, RUN, now)
-    assert (pulse.state, pulse.healthy) == (state, healthy)
+    health = health_of(call, RUN, now)
+    assert (health.state, health.healthy) == (state, healthy)

@@ -32,7 +32,7 @@ async def advance(
     until: str | None = None,
     between: Callable[[RunResult], None] | None = None,
 ) -> RunResult:
-    """The last run's result. `between` gets each earlier one, before the next run starts."""
+    """Run a task's next phase, or each up to `until`, and return the last result. `between` gets the earlier ones."""
     if until and session.detach:
         raise Refused("--until cannot run in the background.", "Leave out --detach, and go one phase at a time.")
     if until and request.options.stage:
@@ -41,17 +41,17 @@ async def advance(
     task = find_task(project_at(request.root), request.task_key)
     request = replace(request, task_key=task.key)
     listing = listing_of(task)
-    if goal and not (_gate(listing) or any(map(waits, runs_to_continue(task)))):
+    if goal and not (_pause_for_user(listing) or any(map(waits, runs_to_continue(task)))):
         _refuse_passed_goal(listing, goal)
     result = await _step(listing, request, session, between)
-    goal = goal or _past_the_choice(result)
-    while goal and result.exit_code == 0 and _goes_on(result, listing := listing_of(task), goal):
-        if gate := _gate(listing):  # the last run's screen says it all, but the goal is not reached
-            outcome, exit_code = ending_of(gate)
-            return replace(result, outcome=outcome, exit_code=exit_code, error=gate)
+    goal = goal or _phase_after_recorded_answer(result)
+    while goal and result.exit_code == 0 and _continues(result, listing := listing_of(task), goal):
+        if pause := _pause_for_user(listing):  # the last run's screen says it all, but the goal is not reached
+            outcome, exit_code = ending_of(pause)
+            return replace(result, outcome=outcome, exit_code=exit_code, error=pause)
         if between:
             between(result)
-        result = await _step(listing, _fitted(request, str(listing.next_phase)), session, between)
+        result = await _step(listing, _with_options_for(request, str(listing.next_phase)), session, between)
     return result
 
 
@@ -62,21 +62,21 @@ def _refuse_passed_goal(listing: Listing, goal: str) -> None:
         raise Refused(f"{goal} does not lie ahead of {listing.task.id}, whose next phase is {upcoming}.", fix)
 
 
-def _fitted(request: RunRequest, phase: str) -> RunRequest:
-    """An option that was meant for the first runs of a chain must not stop a later one."""
+def _with_options_for(request: RunRequest, phase: str) -> RunRequest:
+    """Drop the options that `phase` does not take, so that one meant for an earlier run does not stop it."""
     taken = load_phase(phase).profile.options
     return replace(request, options=RunOptions(**{name: value for name, value in request.options if name in taken}))
 
 
-def _past_the_choice(result: RunResult) -> str | None:
-    """A run that only had to write down the user's answer is not the step that the user asked for."""
+def _phase_after_recorded_answer(result: RunResult) -> str | None:
+    """The next phase, if this run only wrote down the user's answer and so was not the step that was asked for."""
     if result.record and result.calls and all(call.reused or call.superseded for call in result.calls):
         return result.record.final_verdict.next_phase if result.record.clarification_items else None
     return None
 
 
-def _goes_on(result: RunResult, listing: Listing, goal: str) -> bool:
-    """A chain only moves forwards, and never past its goal or past a stage that the user should look at."""
+def _continues(result: RunResult, listing: Listing, goal: str) -> bool:
+    """Whether to go on: only forwards, and never past the goal or past a stage that the user should look at."""
     if result.record is None or listing.next_phase is None:
         return False
     here, there, last = (
@@ -90,11 +90,11 @@ def _goes_on(result: RunResult, listing: Listing, goal: str) -> bool:
 async def _step(
     listing: Listing, request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
 ) -> RunResult:
-    if gate := _gate(listing):
-        return _held(listing, gate)
+    if pause := _pause_for_user(listing):
+        return _paused_result(listing, pause)
     if request.all_stages and listing.next_phase == STAGED_PHASE:
         return await run_all_stages(request, session, between)
-    if unfinished := _unfinished(listing, request):
+    if unfinished := _run_to_resume(listing, request):
         if unfinished.flags != request.flags or request.options != RunOptions(stage=request.options.stage):
             session.watcher(Notice(text=_KEEPS_ITS_SETTINGS))
         return await resume(unfinished, session)
@@ -104,28 +104,28 @@ async def _step(
     return await start(request, session)
 
 
-def _unfinished(listing: Listing, request: RunRequest) -> ResumeRequest | None:
-    """A run that stopped or waited is continued before anything new is paid for."""
-    going_on = ResumeRequest.continuing(request)
+def _run_to_resume(listing: Listing, request: RunRequest) -> ResumeRequest | None:
+    """The request that continues a stopped or waiting run, which comes before anything new is paid for."""
+    continuation = ResumeRequest.continuing(request)
     for run in runs_to_continue(listing.task):
-        if going_on.stage in (None, run.stage):
-            return replace(going_on, task_type=run.task_type, seq=run.seq)
+        if continuation.stage in (None, run.stage):
+            return replace(continuation, task_type=run.task_type, seq=run.seq)
     return None
 
 
-def _gate(listing: Listing) -> Paused | None:
+def _pause_for_user(listing: Listing) -> Paused | None:
     if listing.open_questions:
         return Paused(f"The task waits for your answer to {', '.join(listing.open_questions)}.")
     return Paused("The plan waits for your approval.") if listing.awaiting_approval else None
 
 
-def _held(listing: Listing, gate: OkstraError) -> RunResult:
-    step, (outcome, exit_code) = next_step_of(listing), ending_of(gate)
+def _paused_result(listing: Listing, pause: OkstraError) -> RunResult:
+    step, (outcome, exit_code) = next_step_of(listing), ending_of(pause)
     return RunResult(
         outcome=outcome,
         exit_code=exit_code,
         task_key=listing.task.key,
         next=step.command,
         next_reason=step.reason,
-        error=gate,
+        error=pause,
     )

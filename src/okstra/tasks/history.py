@@ -1,4 +1,4 @@
-"""The user's own status of a task, and their account of work that okstra did not do."""
+"""A task's history: the status and notes that the user keeps, and the recap of its runs and decisions."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -25,14 +25,24 @@ from okstra.store.tasks import read_task, register, remember, update_task
 from okstra.text import digest
 
 
+class Recap(TaskManifest):
+    """A task's manifest, with its questions and all that the user has decided."""
+
+    questions: list[Question]
+    decisions: list[Decision]
+
+
 def set_work_status(project: Project, name: str, status: WorkStatus, note: str, brief: Path | None) -> TaskFiles:
-    """`name` is a task, or a brief that has none yet: by its path, or by its name under `.okstra/briefs/`."""
+    """Record the user's status of a task, and their note.
+
+    `name` is a task, or a brief that has none yet: by its path, or by its name under `.okstra/briefs/`.
+    """
     note = note.strip()
     if brief is None and (tasks_named(project, name) or not _brief_named(project, name)):
         task = find_task(project, name)
     else:
         path = brief or _brief_named(project, name) or Path(name)
-        task = _registered(project, brief_file(path), None if path == Path(name) else name, status, note)
+        task = _register_brief(project, brief_file(path), None if path == Path(name) else name, status, note)
     if not read_task(task).runs:
         _require_note(status, note)
     update_task(task, lambda manifest: _with_status(task, manifest, status, note))
@@ -42,9 +52,24 @@ def set_work_status(project: Project, name: str, status: WorkStatus, note: str, 
 
 
 def work_records(task: TaskFiles) -> list[WorkRecord]:
-    """Oldest first."""
+    """The user's notes on a task, oldest first."""
     records = (read_model(path, WorkRecord) for path in task.folder.glob("work-records/*.json"))
     return sorted(records, key=lambda record: record.at)
+
+
+def recap(task: TaskFiles) -> Recap:
+    manifest, questions = read_task(task), QuestionLedger(task).all()
+    runs = [replace(run, outcome=true_outcome(task, run.outcome, run.stage)) for run in manifest.runs]
+    decisions = [
+        *(_answer_as_decision(question, question.answer) for question in questions if question.answer),
+        *map(_approval_as_decision, approvals(task)),
+        *(made for run in runs for change in amendments(task.run(run.task_type, run.seq)) for made in change.decisions),
+    ]
+    with suppress(Damaged):
+        decisions += [Decision(text=f"{each.work_status}: {each.note}", at=each.at) for each in work_records(task)]
+    return Recap(
+        **dict(replace(manifest, runs=runs)), questions=questions, decisions=sorted(decisions, key=lambda made: made.at)
+    )
 
 
 def _brief_named(project: Project, name: str) -> Path | None:
@@ -52,7 +77,7 @@ def _brief_named(project: Project, name: str) -> Path | None:
     return Path(name) if Path(name).is_file() else next(stored, None)
 
 
-def _registered(project: Project, source: BriefSource, key: str | None, status: WorkStatus, note: str) -> TaskFiles:
+def _register_brief(project: Project, source: BriefSource, key: str | None, status: WorkStatus, note: str) -> TaskFiles:
     brief = parse_brief(source.text)
     task = task_for(project, brief, source.path, key=key)
     if not task.manifest.exists():
@@ -77,32 +102,12 @@ def _with_status(task: TaskFiles, manifest: TaskManifest, status: WorkStatus, no
     return replace(manifest, work_status=status, latest_work_record=digest(content))
 
 
-class Recap(TaskManifest):
-    questions: list[Question]
-    decisions: list[Decision]
-
-
-def recap(task: TaskFiles) -> Recap:
-    manifest, questions = read_task(task), QuestionLedger(task).all()
-    runs = [replace(run, outcome=true_outcome(task, run.outcome, run.stage)) for run in manifest.runs]
-    decisions = [
-        *(_of_answer(question, question.answer) for question in questions if question.answer),
-        *map(_of_approval, approvals(task)),
-        *(made for run in runs for change in amendments(task.run(run.task_type, run.seq)) for made in change.decisions),
-    ]
-    with suppress(Damaged):
-        decisions += [Decision(text=f"{each.work_status}: {each.note}", at=each.at) for each in work_records(task)]
-    return Recap(
-        **dict(replace(manifest, runs=runs)), questions=questions, decisions=sorted(decisions, key=lambda made: made.at)
-    )
-
-
-def _of_answer(question: Question, answer: UserAnswer) -> Decision:
+def _answer_as_decision(question: Question, answer: UserAnswer) -> Decision:
     how = " (relayed by an agent)" if answer.via is Channel.RELAYED else ""
     return Decision(text=f"{question.id} {question.statement} → {answer_in_words(question)}{how}", at=answer.at)
 
 
-def _of_approval(approval: Approval) -> Decision:
+def _approval_as_decision(approval: Approval) -> Decision:
     if approval.action == "withdrawn":
         return Decision(text=f"Withdrew the approval of plan {approval.seq}.", at=approval.at)
     option = f", with option {approval.option}" if approval.option else ""

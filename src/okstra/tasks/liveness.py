@@ -29,18 +29,18 @@ class WorkerHealth(Model):
     """None unless it is running, on a provider that streams."""
 
 
-def pulses(task: TaskFiles) -> list[WorkerHealth]:
-    """The calls of every run that is under way, or else of the latest."""
+def worker_health(task: TaskFiles) -> list[WorkerHealth]:
+    """The health of each call of every run that is under way, or else of the latest."""
     runs = read_task(task).runs
     live = [run for run in runs if true_outcome(task, run.outcome, run.stage) is RunOutcome.RUNNING]
     return [
-        pulse_of(call, run, datetime.now(UTC) if live else None)
+        health_of(call, run, datetime.now(UTC) if live else None)
         for run in live or runs[-1:]
-        for call in _calls_of_last_sitting(task.run(run.task_type, run.seq))
+        for call in _calls_of_last_command(task.run(run.task_type, run.seq))
     ]
 
 
-def _calls_of_last_sitting(files: RunFiles) -> list[CallState]:
+def _calls_of_last_command(files: RunFiles) -> list[CallState]:
     calls: dict[tuple[str, str], CallState] = {}
     for entry in Ledger(files.events, LoggedEvent):
         if isinstance(entry.event, CallState):
@@ -50,8 +50,8 @@ def _calls_of_last_sitting(files: RunFiles) -> list[CallState]:
     return list(calls.values())
 
 
-def pulse_of(call: CallState, run: RunEntry, now: datetime | None) -> WorkerHealth:
-    """`now` is None once nobody drives the run."""
+def health_of(call: CallState, run: RunEntry, now: datetime | None) -> WorkerHealth:
+    """Judge one call. `now` is None once nobody drives the run."""
     ended = isinstance(call.state, CallStatus)
     silent = None if ended or not call.stall_seconds else _seconds(call.last_output_at or call.started_at, now)
     stalled = silent is not None and silent >= (call.stall_seconds or 0)

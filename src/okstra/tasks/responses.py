@@ -7,6 +7,7 @@ from okstra.store.layout import TaskFiles
 
 
 def take_response(task: TaskFiles, response: Response, via: Channel) -> None:
+    """Record a response's answers, then its approval if it has one."""
     take_answers(task, response, via)
     if response.approval:
         approve(task, via=via, option=response.approval.option, seen=response.approval.plan_digest)

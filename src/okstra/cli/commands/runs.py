@@ -259,10 +259,10 @@ def worker_liveness_command(task: str | None, as_json: bool, project_root: Path 
 
     Exits 1 if a call has stalled, timed out or failed, or if its run stopped under it.
     """
-    from okstra.tasks.liveness import pulses
+    from okstra.tasks.liveness import worker_health
 
     found = find_task(project_at(project_root), task, or_review=True)
-    calls = pulses(found)
+    calls = worker_health(found)
     healthy = all(call.healthy for call in calls)
     if as_json:
         say_json({"taskKey": found.key, "healthy": healthy, "workers": [call.model_dump() for call in calls]})

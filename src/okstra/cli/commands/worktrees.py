@@ -12,7 +12,7 @@ from okstra.store.project import project_at
 from okstra.text import counted, one_line
 
 if TYPE_CHECKING:
-    from okstra.tasks.worktrees import Removable, Snapshots
+    from okstra.tasks.clean import Removable, Snapshots
 
 
 @click.command("worktree-status", epilog="Example: okstra worktree-status --check-clean")
@@ -114,10 +114,17 @@ def clean_command(yes: bool, every_project: bool, as_json: bool, project_root: P
     or uncommitted work. A snapshot of your uncommitted work stays while a run or a plan needs it; once it is gone,
     `run-audit` cannot check that run. Branches and reports always stay.
     """
-    from okstra.tasks.worktrees import find_scratch, free_snapshots, remove, remove_scratch, survey, survey_snapshots
+    from okstra.tasks.clean import (
+        find_scratch,
+        free_snapshots,
+        remove_scratch,
+        remove_worktree,
+        survey_snapshots,
+        survey_worktrees,
+    )
 
     here = project_at(project_root)
-    found, scratch = survey(here, every_project=every_project), find_scratch()
+    found, scratch = survey_worktrees(here, every_project=every_project), find_scratch()
     stores = survey_snapshots(here, every_project=every_project)
     spare = [each for each in found if not each.kept_because]
     if not as_json:
@@ -125,7 +132,7 @@ def clean_command(yes: bool, every_project: bool, as_json: bool, project_root: P
         _list_snapshots(stores)
     any_spare = bool(spare or scratch or any(store.spare_bytes for store in stores))
     agreed = any_spare and (yes or (not as_json and _confirm_removal()))
-    tried = [remove(each) for each in spare if agreed]
+    tried = [remove_worktree(each) for each in spare if agreed]
     discarded = remove_scratch(scratch) if agreed else []
     stores = [free_snapshots(store.project) if agreed and store.spare_bytes else store for store in stores]
     if as_json:

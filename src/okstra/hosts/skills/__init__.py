@@ -43,6 +43,7 @@ def skill_text(name: str, host: str) -> str:
 
 
 def sealed(text: str) -> str:
+    """The text with a closing line that holds its checksum."""
     return f"{text}\n" + _SEAL.format(_checksum(text))
 
 

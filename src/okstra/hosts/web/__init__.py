@@ -1,4 +1,4 @@
-"""Who is let in: this machine's user, with the token, and no page from anywhere else."""
+"""The server behind `okstra ui`. It lets in this machine's user, with the token, and no page from anywhere else."""
 
 import os
 import secrets
@@ -19,7 +19,10 @@ LOOPBACK = "127.0.0.1"
 
 
 class AccessGuard:
-    """The token is in each address and not in a cookie, which a browser would also send to this host's other ports."""
+    """Refuses a request with the wrong host, origin or token.
+
+    The token is in each address and not in a cookie, which a browser would also send to this host's other ports.
+    """
 
     def __init__(self, site: ASGIApp, token: str, port: int) -> None:
         self._site = site
@@ -42,10 +45,10 @@ class AccessGuard:
 
 
 def serve(root: Path, port: int, announce: Callable[[str], None]) -> None:
-    """Until it is interrupted. Port 0 is any that is free; `announce` gets the address once it can be opened."""
+    """Serve until interrupted. Port 0 is any that is free; `announce` gets the address once it can be opened."""
     with _listen(port) as listener:
         port, links = listener.getsockname()[1], Links(secrets.token_urlsafe(24))
-        # No access log, since every address holds the token. Errors are told on the page.
+        # No access log, since every address holds the token. Errors are shown on the page.
         config = uvicorn.Config(
             AccessGuard(site(root, links), links.token, port),
             access_log=False,

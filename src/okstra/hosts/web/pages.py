@@ -1,4 +1,4 @@
-"""The site's addresses."""
+"""The local site's two pages, the list of tasks and one task, and the links between them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -43,6 +43,8 @@ _TONES: dict[str, Tone] = {
 
 @dataclass(frozen=True)
 class Links:
+    """The site's addresses, each of which carries the token."""
+
     token: str
 
     @property
@@ -66,14 +68,14 @@ def is_running(listing: Listing) -> bool:
 def tasks_page(project: Project, catalog: Catalog, links: Links) -> Document:
     groups: dict[str, list[Listing]] = {"Waiting for you": [], "Tasks": [], "Reviews": []}
     for listing in catalog.tasks:
-        title = "Waiting for you" if _wants(listing) else "Reviews" if listing.task.is_review else "Tasks"
+        title = "Waiting for you" if _needed_from_user(listing) else "Reviews" if listing.task.is_review else "Tasks"
         groups[title].append(listing)
     first = CommandLine("Start one", 'okstra run "what goes wrong"')
     skipped = Callout("Skipped", [Verbatim(each.problem) for each in catalog.unreadable])
     return Document(
         kind="tasks",
         task_key=project.id,
-        date=_when(datetime.now()),
+        date=_local_time(datetime.now()),
         subject=str(project.root),
         headline=_counts(catalog),
         opening=[skipped if catalog.tasks or catalog.unreadable else first],
@@ -94,14 +96,14 @@ def task_page(
     return Document(
         kind="review" if task.is_review else "task",
         task_key=task.key,
-        date=_when(datetime.now()),
+        date=_local_time(datetime.now()),
         subject=unslugged(listing.latest.task_type) if listing.latest else "",
         headline=one_line(listing.title, 200),
-        badges=[_standing(listing)],
+        badges=[_task_badge(listing)],
         opening=[
             Paragraph(Verbatim(listing.latest.headline if listing.latest else "")),
             Paragraph(dotted([*_report_to_read(listing, recap.runs, links), [Link("All tasks", links.home)]])),
-            _what_to_type(listing),
+            _next_command(listing),
         ],
         body=[
             questions_of(task.key, questions),
@@ -112,14 +114,14 @@ def task_page(
     )
 
 
-def _what_to_type(listing: Listing) -> CommandLine:
+def _next_command(listing: Listing) -> CommandLine:
     if is_running(listing):
         return CommandLine("To stop it", f"okstra cancel {short_name(listing.task)}", "This page follows the run.")
     return CommandLine("Next", *next_step_of(listing))
 
 
 def _report_to_read(listing: Listing, runs: Sequence[RunEntry], links: Links) -> list[list[Span]]:
-    """A plan is approved on its own report, where the user sees what is being signed, even after a side track."""
+    """Link to the latest report, or to the plan if one awaits approval, since it is approved on its own report."""
     words = "Read the report"
     if listing.awaiting_approval:
         words, runs = "Read the plan, and approve it", [run for run in runs if run.task_type == PLANNING]
@@ -133,7 +135,7 @@ def _task_table(listings: Sequence[Listing], links: Links) -> Table:
             Link(one_line(each.title, 120) or each.task.id, links.task(each.task)),
             Mono(each.task.id),
             unslugged(each.latest.task_type) if each.latest else "",
-            _standing(each),
+            _task_badge(each),
         ]
         for each in listings
     ]
@@ -146,7 +148,7 @@ def _call_table(calls: Sequence[WorkerHealth]) -> Table:
             Verbatim(call.worker),
             Verbatim(call.step),
             Verbatim(call.model),
-            _state(call.state),
+            _state_badge(call.state),
             Verbatim(duration(1000 * call.elapsed_seconds) if call.elapsed_seconds else ""),
             Verbatim(one_line(call.activity, 160)),
         ]
@@ -159,8 +161,8 @@ def _run_table(task: TaskFiles, runs: Sequence[RunEntry], links: Links) -> Table
     rows: list[list[Inline]] = [
         [
             f"{unslugged(run.task_type)} {run.seq}" + ("" if run.stage is None else f", stage {run.stage}"),
-            _when(run.started_at),
-            _state(run.result),
+            _local_time(run.started_at),
+            _state_badge(run.result),
             Link("Report", links.report(task.run(run.task_type, run.seq))) if run.published else "",
         ]
         for run in reversed(runs)
@@ -168,19 +170,19 @@ def _run_table(task: TaskFiles, runs: Sequence[RunEntry], links: Links) -> Table
     return Table(["Run", "Started", "Outcome", ""], rows)
 
 
-def _wants(listing: Listing) -> str:
+def _needed_from_user(listing: Listing) -> str:
     return "needs your answer" if listing.open_questions else "needs your approval" * listing.awaiting_approval
 
 
-def _standing(listing: Listing) -> Badge:
-    if wanted := _wants(listing):
+def _task_badge(listing: Listing) -> Badge:
+    if wanted := _needed_from_user(listing):
         return Badge(wanted, "warn")
-    return _state(listing.latest.result) if listing.latest else Badge("not run yet")
+    return _state_badge(listing.latest.result) if listing.latest else Badge("not run yet")
 
 
-def _state(word: str) -> Badge:
+def _state_badge(word: str) -> Badge:
     return Badge(unslugged(word), _TONES.get(word, "warn"))
 
 
-def _when(moment: datetime) -> str:
+def _local_time(moment: datetime) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M}"

@@ -22,7 +22,7 @@ from okstra.store.layout import Project, TaskFiles
 from okstra.store.project import project_at
 from okstra.store.tasks import read_task
 from okstra.tasks.history import recap
-from okstra.tasks.liveness import pulses
+from okstra.tasks.liveness import worker_health
 from okstra.tasks.responses import take_response
 from okstra.workspace.git.provenance import refuse_planted_links
 
@@ -44,7 +44,7 @@ def site(root: Path, links: Links) -> Starlette:
         Route(task, views.respond, methods=["POST"]),
         Route(task + "/{task_type}/{seq}", views.report),
     ]
-    return Starlette(routes=routes, exception_handlers={OkstraError: _in_words, Exception: _in_words})
+    return Starlette(routes=routes, exception_handlers={OkstraError: _error_response, Exception: _error_response})
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,13 @@ class _Views:
         return HTMLResponse(page, headers=_HEADERS | {"Refresh": "10"})
 
     def task(self, request: Request) -> Response:
-        """A page that reloads itself would lose what is being typed, so it has forms only once the run has ended."""
+        """Show a task. It has forms only once its run has ended, since reloading would lose what is being typed."""
         task = self._task(request)
         listing = listing_of(task)
         live = pages.is_running(listing)
-        page = pages.task_page(listing, recap(task), pulses(task), [] if live else open_questions(task), self.links)
+        page = pages.task_page(
+            listing, recap(task), worker_health(task), [] if live else open_questions(task), self.links
+        )
         return HTMLResponse(draw_html(page, post_to=self.links.task(task)), headers=_LIVE if live else _HEADERS)
 
     def report(self, request: Request) -> Response:
@@ -81,9 +83,9 @@ class _Views:
         async for part in request.stream():
             if len(body := body + part) > _LARGEST_RESPONSE:
                 raise Refused("The response is over the limit of 1 MB.", "Shorten your answers.")
-        return PlainTextResponse(await run_in_threadpool(self._take, request, body), headers=_HEADERS)
+        return PlainTextResponse(await run_in_threadpool(self._record_response, request, body), headers=_HEADERS)
 
-    def _take(self, request: Request, body: bytes) -> str:
+    def _record_response(self, request: Request, body: bytes) -> str:
         task, response = self._task(request), parse_response(body, "What was sent")
         take_response(task, response, Channel.WEB)
         done = "The plan is approved." if response.approval else "Recorded."
@@ -105,6 +107,6 @@ def _refuse_outside(project: Project, path: Path) -> None:
         raise Refused(f"{path.name} leads outside the project's records, so it is not shown.")
 
 
-def _in_words(request: Request, error: Exception) -> Response:
+def _error_response(request: Request, error: Exception) -> Response:
     refused = 400 if request.method == "POST" else 404
     return PlainTextResponse(str(explained(error)), refused if isinstance(error, Refused) else 500, _HEADERS)
