@@ -1,6 +1,8 @@
 """`--panes`: each call's activity in a tmux pane. They only show the run, so nothing that befalls them can stop it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -76,6 +78,9 @@ class _Panes:
         self._user = user
         self._panes: dict[tuple[str, str], _Pane] = {}
         self._kept = False
+        # Panes open while calls are under way, so off the event loop, and in the order of their calls.
+        self._opener = ThreadPoolExecutor(max_workers=1)
+        self._loop = asyncio.get_running_loop()
 
     def on_event(self, event: Event) -> None:
         match event:
@@ -87,6 +92,7 @@ class _Panes:
                 self._kept = self._user_keeps_them()
 
     def end(self) -> None:
+        self._opener.shutdown()
         if not self._kept:
             self._close(None)
 
@@ -102,13 +108,27 @@ class _Panes:
         title = one_line(f"{call.worker} {call.step} ({call.model})")
         try:
             write_file(pane.log, f"{title}\n{datetime.now():%H:%M:%S} started\n", sync=False)
+        except Failed as error:
+            self._report_no_pane(call, error)
+        else:
+            self._opener.submit(self._split_window, pane, title, call)
+        return pane
+
+    def _split_window(self, pane: _Pane, title: str, call: CallState) -> None:
+        try:
             pane.id = self._tmux.open(["tail", "-n", "+1", "-f", str(pane.log)], title=title, mark=_mark(self._files))
         except Failed as error:
-            self._progress(Notice(text=f"{call.worker} ({call.step}) runs without a pane. {error}"))
-        return pane
+            self._loop.call_soon_threadsafe(self._report_no_pane, call, error)
+
+    def _report_no_pane(self, call: CallState, error: Failed) -> None:
+        self._progress(Notice(text=f"{call.worker} ({call.step}) runs without a pane. {error}"))
+
+    def _wait_until_open(self) -> None:
+        self._opener.submit(lambda: None).result()
 
     def _close_finished(self) -> None:
         if finished := [key for key, pane in self._panes.items() if pane.finished]:
+            self._wait_until_open()
             self._close([self._panes.pop(key).id for key in finished])
 
     def _close(self, only: Collection[str] | None) -> None:
@@ -116,6 +136,7 @@ class _Panes:
             self._progress.checkpoint("phase-batch-cleanup", panes=closed)
 
     def _user_keeps_them(self) -> bool:
+        self._wait_until_open()
         if self._user and (left := self._tmux.marked([_mark(self._files)])):
             with suppress(KeyboardInterrupt):  # the run is complete, so this only means no
                 return self._user.confirm(f"Keep {counted(len(left), 'pane')} open, until `okstra team teardown`?")
