@@ -82,12 +82,15 @@ def test_an_untracked_secret_is_named_and_an_edit_under_git_crypt_is_no_pass(wor
     world.commit({".gitattributes": "keys/* filter=git-crypt diff=git-crypt\n", "keys/old.py": "a = 1\n"})
     world.write({".env.local": "TOKEN=abc\n", "more.py": "x = 1\n"})
     both(reviewers, analyse=finds())
-    assert reasons(reviewed(world, "--fail-on", "low")) == {".env.local": "untracked secret"}
+    passed = reviewed(world, "--fail-on", "low")
+    assert reasons(passed) == {".env.local": "untracked secret"}
+    assert sum(".env.local" in caveat["text"] for caveat in passed["caveats"]) == 1
     world.write({"keys/old.py": "a = 2\n", "keys/new.py": "b = 1\n"})
 
     record = reviewed(world, "--fail-on", "low", code=5)
 
     assert [reasons(record)[f"keys/{name}.py"] for name in ("old", "new")] == ["encrypted or secret"] * 2
+    assert sum("keys/new.py" in caveat["text"] for caveat in record["caveats"]) == 1
 
 
 def test_the_comment_agrees_with_the_gate(world, reviewers, github):

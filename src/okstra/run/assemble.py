@@ -1,4 +1,4 @@
-"""Joins each owner's input into the record, once."""
+"""Assembling a run's record from its manifest, conclusion and calls, and checking the record's invariants."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -41,6 +41,7 @@ def assemble(
     task_name: str,
     at: datetime,
 ) -> Record:
+    """Build the record, with the run's ending and its next step."""
     waiting = [question.id for question in questions if waits(question)]
     ended = ending(conclusion, manifest.settings.fail_on, waiting=bool(waiting))
     tone, route = _tone(conclusion, ended), _route(manifest, conclusion, ended, waiting)
@@ -82,6 +83,22 @@ def assemble(
     )
 
 
+def breaches(record: Record) -> Iterator[str]:
+    """Yield each invariant that the record breaks, in words."""
+    verification = record.cross_verification
+    answered = {(call.worker, call.call) for call in record.execution_status if call.status is CallStatus.COMPLETED}
+    for finding in verification.findings:
+        for vote in finding.votes:
+            if vote.verdict is not VoteVerdict.VERIFICATION_ERROR and (vote.worker, "vote") not in answered:
+                yield f"{vote.worker} has a vote on {finding.finding_id} without a completed call."
+        if finding.unverified and finding.standing.upheld:
+            yield f"The reducer shows {finding.finding_id} as {finding.standing} although nobody verified it."
+    sources = (ref for finding in verification.findings for ref in finding.source_items)
+    yield from (f"The reducer put {ref} in several findings." for ref in repeated(sources))
+    if sum(verification.final_classification_counts.model_dump().values()) != len(verification.findings):
+        yield "The reducer's counts do not add up to the findings."
+
+
 def _header(manifest: RunManifest, brief: Brief, at: datetime) -> Header:
     return Header(
         task_key=manifest.task_key,
@@ -109,7 +126,7 @@ def _verdict(conclusion: Conclusion, tone: Tone, step: NextStep) -> FinalVerdict
 
 
 def _tone(conclusion: Conclusion, ended: Ending) -> Tone:
-    """However pleased the phase is with its result, a failed gate or a doubtful run never looks good."""
+    """The verdict's tone. A failed gate or a doubtful run never looks good, whatever the phase says."""
     if ended is GATE_FAILED or conclusion.tone == "bad":
         return "bad"
     return "warn" if ended is INCONCLUSIVE else conclusion.tone
@@ -127,23 +144,9 @@ def _route(manifest: RunManifest, conclusion: Conclusion, ended: Ending, waiting
 
 
 def _caveats(manifest: RunManifest, conclusion: Conclusion, calls: Sequence[CallReport]) -> list[Caveat]:
-    found = [*of_roster(manifest.roster), *of_calls(calls), *conclusion.caveats, *manifest.caveats]
+    from_the_start = [each for each in manifest.caveats if each.kind not in conclusion.replaces_caveats]
+    found = [*of_roster(manifest.roster), *of_calls(calls), *conclusion.caveats, *from_the_start]
     if conclusion.verification:
         analysers = len(manifest.roster.analysers)
         found += of_verification(conclusion.verification, analysers, manifest.settings.fail_on)
     return sorted(found, key=lambda caveat: not caveat.is_failure)
-
-
-def breaches(record: Record) -> Iterator[str]:
-    verification = record.cross_verification
-    answered = {(call.worker, call.call) for call in record.execution_status if call.status is CallStatus.COMPLETED}
-    for finding in verification.findings:
-        for vote in finding.votes:
-            if vote.verdict is not VoteVerdict.VERIFICATION_ERROR and (vote.worker, "vote") not in answered:
-                yield f"{vote.worker} has a vote on {finding.finding_id} without a completed call."
-        if finding.unverified and finding.standing.upheld:
-            yield f"The reducer shows {finding.finding_id} as {finding.standing} although nobody verified it."
-    sources = (ref for finding in verification.findings for ref in finding.source_items)
-    yield from (f"The reducer put {ref} in several findings." for ref in repeated(sources))
-    if sum(verification.final_classification_counts.model_dump().values()) != len(verification.findings):
-        yield "The reducer's counts do not add up to the findings."

@@ -1,4 +1,4 @@
-"""The one command that moves a task on."""
+"""Where a task stands: its summary, and the one command that moves it on."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -33,7 +33,10 @@ def next_step(
     limit_resets: bool = False,
     refused: Sequence[str] = (),
 ) -> NextStep:
-    """`outcome` and `phase` are of the task's latest run. It is not `resumable` if resuming would end alike."""
+    """Choose the command that moves a task on.
+
+    `outcome` and `phase` are of the task's latest run. It is not `resumable` if resuming would end alike.
+    """
     if outcome is RunOutcome.RUNNING:
         return NextStep(f"okstra status {name}", "The run is under way.")
     if open_questions:
@@ -45,7 +48,7 @@ def next_step(
     if outcome in _REPAIRS and resumable:
         return NextStep(f"okstra resume {name}{' --wait' * limit_resets}", _REPAIRS[outcome])
     if next_phase or outcome is None:
-        return NextStep(f"okstra next {name}", _onwards(phase, outcome, next_phase))
+        return NextStep(f"okstra next {name}", _reason_to_go_on(phase, outcome, next_phase))
     if outcome is RunOutcome.INCONCLUSIVE:
         return NextStep(f"okstra status {name}", "Resuming would end alike. The report says what is in doubt.")
     if needs_attention:
@@ -57,17 +60,6 @@ def _after_refusal(name: str, workers: Sequence[str]) -> NextStep:
     swaps = " ".join(f"--replace {worker}=PROVIDER:MODEL" for worker in workers)
     reason = "A call that a safety filter refused is not sent again. Name another model, or use --without WORKER."
     return NextStep(f"okstra resume {name} {swaps}", reason)
-
-
-def _onwards(phase: str | None, outcome: RunOutcome | None, next_phase: str | None) -> str:
-    words = (next_phase or "the first phase").replace("-", " ")
-    if phase is None or next_phase != phase:
-        return f"Go on to {words}."
-    if phase != "implementation":
-        return f"Run {words} again; --directive can steer it."
-    if outcome is RunOutcome.FAILED:
-        return "Try the stage again, or change the plan with `okstra revise`."
-    return "Go on to the next stage."
 
 
 def next_step_of(listing: Listing, name: str | None = None) -> NextStep:
@@ -110,6 +102,17 @@ def summary_of(listing: Listing, name: str | None = None) -> dict[str, object]:
 
 
 def summaries_of(listings: Sequence[Listing], catalog: Catalog) -> list[dict[str, object]]:
-    """With the whole catalog at hand, no folder has to be searched for a task's namesakes."""
+    """Summarise many tasks. With the whole catalog at hand, no folder has to be searched for a task's namesakes."""
     uses = Counter(entry.task.id for entries in catalog for entry in entries)
     return [summary_of(each, each.task.key if uses[each.task.id] > 1 else each.task.id) for each in listings]
+
+
+def _reason_to_go_on(phase: str | None, outcome: RunOutcome | None, next_phase: str | None) -> str:
+    words = (next_phase or "the first phase").replace("-", " ")
+    if phase is None or next_phase != phase:
+        return f"Go on to {words}."
+    if phase != "implementation":
+        return f"Run {words} again; --directive can steer it."
+    if outcome is RunOutcome.FAILED:
+        return "Try the stage again, or change the plan with `okstra revise`."
+    return "Go on to the next stage."

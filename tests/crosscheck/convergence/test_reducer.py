@@ -30,7 +30,7 @@ def test_adversarial_mode_forces_full_reanalysis():
     assert seeded(verificationMode="full-reanalysis").config.verification_mode == "full-reanalysis"
 
 
-def test_round_zero_settles_what_several_raised_and_queues_the_rest_in_input_order():
+def test_round_zero_classifies_what_several_raised_and_queues_the_rest_in_input_order():
     state = seeded(group("9", "c"), group("2", "ab"), group("5", "ab", challenge=True), group("1", "aa"))
     assert [each.finding_id for each in state.queue] == ["9", "5", "1"]
     assert state.findings[1].classification == "full-consensus"
@@ -199,7 +199,7 @@ VOTE = {"findingId": "F", "worker": "b", "verdict": "agree"}
         ({"round": 2}, "of round 2, but round 1 is due"),
         ({"votes": [VOTE | {"worker": "a"}]}, "a voted on F, which is outside its batch"),
         ({"votes": [VOTE | {"worker": "writer"}]}, "outside its batch"),
-        ({"votes": [VOTE | {"findingId": "settled"}]}, "outside its batch"),
+        ({"votes": [VOTE | {"findingId": "agreed"}]}, "outside its batch"),
         ({"votes": [VOTE, VOTE]}, "b voted twice on F"),
         ({"votes": [VOTE], "dispatches": []}, "no dispatch says how its batch ended"),
         ({"dispatches": [DONE, DONE]}, "two dispatches for b"),
@@ -207,7 +207,7 @@ VOTE = {"findingId": "F", "worker": "b", "verdict": "agree"}
     ],
 )
 def test_results_that_do_not_answer_the_plan_are_refused(results, problem):
-    state = seeded(group("F", "a"), group("settled", "ac"))
+    state = seeded(group("F", "a"), group("agreed", "ac"))
     with pytest.raises(Refused, match=problem):
         apply_round(state, plan_round(state), RoundResults(**{"round": 1, "dispatches": [DONE]} | results))
 
@@ -256,7 +256,7 @@ def test_every_analyser_votes_once_on_the_gaps_and_only_supported_ones_join_the_
     assert (final.critic_round.round, final.critic_round.input_queue_size) == (2, 4)
 
 
-def test_the_round_on_the_gaps_leaves_what_the_loop_could_not_settle_alone():
+def test_the_round_on_the_gaps_leaves_what_the_loop_could_not_decide_alone():
     state = played(seeded(group("F", "a"), rounds=1), {"b": "agree", "c": "burden"})
     after = criticised(state, GAPS, {"a": "agree"})
     assert after.findings[0] == state.findings[0]

@@ -145,8 +145,8 @@ def test_only_other_words_at_the_same_place_are_put_to_the_model():
     reworded = said(4, title="In other words")
 
     assert known.to_judge([said(4, detail="It reads users.")]) == known.to_judge([said(2)]) == ([], [])
-    unsettled, (shown,) = known.to_judge([reworded])
-    assert (unsettled, shown.title, shown.detail) == ([reworded], TITLE, "It reads users.")
+    undecided, (shown,) = known.to_judge([reworded])
+    assert (undecided, shown.title, shown.detail) == ([reworded], TITLE, "It reads users.")
     assert shown.evidence[0].label == "db.py:4"
     assert not covers(dismissed, ADMIN, said(3, title="In other words"), agrees=False)
 
