@@ -128,10 +128,10 @@ def comparing(run: Run, base_commit: str, commit: str) -> Iterator[tuple[Run, Fi
     """For judging a change: the run at `commit`, with a checker that also knows the deleted code; and that code."""
     project = run.files.task.project
     with SnapshotFiles(project, base_commit) as base, SnapshotFiles(project, commit) as code:
-        yield replace(run, commit=commit, code=code, checker=_checker(run.briefing, run.worktree, code, base)), base
+        yield replace(run, commit=commit, code=code, checker=checker_for(run.briefing, run.worktree, code, base)), base
 
 
-def _checker(briefing: Briefing, worktree: Worktree, code: Files, base: Files | None = None) -> Checker:
+def checker_for(briefing: Briefing, worktree: Worktree, code: Files, base: Files | None = None) -> Checker:
     redact = Redactor(briefing.settings)
     code, base = RedactedFiles(code, redact), RedactedFiles(base, redact) if base else None
     documents = {BRIEF: redact(briefing.inputs.brief.text)}

@@ -19,7 +19,7 @@ from okstra.model.errors import Refused, explained
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import Channel, UserReply
 from okstra.model.words import RunOutcome
-from okstra.review.request import ReviewRequest, review
+from okstra.review.request import ReviewRequest
 from okstra.review.target import Wanted
 from okstra.run.answers import answer, open_questions
 from okstra.run.briefs import BriefSource, brief_file, typed_brief
@@ -86,7 +86,7 @@ class _Tools:
         """Cross-check a change: by default the uncommitted work. Returns the review's key; follow it with `status`."""
         wanted = Wanted(commits=commits, branch=branch, base=base, pull_request=pull_request)
         request = ReviewRequest(root=self._root, wanted=wanted, **_choices(workers, quick, directive))
-        return _handle(review(request, _IN_THE_BACKGROUND))
+        return _handle(start(request, _IN_THE_BACKGROUND))
 
     def status(
         self,

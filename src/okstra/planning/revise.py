@@ -47,7 +47,7 @@ def _on_merged_work(task: TaskFiles, options: RunOptions) -> RunOptions:
 
 def _try_out(request: RunRequest) -> None:
     """A run that could not start must not cost the user their approval."""
-    if admit(request, None, dry_run=True).roster.writer is None:
+    if admit(request, dry_run=True).roster.writer is None:
         raise Refused("A plan needs a writer.", "Add report-writer to --workers, and leave out --quick.")
 
 

@@ -11,7 +11,7 @@ from okstra.crosscheck.findings import CrossVerification, Finding
 from okstra.crosscheck.group import group
 from okstra.crosscheck.write import ask_writer
 from okstra.model.base import Model, replace
-from okstra.model.code import Files
+from okstra.model.code import Files, Snapshot
 from okstra.model.diff import parts_of
 from okstra.model.errors import Failed, Refused
 from okstra.model.manifest import Profile, RunManifest
@@ -49,8 +49,16 @@ class CodeReviewPhase(Phase):
     deliverable_type = CodeReview
     inputs_type = ReviewInputs
 
-    def admit(self, new_run: NewRun) -> None:
-        raise Refused("A review is not a phase of a task.", "Start it with `okstra review`.")
+    def admit(self, new_run: NewRun) -> Model:
+        if new_run.given is None:
+            raise Refused("A review is not a phase of a task.", "Start it with `okstra review`.")
+        return new_run.given
+
+    def snapshot(self, new_run: NewRun, *, preview: bool) -> Snapshot:
+        """Pin the very code that the diff was taken from. The same content always makes the same commit."""
+        if not preview and super().snapshot(new_run, preview=False).commit != new_run.snapshot.commit:
+            raise Refused("Your files changed while the review was starting.", "Start it again.")
+        return new_run.snapshot
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         given, analysers = briefing.inputs.phase_inputs(ReviewInputs), len(roster.analysers)

@@ -1,4 +1,7 @@
-"""Starting a review. Settings, conventions and dismissals come from the base, so a change cannot steer its own."""
+"""A request for a review: which change it is about, and what is known of that change already.
+
+Settings, conventions and dismissals come from the base, so a change cannot steer its own review.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,17 +22,11 @@ from okstra.review.records import CodeReview, LeftOut, ReviewHistory, ReviewInpu
 from okstra.review.rules.identity import worth_remembering
 from okstra.review.settings import review_settings
 from okstra.review.target import Found, Wanted, find_target, with_pull_request
-from okstra.run.briefs import BriefSource
-from okstra.run.inputs import gather_inputs
-from okstra.run.phase import NewRun, load_phase
+from okstra.run.phase import NewRun
 from okstra.run.published import latest_record
 from okstra.run.request import in_project
-from okstra.run.results import RunResult
-from okstra.run.session import Session
-from okstra.run.start import Admitted, Preview, Ready, launch, pin, preview_of, refuse_inside_worker, refuse_unpriced
 from okstra.store.layout import Project
 from okstra.store.project import project_at
-from okstra.store.settings import Layered
 from okstra.text import counted, digest, first_few
 from okstra.workspace.forges.github import GitHub
 from okstra.workspace.git.diff import diff
@@ -50,32 +47,28 @@ class ReviewRequest:
     findings: Sequence[Path] = ()
     comment: bool = False
 
-
-async def review(request: ReviewRequest, session: Session) -> RunResult:
-    ready = _admit(request)
-    with pin(ready.admitted) as snapshot:
-        if snapshot.commit != ready.snapshot.commit:  # the same content always makes the same commit
-            raise Refused("Your files changed while the review was starting.", "Start it again.")
-        return await launch(ready, session)
-
-
-def preview_review(request: ReviewRequest) -> Preview:
-    return preview_of(_admit(request))
-
-
-def _admit(request: ReviewRequest) -> Ready:
-    refuse_inside_worker()
-    project = project_at(request.root)
-    refuse_tracked_reviews(project)
-    found = find_target(project, request.wanted)
-    found = with_pull_request(project, found) if request.comment else found
-    layered = review_settings(project, found.target, request.flags)
-    with SnapshotFiles(project, found.target.base_commit) as base:
-        change = _change(request, project, found.target, layered.settings.exclude)
-        given = _given(request, project, found, change, base)
-        admitted = _admitted(request, found, given, layered)
-        inputs = gather_inputs(admitted.new_run, PHASE.profile.name, change.snapshot, base, given, load_phase)
-    return Ready(admitted, change.snapshot, inputs)
+    def resolve(self) -> NewRun:
+        project = project_at(self.root)
+        refuse_tracked_reviews(project)
+        found = find_target(project, self.wanted)
+        found = with_pull_request(project, found) if self.comment else found
+        target, brief = found.target, _brief(found)
+        layered = review_settings(project, target, self.flags)
+        change = _change(self, project, target, layered.settings.exclude)
+        with SnapshotFiles(project, target.base_commit) as base:
+            given = _given(self, project, found, change, base)
+        uncommitted = target.mode == "uncommitted"
+        return NewRun(
+            task=found.subject,
+            phase=PHASE,
+            brief=brief,
+            settings=layered.settings,
+            options=replace(self.options, base_ref=target.head_commit, uncommitted=uncommitted, paths=[]),
+            notices=[f"{brief.title}: {counted(len(given.changes), 'file')}.", *layered.ignored],
+            trusted_commit=target.base_commit,
+            given=given,
+            snapshot=change.snapshot,
+        )
 
 
 class _Change(NamedTuple):
@@ -98,7 +91,7 @@ def _change(request: ReviewRequest, project: Project, target: Target, exclude: S
 
 
 def _refuse_a_mistake(request: ReviewRequest, target: Target, left_out: Mapping[str, Omission]) -> None:
-    """A change with nothing to read still gets a verdict, unless the user must have meant another."""
+    """Refuse a change with nothing to read if the user must have meant another. Otherwise it gets a verdict."""
     named = first_few([f"{path} ({reason})" for path, reason in left_out.items()])
     reasons = set(left_out.values()) - {Omission.SECRET}
     if not reasons:
@@ -127,7 +120,7 @@ def _given(request: ReviewRequest, project: Project, found: Found, change: _Chan
 
 
 def _history(found: Found, commenting: bool) -> ReviewHistory:
-    """From this machine or from the pull request's comment, whichever has seen more reviews."""
+    """Load the earlier reviews, from this machine or the pull request's comment, whichever has seen more."""
     record = latest_record(found.subject)
     last = record.deliverable(CodeReview) if record else None
     here = ReviewHistory(round=last.round, findings=worth_remembering(last.history)) if last else ReviewHistory()
@@ -136,20 +129,8 @@ def _history(found: Found, commenting: bool) -> ReviewHistory:
     return max(here, history_in(comment.body), key=lambda history: history.round) if comment else here
 
 
-def _admitted(request: ReviewRequest, found: Found, given: ReviewInputs, layered: Layered) -> Admitted:
-    target, brief = found.target, _brief(found)
-    options = replace(request.options, base_ref=target.head_commit, uncommitted=target.mode == "uncommitted", paths=[])
-    new_run = NewRun(task=found.subject, brief=brief, settings=layered.settings, options=options)
-    roster = PHASE.roster(new_run)
-    refuse_unpriced(roster, new_run.settings)
-    notices = [f"{brief.title}: {counted(len(given.changes), 'file')}.", *layered.ignored]
-    return Admitted(
-        phase=PHASE, new_run=new_run, roster=roster, given=given, source=BriefSource(brief.text), notices=notices
-    )
-
-
 def _brief(found: Found) -> Brief:
-    """It is not parsed as a brief: what an author writes about a change must set nothing."""
+    """Make a brief of the change's description. It is not parsed: what an author writes must set nothing."""
     title, said = f"Review of {found.target.label}", found.description.strip()
     more = "\n[The description goes on.]" if len(said) > _LONGEST_DESCRIPTION else ""
     text = f"{title}. Its author says:\n\n{said[:_LONGEST_DESCRIPTION]}{more}" if said else f"{title}."

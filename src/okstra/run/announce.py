@@ -53,7 +53,7 @@ def announcement(roster: Roster, most_calls: int, settings: Settings, caveats: S
 
 
 def _warn_of_paying_again(run: Run, answered: set[tuple[str, str]], event: Event) -> None:
-    """A call that the journal can answer is never queued."""
+    """Warn when a call that was answered before is queued, which means that the journal could not answer it."""
     if isinstance(event, CallState) and event.state == "queued" and (event.worker, event.step) in answered:
         began_with = run.manifest.okstra_version
         upgrade = f" since okstra {began_with} asked it" if began_with != __version__ else ""
@@ -146,7 +146,7 @@ def _own_instructions(
 
 
 def _paths(project: Project, snapshot: Snapshot) -> Collection[str]:
-    """A dry run stores no snapshot of work that is not committed."""
+    """List the snapshot's files; for uncommitted work the checkout's, since a dry run stores no snapshot."""
     if snapshot.uncommitted or not snapshot.base_commit:
         return WorkingTree(project.root).paths()
     with SnapshotFiles(project, snapshot.commit) as code:

@@ -1,36 +1,35 @@
-"""One sitting of a run: from its frozen manifest to a result, whatever happens on the way."""
+"""Driving a run in this process: from its frozen manifest to a result, whatever happens on the way."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
-from okstra.agents.capacity import Capacity
 from okstra.agents.dispatcher import Dispatcher
+from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.commands import failure, sandbox_for
-from okstra.crosscheck.context import Run, _checker
+from okstra.crosscheck.context import Run, checker_for
 from okstra.crosscheck.progress import Progress
 from okstra.model.base import replace
-from okstra.model.code import CommandResult, WorktreeState
+from okstra.model.code import CommandResult, Snapshot, WorktreeState
 from okstra.model.errors import Failed, OkstraError, Refused, explained
 from okstra.model.events import Notice
-from okstra.model.manifest import Caveat, Inputs, RunManifest, TeamState
+from okstra.model.manifest import Caveat, RunManifest, TeamState
 from okstra.model.questions import User
 from okstra.model.secrets import without_secrets
 from okstra.model.settings import Settings
 from okstra.model.task import RunEntry, TaskManifest
 from okstra.model.words import RunOutcome, WorkStatus
-from okstra.report.record import Record
 from okstra.run.announce import announce
-from okstra.run.detach import detach
 from okstra.run.panes import shown_in_panes
 from okstra.run.phase import Phase, load_phase
 from okstra.run.publish import publish
 from okstra.run.results import RunResult, result_of, stopped
 from okstra.run.session import Session
 from okstra.run.set_up import set_up
+from okstra.run.threads import entered_in_thread, in_thread
 from okstra.run.translate import translate
 from okstra.store.catalog import short_name
 from okstra.store.files import write_model
@@ -45,19 +44,8 @@ from okstra.workspace.git.provenance import holds_executors_work
 from okstra.workspace.git.snapshots import SnapshotFiles
 from okstra.workspace.worktrees import Worktree
 
-_SECONDS_TO_TIDY_UP = 10
+_SECONDS_TO_RELEASE = 10
 WORKPLACE = "workplace"
-
-
-async def carry_out(
-    task: TaskFiles, stage: int | None, open_run: Callable[[], RunFiles], session: Session
-) -> RunResult:
-    """Open a run while nobody else drives the task, then drive it here or in the background."""
-    with driving(task, stage):
-        files = open_run()
-        if not session.detach:
-            return await drive(files, session)
-    return await detach(files, stage)
 
 
 @contextmanager
@@ -66,7 +54,7 @@ def driving(task: TaskFiles, stage: int | None = None) -> Iterator[None]:
     name = short_name(task)
     what, fix = name if stage is None else f"Stage {stage} of {name}", f"Wait for it, or: okstra cancel {name}"
     rivals = task.stage_locks if stage is None else lambda: [task.lock()]
-    _let_it_tidy_up(task, [task.lock(stage), *rivals()])
+    _wait_for_ended_run(task, [task.lock(stage), *rivals()])
     with ExitStack() as held:
         with locked(task.start_lock):
             held.enter_context(locked(task.lock(stage), Refused(f"{what} is already running.", fix)))
@@ -74,16 +62,6 @@ def driving(task: TaskFiles, stage: int | None = None) -> Iterator[None]:
                 held.close()  # before the next in line looks
                 raise Refused(f"{name} is already running.", fix)
         yield
-
-
-def _let_it_tidy_up(task: TaskFiles, locks: Sequence[Path]) -> None:
-    """`status` shows a run as ended a moment before its command lets go, and a script acts on that at once."""
-    wait_until(lambda: not (any(map(holder, locks)) and _all_over(task)), _SECONDS_TO_TIDY_UP)
-
-
-def _all_over(task: TaskFiles) -> bool:
-    runs = read_task(task).runs if task.manifest.exists() else []
-    return bool(runs) and runs[-1].published and all(run.outcome is not RunOutcome.RUNNING for run in runs)
 
 
 def enter(files: RunFiles, manifest: RunManifest) -> RunFiles:
@@ -94,6 +72,7 @@ def enter(files: RunFiles, manifest: RunManifest) -> RunFiles:
 
 
 async def drive(files: RunFiles, session: Session) -> RunResult:
+    """Execute the run's phase and publish its record. An error or a cancellation becomes a result too."""
     manifest = read_manifest(files)
     phase = load_phase(manifest.task_type)
     progress = Progress(files, session.watcher)
@@ -105,9 +84,13 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
         async with (
             progress.signs_of_life(),
             panes,
-            prepared(phase, files, manifest, progress, session.user, session.capacity) as run,
+            _opened(phase, files, manifest, progress, session) as run,
         ):
-            record = await _lead(run, phase)
+            announce(run, phase)
+            conclusion = await phase.execute(run)
+            language = await translate(run, phase, conclusion)
+            record = await in_thread(publish, run, phase, conclusion, language)
+            progress.checkpoint("phase-7-teardown")
         progress.complete()
         return result_of(files, record)
     except (OkstraError, OSError) as error:
@@ -119,13 +102,80 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
             _keep_team_state(run)
 
 
-async def _lead(run: Run, phase: Phase) -> Record:
-    announce(run, phase)
-    conclusion = await phase.execute(run)
-    language = await translate(run, phase, conclusion)
-    record = publish(run, phase, conclusion, language)
-    run.progress.checkpoint("phase-7-teardown")
-    return record
+@asynccontextmanager
+async def _opened(
+    phase: Phase, files: RunFiles, manifest: RunManifest, progress: Progress, session: Session
+) -> AsyncIterator[Run]:
+    """Set up the worktree and the dispatcher, and give the run that uses them."""
+    task, settings = files.task, with_definitions(manifest.settings)
+    briefing = phase.briefing(read_inputs(task, manifest), manifest.options, settings)
+    async with entered_in_thread(phase.worktree(task, manifest)) as worktree:
+        progress.keep(WORKPLACE, WorktreeState(roots=worktree.roots, commit=worktree.commit, notes=worktree.notes))
+        for note in worktree.notes:
+            progress(Notice(text=note))
+        first = task.run(files.task_type, manifest.first_seq)
+        deadline = settings.timeout or 60 * phase.profile.deadline_minutes
+        agents = Dispatcher(first, settings, worktree, progress, deadline=deadline, capacity=session.capacity)
+        if phase.profile.sets_up:
+            await set_up(worktree, manifest.snapshot, settings, progress)
+        async with assembled(
+            files,
+            manifest,
+            briefing,
+            worktree=worktree,
+            agents=agents,
+            progress=progress,
+            questions=QuestionLedger(task),
+            user=session.user,
+        ) as run:
+            yield run
+
+
+@asynccontextmanager
+async def assembled(
+    files: RunFiles,
+    manifest: RunManifest,
+    briefing: Briefing,
+    *,
+    worktree: Worktree,
+    agents: Dispatcher,
+    progress: Progress,
+    questions: QuestionLedger,
+    user: User | None,
+) -> AsyncIterator[Run]:
+    """Put a `Run` together. The keyword arguments are all its ways to the outside, so an audit brings its own."""
+    if command := manifest.options.repro:
+        # Journaled, since output that differed on resuming would change every prompt.
+        work = partial(_reproduce, command, worktree, manifest.snapshot, briefing.settings, progress)
+        briefing = replace(briefing, repro=await agents.once(["repro", worktree.commit, command], CommandResult, work))
+    with await in_thread(SnapshotFiles, files.task.project, manifest.snapshot.commit) as code:
+        yield Run(
+            files=files,
+            manifest=manifest,
+            briefing=briefing,
+            worktree=worktree,
+            commit=manifest.snapshot.commit,
+            code=code,
+            checker=checker_for(briefing, worktree, code),
+            agents=agents,
+            progress=progress,
+            questions=questions,
+            user=user,
+            caveats=[Caveat(kind="incomplete-code", text=note) for note in worktree.notes],
+        )
+
+
+async def _reproduce(
+    command: str, worktree: Worktree, snapshot: Snapshot, settings: Settings, progress: Progress
+) -> CommandResult:
+    by_executor = await in_thread(holds_executors_work, worktree.task.project, snapshot)
+    sandbox = await in_thread(sandbox_for, settings) if by_executor else None
+    where = "the sandbox, since an executor wrote this code" if sandbox else "a copy"
+    progress(Notice(text=f"Running in {where}: {without_secrets(command, {})}"))
+    async with entered_in_thread(worktree.private_copy()) as copy:
+        result = await run_command(command, copy.path, seconds=settings.command_timeout, sandbox=sandbox)
+    progress(Notice(text="  It passed, so it shows no failure.") if result.passed else failure(result, settings))
+    return replace(result, command=without_secrets(result.command, {}))
 
 
 def _keep_team_state(run: Run) -> None:
@@ -167,88 +217,11 @@ def _stop(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunRes
     return result
 
 
-@dataclass(frozen=True)
-class Means:
-    """All through which a run touches the world. A replay brings its own."""
-
-    settings: Settings
-    worktree: Worktree
-    agents: Dispatcher
-    progress: Progress
-    questions: QuestionLedger
-    user: User | None
+def _wait_for_ended_run(task: TaskFiles, locks: Sequence[Path]) -> None:
+    """Give a run that has ended time to release its lock: `status` shows the end first, and scripts act on that."""
+    wait_until(lambda: not (any(map(holder, locks)) and _all_runs_ended(task)), _SECONDS_TO_RELEASE)
 
 
-@asynccontextmanager
-async def prepared(
-    phase: Phase,
-    files: RunFiles,
-    manifest: RunManifest,
-    progress: Progress,
-    user: User | None,
-    capacity: Capacity | None,
-) -> AsyncIterator[Run]:
-    task, settings = files.task, with_definitions(manifest.settings)
-    inputs = read_inputs(task, manifest)
-    with phase.worktree(task, manifest) as worktree:
-        progress.keep(WORKPLACE, WorktreeState(roots=worktree.roots, commit=worktree.commit, notes=worktree.notes))
-        for note in worktree.notes:
-            progress(Notice(text=note))
-        deadline = settings.timeout or 60 * phase.profile.deadline_minutes
-        agents = Dispatcher(
-            task.run(files.task_type, manifest.first_seq),
-            settings,
-            worktree,
-            progress,
-            deadline=deadline,
-            capacity=capacity,
-        )
-        if phase.profile.sets_up:
-            await set_up(worktree, manifest.snapshot, settings, progress)
-        means = Means(settings, worktree, agents, progress, QuestionLedger(task), user)
-        async with run_with(means, phase, files, manifest, inputs) as run:
-            yield run
-
-
-@asynccontextmanager
-async def run_with(
-    means: Means, phase: Phase, files: RunFiles, manifest: RunManifest, inputs: Inputs
-) -> AsyncIterator[Run]:
-    worktree = means.worktree
-    repro = await _reproduce(means, manifest)
-    briefing = replace(phase.briefing(inputs, manifest.options, means.settings), repro=repro)
-    with SnapshotFiles(files.task.project, manifest.snapshot.commit) as code:
-        yield Run(
-            files=files,
-            manifest=manifest,
-            briefing=briefing,
-            worktree=worktree,
-            commit=manifest.snapshot.commit,
-            code=code,
-            checker=_checker(briefing, worktree, code),
-            agents=means.agents,
-            progress=means.progress,
-            questions=means.questions,
-            user=means.user,
-            caveats=[Caveat(kind="incomplete-code", text=note) for note in worktree.notes],
-        )
-
-
-async def _reproduce(means: Means, manifest: RunManifest) -> CommandResult | None:
-    """Journaled, since output that differed on resuming would change every prompt."""
-    command, worktree, settings = manifest.options.repro, means.worktree, means.settings
-    if not command:
-        return None
-
-    async def attempt() -> CommandResult:
-        sandbox = sandbox_for(settings) if holds_executors_work(worktree.task.project, manifest.snapshot) else None
-        where = "the sandbox, since an executor wrote this code" if sandbox else "a copy"
-        means.progress(Notice(text=f"Running in {where}: {without_secrets(command, {})}"))
-        with worktree.private_copy() as copy:
-            result = await run_command(command, copy.path, seconds=settings.command_timeout, sandbox=sandbox)
-        means.progress(
-            Notice(text="  It passed, so it shows no failure.") if result.passed else failure(result, settings)
-        )
-        return replace(result, command=without_secrets(result.command, {}))
-
-    return await means.agents.once(["repro", worktree.commit, command], CommandResult, attempt)
+def _all_runs_ended(task: TaskFiles) -> bool:
+    runs = read_task(task).runs if task.manifest.exists() else []
+    return bool(runs) and runs[-1].published and all(run.outcome is not RunOutcome.RUNNING for run in runs)

@@ -4,7 +4,6 @@ from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.manifest import Profile, RunOptions
 from okstra.model.task import TaskManifest
-from okstra.run.drive import driving
 from okstra.run.phase import load_phase, phase_names
 from okstra.store.layout import TaskFiles
 from okstra.store.tasks import read_task, update_task
@@ -12,7 +11,7 @@ from okstra.workspace.stages.branches import Branches
 
 
 def in_fix_cycle(task: TaskFiles, profile: Profile, options: RunOptions) -> RunOptions:
-    """Unless the user says no, the phases up to the next plan look at the work that failed and learn its blockers."""
+    """Point an entry phase at the work that failed and its blockers, unless the user says no."""
     commit = _failed_commit(task)
     if options.fix_cycle and commit is None:
         raise Refused("There is no failed verification to continue from.", "Leave out --fix-cycle.")
@@ -22,7 +21,7 @@ def in_fix_cycle(task: TaskFiles, profile: Profile, options: RunOptions) -> RunO
 
 
 def _as_it_is_now(task: TaskFiles, failed: str) -> str:
-    """The user may have added to the branch or rebased it since, and new stages will start from there."""
+    """The tip of the task's branch: the user may have added to it or rebased it, and new stages start there."""
     branch = Branches(task).task_branch()
     return branch.tip if branch and branch.tip != branch.base else failed
 
@@ -32,10 +31,9 @@ def starts_over(task: TaskFiles, profile: Profile, options: RunOptions) -> bool:
 
 
 def start_over(task: TaskFiles, profile: Profile) -> list[str]:
-    """Set the work that failed aside, with its plan. Returns what the user should know."""
+    """Set the work that failed aside, with its plan, under the task's lock. Returns what the user should know."""
     phases = sorted(map(load_phase, phase_names()), key=lambda phase: phase.profile.position, reverse=True)
-    with driving(task):
-        notices = [notice for phase in phases for notice in phase.abandon(task)]
+    notices = [notice for phase in phases for notice in phase.abandon(task)]
     update_task(task, lambda manifest: _back_at(manifest, profile))
     return notices
 

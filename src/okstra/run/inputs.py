@@ -1,19 +1,17 @@
-"""Gathering the instruction set."""
+"""Gathering a run's inputs: the brief, the project's conventions, earlier conclusions and a map of the code."""
 
 import json
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
 from okstra.crosscheck.findings import CrossVerification
-from okstra.model.base import Model
 from okstra.model.calls import Role
-from okstra.model.code import Files, Snapshot
-from okstra.model.errors import Refused
+from okstra.model.code import Files
 from okstra.model.manifest import Inputs, NamedText
 from okstra.model.questions import QuestionState
 from okstra.report.record import Record
-from okstra.run.phase import NewRun, Phase
+from okstra.run.phase import NewRun, Phase, load_phase
 from okstra.run.published import published_runs, read_record
 from okstra.store.questions import QuestionLedger
 from okstra.store.tasks import read_task, recall
@@ -28,23 +26,20 @@ _ROWS = 12
 _LARGEST_TELLING_COMMIT = 20
 
 
-def gather_inputs(
-    new_run: NewRun,
-    task_type: str,
-    snapshot: Snapshot,
-    code: Files,
-    given: Model | None,
-    phase_of: Callable[[str], Phase],
-) -> Inputs:
+def gather_inputs(new_run: NewRun, code: Files) -> Inputs:
+    """Collect all that the run's prompts are made from. The conventions and the map are read from `code`."""
+    servers, given = new_run.settings.mcp_servers, new_run.given
     return Inputs(
         brief=new_run.brief,
         conventions=list(_conventions(code)),
-        conclusions=_conclusions(new_run, task_type, phase_of),
+        conclusions=_conclusions(new_run),
         fix_cycle_blockers=read_task(new_run.task).workflow.fix_cycle_blockers if new_run.options.fix_cycle else [],
         group_memory=recall(new_run.task, new_run.brief.related),
         questions=[q for q in QuestionLedger(new_run.task).all() if q.state is not QuestionState.OBSOLETE],
-        mcp_servers=list(_mcp_servers(new_run)),
-        repo_map=_repo_map(new_run, snapshot, code) if new_run.settings.repo_map else None,
+        mcp_servers=[
+            NamedText(name=name, text=servers[name].description) for name in new_run.settings.allowed_mcp_servers
+        ],
+        repo_map=_repo_map(new_run, code) if new_run.settings.repo_map else None,
         for_phase=given.model_dump(mode="json") if given else None,
     )
 
@@ -58,30 +53,30 @@ def _conventions(code: Files) -> Iterator[NamedText]:
             yield NamedText(name=name, text=text if len(text) <= _LONGEST_QUOTED else None)
 
 
-def _conclusions(new_run: NewRun, task_type: str, phase_of: Callable[[str], Phase]) -> list[NamedText]:
-    """The latest of each other phase. The same phase starts afresh, so that its last result cannot lead it.
+def _conclusions(new_run: NewRun) -> list[NamedText]:
+    """Summarise the latest result of each other phase.
 
-    With `--fix-cycle no`, so do all that come after it.
+    The same phase starts afresh, so that its last result cannot sway it. With `--fix-cycle no`, so do all after it.
     """
     found: dict[str, str] = {}
-    here = phase_of(task_type).profile.position
+    task_type, here = new_run.phase.profile.name, new_run.phase.profile.position
     for files in published_runs(new_run.task):
-        is_outlived = new_run.options.fix_cycle is False and phase_of(files.task_type).profile.position > here
+        is_outlived = new_run.options.fix_cycle is False and load_phase(files.task_type).profile.position > here
         if is_outlived or files.task_type in (task_type, *found):
             continue
-        if text := _in_brief(read_record(files.record), phase_of(files.task_type)):
+        if text := _summary(read_record(files.record), load_phase(files.task_type)):
             found[files.task_type] = text
     return [NamedText(name=name, text=text) for name, text in reversed(found.items())]
 
 
-def _in_brief(record: Record, phase: Phase) -> str | None:
+def _summary(record: Record, phase: Phase) -> str | None:
     deliverable = phase.handed_on(record)
     if deliverable is None:
         return None
     verdict = f"{record.final_verdict.verdict_token}: {record.final_verdict.headline}"
     # A designer's findings are proposals and not facts, and their summary weighs ways that were not taken.
     found = [] if phase.profile.role is Role.DESIGNER else [record.human_summary, *_upheld(record.cross_verification)]
-    return "\n".join([verdict, *found, _lean(deliverable)])
+    return "\n".join([verdict, *found, _compact_json(deliverable)])
 
 
 def _upheld(verification: CrossVerification) -> Iterator[str]:
@@ -91,8 +86,8 @@ def _upheld(verification: CrossVerification) -> Iterator[str]:
             yield f"- {finding.title} ({', '.join([finding.standing.shown_as(verification.self_checked), *places])})"
 
 
-def _lean(deliverable: object) -> str:
-    """Without empty fields, which every call would pay for, and without ids that would point at this run's findings."""
+def _compact_json(deliverable: object) -> str:
+    """Leave out empty fields, which every call would pay for, and ids that would point at this run's findings."""
 
     def tidy(fields: dict[str, object]) -> dict[str, object]:
         said = {key: value for key, value in fields.items() if value not in (None, "", [], {})}
@@ -101,18 +96,10 @@ def _lean(deliverable: object) -> str:
     return json.dumps(json.loads(json.dumps(deliverable), object_hook=tidy), ensure_ascii=False)
 
 
-def _repo_map(new_run: NewRun, snapshot: Snapshot, code: Files) -> str:
+def _repo_map(new_run: NewRun, code: Files) -> str:
+    snapshot = new_run.snapshot
     history = files_by_commit(new_run.task.project.root, snapshot.base_commit) if snapshot.base_commit else []
     return repo_map(code.paths(), history)
-
-
-def _mcp_servers(new_run: NewRun) -> Iterator[NamedText]:
-    for name in new_run.settings.allowed_mcp_servers:
-        if name not in new_run.settings.mcp_servers:
-            raise Refused(
-                f"The MCP server {name} is allowed but not defined.", f"Add [mcp-servers.{name}] to your settings."
-            )
-        yield NamedText(name=name, text=new_run.settings.mcp_servers[name].description)
 
 
 def repo_map(paths: Collection[str], history: Sequence[Sequence[str]]) -> str:

@@ -5,7 +5,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
@@ -22,7 +22,7 @@ from okstra.model.brief import Brief
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.model.manifest import Inputs, Profile, RunManifest, RunOptions
-from okstra.model.questions import User
+from okstra.model.questions import User, UserReply
 from okstra.model.roster import Roster
 from okstra.model.settings import Settings
 from okstra.report.blocks import Block
@@ -55,19 +55,34 @@ N = TypeVar("N", bound=Narrative)
 
 @dataclass(frozen=True, kw_only=True)
 class NewRun:
-    """A run that has been asked for. Nothing exists yet, perhaps not even its task."""
+    """A run that has been asked for. Nothing of it exists yet, perhaps not even its task."""
 
     task: TaskFiles
+    phase: "Phase"
     brief: Brief
     brief_path: str | None = None
     """From the project's root, if the brief is a file there."""
+    brief_is_typed: bool = False
     settings: Settings
     options: RunOptions
-    user: User | None = None
+    notices: Sequence[str] = ()
+    """What the user is told as it starts."""
+    answers: Sequence[UserReply] = ()
+    """Handed in with the run, and not recorded yet."""
+    trusted_commit: str | None = None
+    """Where the project's conventions are read, if the code under examination must not set them."""
     yes: bool = False
     dry_run: bool = False
     starts_over: bool = False
     """The task's failed work will be set aside once nothing can refuse the run, so nothing may be built on it."""
+    user: User | None = None
+
+    # Admitting fills in the rest, where the request has not.
+    roster: Roster = field(default_factory=lambda: Roster(analysers=[]))
+    given: Model | None = None
+    """The phase's own inputs."""
+    snapshot: Snapshot = field(default_factory=lambda: Snapshot(commit="", base_commit=None))
+    """Only a preview until the run is prepared."""
 
 
 class Phase(ABC):
@@ -79,26 +94,26 @@ class Phase(ABC):
     """What `admit` returns."""
 
     def roster(self, new_run: NewRun) -> Roster:
+        """Choose the workers."""
         return choose_roster(new_run.settings, writer=not new_run.options.quick)
 
     def admit(self, new_run: NewRun) -> Model | None:
-        """Refuse a run that cannot be done.
+        """Refuse a run that cannot be done. It must write nothing and ask nobody.
 
         What is returned is frozen with the run. Code reads it with `Inputs.phase_inputs`, and templates as `given`.
         """
         return None
 
     def options(self, new_run: NewRun, given: Model | None) -> RunOptions:
-        """With what the user left open filled in, such as the stage and its code."""
+        """Fill in what the user left open, such as the stage and its code."""
         return new_run.options
 
     def snapshot(self, new_run: NewRun, *, preview: bool) -> Snapshot:
-        """A preview makes the same refusals, and writes nothing."""
+        """Pin the code that the run looks at. A preview makes the same refusals, and writes nothing."""
         pin, project, options = preview_snapshot if preview else take_snapshot, new_run.task.project, new_run.options
         pinned = pin(project, base_ref=options.base_ref, uncommitted=options.uncommitted, brief=new_run.brief_path)
-        return (
-            pinned if "uncommitted" in self.profile.options else replace(pinned, unseen=0)
-        )  # it could not be shown them
+        # Unseen changes are worth a warning only where `--uncommitted` could show them.
+        return pinned if "uncommitted" in self.profile.options else replace(pinned, unseen=0)
 
     def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
         given = inputs.phase_inputs(self.inputs_type) if self.inputs_type and inputs.for_phase else None
@@ -106,7 +121,7 @@ class Phase(ABC):
         return Briefing(self.profile, folder, inputs, options, settings).knowing(given=given)
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
-        """Not counting retries, nor what an answer from the user or an oversized batch adds."""
+        """Count the calls it may make, apart from retries and what a user's answer or an oversized batch adds."""
         analysers = len(roster.analysers)
         votes = analysers if analysers > 1 and briefing.settings.convergence else 0
         grouping = analysers > 1 and briefing.settings.grouping == "model"
@@ -115,12 +130,16 @@ class Phase(ABC):
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("analyse")
 
+    def prepare(self, new_run: NewRun) -> Model | None:
+        """Ask and write what the admitted run needs, under its lock. Returns the phase's inputs as they then are."""
+        return new_run.given
+
     def begin(self, new_run: NewRun, given: Model | None) -> None:
-        """The run holds its lock, and is frozen next. What a refused run must not do is done here."""
+        """Do what only a run that really starts may do, such as recording an approval. It is frozen next."""
         return
 
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
-        """Before a run is resumed: refuse if what admitted it no longer holds."""
+        """Refuse to resume a run if what admitted it no longer holds."""
         return
 
     def current_settings(self, task: TaskFiles, manifest: RunManifest) -> Layered:
@@ -133,14 +152,14 @@ class Phase(ABC):
 
     @abstractmethod
     async def execute(self, run: Run) -> Conclusion:
-        """Resuming calls this again, so given the same answers it must ask for the same things."""
+        """Do the phase's work. Resuming calls it again, so given the same answers it must ask for the same things."""
 
     @abstractmethod
     def section(self, record: Record) -> Sequence[Block]:
         """The deliverable as a report shows it."""
 
     def close(self, files: RunFiles, record: Record) -> None:
-        """Whatever else follows from a published record, even one that waits. A crash may make it happen twice."""
+        """Do what else follows from a published record, even one that waits. A crash may make it happen twice."""
         return
 
     def abandon(self, task: TaskFiles) -> list[str]:

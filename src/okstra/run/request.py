@@ -4,16 +4,20 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from okstra.agents.roster import WRITER, choose_roster
 from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.errors import Damaged, Refused
-from okstra.model.manifest import RunOptions
+from okstra.model.manifest import Profile, RunOptions
 from okstra.model.settings import Settings
+from okstra.run.answers import replies_in
 from okstra.run.brief import parse_brief
 from okstra.run.briefs import BriefSource, brief_file, task_id_for
-from okstra.run.phase import phase_names
+from okstra.run.fix_cycle import in_fix_cycle, starts_over
+from okstra.run.phase import NewRun, load_phase, phase_names
+from okstra.run.related import refuse_cycles
 from okstra.run.route import position_of, runs_on_route
 from okstra.run.routing import entry_phase
 from okstra.store.catalog import DEFAULT_GROUP, find_task, tasks_named
@@ -25,8 +29,17 @@ from okstra.store.tasks import read_task
 from okstra.text import slug
 
 
+class StartRequest(Protocol):
+    """What `start` and `preview` take."""
+
+    def resolve(self) -> NewRun:
+        """Fill in what was left unsaid. It writes nothing and asks nobody."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunRequest:
+    """A request to run one phase of a task."""
+
     root: Path | None = None
     brief: BriefSource | None = None
     """None for a task that has one already."""
@@ -44,17 +57,68 @@ class RunRequest:
     all_stages: bool = False
     yes: bool = False
 
+    def resolve(self) -> NewRun:
+        project = project_at(self.root)
+        task, source, brief = _task_and_brief(project, self)
+        settings, remarks = _settings_for(task, self)
+        refuse_cycles(task, brief.related)
+        task_type, why = _task_type_for(self, task, brief)
+        phase = load_phase(task_type)
+        _refuse_idle_options(self.options, phase.profile)
+        return NewRun(
+            task=task,
+            phase=phase,
+            brief=brief,
+            brief_path=source.path_in(project),
+            brief_is_typed=source.typed,
+            settings=settings,
+            options=in_fix_cycle(task, phase.profile, _options_for(project, self.options, source)),
+            notices=[f"Task {task.key}: {task_type}{why}.", *remarks, *brief.warnings],
+            answers=replies_in(task, self.responses, also_stored=self.resume_clarification),
+            yes=self.yes,
+            starts_over=starts_over(task, phase.profile, self.options),
+        )
+
 
 def suggestion(request: RunRequest) -> tuple[str, str]:
     """The phase that the request would run, and its roster as `--workers` spells it."""
     project = project_at(request.root)
-    task, _, brief = task_and_brief(project, request)
-    settings, _ = settings_for(task, request)
+    task, _, brief = _task_and_brief(project, request)
+    settings, _ = _settings_for(task, request)
     workers = settings.workers or [*(worker.provider for worker in choose_roster(settings).analysers), WRITER]
-    return task_type_for(request, task, brief)[0], ",".join(workers)
+    return _task_type_for(request, task, brief)[0], ",".join(workers)
 
 
-def task_and_brief(project: Project, request: RunRequest) -> tuple[TaskFiles, BriefSource, Brief]:
+def in_project(project: Project, path: str) -> str:
+    """Spell a path from the project's root. It may be given from there or from the current folder."""
+    inside = [
+        place for base in (Path.cwd(), project.root) if (place := (base / path).resolve()).is_relative_to(project.root)
+    ]
+    if not inside:
+        raise Refused(f"--path {path} is outside the project.", f"Name a file or folder under {project.root}.")
+    return project.relative(next((place for place in inside if place.exists()), inside[-1]))
+
+
+def task_for(
+    project: Project,
+    brief: Brief,
+    path: Path | None,
+    *,
+    key: str | None = None,
+    group: str | None = None,
+    task_id: str | None = None,
+) -> TaskFiles:
+    """Find or name a brief's task: as the user says, else by its front matter, else by a name made from it."""
+    group = group or brief.task_group
+    if key:
+        group, task_id = _split_key(project, key, group)
+    task_id = slug(task_id) if task_id else task_id_for(brief, path.stem if path else None)
+    if group is None and tasks_named(project, task_id):
+        return find_task(project, task_id)
+    return project.task(slug(group or DEFAULT_GROUP), task_id)
+
+
+def _task_and_brief(project: Project, request: RunRequest) -> tuple[TaskFiles, BriefSource, Brief]:
     refuse_two_names(request.task_key, request.task_group, request.task_id)
     if request.brief is None:
         task = _existing_task(project, request)
@@ -83,7 +147,7 @@ def _stored_brief(task: TaskFiles) -> BriefSource:
     return BriefSource(brief_file(task.brief).text, typed=manifest.sees_uncommitted)
 
 
-def task_type_for(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[str, str]:
+def _task_type_for(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[str, str]:
     """The phase, and why it was chosen."""
     known = read_task(task) if task.manifest.exists() else None
     if request.task_type:
@@ -96,8 +160,11 @@ def task_type_for(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[s
     return chosen, ", going by the brief (--task-type picks another)"
 
 
-def settings_for(task: TaskFiles, request: RunRequest) -> tuple[Settings, list[str]]:
-    """And what to say of them. A task that goes on must not fall back to a vendor whom the user had left out."""
+def _settings_for(task: TaskFiles, request: RunRequest) -> tuple[Settings, list[str]]:
+    """Load the run's settings, with the notices about them.
+
+    A task that goes on keeps its workers, since it must not fall back to a vendor whom the user had left out.
+    """
     settings, _, ignored = load_settings(task.project.root, request.flags)
     goes_on = task.manifest.exists() and (request.task_key or not request.brief)
     if settings.workers or not (goes_on and (kept := _last_named(task))):
@@ -114,38 +181,15 @@ def _last_named(task: TaskFiles) -> list[str]:
     return []
 
 
-def options_for(project: Project, options: RunOptions, source: BriefSource) -> RunOptions:
+def _refuse_idle_options(options: RunOptions, profile: Profile) -> None:
+    for name in sorted(options.model_dump(exclude_defaults=True, by_alias=False).keys() - profile.options):
+        flag = "--path" if name == "paths" else f"--{name.replace('_', '-')}"
+        raise Refused(f"{flag} means nothing to {profile.name}.", "Leave it out, or check --task-type.")
+
+
+def _options_for(project: Project, options: RunOptions, source: BriefSource) -> RunOptions:
     uncommitted = options.uncommitted or (source.typed and options.base_ref is None)
     return replace(options, uncommitted=uncommitted, paths=[in_project(project, path) for path in options.paths])
-
-
-def in_project(project: Project, path: str) -> str:
-    """A path may be given from the current folder or from the project's root."""
-    inside = [
-        place for base in (Path.cwd(), project.root) if (place := (base / path).resolve()).is_relative_to(project.root)
-    ]
-    if not inside:
-        raise Refused(f"--path {path} is outside the project.", f"Name a file or folder under {project.root}.")
-    return project.relative(next((place for place in inside if place.exists()), inside[-1]))
-
-
-def task_for(
-    project: Project,
-    brief: Brief,
-    path: Path | None,
-    *,
-    key: str | None = None,
-    group: str | None = None,
-    task_id: str | None = None,
-) -> TaskFiles:
-    """What the user names beats the brief's front matter, which beats a name made from the brief."""
-    group = group or brief.task_group
-    if key:
-        group, task_id = _split_key(project, key, group)
-    task_id = slug(task_id) if task_id else task_id_for(brief, path.stem if path else None)
-    if group is None and tasks_named(project, task_id):
-        return find_task(project, task_id)
-    return project.task(slug(group or DEFAULT_GROUP), task_id)
 
 
 def refuse_two_names(key: str | None, group: str | None, task_id: str | None) -> None:

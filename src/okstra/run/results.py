@@ -65,7 +65,7 @@ def result_of(files: RunFiles, record: Record) -> RunResult:
 
 
 def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunResult:
-    """No error means that the user stopped it."""
+    """The result of a run that ended without publishing. With no error, the user stopped it."""
     if not is_established(files.task.project):  # whatever else went wrong followed from that
         return _without_its_project(files)
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
@@ -98,7 +98,7 @@ def _without_its_project(files: RunFiles) -> RunResult:
 
 
 def refused(error: OkstraError | None) -> RunResult:
-    """For a command that ended with no run to go on with."""
+    """The result of a command that ended with no run to go on with."""
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
     result = RunResult(outcome=ending.outcome, exit_code=ending.exit_code, error=error)
     return replace(result, task_key=error.task_key, next=error.command) if isinstance(error, Unanswered) else result

@@ -27,6 +27,7 @@ from okstra.run.results import RunResult, result_of
 from okstra.run.route import latest_unfinished
 from okstra.run.session import Session
 from okstra.run.start import refuse_inside_worker, refuse_unpriced
+from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.catalog import find_task, short_name
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.project import project_at
@@ -57,27 +58,36 @@ class ResumeRequest:
 
     @classmethod
     def continuing(cls, request: RunRequest) -> "ResumeRequest":
-        """An unfinished run keeps the settings that it began with; other flags apply to the runs that follow it."""
+        """Resume in place of `request`, taking only its caps: a run keeps the settings that it began with."""
         caps = {name: value for name, value in request.flags.items() if name in _CHANGEABLE}
         return cls(root=request.root, task=request.task_key, stage=request.options.stage, flags=caps)
 
 
 async def resume(request: ResumeRequest, session: Session) -> RunResult:
+    """Go on with the task's unfinished run, or give its result if it has ended."""
+    files, entry = await in_thread(_admit, request)
+    task = files.task
+    async with entered_in_thread(driving(task, entry.stage)):
+        if finished := await in_thread(_finished, files, entry):
+            session.watcher(Notice(text="Nothing is left to resume; this is the run's result."))
+            return finished
+        files, remarks = await in_thread(_reopen, files, request)
+        for remark in remarks:
+            session.watcher(Notice(text=remark))
+        session.watcher(Notice(text=f"Task {task.key}: {files.task_type}, going on where it stopped."))
+        if not session.detach:
+            return await _drive_through_limits(files, entry.resets_at, request.wait, session)
+    return await detach(files, entry.stage, *["--wait"] * request.wait)
+
+
+def _admit(request: ResumeRequest) -> tuple[RunFiles, RunEntry]:
     refuse_inside_worker()
     task = find_task(project_at(request.root), request.task, or_review=True)
     entry = _to_resume(task, request)
     files = task.run(entry.task_type, entry.seq)
     refuse_planted_links(task.project)
     refuse_tracked_run(files)
-    with driving(task, entry.stage):
-        if finished := _finished(files, entry):
-            session.watcher(Notice(text="Nothing is left to resume; this is the run's result."))
-            return finished
-        files = _reopen(files, request, session)
-        session.watcher(Notice(text=f"Task {task.key}: {files.task_type}, going on where it stopped."))
-        if not session.detach:
-            return await _drive_patiently(files, entry.resets_at, request.wait, session)
-    return await detach(files, entry.stage, *["--wait"] * request.wait)
+    return files, entry
 
 
 def _to_resume(task: TaskFiles, request: ResumeRequest) -> RunEntry:
@@ -89,7 +99,7 @@ def _to_resume(task: TaskFiles, request: ResumeRequest) -> RunEntry:
 
 
 def _finished(files: RunFiles, entry: RunEntry) -> RunResult | None:
-    """A run may have been killed between writing its record and the closing steps, so those are repeated."""
+    """The run's result, if nothing is left to do. The closing steps are repeated, as a kill may have cut them off."""
     if not files.record.exists():
         return None
     record = read_record(files.record)
@@ -114,13 +124,12 @@ def _can_be_improved(files: RunFiles, record: Record) -> bool:
     return is_latest and not approved and (untranslated or unanswered)
 
 
-def _reopen(files: RunFiles, request: ResumeRequest, session: Session) -> RunFiles:
+def _reopen(files: RunFiles, request: ResumeRequest) -> tuple[RunFiles, list[str]]:
+    """Record what the user has changed. Returns the run to drive, and the remarks about today's settings."""
     manifest = read_manifest(files)
     phase = load_phase(files.task_type)
     phase.readmit(files.task, manifest)
     today = phase.current_settings(files.task, manifest)
-    for remark in today.ignored:
-        session.watcher(Notice(text=remark))
     change = _amendment(manifest, request, _mended(today, manifest))
     if files.record.exists():
         later = next_run(files.task, files.task_type)
@@ -131,7 +140,7 @@ def _reopen(files: RunFiles, request: ResumeRequest, session: Session) -> RunFil
         change = replace(change, caveats=unseen)
     if change.decisions or manifest.detour_from:
         amendments(files).append(replace(change, detour_from=manifest.detour_from and read_task(files.task).workflow))
-    return files
+    return files, today.ignored
 
 
 def _mended(today: Layered, manifest: RunManifest) -> dict[str, object]:
@@ -163,8 +172,8 @@ def _amendment(manifest: RunManifest, request: ResumeRequest, mended: Mapping[st
     return Amendment(settings=settings, roster=roster, decisions=[Decision(text=text, at=now) for text in decided])
 
 
-async def _drive_patiently(files: RunFiles, until: datetime | None, wait: bool, session: Session) -> RunResult:
-    """Only a reset time that lies ahead is waited for, so a limit that never lifts cannot cause a loop."""
+async def _drive_through_limits(files: RunFiles, until: datetime | None, wait: bool, session: Session) -> RunResult:
+    """Drive the run, with `wait` again after each usage limit. Only a future reset is waited for, so this ends."""
     while True:
         if wait and until:
             await sleep_until(until, session)

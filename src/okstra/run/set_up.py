@@ -5,6 +5,7 @@ from okstra.model.code import Snapshot
 from okstra.model.errors import Failed
 from okstra.model.events import Notice
 from okstra.model.settings import Settings
+from okstra.run.threads import entered_in_thread, in_thread
 from okstra.workspace.commands import run_command
 from okstra.workspace.git import Git
 from okstra.workspace.git.provenance import last_of_the_users
@@ -15,20 +16,23 @@ async def set_up(worktree: Worktree, snapshot: Snapshot, settings: Settings, pro
     command, seconds = settings.setup_command, settings.command_timeout
     if not command:
         return
-    elsewhere = _safe_commit(worktree, snapshot)
+    elsewhere = await in_thread(_safe_commit, worktree, snapshot)
     where = f" on your commit {elsewhere[:12]}, without the executor's work" if elsewhere else ""
     progress(Notice(text=f"Running the set-up command{where}: {command}"))
     if elsewhere is None:
         await _run_in(worktree, command, seconds)
         return
     own = Snapshot(commit=elsewhere, base_commit=elsewhere)
-    with read_only_worktree(worktree.task, own, sync=settings.worktree_sync) as copy:
+    async with entered_in_thread(read_only_worktree(worktree.task, own, sync=settings.worktree_sync)) as copy:
         await _run_in(copy, command, seconds)
-        worktree.take_extras_of(copy)
+        await in_thread(worktree.take_extras_of, copy)
 
 
 def _safe_commit(worktree: Worktree, snapshot: Snapshot) -> str | None:
-    """None where the worktree itself is safe. A stage's never is: an executor can also edit what git ignores."""
+    """The user's own commit to set up on, or None where the worktree itself is safe.
+
+    A stage's never is: an executor can also edit what git ignores.
+    """
     is_stage = worktree.reservation.kind == "stage"
     commit = worktree.commit if is_stage else snapshot.base_commit
     own = commit and last_of_the_users(Git(worktree.task.project.root), commit)
@@ -40,4 +44,4 @@ async def _run_in(worktree: Worktree, command: str, seconds: float) -> None:
     if not result.passed:
         ending = result.problem or f"It exited with {result.exit_code}."
         raise Failed(f"The set-up command failed. {ending}\n{result.output[-1000:]}".strip(), "Mend it, then resume.")
-    worktree.adopt_extras()
+    await in_thread(worktree.adopt_extras)

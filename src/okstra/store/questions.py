@@ -1,6 +1,7 @@
 """A task's ledger of questions. Each line is a question as it then stood; its last line counts."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import count
 
 from okstra.model.base import replace
@@ -11,6 +12,13 @@ from okstra.store.locks import locked
 from okstra.store.tasks import update_task
 
 
+@dataclass(frozen=True)
+class AsIfAnswered(TaskFiles):
+    """A task as it will stand once some answers are recorded. It is only for reading."""
+
+    answered: tuple[Question, ...] = ()
+
+
 class QuestionLedger:
     def __init__(self, task: TaskFiles) -> None:
         self._task = task
@@ -18,7 +26,8 @@ class QuestionLedger:
         self._lines = Ledger(self.path, Question)
 
     def all(self) -> list[Question]:
-        return list({question.id: question for question in self._lines}.values())
+        unrecorded = self._task.answered if isinstance(self._task, AsIfAnswered) else ()
+        return list({question.id: question for question in (*self._lines, *unrecorded)}.values())
 
     def history(self) -> list[Question]:
         """Each question in every state that it has been in, oldest first."""

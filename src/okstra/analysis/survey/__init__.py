@@ -59,7 +59,19 @@ class Survey(CrossCheck[SurveyDraft]):
     inputs_type = Confirmation
 
     def admit(self, new_run: NewRun) -> Confirmation | None:
-        return None if new_run.dry_run else confirm_scope(new_run, self.profile)
+        if new_run.dry_run:
+            return None
+        confirmed = _confirmed_already(new_run)
+        if not (confirmed or new_run.user):
+            raise _unconfirmed(new_run)
+        return confirmed
+
+    def prepare(self, new_run: NewRun) -> Model:
+        if new_run.given:
+            return new_run.given
+        if new_run.user and new_run.user.confirm(_in_words(new_run, self.profile)):
+            return _to_confirm(new_run)
+        raise _unconfirmed(new_run)
 
     def defects(self, run: Run, verification: CrossVerification, draft: SurveyDraft) -> list[str]:
         return grounding_defects(draft, verification.findings) + draft.defects()
@@ -92,20 +104,24 @@ def _scope(scope: Confirmation) -> Section:
     return Section("Scope", [facts], folded=True)
 
 
-def confirm_scope(new_run: NewRun, profile: Profile) -> Confirmation:
-    brief = new_run.brief
-    asked = Confirmation(brief_sha256=brief.sha256, paths=new_run.options.paths, via="prompt")
-    if confirms_scope(brief):
+def _to_confirm(new_run: NewRun) -> Confirmation:
+    return Confirmation(brief_sha256=new_run.brief.sha256, paths=new_run.options.paths, via="prompt")
+
+
+def _confirmed_already(new_run: NewRun) -> Confirmation | None:
+    asked = _to_confirm(new_run)
+    if confirms_scope(new_run.brief):
         return replace(asked, via="brief")
     if new_run.yes:
         return replace(asked, via="flag")
-    earlier = _last_confirmation(new_run.task, profile.name)
-    if earlier and replace(earlier, via=asked.via) == asked:
-        return earlier
-    if new_run.user and new_run.user.confirm(_in_words(new_run, profile)):
-        return asked
-    raise Refused(
-        _why_not(earlier, asked, profile.name),
+    earlier = _last_confirmation(new_run.task, new_run.phase.profile.name)
+    return earlier if earlier and replace(earlier, via=asked.via) == asked else None
+
+
+def _unconfirmed(new_run: NewRun) -> Refused:
+    task_type = new_run.phase.profile.name
+    return Refused(
+        _why_not(_last_confirmation(new_run.task, task_type), _to_confirm(new_run), task_type),
         "Add --yes, or put “Scope confirmed” under the brief's Reporter Confirmations.",
     )
 

@@ -45,7 +45,8 @@ def review_command(dry_run: bool, detach: bool, as_json: bool, project_root: Pat
 
     With no arguments it reviews staged, unstaged and untracked work. RANGE is A..B, or one commit.
     """
-    from okstra.review.request import ReviewRequest, preview_review, review
+    from okstra.review.request import ReviewRequest
+    from okstra.run.start import preview, start
 
     own = {
         "wanted": _pop_target(flags),
@@ -54,9 +55,9 @@ def review_command(dry_run: bool, detach: bool, as_json: bool, project_root: Pat
     }
     request = ReviewRequest(root=project_root, **own, **options_and_settings(flags))
     if dry_run:
-        show_preview(preview_review(request), as_json=as_json)
+        show_preview(preview(request), as_json=as_json)
     else:
-        run_and_exit(lambda session: review(request, session), as_json=as_json, detach=detach)
+        run_and_exit(lambda session: start(request, session), as_json=as_json, detach=detach)
 
 
 @click.group("code-review", epilog="Example: okstra code-review target --branch fix/cart")

@@ -27,6 +27,7 @@ from okstra.delivery.final_verification.rules import (
 from okstra.delivery.final_verification.section import FIX_CYCLE, conclusion, section
 from okstra.delivery.implementation.admission import refuse_if_replanned
 from okstra.delivery.implementation.records import explained
+from okstra.delivery.integration import integrate_stages, remarks
 from okstra.delivery.rules import Check, CheckKind
 from okstra.model.base import Model, replace
 from okstra.model.calls import Role
@@ -73,6 +74,11 @@ class FinalVerificationPhase(Phase):
 
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("analyse", diff="(The diff goes here.)", files=[], checks=[])
+
+    def prepare(self, new_run: NewRun) -> Model | None:
+        if new_run.options.stage is not None:
+            return new_run.given
+        return verification_inputs(new_run, remarks(integrate_stages(new_run.task, new_run.user)))
 
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         refuse_if_replanned(task, read_inputs(task, manifest).phase_inputs(VerificationInputs).plan_digest)

@@ -1,6 +1,6 @@
 """A task's earlier verifications, and what a later one still owes them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from okstra.delivery.final_verification.rules import (
@@ -11,7 +11,7 @@ from okstra.delivery.final_verification.rules import (
     VerificationInputs,
 )
 from okstra.delivery.implementation.records import Round
-from okstra.delivery.integration import base_branch, finished_stages, integrate_stages, latest_work, remarks
+from okstra.delivery.integration import base_branch, finished_stages, latest_work
 from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.planning.approval import approved_plan
@@ -80,7 +80,8 @@ def with_dropped_checks(task: TaskFiles, given: VerificationInputs) -> Verificat
     )
 
 
-def verification_inputs(new_run: NewRun) -> VerificationInputs:
+def verification_inputs(new_run: NewRun, notes: Sequence[str] = ()) -> VerificationInputs:
+    """Describe what is to be verified, as the branches stand. `notes` are what merging the stages brought up."""
     task, stage = new_run.task, new_run.options.stage
     approved = approved_plan(task)
     plan = approved.plan
@@ -89,7 +90,7 @@ def verification_inputs(new_run: NewRun) -> VerificationInputs:
     if unsettled := sorted(numbers - finished):
         problem = f"Stage {unsettled[0]} is {'not settled' if unsettled[0] in everything else 'not in the plan'}."
         raise Refused(problem, f"Go on with: okstra next {short_name(task)}")
-    branch, notes = _branch(new_run)
+    branch = _branch(task, stage, last_stage=max(numbers))
     validations = {each.command: each for one in plan.stages if one.number in numbers for each in one.validations}
     rounds = {number: work.rounds[-1] for number, work in latest_work(task, plan).items() if number in numbers}
     given = VerificationInputs(
@@ -112,12 +113,13 @@ def verification_inputs(new_run: NewRun) -> VerificationInputs:
     return with_dropped_checks(task, given) if stage is None else given
 
 
-def _branch(new_run: NewRun) -> tuple[Branch, list[str]]:
-    if new_run.options.stage is not None:
-        return require_stage(Branches(new_run.task), new_run.options.stage), []
-    notes = [] if new_run.dry_run else remarks(integrate_stages(new_run.task, new_run.user))
-    branches = Branches(new_run.task)
-    return branches.apart_from(base_branch(new_run.task), branches.require_task_branch()), notes
+def _branch(task: TaskFiles, stage: int | None, last_stage: int) -> Branch:
+    branches = Branches(task)
+    if stage is not None:
+        return require_stage(branches, stage)
+    if whole := branches.task_branch():
+        return branches.apart_from(base_branch(task), whole)
+    return require_stage(branches, last_stage)  # stands in for a deleted branch, which merging the stages restores
 
 
 def _left_by_stages(rounds: Mapping[int, Round]) -> Iterator[str]:

@@ -9,10 +9,15 @@ from okstra.crosscheck.commands import require_consent
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import Narrative
-from okstra.delivery.implementation.admission import confirm_approval, refuse_if_replanned, stage_inputs
+from okstra.delivery.implementation.admission import (
+    ask_before_stage,
+    confirm_approval,
+    refuse_if_replanned,
+    stage_inputs,
+)
 from okstra.delivery.implementation.flow import FIX_ROUNDS, StageSteps, implement
 from okstra.delivery.implementation.records import Implementation, Round, StageInputs, grave, still_wrong
-from okstra.delivery.integration import ask_about_missing_stages, finished_stages
+from okstra.delivery.integration import finished_stages
 from okstra.delivery.section import checks_table
 from okstra.model.base import Model, replace
 from okstra.model.calls import Role
@@ -53,10 +58,7 @@ class ImplementationPhase(Phase):
         return roster
 
     def admit(self, new_run: NewRun) -> StageInputs:
-        given = stage_inputs(new_run)
-        if given.stage.depends_on and not new_run.dry_run:
-            ask_about_missing_stages(new_run.task, given.stage.depends_on, new_run.user)
-        return given
+        return stage_inputs(new_run)
 
     def options(self, new_run: NewRun, given: Model | None) -> RunOptions:
         assert isinstance(given, StageInputs)
@@ -67,6 +69,11 @@ class ImplementationPhase(Phase):
 
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("implement", blockers=briefing.inputs.phase_inputs(StageInputs).earlier_blockers)
+
+    def prepare(self, new_run: NewRun) -> StageInputs:
+        assert isinstance(new_run.given, StageInputs)
+        ask_before_stage(new_run, new_run.given.stage)
+        return new_run.given
 
     def begin(self, new_run: NewRun, given: Model | None) -> None:
         assert isinstance(given, StageInputs)

@@ -3,7 +3,7 @@
 from okstra.analysis.requirements_discovery import work_kind
 from okstra.analysis.requirements_discovery.rules import WorkKind
 from okstra.delivery.implementation.records import StageInputs
-from okstra.delivery.integration import finished_stages
+from okstra.delivery.integration import ask_about_missing_stages, finished_stages
 from okstra.model.errors import Refused
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import Channel
@@ -25,10 +25,14 @@ from okstra.workspace.stages.branches import Branches
 def stage_inputs(new_run: NewRun) -> StageInputs:
     task, options = new_run.task, new_run.options
     approved = _approved_for(task, options)
-    given = _inputs(new_run, approved, _stage(task, approved.plan, options.stage))
-    if not new_run.dry_run:
-        clear_stage(task, approved, given.stage.number, new_run.user)
-    return given
+    return _inputs(new_run, approved, _stage(task, approved.plan, options.stage))
+
+
+def ask_before_stage(new_run: NewRun, stage: Stage) -> None:
+    """Ask what the plan put off until this stage, and about any stage beneath it that has left the task's branch."""
+    clear_stage(new_run.task, _approved_for(new_run.task, new_run.options), stage.number, new_run.user)
+    if stage.depends_on:
+        ask_about_missing_stages(new_run.task, stage.depends_on, new_run.user)
 
 
 def confirm_approval(new_run: NewRun, given: StageInputs) -> None:

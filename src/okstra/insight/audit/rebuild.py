@@ -21,7 +21,7 @@ from okstra.model.events import Checkpoint, Event, LoggedEvent
 from okstra.model.manifest import RunManifest, TeamState
 from okstra.model.questions import Question, key_of
 from okstra.report.record import Record
-from okstra.run.drive import WORKPLACE, Means, run_with
+from okstra.run.drive import WORKPLACE, assembled
 from okstra.run.phase import Phase, load_phase
 from okstra.run.publish import record_of
 from okstra.run.translate import translate
@@ -57,8 +57,10 @@ def replayed(
     inputs = read_inputs(files.task, manifest)
     worktree = _Gone(read_model(files.state(WORKPLACE), WorktreeState))
     questions = _AsTheyStood(files.task, [*inputs.questions, *record.clarification_items])
-    means = Means(with_definitions(manifest.settings), worktree, agents, progress, questions, user=None)
-    return run_with(means, phase, files, manifest, inputs)
+    briefing = phase.briefing(inputs, manifest.options, with_definitions(manifest.settings))
+    return assembled(
+        files, manifest, briefing, worktree=worktree, agents=agents, progress=progress, questions=questions, user=None
+    )
 
 
 class _AsTheyStood(QuestionLedger):
