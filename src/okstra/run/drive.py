@@ -89,6 +89,7 @@ async def drive(files: RunFiles, session: Session) -> RunResult:
             announce(run, phase)
             conclusion = await phase.execute(run)
             language = await translate(run, phase, conclusion)
+            progress.checkpoint("phase-7-persist")
             record = await in_thread(publish, run, phase, conclusion, language)
             progress.checkpoint("phase-7-teardown")
         progress.complete()

@@ -45,7 +45,6 @@ def record_of(run: Run, conclusion: Conclusion, calls: Sequence[CallReport] | No
 
 
 def publish(run: Run, phase: Phase, conclusion: Conclusion, language: Language = ENGLISH) -> Record:
-    run.progress.checkpoint("phase-7-persist")
     record = record_of(run, conclusion)
     if language != ENGLISH:  # first, so that a kill cannot leave a record without it
         write_translation(run.files.record, record, language)
