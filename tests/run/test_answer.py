@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from okstra.run.answers import parse_response, take_files
+from okstra.run.answers import parse_response, replies_in
 from okstra.store.catalog import find_task
 from okstra.store.project import project_at
 from tests.support.scripted import ASKS, FAILURE, record_of
@@ -64,7 +64,7 @@ def test_a_later_run_takes_in_a_file_of_answers_and_does_not_ask_again(world, pa
     assert "Option 1: Refuse them" in told
     assert "Answer: The first, but only in March" in told
     assert len(pair.calls("write")) == 2
-    take_files(find_task(project_at(None), "t"), [file], also_stored=False)
+    assert not replies_in(find_task(project_at(None), "t"), [file], also_stored=False)
     response(file, {"id": "C-001", "text": "The second after all"})
     assert "already resolved" in world.okstra("run", "--task-key", "t", "--clarification-response", file, code=2).stderr
 
