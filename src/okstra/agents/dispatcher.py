@@ -1,8 +1,9 @@
-"""Waiting for work that is being paid for."""
+"""Answering a run's calls: by dispatching them to workers, or by replaying the journal."""
 
 import asyncio
 import copy
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -27,9 +28,11 @@ if TYPE_CHECKING:
 
 M = TypeVar("M", bound=Model)
 
+_NOT_IN_JOURNAL = Problem(cause=Cause.NO_RESULT, detail="The journal has no readable answer to this call.")
+
 
 async def together(*work: Awaitable[Any]) -> list[Any]:
-    """The results, in order. If one part fails, the others still finish before its error is raised."""
+    """Await all, and give the results in order. If one part fails, the others finish before it is raised."""
     results = await asyncio.gather(*work, return_exceptions=True)
     for result in results:
         if isinstance(result, BaseException):
@@ -37,40 +40,25 @@ async def together(*work: Awaitable[Any]) -> list[Any]:
     return results
 
 
-class Dispatcher:
-    """`files` is the run that owns the journal. Runs that pass the same `capacity` share their slots and caps."""
+class Answerer(ABC):
+    """What a run asks its calls of. It keeps track of them, and reports on them from the journal."""
 
-    def __init__(
-        self,
-        files: RunFiles,
-        settings: Settings,
-        worktree: "Worktree",
-        events: EventSink,
-        *,
-        deadline: float,
-        capacity: Capacity | None = None,
-    ) -> None:
-        self._journal = Journal(files)
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
         self._asked: dict[str, tuple[Call[Any], CallResult[Any] | None]] = {}
-        self._sitting = CallContext(files, settings, events, deadline, self._journal, capacity or Capacity(settings))
-        if capacity is None:  # a shared cap is the command's, and knows no past
-            self._sitting.count_earlier_sittings()
-        self._guard = Guard(worktree, self._sitting.record_violation)
 
+    @abstractmethod
     def within(self, worktree: "Worktree") -> Self:
         """The same journal, caps and slots in another worktree."""
-        twin = copy.copy(self)
-        twin._guard = Guard(worktree, self._sitting.record_violation)
-        return twin
 
     async def ask(self, call: Call[A]) -> Outcome[A]:
         return (await self.ask_all([call]))[0]
 
     async def ask_all(self, calls: Iterable[Call[A]]) -> list[Outcome[A]]:
-        """All at once. At a cap, a limit, an outage or a hand-off, those in flight finish; then `Paused` is raised."""
+        """Ask all at once. At a cap, limit, outage or hand-off, those in flight finish; then `Paused` is raised."""
         batch = [(digest_of(call), call) for call in calls]
         self._asked |= {digest: (call, None) for digest, call in batch}
-        await self._settle_all(dict(batch))
+        await self._resolve_all(dict(batch))
         outcomes = [outcome for digest, _ in batch if (outcome := self._outcome(digest))]
         if waiting := [outcome.report for outcome in outcomes if outcome.report.cause and outcome.report.cause.pauses]:
             raise _pause(waiting)
@@ -83,11 +71,11 @@ class Dispatcher:
         return kind.model_validate_json(stored or await self._do(digest, key[0], work))
 
     def outcomes(self) -> list[Outcome[Any]]:
-        """Of the calls that have ended so far, in the order asked."""
+        """The outcomes of the calls that have ended so far, in the order asked."""
         return list(filter(None, map(self._outcome, self._asked)))
 
     def reports(self) -> list[CallReport]:
-        """This sitting's calls in the order asked, then those of earlier sittings that it had no use for."""
+        """Report this process's calls in the order asked, then those of earlier ones that it had no use for."""
         made = {digest: history for digest, history in self._journal.histories.items() if history.attempts}
         current = []
         for digest in self._asked:
@@ -98,41 +86,76 @@ class Dispatcher:
         earlier = (report_of(digest, history) for digest, history in made.items() if digest not in self._asked)
         return current + [replace(report, superseded=True) for report in earlier]
 
-    async def _settle_all(self, calls: dict[str, Call[Any]]) -> None:
-        await together(*(self._settle(digest, call) for digest, call in calls.items()))
-        await self._guard.inspect()
+    @abstractmethod
+    async def _resolve_all(self, calls: dict[str, Call[Any]]) -> None:
+        """Enter the result of each call in `_asked`, by its digest."""
 
-    async def _settle(self, digest: str, call: Call[Any]) -> None:
-        self._asked[digest] = (call, await Calling(call, digest, self._sitting, self._guard).settle())
-
+    @abstractmethod
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
-        result = self._sitting.redact.model(await work())
-        stored = result.model_dump_json()
-        self._journal.add(JournalEntry(digest=digest, result=stored))
-        self._sitting.record_result(step, result)
-        return stored
+        """Give, as JSON, the result of a step that the journal lacks."""
 
     def _outcome(self, digest: str) -> Outcome[Any] | None:
-        call, settled = self._asked[digest]
-        if settled is None:
+        call, result = self._asked[digest]
+        if result is None:
             return None
         history = self._journal.histories[digest]
-        if settled.unsent:
-            report = report_of_unsent(call, digest, history, settled.unsent)
+        if result.unsent:
+            report = report_of_unsent(call, digest, history, result.unsent)
         else:
-            report = replace(report_of(digest, history), reused=settled.reused)
-        return Outcome(call, report, settled.answer, set_aside(call, history))
+            report = replace(report_of(digest, history), reused=result.reused)
+        return Outcome(call, report, result.answer, set_aside(call, history))
 
 
-class Replay(Dispatcher):
+class Dispatcher(Answerer):
+    """Makes the calls that the journal cannot answer.
+
+    `files` is the run that owns the journal. Runs that pass the same `capacity` share their slots and caps.
+    """
+
+    def __init__(
+        self,
+        files: RunFiles,
+        settings: Settings,
+        worktree: "Worktree",
+        events: EventSink,
+        *,
+        deadline: float,
+        capacity: Capacity | None = None,
+    ) -> None:
+        super().__init__(Journal(files))
+        self._context = CallContext(files, settings, events, deadline, self._journal, capacity or Capacity(settings))
+        if capacity is None:  # a shared cap is the command's, and knows no past
+            self._context.count_earlier_sittings()
+        self._guard = Guard(worktree, self._context.record_violation)
+
+    def within(self, worktree: "Worktree") -> Self:
+        twin = copy.copy(self)
+        twin._guard = Guard(worktree, self._context.record_violation)
+        return twin
+
+    async def _resolve_all(self, calls: dict[str, Call[Any]]) -> None:
+        await together(*(self._resolve(digest, call) for digest, call in calls.items()))
+        await self._guard.inspect()
+
+    async def _resolve(self, digest: str, call: Call[Any]) -> None:
+        self._asked[digest] = (call, await Calling(call, digest, self._context, self._guard).settle())
+
+    async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
+        result = self._context.redact.model(await work())
+        stored = result.model_dump_json()
+        self._journal.add(JournalEntry(digest=digest, result=stored))
+        self._context.record_result(step, result)
+        return stored
+
+
+class Replay(Answerer):
     """Answers from the journal as it stood at `until`. It starts nothing and writes nothing.
 
     A call that a cap or a limit held back left no trace in the journal, so `reported` has to tell of it.
     """
 
     def __init__(self, files: RunFiles, *, until: datetime | None = None, reported: Iterable[CallReport] = ()) -> None:
-        self._journal = Journal(files, until)
-        self._asked = {}
+        super().__init__(Journal(files, until))
         self._held_back = {
             call.digest: Problem(cause=call.cause, detail=str(call.reason), resets_at=call.resets_at)
             for call in reported
@@ -141,12 +164,12 @@ class Replay(Dispatcher):
 
     def unknown(self) -> list[Call[Any]]:
         """The calls that were asked for, and that the journal cannot answer."""
-        return [call for call, settled in self._asked.values() if settled and settled.unsent is _NOT_IN_JOURNAL]
+        return [call for call, result in self._asked.values() if result and result.unsent is _NOT_IN_JOURNAL]
 
     def within(self, worktree: "Worktree") -> Self:
         return self
 
-    async def _settle_all(self, calls: dict[str, Call[Any]]) -> None:
+    async def _resolve_all(self, calls: dict[str, Call[Any]]) -> None:
         for digest, call in calls.items():
             history = self._journal.histories[digest]
             answer = journaled_answer(call, history)
@@ -158,11 +181,8 @@ class Replay(Dispatcher):
         raise Failed(f"The journal has no result for the step `{step}`.")
 
 
-_NOT_IN_JOURNAL = Problem(cause=Cause.NO_RESULT, detail="The journal has no readable answer to this call.")
-
-
 def _pause(waiting: Sequence[CallReport]) -> Paused:
-    """A cap concerns the run, and anything else one worker. It can go on once the last limit has reset."""
+    """Say why the run pauses and how to go on. A cap concerns the run, and anything else one worker."""
     reasons = (
         str(report.reason) if report.cause is Cause.CAP else f"{report.worker}: {report.reason}" for report in waiting
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from okstra.agents.dispatcher import Dispatcher
+from okstra.agents.dispatcher import Answerer
 from okstra.agents.redaction import RedactedFiles, Redactor
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.citations import Checker
@@ -44,7 +44,7 @@ class Run:
     code: Files
     """That commit, as git has it."""
     checker: Checker
-    agents: Dispatcher
+    agents: Answerer
     progress: Progress
     questions: QuestionLedger
     user: User | None

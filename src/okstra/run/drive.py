@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from okstra.agents.dispatcher import Dispatcher
+from okstra.agents.dispatcher import Answerer, Dispatcher
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.commands import failure, sandbox_for
 from okstra.crosscheck.context import Run, checker_for
@@ -139,7 +139,7 @@ async def assembled(
     briefing: Briefing,
     *,
     worktree: Worktree,
-    agents: Dispatcher,
+    agents: Answerer,
     progress: Progress,
     questions: QuestionLedger,
     user: User | None,

@@ -1,6 +1,6 @@
-"""A run that is only gone through again. It calls nobody, runs nothing and writes nothing.
+"""Rebuilding a run's record from its raw answers, to compare it with the one that was published.
 
-The journal gives its answers, and the record says how its questions stood.
+It calls nobody, runs nothing and writes nothing: the journal gives the answers, and the record the questions.
 """
 
 import json
@@ -32,12 +32,35 @@ from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs
 from okstra.store.settings import with_definitions
 from okstra.workspace.worktrees import Worktree
+from okstra.workspace.worktrees.registry import Reservation
 
 
-class Retraced(Progress):
+class CodeGone(Refused):
+    """The commit that a run worked on cannot be read any more."""
+
+
+async def rebuild(files: RunFiles, manifest: RunManifest, record: Record) -> list[Fault]:
+    first, progress = files.task.run(files.task_type, manifest.first_seq), _CheckpointRecorder(files)
+    agents = Replay(first, until=record.header.created_at, reported=record.execution_status)
+    try:
+        rebuilt = await _replayed_record(files, manifest, record, agents, progress)
+    except (Failed, Paused) as error:
+        stopped = Fault(AuditCheck.RECORD, f"The raw answers lead to no record at all. {error.problem}")
+        return [*altered_files(first, agents.outcomes()), *(list(_unanswered(agents)) or [stopped])]
+    found = differences(_comparable(files.record.read_bytes(), files), _comparable(rebuilt.model_dump_json(), files))
+    return [
+        *altered_files(first, agents.outcomes()),
+        *_missing_checkpoints(files, record, progress.passed),
+        # After a call that was never made, nearly everything differs.
+        *(list(_unanswered(agents)) or [Fault(AuditCheck.RECORD, text) for text in found]),
+    ]
+
+
+class _CheckpointRecorder(Progress):
     """Only remembers the checkpoints that the flow passes."""
 
-    def __init__(self) -> None:
+    def __init__(self, files: RunFiles) -> None:
+        super().__init__(files, watcher=lambda event: None)
         self.passed: list[Checkpoint] = []
 
     def __call__(self, event: Event) -> None:
@@ -51,23 +74,12 @@ class Retraced(Progress):
         return
 
 
-def replayed(
-    phase: Phase, files: RunFiles, manifest: RunManifest, record: Record, agents: Replay, progress: Retraced
-) -> AbstractAsyncContextManager[Run]:
-    inputs = read_inputs(files.task, manifest)
-    worktree = _Gone(read_model(files.state(WORKPLACE), WorktreeState))
-    questions = _AsTheyStood(files.task, [*inputs.questions, *record.clarification_items])
-    briefing = phase.briefing(inputs, manifest.options, with_definitions(manifest.settings))
-    return assembled(
-        files, manifest, briefing, worktree=worktree, agents=agents, progress=progress, questions=questions, user=None
-    )
-
-
-class _AsTheyStood(QuestionLedger):
-    """Answers that came after the record are not seen."""
+class _RecordedQuestions(QuestionLedger):
+    """The questions as they stood in the record, without the answers that came after it."""
 
     def __init__(self, task: TaskFiles, questions: Sequence[Question]) -> None:
-        self._ids = {question.key: question.id for question in QuestionLedger(task).all()}
+        super().__init__(task)
+        self._ids = {question.key: question.id for question in super().all()}
         self._by_key = {question.key: question for question in questions}
 
     def all(self) -> list[Question]:
@@ -83,12 +95,16 @@ class _AsTheyStood(QuestionLedger):
         return
 
 
-class _Gone(Worktree):
+class _DescribedWorktree(Worktree):
     """A worktree of which only the description is left. Whatever was done in it is in the journal."""
 
-    def __init__(self, workplace: WorktreeState) -> None:
+    def __init__(self, task: TaskFiles, workplace: WorktreeState) -> None:
+        path = Path(workplace.roots[0])
+        super().__init__(
+            task, Reservation(kind="read-only", task_key=task.key, project_root=task.project.root, path=path)
+        )
         self._workplace = workplace
-        self.path, self.notes = Path(workplace.roots[0]), workplace.notes
+        self.notes += workplace.notes
 
     @property
     def roots(self) -> list[str]:
@@ -104,33 +120,24 @@ class _Gone(Worktree):
     restore = changes = private_copy = _changed = _tracked = _refuse
 
 
-class CodeGone(Refused):
-    """The commit that a run worked on cannot be read any more."""
+def _replayed(
+    phase: Phase, files: RunFiles, manifest: RunManifest, record: Record, agents: Replay, progress: _CheckpointRecorder
+) -> AbstractAsyncContextManager[Run]:
+    inputs = read_inputs(files.task, manifest)
+    worktree = _DescribedWorktree(files.task, read_model(files.state(WORKPLACE), WorktreeState))
+    questions = _RecordedQuestions(files.task, [*inputs.questions, *record.clarification_items])
+    briefing = phase.briefing(inputs, manifest.options, with_definitions(manifest.settings))
+    return assembled(
+        files, manifest, briefing, worktree=worktree, agents=agents, progress=progress, questions=questions, user=None
+    )
 
 
-async def rebuild(files: RunFiles, manifest: RunManifest, record: Record) -> list[Fault]:
-    first, progress = files.task.run(files.task_type, manifest.first_seq), Retraced()
-    agents = Replay(first, until=record.header.created_at, reported=record.execution_status)
-    try:
-        rebuilt = await _conducted(files, manifest, record, agents, progress)
-    except (Failed, Paused) as error:
-        stopped = Fault(AuditCheck.RECORD, f"The raw answers lead to no record at all. {error.problem}")
-        return [*altered_files(first, agents.outcomes()), *(list(_unanswered(agents)) or [stopped])]
-    found = differences(_comparable(files.record.read_bytes(), files), _comparable(rebuilt.model_dump_json(), files))
-    return [
-        *altered_files(first, agents.outcomes()),
-        *_missing_checkpoints(files, record, progress.passed),
-        # After a call that was never made, nearly everything differs.
-        *(list(_unanswered(agents)) or [Fault(AuditCheck.RECORD, text) for text in found]),
-    ]
-
-
-async def _conducted(
-    files: RunFiles, manifest: RunManifest, record: Record, agents: Replay, progress: Retraced
+async def _replayed_record(
+    files: RunFiles, manifest: RunManifest, record: Record, agents: Replay, progress: _CheckpointRecorder
 ) -> Record:
     phase = load_phase(manifest.task_type)
     try:
-        async with replayed(phase, files, manifest, record, agents, progress) as run:
+        async with _replayed(phase, files, manifest, record, agents, progress) as run:
             conclusion = await phase.execute(run)
             await translate(run, phase, conclusion)
             return record_of(run, conclusion)
@@ -141,7 +148,7 @@ async def _conducted(
 
 
 def _unanswered(agents: Replay) -> Iterator[Fault]:
-    """Only the first: the later ones follow from it."""
+    """Report the first call that the journal cannot answer. The later ones follow from it."""
     for call in agents.unknown()[:1]:
         yield Fault(
             AuditCheck.ANSWER,
@@ -151,7 +158,7 @@ def _unanswered(agents: Replay) -> Iterator[Fault]:
 
 
 def _comparable(text: str | bytes, files: RunFiles) -> Any:
-    """Without what depends on the moment: the date, the sitting that made a call, and the task's shortest name."""
+    """Parse a record without what depends on the moment: its date, reuse of calls and the task's shortest name."""
     record = json.loads(text)
     del record["header"]["createdAt"]
     verdict = record["finalVerdict"]
@@ -172,12 +179,12 @@ def _missing_checkpoints(files: RunFiles, record: Record, passed: Iterable[Check
 
 
 def _name(checkpoint: Checkpoint) -> str:
-    """With its first word, which says whose or which round's it is."""
+    """Name a checkpoint with its first word, which says whose or which round's it is."""
     return " ".join([checkpoint.id, *checkpoint.words.split()[:1]])
 
 
 def _closing(files: RunFiles) -> tuple[str, ...]:
-    """A run may be stopped after it has written its record, and then never passes these."""
+    """The closing checkpoints to expect: none if the run was stopped after it had written its record."""
     with suppress(Damaged):
         if read_model(files.state("team-state"), TeamState).complete:
             return ("phase-7-teardown", "complete")
