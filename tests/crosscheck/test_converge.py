@@ -131,6 +131,14 @@ def test_fail_on_gates_by_severity_and_standing(world, pair, severity, vote, cod
     assert checked(world, "--fail-on", "HIGH", code=code)["exitCode"] == code
 
 
+def test_voters_who_cite_no_code_cannot_clear_a_finding(world, agents):
+    agents.add("alpha", analyse=finds("A claim"))
+    for name in ("beta", "gamma"):
+        agents.add(name, analyse=finds(), vote=votes(DOUBT | {"explanation": "Every tool call was denied."}))
+
+    assert standings(checked(world, "--fail-on", "high", code=5)) == {"A claim": "not confirmed"}
+
+
 def test_without_convergence_nobody_votes(world, pair):
     pair.script("beta", analyse=finds())
 

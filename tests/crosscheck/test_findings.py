@@ -45,7 +45,8 @@ def test_counter_evidence_needs_a_checked_citation(verdict, basis, statuses, eff
         ({"b": "agree", "c": "supplement"}, "verified", "mostly confirmed"),
         ({"b": "counter", "c": "agree"}, "verified", "disputed"),
         ({"b": "counter"}, "verified", "refuted"),
-        ({"b": "burden", "c": "burden"}, "missing", "refuted"),
+        ({"b": "burden", "c": "burden"}, "verified", "refuted"),
+        ({"b": "burden", "c": "burden"}, "missing", "not confirmed"),
         ({"b": "counter"}, "mismatch", "not confirmed"),
         ({"b": "burden", "c": "error"}, "verified", "not confirmed"),
         ({"b": "error", "c": "timeout"}, "verified", "unverified"),
@@ -137,7 +138,9 @@ def test_findings_rank_by_proof_then_standing_severity_support_and_evidence():
     c = b | {"one-agrees": None, "disputed": "counter", "not-confirmed": "burden"}
     c |= {"mostly": "supplement", "mostly-and-reproduced": "supplement"}
     proofs = {name: proof("reproduced" if "reproduced" in name else "could-not-run") for name, _ in strongest_first}
-    findings = settled(dict(reversed(strongest_first)), {"b": b, "c": c}, proofs=proofs, adversarial=True)
+    findings = settled(
+        dict(reversed(strongest_first)), {"b": b, "c": c}, proofs=proofs, cites={"b": [cited()]}, adversarial=True
+    )
     assert [finding.finding_id for finding in findings] == [name for name, _ in strongest_first]
 
 

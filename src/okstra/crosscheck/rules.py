@@ -193,8 +193,9 @@ def _standing(group: ClassifiedGroup, votes: list[Vote]) -> Standing:
 
 
 def _refute(against: list[Vote]) -> bool:
-    shown = any(vote.basis is Basis.COUNTER_EVIDENCE and _any_checked(vote.evidence) for vote in against)
-    return shown or len(against) > 1
+    """It takes a checked citation, since voters who could open no file would doubt every claim."""
+    cited = [vote for vote in against if _any_checked(vote.evidence)]
+    return any(vote.basis is Basis.COUNTER_EVIDENCE or len(against) > 1 for vote in cited)
 
 
 def _any_checked(evidence: Iterable[Evidence]) -> bool:
