@@ -17,7 +17,7 @@ _MEANINGS = {
     Standing.CONFIRMED: "Found by several agents, or upheld by all who checked it.",
     Standing.MOSTLY_CONFIRMED: "Upheld, with a reservation or against a minority.",
     Standing.DISPUTED: "The agents still disagree. Both sides are shown.",
-    Standing.NOT_CONFIRMED: "One agent checked it and was not convinced.",
+    Standing.NOT_CONFIRMED: "Those who voted were not convinced, but did not disprove it.",
     Standing.UNVERIFIED: "No other agent gave a verdict. It may be true or false.",
     Standing.REFUTED: "Contradicted by the code, or rejected by at least two agents.",
 }
