@@ -39,7 +39,10 @@ def test_the_critics_reasons_are_blockers_or_risks_and_a_failed_stage_is_open_ag
 
     record = record_of(world.json(*VERIFY, "--stage", 1, "--critic", "judge", code=4))
 
-    assert (texts(record, "blockers"), texts(record, "residualRisks")) == (["Holds (confirmed)"], ["Shaky (refuted)"])
+    assert (texts(record, "blockers"), texts(record, "residualRisks")) == (
+        ["Holds (confirmed)"],
+        ["Shaky (not confirmed)"],
+    )
     assert "1 blocker (F-001)" in record["finalVerdict"]["headline"]
     assert go_on(world)["header"]["taskType"] == "implementation"
     assert "Holds" in team.calls("implement")[-1].prompt
