@@ -15,7 +15,7 @@ from okstra.planning.plan import PlanOption
 from okstra.planning.progress import finished_keys
 from okstra.planning.records import PLANNING, Approval, ApprovedPlan, Plan
 from okstra.planning.rules.approval import Obstacle, obstacles, phase_after, picked_option, stands_for
-from okstra.planning.rules.questions import afresh, before_stage, settles
+from okstra.planning.rules.questions import asked_again, before_stage, resolves
 from okstra.planning.rules.stages import stage_keys
 from okstra.report.record import Record
 from okstra.run.publish import adopt
@@ -29,17 +29,10 @@ from okstra.store.tasks import read_task, update_task
 from okstra.workspace.git.provenance import refuse_planted_links, untracked
 
 
-def approvals(task: TaskFiles) -> Ledger[Approval]:
-    return Ledger(task.folder / "approvals.jsonl", Approval)
-
-
-def latest_approval(task: TaskFiles) -> Approval | None:
-    """It may be a withdrawal."""
-    return next(reversed(list(approvals(task))), None)
-
-
 @dataclass(frozen=True)
 class Published:
+    """A plan, with its record and the run that published it."""
+
     files: RunFiles
     record: Record
     plan: Plan
@@ -50,81 +43,6 @@ class Published:
         task = self.files.task
         paths = [self.files.record, QuestionLedger(task).path, approvals(task).path]
         return untracked(task.project, paths) == paths
-
-
-def plan_in(record: Record) -> Plan | None:
-    return record.deliverable(Plan) if record.header.task_type == PLANNING else None
-
-
-def latest_plan(task: TaskFiles) -> Published | None:
-    """A run that had no writer made no plan, and replaces none."""
-    for files in published_runs(task, PLANNING):
-        record = read_record(files.record)
-        if plan := plan_in(record):
-            return Published(files, record, plan)
-    return None
-
-
-def current_plan(task: TaskFiles) -> Published:
-    published = latest_plan(task)
-    if published is None:
-        raise Refused(f"{short_name(task)} has no plan yet.", f"Make one: {_way_to_a_plan(task)}")
-    return published
-
-
-def _way_to_a_plan(task: TaskFiles) -> str:
-    if not task.manifest.exists():
-        return f"okstra run BRIEF --task-type {PLANNING}"
-    if read_task(task).workflow.next_recommended_phase:
-        return f"okstra next {short_name(task)} --until {PLANNING}"
-    return f"okstra run --task-key {short_name(task)} --task-type {PLANNING}"
-
-
-def against_approving(published: Published) -> list[Obstacle]:
-    task = published.files.task
-    if not published.own:
-        problem = "This plan, or the answers or approvals beside it, came from git, so okstra does not honour it."
-        return [Obstacle(problem, "Plan it yourself as a new task: okstra run BRIEF --task-id NEW")]
-    return obstacles(published.record, published.plan, QuestionLedger(task).all(), short_name(task))
-
-
-def against_implementing(published: Published) -> list[Obstacle]:
-    task = published.files.task
-    if found := against_approving(published):
-        return found
-    if _signed(published):
-        return []
-    return [Obstacle("The plan is not approved.", f"Read it, and if you agree: okstra approve {short_name(task)}")]
-
-
-def approvable_plan(task: TaskFiles) -> Published:
-    published = current_plan(task)
-    _refuse(against_approving(published))
-    return published
-
-
-def approved_plan(task: TaskFiles) -> ApprovedPlan:
-    """Refused, with the reason, unless the user's approval stands for the task's latest plan as it is now."""
-    published = current_plan(task)
-    _refuse(against_implementing(published))
-    return _as_approved(published)
-
-
-def plan_if_approved(task: TaskFiles, option: str | None) -> ApprovedPlan:
-    """What `approve` would give. Nothing is recorded."""
-    return _as_approved(approvable_plan(task), option)
-
-
-def option_for(published: Published, wanted: str | None = None) -> PlanOption | None:
-    """The one wanted, else the one approved already, else the recommended one."""
-    signed = _signed(published)
-    return picked_option(published.plan, wanted or (signed.option if signed else None))
-
-
-def is_approved(task: TaskFiles, option: str | None) -> bool:
-    """Whether approving with that option would change nothing."""
-    published = current_plan(task)
-    return bool(_signed(published)) and option_for(published, option) == option_for(published)
 
 
 def approve(
@@ -143,7 +61,7 @@ def approve(
         if seen not in (None, published.plan.digest):
             fix = "Read the latest report, and approve that."
             raise Refused("That approval is for another version of the plan.", fix)
-        picked, is_first = option_for(published, option), not _signed(published)
+        picked, is_first = option_for(published, option), not _standing_approval(published)
         is_switch = not is_first and picked != option_for(published)
         if is_switch:
             _refuse_if_built_on(published)
@@ -154,8 +72,93 @@ def approve(
 
 
 def withdraw(task: TaskFiles, via: Channel) -> None:
+    """Withdraw the approval, and send the task back to planning."""
     with _while_idle(task):
         record_withdrawal(task, via)
+
+
+def approved_plan(task: TaskFiles) -> ApprovedPlan:
+    """The task's latest plan. Refuses, with the reason, unless the user's approval stands for it as it is now."""
+    published = current_plan(task)
+    _refuse(against_implementing(published))
+    return _as_approved(published)
+
+
+def approvable_plan(task: TaskFiles) -> Published:
+    published = current_plan(task)
+    _refuse(_against_approving(published))
+    return published
+
+
+def plan_if_approved(task: TaskFiles, option: str | None) -> ApprovedPlan:
+    """What `approve` would give. Nothing is recorded."""
+    return _as_approved(approvable_plan(task), option)
+
+
+def is_approved(task: TaskFiles, option: str | None) -> bool:
+    """Whether approving with that option would change nothing."""
+    published = current_plan(task)
+    return bool(_standing_approval(published)) and option_for(published, option) == option_for(published)
+
+
+def option_for(published: Published, wanted: str | None = None) -> PlanOption | None:
+    """The option wanted, else the one approved already, else the recommended one."""
+    signed = _standing_approval(published)
+    return picked_option(published.plan, wanted or (signed.option if signed else None))
+
+
+def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User | None) -> None:
+    """Ask what was put off until this stage is ready, and go on only once the user has resolved it."""
+    ledger, plan, name = QuestionLedger(task), approved.plan, short_name(task)
+    known = ledger.all()
+    applied = [each.id for each in known if each.state is QuestionState.RESOLVED or _relayed(each)]
+    due = [replace(asked_again(each, known, applied), task_type=PLANNING) for each in before_stage(plan, number)]
+    standing = [put(ledger, each, user) if each.answer is None else each for each in ledger.enter(due)]
+    if waiting := [each.id for each in standing if each.answer is None]:
+        problem = f"Stage {number} waits for your answer to {', '.join(waiting)}."
+        raise Unanswered(problem, task.key, f"okstra answer {name}")
+    if changes := [each.id for each in standing if not resolves(each)]:
+        problem = f"Stage {number} waits for a plan that has taken in your answer to {', '.join(changes)}."
+        raise Refused(problem, f"Have it taken in: okstra revise {name}")
+
+
+def approvals(task: TaskFiles) -> Ledger[Approval]:
+    return Ledger(task.folder / "approvals.jsonl", Approval)
+
+
+def latest_approval(task: TaskFiles) -> Approval | None:
+    """The last entry of the ledger, which may be a withdrawal."""
+    return next(reversed(list(approvals(task))), None)
+
+
+def plan_in(record: Record) -> Plan | None:
+    return record.deliverable(Plan) if record.header.task_type == PLANNING else None
+
+
+def latest_plan(task: TaskFiles) -> Published | None:
+    """The task's latest plan, if it has one. A run that had no writer made no plan, and replaces none."""
+    for files in published_runs(task, PLANNING):
+        record = read_record(files.record)
+        if plan := plan_in(record):
+            return Published(files, record, plan)
+    return None
+
+
+def current_plan(task: TaskFiles) -> Published:
+    """The task's latest plan. Refuses if it has none."""
+    published = latest_plan(task)
+    if published is None:
+        raise Refused(f"{short_name(task)} has no plan yet.", f"Make one: {_command_to_plan(task)}")
+    return published
+
+
+def against_implementing(published: Published) -> list[Obstacle]:
+    task = published.files.task
+    if found := _against_approving(published):
+        return found
+    if _standing_approval(published):
+        return []
+    return [Obstacle("The plan is not approved.", f"Read it, and if you agree: okstra approve {short_name(task)}")]
 
 
 def record_withdrawal(task: TaskFiles, via: Channel) -> None:
@@ -166,19 +169,20 @@ def record_withdrawal(task: TaskFiles, via: Channel) -> None:
     update_task(task, lambda known: known.with_workflow(next_recommended_phase=PLANNING, awaiting_approval=False))
 
 
-def clear_stage(task: TaskFiles, approved: ApprovedPlan, number: int, user: User | None) -> None:
-    """Ask what was put off until this stage is ready, and go on only once the user has settled it."""
-    ledger, plan, name = QuestionLedger(task), approved.plan, short_name(task)
-    known = ledger.all()
-    spent = [each.id for each in known if each.state is QuestionState.RESOLVED or _relayed(each)]
-    due = [replace(afresh(each, known, spent), task_type=PLANNING) for each in before_stage(plan, number)]
-    standing = [put(ledger, each, user) if each.answer is None else each for each in ledger.enter(due)]
-    if waiting := [each.id for each in standing if each.answer is None]:
-        problem = f"Stage {number} waits for your answer to {', '.join(waiting)}."
-        raise Unanswered(problem, task.key, f"okstra answer {name}")
-    if changes := [each.id for each in standing if not settles(each)]:
-        problem = f"Stage {number} waits for a plan that has taken in your answer to {', '.join(changes)}."
-        raise Refused(problem, f"Have it taken in: okstra revise {name}")
+def _command_to_plan(task: TaskFiles) -> str:
+    if not task.manifest.exists():
+        return f"okstra run BRIEF --task-type {PLANNING}"
+    if read_task(task).workflow.next_recommended_phase:
+        return f"okstra next {short_name(task)} --until {PLANNING}"
+    return f"okstra run --task-key {short_name(task)} --task-type {PLANNING}"
+
+
+def _against_approving(published: Published) -> list[Obstacle]:
+    task = published.files.task
+    if not published.own:
+        problem = "This plan, or the answers or approvals beside it, came from git, so okstra does not honour it."
+        return [Obstacle(problem, "Plan it yourself as a new task: okstra run BRIEF --task-id NEW")]
+    return obstacles(published.record, published.plan, QuestionLedger(task).all(), short_name(task))
 
 
 def _as_approved(published: Published, option: str | None = None) -> ApprovedPlan:
@@ -190,7 +194,7 @@ def _as_approved(published: Published, option: str | None = None) -> ApprovedPla
     )
 
 
-def _signed(published: Published) -> Approval | None:
+def _standing_approval(published: Published) -> Approval | None:
     approval = latest_approval(published.files.task)
     return approval if stands_for(approval, published.record, published.plan) else None
 

@@ -39,7 +39,10 @@ class PlanInputs(Model):
 
 
 def gather(new_run: NewRun, snapshot: Snapshot) -> PlanInputs:
-    """With no answer to take in and no finished stage to keep, planning starts afresh."""
+    """Collect a planning run's inputs.
+
+    With no answer to take in and no finished stage to keep, planning starts afresh.
+    """
     given = PlanInputs(direction=_direction(new_run.task), next_decision=_next_decision(new_run.task.project))
     if new_run.starts_over:
         return given
@@ -49,23 +52,24 @@ def gather(new_run: NewRun, snapshot: Snapshot) -> PlanInputs:
         return given
     same_base = earlier.record.header.snapshot.base_commit == snapshot.base_commit
     reason = _why_in_full(new_run, earlier, given.direction)
-    news = list(filter(changes_plan, answers)) or answers
-    scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, news, same_base=same_base)
+    changing = list(filter(changes_plan, answers)) or answers
+    scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, changing, same_base=same_base)
     picked = _picked_instead(earlier)
     return replace(given, previous=earlier.plan, previous_seq=earlier.files.seq, scope=scope, picked_option=picked)
 
 
-def _picked_instead(earlier: Published) -> str | None:
-    """Its withdrawal, for the sake of some other change, does not undo the pick."""
-    approval, recommended = latest_approval(earlier.files.task), earlier.plan.recommended
-    departs = approval and recommended and approval.seq == earlier.files.seq and approval.option != recommended.id
-    return approval.option if approval and departs else None
-
-
 def refuse_if_redirected(task: TaskFiles, given: PlanInputs) -> None:
+    """Refuse to resume a run if the user has picked another direction since it began."""
     if given.direction != _direction(task):
         fix = f"Plan for that one: okstra next {short_name(task)}"
         raise Refused("You have picked another direction since this run began.", fix)
+
+
+def _picked_instead(earlier: Published) -> str | None:
+    """The option that the user approved in place of the recommended one, even if they withdrew the approval since."""
+    approval, recommended = latest_approval(earlier.files.task), earlier.plan.recommended
+    departs = approval and recommended and approval.seq == earlier.files.seq and approval.option != recommended.id
+    return approval.option if approval and departs else None
 
 
 def _direction(task: TaskFiles) -> Direction | None:

@@ -40,12 +40,6 @@ def why_not(path: Path) -> list[Obstacle]:
     return against_implementing(Published(latest.files, record, plan)) or against_implementing(latest)
 
 
-def _task_of(path: Path, record: Record) -> TaskFiles | None:
-    """In the project that holds the record or, for a copy, the current one."""
-    home = next((folder.parent for folder in path.absolute().parents if folder.name == ".okstra"), None)
-    return next(iter(tasks_named(project_at(home), record.header.task_key)), None)
-
-
 def scope_of_rerun(
     path: Path,
     *,
@@ -54,6 +48,7 @@ def scope_of_rerun(
     answered: Sequence[str],
     full_reason: str | None,
 ) -> Scope:
+    """How much of the plan in this record a new run would verify again."""
     record, plan = read_plan(path)
     if cycle(plan.stages):
         raise Refused(f"The stage map in {path} has a cycle.", "Give the record as okstra wrote it.")
@@ -66,8 +61,14 @@ def scope_of_rerun(
     return scope_after(plan, _questions(path, record, answered), impacted, same_base=same_base)
 
 
+def _task_of(path: Path, record: Record) -> TaskFiles | None:
+    """The record's task, in the project that holds the record or, for a copy, the current one."""
+    home = next((folder.parent for folder in path.absolute().parents if folder.name == ".okstra"), None)
+    return next(iter(tasks_named(project_at(home), record.header.task_key)), None)
+
+
 def _same_commit(previous: str, current: str | None) -> bool:
-    """Either may be abbreviated as git does it."""
+    """Whether two ids name one commit. Either may be abbreviated as git does it."""
     if current is None:
         return True
     short, long = sorted((previous.lower(), current.lower()), key=len)
@@ -75,7 +76,7 @@ def _same_commit(previous: str, current: str | None) -> bool:
 
 
 def _questions(path: Path, record: Record, ids: Sequence[str]) -> list[Question]:
-    """One that is unknown traces to no stage."""
+    """The questions with these ids. An unknown id gives a blank one, which traces to no stage."""
     task = _task_of(path, record) if ids else None
     known = {
         folded(each.id): each for each in (*record.clarification_items, *(QuestionLedger(task).all() if task else []))

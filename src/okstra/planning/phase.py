@@ -1,5 +1,6 @@
-"""How will it be done? A staged plan, attacked item by item before the user approves it."""
+"""Implementation planning: a staged plan, attacked item by item before the user approves it."""
 
+import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 
 from okstra.crosscheck.analyse import analyse
@@ -19,13 +20,13 @@ from okstra.planning.rules.approval import phase_after
 from okstra.planning.rules.gate import GATE_TONES, dissent, gate, is_gating, objections
 from okstra.planning.rules.questions import changes_plan, closed_by_plan
 from okstra.planning.rules.rewrite import loop_end
-from okstra.planning.rules.scope import Grounds
+from okstra.planning.rules.scope import VerdictBasis
 from okstra.planning.rules.stages import sealed
 from okstra.planning.rules.surfaces import design_preparation
 from okstra.planning.section import section
 from okstra.planning.version import Version
-from okstra.planning.voting import Interview, break_ties, let_the_lead_settle, vote
-from okstra.planning.writing import Desk
+from okstra.planning.voting import Interview, ask_the_lead, break_ties, vote
+from okstra.planning.writing import PlanWriter
 from okstra.report.blocks import Block
 from okstra.report.record import Record
 from okstra.run.outcome import Conclusion, findings_only
@@ -53,7 +54,7 @@ class Planning(Phase):
         return gather(new_run, self.snapshot(new_run, preview=True))
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
-        """Two rounds, each with its corrections and the critic; the rewrite; the lead."""
+        """Add two rounds, each with its corrections and the critic; the rewrite; and the lead's rulings."""
         a_round = 2 * len(roster.analysers) + bool(roster.critic)
         verifying = 2 * a_round + 2 if roster.writer and briefing.settings.plan_verification else 0
         return super().most_calls(briefing, roster) + verifying
@@ -65,17 +66,18 @@ class Planning(Phase):
         findings = await converge(run, await analyse(run))
         if run.roster.writer is None:
             return findings_only(findings)
-        desk = Desk(run, run.inputs.phase_inputs(PlanInputs), findings)
-        plan = await verified_plan(desk)
+        paths = set(await asyncio.to_thread(run.code.paths))
+        writer = PlanWriter(run, run.inputs.phase_inputs(PlanInputs), findings, paths)
+        plan = await _verified_plan(writer)
         run.keep("plan-verification", replace(plan.verification, items=plan.items))
-        return conclusion(desk, plan)
+        return await asyncio.to_thread(_conclusion, writer, plan)
 
     def close(self, files: RunFiles, record: Record) -> None:
         if plan := record.deliverable(Plan):
-            close_plan(files.task, record, plan)
+            _close_plan(files.task, record, plan)
 
     def handed_on(self, record: Record) -> object:
-        """Without the votes, but with every objection that stands."""
+        """Hand on the plan without the votes, but with every objection that stands."""
         plan = record.deliverable(Plan)
         if plan is None:
             return None
@@ -96,9 +98,10 @@ class Planning(Phase):
 PHASE = Planning()
 
 
-async def verified_plan(desk: Desk) -> Version:
-    run = desk.run
-    plan = await desk.first_draft()
+async def _verified_plan(writer: PlanWriter) -> Version:
+    """Draft a plan, and take it through votes, one rewrite and the user's answers."""
+    run = writer.run
+    plan = await writer.first_draft()
 
     # 1. Every analyser tries to break every item.
     plan = await vote(run, plan)
@@ -106,24 +109,60 @@ async def verified_plan(desk: Desk) -> Version:
     plan = await break_ties(run, plan)
 
     # 3. One automatic rewrite, of what the planner can mend.
-    if mending := await desk.the_one_rewrite(plan):
-        plan, rewritten = await desk.mend(plan, mending)
+    if rewrite := await writer.rewrite_request(plan):
+        plan, rewritten = await writer.mend(plan, rewrite)
         # 4. A second round, on the items that changed.
         plan = await break_ties(run, await vote(run, plan))
         plan = plan.with_verification(
-            replace(plan.verification, stop_reason=loop_end(mending.objected, plan.items, plan.finished))
+            replace(plan.verification, stop_reason=loop_end(rewrite.objected, plan.items, plan.finished))
         )
-        # 5. The lead may settle what is mere judgement.
-        plan = await let_the_lead_settle(run, plan) if rewritten else plan
+        # 5. The lead may overrule what is mere judgement.
+        plan = await ask_the_lead(run, plan) if rewritten else plan
 
-    # 6. The user settles the rest. An answer may change the plan, and what changes is verified.
-    interview = Interview(run, [finding.finding_id for finding in desk.findings.findings])
+    # 6. The user decides the rest. An answer may change the plan, and what changes is verified.
+    interview = Interview(run, [finding.finding_id for finding in writer.findings.findings])
     while answers := await interview.answers_on(plan):
-        plan = await break_ties(run, await vote(run, await desk.revise(plan, answers)))
+        plan = await break_ties(run, await vote(run, await writer.revise(plan, answers)))
     return plan
 
 
-def close_plan(task: TaskFiles, record: Record, plan: Plan) -> None:
+def _conclusion(writer: PlanWriter, version: Version) -> Conclusion:
+    plan = _plan(writer, version)
+    open_ended = plan.gate is Gate.ABORTED or any(map(waits, writer.run.raised.values()))
+    return Conclusion(
+        verdict=DirectionStatus.INVALIDATED if plan.invalidated else plan.gate,
+        headline=version.draft.headline,
+        tone="bad" if plan.invalidated else GATE_TONES[plan.gate],
+        next_phase=PLANNING if open_ended else phase_after(plan),
+        awaiting_approval=not (open_ended or plan.invalidated),
+        verification=writer.findings,
+        narrative=version.draft,
+        deliverable=plan,
+        caveats=list(_caveats(plan)),
+    )
+
+
+def _plan(writer: PlanWriter, version: Version) -> Plan:
+    draft, basis = version.draft, VerdictBasis(version.draft, writer.run.code)
+    body = {name: getattr(draft, name) for name in PlanBody.model_fields}
+    body["supersession_ledger"] = [*draft.supersession_ledger, *_unchanging(draft, writer.run.raised.values())]
+    plan = Plan(
+        **body,
+        gate=gate(draft, version.verification, version.finished),
+        gating=is_gating(draft),
+        selected_direction_ref=writer.given.direction,
+        design_preparation=design_preparation(draft),
+        verification=replace(
+            version.verification, items=[replace(item, grounds=basis.of(item)) for item in version.items]
+        ),
+        finished_stages=list(version.finished),
+        incremental_scope=version.scope,
+    )
+    return sealed(plan)
+
+
+def _close_plan(task: TaskFiles, record: Record, plan: Plan) -> None:
+    """Close the questions that the plan has dealt with, and write its design requests and scripts."""
     raised = {question.id for question in record.clarification_items}
     QuestionLedger(task).change(lambda ledger: closed_by_plan(ledger, plan, raised))
     QuestionLedger(task).withdraw("implementation", "final-verification", "release-handoff")
@@ -150,41 +189,6 @@ def _request(task: TaskFiles, preparation: Preparation) -> str:
         f"{preparation.request}\n\n{meanwhile}\n\n"
         f'Answer with:\n\n    okstra answer {short_name(task)} {preparation.id} "your answer"\n'
     )
-
-
-def conclusion(desk: Desk, version: Version) -> Conclusion:
-    plan = _plan(desk, version)
-    open_ended = plan.gate is Gate.ABORTED or any(map(waits, desk.run.raised.values()))
-    return Conclusion(
-        verdict=DirectionStatus.INVALIDATED if plan.invalidated else plan.gate,
-        headline=version.draft.headline,
-        tone="bad" if plan.invalidated else GATE_TONES[plan.gate],
-        next_phase=PLANNING if open_ended else phase_after(plan),
-        awaiting_approval=not (open_ended or plan.invalidated),
-        verification=desk.findings,
-        narrative=version.draft,
-        deliverable=plan,
-        caveats=list(_caveats(plan)),
-    )
-
-
-def _plan(desk: Desk, version: Version) -> Plan:
-    draft, grounds = version.draft, Grounds(version.draft, desk.run.code)
-    body = {name: getattr(draft, name) for name in PlanBody.model_fields}
-    body["supersession_ledger"] = [*draft.supersession_ledger, *_unchanging(draft, desk.run.raised.values())]
-    plan = Plan(
-        **body,
-        gate=gate(draft, version.verification, version.finished),
-        gating=is_gating(draft),
-        selected_direction_ref=desk.given.direction,
-        design_preparation=design_preparation(draft),
-        verification=replace(
-            version.verification, items=[replace(item, grounds=grounds.of(item)) for item in version.items]
-        ),
-        finished_stages=list(version.finished),
-        incremental_scope=version.scope,
-    )
-    return sealed(plan)
 
 
 def _unchanging(draft: PlanBody, questions: Iterable[Question]) -> Iterator[Supersession]:

@@ -1,4 +1,4 @@
-"""A plan as its writer drafts it. What code and voters add to it is in `plan_record`."""
+"""A plan as its writer drafts it. What code and voters add to it is in `records`."""
 
 from pydantic import Field, computed_field, field_validator
 
@@ -201,7 +201,7 @@ class ConformanceScript(Answer):
 
     @property
     def advisory(self) -> bool:
-        """Its failure is a residual risk, never a blocker."""
+        """Whether it needs an outside system, which makes its failure a residual risk and never a blocker."""
         return bool(self.needs)
 
 

@@ -1,4 +1,4 @@
-"""Which plan's stage each stage branch was begun for, and whether it is settled. A stage's last line counts."""
+"""The ledger of stages: which plan's stage each branch was begun for, and whether it is settled."""
 
 from okstra.model.base import Model
 from okstra.store.layout import TaskFiles
@@ -20,8 +20,10 @@ def stage_ledger(task: TaskFiles) -> Ledger[StageState]:
 
 
 def stage_states(task: TaskFiles) -> dict[int, StageState]:
+    """The last entry of each stage, by its number."""
     return {state.number: state for state in stage_ledger(task)}
 
 
 def finished_keys(task: TaskFiles) -> set[str]:
+    """The keys of the settled stages."""
     return {state.key for state in stage_states(task).values() if state.settled_at}

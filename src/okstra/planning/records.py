@@ -1,4 +1,4 @@
-"""The items of a plan, and what voters and the lead say about them."""
+"""A plan as it is published: its items, the votes and rulings on them, its gate, and its approvals."""
 
 from datetime import datetime
 from typing import Literal
@@ -15,6 +15,7 @@ from okstra.model.words import Word
 from okstra.planning.plan import PlanBody, PlanOption, Surface
 
 PLANNING = "implementation-planning"
+REWRITE_STEP = "plan-rewrite"
 
 
 class PlanItem(Model):
@@ -29,12 +30,12 @@ class PlanItem(Model):
 
     @property
     def family(self) -> str:
-        """`Step` for `P-Step-2.1`."""
+        """The kind of item: `Step` for `P-Step-2.1`."""
         return self.id.split("-")[1]
 
     @property
     def concerns_whole_plan(self) -> bool:
-        """A requirement does, whichever stages meet it."""
+        """Whether it belongs to no stage or is a requirement, whichever stages meet that."""
         return not self.stages or self.family == "Req"
 
 
@@ -165,7 +166,7 @@ class CheckedItem(PlanItem):
 
 
 class Gate(Word):
-    """Worst first."""
+    """Whether verification lets the plan be approved. The worst comes first."""
 
     ABORTED = "aborted-non-result"
     BLOCKED = "blocked-by-disagreement"
@@ -272,7 +273,7 @@ class Approval(Model):
 
 
 class ApprovedPlan(Model):
-    """What later phases build on."""
+    """An approved plan with the option picked, which later phases build on."""
 
     plan: Plan
     seq: int

@@ -44,7 +44,7 @@ def section(record: Record, plan: Plan) -> list[Block]:
     verdicts = Verdicts(plan)
     return [
         Section("The plan", [_at_a_glance(plan), _doubts(verdicts), *_approach(plan), *verdicts.on("Dir", "Opt")]),
-        Section("Stages", stages(plan, verdicts)),
+        Section("Stages", _stages(plan, verdicts)),
         Section("Requirements", [_coverage(plan), *verdicts.on("Req")]),
         Section("Design", [*_design(plan), *verdicts.on("Prep", "Var")]),
         Section("Checks from the outside", [*_outside_checks(plan), *verdicts.on("Val-seam", "Val-qa")]),
@@ -156,7 +156,7 @@ def _numbers(numbers: list[int]) -> Verbatim:
     return Verbatim(", ".join(map(str, numbers)))
 
 
-def stages(plan: Plan, verdicts: Verdicts) -> list[Block]:
+def _stages(plan: Plan, verdicts: Verdicts) -> list[Block]:
     return [*_graph(plan, verdicts), *(_stage(plan, stage, verdicts) for stage in plan.stages)]
 
 

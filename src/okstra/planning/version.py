@@ -1,4 +1,4 @@
-"""A plan while it is being worked on."""
+"""A plan while it is being worked on, and its items as prompts show them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ _CHARACTERS_OF_CONTEXT = 120_000
 
 @dataclass(frozen=True, kw_only=True)
 class Version:
+    """One draft of the plan, with the votes on it so far."""
+
     draft: PlanDraft
     verification: Verification
     finished: Sequence[int]
@@ -26,7 +28,7 @@ class Version:
 
     @property
     def items(self) -> list[CheckedItem]:
-        """Each with its tally and effect as the votes now stand."""
+        """The items, each with its tally and effect as the votes now stand."""
         return judged(self.draft, self.verification, self.finished).items
 
     def with_verification(self, verification: Verification) -> Self:
@@ -44,21 +46,13 @@ class Version:
         return self.with_verification(replace(self.verification, rewrites=[*self.verification.rewrites, rewrite]))
 
 
-def stated(run: Run, item: CheckedItem) -> str:
-    return run.briefing.prompt("item", item=item, votes=[]).strip()
-
-
-def argued(run: Run, item: CheckedItem) -> str:
-    return run.briefing.prompt("item", item=item, votes=list(filter(is_vote, standing_votes(item)))).strip()
-
-
 class PlanBackground:
     """The whole plan, as the background to the part of it that one call judges."""
 
     def __init__(self, run: Run, plan: Version) -> None:
         self._run = run
         self._plan = plan
-        self.texts = {item.id: stated(run, item) for item in plan.verification.items}
+        self.texts = {item.id: _item_text(run, item) for item in plan.verification.items}
 
     def prompt(self, name: str, judged: Sequence[CheckedItem], *, with_votes: bool = False, **context: object) -> str:
         ids = {item.id for item in judged}
@@ -66,10 +60,20 @@ class PlanBackground:
         abridged = sum(len(self.texts[item.id]) for item in rest) > _CHARACTERS_OF_CONTEXT
         return self._run.briefing.prompt(
             name,
-            items=[argued(self._run, item) if with_votes else self.texts[item.id] for item in judged],
+            items=[item_with_votes(self._run, item) if with_votes else self.texts[item.id] for item in judged],
             rest=[f"{item.id} {item.title}" if abridged else self.texts[item.id] for item in rest],
             abridged=abridged,
             answers=self._plan.answers,
             finished=self._plan.finished,
             **context,
         )
+
+
+def item_with_votes(run: Run, item: CheckedItem) -> str:
+    """An item and the votes on it, as text for a prompt."""
+    return run.briefing.prompt("item", item=item, votes=list(filter(is_vote, standing_votes(item)))).strip()
+
+
+def _item_text(run: Run, item: CheckedItem) -> str:
+    """An item as text for a prompt."""
+    return run.briefing.prompt("item", item=item, votes=[]).strip()

@@ -1,5 +1,6 @@
-"""The calls that judge a plan's items: the analysers' rounds, the critic's casting vote and the lead's rulings."""
+"""Judging a plan's items: the analysers' rounds, the critic's tie-break, the lead's rulings, the user's answers."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -33,21 +34,21 @@ from okstra.planning.rules.gate import (
     awaits_critic,
     decision_binding,
     is_vote,
-    lead_may_settle,
+    lead_may_rule,
     objections,
     to_correct,
 )
 from okstra.planning.rules.questions import (
     about_abort,
     about_hypothesis,
-    afresh,
+    asked_again,
     blockers,
     changes_plan,
     requests,
     undecided,
 )
 from okstra.planning.rules.stages import digest_of
-from okstra.planning.version import PlanBackground, Version, argued
+from okstra.planning.version import PlanBackground, Version, item_with_votes
 from okstra.store.catalog import short_name
 from okstra.text import counted, split_by_size
 
@@ -57,19 +58,94 @@ _CHARACTERS_A_CALL = 120_000
 Votes = dict[str, list[ItemVote]]
 
 
+class _Batch(Model):
+    ids: list[str]
+
+
+@dataclass
+class Interview:
+    """Puts each draft's open questions to the user."""
+
+    run: Run
+    finding_ids: Collection[str]
+    _unanswered: list[Question] = field(default_factory=list)
+
+    async def answers_on(self, plan: Version) -> list[Question]:
+        """Ask about this draft, and return the answers that the writer has yet to see.
+
+        There are none while a question waits, since one rewrite serves them all.
+        """
+        run, passed_over = self.run, self._withdraw_unanswered()
+        if aborted(plan.verification):
+            mention(run, [about_abort(plan.verification, run.files.seq, short_name(run.files.task))])
+            return []
+        applied = {question.id for question in (*run.inputs.questions, *plan.answers) if question.answer}
+        questions = self._questions(plan, applied)
+        standing = mention(run, [question for question in questions if key_of(question) in passed_over])
+        standing += ask(run, [question for question in questions if key_of(question) not in passed_over])
+        self._unanswered = [question for question in standing if question.answer is None]
+        if any(map(waits, standing)):
+            return []
+        new_answers = await self._as_first_batched(plan, self._new_answers(standing, applied))
+        run.raised.update({question.id: question for question in new_answers})
+        return new_answers
+
+    def _questions(self, plan: Version, applied: Collection[str]) -> list[Question]:
+        ledger = self.run.questions.all()
+        return [
+            *map(about_hypothesis, self.run.inputs.brief.hypotheses),
+            *(from_writer(question, self.finding_ids) for question in plan.draft.questions),
+            *(asked_again(blocker, ledger, applied) for blocker in blockers(plan.draft, plan.items)),
+            *requests(plan.draft),
+        ]
+
+    def _withdraw_unanswered(self) -> set[str]:
+        """Take an earlier draft's open questions out of the record, and return their keys. A draft may raise them
+        again.
+        """
+        for question in self._unanswered:
+            del self.run.raised[question.id]
+        return {question.key for question in self._unanswered}
+
+    def _new_answers(self, standing: Sequence[Question], applied: Collection[str]) -> list[Question]:
+        """The answers that change the plan and are not yet applied.
+
+        On resuming, a retried call can remove a question that the user has answered meanwhile. The answer stands.
+        """
+        asked = (each for each in self.run.questions.all() if each.task_type == PLANNING or each in standing)
+        return sorted(
+            (each for each in asked if changes_plan(each) and each.id not in applied), key=lambda each: each.id
+        )
+
+    async def _as_first_batched(self, plan: Version, new_answers: list[Question]) -> list[Question]:
+        """Narrow the answers to those that this rewrite was first asked with.
+
+        An answer given since waits for the next rewrite. Added to this one, it would have it paid for again.
+        """
+        if not new_answers:
+            return []
+
+        async def all_of_them() -> _Batch:
+            return _Batch(ids=[question.id for question in new_answers])
+
+        taken_in = [question.id for question in plan.answers]
+        batch = await self.run.agents.once(["plan-answers", digest_of(plan.draft, taken_in)], _Batch, all_of_them)
+        return [question for question in new_answers if question.id in batch.ids] or new_answers
+
+
 async def vote(run: Run, plan: Version) -> Version:
-    """One round, on the items that have no verdict yet."""
+    """Hold one round, on the items that have no verdict yet."""
     items = [item for item in plan.verification.items if not item.votes]
     if not items or not plan.verification.enabled:
         return plan
     number = len(plan.verification.rounds) + 1
     run.progress.checkpoint("phase-5.5.9-plan-verify", round=number, items=len(items))
     outcomes = await _poll(run, plan, run.roster.analysers, items, f"plan-r{number}")
-    votes = _votes(run, outcomes, number)
+    votes = await asyncio.to_thread(_votes, run, outcomes, number)
     idle = to_correct([each for cast in votes.values() for each in cast], number)
     workers = [worker for worker in run.roster.analysers if worker.id in idle]
     again = await _poll(run, plan, workers, items, f"plan-r{number}-again", correction=True)
-    second_votes = _votes(run, again, number)
+    second_votes = await asyncio.to_thread(_votes, run, again, number)
     count = sum(is_vote(each) for cast in (*votes.values(), *second_votes.values()) for each in cast)
     failed = _failures([*outcomes, *again])
     summary = PlanRound(round=number, items=len(items), votes=count, failed_calls=failed, corrected=idle)
@@ -79,38 +155,40 @@ async def vote(run: Run, plan: Version) -> Version:
 
 
 async def break_ties(run: Run, plan: Version) -> Version:
+    """Have the critic vote on the items on which the analysers are split."""
     tied = [item for item in plan.verification.items if awaits_critic(item)]
     if not tied or run.roster.critic is None:
         return plan
     number = len(plan.verification.rounds)
     outcomes = await _poll(run, plan, [run.roster.critic], tied, f"plan-r{number}-ties", tie=True)
-    return plan.with_votes(_votes(run, outcomes, number))
+    return plan.with_votes(await asyncio.to_thread(_votes, run, outcomes, number))
 
 
-async def let_the_lead_settle(run: Run, plan: Version) -> Version:
+async def ask_the_lead(run: Run, plan: Version) -> Version:
+    """Let the lead overrule objections that are mere judgement."""
     standing = (item for item in plan.items if item.effect in (Effect.BLOCKS, Effect.DEFERRED))
-    disputed = undecided(filter(lead_may_settle, standing), run.inputs.questions)
+    disputed = undecided(filter(lead_may_rule, standing), run.inputs.questions)
     if not disputed or aborted(plan.verification):
         return plan
-    setting = PlanBackground(run, plan)
+    background = PlanBackground(run, plan)
     calls = [
-        _for_the_lead(run, setting, step, batch) for step, batch in in_parts("plan-settle", _batches(setting, disputed))
+        _lead_call(run, background, step, batch)
+        for step, batch in in_parts("plan-settle", _batches(background, disputed))
     ]
     answers = [outcome.answer for outcome in await run.agents.ask_all(calls) if outcome.answer]
     asked = {item.id for item in disputed}
     rulings = {ruling.id: ruling for answer in answers for ruling in answer.rulings if ruling.id in asked}
-    return plan.with_verification(
-        replace(plan.verification, items=[_ruled(run, item, rulings.get(item.id)) for item in plan.verification.items])
-    )
+    items = [await asyncio.to_thread(_ruled, run, item, rulings.get(item.id)) for item in plan.verification.items]
+    return plan.with_verification(replace(plan.verification, items=items))
 
 
-def _for_the_lead(run: Run, setting: PlanBackground, step: str, batch: Sequence[CheckedItem]) -> Call[Rulings]:
-    prompt = setting.prompt("settle", batch, with_votes=True)
+def _lead_call(run: Run, background: PlanBackground, step: str, batch: Sequence[CheckedItem]) -> Call[Rulings]:
+    prompt = background.prompt("settle", batch, with_votes=True)
     return run.call(run.lead, "settle", prompt, Rulings, role=Role.LEADER, step=step, items=_listed(batch))
 
 
 def _ruled(run: Run, item: CheckedItem, ruling: Ruling | None) -> CheckedItem:
-    """A ruling needs a reason, and one false citation voids it."""
+    """The item with the lead's ruling applied. A ruling needs a reason, and one false citation voids it."""
     if ruling is None or not ruling.item_stands or not ruling.reason.strip():
         return item
     evidence = run.checker.check_all(ruling.evidence)
@@ -133,24 +211,27 @@ async def _poll(
 ) -> list[Outcome[PlanBallot]]:
     if not workers:
         return []
-    setting, calls = PlanBackground(run, plan), list[Call[PlanBallot]]()
+    background, calls = PlanBackground(run, plan), list[Call[PlanBallot]]()
     earlier = [
-        argued(run, item) for each in plan.verification.rewrites[-1:] for item in each.before if objections(item)
+        item_with_votes(run, item)
+        for each in plan.verification.rewrites[-1:]
+        for item in each.before
+        if objections(item)
     ]
     context = {"earlier": earlier, "kinds": list(Breakage), "correction": correction, "tie": tie}
-    for name, batch in in_parts(step, _batches(setting, items)):
-        prompt, listed = setting.prompt("verify", batch, with_votes=tie, **context), _listed(batch)
+    for name, batch in in_parts(step, _batches(background, items)):
+        prompt, listed = background.prompt("verify", batch, with_votes=tie, **context), _listed(batch)
         role, check = Role.CRITIC if tie else None, partial(no_vote, [item.id for item in batch])
         for worker in workers:
             calls.append(run.call(worker, "vote", prompt, PlanBallot, role=role, step=name, items=listed, check=check))
     return await run.agents.ask_all(calls)
 
 
-def _batches(setting: PlanBackground, items: Sequence[CheckedItem]) -> Sequence[Sequence[CheckedItem]]:
-    """Where one call cannot take them all, the items of a stage stay together as far as they can."""
+def _batches(background: PlanBackground, items: Sequence[CheckedItem]) -> Sequence[Sequence[CheckedItem]]:
+    """Split the items across calls, keeping those of a stage together as far as possible."""
 
     def size(item: CheckedItem) -> int:
-        return max(len(setting.texts[item.id]), _CHARACTERS_A_CALL // _ITEMS_A_CALL)
+        return max(len(background.texts[item.id]), _CHARACTERS_A_CALL // _ITEMS_A_CALL)
 
     fits = sum(map(size, items)) <= _CHARACTERS_A_CALL
     ordered = items if fits else sorted(items, key=lambda item: item.stages[:1])
@@ -162,7 +243,7 @@ def _listed(batch: Iterable[CheckedItem]) -> list[PlanItem]:
 
 
 def _votes(run: Run, outcomes: Iterable[Outcome[PlanBallot]], number: int) -> Votes:
-    """Every item asked about gets an entry from every worker asked: its vote, or why there is none."""
+    """The votes by item: from every worker asked, its vote or why there is none."""
     votes: Votes = defaultdict(list)
     for outcome in outcomes:
         ids = [item.id for item in outcome.call.items if isinstance(item, PlanItem)]
@@ -180,75 +261,15 @@ def _votes(run: Run, outcomes: Iterable[Outcome[PlanBallot]], number: int) -> Vo
 
 
 def _checked(run: Run, blank: ItemVote, cast: CastItemVote) -> ItemVote:
-    """A plan names files that do not exist yet, so only what is offered as evidence is checked, not the prose."""
-    said = replace(
+    """The vote with its citations checked. The prose is not, since a plan names files that do not exist yet."""
+    counted_vote = replace(
         blank, verdict=cast.verdict, explanation=cast.explanation, evidence=run.checker.check_all(cast.evidence)
     )
     if cast.verdict is not ItemVerdict.DISAGREE:
-        return said
-    return replace(said, kind=cast.kind, fixability=cast.fixability, claims_fact=cast.claims_fact)
+        return counted_vote
+    return replace(counted_vote, kind=cast.kind, fixability=cast.fixability, claims_fact=cast.claims_fact)
 
 
 def _failures(outcomes: Iterable[Outcome[PlanBallot]]) -> list[str]:
     reports = (outcome.report for outcome in outcomes if outcome.answer is None)
     return [f"{report.worker} ({report.step}): {report.reason}" for report in reports]
-
-
-class _Batch(Model):
-    ids: list[str]
-
-
-@dataclass
-class Interview:
-    run: Run
-    finding_ids: Collection[str]
-    _unanswered: list[Question] = field(default_factory=list)
-
-    async def answers_on(self, plan: Version) -> list[Question]:
-        """Those that the writer has yet to see. None while a question waits, since one rewrite serves them all."""
-        run, passed_over = self.run, self._withdraw_unanswered()
-        if aborted(plan.verification):
-            mention(run, [about_abort(plan.verification, run.files.seq, short_name(run.files.task))])
-            return []
-        spent = {question.id for question in (*run.inputs.questions, *plan.answers) if question.answer}
-        questions = self._questions(plan, spent)
-        standing = mention(run, [question for question in questions if key_of(question) in passed_over])
-        standing += ask(run, [question for question in questions if key_of(question) not in passed_over])
-        self._unanswered = [question for question in standing if question.answer is None]
-        if any(map(waits, standing)):
-            return []
-        news = await self._as_first_batched(plan, self._news(standing, spent))
-        run.raised.update({question.id: question for question in news})
-        return news
-
-    def _questions(self, plan: Version, spent: Collection[str]) -> list[Question]:
-        ledger = self.run.questions.all()
-        return [
-            *map(about_hypothesis, self.run.inputs.brief.hypotheses),
-            *(from_writer(question, self.finding_ids) for question in plan.draft.questions),
-            *(afresh(blocker, ledger, spent) for blocker in blockers(plan.draft, plan.items)),
-            *requests(plan.draft),
-        ]
-
-    def _withdraw_unanswered(self) -> set[str]:
-        """An earlier draft's open questions stay in the record only if this draft raises them too. Gives their keys."""
-        for question in self._unanswered:
-            del self.run.raised[question.id]
-        return {question.key for question in self._unanswered}
-
-    def _news(self, standing: Sequence[Question], spent: Collection[str]) -> list[Question]:
-        """On resuming, a retried call can remove a question that the user has answered meanwhile. The answer stands."""
-        asked = (each for each in self.run.questions.all() if each.task_type == PLANNING or each in standing)
-        return sorted((each for each in asked if changes_plan(each) and each.id not in spent), key=lambda each: each.id)
-
-    async def _as_first_batched(self, plan: Version, news: list[Question]) -> list[Question]:
-        """An answer given since waits for the next rewrite. Added to this one, it would have it paid for again."""
-        if not news:
-            return []
-
-        async def all_of_them() -> _Batch:
-            return _Batch(ids=[question.id for question in news])
-
-        taken_in = [question.id for question in plan.answers]
-        batch = await self.run.agents.once(["plan-answers", digest_of(plan.draft, taken_in)], _Batch, all_of_them)
-        return [question for question in news if question.id in batch.ids] or news

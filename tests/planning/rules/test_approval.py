@@ -4,7 +4,7 @@ from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.planning.records import Approval, PlanRound
 from okstra.planning.rules.approval import obstacles, phase_after, picked_option, stands_for
-from okstra.planning.rules.questions import afresh, blockers, revision
+from okstra.planning.rules.questions import asked_again, blockers, revision
 from tests.support.plans import draft, published, replied
 from tests.support.records import START
 
@@ -73,7 +73,7 @@ def test_a_change_that_the_plan_took_in_blocks_no_longer_but_settles_nothing():
     assert why_not(published(taken_in), asked) == ""
     still = published(taken_in, {"P-Step-1.1": "a a"})
     assert "P-Step-1.1 blocks" in why_not(still, asked)
-    assert why_not(still, asked, replied(afresh(BLOCKER, [asked], ["C-001"]), "C-002", option="accept")) == ""
+    assert why_not(still, asked, replied(asked_again(BLOCKER, [asked], ["C-001"]), "C-002", option="accept")) == ""
 
 
 def test_a_question_that_does_not_block_does_not():

@@ -7,15 +7,15 @@ from okstra.planning.records import PlanRound, Verification
 from okstra.planning.rules.questions import (
     about_abort,
     about_hypothesis,
-    afresh,
+    asked_again,
     before_stage,
     blockers,
     changes_plan,
     closed_by_plan,
     not_taken_in,
     requests,
+    resolves,
     revision,
-    settles,
     undecided,
 )
 from tests.support.plans import draft, edited, full_draft, published, replied, requirement, stage, verified
@@ -116,8 +116,8 @@ def test_only_an_input_that_is_not_ready_is_requested_and_it_holds_up_no_approva
 )
 def test_what_an_answer_does(ask, reply, settled, rewritten):
     question = ask()
-    assert not settles(question) and not changes_plan(question)
-    assert (settles(replied(question, **reply)), changes_plan(replied(question, **reply))) == (settled, rewritten)
+    assert not resolves(question) and not changes_plan(question)
+    assert (resolves(replied(question, **reply)), changes_plan(replied(question, **reply))) == (settled, rewritten)
 
 
 @pytest.mark.parametrize("ask", [objection, failure])
@@ -125,18 +125,18 @@ def test_own_words_on_a_doubt_that_was_put_off_go_to_the_writer_and_it_is_asked_
     put_off = replace(ask(), id="C-001", blocks_approval=False)
     worded = replied(put_off, text="Yes, change it to UTC.")
 
-    assert (settles(worded), changes_plan(worded)) == (False, True)
-    assert afresh(put_off, [worded], [worded.id]).key != put_off.key
-    assert settles(replied(put_off, option="accept"))
+    assert (resolves(worded), changes_plan(worded)) == (False, True)
+    assert asked_again(put_off, [worded], [worded.id]).key != put_off.key
+    assert resolves(replied(put_off, option="accept"))
 
 
 def test_a_blocker_is_asked_again_only_after_a_spent_answer_that_did_not_settle_it():
     asked = objection()
     first = replied(asked, option="revise")
-    assert afresh(asked, [first], []) == asked
-    assert afresh(asked, [replied(asked, option="accept")], ["C-001"]) == asked
-    second = replied(afresh(asked, [first], ["C-001"]), "C-002", option="revise")
-    assert len({asked.key, second.key, afresh(asked, [first, second], ["C-001", "C-002"]).key}) == 3
+    assert asked_again(asked, [first], []) == asked
+    assert asked_again(asked, [replied(asked, option="accept")], ["C-001"]) == asked
+    second = replied(asked_again(asked, [first], ["C-001"]), "C-002", option="revise")
+    assert len({asked.key, second.key, asked_again(asked, [first, second], ["C-001", "C-002"]).key}) == 3
 
 
 def test_a_plan_resolves_what_it_took_in_and_drops_what_it_no_longer_asks():
@@ -208,6 +208,6 @@ def test_what_was_not_verified_or_not_met_is_no_mere_choice(ask):
     ],
 )
 def test_only_a_risk_accepted_against_the_same_objection_needs_no_new_decision(spoken, reply, decided):
-    asked_again = afresh(objection(), [replied(objection(), option="revise")], ["C-001"])
+    repeat = asked_again(objection(), [replied(objection(), option="revise")], ["C-001"])
     items = [each for each in verified(draft(), {"P-Step-1.1": spoken}).items if each.id == "P-Step-1.1"]
-    assert undecided(items, [replied(asked_again, "C-002", **reply)]) == ([] if decided else items)
+    assert undecided(items, [replied(repeat, "C-002", **reply)]) == ([] if decided else items)

@@ -4,11 +4,11 @@ from okstra.model.base import replace
 from okstra.planning.rules.items import extract_items
 from okstra.planning.rules.rewrite import (
     by_cause,
+    changes_beyond,
     dropped_requirements,
     loop_end,
     newly_left_out,
     to_rewrite,
-    trespasses,
     with_questions_of,
 )
 from tests.support.plans import draft, edited, full_draft, item, stage, verified, votes
@@ -20,7 +20,7 @@ NEW_STEP = {"name": "new", "instruction": "Add a test."}
 
 def beyond(objected, path, value):
     before = extract_items(PLAN)
-    return trespasses(
+    return changes_beyond(
         before, extract_items(edited(PLAN, path, value)), [each for each in before if each.id in objected.split()]
     )
 
@@ -105,7 +105,7 @@ def test_a_rewrite_cannot_silence_an_objection_by_deferring_what_the_brief_asks_
 def test_a_rewrite_may_not_reorder_validations():
     checks = [{"name": name, "command": f"make {name}"} for name in ("build", "test")]
     before, after = (extract_items(draft(stage(1, validations=each))) for each in (checks, checks[::-1]))
-    [fault] = trespasses(before, after, [])
+    [fault] = changes_beyond(before, after, [])
     assert "put P-Val-1.2 before P-Val-1.1" in fault
 
 

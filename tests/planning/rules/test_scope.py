@@ -5,7 +5,7 @@ from okstra.model.base import replace
 from okstra.planning.rules.items import extract_items
 from okstra.planning.rules.questions import revision
 from okstra.planning.rules.scope import (
-    Grounds,
+    VerdictBasis,
     carried_over,
     confirmed_scope,
     decide_scope,
@@ -92,8 +92,8 @@ def revoted(before, after, *, spoken=None, scope=NARROW, then=None, now=None, ci
     items = verified(before, spoken).items
     evidence = [Evidence(path=path, status="verified") for path in cited]
     items = [replace(each, votes=[replace(each.votes[0], evidence=evidence), *each.votes[1:]]) for each in items]
-    previous = [replace(each, grounds=Grounds(before, Code(then or {})).of(each)) for each in items]
-    items = with_verdicts(extract_items(after), carried_over(previous, 4, scope, Grounds(after, Code(now or {}))))
+    previous = [replace(each, grounds=VerdictBasis(before, Code(then or {})).of(each)) for each in items]
+    items = with_verdicts(extract_items(after), carried_over(previous, 4, scope, VerdictBasis(after, Code(now or {}))))
     assert all(each.carried_forward_from_seq == (4 if each.votes else None) for each in items)
     assert [each.id for each in items] == [each.id for each in extract_items(after)]
     return {each.id for each in items if not each.votes}
@@ -171,7 +171,7 @@ def test_a_plan_for_a_chosen_direction_can_be_narrowed_too():
 
 
 def test_one_vote_is_a_verdict_and_it_keeps_the_number_of_the_run_that_cast_it():
-    grounds = Grounds(SIX, Code())
+    grounds = VerdictBasis(SIX, Code())
     old = replace(verified(SIX, otherwise="+ ?").items[2], carried_forward_from_seq=2)
     [carried] = carried_over([replace(old, grounds=grounds.of(old))], 4, NARROW, grounds)
     assert carried.carried_forward_from_seq == 2

@@ -5,7 +5,7 @@ from okstra.planning.records import LeadDecision
 from okstra.planning.rules.gate import (
     awaits_critic,
     decision_binding,
-    lead_may_settle,
+    lead_may_rule,
     only_failed,
     overruled,
     planner_can_fix,
@@ -93,7 +93,7 @@ def test_the_planner_gets_what_is_contested_and_mostly_fixable(spoken, fixable):
     ],
 )
 def test_the_lead_may_settle_only_judgement_on_which_two_analysers_voted(spoken, may):
-    assert lead_may_settle(item(spoken)) is may
+    assert lead_may_rule(item(spoken)) is may
 
 
 def decided(spoken):

@@ -15,9 +15,8 @@ from okstra.model.questions import Channel, Question, QuestionState
 from okstra.model.task import RunEntry
 from okstra.model.words import Word
 from okstra.planning.approval import approvals, plan_in
-from okstra.planning.records import PLANNING, Approval
+from okstra.planning.records import PLANNING, REWRITE_STEP, Approval
 from okstra.planning.rules.approval import obstacles, stands_for
-from okstra.planning.writing import REWRITE_STEP
 from okstra.report.record import Record
 from okstra.run.assemble import breaches
 from okstra.run.published import read_record

@@ -1,4 +1,4 @@
-"""Which way should it be done? A few directions, attacked and ranked; the user picks one."""
+"""Option selection: a few directions, attacked and ranked, of which the user picks one."""
 
 from collections.abc import Sequence
 
@@ -43,7 +43,7 @@ class OptionSelection(CrossCheck[SelectionDraft]):
     inputs_type = FallenPicks
 
     def admit(self, new_run: NewRun) -> FallenPicks | None:
-        return fallen_picks(new_run.task)
+        return _fallen_picks(new_run.task)
 
     def defects(self, run: Run, verification: CrossVerification, draft: SelectionDraft) -> list[str]:
         return rules.defects(draft, verification.findings, run.inputs.brief)
@@ -52,8 +52,8 @@ class OptionSelection(CrossCheck[SelectionDraft]):
         selection, declined = rules.selection(draft, verification), False
         if selection.options and not run.waits:  # an answer may yet change the options
             fallen = run.inputs.phase_inputs(FallenPicks).headlines if run.inputs.for_phase else []
-            (asked,) = ask(run, [which_direction(selection, run.inputs.questions, fallen)])
-            selection = replace(selection, question_id=asked.id, selected_option_id=selected_id(asked))
+            (asked,) = ask(run, [_which_direction(selection, run.inputs.questions, fallen)])
+            selection = replace(selection, question_id=asked.id, selected_option_id=_selected_id(asked))
             declined = asked.answer is not None and selection.selected_option_id is None
         verdict, tone, headline = _verdict(selection, declined, draft.headline)
         return Conclusion(
@@ -71,10 +71,28 @@ class OptionSelection(CrossCheck[SelectionDraft]):
         return section(selection) if selection else []
 
     def handed_on(self, record: Record) -> object:
-        """Only the direction that was picked: the others would invite later phases to reopen the choice."""
+        """Hand on only the direction that was picked: the others would invite later phases to reopen the choice."""
         selection = record.deliverable(Selection)
         picked = selection and selection.direction(selection.selected_option_id)
         return picked and picked.model_dump(mode="json", exclude={"scores", "coverage", "feasibility_votes"})
+
+
+PHASE = OptionSelection()
+
+
+def chosen_direction(task: TaskFiles) -> RankedDirection | None:
+    """The direction that the user picked; None if the task never weighed any. Refuses while none is picked."""
+    selection = latest_deliverable(task, TASK_TYPE, Selection)
+    if selection is None:
+        return None
+    # The ledger, since the answer may have come after the record was published.
+    asked = next((each for each in QuestionLedger(task).all() if each.id == selection.question_id), None)
+    if asked and (direction := selection.direction(_selected_id(asked))):
+        return direction
+    name = short_name(task)
+    again = f"Look for other directions: okstra run --task-key {task.key} --task-type {TASK_TYPE}"
+    fix = f"Pick one: okstra answer {name}" if asked and asked.answer is None else again
+    raise Refused(f"No direction has been chosen for {name}.", fix)
 
 
 def _verdict(selection: Selection, declined: bool, headline: str) -> tuple[str, Tone, str]:
@@ -91,38 +109,24 @@ def _verdict(selection: Selection, declined: bool, headline: str) -> tuple[str, 
     return "options-ready", "good" if selection.recommended_option_id else "warn", headline
 
 
-PHASE = OptionSelection()
-
-
-def chosen_direction(task: TaskFiles) -> RankedDirection | None:
-    """None for a task that never weighed directions. One that did cannot go on until the user has picked."""
-    selection = latest_deliverable(task, TASK_TYPE, Selection)
-    if selection is None:
-        return None
-    # The ledger, since the answer may have come after the record was published.
-    asked = next((each for each in QuestionLedger(task).all() if each.id == selection.question_id), None)
-    if asked and (direction := selection.direction(selected_id(asked))):
-        return direction
-    name = short_name(task)
-    again = f"Look for other directions: okstra run --task-key {task.key} --task-type {TASK_TYPE}"
-    fix = f"Pick one: okstra answer {name}" if asked and asked.answer is None else again
-    raise Refused(f"No direction has been chosen for {name}.", fix)
-
-
-def selected_id(question: Question) -> str | None:
+def _selected_id(question: Question) -> str | None:
     answer = question.answer
     return answer.option if answer and answer.disposition is Disposition.SELECT else None
 
 
-def fallen_picks(task: TaskFiles) -> FallenPicks | None:
+def _fallen_picks(task: TaskFiles) -> FallenPicks | None:
+    """The earlier picks that a plan found unworkable."""
     runs = read_task(task).runs if task.manifest.exists() else []
     headlines = [run.headline for run in runs if run.verdict == DirectionStatus.INVALIDATED]
     return FallenPicks(headlines=headlines) if headlines else None
 
 
-def which_direction(selection: Selection, earlier: Sequence[Question], fallen: Sequence[str]) -> Question:
-    """The same directions are not asked about twice, unless the user turned them all down or their pick has fallen."""
-    declined = sum(each.kind == _KIND and each.answer is not None and not selected_id(each) for each in earlier)
+def _which_direction(selection: Selection, earlier: Sequence[Question], fallen: Sequence[str]) -> Question:
+    """The question that has the user pick.
+
+    The same directions are not asked about twice, unless the user turned them all down or their pick has fallen.
+    """
+    declined = sum(each.kind == _KIND and each.answer is not None and not _selected_id(each) for each in earlier)
     offered = "\n".join(f"{option.title}\n{option.mechanism}" for option in selection.options)
     none = Option(id="none", label="None of these", effect="The phase runs again; --directive can steer it.")
     return Question(

@@ -115,6 +115,7 @@ class FallenPicks(Model):
 
 
 def defects(draft: SelectionDraft, findings: Sequence[Finding], brief: Brief) -> list[str]:
+    """What is wrong with a draft, in words from which the writer can mend it."""
     standings = {finding.finding_id: finding.standing for finding in findings}
     offered = [option.finding_id for option in draft.options]
     named = [*offered, *(entry.finding_id for entry in draft.set_aside)]
@@ -128,6 +129,7 @@ def defects(draft: SelectionDraft, findings: Sequence[Finding], brief: Brief) ->
 
 
 def selection(draft: SelectionDraft, verification: CrossVerification) -> Selection:
+    """Rank the directions, and account for every proposal."""
     findings = {finding.finding_id: finding for finding in verification.findings}
     designers = [statement.worker for statement in verification.statements]
     weighed = sorted((_weighed(option, findings[option.finding_id], designers) for option in draft.options), key=_rank)
@@ -160,7 +162,7 @@ def _weighed(option: OptionDraft, finding: Finding, designers: Sequence[str]) ->
 
 
 def _rank(option: RankedDirection) -> tuple[bool, bool, int, float]:
-    """No score makes up for a doubt that it works, a safety blocker, or a requirement left out."""
+    """The sort key. No score makes up for a doubt that it works, a safety blocker, or a requirement left out."""
     left_out = sum(row.state in (CoverageState.DEFERRED, CoverageState.BLOCKED) for row in option.coverage)
     return not option.standing.upheld, bool(option.safety_blockers), left_out, -option.score
 
@@ -182,9 +184,9 @@ def _meaning(vote: Vote) -> Feasibility:
 
 
 def _audit(draft: SelectionDraft, findings: Mapping[str, Finding], option_ids: Mapping[str, str]) -> Iterator[Proposal]:
-    aside = {entry.finding_id: entry for entry in draft.set_aside}
+    rejected = {entry.finding_id: entry for entry in draft.set_aside}
     for name, finding in findings.items():
-        entry = aside.get(name)
+        entry = rejected.get(name)
         option_id = option_ids.get((entry.merged_into or "") if entry else name)
         for source in finding.sources:
             is_origin = entry is None and source is finding.sources[0]

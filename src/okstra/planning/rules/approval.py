@@ -7,7 +7,7 @@ from okstra.model.errors import Refused
 from okstra.model.questions import Question, QuestionState, blocks_approval, wants_revision
 from okstra.planning.plan import PlanOption
 from okstra.planning.records import PLANNING, Approval, Gate, Plan
-from okstra.planning.rules.questions import asked_as, blockers, plan_anew, settles
+from okstra.planning.rules.questions import asked_as, blockers, plan_anew, resolves
 from okstra.planning.rules.stages import plan_digest, ready
 from okstra.report.record import Record, deliverable_key
 from okstra.text import named
@@ -19,6 +19,7 @@ class Obstacle(NamedTuple):
 
 
 def is_intact(record: Record) -> bool:
+    """Whether the stored plan still matches its digest."""
     stored = (record.model_extra or {})[deliverable_key(PLANNING)]
     return bool(stored.get("digest") == plan_digest(stored))
 
@@ -35,41 +36,27 @@ def obstacles(record: Record, plan: Plan, ledger: Sequence[Question], name: str)
         fix = f"Try the failed calls again: okstra resume {name}"
         return [Obstacle(problem, fix if plan.verification.rounds[-1].failed_calls else plan_anew(name))]
     questions = list({question.id: question for question in (*record.clarification_items, *ledger)}.values())
-    return list(_unanswered(plan, questions, name)) or list(_unsettled(plan, questions, name))
-
-
-def _unanswered(plan: Plan, questions: Sequence[Question], name: str) -> Iterator[Obstacle]:
-    blocking = [each for each in questions if blocks_approval(each) and each.id not in plan.answers_taken_in]
-    if waiting := [question.id for question in blocking if question.state is QuestionState.OPEN]:
-        yield Obstacle(f"The plan waits for your answer to {', '.join(waiting)}.", f"Give it: okstra answer {name}")
-    if changes := [question.id for question in blocking if wants_revision(question)]:
-        problem = f"The plan does not yet have the change that you asked for in {', '.join(changes)}."
-        yield Obstacle(problem, f"Have it taken in: okstra revise {name}")
-
-
-def _unsettled(plan: Plan, questions: Sequence[Question], name: str) -> Iterator[Obstacle]:
-    for blocker in blockers(plan, plan.verification.items):
-        if not any(map(settles, asked_as(blocker, questions))):
-            problem = (
-                f"{blocker.origin} blocks the plan, and you have not settled it yourself; a relayed answer cannot."
-            )
-            yield Obstacle(problem, f"Have the answers taken in: okstra revise {name}")
+    return list(_unanswered(plan, questions, name)) or list(_unresolved(plan, questions, name))
 
 
 def stands_for(approval: Approval | None, record: Record, plan: Plan) -> bool:
+    """Whether the approval was given for exactly this plan, and the plan is unedited."""
     signed = approval and (approval.action, approval.task_key, approval.seq, approval.plan_digest)
     return signed == ("approved", record.header.task_key, record.header.seq, plan.digest) and is_intact(record)
 
 
 def phase_after(plan: Plan) -> str:
-    """A revised plan may leave nothing to implement, as when it only drops a stage or mends a script."""
+    """The phase that follows the plan.
+
+    A revised plan may leave nothing to implement, as when it only drops a stage or mends a script.
+    """
     if plan.invalidated:
         return "implementation-option-selection"
     return "implementation" if ready(plan.stages, plan.finished_stages) else "final-verification"
 
 
 def picked_option(plan: Plan, wanted: str | None) -> PlanOption | None:
-    """By default the recommended one. A plan for a chosen direction has none."""
+    """The option called `wanted`, by default the recommended one. A plan for a chosen direction has none."""
     if wanted is None:
         return plan.recommended
     names = [*((each.id, each) for each in plan.options), *((each.title, each) for each in plan.options)]
@@ -82,3 +69,21 @@ def picked_option(plan: Plan, wanted: str | None) -> PlanOption | None:
         else "Its direction was chosen earlier; leave out --implementation-option."
     )
     raise Refused(f"The plan has no option “{wanted}”.", fix)
+
+
+def _unanswered(plan: Plan, questions: Sequence[Question], name: str) -> Iterator[Obstacle]:
+    blocking = [each for each in questions if blocks_approval(each) and each.id not in plan.answers_taken_in]
+    if waiting := [question.id for question in blocking if question.state is QuestionState.OPEN]:
+        yield Obstacle(f"The plan waits for your answer to {', '.join(waiting)}.", f"Give it: okstra answer {name}")
+    if changes := [question.id for question in blocking if wants_revision(question)]:
+        problem = f"The plan does not yet have the change that you asked for in {', '.join(changes)}."
+        yield Obstacle(problem, f"Have it taken in: okstra revise {name}")
+
+
+def _unresolved(plan: Plan, questions: Sequence[Question], name: str) -> Iterator[Obstacle]:
+    for blocker in blockers(plan, plan.verification.items):
+        if not any(map(resolves, asked_as(blocker, questions))):
+            problem = (
+                f"{blocker.origin} blocks the plan, and you have not settled it yourself; a relayed answer cannot."
+            )
+            yield Obstacle(problem, f"Have the answers taken in: okstra revise {name}")

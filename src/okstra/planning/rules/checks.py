@@ -46,20 +46,35 @@ class Givens:
 
 
 def defects(draft: PlanDraft, givens: Givens) -> list[str]:
-    """Each one in words from which the writer can mend it."""
+    """What is wrong with a draft, in words from which the writer can mend it."""
     found = [*_approach_defects(draft, givens.direction), *_ledger_defects(draft, givens.to_incorporate)]
     if draft.invalidated:
         return found
-    if broken_map := list(map_defects(draft.stages)):  # the other checks walk the map
+    if broken_map := list(_map_defects(draft.stages)):  # the other checks walk the map
         return found + broken_map
     return [
         *found,
-        *stage_defects(draft.stages),
-        *file_defects(draft.stages, givens.paths, givens.finished),
+        *_stage_defects(draft.stages),
+        *_file_defects(draft.stages, givens.paths, givens.finished),
         *requirement_defects(draft, givens.brief, givens.answered),
         *design_defects(draft, [question.id for question in givens.answered]),
-        *extra_defects(draft),
+        *_extra_defects(draft),
     ]
+
+
+def design_defects(plan: PlanBody, answered: Collection[str] = ()) -> Iterator[str]:
+    designed = {(each.surface, stage) for each in plan.design_details if each.detail.strip() for stage in each.stages}
+    designed |= {(each.surface, stage) for each in plan.preparations for stage in each.stages}
+    for touched in touched_surfaces(plan.stages):
+        if (touched.surface, touched.stage) not in designed:
+            yield (
+                f"Stage {touched.stage} seems to touch the surface {touched.surface} ({touched.sign}). Give it a "
+                "design detail, if only to say that the surface stays as it is, or a preparation."
+            )
+    yield from _preparation_defects(plan)
+    for each in plan.preparations:
+        if each.id in answered and each.status is not DesignReadiness.READY:
+            yield f"The user has answered {each.id}. Make it ready; a further request needs a new id."
 
 
 def _approach_defects(plan: PlanBody, direction: Direction | None) -> Iterator[str]:
@@ -124,7 +139,7 @@ def _leaves_the_tree(path: str) -> bool:
     return odd_part or path.startswith("~") or "\\" in path or "\n" in path or printable(path) != path
 
 
-def map_defects(stages: Sequence[Stage]) -> Iterator[str]:
+def _map_defects(stages: Sequence[Stage]) -> Iterator[str]:
     numbers = [stage.number for stage in stages]
     if not stages:
         yield "The plan has no stages."
@@ -137,7 +152,7 @@ def map_defects(stages: Sequence[Stage]) -> Iterator[str]:
         yield f"The stage map has a cycle: stage {' depends on '.join(map(str, waiting))}."
 
 
-def stage_defects(stages: Sequence[Stage]) -> Iterator[str]:
+def _stage_defects(stages: Sequence[Stage]) -> Iterator[str]:
     for stage in stages:
         parts = {"title": stage.title.strip(), "steps": stage.steps, "files": stage.files}
         parts |= {"validation command": stage.validations, "rollback": stage.rollback.strip()}
@@ -158,8 +173,8 @@ def _blank_or_hidden(stage: Stage) -> Iterator[str]:
             yield f"The command of validation {validation.name} holds a control character."
 
 
-def file_defects(stages: Sequence[Stage], paths: Collection[str], finished: Collection[str]) -> Iterator[str]:
-    """A stage meets the code as the stages that it depends on, and no others, leave it."""
+def _file_defects(stages: Sequence[Stage], paths: Collection[str], finished: Collection[str]) -> Iterator[str]:
+    """Check each stage's files against the code as the stages that it depends on, and no others, leave it."""
     keys, before, ordered = stage_keys(stages), upstream(stages), in_order(stages)
     for stage in stages:
         if keys[stage.number] in finished:
@@ -198,21 +213,6 @@ def _created_twice(stages: Sequence[Stage], before: dict[int, set[int]]) -> Iter
                 yield f"Stages {other} and {stage.number} both create {file.path}, and neither depends on the other."
 
 
-def design_defects(plan: PlanBody, answered: Collection[str] = ()) -> Iterator[str]:
-    designed = {(each.surface, stage) for each in plan.design_details if each.detail.strip() for stage in each.stages}
-    designed |= {(each.surface, stage) for each in plan.preparations for stage in each.stages}
-    for touched in touched_surfaces(plan.stages):
-        if (touched.surface, touched.stage) not in designed:
-            yield (
-                f"Stage {touched.stage} seems to touch the surface {touched.surface} ({touched.sign}). Give it a "
-                "design detail, if only to say that the surface stays as it is, or a preparation."
-            )
-    yield from _preparation_defects(plan)
-    for each in plan.preparations:
-        if each.id in answered and each.status is not DesignReadiness.READY:
-            yield f"The user has answered {each.id}. Make it ready; a further request needs a new id."
-
-
 def _preparation_defects(plan: PlanBody) -> Iterator[str]:
     yield from (f"Two preparations have the id {name}." for name in repeated(each.id for each in plan.preparations))
     for each in plan.preparations:
@@ -226,7 +226,7 @@ def _preparation_defects(plan: PlanBody) -> Iterator[str]:
             yield f"{each.id} is {each.status}, and must say what it requests from the user."
 
 
-def extra_defects(plan: PlanBody) -> Iterator[str]:
+def _extra_defects(plan: PlanBody) -> Iterator[str]:
     yield from _variation_defects(plan)
     yield from _record_defects(plan)
     yield from _script_defects(plan)

@@ -1,4 +1,4 @@
-"""What the votes on one item come to."""
+"""What the votes come to: each item's tally and effect, the plan's gate, and the words for them."""
 
 from collections.abc import Collection, Sequence
 
@@ -60,6 +60,44 @@ _VERDICTS = {
 }
 
 
+def gate(plan: PlanBody, verification: Verification, finished: Collection[int]) -> Gate:
+    """Decide whether the plan passes, passes with dissent, or is held up."""
+    items = judged(plan, verification, finished).items
+    if aborted(verification):
+        return Gate.ABORTED
+    unmet = any(row.status.unmet for row in plan.requirement_coverage)
+    if unmet or any(item.effect is Effect.BLOCKS for item in items):
+        return Gate.BLOCKED
+    # A vote that was lost might have been a dissent, so it never makes for the cleaner gate.
+    if any(item.tally is not Tally.AGREED or errors(item) for item in items):
+        return Gate.PASSED_WITH_DISSENT
+    return Gate.PASSED
+
+
+def judged(plan: PlanBody, verification: Verification, finished: Collection[int]) -> Verification:
+    """The verification with each item's tally and effect filled in."""
+    gating, startable = is_gating(plan), ready(plan.stages, finished)
+    items = [
+        replace(item, tally=tally(item), effect=_effect(item, gating=gating, finished=finished, startable=startable))
+        for item in verification.items
+    ]
+    return replace(verification, items=items)
+
+
+def tally(item: CheckedItem) -> Tally:
+    """Count an item's votes. Verification has failed where the votes that were lost could have made a tie, or worse."""
+    cast, against, lost = sum(map(is_vote, standing_votes(item))), len(objections(item)), len(errors(item))
+    if against * 2 > cast:
+        return Tally.MAJORITY_DISAGREE
+    if against and against * 2 == cast:
+        return Tally.TIE
+    if lost and (against + lost) * 2 >= cast + lost:
+        return Tally.FAILED
+    if not cast:
+        return Tally.UNVERIFIED
+    return Tally.MINORITY_DISSENT if against else Tally.AGREED
+
+
 def is_vote(vote: ItemVote) -> bool:
     return vote.verdict in _VOTES
 
@@ -74,7 +112,7 @@ def objections(item: CheckedItem) -> list[ItemVote]:
 
 
 def has_critical_objection(item: CheckedItem) -> bool:
-    """One that names no kind may be of any."""
+    """Whether an objection is of a critical kind, or names no kind and so may be."""
     return any(vote.kind is None or vote.kind.critical for vote in objections(item))
 
 
@@ -83,26 +121,12 @@ def errors(item: CheckedItem) -> list[ItemVote]:
     return [vote for vote in standing_votes(item) if vote.verdict is NoVerdict.ERROR and not vote.by_critic]
 
 
-def tally(item: CheckedItem) -> Tally:
-    """Verification has failed where the votes that were lost could have made a tie, or worse."""
-    cast, against, lost = sum(map(is_vote, standing_votes(item))), len(objections(item)), len(errors(item))
-    if against * 2 > cast:
-        return Tally.MAJORITY_DISAGREE
-    if against and against * 2 == cast:
-        return Tally.TIE
-    if lost and (against + lost) * 2 >= cast + lost:
-        return Tally.FAILED
-    if not cast:
-        return Tally.UNVERIFIED
-    return Tally.MINORITY_DISSENT if against else Tally.AGREED
-
-
 def contested(item: CheckedItem) -> bool:
     return tally(item) in (Tally.MAJORITY_DISAGREE, Tally.TIE)
 
 
 def only_failed(item: CheckedItem) -> bool:
-    """There is nothing to show about it but that votes were lost."""
+    """Whether votes were lost and nobody objected."""
     return tally(item) is Tally.FAILED and not objections(item)
 
 
@@ -115,15 +139,10 @@ def planner_can_fix(item: CheckedItem) -> bool:
     return contested(item) and len(fixable) * 2 > len(objections(item))
 
 
-def lead_may_settle(item: CheckedItem) -> bool:
-    """Only a matter of judgement on which the analysers were all heard, and two or more voted."""
+def lead_may_rule(item: CheckedItem) -> bool:
+    """Whether the lead may rule: on a matter of judgement, with all analysers heard and two or more voting."""
     voters = [vote for vote in standing_votes(item) if is_vote(vote) and not vote.by_critic]
     return contested(item) and len(voters) >= 2 and not errors(item) and all(map(_mere_judgement, objections(item)))
-
-
-def _mere_judgement(objection: ItemVote) -> bool:
-    of_judgement = objection.kind is not None and objection.kind.judgement and not objection.claims_fact
-    return of_judgement and objection.fixability is Fixability.PLANNER_FIXABLE
 
 
 def decision_binding(item: CheckedItem) -> str:
@@ -132,7 +151,7 @@ def decision_binding(item: CheckedItem) -> str:
 
 def overruled(item: CheckedItem) -> bool:
     decision = item.lead_decision
-    return decision is not None and decision.bound_to == decision_binding(item) and lead_may_settle(item)
+    return decision is not None and decision.bound_to == decision_binding(item) and lead_may_rule(item)
 
 
 def to_correct(votes: Sequence[ItemVote], round_number: int) -> list[str]:
@@ -147,54 +166,22 @@ def to_correct(votes: Sequence[ItemVote], round_number: int) -> list[str]:
 
 
 def is_gating(plan: PlanBody) -> bool:
-    """A single stage that touches no design surface is too small to be worth a rewrite."""
+    """Whether objections can block the plan.
+
+    A single stage that touches no design surface is too small to be worth a rewrite.
+    """
     return len(plan.stages) != 1 or design_preparation(plan).mode != "no-design-inputs"
 
 
 def decides_work(item: PlanItem, finished: Collection[int]) -> bool:
+    """Whether the item bears on code that is still to be written."""
     over = bool(item.stages) and all(number in finished for number in item.stages)
     return not item.record_keeping and not over
 
 
-def effect(item: CheckedItem, *, gating: bool, finished: Collection[int], startable: Collection[int]) -> Effect:
-    if tally(item) not in _TROUBLE:
-        return Effect.NONE
-    if not decides_work(item, finished):
-        return Effect.SET_ASIDE
-    if overruled(item):
-        return Effect.OVERRULED
-    if not gating:
-        upheld = tally(item) is Tally.MAJORITY_DISAGREE
-        return Effect.BLOCKS if upheld and has_critical_objection(item) else Effect.ADVISORY
-    due = item.concerns_whole_plan or any(number in startable for number in item.stages)
-    return Effect.BLOCKS if due else Effect.DEFERRED
-
-
-def judged(plan: PlanBody, verification: Verification, finished: Collection[int]) -> Verification:
-    """With each item's tally and effect filled in."""
-    gating, startable = is_gating(plan), ready(plan.stages, finished)
-    items = [
-        replace(item, tally=tally(item), effect=effect(item, gating=gating, finished=finished, startable=startable))
-        for item in verification.items
-    ]
-    return replace(verification, items=items)
-
-
 def aborted(verification: Verification) -> bool:
+    """Whether a round brought no vote at all."""
     return any(each.items and not each.votes for each in verification.rounds)
-
-
-def gate(plan: PlanBody, verification: Verification, finished: Collection[int]) -> Gate:
-    items = judged(plan, verification, finished).items
-    if aborted(verification):
-        return Gate.ABORTED
-    unmet = any(row.status.unmet for row in plan.requirement_coverage)
-    if unmet or any(item.effect is Effect.BLOCKS for item in items):
-        return Gate.BLOCKED
-    # A vote that was lost might have been a dissent, so it never makes for the cleaner gate.
-    if any(item.tally is not Tally.AGREED or errors(item) for item in items):
-        return Gate.PASSED_WITH_DISSENT
-    return Gate.PASSED
 
 
 def dissent(plan: Plan) -> list[CheckedItem]:
@@ -217,3 +204,23 @@ def vote_in_words(vote: ItemVote) -> str:
 def remarks(item: CheckedItem) -> list[ItemVote]:
     """What a reader should see of an item's votes: all that was not plain agreement."""
     return [vote for vote in standing_votes(item) if vote.verdict is not ItemVerdict.AGREE]
+
+
+def _effect(item: CheckedItem, *, gating: bool, finished: Collection[int], startable: Collection[int]) -> Effect:
+    """What an item's tally does to the plan."""
+    if tally(item) not in _TROUBLE:
+        return Effect.NONE
+    if not decides_work(item, finished):
+        return Effect.SET_ASIDE
+    if overruled(item):
+        return Effect.OVERRULED
+    if not gating:
+        upheld = tally(item) is Tally.MAJORITY_DISAGREE
+        return Effect.BLOCKS if upheld and has_critical_objection(item) else Effect.ADVISORY
+    due = item.concerns_whole_plan or any(number in startable for number in item.stages)
+    return Effect.BLOCKS if due else Effect.DEFERRED
+
+
+def _mere_judgement(objection: ItemVote) -> bool:
+    of_judgement = objection.kind is not None and objection.kind.judgement and not objection.claims_fact
+    return of_judgement and objection.fixability is Fixability.PLANNER_FIXABLE

@@ -1,4 +1,4 @@
-"""What the user's answers do: which let a doubt stand, and which call for another draft."""
+"""The questions that a plan raises, and what the answers do: let a doubt stand, or call for another draft."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
@@ -11,7 +11,7 @@ from okstra.planning.rules.gate import errors, has_critical_objection, objection
 from okstra.planning.rules.stages import digest_of
 from okstra.text import counted, one_line
 
-_SETTLING = (Disposition.SELECT, Disposition.ANSWER, Disposition.ACCEPT_RISK)
+_RESOLVING = (Disposition.SELECT, Disposition.ANSWER, Disposition.ACCEPT_RISK)
 _AGAIN = "+"  # added to a question's key each time that it is asked anew
 CONFIRM = Option(id="confirm", label="Yes, that is meant", effect="The plan stays.", disposition=Disposition.SELECT)
 # The kinds of question whose answers are read in a way of their own.
@@ -22,18 +22,12 @@ PREPARATION = "design-preparation"
 UNVERIFIED = "plan-unverified"
 
 
-def settles(question: Question) -> bool:
-    """Only the user in person can let a doubt stand. A design input may be relayed."""
+def resolves(question: Question) -> bool:
+    """Whether the answer lets the doubt stand. That takes the user in person, except for a design input."""
     answer = question.answer
-    if answer is None or answer.disposition not in _settling(question):
+    if answer is None or answer.disposition not in _resolving(question):
         return False
     return answer.via is not Channel.RELAYED or question.kind == PREPARATION
-
-
-def _settling(question: Question) -> tuple[Disposition, ...]:
-    """Own words may mean yes or no. No approval follows a doubt that was put off, so it takes `accept` to settle it."""
-    was_put_off = question.kind in (OBJECTION, UNVERIFIED) and not question.blocks_approval
-    return (Disposition.ACCEPT_RISK,) if was_put_off else _SETTLING
 
 
 def changes_plan(question: Question) -> bool:
@@ -42,7 +36,7 @@ def changes_plan(question: Question) -> bool:
     if answer is None or answer.disposition is Disposition.ACCEPT_RISK or question.kind == ABORTED:
         return False
     if question.kind == UNVERIFIED:
-        return answer.disposition not in _settling(question)
+        return answer.disposition not in _resolving(question)
     return (question.kind, answer.option) != (HYPOTHESIS, CONFIRM.id)
 
 
@@ -57,26 +51,26 @@ def not_taken_in(plan: PlanBody, ledger: Iterable[Question]) -> list[Question]:
 
 
 def asked_as(blocker: Question, ledger: Iterable[Question]) -> list[Question]:
-    """Each time that it was put to the user, oldest first."""
+    """Each time that the blocker was put to the user, oldest first."""
     return [question for question in ledger if question.key.rstrip(_AGAIN) == blocker.key]
 
 
 def undecided(items: Iterable[CheckedItem], ledger: Sequence[Question]) -> list[CheckedItem]:
-    """Without those that the lead or the user has let stand in an earlier run, against the same objections."""
-    kept = {each.key.rstrip(_AGAIN) for each in ledger if settles(each) and not changes_plan(each)}
-    return [item for item in items if not overruled(item) and about_objection(item).key not in kept]
+    """The items, without those that the lead or the user let stand in an earlier run against the same objections."""
+    kept = {each.key.rstrip(_AGAIN) for each in ledger if resolves(each) and not changes_plan(each)}
+    return [item for item in items if not overruled(item) and _about_objection(item).key not in kept]
 
 
-def afresh(blocker: Question, ledger: Iterable[Question], spent: Collection[str]) -> Question:
-    """A blocker that outlived the answer meant to remove it is asked again. `spent` answers have had their effect."""
-    unsettling = {each.key for each in asked_as(blocker, ledger) if each.id in spent and not settles(each)}
-    while blocker.key in unsettling:
+def asked_again(blocker: Question, ledger: Iterable[Question], applied: Collection[str]) -> Question:
+    """The blocker, under a new key if it outlived an answer meant to remove it. `applied` answers had their effect."""
+    unresolving = {each.key for each in asked_as(blocker, ledger) if each.id in applied and not resolves(each)}
+    while blocker.key in unresolving:
         blocker = replace(blocker, key=blocker.key + _AGAIN)
     return blocker
 
 
 def closed_by_plan(ledger: Iterable[Question], plan: PlanBody, raised: Collection[str]) -> list[Question]:
-    """The answers that a plan took in are resolved, and what was asked only about earlier plans is gone."""
+    """The questions that a plan closes: answers that it took in, and what was asked only about earlier plans."""
     closed = []
     for question in ledger:
         if question.state is QuestionState.ANSWERED and question.id in plan.answers_taken_in:
@@ -84,6 +78,82 @@ def closed_by_plan(ledger: Iterable[Question], plan: PlanBody, raised: Collectio
         elif question.state is QuestionState.OPEN and question.task_type == PLANNING and question.id not in raised:
             closed.append(replace(question, state=QuestionState.OBSOLETE))
     return closed
+
+
+def blockers(plan: PlanBody, items: Sequence[CheckedItem]) -> list[Question]:
+    """One question for each thing that keeps the gate shut."""
+    blocking = [item for item in items if item.effect is Effect.BLOCKS]
+    gaps = [_about_gap(row) for row in plan.requirement_coverage if row.status.unmet]
+    return [*gaps, *_about_items(blocking, "To try again, leave this open and run `okstra resume`.")]
+
+
+def before_stage(plan: Plan, number: int) -> list[Question]:
+    """The questions that were put off until this stage is ready. They hold up no other stage."""
+    deferred = [item for item in plan.verification.items if item.effect is Effect.DEFERRED and number in item.stages]
+    missing = [each for each in plan.preparations if each.status is DesignReadiness.BLOCKED and number in each.stages]
+    doubts = _about_items(deferred, f'To have them verified: okstra revise "Check stage {number} again"')
+    return [replace(question, blocks_approval=False) for question in (*doubts, *map(_request, missing))]
+
+
+def about_abort(verification: Verification, seq: int, name: str) -> Question:
+    """The question about a verification that brought no vote. `name` is the task's.
+
+    It is new for each attempt, so that an answer to it never lets a later one through.
+    """
+    failed = "; ".join(verification.rounds[-1].failed_calls)
+    idle = "every item was called unverifiable, or passed over."
+    again = Option(id="retry", label="Try again", effect="`okstra resume` repeats the failed calls.", recommended=True)
+    fix = "Mend the cause, then run `okstra resume`." if failed else plan_anew(name)
+    return Question(
+        key=_key(ABORTED, seq),
+        kind=ABORTED,
+        statement=f"Verifying the plan brought no vote, so it cannot be approved: {failed or idle}",
+        detail=f"No answer here can stand in for the votes. {fix}",
+        options=[again] if failed else [],
+        origin=PLANNING,
+        question_class=QuestionClass.CORRECTNESS_CRITICAL,
+    )
+
+
+def plan_anew(name: str) -> str:
+    """The fix for when the voters answered and judged nothing. Resuming would only read the same answers again."""
+    return f"Plan anew, with other --workers if need be: okstra run --task-key {name} --task-type {PLANNING}"
+
+
+def about_hypothesis(hypothesis: Hypothesis) -> Question:
+    return Question(
+        key=_key(HYPOTHESIS, hypothesis.text),
+        kind=HYPOTHESIS,
+        statement=f"Is this reading of the brief right? {one_line(hypothesis.text)}",
+        detail="Nobody has confirmed it, and the plan rests on it. If it is wrong, say what is meant.",
+        options=[CONFIRM],
+        origin=PLANNING,
+    )
+
+
+def requests(plan: PlanBody) -> list[Question]:
+    """A question for each design input that is not ready."""
+    return [_request(each) for each in plan.preparations if each.status is not DesignReadiness.READY]
+
+
+def revision(number: int) -> Question:
+    """The question to which `okstra revise` gives the answer."""
+    return Question(
+        key=_key("revision", number),
+        kind="revision",
+        statement="What should change in the plan?",
+        origin=PLANNING,
+        task_type=PLANNING,
+    )
+
+
+def _resolving(question: Question) -> tuple[Disposition, ...]:
+    """The dispositions that resolve this question.
+
+    Own words may mean yes or no. No approval follows a doubt that was put off, so that takes `accept`.
+    """
+    was_put_off = question.kind in (OBJECTION, UNVERIFIED) and not question.blocks_approval
+    return (Disposition.ACCEPT_RISK,) if was_put_off else _RESOLVING
 
 
 def _revise(label: str) -> Option:
@@ -96,28 +166,13 @@ def _accept(label: str) -> Option:
     return Option(id="accept", label=label, effect=effect, disposition=Disposition.ACCEPT_RISK)
 
 
-def blockers(plan: PlanBody, items: Sequence[CheckedItem]) -> list[Question]:
-    """One question for each thing that keeps the gate shut."""
-    blocking = [item for item in items if item.effect is Effect.BLOCKS]
-    gaps = [_about_gap(row) for row in plan.requirement_coverage if row.status.unmet]
-    return [*gaps, *_about_items(blocking, "To try again, leave this open and run `okstra resume`.")]
-
-
-def before_stage(plan: Plan, number: int) -> list[Question]:
-    """What was put off until this stage is ready. It holds up no other stage."""
-    deferred = [item for item in plan.verification.items if item.effect is Effect.DEFERRED and number in item.stages]
-    missing = [each for each in plan.preparations if each.status is DesignReadiness.BLOCKED and number in each.stages]
-    doubts = _about_items(deferred, f'To have them verified: okstra revise "Check stage {number} again"')
-    return [replace(question, blocks_approval=False) for question in (*doubts, *map(_request, missing))]
-
-
 def _about_items(items: Sequence[CheckedItem], how_to_retry: str) -> Iterator[Question]:
-    yield from (about_objection(item) for item in items if item.tally is not Tally.FAILED)
+    yield from (_about_objection(item) for item in items if item.tally is not Tally.FAILED)
     if failed := [item for item in items if item.tally is Tally.FAILED]:
         yield _about_failure(failed, how_to_retry)
 
 
-def about_objection(item: CheckedItem) -> Question:
+def _about_objection(item: CheckedItem) -> Question:
     against = objections(item)
     critical = has_critical_objection(item)
     return Question(
@@ -133,7 +188,7 @@ def about_objection(item: CheckedItem) -> Question:
 
 
 def _about_failure(items: Sequence[CheckedItem], how_to_retry: str) -> Question:
-    """One failed call leaves many items unverified, and calls for one decision."""
+    """One question for all the items that failed calls left unverified."""
     workers = ", ".join(dict.fromkeys(vote.worker for item in items for vote in errors(item)))
     names = one_line(", ".join(item.id for item in items), 300)
     return Question(
@@ -161,43 +216,6 @@ def _about_gap(row: Requirement) -> Question:
     )
 
 
-def about_abort(verification: Verification, seq: int, name: str) -> Question:
-    """It is new for each attempt, so that an answer to it never lets a later one through. `name` is the task's."""
-    failed = "; ".join(verification.rounds[-1].failed_calls)
-    idle = "every item was called unverifiable, or passed over."
-    again = Option(id="retry", label="Try again", effect="`okstra resume` repeats the failed calls.", recommended=True)
-    fix = "Mend the cause, then run `okstra resume`." if failed else plan_anew(name)
-    return Question(
-        key=_key(ABORTED, seq),
-        kind=ABORTED,
-        statement=f"Verifying the plan brought no vote, so it cannot be approved: {failed or idle}",
-        detail=f"No answer here can stand in for the votes. {fix}",
-        options=[again] if failed else [],
-        origin=PLANNING,
-        question_class=QuestionClass.CORRECTNESS_CRITICAL,
-    )
-
-
-def plan_anew(name: str) -> str:
-    """The way on when the voters answered and judged nothing. Resuming would only read the same answers again."""
-    return f"Plan anew, with other --workers if need be: okstra run --task-key {name} --task-type {PLANNING}"
-
-
-def about_hypothesis(hypothesis: Hypothesis) -> Question:
-    return Question(
-        key=_key(HYPOTHESIS, hypothesis.text),
-        kind=HYPOTHESIS,
-        statement=f"Is this reading of the brief right? {one_line(hypothesis.text)}",
-        detail="Nobody has confirmed it, and the plan rests on it. If it is wrong, say what is meant.",
-        options=[CONFIRM],
-        origin=PLANNING,
-    )
-
-
-def requests(plan: PlanBody) -> list[Question]:
-    return [_request(each) for each in plan.preparations if each.status is not DesignReadiness.READY]
-
-
 def _request(preparation: Preparation) -> Question:
     held = f"Stage {', '.join(map(str, preparation.stages))} does not start without it."
     return Question(
@@ -214,14 +232,3 @@ def _request(preparation: Preparation) -> Question:
 
 def _key(kind: str, *about: object) -> str:
     return f"{kind}:{digest_of(*about)[:16]}"
-
-
-def revision(number: int) -> Question:
-    """The question to which `okstra revise` gives the answer."""
-    return Question(
-        key=_key("revision", number),
-        kind="revision",
-        statement="What should change in the plan?",
-        origin=PLANNING,
-        task_type=PLANNING,
-    )

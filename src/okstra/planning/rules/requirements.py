@@ -31,6 +31,11 @@ def requirement_defects(draft: PlanDraft, brief: Brief, answered: Sequence[Quest
     yield from (f"No requirement calls for stage {each.number}." for each in draft.stages if each.number not in needed)
 
 
+def left_out(coverage: Sequence[Coverage]) -> list[Coverage]:
+    """The brief's items that the plan openly does nothing about."""
+    return [entry for entry in coverage if entry.state in (CoverageState.DEFERRED, CoverageState.NOT_APPLICABLE)]
+
+
 def _source_defect(row: Requirement, rows: Mapping[str, Requirement], brief: Brief, answers: Collection[str]) -> str:
     match row.source.split(":", 1):
         case ["brief", "text"]:
@@ -82,11 +87,6 @@ def _reference_defects(row: Requirement, stages: Sequence[Stage]) -> Iterator[st
     written = [file.path for name in row.steps if name in steps for file in steps[name].files]
     if (target := CONTRACTS.get(row.source)) and not any(path.startswith(target) for path in written):
         yield f"{row.id} has the source {row.source}, but none of its steps writes {target}."
-
-
-def left_out(coverage: Sequence[Coverage]) -> list[Coverage]:
-    """The brief's items that the plan openly does nothing about."""
-    return [entry for entry in coverage if entry.state in (CoverageState.DEFERRED, CoverageState.NOT_APPLICABLE)]
 
 
 def _forgotten(draft: PlanDraft, brief: Brief) -> Iterator[str]:

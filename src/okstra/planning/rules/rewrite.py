@@ -13,11 +13,12 @@ from okstra.planning.rules.requirements import left_out
 
 
 def to_rewrite(items: Sequence[CheckedItem], finished: Collection[int]) -> list[CheckedItem]:
+    """The contested items that the writer can mend without the user."""
     return [item for item in items if decides_work(item, finished) and planner_can_fix(item)]
 
 
 def by_cause(items: Sequence[CheckedItem]) -> dict[Breakage | None, list[CheckedItem]]:
-    """Each item once, under the kind that most of its objections name."""
+    """Group the items, each under the kind that most of its objections name."""
     groups: dict[Breakage | None, list[CheckedItem]] = {}
     for item in items:
         kinds = [vote.kind for vote in objections(item)]
@@ -25,11 +26,44 @@ def by_cause(items: Sequence[CheckedItem]) -> dict[Breakage | None, list[Checked
     return groups
 
 
-def trespasses(before: Sequence[PlanItem], after: Sequence[PlanItem], objected: Sequence[PlanItem]) -> list[str]:
+def changes_beyond(before: Sequence[PlanItem], after: Sequence[PlanItem], objected: Sequence[PlanItem]) -> list[str]:
     """How a rewrite went beyond the items objected to. It may add to their stages what the repair needs."""
     open_hashes = {item.hash for item in objected}
     kept = [item for item in before if item.hash not in open_hashes]
     return list(_lost(kept, after)) or [*_moved(kept, after), *_added_elsewhere(before, after, objected)]
+
+
+def newly_left_out(before: Narrative, after: Narrative) -> list[str]:
+    """Name what a rewrite dropped of the brief, which would silence any objection to how it is done."""
+    known = {entry.id for entry in left_out(before.end_state_coverage)}
+    dropped = [entry.id for entry in left_out(after.end_state_coverage) if entry.id not in known]
+    return [f"The rewrite leaves out {name} of the brief, which only the user may do." for name in dropped]
+
+
+def dropped_requirements(objected: Sequence[CheckedItem], after: PlanBody) -> list[str]:
+    """Name the uncovered requirements that a rewrite dropped, which would otherwise pass by being gone."""
+    uncovered = [item for item in objected if any(vote.kind is Breakage.NOT_COVERED for vote in objections(item))]
+    kept = {row.id for row in after.requirement_coverage}
+    gone = [item.content["id"] for item in uncovered if item.family == "Req" and item.content["id"] not in kept]
+    return [f"The rewrite drops {name}, which only the user may do. Cover it, or call it a gap." for name in gone]
+
+
+def with_questions_of(before: PlanDraft, after: PlanDraft) -> PlanDraft:
+    """The new draft with the first draft's questions too, since the user has not been asked yet."""
+    questions = {folded(each.statement): each for each in (*before.questions, *after.questions)}
+    return replace(after, questions=list(questions.values()))
+
+
+def loop_end(objected: Sequence[CheckedItem], items: Sequence[CheckedItem], finished: Collection[int]) -> LoopEnd:
+    """Why rewriting ended. `items` are as they stand after the rewrite and its round."""
+    remaining = [
+        item for item in items if decides_work(item, finished) and (contested(item) or tally(item) is Tally.FAILED)
+    ]
+    if not remaining:
+        return LoopEnd.ALL_RESOLVED
+    asked = {item.hash for item in objected}
+    rechecked = [item for item in remaining if item.hash in asked or _voted_on_in_round_two(item)]
+    return LoopEnd.NO_PROGRESS if len(rechecked) >= len(objected) else LoopEnd.MAX_ROUNDS_REACHED
 
 
 def _lost(kept: Sequence[PlanItem], after: Sequence[PlanItem]) -> Iterator[str]:
@@ -40,7 +74,7 @@ def _lost(kept: Sequence[PlanItem], after: Sequence[PlanItem]) -> Iterator[str]:
 
 
 def _moved(kept: Sequence[PlanItem], after: Sequence[PlanItem]) -> Iterator[str]:
-    """Only steps and validations mean something by their order."""
+    """Name the steps and validations that changed places. Other items mean nothing by their order."""
     ordered = [item for item in kept if item.family in ("Step", "Val")]
     place = {item.hash: index for index, item in enumerate(after)}
     for earlier, later in pairwise(ordered):
@@ -60,38 +94,6 @@ def _added_elsewhere(
             yield f"The rewrite added {item.id} to a stage in which nothing was objected to."
 
 
-def newly_left_out(before: Narrative, after: Narrative) -> list[str]:
-    """Dropping what the brief asks for would silence any objection to how it is done."""
-    known = {entry.id for entry in left_out(before.end_state_coverage)}
-    dropped = [entry.id for entry in left_out(after.end_state_coverage) if entry.id not in known]
-    return [f"The rewrite leaves out {name} of the brief, which only the user may do." for name in dropped]
-
-
-def dropped_requirements(objected: Sequence[CheckedItem], after: PlanBody) -> list[str]:
-    """A requirement that was found not to be covered would otherwise pass by no longer being one."""
-    uncovered = [item for item in objected if any(vote.kind is Breakage.NOT_COVERED for vote in objections(item))]
-    kept = {row.id for row in after.requirement_coverage}
-    gone = [item.content["id"] for item in uncovered if item.family == "Req" and item.content["id"] not in kept]
-    return [f"The rewrite drops {name}, which only the user may do. Cover it, or call it a gap." for name in gone]
-
-
-def with_questions_of(before: PlanDraft, after: PlanDraft) -> PlanDraft:
-    """The user has not been asked yet, so no question of the first draft can have been settled."""
-    questions = {folded(each.statement): each for each in (*before.questions, *after.questions)}
-    return replace(after, questions=list(questions.values()))
-
-
-def loop_end(objected: Sequence[CheckedItem], items: Sequence[CheckedItem], finished: Collection[int]) -> LoopEnd:
-    """`items` are as they stand after the rewrite and its round."""
-    remaining = [
-        item for item in items if decides_work(item, finished) and (contested(item) or tally(item) is Tally.FAILED)
-    ]
-    if not remaining:
-        return LoopEnd.ALL_RESOLVED
-    asked = {item.hash for item in objected}
-    rechecked = [item for item in remaining if item.hash in asked or _voted_on_in_round_two(item)]
-    return LoopEnd.NO_PROGRESS if len(rechecked) >= len(objected) else LoopEnd.MAX_ROUNDS_REACHED
-
-
 def _voted_on_in_round_two(item: CheckedItem) -> bool:
+    """Whether this run voted on the item after the rewrite."""
     return item.carried_forward_from_seq is None and any(vote.round > 1 for vote in item.votes)

@@ -20,12 +20,33 @@ _STAGES_NAMED = re.compile(r"\bstages?\s+(\d{1,4}(?:\s*(?:,\s*and|,|and|&)\s*\d{
 _ITEM_NAMED = re.compile(r"\bP-[A-Za-z]+-[\w.]*\d")
 
 
+class VerdictBasis:
+    """Digests what a verdict rests on besides the item itself: its stages, all beneath them, and the files cited."""
+
+    def __init__(self, plan: PlanBody, files: Files) -> None:
+        self._keys = stage_keys(plan.stages)
+        self._files = files
+        self._paths = set(files.paths())
+        self._digests: dict[str, str] = {}
+
+    def of(self, item: CheckedItem) -> str:
+        named = {word for text in _texts(item.content) for word in (text, *_path_like(text))}
+        cited = named | {evidence.path for vote in item.votes for evidence in vote.evidence}
+        stages = [self._keys[number] for number in item.stages or sorted(self._keys)]
+        return digest_of(stages, {path: self._digest(path) for path in cited & self._paths})
+
+    def _digest(self, path: str) -> str:
+        if path not in self._digests:
+            self._digests[path] = digest_of(self._files.text(path))
+        return self._digests[path]
+
+
 def in_full(stages: Sequence[Stage], reason: str, mode: Literal["full", "unresolved"] = "full") -> Scope:
     return Scope(mode=mode, reverify_stages=[stage.number for stage in stages], reason=reason)
 
 
 def decide_scope(stages: Sequence[Stage], touched: Mapping[str, Collection[int]], *, same_base: bool = True) -> Scope:
-    """`touched` gives the stages that each answer traces to."""
+    """Decide which stages to verify again. `touched` gives the stages that each answer traces to."""
     if not same_base:
         return in_full(stages, "The base commit has changed.")
     if untraced := [answer for answer, numbers in touched.items() if not numbers]:
@@ -41,97 +62,29 @@ def decide_scope(stages: Sequence[Stage], touched: Mapping[str, Collection[int]]
 
 
 def stages_named(text: str, plan: Plan) -> set[int]:
-    """Those that some words point at: by number, by an item's id, or by a file that they change."""
+    """The stages that a text points at: by number, by an item's id, or by a file that they change."""
     named = {int(number) for numbers in _STAGES_NAMED.findall(text) for number in re.findall(r"\d+", numbers)}
-    ids, words = _ITEM_NAMED.findall(text), path_like(text)
+    ids, words = _ITEM_NAMED.findall(text), _path_like(text)
     named |= {number for item in plan.verification.items if item.id in ids for number in item.stages}
     named |= {stage.number for stage in plan.stages if any(file.path in words for file in stage.files)}
     return named & {stage.number for stage in plan.stages}
 
 
-def path_like(text: str) -> set[str]:
-    return {word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w./@+-]+", text)}
-
-
 def confirmed_scope(scope: Scope, previous: PlanBody, draft: PlanBody) -> Scope:
-    """A narrow scope holds only if the new draft kept to it."""
+    """The scope, widened to the whole plan if the new draft did not keep to it."""
     if scope.mode != "incremental":
         return in_full(draft.stages, scope.reason, scope.mode)
     reason = _overstep(scope, previous, draft)
     return in_full(draft.stages, reason) if reason else scope
 
 
-def _overstep(scope: Scope, previous: PlanBody, draft: PlanBody) -> str | None:
-    if stage_map(previous.stages) != stage_map(draft.stages):
-        return "The stage map has changed."
-    if (previous.recommended and previous.recommended.id) != (draft.recommended and draft.recommended.id):
-        return "Another option is now recommended."
-    old, new = stage_keys(previous.stages), stage_keys(draft.stages)
-    if changed := [number for number in scope.carry_stages if old[number] != new[number]]:
-        return f"Stage {changed[0]} was to be carried over, and has changed."
-    gone = _vanished(extract_items(previous), extract_items(draft), scope.reverify_stages)
-    return f"{gone[-1].id} has vanished." if gone else None
-
-
-def _vanished(before: Sequence[PlanItem], after: Sequence[PlanItem], stages: Collection[int]) -> list[PlanItem]:
-    """Ids shift and hashes change, so an item counts as gone when its stage is left with fewer of its family."""
-
-    def places(*items: PlanItem) -> Counter[tuple[str, int]]:
-        return Counter((item.family, number) for item in items for number in item.stages if number in stages)
-
-    fewer, hashes = places(*before) - places(*after), {item.hash for item in after}
-    return [item for item in before if item.hash not in hashes and places(item) & fewer]
-
-
 def scope_after(plan: Plan, answers: Sequence[Question], impacted: Collection[int] = (), *, same_base: bool) -> Scope:
-    """`impacted` are stages that the caller knows to be touched besides."""
+    """The scope that these answers call for. `impacted` are stages that the caller knows to be touched besides."""
     if reshaping := [question.id for question in answers if _reshapes(question)]:
         return in_full(plan.stages, f"{', '.join(reshaping)} may change the direction or the stage map.")
     touched = {question.id: _traced(question, plan) for question in answers}
     touched |= {f"stage {number}": {number} for number in impacted}
     return decide_scope(plan.stages, touched, same_base=same_base)
-
-
-def _reshapes(question: Question) -> bool:
-    disposition = question.answer and question.answer.disposition
-    on_the_shape = question.origin.startswith(("P-Dir-", "P-Opt-", "P-Dep-"))
-    return disposition is Disposition.REJECT or (on_the_shape and disposition is not Disposition.ACCEPT_RISK)
-
-
-def _traced(question: Question, plan: Plan) -> set[int]:
-    """The stages that the question was about, and those that its answer names."""
-    about = set(question.stages) & {stage.number for stage in plan.stages}
-    asked = about or stages_named(question.statement, plan)
-    return asked | stages_named(answer_in_words(question), plan)
-
-
-class Grounds:
-    """What a verdict rests on besides the item itself: its stages, all beneath them, and the files cited."""
-
-    def __init__(self, plan: PlanBody, files: Files) -> None:
-        self._keys = stage_keys(plan.stages)
-        self._files = files
-        self._paths = set(files.paths())
-        self._digests: dict[str, str] = {}
-
-    def of(self, item: CheckedItem) -> str:
-        named = {word for text in _texts(item.content) for word in (text, *path_like(text))}
-        cited = named | {evidence.path for vote in item.votes for evidence in vote.evidence}
-        stages = [self._keys[number] for number in item.stages or sorted(self._keys)]
-        return digest_of(stages, {path: self._digest(path) for path in cited & self._paths})
-
-    def _digest(self, path: str) -> str:
-        if path not in self._digests:
-            self._digests[path] = digest_of(self._files.text(path))
-        return self._digests[path]
-
-
-def _texts(value: JsonValue) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
 
 
 def unchanged(before: Sequence[PlanItem], after: Sequence[PlanItem]) -> set[str]:
@@ -150,8 +103,8 @@ def with_verdicts(items: Sequence[PlanItem], earlier: Sequence[CheckedItem] = ()
     ]
 
 
-def carried_over(previous: Sequence[CheckedItem], seq: int, scope: Scope, grounds: Grounds) -> list[CheckedItem]:
-    """The verdicts of run `seq` that still hold for a new draft, whose `grounds` are given."""
+def carried_over(previous: Sequence[CheckedItem], seq: int, scope: Scope, basis: VerdictBasis) -> list[CheckedItem]:
+    """The verdicts of run `seq` that still hold for the new draft that `basis` describes."""
     if scope.mode != "incremental":
         return []
     outside = [item for item in previous if set(item.stages).isdisjoint(scope.reverify_stages)]
@@ -159,5 +112,55 @@ def carried_over(previous: Sequence[CheckedItem], seq: int, scope: Scope, ground
     return [
         replace(item, carried_forward_from_seq=item.carried_forward_from_seq or seq)
         for item in sound
-        if item.grounds == grounds.of(item)
+        if item.grounds == basis.of(item)
     ]
+
+
+def _path_like(text: str) -> set[str]:
+    return {word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w./@+-]+", text)}
+
+
+def _overstep(scope: Scope, previous: PlanBody, draft: PlanBody) -> str | None:
+    if stage_map(previous.stages) != stage_map(draft.stages):
+        return "The stage map has changed."
+    if (previous.recommended and previous.recommended.id) != (draft.recommended and draft.recommended.id):
+        return "Another option is now recommended."
+    old, new = stage_keys(previous.stages), stage_keys(draft.stages)
+    if changed := [number for number in scope.carry_stages if old[number] != new[number]]:
+        return f"Stage {changed[0]} was to be carried over, and has changed."
+    gone = _vanished(extract_items(previous), extract_items(draft), scope.reverify_stages)
+    return f"{gone[-1].id} has vanished." if gone else None
+
+
+def _vanished(before: Sequence[PlanItem], after: Sequence[PlanItem], stages: Collection[int]) -> list[PlanItem]:
+    """The items that are gone from these stages.
+
+    Ids shift and hashes change, so an item counts as gone when its stage is left with fewer of its family.
+    """
+
+    def places(*items: PlanItem) -> Counter[tuple[str, int]]:
+        return Counter((item.family, number) for item in items for number in item.stages if number in stages)
+
+    fewer, hashes = places(*before) - places(*after), {item.hash for item in after}
+    return [item for item in before if item.hash not in hashes and places(item) & fewer]
+
+
+def _reshapes(question: Question) -> bool:
+    disposition = question.answer and question.answer.disposition
+    on_the_shape = question.origin.startswith(("P-Dir-", "P-Opt-", "P-Dep-"))
+    return disposition is Disposition.REJECT or (on_the_shape and disposition is not Disposition.ACCEPT_RISK)
+
+
+def _traced(question: Question, plan: Plan) -> set[int]:
+    """The stages that the question was about, and those that its answer names."""
+    about = set(question.stages) & {stage.number for stage in plan.stages}
+    asked = about or stages_named(question.statement, plan)
+    return asked | stages_named(answer_in_words(question), plan)
+
+
+def _texts(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts(inner)

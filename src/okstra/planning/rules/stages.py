@@ -1,4 +1,4 @@
-"""Digests of a plan and of its parts."""
+"""The order of a plan's stages, and the digests by which a plan and its stages are recognised."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -12,20 +12,17 @@ from okstra.text import digest
 
 
 def digest_of(*parts: object) -> str:
-    """Of any JSON values and records, whatever the order of their keys."""
+    """A digest of any JSON values and records, whatever the order of their keys."""
     return digest(json.dumps(parts, sort_keys=True, separators=(",", ":"), default=_plain))
 
 
-def _plain(record: Model) -> object:
-    return record.model_dump(mode="json")
-
-
 def plan_digest(stored: Mapping[str, object]) -> str:
-    """Of the plan as it stands in a record, so that an edit counts even where reading would pass over it."""
+    """The digest of a plan as it is stored, so that an edit counts even where reading would pass over it."""
     return digest_of({key: value for key, value in stored.items() if key != "digest"})
 
 
 def sealed(plan: Plan) -> Plan:
+    """The plan with its digest filled in."""
     return replace(plan, digest=plan_digest(plan.model_dump(mode="json")))
 
 
@@ -41,7 +38,7 @@ def cycle(stages: Sequence[Stage]) -> list[int]:
 
 
 def in_order(stages: Sequence[Stage]) -> list[Stage]:
-    """Each after all that it depends on."""
+    """The stages, each after all that it depends on."""
     by_number = {stage.number: stage for stage in stages}
     return [by_number[number] for number in TopologicalSorter(stage_map(stages)).static_order()]
 
@@ -56,6 +53,7 @@ def upstream(stages: Sequence[Stage]) -> dict[int, set[int]]:
 
 
 def with_downstream(stages: Sequence[Stage], touched: Collection[int]) -> set[int]:
+    """The `touched` stages, and all that build on them."""
     return {number for number, before in upstream(stages).items() if number in touched or before & set(touched)}
 
 
@@ -72,3 +70,7 @@ def stage_keys(stages: Sequence[Stage]) -> dict[int, str]:
     for stage in in_order(stages):
         keys[stage.number] = digest_of(stage, [keys[other] for other in direct[stage.number]])
     return keys
+
+
+def _plain(record: Model) -> object:
+    return record.model_dump(mode="json")

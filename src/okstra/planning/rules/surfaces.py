@@ -8,7 +8,7 @@ from okstra.planning.records import DesignPreparation, TouchedSurface
 
 
 def _path(names: str, endings: str = "") -> re.Pattern[str]:
-    """A folder or file of one of these names, or a file with one of these endings."""
+    """A pattern for a folder or file of one of these names, or a file with one of these endings."""
     return re.compile(rf"(?:^|[/_.-])(?:{names})(?:[/_.-]|$)" + (rf"|\.(?:{endings})$" if endings else ""), re.I)
 
 
@@ -59,7 +59,7 @@ def _touched_by(stage: Stage) -> Iterator[TouchedSurface]:
 
 
 def design_preparation(plan: PlanBody) -> DesignPreparation:
-    """A surface that only the writer saw counts too."""
+    """The surfaces that the plan touches, and whether it has design inputs, counting those that only the writer saw."""
     surfaces = touched_surfaces(plan.stages)
     any_input = surfaces or plan.design_details or plan.preparations
     return DesignPreparation(mode="assessed" if any_input else "no-design-inputs", surfaces=surfaces)
