@@ -13,7 +13,10 @@ _LONGEST_WAIT_SECONDS = 60.0
 
 
 class Backoff:
-    """Waits double, and vary at random so that calls which failed together do not come back together."""
+    """The waits of one call.
+
+    Waits double, and vary at random so that calls which failed together do not come back together.
+    """
 
     def __init__(self, first: Problem, deadline: float) -> None:
         self._since = now() - timedelta(seconds=first.waited_seconds)
@@ -21,13 +24,13 @@ class Backoff:
         self._step = FIRST_WAIT_SECONDS
 
     def next_wait(self, problem: Problem) -> float | None:
-        """In seconds, and never less than the service asked for. None if there is no time left for that."""
+        """The seconds to wait, never fewer than the service asked for; None if there is no time left for that."""
         left = self._patience - self._elapsed()
-        told = (problem.resets_at - now()).total_seconds() if problem.resets_at else 0
-        if left <= max(told, 0):
+        requested = (problem.resets_at - now()).total_seconds() if problem.resets_at else 0
+        if left <= max(requested, 0):
             return None
         step, self._step = self._step, min(2 * self._step, _LONGEST_WAIT_SECONDS)
-        return min(left, max(told, step / 2) + random.uniform(0, step / 2))
+        return min(left, max(requested, step / 2) + random.uniform(0, step / 2))
 
     def given_up(self, problem: Problem) -> Problem:
         """The last problem, as the reason for which the run stops."""

@@ -17,6 +17,8 @@ _USUAL_JOBS = 16  # the largest roster at once, and no more: each agent takes hu
 
 
 class Capacity:
+    """The job slots, the caps on calls and cost, and the providers that are at a limit."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.jobs = settings.jobs or _USUAL_JOBS
@@ -28,7 +30,7 @@ class Capacity:
 
     @asynccontextmanager
     async def slot(self, provider: str) -> AsyncIterator[None]:
-        """The provider's slot comes first, so that its queue holds up no other provider."""
+        """Hold a job slot. The provider's slot comes first, so that its queue holds up no other provider."""
         async with self._own_slots.get(provider, nullcontext()), self._slots:
             yield
 
@@ -39,6 +41,7 @@ class Capacity:
         return self.cap_met()
 
     def cap_met(self) -> Problem | None:
+        """The cap on calls or cost that is reached, if one is."""
         most_calls, most_cost = self._settings.max_calls, self._settings.max_cost
         if most_calls and self.calls >= most_calls:
             detail = f"The cap of {counted(most_calls, 'call')} is reached."
@@ -52,7 +55,7 @@ class Capacity:
         self.calls += 1
 
     def count_cost(self, attempt: Attempt) -> None:
-        """Once the attempt, which was counted when it began, has ended."""
+        """Add the cost of an attempt that has ended. One that was never paid for stops counting as a call."""
         if not was_paid_for(attempt):
             self.calls -= 1
         elif self._settings.max_cost:
@@ -63,7 +66,10 @@ class Capacity:
         self._at_limit[provider] = reason
 
     def _estimate(self, attempt: Attempt) -> float:
-        """An answer that came with no figures was not free, so its length stands in for them."""
+        """The attempt's cost in dollars.
+
+        An answer that came with no figures was not free, so its length stands in for them.
+        """
         if not (attempt.ended and (reply := attempt.ended.reply)):
             return 0
         if reply.usage.cost_usd is not None or not (reply.text or reply.usage.input_tokens):

@@ -1,4 +1,4 @@
-"""The run's `logs/errors-*.jsonl`: one line for each thing that went wrong, with what a bug report needs."""
+"""What all the calls of a run share, and its `logs/errors-*.jsonl` of the things that went wrong."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -57,6 +57,8 @@ def error_log(files: RunFiles) -> Ledger[LoggedError]:
 
 @dataclass(frozen=True)
 class CallContext:
+    """A run's files, settings, journal and capacity, as its calls use them."""
+
     files: RunFiles
     settings: Settings
     events: EventSink

@@ -55,6 +55,7 @@ class Diagnosis(Model):
 
 
 def diagnose(project_root: Path | None) -> Diagnosis:
+    """Check git, the sandbox, every provider and the default roster."""
     readiness = Readiness(load_settings(find_root(project_root)).settings)
     names = provider_names(readiness.settings)
     with ThreadPoolExecutor(len(names)) as pool:

@@ -15,6 +15,7 @@ _MOVED_TO_THE_COPY = ("PWD", "PYTHONPATH", "NODE_PATH")
 
 
 def inside_worker() -> bool:
+    """Whether this okstra was started by one of okstra's own workers."""
     return _MARKER in os.environ
 
 
@@ -23,7 +24,7 @@ def keys_present(settings: Settings) -> set[str]:
 
 
 async def withheld_keys(provider: Provider, present: set[str]) -> set[str]:
-    """All but those that its settings name or its sign-in needs. This may have to ask the program."""
+    """The keys that a provider does not get: all but those that its settings name or its sign-in needs."""
     if keys := present - set(provider.settings.pass_env):
         keys -= set((await asyncio.to_thread(provider.account, os.environ)).keys)
     return keys

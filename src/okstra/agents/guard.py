@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Guard:
+    """Gives each call a folder to work in, and reports and undoes what a reader changed there."""
+
     def __init__(self, worktree: "Worktree", on_violation: Callable[[Call[Any], str], None]) -> None:
         self.worktree = worktree
         self._on_violation = on_violation
@@ -23,7 +25,8 @@ class Guard:
         self._inspecting = asyncio.Lock()
 
     def folder_for(self, call: Call[Any]) -> AbstractAsyncContextManager[Path]:
-        # A hand-off is worked on after this sitting. The worktree is kept for that, and is reset on resuming.
+        """The folder that a call works in: the shared worktree, or a private copy for an unconfined reader."""
+        # A hand-off is worked on after this command. The worktree is kept for that, and is reset on resuming.
         # Another machine has a copy of its own.
         if call.access is not Access.READ or call.worker.runner is not RunnerKind.LOCAL:
             return nullcontext(self.worktree.path)
@@ -38,12 +41,12 @@ class Guard:
                 await asyncio.to_thread(self.worktree.restore)
 
     def note_discarded(self, call: Call[Any], changes: Sequence[str]) -> None:
-        """What a worker changed in a clone of its own, here or on another machine."""
+        """Report what a worker changed in a clone of its own, here or on another machine."""
         if changes:
             self._on_violation(call, f"{call.worker.id} changed {_files(changes)} in its own clone. It was discarded.")
 
     def _blame(self, suspects: Sequence[Call[Any]], changes: Sequence[str]) -> None:
-        """Nothing tells which of several workers in one folder wrote a file."""
+        """Report the changes against every suspect, since nothing tells which of them wrote a file."""
         who = " or ".join(sorted({call.worker.id for call in suspects}))
         for call in {id(call): call for call in suspects}.values():
             self._on_violation(call, f"{who} changed {_files(changes)} in the shared worktree. It was restored.")

@@ -20,15 +20,6 @@ from okstra.text import digest
 _DIGEST_VERSION = 1
 
 
-def digest_of(call: Call[A]) -> str:
-    """Of all that can change the answer; deadlines and caps cannot. A question put again in a later step is new."""
-    worker = call.worker
-    who = (worker.id, worker.provider, worker.model, worker.effort, call.role)
-    return digest(
-        json.dumps([_DIGEST_VERSION, *who, call.step, call.snapshot, strict_schema(call.answer_type), call.prompt])
-    )
-
-
 def now() -> datetime:
     return datetime.now(UTC)
 
@@ -48,6 +39,8 @@ class Begun(Model):
 
 
 class Ended(Model):
+    """How an attempt ended."""
+
     name: str
     reply: Reply
     problem: Problem | None = None
@@ -59,7 +52,7 @@ class Ended(Model):
 
 
 class JournalEntry(Model):
-    """A line of the journal. It has one of the optional parts."""
+    """A line of the journal, with exactly one of `begun`, `ended`, `violation` and `result`."""
 
     digest: str
     at: datetime = Field(default_factory=now)
@@ -85,26 +78,40 @@ class CallHistory:
     result: str | None = None
 
 
+def digest_of(call: Call[A]) -> str:
+    """The call's identity: a digest of all that can change its answer.
+
+    Deadlines and caps are no part of it, and a question put again in a later step is new.
+    """
+    worker = call.worker
+    who = (worker.id, worker.provider, worker.model, worker.effort, call.role)
+    return digest(
+        json.dumps([_DIGEST_VERSION, *who, call.step, call.snapshot, strict_schema(call.answer_type), call.prompt])
+    )
+
+
 class Journal:
+    """A run's journal on disk, and the history of each digest in it up to `until`."""
+
     def __init__(self, files: RunFiles, until: datetime | None = None) -> None:
         self._ledger = Ledger(files.state("journal", ".jsonl"), JournalEntry)
         self._names: Counter[str] = Counter()
         self.histories: dict[str, CallHistory] = defaultdict(CallHistory)
         for entry in self._ledger:
             if until is None or entry.at <= until:
-                self._take_in(entry)
+                self._apply(entry)
 
     def add(self, entry: JournalEntry) -> None:
         # A beginning that a power cut loses had no answer yet, so only the rest is worth a sync.
         self._ledger.append(entry, sync=entry.begun is None)
-        self._take_in(entry)
+        self._apply(entry)
 
     def next_name(self, call: Call[Any]) -> str:
-        """Each attempt has files of its own, across sittings and changes of prompt too."""
+        """A name for the call's next attempt that no earlier one has, even across resumes and changes of prompt."""
         stem = f"{call.worker.id}-{call.step}"
         return f"{stem}-a{self._names[stem] + 1}"
 
-    def _take_in(self, entry: JournalEntry) -> None:
+    def _apply(self, entry: JournalEntry) -> None:
         history = self.histories[entry.digest]
         if entry.begun:
             history.attempts.append(Attempt(entry.begun))

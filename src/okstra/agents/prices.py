@@ -25,10 +25,12 @@ def has_price(worker: Worker, settings: Settings) -> bool:
 
 
 def model_meant(worker: Worker, settings: Settings) -> str:
+    """The model that the worker's `default` or alias stands for."""
     return load_provider(worker.provider, settings).resolve(worker.model, os.environ) or worker.model
 
 
 def list_price(usage: Usage, model: str) -> float | None:
+    """What the usage costs in dollars; None if the tokens or the model's prices are unknown."""
     if usage.input_tokens is None or usage.output_tokens is None or not (rates := _rates(model)):
         return None
     read, written = usage.cached_tokens or 0, usage.cache_write_tokens or 0

@@ -30,22 +30,22 @@ _SHORTEN = "Shorten the brief or narrow the change, or choose another worker."
 
 
 def why_it_failed(
-    ended: Exit, heard: Transcript, stderr: str, provider: Provider, assignment: Assignment
+    ended: Exit, transcript: Transcript, stderr: str, provider: Provider, assignment: Assignment
 ) -> Problem | None:
     """The problem with an attempt, from how its process ended and what the program's own events reported."""
-    said, model = heard.failure, assignment.worker.model
-    if ended.ending in ("deadline", "stalled") and (trouble := heard.waiting_for):
+    failure, model = transcript.failure, assignment.worker.model
+    if ended.ending in ("deadline", "stalled") and (trouble := transcript.waiting_for):
         return replace(_in_words(trouble, provider, model), waited_seconds=ended.duration_ms / 1000)
     if problem := _limit_met(ended, assignment):
         return problem
     if ended.ending == "not-started":
-        said = Failure(Cause.NOT_INSTALLED, ended.detail)
+        failure = Failure(Cause.NOT_INSTALLED, ended.detail)
     elif ended.ending == "watchdog-failed":
-        said = Failure(Cause.CRASH, f"It was lost, because {ended.detail}")
-    elif ended.code and not said:
-        said = provider.explain(ended.code, stderr) or _crash(ended.code, stderr)
-    if said and (said.stop or ended.ending != "stopped"):
-        return replace(_in_words(said, provider, model), waited_seconds=heard.waited_seconds)
+        failure = Failure(Cause.CRASH, f"It was lost, because {ended.detail}")
+    elif ended.code and not failure:
+        failure = provider.explain(ended.code, stderr) or _crash(ended.code, stderr)
+    if failure and (failure.stop or ended.ending != "stopped"):
+        return replace(_in_words(failure, provider, model), waited_seconds=transcript.waited_seconds)
     return INTERRUPTED if ended.ending == "stopped" else None
 
 
@@ -55,8 +55,18 @@ def too_long(characters: int, provider: Provider) -> Problem:
 
 
 def described(failure: Failure) -> str:
+    """A failure as one sentence for the user."""
     words = ": ".join(filter(None, [_LEAD_INS.get(failure.cause), one_line(failure.detail[:4000], 400)]))
     return sentence(words or "It failed")
+
+
+def sentence(words: str) -> str:
+    return words if words.endswith((".", "!", "?", "…")) else f"{words}."
+
+
+def span(seconds: float) -> str:
+    """A length of time in words, such as `5 minutes` or `90 s`."""
+    return counted(int(seconds // 60), "minute") if seconds % 60 == 0 else f"{seconds:g} s"
 
 
 def _limit_met(ended: Exit, assignment: Assignment) -> Problem | None:
@@ -99,11 +109,3 @@ def _fix(failure: Failure, provider: Provider, model: str) -> str:
 
 def _when_it_resets(moment: datetime | None) -> str:
     return f"It resets at {moment.astimezone():%Y-%m-%d %H:%M %Z}." if moment else "It did not say when it resets."
-
-
-def sentence(words: str) -> str:
-    return words if words.endswith((".", "!", "?", "…")) else f"{words}."
-
-
-def span(seconds: float) -> str:
-    return counted(int(seconds // 60), "minute") if seconds % 60 == 0 else f"{seconds:g} s"

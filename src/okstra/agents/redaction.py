@@ -24,9 +24,9 @@ class Redactor:
         keys = all_keys(settings)
         tables = [own.env for own in settings.providers.values()] + [own.env for own in settings.mcp_servers.values()]
         variables = [pair for table in (os.environ, settings.replica, *tables) for pair in table.items()]
-        values = {value.strip() for name, value in variables if _must_go(name, value, keys)}
+        values = {value.strip() for name, value in variables if _is_redacted(name, value, keys)}
         passwords = {secret for name, value in variables for secret in secrets_in_variable(name, value)}
-        self.secrets = sorted(_and_in_json(_and_in_json(values | passwords)), key=len, reverse=True)
+        self.secrets = sorted(_with_json_forms(_with_json_forms(values | passwords)), key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:
@@ -34,6 +34,7 @@ class Redactor:
         return without_keys(text)
 
     def model(self, record: M) -> M:
+        """A copy of the record with no secret in it."""
         if (clean := self(written := record.model_dump_json())) == written:
             return record
         return type(record).model_validate_json(clean)
@@ -54,12 +55,12 @@ class RedactedFiles:
         return text and self.redact(text)
 
 
-def _and_in_json(texts: set[str]) -> set[str]:
-    """An answer is JSON, and an agent's events hold that answer as JSON again."""
+def _with_json_forms(texts: set[str]) -> set[str]:
+    """The texts, and each as JSON escapes it: an answer is JSON, and an agent's events hold it as JSON again."""
     return texts | {json.dumps(text, ensure_ascii=plain)[1:-1] for text in texts for plain in (True, False)}
 
 
-def _must_go(name: str, value: str, keys: set[str]) -> bool:
+def _is_redacted(name: str, value: str, keys: set[str]) -> bool:
     if name not in keys and not is_secret(name):
         return False
     is_path = value.startswith("/") and os.path.exists(value)  # noqa: PTH110 (Path raises on a name too long)

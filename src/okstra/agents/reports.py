@@ -1,4 +1,4 @@
-"""A call's row in the record, made from the journal alone so that a replay makes the same one."""
+"""What is written of a call: its row in the record, and its readable result and audit files."""
 
 import re
 import textwrap
@@ -20,7 +20,10 @@ _AUDIT_NOTE = "As the program's own events report it. An action that it does not
 
 
 def report_of(digest: str, history: CallHistory) -> CallReport:
-    """Its status is the last attempt's, and its usage that of every attempt."""
+    """A call's row, with the last attempt's status and every attempt's usage.
+
+    It comes from the journal alone, so that a replay makes the same one.
+    """
     last = history.attempts[-1]
     begun, ended = last.begun, last.ended
     paid = [attempt for attempt in history.attempts if was_paid_for(attempt)]
@@ -51,7 +54,7 @@ def report_of(digest: str, history: CallHistory) -> CallReport:
 
 
 def report_of_unsent(call: Call[Any], digest: str, history: CallHistory, problem: Problem) -> CallReport:
-    """For a call whose next attempt was never made. Earlier ones still count."""
+    """The row of a call whose next attempt was never made. Earlier ones still count."""
     if history.attempts:
         return _failed(report_of(digest, history), problem, CallStatus.NOT_RUN)
     worker = call.worker
@@ -60,19 +63,18 @@ def report_of_unsent(call: Call[Any], digest: str, history: CallHistory, problem
     return _failed(replace(blank, digest=digest), problem, CallStatus.NOT_RUN)
 
 
-def _failed(report: CallReport, problem: Problem, status: CallStatus) -> CallReport:
-    return replace(report, status=status, cause=problem.cause, reason=problem.reason, resets_at=problem.resets_at)
-
-
 def was_paid_for(attempt: Attempt) -> bool:
-    """Finding that a hand-off is still unanswered is no attempt, nor is one that never started."""
+    """Whether the attempt reached a worker. Finding that a hand-off is still unanswered does not."""
     if not (ended := attempt.ended):
         return True
     return ended.reply.reached_worker and not (ended.problem and ended.problem.cause is Cause.HAND_OFF)
 
 
 def is_another_model(asked: str, served: str | None) -> bool:
-    """An alias such as `opus` stands for any model of that name, and a dated release is the model itself."""
+    """Whether the model served is not the one asked for.
+
+    An alias such as `opus` stands for any model of that name, and a dated release is the model itself.
+    """
     if not served or asked in _LEFT_TO_THE_PROGRAM:
         return False
     wanted, got = _name_parts(asked), _name_parts(served)
@@ -80,13 +82,8 @@ def is_another_model(asked: str, served: str | None) -> bool:
     return not (set(wanted) <= set(got) if is_alias else got[-len(wanted) :] == wanted)
 
 
-def _name_parts(model: str) -> list[str]:
-    """Without the route in front, and options or the release behind."""
-    name = re.sub(r"\[.*\]|-\d{4}-\d\d-\d\d|-v\d+:\d+$", "", model.lower().rpartition("/")[2])
-    return [part for part in re.findall(r"[a-z0-9]+", name) if not _RELEASE_WORD.fullmatch(part)]
-
-
 def write_results(files: RunFiles, call: Call[Any], answer: Answer, reply: Reply) -> None:
+    """Write a worker's answer, and the list of what it did, for people to read."""
     name, title = f"{call.worker.id}-{call.step}", f"{call.worker.id}: {call.step}"
     seen = _as_text({"files read": reply.files_read, "actions": reply.actions}) or "It reported none.\n"
     write_file(files.file("worker-results", name, ".md"), result_text(call, answer), sync=False)
@@ -100,8 +97,18 @@ def result_text(call: Call[Any], answer: Answer) -> str:
     return f"# {call.worker.id}: {call.step}\n\nThe worker's own words, before any check.\n\n{said}"
 
 
+def _failed(report: CallReport, problem: Problem, status: CallStatus) -> CallReport:
+    return replace(report, status=status, cause=problem.cause, reason=problem.reason, resets_at=problem.resets_at)
+
+
+def _name_parts(model: str) -> list[str]:
+    """The words of a model's name, without the route in front, and options or the release behind."""
+    name = re.sub(r"\[.*\]|-\d{4}-\d\d-\d\d|-v\d+:\d+$", "", model.lower().rpartition("/")[2])
+    return [part for part in re.findall(r"[a-z0-9]+", name) if not _RELEASE_WORD.fullmatch(part)]
+
+
 def _as_text(fields: dict[str, Any]) -> str:
-    """Indented, which makes it a code block: nothing that a worker wrote becomes markup."""
+    """The fields as an indented code block, so that nothing that a worker wrote becomes markup."""
     return textwrap.indent(printable("".join(f"{line}\n" for line in _outline(fields))), "    ")
 
 

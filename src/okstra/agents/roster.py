@@ -43,6 +43,7 @@ class _Choice(NamedTuple):
 def choose_roster(
     settings: Settings, *, writer: bool = True, executor: bool = False, readiness: Readiness | None = None
 ) -> Roster:
+    """The roster that the settings name, or else the default one for this machine."""
     return _RosterBuilder(settings, readiness).roster(writer=writer, executor=executor)
 
 
@@ -56,6 +57,7 @@ def choose_implementers(settings: Settings) -> Roster:
 
 
 def without(roster: Roster, worker_id: str, settings: Settings) -> Roster:
+    """The roster without one worker, for `resume --without`."""
     gone = _find(roster, worker_id)
     if worker_id in (WRITER, CRITIC):
         return _with_role(roster, worker_id, None)
@@ -66,17 +68,18 @@ def without(roster: Roster, worker_id: str, settings: Settings) -> Roster:
 
 
 def replaced(roster: Roster, worker_id: str, spec: str, settings: Settings) -> Roster:
-    gone, casting = _find(roster, worker_id), _RosterBuilder(settings)
-    choice = casting.parse(spec)
+    """The roster with `PROVIDER[:MODEL]` in one worker's place, for `resume --replace`."""
+    gone, builder = _find(roster, worker_id), _RosterBuilder(settings)
+    choice = builder.parse(spec)
     if worker_id in _ROLE_IDS:
-        return _with_role(roster, worker_id, casting.worker(worker_id, choice))
+        return _with_role(roster, worker_id, builder.worker(worker_id, choice))
     taken = [worker.id for worker in roster.analysers]
-    new = casting.worker(worker_id if choice.provider == gone.provider else _free_id(choice.provider, taken), choice)
-    return casting.with_analysers(roster, [new if worker == gone else worker for worker in roster.analysers], gone)
+    new = builder.worker(worker_id if choice.provider == gone.provider else _free_id(choice.provider, taken), choice)
+    return builder.with_analysers(roster, [new if worker == gone else worker for worker in roster.analysers], gone)
 
 
 def as_declared(roster: Roster, settings: Settings) -> Roster:
-    """With what the providers' settings say today of whether they read files."""
+    """The roster with what the providers' settings say today of whether they read files."""
 
     def today(worker: Worker) -> Worker:
         own = settings.providers.get(worker.provider)
@@ -105,6 +108,8 @@ def _free_id(provider: str, taken: Collection[str]) -> str:
 
 
 class _RosterBuilder:
+    """Makes workers from the settings, and refuses those that cannot run here."""
+
     def __init__(self, settings: Settings, readiness: Readiness | None = None) -> None:
         self.settings = settings
         self.readiness = readiness or Readiness(settings)
@@ -126,7 +131,7 @@ class _RosterBuilder:
         )
 
     def with_analysers(self, roster: Roster, analysers: list[Worker], gone: Worker) -> Roster:
-        """A lead or a writer that ran on a provider only because an analyser did follows it out."""
+        """The roster with other analysers. A lead or writer that only followed `gone` changes provider too."""
         roster = replace(roster, analysers=analysers)
         if any(worker.provider == gone.provider for worker in analysers):
             return roster
@@ -138,7 +143,7 @@ class _RosterBuilder:
         return roster
 
     def parse(self, spec: str) -> _Choice:
-        """`PROVIDER[:MODEL]`. A worker's id, such as `claude-2`, names its provider."""
+        """Read `PROVIDER[:MODEL]`. A worker's id, such as `claude-2`, names its provider."""
         name, _, model = (part.strip() for part in spec.partition(":"))
         spellings = (name, name.lower(), re.sub(r"-\d+$", "", name.lower()))
         known = next((one for one in spellings if is_provider(one, self.settings)), name)
@@ -198,10 +203,10 @@ class _RosterBuilder:
                 by_vendor.setdefault(provider.vendor(self._model(provider.name)), _Choice(provider.name))
         chosen = list(by_vendor.values())[:_DEFAULT_SIZE]
         if not chosen:
-            raise self._nobody(candidates)
+            raise self._no_agent_error(candidates)
         return chosen * 2 if len(chosen) == 1 else chosen
 
-    def _nobody(self, candidates: Sequence[str]) -> Refused:
+    def _no_agent_error(self, candidates: Sequence[str]) -> Refused:
         for name in candidates:
             if self.readiness.account(name).signed_in and (problem := self.readiness.problem(name)):
                 return problem
@@ -226,21 +231,24 @@ class _RosterBuilder:
         if self._names_provider(asked):
             return self.worker(role, self.parse(asked))
         for worker in analysers:
-            if worker.provider in _takers(role):
+            if worker.provider in _providers_for(role):
                 return self.worker(role, _Choice(worker.provider, asked))
         return self.worker(role, _Choice(analysers[0].provider, asked or analysers[0].model))
 
     def _names_provider(self, spec: str) -> bool:
-        """A model's name may hold a colon too, but then after a dot or a slash, as in `ollama/qwen3:8b`."""
+        """Whether `spec` starts with a provider.
+
+        A model's name may hold a colon too, but then after a dot or a slash, as in `ollama/qwen3:8b`.
+        """
         name, colon, _ = spec.partition(":")
         return bool(colon and re.fullmatch(r"[\w-]+", name)) or (bool(name) and is_provider(name, self.settings))
 
     def _executor(self, analysers: Sequence[Worker]) -> Worker:
         if self.settings.executor:
             return self.worker(EXECUTOR, self.parse(self.settings.executor))
-        ready = (_Choice(name) for name in _takers(EXECUTOR) if not self.readiness.problem(name, executor=True))
+        ready = (_Choice(name) for name in _providers_for(EXECUTOR) if not self.readiness.problem(name, executor=True))
         return self.worker(EXECUTOR, next(ready, _Choice(analysers[0].provider, analysers[0].model)))
 
 
-def _takers(role: str) -> list[str]:
+def _providers_for(role: str) -> list[str]:
     return [name for name, defaults in _DEFAULTS.items() if role in defaults.roles]

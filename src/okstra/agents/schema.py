@@ -25,13 +25,16 @@ _NOT_BLANK = r"\S"
 
 @cache
 def strict_schema(answer_type: type[Answer]) -> str:
-    """Raises TypeError for a model that the subset cannot express."""
+    """The answer's schema as compact JSON. Raises TypeError for a model that the subset cannot express."""
     schema = answer_type.model_json_schema()
     return json.dumps(_strict(schema, schema.get("$defs", {}), answer_type.__name__, ()), separators=(",", ":"))
 
 
 def _strict(schema: Schema, definitions: Schema, where: str, within: tuple[str, ...]) -> Schema:
-    """Definitions are written out in place, since a `$ref` may have no description beside it."""
+    """One part of a schema in the strict subset.
+
+    Definitions are written out in place, since a `$ref` may have no description beside it.
+    """
     if reference := schema.get("$ref"):
         if reference in within:
             raise _inexpressible(where, "contains itself")

@@ -41,10 +41,31 @@ class _Excuse(Answer):
 
 
 def judge(reply: Reply, call: Call[A]) -> JudgedReply[A]:
+    """Read a reply as the call's answer, or say what is wrong with it."""
     verdict = _verdict(reply, call)
     if verdict.problem and reply.to_correct:
         return JudgedReply(problem=_to_be_corrected(verdict.problem, reply.to_correct))
     return verdict
+
+
+def deserves_retry(problem: Problem, access: Access) -> bool:
+    """Whether to try once more.
+
+    A reader that was blocked may have met a passing fault; an executor that says so has found a real obstacle.
+    """
+    return problem.cause in _RETRIED or (problem.cause in _UNREAD and access is Access.READ)
+
+
+def retry_prompt(prompt: str, problem: Problem) -> str:
+    """The prompt for a retry, with the faults of the rejected answer if it had any."""
+    if not problem.faults:
+        return prompt
+    listed = "".join(f"- {fault}\n" for fault in problem.faults)
+    return (
+        f"{prompt.rstrip()}\n\n## An earlier answer was rejected\n\n"
+        f"An earlier answer to this request could not be used. These are the validation errors:\n\n{listed}\n"
+        "Give the complete answer again, free of these errors, as one JSON object that fits the schema.\n"
+    )
 
 
 def _verdict(reply: Reply, call: Call[A]) -> JudgedReply[A]:
@@ -64,24 +85,11 @@ def _verdict(reply: Reply, call: Call[A]) -> JudgedReply[A]:
     return JudgedReply(None if problem and problem.cause is Cause.OVER_LIMIT else reading, problem)
 
 
-def deserves_retry(problem: Problem, access: Access) -> bool:
-    """A reader that was blocked may have met a passing fault; an executor that says so has found a real obstacle."""
-    return problem.cause in _RETRIED or (problem.cause in _UNREAD and access is Access.READ)
-
-
-def retry_prompt(prompt: str, problem: Problem) -> str:
-    if not problem.faults:
-        return prompt
-    listed = "".join(f"- {fault}\n" for fault in problem.faults)
-    return (
-        f"{prompt.rstrip()}\n\n## An earlier answer was rejected\n\n"
-        f"An earlier answer to this request could not be used. These are the validation errors:\n\n{listed}\n"
-        "Give the complete answer again, free of these errors, as one JSON object that fits the schema.\n"
-    )
-
-
 def _read(reply: Reply, call: Call[A]) -> ParsedAnswer[A]:
-    """After a flood, an answer of ordinary size lies at the very end, and what precedes it need not be parsed."""
+    """Parse the answer.
+
+    After a flood, an answer of ordinary size lies at the very end, and what precedes it need not be parsed.
+    """
     if reply.overflowed:
         with suppress(NoAnswer, InvalidAnswer):
             reading = read_answer(
@@ -98,7 +106,7 @@ def _to_be_corrected(problem: Problem, where: str) -> Problem:
 
 
 def _plain_problem(reply: Reply, call: Call[A]) -> Problem | None:
-    """What shows without parsing, which for a flood of findings would take long."""
+    """The problem that shows without parsing, which for a flood of findings would take long."""
     if not reply.text or reply.text.isspace():
         return _TOO_LARGE if reply.overflowed else Problem(cause=Cause.NO_RESULT, detail="It ended with no answer.")
     flooded = "findings" in call.answer_type.model_fields and reply.text.count('"title"') > 10 * FINDINGS
@@ -127,12 +135,12 @@ def _problem_with(reading: ParsedAnswer[A], reply: Reply, call: Call[A]) -> Prob
 
 
 def _error_in(given: Mapping[str, object]) -> str | None:
-    """A script that wraps a model tends to report the model's failure as an `error`, in a `status` or by a flag."""
-    said = {folded(key): value for key, value in given.items()}
-    if flag := next((key for key, bad in _FAILURE_FLAGS.items() if said.get(folded(key)) is bad), None):
+    """The failure that a script around a model reports as an `error`, in a `status` or by a flag."""
+    fields = {folded(key): value for key, value in given.items()}
+    if flag := next((key for key, bad in _FAILURE_FLAGS.items() if fields.get(folded(key)) is bad), None):
         return f"its `{flag}` is {str(_FAILURE_FLAGS[flag]).lower()}"
-    status = str(said.get("status")).lower()
-    error = _Excuse.model_validate({"blocked": said.get("error") or said.get("errors") or None}).blocked
+    status = str(fields.get("status")).lower()
+    error = _Excuse.model_validate({"blocked": fields.get("error") or fields.get("errors") or None}).blocked
     return error or (f"its status is {status}" if status in _FAILED else None)
 
 

@@ -16,7 +16,7 @@ from okstra.store.layout import Project, RunFiles, TaskFiles, okstra_home
 from okstra.store.runs import read_manifest
 from okstra.store.settings import load_settings
 from okstra.store.tasks import read_task
-from okstra.workspace.git.shipping import Depot, not_committed, ship
+from okstra.workspace.git.shipping import CommitStore, not_committed, ship
 
 _USUAL_JOBS = 4
 
@@ -40,7 +40,7 @@ async def work(
         raise Refused("No provider is named.", "Name those that are signed in here: --providers claude,codex")
     if not (remotes := remotes or list(filter(None, [settings.code_remote]))):
         raise Refused("A worker gets the code by a git remote, and none is named.", "Add --code-remote URL.")
-    await serve(jobs, Depot(remotes), settings, events)
+    await serve(jobs, CommitStore(remotes), settings, events)
 
 
 async def ready_other_machines(project: Project, roster: Roster, snapshot: Snapshot, settings: Settings) -> None:
@@ -78,7 +78,7 @@ async def _recall(files: RunFiles) -> int:
     if not remote_calls:
         return 0
     require_extra("temporal", "Stopping calls on other machines")
-    from okstra.agents.runners.temporal.lead import TemporalRunner
+    from okstra.agents.runners.temporal.client import TemporalRunner
 
     runner = TemporalRunner(manifest.settings, files)
     return sum([await runner.cancel(digest, name) for digest, name in remote_calls])

@@ -1,34 +1,23 @@
-"""The folders that programs need in order to start, so that a sandbox can show those and nothing else."""
+"""Confining a command to its copy of the code: with bubblewrap on Linux, and Seatbelt on macOS."""
 
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from okstra.store.layout import okstra_home
 from okstra.workspace.environment import CommandSite, is_environment
 from okstra.workspace.git.repository import Repository, find_repository
+from okstra.workspace.toolchains import (
+    IN_HOME,
+    interpreter_paths,
+    system_paths,
+    toolchain_paths,
+)
 
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/homebrew")
-_SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in (*SYSTEM, "/etc"))
-# Named one by one, since /etc also holds passwords and private keys.
-_ETC = (
-    *("alternatives", "ld.so.*", "passwd", "group", "nsswitch.conf", "hosts", "resolv.conf", "services", "protocols"),
-    *("localtime", "timezone", "os-release", "mime.types", "fonts", "ssl/certs", "ssl/*.cnf", "ssl/cert.pem"),
-    *("ca-certificates", "pki/ca-trust", "pki/tls/certs", "crypto-policies", "java*", "python*", "perl", "php", "R"),
-)
-# Likewise: ~/.cargo and ~/.m2 hold credentials beside what is listed.
-IN_HOME = (
-    *(".pyenv", ".local/share/uv/python", ".local/share/uv/tools", ".local/lib", ".nvm", ".volta", ".bun/bin"),
-    *(".local/share/fnm", ".rustup", ".cargo/bin", ".cargo/registry", ".cargo/git", "go/pkg/mod", ".rbenv"),
-    *(".asdf", ".tool-versions", ".local/share/mise", ".sdkman/candidates", ".m2/repository"),
-)
-_PROGRAM_FOLDERS = ("bin", "sbin", "shims")
-_BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg", "conf", "pkg", "go.env", "VERSION")
 _PASSED = re.compile(
     r"(PATH|PWD|LANG|LANGUAGE|LC_\w+|TZ|NO_COLOR|PYTHONPATH|PYTHONDONTWRITEBYTECODE|NODE_PATH|JAVA_HOME|GOROOT"
     r"|PYENV_(ROOT|VERSION)|NVM_DIR|RUSTUP_(HOME|TOOLCHAIN)|LD_LIBRARY_PATH)$"
@@ -65,74 +54,10 @@ _MACOS_NETWORK = (
 )
 
 
-@cache
-def system_paths() -> list[Path]:
-    found = [*map(Path, SYSTEM), *(path for pattern in _ETC for path in sorted(Path("/etc").glob(pattern)))]
-    return [path for path in found if path.exists()]
-
-
-def toolchain_paths(program_folders: Iterable[Path], home: Path) -> list[Path]:
-    """What lies outside the system's folders: version managers, and the installs that PATH leads to."""
-    found = [home / name for name in IN_HOME]
-    for folder in program_folders:
-        if folder.is_absolute() and not _in_system(folder) and os.access(folder, os.R_OK | os.X_OK) and folder.is_dir():
-            found += _needed_for(folder, home)
-    return _outside_system(found)
-
-
-def interpreter_paths(program_folders: Iterable[Path], home: Path) -> list[Path]:
-    """For folders in which a model can write: their links open the way to an install of Python, and no further."""
-    links = (link for folder in program_folders for link in folder.glob("python*") if link.is_file())
-    steps = (step for link in links for step in _chain_of_links(link) if _is_interpreter(step))
-    return _outside_system(path for step in steps for path in _install(step.parent, home))
-
-
-def _is_interpreter(path: Path) -> bool:
-    return bool(re.fullmatch(r"(python|pypy)[\d.t]*", path.name))
-
-
-def _outside_system(paths: Iterable[Path]) -> list[Path]:
-    return sorted({path for path in paths if os.access(path, os.R_OK) and not _in_system(path)})
-
-
-def _needed_for(folder: Path, home: Path) -> Iterator[Path]:
-    """Its own install, and those that its links lead to. A folder can hold hundreds of programs."""
-    programs = (program for program in folder.iterdir() if os.access(program, os.X_OK) and program.is_file())
-    steps = {step for program in programs for step in _chain_of_links(program) if not _in_system(step)}
-    installs = {parent: _install(parent, home) for parent in {folder, *(step.parent for step in steps)}}
-    yield from (path for install in installs.values() for path in install)
-    yield from (step for step in steps if not installs[step.parent])
-
-
-def _install(folder: Path, home: Path) -> list[Path]:
-    """Nothing for a folder that might hold more than programs."""
-    prefix = folder.parent
-    if folder.name not in _PROGRAM_FOLDERS:
-        return []
-    if folder.name == "shims":
-        return [folder, prefix / "versions", prefix / "version", prefix / "libexec"]
-    if home.is_relative_to(prefix):
-        return [folder]
-    return [
-        folder,
-        *(prefix / name for name in _BESIDE_BIN),
-        *([prefix / "src"] if (prefix / "go.env").exists() else []),
-    ]
-
-
-def _chain_of_links(path: Path) -> Iterator[Path]:
-    yield path
-    while path.is_symlink():
-        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
-        yield path
-
-
-def _in_system(path: Path) -> bool:
-    return f"{path}/".startswith(_SYSTEM_PREFIXES)
-
-
 @dataclass(frozen=True)
 class Sandbox:
+    """Builds the command line that confines a command."""
+
     network: bool = False
     history: bool = True
     """Whether git can read the repository's history, as builds that derive a version from it must."""
@@ -161,6 +86,8 @@ class Sandbox:
 
 @dataclass(frozen=True)
 class _View:
+    """What a confined command can see and change."""
+
     site: CommandSite
     scratch: Path
     hidden: list[Path]
@@ -174,7 +101,7 @@ class _View:
 
 
 def _may_show(path: Path, site: CommandSite, private: list[Path], hidden: list[Path]) -> bool:
-    """Of what is private, only an environment that the user has activated."""
+    """Whether a path may be shown. Of what is private, only an environment that the user has activated."""
     real = path.resolve()
     if path.is_relative_to(site.top) or any(folder.is_relative_to(real) for folder in hidden):
         return False
@@ -182,7 +109,7 @@ def _may_show(path: Path, site: CommandSite, private: list[Path], hidden: list[P
 
 
 def _bare_config(repository: Repository, file: Path) -> list[object]:
-    """In place of the real one, where tokens end up: only what git needs in order to read the repository."""
+    """Mount a git config with only what is needed to read the repository, since tokens end up in the real one."""
     keys = r"^(core\.repositoryformatversion|extensions\.(objectformat|refstorage))$"
     rows = (repository.git.maybe("config", "--local", "--get-regexp", keys) or "").splitlines()
     file.write_text("".join(re.sub(r"(\w+)\.(\w+) (.*)", r"[\1]\n\2 = \3\n", row) for row in rows))
@@ -190,7 +117,7 @@ def _bare_config(repository: Repository, file: Path) -> list[object]:
 
 
 def _furnish_home(home: Path, toolchains: list[Path]) -> None:
-    """An empty home that can be written to, with the version managers where they look for themselves."""
+    """Make an empty home that can be written to, with the version managers where they look for themselves."""
     home.mkdir()
     for name in IN_HOME:
         if Path.home() / name in toolchains:
@@ -199,7 +126,10 @@ def _furnish_home(home: Path, toolchains: list[Path]) -> None:
 
 
 def _bubblewrap(view: _View) -> list[str]:
-    """Only what is named is there. Showing all of `/` read-only would leave every unix socket open."""
+    """The arguments of bubblewrap.
+
+    Only what is named is there. Showing all of `/` read-only would leave every unix socket open.
+    """
     top = view.site.top
     steps: list[Sequence[object]] = [
         _ISOLATED,
@@ -217,7 +147,10 @@ def _bubblewrap(view: _View) -> list[str]:
 
 
 def _shown(path: Path) -> list[object]:
-    """A link to a program stays a link, since the program finds its libraries from where it really lies."""
+    """The arguments that show one path.
+
+    A link to a program stays a link, since the program finds its libraries from where it really lies.
+    """
     return ["--symlink", path.resolve(), path] if path.is_symlink() and path.is_file() else ["--ro-bind", path, path]
 
 
@@ -227,7 +160,7 @@ def _outermost(paths: list[Path]) -> list[Path]:
 
 
 def _seatbelt(view: _View) -> list[str]:
-    """For macOS, where it has never been run.
+    """The arguments of Seatbelt on macOS, where it has never been run.
 
     Of the rules for one operation, the last that matches decides. But a rule for `file-read-data` would beat any for
     `file-read*`, so what can be read is decided by the latter alone. What is hidden is reported as missing, as on

@@ -15,8 +15,9 @@ from temporalio.api.workflowservice.v1 import DescribeWorkflowExecutionResponse
 from temporalio.converter import DataConverter
 
 from okstra.agents.runners.base import Assignment, AttemptSite
-from okstra.agents.runners.temporal import lead as lead_side
+from okstra.agents.runners.temporal import client as client_side
 from okstra.agents.runners.temporal import server as server_side
+from okstra.agents.runners.temporal.client import TemporalRunner, _progress
 from okstra.model.base import replace
 from okstra.model.calls import Access, Cause
 from okstra.model.errors import Refused
@@ -66,8 +67,8 @@ def team(inside, server, monkeypatch):
 @pytest.fixture
 def attempt(team, inside, monkeypatch):
     """One attempt of alpha's, with no run around it."""
-    monkeypatch.setattr(lead_side.TemporalRunner, "_run_id", "run")
-    monkeypatch.setattr(lead_side, "_LOOK_SECONDS", 0.2)
+    monkeypatch.setattr(TemporalRunner, "_run_id", "run")
+    monkeypatch.setattr(client_side, "_LOOK_SECONDS", 0.2)
     files = Project(inside.root, "shop").task("bugs", "cart").run("error-analysis", 1)
     establish(files.task.project)
 
@@ -86,9 +87,7 @@ def attempt(team, inside, monkeypatch):
             seconds=200,
             stall_seconds=200,
         )
-        runner = lead_side.TemporalRunner(
-            replace(Settings(code_remote="origin", takeover_timeout=90), **settings), files
-        )
+        runner = TemporalRunner(replace(Settings(code_remote="origin", takeover_timeout=90), **settings), files)
         return asyncio.run(runner.run(assignment, AttemptSite(inside.root, inside.folder / "call.log")))
 
     return make
@@ -292,4 +291,4 @@ def test_a_call_that_was_taken_but_has_given_no_heartbeat_yet_is_silent():
     description = DescribeWorkflowExecutionResponse(pending_activities=[{"state": "PENDING_ACTIVITY_STATE_STARTED"}])
     handle = SimpleNamespace(describe=AsyncMock(return_value=SimpleNamespace(raw_description=description)))
     client = SimpleNamespace(data_converter=DataConverter.default)
-    assert asyncio.run(lead_side._progress(client, handle)).silent
+    assert asyncio.run(_progress(client, handle)).silent

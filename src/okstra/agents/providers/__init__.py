@@ -2,7 +2,9 @@
 
 import re
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import cache
+from importlib.metadata import entry_points
 from pkgutil import resolve_name
 
 from okstra.agents.providers.base import Provider
@@ -35,7 +37,7 @@ _SHARED_SIGN_INS = {"GOOGLE_APPLICATION_CREDENTIALS"}
 
 
 def provider_names(settings: Settings) -> list[str]:
-    """Built-in, then defined in the settings, then from other packages."""
+    """Every provider's name: built in, then defined in the settings, then from other packages."""
     return list(dict.fromkeys([*BUILT_IN, *settings.providers, *_plugged_in()]))
 
 
@@ -44,6 +46,7 @@ def is_provider(name: str, settings: Settings) -> bool:
 
 
 def load_provider(name: str, settings: Settings) -> Provider:
+    """A new adapter for the provider of that name."""
     if not is_provider(name, settings):
         raise _unknown(name, settings)
     if not re.fullmatch(r"\w[\w.-]*", name):
@@ -87,14 +90,10 @@ def _adapter(name: str, reference: str) -> type[Provider]:
 
 @cache
 def _plugged_in() -> dict[str, str]:
-    from importlib.metadata import entry_points
-
     return dict(sorted((point.name, point.value) for point in entry_points(group=ENTRY_POINT)))
 
 
 def _unknown(name: str, settings: Settings) -> Refused:
-    from difflib import get_close_matches
-
     known = provider_names(settings)
     guess = "".join(f"Did you mean {close}? " for close in get_close_matches(name.lower(), known, 1))
     return Refused(

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from okstra.agents.providers.base import DEFAULT_MODEL, Launch, ProviderEvent, Request, Said, Served, ToolUse
 from okstra.agents.providers.failures import failure, reported
-from okstra.agents.providers.streams import Event, JsonLines, spent
+from okstra.agents.providers.streams import Event, JsonLines, usage_event
 from okstra.model.calls import Access, Cause
 from okstra.model.settings import ProviderSettings
 from okstra.store.installation import require_extra
@@ -47,7 +47,7 @@ class Acp(JsonLines):
                 received = output + (usage["thought_tokens"] or 0)
                 cached, written = usage["cached_read_tokens"], usage["cached_write_tokens"]
                 # Agents differ on whether the input counts cached tokens, and the total reasoning.
-                yield spent(max(sent, total - received), received, cached=cached, written=written)
+                yield usage_event(max(sent, total - received), received, cached=cached, written=written)
             case {"stopped": str(reason)}:
                 yield reported(f"It stopped early ({reason}).", codes=[reason])
             case {"error": str(message), "code": code}:

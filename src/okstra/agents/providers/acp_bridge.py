@@ -19,8 +19,8 @@ def _emit(**event: object) -> None:
     print(json.dumps(event), flush=True)
 
 
-class _Okstra:
-    """The client's side. It offers no files and no terminal, so it only listens and answers requests for leave."""
+class _BridgeClient:
+    """The client's side. It offers no files and no terminal, so it only listens and answers requests for permission."""
 
     def __init__(self, may_edit: bool) -> None:
         self._may_edit = may_edit
@@ -60,7 +60,7 @@ async def _choose_model(agent: Agent, session: schema.NewSessionResponse, model:
 
 
 async def _converse(prompt: str, agent: list[str], model: str | None, may_edit: bool) -> None:
-    client = cast(Client, _Okstra(may_edit))
+    client = cast(Client, _BridgeClient(may_edit))
     transport = {"stderr": None, "limit": _LONGEST_LINE_BYTES, "shutdown_timeout": _SECONDS_TO_LEAVE}
     async with spawn_agent_process(client, *agent, env=os.environ, transport_kwargs=transport) as (connection, _):
         await connection.initialize(protocol_version=PROTOCOL_VERSION)

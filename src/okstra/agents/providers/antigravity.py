@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, Structured
 from okstra.agents.providers.failures import recognise, reported
 from okstra.agents.providers.probes import ask, maker, table
-from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
+from okstra.agents.providers.streams import Event, JsonLines, tool_use, usage_event
 from okstra.model.calls import Access, Cause
 
 _HEADLESS = ("--input-format", "stream-json", "--output-format", "stream-json", "--disable-slash-commands", "--sandbox")
@@ -48,7 +48,7 @@ class Antigravity(JsonLines):
                 yield _ending(body)
                 usage = body["usage"]
                 sent = usage["input_tokens"]
-                yield spent(sent, usage["total_tokens"] - sent, cached=usage.get("cache_read_tokens"))
+                yield usage_event(sent, usage["total_tokens"] - sent, cached=usage.get("cache_read_tokens"))
 
     def explain(self, exit_code: int, stderr: str) -> Failure | None:
         _, marked, error = stderr.rpartition("AGY_ERROR:")

@@ -46,15 +46,16 @@ class Request:
         return self.prompt_file.read_bytes().decode()
 
     def model_flag(self, flag: str) -> list[str]:
+        """The arguments that name the model; none for the default."""
         return [] if self.model == DEFAULT_MODEL else [flag, self.model]
 
     def write(self, name: str, text: str) -> Path:
-        """A file for the program, which is gone after the attempt."""
+        """Write a file for the program, which is gone after the attempt."""
         write_file(self.scratch / name, text, sync=False)
         return self.scratch / name
 
     def prompt_without_command(self) -> Path:
-        """For programs that would run a leading `/word` themselves."""
+        """The prompt's file, made safe for programs that would run a leading `/word` themselves."""
         prompt = self.prompt
         return self.write("prompt.md", f"Task:\n{prompt}") if prompt.lstrip().startswith("/") else self.prompt_file
 
@@ -86,6 +87,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Launch:
+    """How to start the program."""
+
     argv: list[str]
     env: Mapping[str, str] = field(default_factory=dict)
     """Laid over `Request.environ`."""
@@ -148,6 +151,8 @@ class Account:
 
 @dataclass(frozen=True)
 class Login:
+    """How a program is signed in."""
+
     billed: str | None
     """None where the program does not say."""
     subscription: bool = False
@@ -224,7 +229,10 @@ class Provider(ABC):
         return Account(installed=True)
 
     def _login_billed(self, environ: Mapping[str, str]) -> Login | None:
-        """A subscription comes before a key in the environment, and that before a stored key, unless `auth` says."""
+        """The sign-in that will be billed.
+
+        A subscription comes before a key in the environment, and that before a stored key, unless `auth` says.
+        """
         login, auth = self.login(environ), self.settings.auth
         if login and (login.routed or (login.subscription and auth != "api-key")):
             return login

@@ -97,7 +97,7 @@ class Claude(JsonLines):
                 yield from message_events(event)
 
     def warning(self, line: str) -> Failure | None:
-        """It would retry a spending limit as it does throttling. Only its log has the service's own words."""
+        """Note a spending limit, which it would retry as it does throttling. Only its log has the service's words."""
         _, is_retried, body = line.partition("[ERROR] API error (attempt ")
         message = table(parse_json(body[body.find("{") :]), "error").get("message") if is_retried else None
         known = recognise(str(message)) if message else None

@@ -1,4 +1,4 @@
-"""What the user's own Codex files say: the model, who serves it, and what must be switched off for a worker."""
+"""Codex. Its own sandbox confines it, and what the user's files would add to a worker is switched off."""
 
 import itertools
 import json
@@ -11,7 +11,7 @@ from typing import Any
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, ToolUse
 from okstra.agents.providers.failures import reported, setback
 from okstra.agents.providers.probes import ask, folder, merged, parse_json, read_settings, table, try_sandbox
-from okstra.agents.providers.streams import Event, JsonLines, spent
+from okstra.agents.providers.streams import Event, JsonLines, usage_event
 from okstra.model.calls import Access, Cause
 from okstra.model.errors import Refused
 
@@ -36,39 +36,6 @@ _OVERRIDES: dict[str, Any] = {
 _SETTINGS_FLAGS = ("-c", "--config", "-p", "--profile", "--enable", "--disable")
 _SHELL = re.compile(r"^\S+ -l?c (['\"]?)(.*)\1$", re.DOTALL)
 _FILE_SHOWN = re.compile(r"(?:cat|nl|head|tail|sed)(?: (?:-\w+|\d+|'?[\d,]+p'?))* ([\w./-]+)(?:$| *\|)")
-
-
-def user_config(environ: Mapping[str, str], args: Sequence[str]) -> dict[str, Any]:
-    """With the profile that `args` name laid over it."""
-    home = _home(environ)
-    config = merged(read_settings(_SYSTEM / "config.toml"), read_settings(home / "config.toml"))
-    if named := re.search(r"(?:^| )(?:-p|--profile)[ =](\S+)", " ".join(args)):
-        return merged(config, read_settings(home / f"{named[1]}.config.toml") or table(config, "profiles", named[1]))
-    return config
-
-
-def skills(environ: Mapping[str, str], places: Sequence[Path]) -> list[Path]:
-    """Every skill that a `$name` in a prompt could pull in. Codex has no switch for them all."""
-    roots = [place / name for place in places for name in (".agents", ".codex")]
-    roots += [folder(environ, "", ".agents"), _home(environ), _SYSTEM]
-    seen: set[Path] = set()
-    found = itertools.chain.from_iterable(_skills_in(root / "skills", _SKILL_DEPTH, seen) for root in roots)
-    return sorted(found)
-
-
-def _skills_in(place: Path, depth: int, seen: set[Path]) -> Iterator[Path]:
-    try:
-        real = place.resolve()
-        entries = list(place.iterdir()) if depth and real not in seen else []
-    except (OSError, RuntimeError):  # not a folder, or a loop of links
-        return
-    seen.add(real)
-    for entry in entries:
-        yield from [entry] if entry.name == "SKILL.md" else _skills_in(entry, depth - 1, seen)
-
-
-def _home(environ: Mapping[str, str]) -> Path:
-    return folder(environ, "CODEX_HOME", ".codex")
 
 
 class Codex(JsonLines):
@@ -103,7 +70,7 @@ class Codex(JsonLines):
         return None if "Not logged in" in words else Login("the key stored by Codex" if "API key" in words else None)
 
     def sandbox_problem(self, environ: Mapping[str, str]) -> Refused | None:
-        """Where its sandbox cannot start, Codex reads no file, and answers all the same."""
+        """Try its sandbox. Where its sandbox cannot start, Codex reads no file, and answers all the same."""
         own = [word for pair in itertools.pairwise(self.settings.args) if pair[0] in _SETTINGS_FLAGS for word in pair]
         confined, free = (
             [*self.command, "sandbox", *own, "-c", f"sandbox_mode={_toml(_SANDBOXES[access])}", "--"]
@@ -157,22 +124,58 @@ class Codex(JsonLines):
                 yield ToolUse("Edit " + ", ".join(change["path"] for change in changes))
             case {"type": "turn.completed", "usage": usage}:
                 cached, written = usage.get("cached_input_tokens"), usage.get("cache_write_input_tokens")
-                yield spent(usage["input_tokens"], usage["output_tokens"], cached=cached, written=written)
+                yield usage_event(usage["input_tokens"], usage["output_tokens"], cached=cached, written=written)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 yield reported(message)
             case {"type": "error", "message": str(message)} if re.match(r"Reconnecting\W+2/.*status 401", message):
                 yield Failure(Cause.SIGN_IN, message.partition("(")[2].removesuffix(")"), stop=True)
 
     def warning(self, line: str) -> Failure | None:
-        """Its events do not say how long it waits before it sends a request again; its log does."""
+        """Read from its log how long it waits before it sends a request again; its events do not say."""
         waiting = re.search(r"responses_retry.* delay=([\d.]+)(m?)s .*http_status_code=(429|5\d\d)", line)
         if not waiting:
             return None
         return setback(reported(f"status {waiting[3]}"), float(waiting[1]) / (1000 if waiting[2] else 1))
 
 
+def user_config(environ: Mapping[str, str], args: Sequence[str]) -> dict[str, Any]:
+    """The user's Codex settings, with the profile that `args` name laid over them."""
+    home = _home(environ)
+    config = merged(read_settings(_SYSTEM / "config.toml"), read_settings(home / "config.toml"))
+    if named := re.search(r"(?:^| )(?:-p|--profile)[ =](\S+)", " ".join(args)):
+        return merged(config, read_settings(home / f"{named[1]}.config.toml") or table(config, "profiles", named[1]))
+    return config
+
+
+def skills(environ: Mapping[str, str], places: Sequence[Path]) -> list[Path]:
+    """Every skill that a `$name` in a prompt could pull in. Codex has no switch for them all."""
+    roots = [place / name for place in places for name in (".agents", ".codex")]
+    roots += [folder(environ, "", ".agents"), _home(environ), _SYSTEM]
+    seen: set[Path] = set()
+    found = itertools.chain.from_iterable(_skills_in(root / "skills", _SKILL_DEPTH, seen) for root in roots)
+    return sorted(found)
+
+
+def _skills_in(place: Path, depth: int, seen: set[Path]) -> Iterator[Path]:
+    try:
+        real = place.resolve()
+        entries = list(place.iterdir()) if depth and real not in seen else []
+    except (OSError, RuntimeError):  # not a folder, or a loop of links
+        return
+    seen.add(real)
+    for entry in entries:
+        yield from [entry] if entry.name == "SKILL.md" else _skills_in(entry, depth - 1, seen)
+
+
+def _home(environ: Mapping[str, str]) -> Path:
+    return folder(environ, "CODEX_HOME", ".codex")
+
+
 def _allowed_servers(request: Request, taken: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables merge, so a server must not share its name with one of the user's own."""
+    """The settings of the allowed MCP servers.
+
+    Tables merge, so a server must not share its name with one of the user's own.
+    """
     usable = {"command": "/bin/sh", "required": True, "default_tools_approval_mode": "approve"}
     scripts = request.mcp_launchers().items()
     return {f"okstra_{name}" if name in taken else name: usable | {"args": [script]} for name, script in scripts}
@@ -180,7 +183,7 @@ def _allowed_servers(request: Request, taken: Mapping[str, Any]) -> dict[str, An
 
 @cache
 def _first_listed(command: tuple[str, ...], environ: tuple[tuple[str, str], ...]) -> str | None:
-    """With no model in its settings, Codex takes the one that its catalogue ranks first."""
+    """The model that its catalogue ranks first, which Codex takes if its settings name none."""
     reply = ask([*command, "debug", "models"], dict(environ))
     models = [table(model) for model in parse_json(reply.stdout if reply else "").get("models") or []]
     listed = [(model.get("priority", 0), model.get("slug")) for model in models if model.get("visibility") == "list"]

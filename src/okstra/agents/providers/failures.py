@@ -47,17 +47,11 @@ def reported(message: str, status: int | None = None, codes: Iterable[object] = 
 
 
 def sign_of(message: str, status: int | None = None, codes: Iterable[object] = ()) -> Sign | None:
+    """The known sign that fits an error: by its codes, else its words, else its status."""
     if coded := next((sign for code in codes for sign in SIGNS if code in sign.codes), None):
         return coded
     found = _named_in(_STACK_FRAME.sub("", message[-_READ_AT_MOST:]))
     return found[0] if found else next((sign for sign in SIGNS if status in sign.statuses), None)
-
-
-def _named_in(text: str) -> tuple[Sign, int] | None:
-    """The first sign whose words are in the text, and where they start."""
-    words = _SOURCE_FILE.sub(lambda name: " " * len(name[0]), text)
-    matches = ((sign, re.search(sign.words, words, re.IGNORECASE)) for sign in SIGNS if sign.words)
-    return next(((sign, found.start()) for sign, found in matches if found), None)
 
 
 def failure(cause: Cause, message: str, *, stop: bool = False) -> Failure:
@@ -76,8 +70,15 @@ def setback(trouble: Failure, seconds: float = 0) -> Failure:
     return Failure(cause, trouble.detail, resets_at, stop=not cause.passes, retry_in=seconds if cause.passes else None)
 
 
+def _named_in(text: str) -> tuple[Sign, int] | None:
+    """The first sign whose words are in the text, and where they start."""
+    words = _SOURCE_FILE.sub(lambda name: " " * len(name[0]), text)
+    matches = ((sign, re.search(sign.words, words, re.IGNORECASE)) for sign in SIGNS if sign.words)
+    return next(((sign, found.start()) for sign, found in matches if found), None)
+
+
 def _given_its_end(cause: Cause, resets_at: datetime | None) -> Cause:
-    """Throttling that lasts for hours is a usage limit, and so is a spending limit that lifts by itself."""
+    """The cause, given when it ends: hours of throttling, or a spending limit that lifts, is a usage limit."""
     if resets_at is None:
         return cause
     lasts = (resets_at - datetime.now(UTC)).total_seconds() > PATIENCE_SECONDS

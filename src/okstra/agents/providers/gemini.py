@@ -12,7 +12,7 @@ from typing import Any
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said, Served
 from okstra.agents.providers.failures import recognise, reported
 from okstra.agents.providers.probes import folder, merged, only, read_settings, table
-from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
+from okstra.agents.providers.streams import Event, JsonLines, tool_use, usage_event
 from okstra.model.calls import Access, Cause
 
 _READING = ["read_file", "list_directory", "glob", "grep_search"]
@@ -120,7 +120,10 @@ class Gemini(JsonLines):
                 yield from _usage(event["stats"])
 
     def _failure(self, result: Event) -> ProviderEvent:
-        """After an error of the API, its exit code says what the words do not. After any other, that is 0."""
+        """The failure in a result.
+
+        After an error of the API, its exit code says what the words do not. After any other, that is 0.
+        """
         if message := table(result, "error").get("message"):
             known = reported(_API_ERROR.sub(r"\1", message))
             return Said("") if known.cause is Cause.CRASH else known
@@ -134,13 +137,16 @@ class Gemini(JsonLines):
 
 
 def _usage(stats: Event) -> Iterator[ProviderEvent]:
-    """Reasoning shows only in the total. A small model may have routed the request, so the busiest one answered."""
-    yield spent(stats["input_tokens"], stats["total_tokens"] - stats["input_tokens"], cached=stats["cached"])
+    """The tokens used and the model served.
+
+    Reasoning shows only in the total. A small model may have routed the request, so the busiest one answered.
+    """
+    yield usage_event(stats["input_tokens"], stats["total_tokens"] - stats["input_tokens"], cached=stats["cached"])
     yield Served(max(stats["models"], key=lambda model: stats["models"][model]["total_tokens"]))
 
 
 def _without_mentions(request: Request) -> Path:
-    """Any `@word` would pull in the first file with that word in its name."""
+    """The prompt's file with each `@` escaped, or `@word` would pull in a file with that word in its name."""
     prompt = request.prompt
     if "@" not in prompt:
         return request.prompt_without_command()

@@ -77,7 +77,10 @@ class Grok(JsonLines):
             yield Failure(Cause.NO_RESULT, "it tried something that it may not do, and gave up")
 
     def warning(self, line: str) -> Failure | None:
-        """It retries server errors and empty replies in silence for many minutes, and no setting bounds that."""
+        """Stop it after a few failed requests.
+
+        It retries server errors and empty replies in silence for many minutes, and no setting bounds that.
+        """
         setback = re.search(r"API error status=5\d\d.*?(?= body_preview|$)|empty response from model", printable(line))
         self._setbacks += bool(setback)
         return replace(reported(setback[0]), stop=True) if setback and self._setbacks >= _MOST_SETBACKS else None
@@ -90,7 +93,10 @@ def _permissions(request: Request) -> list[str]:
 
 
 def _without_mentions(request: Request) -> Path:
-    """It pulls in the file of any `@path`, and knows no escape. An invisible joiner makes that path another one."""
+    """The prompt's file with its mentions defused.
+
+    It pulls in the file of any `@path`, and knows no escape. An invisible joiner makes that path another one.
+    """
 
     def defused(mention: re.Match[str]) -> str:
         word = mention[1].lstrip("!\"'")

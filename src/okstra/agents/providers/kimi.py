@@ -55,7 +55,7 @@ class Kimi(JsonLines):
         return Login(f"{name}, as set up in Kimi", routed=True, keys=(*self.keys, *named)) if server else None
 
     def resolve(self, model: str, environ: Mapping[str, str]) -> str:
-        """What it calls a model is an alias in its settings."""
+        """The model behind an alias in its settings."""
         alias = super().resolve(model, environ)
         return str(table(_user_settings(self.with_own_env(environ)), "models", alias).get("model") or alias)
 

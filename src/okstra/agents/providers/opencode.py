@@ -11,7 +11,7 @@ from typing import Any
 from okstra.agents.providers.base import DEFAULT_MODEL, Failure, Launch, Login, ProviderEvent, Request, Said
 from okstra.agents.providers.failures import failure, recognise, reported, setback
 from okstra.agents.providers.probes import folder, maker, merged, parse_json, read_settings, table
-from okstra.agents.providers.streams import Event, JsonLines, spent, tool_use
+from okstra.agents.providers.streams import Event, JsonLines, tool_use, usage_event
 from okstra.model.calls import Access, Cause
 
 _AGENT = "okstra-worker"
@@ -75,12 +75,15 @@ class OpenCode(JsonLines):
                 yield tool_use(name, arguments)
             case {"type": "step_finish", "part": {"tokens": {"cache": {"read": cached, "write": written}} as tokens}}:
                 sent, received = tokens["input"] + cached + written, tokens["output"] + tokens["reasoning"]
-                yield spent(sent, received, cached=cached, written=written, cost=event["part"].get("cost"))
+                yield usage_event(sent, received, cached=cached, written=written, cost=event["part"].get("cost"))
             case {"type": "error", "error": {"data": {"message": str(message)} as error}} if "ref" not in error:
                 yield reported(message, error.get("statusCode"))
 
     def warning(self, line: str) -> Failure | None:
-        """Its events call an unknown model a server error, and say nothing while it waits for the service."""
+        """Read failures from its log.
+
+        Its events call an unknown model a server error, and say nothing while it waits for the service.
+        """
         if missing := re.search(r'ProviderModelNotFoundError: ([^"\\]*)', line):
             return failure(Cause.UNKNOWN_MODEL, missing[1], stop=True)
         error = re.search(r'AI_APICallError: (.*)"', line)

@@ -1,4 +1,4 @@
-"""Asking an agent about itself, with no model call."""
+"""Asking an agent about itself and reading its settings files, with no model call."""
 
 import json
 import re
@@ -9,6 +9,8 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import tomlkit
 
 from okstra.agents.providers.base import Provider
 from okstra.model.errors import Refused
@@ -60,7 +62,7 @@ def try_sandbox(name: str, confined: Sequence[str], free: Sequence[str], environ
 
 
 def installed_version(provider: Provider, environ: Mapping[str, str]) -> str | None:
-    """From its npm package where it has one: some take seconds to start."""
+    """The program's version, from its npm package where it has one: some take seconds to start."""
     environ = provider.with_own_env(environ)
     program = Path(shutil.which(provider.command[0], path=environ.get("PATH")) or provider.command[0]).resolve()
     for folder in program.parents[:_FOLDERS_UP]:
@@ -78,7 +80,7 @@ def folder(environ: Mapping[str, str], variable: str, under_home: str) -> Path:
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """Empty if the file is missing or broken: the agent itself will say what is wrong with it."""
+    """An agent's TOML or JSON settings; empty if missing or broken, since the agent will say what is wrong."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         return table(tomllib.loads(text)) if path.suffix == ".toml" else parse_json(text)
@@ -112,10 +114,9 @@ def only(settings: Mapping[str, Any], *names: str) -> dict[str, Any]:
 
 
 def as_toml(settings: Mapping[str, Any]) -> str:
-    import tomlkit
-
     return tomlkit.dumps(settings)
 
 
 def maker(model: str) -> str | None:
+    """The vendor that a model's name points to."""
     return next((vendor for vendor, sign in _SIGNS.items() if re.search(sign, model, re.IGNORECASE)), None)

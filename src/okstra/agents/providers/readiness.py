@@ -27,7 +27,7 @@ class Readiness:
         return self._providers[name]
 
     def probe(self, names: Iterable[str]) -> None:
-        """Ask all at once, since asking may start a program."""
+        """Ask these providers for their accounts and sandboxes, all at once, since asking may start a program."""
         new = {name: self.provider(name) for name in names if name not in self._accounts}
         with ThreadPoolExecutor(max(2 * len(new), 1)) as pool:
             accounts = pool.map(lambda provider: provider.account(os.environ), new.values())
@@ -40,6 +40,7 @@ class Readiness:
         return self._accounts[name]
 
     def problem(self, name: str, *, executor: bool = False) -> Refused | None:
+        """Why the provider cannot take a call here, if it cannot."""
         provider, account = self.provider(name), self.account(name)
         if not account.installed:
             return Refused(f"{name} is not installed: `{provider.command[0]}` was not found.", provider.install_hint)
@@ -53,7 +54,7 @@ class Readiness:
 
 
 def refuse_blind_readers(roster: Roster, settings: Settings) -> None:
-    """For a run that is resumed: a sandbox that worked when it began may be blocked again since a reboot."""
+    """Refuse to resume if a reader's sandbox no longer works, as after a reboot."""
     readers = (worker for worker in roster.everyone if worker != roster.executor and worker.runner is RunnerKind.LOCAL)
     for name in dict.fromkeys(worker.provider for worker in readers):
         if is_provider(name, settings) and (problem := load_provider(name, settings).sandbox_problem(os.environ)):

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1, "ms": 0.001, "mil": 0.001}
@@ -17,6 +18,7 @@ _CLOCK = (
 
 
 def reset_time(message: str, now: datetime) -> datetime | None:
+    """The moment that a message gives for the end of a limit, in UTC."""
     for read in (_stamp, _clock, _span):
         with suppress(ValueError, OverflowError, OSError):  # it looked like a time, and is none
             if moment := read(message, now):
@@ -50,8 +52,6 @@ def _clock(message: str, now: datetime) -> datetime | None:
 
 
 def _zone(name: str | None) -> tzinfo | None:
-    from zoneinfo import ZoneInfo
-
     if not name or name.lower() == "utc":
         return UTC if name else None
     with suppress(KeyError):

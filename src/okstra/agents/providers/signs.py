@@ -7,7 +7,10 @@ from okstra.model.calls import Cause
 
 @dataclass(frozen=True)
 class Sign:
-    """A field's `codes` decide first, then `words`, then `statuses`: a 429 alone may be any of three things."""
+    """How one failure shows.
+
+    A field's `codes` decide first, then `words`, then `statuses`: a 429 alone may be any of three things.
+    """
 
     cause: Cause
     source: str

@@ -18,6 +18,8 @@ _PATH_ARGUMENTS = ("file_path", "filePath", "target_file", "path", "AbsolutePath
 
 
 class JsonLines(Provider):
+    """An adapter for a program that writes one JSON event a line."""
+
     def read(self, line: str) -> Iterable[ProviderEvent]:
         found: list[ProviderEvent] = []
         # Another version may write other shapes. Skipping those is safe: a call with no answer has failed.
@@ -35,10 +37,13 @@ def tool_use(name: str, arguments: dict[str, Any]) -> ToolUse:
     return ToolUse(f"{name} {subject}".strip(), path if name.lower() in _READING_TOOLS else None)
 
 
-def spent(
+def usage_event(
     sent: int, received: int, *, cached: int | None = None, written: int | None = None, cost: float | None = None
 ) -> Spent:
-    """`sent` includes what was read from the cache or `written` to it, and `received` includes reasoning."""
+    """The event for tokens used.
+
+    `sent` includes what was read from the cache or `written` to it, and `received` includes reasoning.
+    """
     usage = Usage(
         input_tokens=sent,
         cached_tokens=cached,
@@ -53,6 +58,7 @@ def spent(
 
 
 def message_events(event: Event) -> Iterator[ProviderEvent]:
+    """The events in one message of Claude Code's stream format, which Grok writes too."""
     match event:
         case {"type": "assistant", "api_error_params": {"rate_limit_info": {"resetsAt": int(moment)}}}:
             yield Failure(Cause.USAGE_LIMIT, "", datetime.fromtimestamp(moment, UTC))  # the result has the words
@@ -97,4 +103,4 @@ def _usage(event: Event) -> Iterator[ProviderEvent]:
     usage = event["usage"]
     cached, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
     sent = usage["input_tokens"] + cached + written
-    yield spent(sent, usage["output_tokens"], cached=cached, written=written, cost=event.get("total_cost_usd"))
+    yield usage_event(sent, usage["output_tokens"], cached=cached, written=written, cost=event.get("total_cost_usd"))

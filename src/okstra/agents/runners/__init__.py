@@ -8,7 +8,7 @@ from okstra.store.layout import RunFiles
 
 
 def load_runner(kind: RunnerKind, settings: Settings, files: RunFiles) -> Runner:
-    """A run imports only the runners that it uses."""
+    """The runner of that kind. Each is imported on use, since Temporal's needs an optional extra."""
     match kind:
         case RunnerKind.LOCAL:
             from okstra.agents.runners.local import LocalRunner
@@ -20,6 +20,6 @@ def load_runner(kind: RunnerKind, settings: Settings, files: RunFiles) -> Runner
             return HandOffRunner(settings)
         case RunnerKind.TEMPORAL:
             require_extra("temporal", "--runner temporal")
-            from okstra.agents.runners.temporal.lead import TemporalRunner
+            from okstra.agents.runners.temporal.client import TemporalRunner
 
             return TemporalRunner(settings, files)

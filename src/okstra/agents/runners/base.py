@@ -1,4 +1,4 @@
-"""How much one call may bring back, and how long it may wait. Past these it is not tried again."""
+"""What a runner is: it takes an assignment and brings back a reply, within fixed limits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,11 +10,12 @@ from okstra.model.base import Model
 from okstra.model.calls import Access, Cause, Usage
 from okstra.model.roster import Worker
 
+# A call that brings back more than these is not tried again.
 FINDINGS = 2_000
 ANSWER_BYTES = 16_000_000
 OUTPUT_BYTES = 256_000_000
 PATIENCE_SECONDS = 300
-"""For a service that is throttled or failing."""
+"""How long a call waits for a service that is throttled or failing."""
 
 
 class Assignment(Model):
@@ -69,11 +70,11 @@ class Reply(Model):
     actions: list[str] = []
     files_read: list[str] = []
     changed: list[str] = []
-    """What it changed in a copy on another machine, where the lead cannot look."""
+    """What it changed in a copy on another machine, where the client cannot look."""
     command: str = ""
     exit_code: int | None = None
     stderr: str = ""
-    """Its end."""
+    """The end of standard error."""
     duration_ms: int = 0
     reached_worker: bool = True
     """False when okstra died between writing the attempt down and starting it."""
@@ -81,6 +82,8 @@ class Reply(Model):
 
 @dataclass(frozen=True)
 class Heartbeat:
+    """A sign of life from an attempt under way."""
+
     activity: str = ""
     tokens: int | None = None
     stall_seconds: float | None = None
@@ -101,8 +104,10 @@ class AttemptSite:
 
 
 class Runner(Protocol):
+    """Carries out attempts: on this machine, on another, or by a hand-off."""
+
     async def run(self, assignment: Assignment, site: AttemptSite) -> Reply:
-        """A worker's failure is a reply with a problem. Cancelling it ends the worker."""
+        """Make one attempt. A worker's failure is a reply with a problem. Cancelling it ends the worker."""
 
     async def recover(self, assignment: Assignment, site: AttemptSite) -> Reply | None:
         """The reply to an attempt that an okstra which died had begun; None if nothing came of it."""

@@ -22,22 +22,24 @@ _READ = "Read it there and nowhere else, and change nothing in it."
 _WRITE = "Make your changes there and nowhere else."
 
 
-class _Papers(NamedTuple):
+class _HandOffFiles(NamedTuple):
     prompt: Path
     schema: Path
     answer: Path
 
 
 class HandOffRunner:
+    """Writes the prompt to a file, and reads the answer once it is there."""
+
     def __init__(self, settings: Settings) -> None:
         self._redact = Redactor(settings)
 
     async def run(self, assignment: Assignment, site: AttemptSite) -> Reply:
-        papers = _papers(assignment, site)
-        _lay_out(papers, assignment, site.workdir)
-        where = _directions(papers, site.workdir)
+        files = _files_of(assignment, site)
+        _lay_out(files, assignment, site.workdir)
+        where = _directions(files, site.workdir)
         try:
-            with papers.answer.open("rb") as file:
+            with files.answer.open("rb") as file:
                 data = file.read(ANSWER_BYTES + 1)
         except FileNotFoundError:
             return _waiting(f"Its `{assignment.kind}` call is handed off, and waits for an answer.", where)
@@ -51,23 +53,26 @@ class HandOffRunner:
         return await self.run(assignment, site)
 
 
-def _papers(assignment: Assignment, site: AttemptSite) -> _Papers:
-    """The same in every attempt. The digest keeps an answer from being taken for that to a prompt which has changed."""
+def _files_of(assignment: Assignment, site: AttemptSite) -> _HandOffFiles:
+    """The call's hand-off files, the same in every attempt.
+
+    The digest in their names keeps an answer from being taken for that to a changed prompt.
+    """
     call = f"{assignment.name.rpartition('-a')[0]}-{assignment.digest[:8]}"
     stem = site.log.stem.replace(assignment.name, call, 1)
     folder = site.log.parents[1] / "hand-offs"
-    return _Papers(*(folder / f"{stem}.{end}" for end in ("prompt.md", "schema.json", "answer.json")))
+    return _HandOffFiles(*(folder / f"{stem}.{end}" for end in ("prompt.md", "schema.json", "answer.json")))
 
 
-def _lay_out(papers: _Papers, assignment: Assignment, folder: Path) -> None:
+def _lay_out(files: _HandOffFiles, assignment: Assignment, folder: Path) -> None:
     rule = _READ if assignment.access is Access.READ else _WRITE
-    closing = _CLOSING.format(folder=folder, rule=rule, answer=papers.answer, schema=papers.schema)
-    write_file(papers.prompt, f"{assignment.prompt.rstrip()}\n\n{closing}", sync=False)
-    write_file(papers.schema, assignment.answer_schema, sync=False)
+    closing = _CLOSING.format(folder=folder, rule=rule, answer=files.answer, schema=files.schema)
+    write_file(files.prompt, f"{assignment.prompt.rstrip()}\n\n{closing}", sync=False)
+    write_file(files.schema, assignment.answer_schema, sync=False)
 
 
-def _directions(papers: _Papers, folder: Path) -> str:
-    return "".join(f"\n  {name}: {path}" for name, path in (papers._asdict() | {"folder": folder}).items())
+def _directions(files: _HandOffFiles, folder: Path) -> str:
+    return "".join(f"\n  {name}: {path}" for name, path in (files._asdict() | {"folder": folder}).items())
 
 
 def _waiting(why: str, where: str) -> Reply:

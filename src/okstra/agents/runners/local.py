@@ -29,6 +29,8 @@ Read all of it, in parts if need be, and do what it says. If you cannot read all
 
 
 class LocalRunner:
+    """Starts a provider's program for each attempt, and reads its events."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._redactor = Redactor(settings)
@@ -56,8 +58,8 @@ class LocalRunner:
                 stdout=site.log,
                 stderr=_stderr(site),
                 limits=Limits(assignment.seconds, listener.stall_seconds, OUTPUT_BYTES, extend=True),
-                on_lines=listener.hear,
-                on_error_lines=None if provider.plain_text else listener.overhear,
+                on_lines=listener.on_output,
+                on_error_lines=None if provider.plain_text else listener.on_errors,
                 secrets=self._redactor.secrets,
                 receipt=_receipt(site),
             )
@@ -66,7 +68,7 @@ class LocalRunner:
     async def recover(self, assignment: Assignment, site: AttemptSite) -> Reply | None:
         provider = load_provider(assignment.worker.provider, self._settings)
         listener = _Listener(provider, assignment, site)
-        ended = await recover_process(_receipt(site), site.log, listener.hear)
+        ended = await recover_process(_receipt(site), site.log, listener.on_output)
         discard_scratch(scratch_of(site.log))
         if ended is None:
             return Reply(problem=INTERRUPTED, reached_worker=False)
@@ -128,19 +130,19 @@ class _Listener:
         self._quiet_until = time.monotonic() + _PROGRESS_SECONDS
         self._shown = 0
 
-    def hear(self, lines: str) -> None:
+    def on_output(self, lines: str) -> None:
         # Not `splitlines`: agents write U+2028 and its kin unescaped.
         for line in [lines] if self.provider.plain_text else lines.split("\n"):
-            self._hear_line(line)
+            self._read_line(line)
 
-    def _hear_line(self, line: str) -> None:
+    def _read_line(self, line: str) -> None:
         for event in self.provider.read(line):
             self._note(event)
         if len(self.transcript.actions) > self._shown or time.monotonic() >= self._quiet_until:
             self._quiet_until = time.monotonic() + _PROGRESS_SECONDS
             self.report()
 
-    def overhear(self, error_lines: str) -> None:
+    def on_errors(self, error_lines: str) -> None:
         for failure in filter(None, map(self.provider.warning, error_lines.split("\n"))):
             self._note(failure)
 
@@ -160,7 +162,10 @@ class _Listener:
 
 
 def _complaint_in(output: str, provider: Provider) -> str:
-    """Many programs say why they fail where the answer should be. Half an answer may speak of anything."""
+    """A short plain output that may say why the program failed.
+
+    Half an answer may speak of anything, so it does not count.
+    """
     return printable(output) if provider.plain_text and len(output) < _LONGEST_COMPLAINT and "{" not in output else ""
 
 

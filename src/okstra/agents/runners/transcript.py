@@ -47,6 +47,8 @@ class Tail:
 
 
 class Transcript:
+    """The answer, actions, usage and failure that an attempt's events have shown so far."""
+
     def __init__(self, workdir: Path) -> None:
         self._inside = f"{workdir}/"
         self._said = Tail()
@@ -97,7 +99,7 @@ class Transcript:
                 self._wait_out(event)
 
     def _wait_out(self, setback: Failure) -> None:
-        """An agent that has work to lose may wait by itself. One that has none is ended, which frees its job slot."""
+        """Let an agent that has work to lose wait by itself. One that has none is ended, which frees its job slot."""
         self.waited_seconds += (self.setback and self.setback.retry_in) or 0
         self.setback = setback
         patience = PATIENCE_SECONDS if self.actions else _IDLE_PATIENCE_SECONDS

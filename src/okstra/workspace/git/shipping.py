@@ -60,7 +60,7 @@ def not_committed() -> Refused:
     return Refused("Uncommitted work cannot go to other machines.", "Commit it, or leave it out with --base-ref HEAD.")
 
 
-class Depot:
+class CommitStore:
     """A worker's store of commits. It fetches from its own remotes only, never from one that a call names."""
 
     def __init__(self, remotes: Sequence[str]) -> None:

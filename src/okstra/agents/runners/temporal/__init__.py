@@ -1,4 +1,4 @@
-"""Read-only calls on other machines. One attempt is one workflow; the lead and its journal stay where they are.
+"""Read-only calls on other machines. One attempt is one workflow; the client and its journal stay where they are.
 
 Importing any module in here needs the `temporal` extra.
 """

@@ -39,7 +39,7 @@ _PASSING = (
 
 
 async def connect() -> Client:
-    """There is no default address: prompts go only where the user has said."""
+    """Connect to the server. There is no default address: prompts go only where the user has said."""
     try:
         config = ClientConfig.load_client_connect_config()
     except (RuntimeError, OSError, ValueError) as error:
@@ -62,19 +62,15 @@ async def connect() -> Client:
     return client
 
 
-@cache
-def _runtime() -> Runtime:
-    """Left to itself, Temporal's core logs to standard output, where `--json` goes."""
-    LOG.addHandler(logging.NullHandler())
-    return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig("ERROR", forwarding=LogForwardingConfig(LOG))))
-
-
 def queue_of(provider: str) -> str:
     return f"okstra-{provider}"
 
 
 async def is_served(client: Client, provider: str) -> bool:
-    """By the queue of workflows, which a worker keeps asking even while all its slots for calls are taken."""
+    """Whether a worker serves the provider.
+
+    This asks the queue of workflows, which a worker keeps polling even while all its slots for calls are taken.
+    """
     request = DescribeTaskQueueRequest(
         namespace=client.namespace,
         task_queue=TaskQueue(name=queue_of(provider)),
@@ -85,6 +81,7 @@ async def is_served(client: Client, provider: str) -> bool:
 
 
 async def refuse_unserved(providers: Collection[str]) -> None:
+    """Raise `Refused` unless a worker serves each of the providers."""
     client, give_up = await connect(), time.monotonic() + _SECONDS_FOR_A_WORKER_TO_START
     try:
         for provider in providers:
@@ -104,7 +101,10 @@ def unserved(provider: str) -> Refused:
 
 
 async def across_outages(work: Callable[[], Awaitable[T]], seconds: float) -> T:
-    """`work` is safe to repeat. If it kept going for longer than a request can hang, the server was back."""
+    """Repeat `work` until the server answers, or has been away for `seconds`.
+
+    If a try kept going for longer than a request can hang, the server was back.
+    """
     lost_at = None
     while True:
         tried_at = time.monotonic()
@@ -126,3 +126,10 @@ def refusal(error: RPCError) -> Refused:
         f"The Temporal server refused: {one_line(error.message, 300)}",
         "Check the namespace and the API key in Temporal's client settings.",
     )
+
+
+@cache
+def _runtime() -> Runtime:
+    """A runtime that logs to `LOG`. Left to itself, Temporal's core logs to standard output, where `--json` goes."""
+    LOG.addHandler(logging.NullHandler())
+    return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig("ERROR", forwarding=LogForwardingConfig(LOG))))

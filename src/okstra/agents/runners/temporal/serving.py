@@ -34,30 +34,30 @@ from okstra.model.events import EventSink, Notice
 from okstra.model.settings import Settings
 from okstra.text import duration, one_line
 from okstra.workspace.folders import scratch_folder
-from okstra.workspace.git.shipping import Depot, project_in
+from okstra.workspace.git.shipping import CommitStore, project_in
 from okstra.workspace.lines import last_bytes
 
 _BEAT = timedelta(seconds=2)  # also how soon a cancelled call stops costing money
 _LOG_BYTES = 200_000
 
 
-async def serve(jobs: Mapping[str, int], depot: Depot, settings: Settings, events: EventSink) -> None:
-    """Until it is cancelled. `jobs` says how many calls of each provider may run at once."""
+async def serve(jobs: Mapping[str, int], commits: CommitStore, settings: Settings, events: EventSink) -> None:
+    """Take calls until cancelled. `jobs` says how many calls of each provider may run at once."""
     client = await connect()
     LOG.addHandler(_Notices(events))
     async with asyncio.TaskGroup() as workers:
         for provider, most in jobs.items():
-            workers.create_task(_worker(_Attendant(client, provider, depot, settings, events), most).run())
+            workers.create_task(_worker(_AttemptActivity(client, provider, commits, settings, events), most).run())
         address = client.service_client.config.target_host
         events(Notice(text=f"Serving {', '.join(jobs)} for {address}. Ctrl-C stops it."))
 
 
-def _worker(attendant: "_Attendant", jobs: int) -> Worker:
+def _worker(attempts: "_AttemptActivity", jobs: int) -> Worker:
     return Worker(
-        attendant.client,
-        task_queue=queue_of(attendant.provider),
+        attempts.client,
+        task_queue=queue_of(attempts.provider),
         workflows=[CallWorkflow, PartWorkflow],
-        activities=[attendant.attempt],
+        activities=[attempts.attempt],
         max_concurrent_activities=jobs,
         max_heartbeat_throttle_interval=_BEAT,
         max_cached_workflows=0,  # a cached workflow would wait for this very machine, even when it is dead
@@ -76,10 +76,12 @@ class _Notices(logging.Handler):
 
 
 @dataclass
-class _Pulse:
+class _Heartbeats:
+    """Keeps telling the server the latest progress of an attempt."""
+
     latest: Heartbeat = field(default_factory=lambda: Heartbeat(silent=True))
 
-    def hear(self, progress: Heartbeat) -> None:
+    def on_progress(self, progress: Heartbeat) -> None:
         self.latest = progress
 
     async def beat(self) -> None:
@@ -89,32 +91,32 @@ class _Pulse:
 
 
 @dataclass(frozen=True)
-class _Attendant:
+class _AttemptActivity:
     """Carries out the attempts of one provider's queue."""
 
     client: Client
     provider: str
-    depot: Depot
+    commits: CommitStore
     settings: Settings
     events: EventSink
 
     @activity.defn(name=ACTIVITY)
     async def attempt(self, parcel: Parcel) -> None:
-        pulse = _Pulse()
-        beating = asyncio.create_task(pulse.beat())
+        heartbeats = _Heartbeats()
+        beating = asyncio.create_task(heartbeats.beat())
         try:
             order = await across_outages(lambda: unpack(self.client, parcel, Order), math.inf)
-            delivery = await self._deliver(order, pulse.hear)
+            delivery = await self._deliver(order, heartbeats.on_progress)
             await across_outages(lambda: self._send(delivery), math.inf)
         finally:
             beating.cancel()
         activity.raise_complete_async()
 
-    async def _deliver(self, order: Order, hear: Callable[[Heartbeat], None]) -> RemoteReply:
+    async def _deliver(self, order: Order, on_progress: Callable[[Heartbeat], None]) -> RemoteReply:
         name = one_line(f"{order.assignment.name} at {order.commit[:12]}", 100)
         self.events(Notice(text=f"{name}: begun"))
         try:
-            delivery = await self._carry_out(order, hear)
+            delivery = await self._carry_out(order, on_progress)
         except OkstraError as error:
             delivery = RemoteReply.of_crash(error.problem, error.fix)
         reply = delivery.reply
@@ -122,24 +124,27 @@ class _Attendant:
         self.events(Notice(text=f"{name}: {ending}"))
         return delivery
 
-    async def _carry_out(self, order: Order, hear: Callable[[Heartbeat], None]) -> RemoteReply:
+    async def _carry_out(self, order: Order, on_progress: Callable[[Heartbeat], None]) -> RemoteReply:
         assignment = self._allowed(order.assignment)
         with ExitStack() as cleanup:
             log = cleanup.enter_context(scratch_folder()) / "call.log"
-            copy = await asyncio.to_thread(cleanup.enter_context, self.depot.copy_of(order.commit))
+            copy = await asyncio.to_thread(cleanup.enter_context, self.commits.copy_of(order.commit))
             folder = project_in(copy, order.prefix)
-            reply = await LocalRunner(self.settings).run(assignment, AttemptSite(folder, log, hear))
+            reply = await LocalRunner(self.settings).run(assignment, AttemptSite(folder, log, on_progress))
             reply = replace(reply, changed=await asyncio.to_thread(copy.changes))
             return RemoteReply(reply=_from_the_root(reply, folder), log=last_bytes(log, _LOG_BYTES))
 
     def _allowed(self, assignment: Assignment) -> Assignment:
-        """What may run here is for this machine's settings to say."""
+        """The assignment as this machine's settings allow it."""
         if assignment.worker.provider != self.provider or assignment.access is not Access.READ:
             raise Refused(f"This worker takes only read-only calls of {self.provider} from that queue.")
         return replace(assignment, network=assignment.network and self.settings.allow_network)
 
     async def _send(self, delivery: RemoteReply) -> None:
-        """A result that was merely returned would be dropped after a few tries, and this one is paid for."""
+        """Complete the activity.
+
+        A result that was merely returned would be dropped after a few tries, and this one is paid for.
+        """
         call = activity.info()
         parcel = await pack(self.client, delivery, f"{call.workflow_id}-reply", queue_of(self.provider))
         try:
@@ -151,5 +156,5 @@ class _Attendant:
 
 
 def _from_the_root(reply: Reply, folder: Path) -> Reply:
-    """Agents cite files by their full path, which means nothing on the lead's machine."""
+    """The reply with paths from the project root, since full ones mean nothing on the client's machine."""
     return replace(reply, text=reply.text.replace(f"{folder}/", ""))

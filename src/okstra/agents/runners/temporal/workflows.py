@@ -1,4 +1,4 @@
-"""What travels between the lead and a worker, and the two workflows that carry it."""
+"""What travels between the client and a worker, and the two workflows that carry it."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -60,7 +60,7 @@ class Ticket:
 class CallWorkflow:
     @workflow.run
     async def run(self, ticket: Ticket) -> None:
-        """Temporal retries nothing: every attempt is paid for, so the lead journals and counts each one."""
+        """Make one attempt. Temporal retries nothing: each is paid for, so the client journals and counts it."""
         await workflow.execute_activity(
             ACTIVITY,
             ticket.order,
@@ -72,7 +72,7 @@ class CallWorkflow:
 
 @workflow.defn(name="okstra-part", sandboxed=False)
 class PartWorkflow:
-    """It exists for its input, which the server keeps. So large payloads need no storage besides Temporal's."""
+    """Holds one part of a large record as its input, so that no storage is needed besides Temporal's."""
 
     @workflow.run
     async def run(self, part: bytes) -> None:
@@ -82,7 +82,7 @@ class PartWorkflow:
 async def start_once(
     client: Client, run: Callable[[Any, T], Awaitable[object]], given: T, workflow_id: str, queue: str
 ) -> None:
-    """A workflow that has had this id, even one that has ended, is the one that was meant."""
+    """Start a workflow. A workflow that has had this id, even one that has ended, is the one that was meant."""
     with suppress(WorkflowAlreadyStartedError):
         await client.start_workflow(
             run,

@@ -1,4 +1,4 @@
-"""The lead's side: it starts an attempt's workflow, or finds it again, and waits."""
+"""The client's side: it starts an attempt's workflow, or finds it again, and waits."""
 
 import asyncio
 import time
@@ -45,6 +45,8 @@ _LOOK_SECONDS = 5
 
 
 class TemporalRunner:
+    """Has each attempt made by an `okstra worker` on another machine."""
+
     def __init__(self, settings: Settings, files: RunFiles) -> None:
         self._settings = settings
         self._files = files
@@ -60,16 +62,16 @@ class TemporalRunner:
             await self._start(handle.id, order)
             return await self._follow(handle, assignment, site)
 
-        return await self._see_through(handle, start_and_follow) or Reply(problem=INTERRUPTED)
+        return await self._wait_for(handle, start_and_follow) or Reply(problem=INTERRUPTED)
 
     async def recover(self, assignment: Assignment, site: AttemptSite) -> Reply | None:
         handle = await self._handle(assignment.digest, assignment.name)
-        return await self._see_through(handle, lambda: self._follow(handle, assignment, site))
+        return await self._wait_for(handle, lambda: self._follow(handle, assignment, site))
 
     async def cancel(self, digest: str, name: str) -> bool:
-        """Whether that attempt was still under way."""
+        """End an attempt. Returns whether it was still under way."""
         try:
-            return await _end(await self._handle(digest, name))
+            return await _terminate(await self._handle(digest, name))
         except RPCError as error:
             raise refusal(error) from error
 
@@ -85,13 +87,16 @@ class TemporalRunner:
         workflow_id = f"okstra-{self._run_id}-{digest[:16]}-{name}"
         return (await self._connected()).get_workflow_handle_for(CallWorkflow.run, workflow_id)
 
-    async def _see_through(self, handle: Handle, wait: Callable[[], Awaitable[Reply]]) -> Reply | None:
-        """None if the server has no such workflow. An error leaves the attempt open, for a resume to find again."""
+    async def _wait_for(self, handle: Handle, wait: Callable[[], Awaitable[Reply]]) -> Reply | None:
+        """Wait for the reply across outages; None if the server has no such workflow.
+
+        An error leaves the attempt open, for a resume to find again.
+        """
         try:
             return await across_outages(wait, self._settings.takeover_timeout)
         except asyncio.CancelledError:
             with suppress(RPCError):
-                await _end(handle)
+                await _terminate(handle)
             raise
         except RPCError as error:
             if error.status is RPCStatusCode.NOT_FOUND:
@@ -105,16 +110,16 @@ class TemporalRunner:
 
     async def _follow(self, handle: Handle, assignment: Assignment, site: AttemptSite) -> Reply:
         client, patience = await self._connected(), self._settings.takeover_timeout
-        provider, served_at, heard = assignment.worker.provider, time.monotonic(), None
-        ending = asyncio.ensure_future(_delivery(client, handle, patience))
+        provider, served_at, last_progress = assignment.worker.provider, time.monotonic(), None
+        ending = asyncio.ensure_future(_remote_reply(client, handle, patience))
         try:
             while not (await asyncio.wait([ending], timeout=_LOOK_SECONDS))[0]:
                 progress = await _progress(client, handle)
-                if progress and progress != heard:
-                    site.on_progress(heard := progress)
+                if progress and progress != last_progress:
+                    site.on_progress(last_progress := progress)
                 if progress or await is_served(client, provider):
                     served_at = time.monotonic()
-                elif time.monotonic() - served_at > patience and await _end(handle):  # a restart is waited for
+                elif time.monotonic() - served_at > patience and await _terminate(handle):  # a restart is waited for
                     return Reply(problem=_nobody_serves(provider))
         finally:
             ending.cancel()
@@ -127,8 +132,11 @@ def _nobody_serves(provider: str) -> Problem:
     return Problem(cause=Cause.NOT_INSTALLED, detail=words.problem, fix=words.fix)
 
 
-async def _delivery(client: Client, handle: Handle, takeover_seconds: float) -> RemoteReply:
-    """From the history. The workflow's own result needs a worker, and the last may have stopped on answering."""
+async def _remote_reply(client: Client, handle: Handle, takeover_seconds: float) -> RemoteReply:
+    """The reply, read from the workflow's history.
+
+    The workflow's own result needs a worker, and the last may have stopped on answering.
+    """
     async for event in handle.fetch_history_events(wait_new_event=True):
         match event.event_type:
             case EventType.EVENT_TYPE_ACTIVITY_TASK_COMPLETED:
@@ -144,7 +152,7 @@ async def _delivery(client: Client, handle: Handle, takeover_seconds: float) -> 
 
 
 async def _progress(client: Client, handle: Handle) -> Heartbeat | None:
-    """None while no worker has the call."""
+    """The latest heartbeat; None while no worker has the call."""
     for activity in (await handle.describe(rpc_timeout=PATIENCE)).raw_description.pending_activities:
         if activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED:
             if not (beat := list(activity.heartbeat_details.payloads)):
@@ -154,8 +162,11 @@ async def _progress(client: Client, handle: Handle) -> Heartbeat | None:
     return None
 
 
-async def _end(handle: Handle) -> bool:
-    """Terminated, since cancelling needs a worker to agree. One that has the call learns of it at its next beat."""
+async def _terminate(handle: Handle) -> bool:
+    """Terminate the workflow, since cancelling needs a worker to agree.
+
+    False if it was over. A worker that has the call learns of it at its next heartbeat.
+    """
     try:
         await handle.terminate(reason="Stopped by okstra", rpc_timeout=PATIENCE)
     except RPCError as error:
