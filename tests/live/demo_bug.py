@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from okstra.demo.bug import QUESTION
+from okstra.demo.play import QUESTION
 from okstra.demo.scene import build_repository
 from okstra.run.published import read_record
 

@@ -14,6 +14,8 @@ Json = dict[str, Any]
 
 
 class Asked(NamedTuple):
+    """One call, as the scripted agent sees it."""
+
     worker: str
     call: str
     prompt: str
@@ -71,7 +73,7 @@ def cross_check(
 
 
 def ledger_of_answers(asked: Asked) -> list[Json]:
-    """For a plan that is written again. A scripted writer cannot act on the user's answers, and says so."""
+    """The supersession ledger of a rewritten plan, which says that a scripted writer cannot act on answers."""
     listed = re.search(r"`supersessionLedger`: one entry for each of (.*?):", asked.prompt)
     unchanged = {"result": "no-dependent-statement", "reason": "The demo's writer is scripted, and has one plan."}
     return [{"answerId": name, **unchanged} for name in (listed[1].split(", ") if listed else [])]
@@ -101,7 +103,7 @@ def main(demo: str, seconds: float) -> None:
         fields=frozenset(_load("OKSTRA_SCHEMA")["properties"]),
         items={item["id"]: item.get("title", "") for item in _load("OKSTRA_ITEMS").get("items", [])},
     )
-    answer = importlib.import_module(f"okstra.demo.{demo}.script").answer(asked)
+    answer = importlib.import_module(f"okstra.demo.{demo}").answer(asked)
     if answer is None:
         sys.exit("The demo's agents are scripted, and their script does not cover this.")
     if "examined" in asked.fields:

@@ -1,6 +1,5 @@
 """Setting a demo up: its repository, and a home whose only providers are scripted."""
 
-import importlib
 import os
 import sys
 import tempfile
@@ -13,7 +12,6 @@ import tomlkit
 from okstra.demo.agent import copy_files
 from okstra.model.errors import Refused
 from okstra.run.results import RunResult
-from okstra.run.session import Session
 from okstra.store.files import write_file
 from okstra.workspace.git import Git
 
@@ -23,6 +21,8 @@ NOTE = "This is a demo: the agents are scripted, and no model was called."
 
 @dataclass(frozen=True)
 class Scene:
+    """Where a demo takes place, how far it goes, and at what pace."""
+
     project: Path
     home: Path
     until: str | None
@@ -31,22 +31,19 @@ class Scene:
     seconds_a_call: float
 
 
-async def play(demo: str, scene: Scene, session: Session) -> RunResult:
-    user = importlib.import_module(f"okstra.demo.{demo}")
-    if scene.until not in (None, *user.PHASES):
-        raise Refused(f"The {demo} demo has no phase “{scene.until}”.", f"Use one of: {', '.join(user.PHASES)}.")
-    _build(demo, scene)
-    _move_in(scene.home)
-    result: RunResult = await user.play(scene, session)
-    return result
-
-
 def scene_in(folder: Path | None, until: str | None, between: Callable[[RunResult], None], *, watched: bool) -> Scene:
-    """Where it is `watched`, the agents take long enough for the live table to be seen moving."""
+    """Place a demo in `folder`. If it is `watched`, the agents take long enough to see the live table move."""
     folder = (folder or Path(tempfile.mkdtemp(prefix="okstra-demo-"))).resolve()
     for taken in filter(Path.exists, (folder / "project", folder / "home")):
         raise Refused(f"{taken} exists already, and the demo overwrites nothing.", "Give --dir a new folder.")
     return Scene(folder / "project", folder / "home", until, between, seconds_a_call=0.3 if watched else 0)
+
+
+def set_up(demo: str, scene: Scene) -> None:
+    """Make the demo's repository and home, and have this process use that home."""
+    build_repository(demo, scene.project)
+    _write_settings(demo, scene)
+    _use_home(scene.home)
 
 
 def build_repository(demo: str, project: Path) -> None:
@@ -57,8 +54,7 @@ def build_repository(demo: str, project: Path) -> None:
     git("commit", "--quiet", "--no-gpg-sign", "--message", "A small shop")
 
 
-def _build(demo: str, scene: Scene) -> None:
-    build_repository(demo, scene.project)
+def _write_settings(demo: str, scene: Scene) -> None:
     command = [sys.executable, "-P", "-m", "okstra.demo.agent", demo, str(scene.seconds_a_call)]
     agent = {"command": command, "read_only": True, "note": NOTE}
     # The scripted executor is a plain command, which okstra cannot confine, so the demo's own home consents to it.
@@ -71,8 +67,8 @@ def _build(demo: str, scene: Scene) -> None:
     write_file(scene.home / "config.toml", tomlkit.dumps(settings), sync=False)
 
 
-def _move_in(home: Path) -> None:
-    """The user's own settings must not bring a real agent into a demo."""
+def _use_home(home: Path) -> None:
+    """Switch to `home`, and drop the user's own settings, which could bring a real agent into a demo."""
     for name in [name for name in os.environ if name.startswith("OKSTRA_") and name != "OKSTRA_DEBUG"]:
         del os.environ[name]
     os.environ["OKSTRA_HOME"] = str(home)

@@ -1,4 +1,4 @@
-"""Okstra as an MCP server. Each tool is a function of `app`, and its docstring is what the client's model reads."""
+"""Okstra as an MCP server. Each tool is a method of `_Tools`, and its docstring is what the client's model reads."""
 
 import asyncio
 import functools
@@ -70,8 +70,8 @@ class _Tools:
         if [brief, brief_path, task].count(None) != 2:
             raise Refused("Give exactly one of brief, brief_path and task.")
         source = self._file(brief_path) if brief_path is not None else None if brief is None else typed_brief(brief)
-        request = RunRequest(root=self._root, brief=source, task_key=task, **_choices(workers, quick, directive))
-        return _handle((start if source else advance)(request, _IN_THE_BACKGROUND))
+        request = RunRequest(root=self._root, brief=source, task_key=task, **_request_fields(workers, quick, directive))
+        return _start_detached((start if source else advance)(request, _IN_THE_BACKGROUND))
 
     def review(
         self,
@@ -85,8 +85,8 @@ class _Tools:
     ) -> Json:
         """Cross-check a change: by default the uncommitted work. Returns the review's key; follow it with `status`."""
         wanted = Wanted(commits=commits, branch=branch, base=base, pull_request=pull_request)
-        request = ReviewRequest(root=self._root, wanted=wanted, **_choices(workers, quick, directive))
-        return _handle(start(request, _IN_THE_BACKGROUND))
+        request = ReviewRequest(root=self._root, wanted=wanted, **_request_fields(workers, quick, directive))
+        return _start_detached(start(request, _IN_THE_BACKGROUND))
 
     def status(
         self,
@@ -94,10 +94,10 @@ class _Tools:
         wait_seconds: Annotated[float, Field(ge=0, le=50, description="Wait this long for a run to end.")] = 0,
     ) -> Json:
         """Where a task or review stands. Show any `questions` to the user. Only the user can approve a plan."""
-        found, give_up = find_task(project_at(self._root), task, or_review=True), time.monotonic() + wait_seconds
-        while (standing := _standing(found))["outcome"] is RunOutcome.RUNNING and time.monotonic() < give_up:
+        found, deadline = find_task(project_at(self._root), task, or_review=True), time.monotonic() + wait_seconds
+        while (summary := _status_of(found))["outcome"] is RunOutcome.RUNNING and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
-        return standing
+        return summary
 
     def report(self, task: Task = None) -> str:
         """The latest report, as Markdown.
@@ -125,7 +125,7 @@ class _Tools:
         """
         found = find_task(project_at(self._root), task)
         answer(found, [UserReply(id=question, text=text, option=option)], Channel.RELAYED)
-        return _standing(found)
+        return _status_of(found)
 
     def _file(self, name: str) -> BriefSource:
         path = (self._root / name).resolve()
@@ -140,12 +140,14 @@ def server_for(root: Path) -> MCPServer:
     reading = (tools.status, tools.report, tools.check)
     for tool in (tools.run, tools.review, *reading, tools.answer):
         hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False)
-        server.add_tool(_in_words(tool), description=inspect.getdoc(tool), annotations=hints, structured_output=False)
+        server.add_tool(
+            _with_tool_errors(tool), description=inspect.getdoc(tool), annotations=hints, structured_output=False
+        )
     return server
 
 
-def _in_words(tool: Callable[..., object]) -> Callable[..., object]:
-    """The SDK hides the message of any error but its own."""
+def _with_tool_errors(tool: Callable[..., object]) -> Callable[..., object]:
+    """Raise a tool's errors as ToolError, since the SDK hides the message of any other."""
 
     @functools.wraps(tool)
     def guarded(**arguments: object) -> object:
@@ -157,16 +159,16 @@ def _in_words(tool: Callable[..., object]) -> Callable[..., object]:
     return guarded
 
 
-def _choices(workers: str | None, quick: bool, directive: str | None) -> Json:
+def _request_fields(workers: str | None, quick: bool, directive: str | None) -> Json:
     return {"flags": {"workers": workers} if workers else {}, "options": RunOptions(quick=quick, directive=directive)}
 
 
-def _handle(starting: Coroutine[Any, Any, RunResult]) -> Json:
-    """The SDK gives each tool a thread, so the git work of starting a run holds up no other call."""
+def _start_detached(starting: Coroutine[Any, Any, RunResult]) -> Json:
+    """Start a run and sum it up. The SDK gives each tool a thread, so its git work holds up no other call."""
     result = asyncio.run(starting)
     return result.summary() | ({"reason": str(result.error)} if result.error else {})
 
 
-def _standing(task: TaskFiles) -> Json:
+def _status_of(task: TaskFiles) -> Json:
     questions = [question.model_dump(mode="json") for question in open_questions(task)]
     return summary_of(listing_of(task)) | {"questions": questions}

@@ -34,7 +34,8 @@ def demo_command(name: str, folder: Path | None, until: str | None, as_json: boo
     It makes a small repository and runs the real pipeline on it with scripted agents.
     """
     from okstra.cli.result_screen import show_result
-    from okstra.demo.scene import NOTE, play, scene_in
+    from okstra.demo.play import play
+    from okstra.demo.scene import NOTE, scene_in
 
     between = (lambda result: None) if as_json else show_result
     scene = scene_in(folder, until, between, watched=at_a_terminal() and not as_json)

@@ -163,7 +163,7 @@ def _votes_on_findings() -> dict[str, Json]:
 
 
 def _write_up(asked: Asked) -> Json:
-    """Only the very first draft is flawed."""
+    """Write the plan. Only the very first draft is flawed."""
     draft = plan(MENDED if '"requirementCoverage"' in asked.prompt else FLAWED)
     return draft | {"supersessionLedger": ledger_of_answers(asked)}
 
