@@ -1,5 +1,6 @@
-"""A phase is its own folder, and nothing else."""
+"""A phase is its own folder and one line in `PHASES`, and nothing else."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,20 +11,19 @@ from tests.support.phases import WORDS, point
 from tests.support.scripted import finds, record_of
 
 
-def package_with(phase, folder):
-    """A copy of the package, made of links, with one more folder among its phases."""
-    source, phases = Path(okstra.__file__).parent, folder / "okstra/phases"
-    phases.mkdir(parents=True)
-    for entry in [*source.iterdir(), *(source / "phases").iterdir()]:
-        if entry != source / "phases":
-            (phases.parent / entry.relative_to(source)).symlink_to(entry)
-    (phases / phase.name).symlink_to(phase)
+def package_with(phase, task_type, folder):
+    """A copy of the package with one more folder under `analysis/`, and one more line in `PHASES`."""
+    package = shutil.copytree(Path(okstra.__file__).parent, folder / "okstra")
+    shutil.copytree(phase, package / "analysis" / phase.name)
+    table, line = package / "run/phase.py", f'    "{task_type}": "okstra.analysis.{phase.name}",\n'
+    table.write_text(table.read_text().replace("\nPHASES = {\n", "\nPHASES = {\n" + line))
     return folder
 
 
 @pytest.mark.slow
 def test_a_new_folder_is_a_phase_that_runs_reports_and_informs_later_ones(world, pair):
-    world.env["PYTHONPATH"] = str(package_with(Path(licence_audit.__file__).parent, world.folder / "site"))
+    site = package_with(Path(licence_audit.__file__).parent, "licence-audit", world.folder / "site")
+    world.env["PYTHONPATH"] = str(site)
     audit = WORDS | {"obligations": [point("F-001", text="Ship the notice.")]}
     pair.script("alpha", write={"answer": audit}, critic=finds())
 
