@@ -69,6 +69,20 @@ def test_a_comment_that_fails_is_a_failure_and_is_posted_on_resuming_for_free(wo
     assert (len(github.comments), len(reviewers.calls())) == (1, paid)
 
 
+def test_a_comment_is_redacted_with_the_secrets_known_when_it_is_posted(world, reviewers, github, pull):
+    secret = "correct*horse*battery*staple"  # Markdown escapes the stars
+    reviewers.script("alpha", analyse=finds(finding(f"It logs {secret}", detail=f"{'x ' * 240}{secret}")))
+    github.failing = {"POST": 500}
+    world.okstra("review", "--pr", 1, "--comment", "--quick", code=1)
+    github.failing, world.env["DEPLOY_TOKEN"] = {}, secret
+
+    world.okstra("resume")
+
+    visible = github.comments[0]["body"].partition("\n")[2]
+    assert "It logs" in visible
+    assert "horse" not in visible
+
+
 def test_trouble_with_github_is_refused_before_any_call(world, reviewers, github, pull):
     assert "HTTP 404" in world.okstra("review", "--pr", 7, code=2).stderr
     github.failing = {"": 401}

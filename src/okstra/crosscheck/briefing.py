@@ -75,7 +75,7 @@ def claim(
     )
 
 
-def settled_claim(briefing: Briefing, finding: Finding) -> str:
+def classified_claim(briefing: Briefing, finding: Finding) -> str:
     return claim(briefing, finding.finding_id, finding.sources, finding.proof, finding.votes, finding.standing)
 
 

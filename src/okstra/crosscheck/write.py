@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from okstra.crosscheck.briefing import settled_claim
+from okstra.crosscheck.briefing import classified_claim
 from okstra.crosscheck.context import Run, ask
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import Narrative, coverage_defects
@@ -57,7 +57,7 @@ def writer_prompt(
     """Render a writer's prompt over the findings. `answers` are those given since the run began."""
     return run.briefing.prompt(
         template,
-        claims=[settled_claim(run.briefing, finding) for finding in verification.findings],
+        claims=[classified_claim(run.briefing, finding) for finding in verification.findings],
         unknowns=list(dict.fromkeys(text for said in verification.statements for text in said.unknowns)),
         answers=answers,
         self_checked=verification.self_checked,

@@ -3,6 +3,7 @@
 import base64
 import re
 import zlib
+from collections.abc import Callable
 
 from okstra.crosscheck.findings import Finding, Standing
 from okstra.crosscheck.rules import tally
@@ -20,19 +21,22 @@ OPENING = "<!-- okstra-review "
 
 # GitHub takes 65,536 characters.
 _ROOM_FOR_HISTORY = 25_000
-_ROOM_FOR_WORDS = 40_000
+_ROOM_FOR_TEXT = 40_000
 _LARGEST_HISTORY = 5_000_000
 
+_Redact = Callable[[str], str]
 
-def comment_for(record: Record, review: CodeReview) -> str:
+
+def comment_for(record: Record, review: CodeReview, redact: _Redact) -> str:
+    """Write the comment, listing fewer findings until it fits."""
     shown = len(review.history)
-    while len(words := _words(record, review, shown)) > _ROOM_FOR_WORDS and shown:
+    while len(text := _visible_text(record, review, shown, redact)) > _ROOM_FOR_TEXT and shown:
         shown //= 2
-    return f"{OPENING}{_packed(review)} -->\n{words}"
+    return f"{OPENING}{_packed_history(review)} -->\n{text}"
 
 
 def history_in(comment: str) -> ReviewHistory:
-    """A comment can be edited by hand, and then it simply has no history."""
+    """Read the history from a comment. One that was edited by hand may have none."""
     try:
         packed = base64.b64decode(comment.removeprefix(OPENING).partition(" ")[0])
         return ReviewHistory.model_validate_json(zlib.decompressobj().decompress(packed, _LARGEST_HISTORY))
@@ -40,8 +44,8 @@ def history_in(comment: str) -> ReviewHistory:
         return ReviewHistory()
 
 
-def _packed(review: CodeReview) -> str:
-    """If not all fits, the details go first, and then the weakest findings."""
+def _packed_history(review: CodeReview) -> str:
+    """Compress the history. If not all fits, the details go first, and then the weakest findings."""
     findings = [shareable(known) for known in worth_remembering(review.history)]
     while True:
         history = ReviewHistory(round=review.round, findings=findings).model_dump_json(exclude_defaults=True)
@@ -52,19 +56,20 @@ def _packed(review: CodeReview) -> str:
         findings = brief if brief != findings else findings[: len(findings) * 3 // 4]
 
 
-def _words(record: Record, review: CodeReview, shown: int) -> str:
+def _visible_text(record: Record, review: CodeReview, shown: int, redact: _Redact) -> str:
+    """Draw what readers see. Each text is redacted first, since cutting or escaping it would hide a secret."""
     verification = record.cross_verification
     tracked = {each.finding_id: each for each in review.history}
     standing = [finding for finding in verification.in_view if finding.standing is not Standing.REFUTED]
     left = [each for each in review.history if each.finding_id is None]
     cut = max(len(standing), len(left)) > shown
     body: list[Block] = [
-        Paragraph(one_line(record.human_summary, 2000)),
-        Callout("Mind", [one_line(caveat.text, 400) for caveat in record.caveats[:20]]),
-        Bullets([_entry(record, review, finding, tracked[finding.finding_id]) for finding in standing[:shown]]),
+        Paragraph(one_line(redact(record.human_summary), 2000)),
+        Callout("Mind", [one_line(redact(caveat.text), 400) for caveat in record.caveats[:20]]),
+        Bullets([_entry(record, review, finding, tracked[finding.finding_id], redact) for finding in standing[:shown]]),
         Section(
             "From earlier reviews",
-            [Bullets([[Badge(STATE_NAMES[each.state]), "·", each.title] for each in left[:shown]])],
+            [Bullets([[Badge(STATE_NAMES[each.state]), "·", redact(each.title)] for each in left[:shown]])],
         ),
         Paragraph(f"{tally(verification)}.{' The full report lists them all.' if cut else ''}"),
     ]
@@ -81,7 +86,7 @@ def _words(record: Record, review: CodeReview, shown: int) -> str:
     return re.sub(r"@(?=\w)", "@\u200b", draw_markdown(document)).replace("<!--", "<\u200b!--").replace("# ", "### ", 1)
 
 
-def _entry(record: Record, review: CodeReview, finding: Finding, tracked: Tracked) -> Inline:
+def _entry(record: Record, review: CodeReview, finding: Finding, tracked: Tracked, redact: _Redact) -> Inline:
     name, _ = standing_words(finding.standing, record.cross_verification.self_checked)
     marks = [
         finding.severity,
@@ -97,8 +102,8 @@ def _entry(record: Record, review: CodeReview, finding: Finding, tracked: Tracke
     return [
         Badge(name, STANDING_TONES[finding.standing]),
         Verbatim(f"({', '.join(marks)})"),
-        Mono(one_line(finding.evidence[0].label, 200) if finding.evidence else ""),
-        f"{one_line(finding.title, 300).rstrip('.')}.",
-        one_line(finding.detail, 500),
+        Mono(one_line(redact(finding.evidence[0].label), 200) if finding.evidence else ""),
+        f"{one_line(redact(finding.title), 300).rstrip('.')}.",
+        one_line(redact(finding.detail), 500),
         Mono(tracked.identity),
     ]

@@ -1,10 +1,12 @@
-"""The cross-check on a diff. `okstra review` starts it, and needs no task."""
+"""The flow of a review: the cross-check on a diff, held against what earlier reviews found."""
 
+import asyncio
 from collections.abc import Sequence
 
 from okstra.agents.dispatcher import together
+from okstra.agents.redaction import Redactor
 from okstra.crosscheck.analyse import analyse
-from okstra.crosscheck.briefing import Briefing, settled_claim
+from okstra.crosscheck.briefing import Briefing, classified_claim
 from okstra.crosscheck.context import Run, comparing
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import CrossVerification, Finding
@@ -31,7 +33,7 @@ from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
-from okstra.store.runs import read_inputs
+from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.settings import Layered
 from okstra.workspace.forges.github import GitHub
 from okstra.workspace.git.repository import find_repository
@@ -64,18 +66,18 @@ class CodeReviewPhase(Phase):
         given, analysers = briefing.inputs.phase_inputs(ReviewInputs), len(roster.analysers)
         remembers = any(known.anchors for known in (*given.earlier.findings, *given.dismissals))
         compares_alone = analysers == 1 and remembers and briefing.settings.grouping == "model"
-        parts = len(analysis_prompts(briefing))
+        parts = len(_analysis_prompts(briefing))
         more = analysers * (parts - 1) + compares_alone + extraction_calls(given)
         return super().most_calls(briefing, roster) + more if parts else 0
 
     def first_prompt(self, briefing: Briefing) -> str:
-        return next(iter(analysis_prompts(briefing)), "")
+        return next(iter(_analysis_prompts(briefing)), "")
 
     def current_settings(self, task: TaskFiles, manifest: RunManifest) -> Layered:
         return review_settings(task.project, read_inputs(task, manifest).phase_inputs(ReviewInputs).target)
 
     async def execute(self, run: Run) -> Conclusion:
-        return await review(run)
+        return await _review(run)
 
     def section(self, record: Record) -> Sequence[Block]:
         review = record.deliverable(CodeReview)
@@ -83,37 +85,42 @@ class CodeReviewPhase(Phase):
 
     def close(self, files: RunFiles, record: Record) -> None:
         if review := record.deliverable(CodeReview):
-            close_review(files, record, review)
+            _save_and_post(files, record, review)
 
 
 PHASE = CodeReviewPhase()
 
 
-async def review(run: Run) -> Conclusion:
+async def _review(run: Run) -> Conclusion:
+    """Analyse the diff, cross-check the findings, track them against the history, and give the verdict."""
     given = run.inputs.phase_inputs(ReviewInputs)
     with comparing(run, given.target.base_commit, run.commit) as (judging, base):
-        memory = Memory(given.earlier.findings, given.dismissals, _change(judging, given, base))
+        memory = await asyncio.to_thread(_memory, judging, given, base)
         if not given.changes:
-            deliverable = await _deliverable(run, given, memory.track([], {}))
+            deliverable = await _deliverable(run, given, await asyncio.to_thread(memory.track, [], {}))
             return conclusion(deliverable, None, Outside(), "", run.settings.fail_on)
-        prompts = analysis_prompts(run.briefing)
+        prompts = _analysis_prompts(run.briefing)
         own, outside = await together(analyse(judging, prompts), outside_findings(judging, given))
         analyses = replace(own, sources=[*own.sources, *outside.sources])
-        unsettled, candidates = memory.to_judge(analyses.sources)
-        grouped = await group(judging, analyses, unsettled, candidates)
+        undecided, candidates = await asyncio.to_thread(memory.to_judge, analyses.sources)
+        grouped = await group(judging, analyses, undecided, candidates)
         verification = await converge(judging, analyses, grouped)
-        history = memory.track(verification.in_view, grouped.repeats)
+        history = await asyncio.to_thread(memory.track, verification.in_view, grouped.repeats)
     verification = _with_identities(verification, history)
     summary = await _summary(run, verification) if run.roster.writer else ""
     return conclusion(await _deliverable(run, given, history), verification, outside, summary, run.settings.fail_on)
 
 
-def analysis_prompts(briefing: Briefing) -> list[str]:
+def _analysis_prompts(briefing: Briefing) -> list[str]:
     parts = parts_of(briefing.inputs.phase_inputs(ReviewInputs).changes)
     return [briefing.prompt("analyse", diff=part, part=n, parts=len(parts)) for n, part in enumerate(parts, 1)]
 
 
-def _change(run: Run, given: ReviewInputs, base: Files) -> ChangedCode:
+def _memory(run: Run, given: ReviewInputs, base: Files) -> Memory:
+    return Memory(given.earlier.findings, given.dismissals, _changed_code(run, given, base))
+
+
+def _changed_code(run: Run, given: ReviewInputs, base: Files) -> ChangedCode:
     """The two sides, with the renames of the diff and, for remembered files that are missing, those of the history."""
     renamed = {change.old_path: change.path for change in given.changes if change.old_path}
     paths = {anchor.path for known in (*given.earlier.findings, *given.dismissals) for anchor in known.anchors}
@@ -127,7 +134,7 @@ def _change(run: Run, given: ReviewInputs, base: Files) -> ChangedCode:
 
 
 def _with_identities(verification: CrossVerification, history: Sequence[Tracked]) -> CrossVerification:
-    """What the user has dismissed goes to the end of the list."""
+    """Give each finding its lasting identity and its dismissal. Dismissed ones go to the end of the list."""
     tracked = {each.finding_id: each for each in history}
 
     def named(findings: Sequence[Finding]) -> list[Finding]:
@@ -140,21 +147,21 @@ def _with_identities(verification: CrossVerification, history: Sequence[Tracked]
 
 async def _summary(run: Run, verification: CrossVerification) -> str:
     run.progress.checkpoint("phase-6-synthesis")
-    claims = [settled_claim(run.briefing, finding) for finding in verification.findings if not finding.dismissed]
+    claims = [classified_claim(run.briefing, finding) for finding in verification.findings if not finding.dismissed]
     return (await ask_writer(run, "write", run.briefing.prompt("write", claims=claims), Summary, lambda _: [])).summary
 
 
-class _Place(Model):
+class _ReviewFile(Model):
     path: str
     number: int
 
 
 async def _deliverable(run: Run, given: ReviewInputs, history: list[Tracked]) -> CodeReview:
-    async def free_place() -> _Place:
+    async def next_file() -> _ReviewFile:
         path, number = next_review_file(run.files.task.project, given.target)
-        return _Place(path=run.files.task.project.relative(path), number=number)
+        return _ReviewFile(path=run.files.task.project.relative(path), number=number)
 
-    place = await run.agents.once(["review-file", str(run.files.seq)], _Place, free_place)
+    place = await run.agents.once(["review-file", str(run.files.seq)], _ReviewFile, next_file)
     return CodeReview(
         target=given.target,
         round=max(place.number, given.earlier.round + 1),
@@ -166,13 +173,14 @@ async def _deliverable(run: Run, given: ReviewInputs, history: list[Tracked]) ->
     )
 
 
-def close_review(files: RunFiles, record: Record, review: CodeReview) -> None:
+def _save_and_post(files: RunFiles, record: Record, review: CodeReview) -> None:
+    """Write the numbered review file and post the comment, each unless that was done already."""
     root = files.task.project.root
     if not (root / review.review_path).exists():
         write_file(root / review.review_path, render_markdown(record, section(review)))
     posted = files.state("comment", ".md")
     if review.comment and review.target.pull_request and not posted.exists():
-        body = comment_for(record, review)
+        body = comment_for(record, review, Redactor(read_manifest(files).settings))
         try:
             GitHub(root).put_comment(review.target.pull_request, OPENING, body)
         except Refused as refusal:

@@ -22,7 +22,7 @@ def open_questions(task: TaskFiles) -> list[Question]:
 
 
 def answer(task: TaskFiles, replies: Sequence[UserReply], via: Channel) -> None:
-    """All of the replies are recorded, or none."""
+    """Record the replies: all of them, or none."""
     QuestionLedger(task).change(lambda ledger: _replied(task, ledger, replies, via))
 
 
@@ -35,13 +35,13 @@ def as_if_answered(task: TaskFiles, replies: Sequence[UserReply]) -> TaskFiles:
 
 
 def _replied(task: TaskFiles, ledger: Sequence[Question], replies: Sequence[UserReply], via: Channel) -> list[Question]:
-    standing = {folded(question.id): question for question in ledger}
+    by_id = {folded(question.id): question for question in ledger}
     for reply in replies:
-        if folded(reply.id) not in standing:
+        if folded(reply.id) not in by_id:
             name = short_name(task)
             raise Refused(f"{name} has no question {reply.id}.", f"`okstra answer {name}` lists the open ones.")
-        standing[folded(reply.id)] = answered(standing[folded(reply.id)], reply, via, datetime.now(UTC))
-    return [standing[folded(reply.id)] for reply in replies]
+        by_id[folded(reply.id)] = answered(by_id[folded(reply.id)], reply, via, datetime.now(UTC))
+    return [by_id[folded(reply.id)] for reply in replies]
 
 
 def read_response(path: Path) -> Response:
@@ -60,6 +60,7 @@ def parse_response(text: str | bytes, source: str) -> Response:
 
 
 def take_answers(task: TaskFiles, response: Response, via: Channel) -> None:
+    """Record a response's answers, refusing one that is meant for another task."""
     _refuse_other_task(task, response)
     answer(task, response.answers, via)
 

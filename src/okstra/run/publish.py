@@ -28,7 +28,18 @@ from okstra.store.tasks import read_task, register, remember, update_task
 from okstra.text import one_line, slug
 
 
+def publish(run: Run, phase: Phase, conclusion: Conclusion, language: Language = ENGLISH) -> Record:
+    """Write the run's record and its translation, then close the run."""
+    record = record_of(run, conclusion)
+    if language != ENGLISH:  # first, so that a kill cannot leave a record without it
+        write_translation(run.files.record, record, language)
+    write_model(run.files.record, record)
+    close(run.files, phase, record)
+    return record
+
+
 def record_of(run: Run, conclusion: Conclusion, calls: Sequence[CallReport] | None = None) -> Record:
+    """Assemble, validate and redact the record, without writing it."""
     record = assemble(
         replace(run.manifest, caveats=[*run.manifest.caveats, *run.caveats]),
         run.inputs.brief,
@@ -44,17 +55,11 @@ def record_of(run: Run, conclusion: Conclusion, calls: Sequence[CallReport] | No
     return Redactor(run.settings).model(record)
 
 
-def publish(run: Run, phase: Phase, conclusion: Conclusion, language: Language = ENGLISH) -> Record:
-    record = record_of(run, conclusion)
-    if language != ENGLISH:  # first, so that a kill cannot leave a record without it
-        write_translation(run.files.record, record, language)
-    write_model(run.files.record, record)
-    close(run.files, phase, record)
-    return record
-
-
 def close(files: RunFiles, phase: Phase, record: Record) -> None:
-    """Safe to repeat: the task is marked last, and once it is marked only the view is made again."""
+    """Draw the report, and update the task from the record.
+
+    It is safe to repeat: the task is marked last, and once it is marked only the report is drawn again.
+    """
     write_html(files.record, record, phase)
     entry = read_task(files.task).run(files.task_type, files.seq)
     if entry is None or entry.published:
@@ -63,25 +68,43 @@ def close(files: RunFiles, phase: Phase, record: Record) -> None:
     if record.outcome is not RunOutcome.WAITING and record.deliverable(phase.deliverable_type):
         adopt(files, record)
     ended, is_detour = _ended(entry, record), bool(read_manifest(files).detour_from)
-    update_task(files.task, lambda task: (task if is_detour else _moved_on(task, record)).with_run(ended))
+    update_task(files.task, lambda task: (task if is_detour else _advanced(task, record)).with_run(ended))
 
 
 def adopt(files: RunFiles, record: Record) -> None:
-    """The record's result becomes the task's."""
+    """Make the record's result the task's: close its questions, make its follow-ups and note its headline."""
     _close_questions(files, record)
     spawn_follow_ups(files.task, record)
     remember(files.task, f"{files.task_type}, {record.outcome}: {record.final_verdict.headline}")
 
 
+def follow_ups_by_id(record: Record) -> dict[str, FollowUpTask]:
+    """The follow-ups that become tasks, by an id made from the title, so that making one again finds it there."""
+    found: dict[str, FollowUpTask] = {}
+    for each in record.follow_up_tasks:
+        if each.title.strip() and not each.continues_task:
+            found.setdefault(slug(each.title), each)
+    return found
+
+
+def spawn_follow_ups(parent: TaskFiles, record: Record) -> None:
+    """Register a task for each follow-up that has none yet."""
+    for name, follow_up in follow_ups_by_id(record).items():
+        stub = parent.project.task(parent.group, name)
+        if not stub.manifest.exists():
+            workflow = Workflow(next_recommended_phase=follow_up.task_type)
+            register(stub, parse_brief(_brief(parent, follow_up)), registration_source="follow-up", workflow=workflow)
+
+
 def _close_questions(files: RunFiles, record: Record) -> None:
-    """A detour is told the answers that other phases wait for, but acts only on its own."""
+    """Close the questions whose answers the run used. A detour sees those of other phases, but closes only its own."""
     manifest = read_manifest(files)
     seen = [*read_inputs(files.task, manifest).questions, *record.clarification_items]
     own = (each for each in seen if manifest.detour_from is None or each.task_type == files.task_type)
-    taken_in = {question.id for question in own if question.answer}
+    used = {question.id for question in own if question.answer}
     raised = {question.id for question in record.clarification_items}
     QuestionLedger(files.task).change(
-        lambda ledger: closed_by_run(ledger, files.task_type, record.header.stage, taken_in, raised)
+        lambda ledger: closed_by_run(ledger, files.task_type, record.header.stage, used, raised)
     )
 
 
@@ -100,29 +123,12 @@ def _ended(entry: RunEntry, record: Record) -> RunEntry:
     )
 
 
-def _moved_on(task: TaskManifest, record: Record) -> TaskManifest:
-    """A run that waits and has no phase after it is itself what comes next."""
+def _advanced(task: TaskManifest, record: Record) -> TaskManifest:
+    """The task with its next phase set. A run that waits and has no phase after it is itself what comes next."""
     verdict, itself = record.final_verdict, record.header.task_type if record.outcome is RunOutcome.WAITING else None
     return task.with_workflow(
         next_recommended_phase=verdict.next_phase or itself, awaiting_approval=verdict.awaiting_approval
     )
-
-
-def follow_ups_by_id(record: Record) -> dict[str, FollowUpTask]:
-    """A stub is named after its title, so making it again finds it there."""
-    found: dict[str, FollowUpTask] = {}
-    for each in record.follow_up_tasks:
-        if each.title.strip() and not each.continues_task:
-            found.setdefault(slug(each.title), each)
-    return found
-
-
-def spawn_follow_ups(parent: TaskFiles, record: Record) -> None:
-    for name, follow_up in follow_ups_by_id(record).items():
-        stub = parent.project.task(parent.group, name)
-        if not stub.manifest.exists():
-            workflow = Workflow(next_recommended_phase=follow_up.task_type)
-            register(stub, parse_brief(_brief(parent, follow_up)), registration_source="follow-up", workflow=workflow)
 
 
 def _brief(parent: TaskFiles, follow_up: FollowUpTask) -> str:

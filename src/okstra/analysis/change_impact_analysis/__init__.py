@@ -5,7 +5,7 @@ from okstra.crosscheck.narrative import Grounded, Point
 from okstra.model.base import Answer
 from okstra.model.words import Word
 from okstra.report.blocks import Badge, Block, Inline, Node, Section, Table, Tone, Verbatim
-from okstra.report.sections.evidence import grounds, points
+from okstra.report.sections.evidence import finding_links, points
 
 
 class Risk(Word):
@@ -66,6 +66,6 @@ def _row(impact: Impact) -> list[Inline]:
     return [
         Verbatim(impact.name),
         Badge(impact.risk, _TONES[impact.risk]),
-        [impact.effect, *grounds(impact)],
+        [impact.effect, *finding_links(impact)],
         ["through", Verbatim(", ".join(impact.via))] if impact.via else "directly",
     ]

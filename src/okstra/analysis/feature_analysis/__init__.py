@@ -5,7 +5,7 @@ from okstra.crosscheck.narrative import Grounded, Point
 from okstra.model.base import Answer
 from okstra.model.words import Word
 from okstra.report.blocks import Badge, Block, Bullets, Card, Facts, Section
-from okstra.report.sections.evidence import grounds, points
+from okstra.report.sections.evidence import finding_links, points
 
 
 class FlowKind(Word):
@@ -57,6 +57,6 @@ def _card(flow: Flow) -> Card:
     blocks: list[Block] = [
         Facts([("Starts when", flow.trigger)]),
         Bullets(flow.steps, numbered=True),
-        Facts([("Ends with", flow.outcome), ("Rests on", grounds(flow))]),
+        Facts([("Ends with", flow.outcome), ("Rests on", finding_links(flow))]),
     ]
     return Card(flow.name, blocks, badges=[Badge(flow.kind)])

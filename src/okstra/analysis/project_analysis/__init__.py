@@ -4,7 +4,7 @@ from okstra.analysis.survey import Survey, SurveyDraft, Surveyed, figure, link_d
 from okstra.crosscheck.narrative import Grounded, Point
 from okstra.model.base import Answer
 from okstra.report.blocks import Block, Inline, Mono, Node, Section, Table, Verbatim
-from okstra.report.sections.evidence import grounds, points
+from okstra.report.sections.evidence import finding_links, points
 
 
 class Component(Grounded):
@@ -53,7 +53,7 @@ PHASE = ProjectAnalysis()
 def _row(component: Component) -> list[Inline]:
     return [
         Verbatim(component.name),
-        [component.responsibility, *grounds(component)],
+        [component.responsibility, *finding_links(component)],
         Mono(", ".join(component.paths)),
         Verbatim(", ".join(component.depends_on)),
     ]

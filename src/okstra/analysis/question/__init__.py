@@ -9,7 +9,7 @@ from okstra.model.base import Answer
 from okstra.model.manifest import Profile
 from okstra.report.blocks import Block, Bullets, Paragraph, Section
 from okstra.report.record import Record
-from okstra.report.sections.evidence import grounds, points
+from okstra.report.sections.evidence import finding_links, points
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import CrossCheck
 
@@ -51,7 +51,9 @@ class QuestionPhase(CrossCheck[ExplanationDraft]):
             return []
         answer = explanation.answer
         return [
-            Section("The answer", [Paragraph([each.text, *grounds(each)]) for each in answer if each.standing.upheld]),
+            Section(
+                "The answer", [Paragraph([each.text, *finding_links(each)]) for each in answer if each.standing.upheld]
+            ),
             points("Claimed, but not established", [each for each in answer if not each.standing.upheld]),
             Section("Left unanswered", [Bullets(explanation.unanswered)]),
         ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from okstra.crosscheck.analyse import analyse
-from okstra.crosscheck.briefing import Briefing, settled_claim
+from okstra.crosscheck.briefing import Briefing, classified_claim
 from okstra.crosscheck.commands import require_consent, run_planned
 from okstra.crosscheck.context import Run, ask, comparing
 from okstra.crosscheck.converge import converge
@@ -122,7 +122,7 @@ async def _write_up(run: Run, result: FinalVerification, verification: CrossVeri
     if run.roster.writer is None:
         return WriteUp(summary="")
     run.progress.checkpoint("phase-6-synthesis")
-    claims = [settled_claim(run.briefing, finding) for finding in verification.findings]
+    claims = [classified_claim(run.briefing, finding) for finding in verification.findings]
     return await ask_writer(
         run, "write", run.briefing.prompt("write", claims=claims, result=result), WriteUp, lambda _: []
     )

@@ -74,7 +74,7 @@ def transcript(command: str, output: str) -> list[Block]:
     return [shown, Paragraph(f"The last {_OUTPUT_LINES} of {len(lines)} lines. The record holds the rest.", quiet=True)]
 
 
-def grounds(part: Grounded) -> list[Span]:
+def finding_links(part: Grounded) -> list[Span]:
     """Links to its findings, after a warning unless they were upheld."""
     return [*doubt(part.standing), *map(Ref, part.finding_ids)]
 
@@ -84,7 +84,7 @@ def doubt(standing: Standing) -> list[Badge]:
 
 
 def points(title: str, listed: Sequence[Point]) -> Section:
-    return Section(title, [Bullets([[point.text, *grounds(point)] for point in listed])])
+    return Section(title, [Bullets([[point.text, *finding_links(point)] for point in listed])])
 
 
 def files_table(files: Sequence[FileChange]) -> Table:
