@@ -39,7 +39,7 @@ class Check(Model):
 
     @property
     def ending(self) -> str:
-        """In words, for one that did not pass."""
+        """Why it did not pass, in words."""
         how = self.result.problem or f"It exited with {self.result.exit_code}."
         return f"`{self.result.command}` did not pass. {how}{' It failed before the stage too.' * self.failed_before}"
 
@@ -76,6 +76,7 @@ class Flag(Model):
 
 
 def flags_of(stage: Stage, changes: Sequence[FileChange]) -> list[Flag]:
+    """What stands out in a stage's diff: files outside the plan or never made, and edited tests."""
     planned = {file.path for file in stage.files}
     absent = {file.path for file in stage.files if file.action is FileAction.CREATE} - {each.path for each in changes}
     never_made = [Flag(kind=FlagKind.NOT_CREATED, path=path, planned=True) for path in sorted(absent) if changes]
@@ -92,7 +93,7 @@ def _flags(change: FileChange, planned: set[str]) -> Iterator[Flag]:
 
 
 def _weakens(change: FileChange) -> bool:
-    """It drops or rewrites a check, switches a test off, or moves the file to where no runner looks."""
+    """Whether it drops or rewrites a check, switches a test off, or moves the file to where no runner looks."""
     hunks = change.patch.partition("\n@@")[2].split("\n")
     removed, added = (
         {line[1:].strip() for line in hunks if line.startswith(sign) and not _COMMENT.match(line[1:])} for sign in "-+"

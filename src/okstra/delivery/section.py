@@ -1,4 +1,4 @@
-"""Commands that okstra ran on implemented code."""
+"""The report's table of the commands that okstra ran on implemented code."""
 
 from collections.abc import Sequence
 

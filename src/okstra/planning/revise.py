@@ -21,13 +21,13 @@ from okstra.workspace.stages.branches import Branches
 
 
 async def revise(request: RunRequest, text: str, session: Session) -> RunResult:
-    """With no text, the new plan takes in the answers given since the last."""
+    """Plan again with the change that `text` asks for or, without one, with the answers given since the last plan."""
     task = find_task(project_at(request.root), request.task_key)
     current_plan(task)
     if not text.strip() and not pending(QuestionLedger(task).all()):
         raise Refused("There is nothing to change the plan for.", f'Say what: okstra revise {short_name(task)} "…"')
     request = replace(request, task_key=task.key, task_type=PLANNING, options=_on_merged_work(task, request.options))
-    _try_out(request)
+    _check_it_can_start(request)
     withdraw(task, Channel.COMMAND)
     if text.strip():
         _record(task, text)
@@ -35,7 +35,7 @@ async def revise(request: RunRequest, text: str, session: Session) -> RunResult:
 
 
 def _on_merged_work(task: TaskFiles, options: RunOptions) -> RunOptions:
-    """New stages start from the task's branch, so the planners must see what has been merged into it."""
+    """Base the run on the task's branch if it has merged work, since new stages will start from there."""
     if options.base_ref or options.uncommitted or not stage_states(task):
         return options
     branches = Branches(task)
@@ -45,14 +45,14 @@ def _on_merged_work(task: TaskFiles, options: RunOptions) -> RunOptions:
     return replace(options, base_ref=branch.tip)
 
 
-def _try_out(request: RunRequest) -> None:
-    """A run that could not start must not cost the user their approval."""
+def _check_it_can_start(request: RunRequest) -> None:
+    """Refuse now if the run could not start, so that it does not cost the user their approval."""
     if admit(request, dry_run=True).roster.writer is None:
         raise Refused("A plan needs a writer.", "Add report-writer to --workers, and leave out --quick.")
 
 
 def _record(task: TaskFiles, text: str) -> None:
-    """As an answer, which blocks approval until a plan has taken it in. Repeating a command adds no second one."""
+    """Store the change as an answer, which blocks approval until a plan takes it in. A repeat adds no second one."""
     ledger = QuestionLedger(task)
     known = ledger.all()
     if all(question.answer and question.answer.text != text for question in pending(known)):

@@ -29,6 +29,7 @@ from okstra.report.record import Record
 from okstra.report.words import STANDING_TONES, dotted, names, unslugged
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import CrossCheck, NewRun
+from okstra.run.threads import in_thread
 from okstra.text import digest
 
 
@@ -47,7 +48,7 @@ class ImprovementDiscovery(CrossCheck[ImprovementsDraft]):
 
     async def execute(self, run: Run) -> Conclusion:
         given = _focus(run.briefing)
-        focus = completed_focus(given, ask(run, focus_questions(given)), run.code.paths())
+        focus = completed_focus(given, ask(run, focus_questions(given)), await in_thread(run.code.paths))
         return await super().execute(replace(run, briefing=_focused(run.briefing, focus)))
 
     async def analyse(self, run: Run) -> Analyses:

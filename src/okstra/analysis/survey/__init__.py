@@ -1,4 +1,7 @@
-"""A survey mixes its own fields into `SurveyDraft` for the writer, and into `Surveyed` for the record."""
+"""What the three surveys share: confirming the scope, the verdict, and the figure of links.
+
+A survey mixes its own fields into `SurveyDraft` for the writer, and into `Surveyed` for the record.
+"""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -50,11 +53,9 @@ class Surveyed(Answer):
     def sections(self) -> Sequence[Block]: ...
 
 
-def survey_profile(name: str, purpose: str) -> Profile:
-    return Profile(name=name, purpose=purpose, deadline_minutes=30, adversarial=True, proves=False)
-
-
 class Survey(CrossCheck[SurveyDraft]):
+    """A phase that describes the code, within a scope that the user has confirmed."""
+
     deliverable_type: ClassVar[type[Surveyed]]
     inputs_type = Confirmation
 
@@ -69,7 +70,7 @@ class Survey(CrossCheck[SurveyDraft]):
     def prepare(self, new_run: NewRun) -> Model:
         if new_run.given:
             return new_run.given
-        if new_run.user and new_run.user.confirm(_in_words(new_run, self.profile)):
+        if new_run.user and new_run.user.confirm(_confirmation_prompt(new_run, self.profile)):
             return _to_confirm(new_run)
         raise _unconfirmed(new_run)
 
@@ -97,6 +98,33 @@ class Survey(CrossCheck[SurveyDraft]):
         return [*survey.sections(), Section("Not established", [Bullets(survey.gaps)]), _scope(survey.scope)]
 
 
+def survey_profile(name: str, purpose: str) -> Profile:
+    return Profile(name=name, purpose=purpose, deadline_minutes=30, adversarial=True, proves=False)
+
+
+def link_defects(where: str, field: str, links: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
+    """Name the entries that are repeated, and the links that lead to no entry."""
+    names = [name for name, _ in links]
+    unknown = [defect for name, others in links for defect in unknown_ids(f"{field} of {name}", others, names)]
+    return repeated_ids(where, names) + unknown
+
+
+def figure(caption: str, nodes: Sequence[Node], leads_to: Mapping[str, Sequence[str]]) -> list[Graph]:
+    """Draw the links as a graph.
+
+    Real code has cycles and the figure cannot, so a link that would close one is left out, and the caption says so.
+    """
+    drawn: dict[str, list[str]] = {name: [] for name in leads_to}
+    for name, others in leads_to.items():
+        for other in others:
+            if not cycle_in(drawn | {name: [*drawn[name], other]}):
+                drawn[name].append(other)
+    edges = [(name, other) for name, others in drawn.items() for other in others]
+    complete = len(edges) == sum(map(len, leads_to.values()))
+    note = "" if complete else " Links that close a circle are not drawn."
+    return [Graph(caption + note, nodes, edges)] if edges else []
+
+
 def _scope(scope: Confirmation) -> Section:
     how = {"prompt": "At the terminal", "flag": "With `--yes`", "brief": "In the brief"}[scope.via]
     paths = Mono(", ".join(scope.paths))
@@ -121,7 +149,7 @@ def _confirmed_already(new_run: NewRun) -> Confirmation | None:
 def _unconfirmed(new_run: NewRun) -> Refused:
     task_type = new_run.phase.profile.name
     return Refused(
-        _why_not(_last_confirmation(new_run.task, task_type), _to_confirm(new_run), task_type),
+        _refusal_reason(_last_confirmation(new_run.task, task_type), _to_confirm(new_run), task_type),
         "Add --yes, or put “Scope confirmed” under the brief's Reporter Confirmations.",
     )
 
@@ -134,32 +162,13 @@ def _last_confirmation(task: TaskFiles, task_type: str) -> Confirmation | None:
     return read_inputs(task, read_manifest(files)).phase_inputs(Confirmation)
 
 
-def _in_words(new_run: NewRun, profile: Profile) -> str:
+def _confirmation_prompt(new_run: NewRun, profile: Profile) -> str:
     paths = ", ".join(new_run.options.paths) or "the whole repository"
     return f"This run will {profile.purpose}.\nSubject: {new_run.brief.title}\nThe agents read: {paths}"
 
 
-def _why_not(earlier: Confirmation | None, asked: Confirmation, task_type: str) -> str:
+def _refusal_reason(earlier: Confirmation | None, asked: Confirmation, task_type: str) -> str:
     if earlier is None:
         return f"The scope of this {task_type} has not been confirmed."
     changed = "The brief has" if earlier.brief_sha256 != asked.brief_sha256 else "The paths have"
     return f"{changed} changed since the scope was confirmed."
-
-
-def link_defects(where: str, field: str, links: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
-    names = [name for name, _ in links]
-    unknown = [defect for name, others in links for defect in unknown_ids(f"{field} of {name}", others, names)]
-    return repeated_ids(where, names) + unknown
-
-
-def figure(caption: str, nodes: Sequence[Node], leads_to: Mapping[str, Sequence[str]]) -> list[Graph]:
-    """Real code has cycles and the figure cannot, so a link that would close one is left out, and it says so."""
-    drawn: dict[str, list[str]] = {name: [] for name in leads_to}
-    for name, others in leads_to.items():
-        for other in others:
-            if not cycle_in(drawn | {name: [*drawn[name], other]}):
-                drawn[name].append(other)
-    edges = [(name, other) for name, others in drawn.items() for other in others]
-    complete = len(edges) == sum(map(len, leads_to.values()))
-    note = "" if complete else " Links that close a circle are not drawn."
-    return [Graph(caption + note, nodes, edges)] if edges else []

@@ -1,4 +1,4 @@
-"""A task's earlier verifications, and what a later one still owes them."""
+"""What a final verification starts from: the branch, the checks, and what earlier verifications found."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -32,54 +32,6 @@ class Verified(NamedTuple):
     result: FinalVerification
 
 
-def _latest_first(task: TaskFiles) -> Iterator[Verified]:
-    for files in published_runs(task, "final-verification"):
-        record = read_record(files.record)
-        if result := record.deliverable(FinalVerification):
-            yield Verified(files, record, result)
-
-
-def latest_of_the_whole(task: TaskFiles) -> Verified | None:
-    return next((each for each in _latest_first(task) if each.result.stage is None), None)
-
-
-def findings_that_blocked(task: TaskFiles, commit: str) -> list[str]:
-    """Asking again until nobody notices must not get the same code accepted."""
-    return _findings_among(point for result in _of_commit(task, commit) for point in result.blockers)
-
-
-def findings_that_were_conditions(task: TaskFiles, commit: str) -> list[str]:
-    return _findings_among(point for result in _of_commit(task, commit) for point in result.conditions)
-
-
-def _of_commit(task: TaskFiles, commit: str) -> Iterator[FinalVerification]:
-    return (each.result for each in _latest_first(task) if each.result.commit == commit)
-
-
-def _findings_among(points: Iterable[Concern]) -> list[str]:
-    return list(dict.fromkeys(point.text for point in points if point.finding_id))
-
-
-def with_dropped_checks(task: TaskFiles, given: VerificationInputs) -> VerificationInputs:
-    """A fix cycle cannot pass by planning away the checks of the verification that failed."""
-    latest = latest_of_the_whole(task)
-    if latest is None or latest.result.verdict is Acceptance.ACCEPTED:
-        return given
-    earlier = read_inputs(task, read_manifest(latest.files)).phase_inputs(VerificationInputs)
-    commands, paths = {each.command for each in given.validations}, {each.path for each in given.scripts}
-    # A new plan may use a name again for another command, and only the old one is excused.
-    validations = [replace(each, name=each.command) for each in earlier.validations if each.command not in commands]
-    scripts = [each for each in earlier.scripts if each.path not in paths]
-    proofs = [each for each in earlier.proofs if each.script not in (own.script for own in given.proofs)]
-    return replace(
-        given,
-        validations=[*given.validations, *validations],
-        scripts=[*given.scripts, *scripts],
-        proofs=[*given.proofs, *proofs],
-        dropped=[*(each.name for each in validations), *(each.path for each in scripts), *(p.title for p in proofs)],
-    )
-
-
 def verification_inputs(new_run: NewRun, notes: Sequence[str] = ()) -> VerificationInputs:
     """Describe what is to be verified, as the branches stand. `notes` are what merging the stages brought up."""
     task, stage = new_run.task, new_run.options.stage
@@ -104,13 +56,61 @@ def verification_inputs(new_run: NewRun, notes: Sequence[str] = ()) -> Verificat
         scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
         proofs=list(_earlier_proofs(task)) if stage is None else [],
         known_risks=[*_left_by_stages(rounds), *notes, *_unplanned(new_run, approved), *_seen_before(task, branch)],
-        blocked_before=findings_that_blocked(task, branch.tip),
+        blocked_before=_findings_that_blocked(task, branch.tip),
         accepted_failures=[
             each.result.command for last in rounds.values() for each in last.checks if not each.result.passed
         ],
         stages_left=finished != everything,
     )
-    return with_dropped_checks(task, given) if stage is None else given
+    return _with_dropped_checks(task, given) if stage is None else given
+
+
+def latest_of_the_whole(task: TaskFiles) -> Verified | None:
+    return next((each for each in _latest_first(task) if each.result.stage is None), None)
+
+
+def _latest_first(task: TaskFiles) -> Iterator[Verified]:
+    for files in published_runs(task, "final-verification"):
+        record = read_record(files.record)
+        if result := record.deliverable(FinalVerification):
+            yield Verified(files, record, result)
+
+
+def _findings_that_blocked(task: TaskFiles, commit: str) -> list[str]:
+    """The findings that blocked this commit before, so that asking until nobody notices gets nothing accepted."""
+    return _findings_among(point for result in _of_commit(task, commit) for point in result.blockers)
+
+
+def _findings_that_were_conditions(task: TaskFiles, commit: str) -> list[str]:
+    return _findings_among(point for result in _of_commit(task, commit) for point in result.conditions)
+
+
+def _of_commit(task: TaskFiles, commit: str) -> Iterator[FinalVerification]:
+    return (each.result for each in _latest_first(task) if each.result.commit == commit)
+
+
+def _findings_among(points: Iterable[Concern]) -> list[str]:
+    return list(dict.fromkeys(point.text for point in points if point.finding_id))
+
+
+def _with_dropped_checks(task: TaskFiles, given: VerificationInputs) -> VerificationInputs:
+    """Add the checks of the verification that failed, so that a fix cycle cannot pass by planning them away."""
+    latest = latest_of_the_whole(task)
+    if latest is None or latest.result.verdict is Acceptance.ACCEPTED:
+        return given
+    earlier = read_inputs(task, read_manifest(latest.files)).phase_inputs(VerificationInputs)
+    commands, paths = {each.command for each in given.validations}, {each.path for each in given.scripts}
+    # A new plan may use a name again for another command, and only the old one is excused.
+    validations = [replace(each, name=each.command) for each in earlier.validations if each.command not in commands]
+    scripts = [each for each in earlier.scripts if each.path not in paths]
+    proofs = [each for each in earlier.proofs if each.script not in (own.script for own in given.proofs)]
+    return replace(
+        given,
+        validations=[*given.validations, *validations],
+        scripts=[*given.scripts, *scripts],
+        proofs=[*given.proofs, *proofs],
+        dropped=[*(each.name for each in validations), *(each.path for each in scripts), *(p.title for p in proofs)],
+    )
 
 
 def _branch(task: TaskFiles, stage: int | None, last_stage: int) -> Branch:
@@ -129,7 +129,7 @@ def _left_by_stages(rounds: Mapping[int, Round]) -> Iterator[str]:
 
 
 def _unplanned(new_run: NewRun, approved: ApprovedPlan) -> Iterator[str]:
-    """The user may edit the brief between phases."""
+    """Name what the user added to the brief after the plan was made."""
     planned = read_inputs(new_run.task, read_manifest(new_run.task.run(PLANNING, approved.seq))).brief.items
     for item in new_run.brief.items:
         if item.text not in (each.text for each in planned):
@@ -137,12 +137,12 @@ def _unplanned(new_run: NewRun, approved: ApprovedPlan) -> Iterator[str]:
 
 
 def _seen_before(task: TaskFiles, branch: Branch) -> Iterator[str]:
-    for text in findings_that_were_conditions(task, branch.tip):
+    for text in _findings_that_were_conditions(task, branch.tip):
         yield f"An earlier verification of this commit made this a condition: {text}"
 
 
 def _earlier_proofs(task: TaskFiles) -> Iterator[EarlierProof]:
-    """Those that showed the defect before any code was written, from the latest run of each phase."""
+    """The proofs that showed the defect before any code was written, from the latest run of each phase."""
     latest = {files.task_type: files for files in reversed(published_runs(task))}
     for name, files in latest.items():
         if load_phase(name).profile.is_entry:

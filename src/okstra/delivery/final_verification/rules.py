@@ -1,4 +1,4 @@
-"""What a final verification is frozen with, what its writer adds, and what it publishes."""
+"""The records of a final verification, and the rules that sort its concerns into blockers, conditions and risks."""
 
 from collections.abc import Iterator
 from typing import Literal, get_args
@@ -82,6 +82,7 @@ class FinalVerification(Model):
 
 
 def judged(given: VerificationInputs, examined: Examined, verification: CrossVerification) -> FinalVerification:
+    """Weigh every concern, and give the verdict."""
     weighed = list(_weighed(given, examined, verification))
     blockers, conditions, risks = ([point for weight, point in weighed if weight == each] for each in get_args(Weight))
     return FinalVerification(
@@ -100,7 +101,7 @@ def judged(given: VerificationInputs, examined: Examined, verification: CrossVer
 
 
 def conditions_question(result: FinalVerification) -> Question:
-    """Its key binds the answer to this commit and these conditions."""
+    """The question whether the user accepts the conditions. Its key binds the answer to them and to this commit."""
     listed = "\n".join(point.text for point in result.conditions)
     accept = Option(
         id="accept",
@@ -152,7 +153,10 @@ def _failure(given: VerificationInputs, check: Check) -> tuple[Weight, Concern]:
 
 
 def _weight(finding: Finding) -> Weight | None:
-    """What the critic raises is a reason not to accept: a blocker if it holds, and on record even if it does not."""
+    """How much a finding counts.
+
+    What the critic raises is a reason not to accept: a blocker if it holds, and on record even if it does not.
+    """
     grave, upheld = finding.severity.at_least(Severity.HIGH), finding.standing.upheld
     if finding.raised_by == ["critic"]:
         return "blocker" if upheld else "risk"

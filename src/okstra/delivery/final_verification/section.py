@@ -1,4 +1,4 @@
-"""A final verification's verdict in words, and where the task goes from it."""
+"""A final verification's verdict in words, the phase that follows it, and its section of the report."""
 
 from collections.abc import Sequence
 
@@ -46,6 +46,18 @@ def conclusion(
     )
 
 
+def section(result: FinalVerification) -> list[Block]:
+    facts: list[tuple[str, Inline]] = [("Branch", Mono(result.branch)), ("Commit", Mono(result.commit[:12]))]
+    return [
+        Section("Blockers", [_points(result.blockers)]),
+        Section("Conditions", [_points(result.conditions)]),
+        Section("Commands that okstra ran", checks_table(result.checks)),
+        Section("Residual risks", [_points(result.residual_risks)]),
+        Section("What could regress", [Bullets(result.regression_notes)]),
+        Section("What was verified", [Facts(facts), files_table(result.files)]),
+    ]
+
+
 def _headline(result: FinalVerification) -> str:
     what = "The work" if result.stage is None else f"Stage {result.stage}"
     if result.blockers:
@@ -57,7 +69,7 @@ def _headline(result: FinalVerification) -> str:
 
 
 def _named(points: Sequence[Concern], noun: str) -> str:
-    """Those that are no findings are spelled out as caveats."""
+    """Count the concerns, and name those that are findings. The others are spelled out as caveats."""
     ids = [point.finding_id for point in points if point.finding_id]
     among = "" if len(ids) == len(points) else "among them "
     return counted(len(points), noun) + (f" ({among}{', '.join(ids)})" if ids else "")
@@ -67,18 +79,6 @@ def _next_phase(given: VerificationInputs, passes: bool) -> str:
     if given.stage is None:
         return "release-handoff" if passes else FIX_CYCLE
     return "final-verification" if passes and not given.stages_left else "implementation"
-
-
-def section(result: FinalVerification) -> list[Block]:
-    facts: list[tuple[str, Inline]] = [("Branch", Mono(result.branch)), ("Commit", Mono(result.commit[:12]))]
-    return [
-        Section("Blockers", [_points(result.blockers)]),
-        Section("Conditions", [_points(result.conditions)]),
-        Section("Commands that okstra ran", checks_table(result.checks)),
-        Section("Residual risks", [_points(result.residual_risks)]),
-        Section("What could regress", [Bullets(result.regression_notes)]),
-        Section("What was verified", [Facts(facts), files_table(result.files)]),
-    ]
 
 
 def _points(points: Sequence[Concern]) -> Bullets:

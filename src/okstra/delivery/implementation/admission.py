@@ -88,7 +88,10 @@ def _stage(task: TaskFiles, plan: PlanBody, wanted: int | None) -> Stage:
 
 
 def _task_base(task: TaskFiles, approved: ApprovedPlan) -> str:
-    """Uncommitted work never gets onto a branch, so a plan that needs some waits until the user has committed it."""
+    """The commit that the task's branch starts from.
+
+    Uncommitted work never gets onto a branch, so a plan that needs some waits until the user has committed it.
+    """
     snapshot = approved.snapshot
     if snapshot.base_commit is None:
         lead_in = "Once it has a commit (git init && git add -A && git commit), plan"

@@ -1,4 +1,4 @@
-"""Everything that is done to a stage's worktree. Each step is journaled, so a resumed run does none of it twice."""
+"""Implementing a stage: the executor writes, okstra commits and runs the commands, and the verifiers judge."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -28,13 +28,14 @@ from okstra.model.errors import Failed
 from okstra.model.events import Activity, Notice
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.run.outcome import cross_checked
+from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.catalog import short_name
 from okstra.text import first_few, one_line
 from okstra.workspace.git.diff import diff
 from okstra.workspace.stages.branches import exit_tag
 from okstra.workspace.stages.worktree import StageWorktree
 
-_MEND_THE_MACHINE = (
+_FIX_THE_MACHINE = (
     "Mend the machine or the settings (setup-command, worktree-sync, command-timeout) and resume, "
     "or change the command with `okstra revise`. The executor's work is kept."
 )
@@ -43,35 +44,37 @@ FIX_ROUNDS = 2
 
 @dataclass
 class StageSteps:
+    """Everything that is done to a stage's worktree. Each step is journaled, so a resumed run does none twice."""
+
     run: Run
     given: StageInputs
     _failed_on_base: list[str] | None = None
-    _told: int = 0
+    _announced: int = 0
 
     async def start(self) -> Start:
         return await self.run.agents.once(["start"], Start, self._start)
 
-    async def try_out(self, call_digest: str, start: Start, message: str) -> Tried:
+    async def commit_and_validate(self, call_digest: str, start: Start, message: str) -> Tried:
         """Commit what that call of the executor left, then run the stage's commands on it."""
         await self.run.agents.once(["commit", call_digest], Start, partial(self._commit, start, message))
         return await self.run.agents.once(["validation", call_digest], Tried, partial(self._validate, start))
 
     def start_clean(self) -> None:
         self._stage.start_clean()
-        self._tell_what_is_kept()
+        self._announce_kept_work()
 
     def whereabouts(self) -> list[str]:
         """Where the user finds all that was in the worktree and is not in the stage's commit."""
-        stage, said = self._stage, [_kept_as(ref) for ref in dict.fromkeys(self._stage.kept)]
+        stage, notes = self._stage, [_kept_as(ref) for ref in dict.fromkeys(self._stage.kept)]
         if unsaved := stage.unsaved():
-            said.append(f"Not part of the stage, and left as it is in {stage.path}: {first_few(unsaved)}.")
-        return said
+            notes.append(f"Not part of the stage, and left as it is in {stage.path}: {first_few(unsaved)}.")
+        return notes
 
-    def _tell_what_is_kept(self) -> None:
-        """At once, since the run may stop before it has a report."""
-        for ref in self._stage.kept[self._told :]:
+    def _announce_kept_work(self) -> None:
+        """Name newly kept work at once, since the run may stop before it has a report."""
+        for ref in self._stage.kept[self._announced :]:
             self.run.progress(Notice(text=_kept_as(ref)))
-        self._told = len(self._stage.kept)
+        self._announced = len(self._stage.kept)
 
     @property
     def _stage(self) -> StageWorktree:
@@ -79,49 +82,50 @@ class StageSteps:
         return self.run.worktree
 
     async def _start(self) -> Start:
-        self._tell_what_is_kept()
-        branch, failed = self._stage.branch, await self._old_failures()
+        self._announce_kept_work()
+        branch = await in_thread(lambda: self._stage.branch)
+        failed = await self._old_failures(branch.base)
         return Start(branch=branch.name, base=branch.base, commit=branch.tip, failed_on_base=failed)
 
     async def _commit(self, start: Start, message: str) -> Start:
-        commit = self._stage.commit_all(message)
-        self._tell_what_is_kept()
+        commit = await in_thread(self._stage.commit_all, message)
+        self._announce_kept_work()
         return replace(start, commit=commit)
 
     async def _validate(self, start: Start) -> Tried:
-        """A commit that the user has added since the run stopped is taken in."""
-        commit = self._stage.commit
+        """Run the commands and take the diff, with any commit that the user has added since the run stopped."""
+        commit = await in_thread(lambda: self._stage.commit)
         checks = await self._run_commands(commit, "on the stage")
-        old = start.failed_on_base if all(each.result.passed for each in checks) else await self._old_failures()
+        old = (
+            start.failed_on_base if all(each.result.passed for each in checks) else await self._old_failures(start.base)
+        )
         checks = [replace(each, failed_before=each.result.command in old) for each in checks]
         if hopeless := next(filter(self._is_beyond_the_executor, checks), None):
-            raise Failed(hopeless.ending, _MEND_THE_MACHINE)
-        files = diff(self.run.files.task.project, start.base, commit, exclude=self.run.settings.exclude)
-        return Tried(commit=commit, checks=checks, files=files, repositories=self._stage.repositories())
+            raise Failed(hopeless.ending, _FIX_THE_MACHINE)
+        files = await in_thread(
+            diff, self.run.files.task.project, start.base, commit, exclude=self.run.settings.exclude
+        )
+        return Tried(commit=commit, checks=checks, files=files, repositories=await in_thread(self._stage.repositories))
 
     def _is_beyond_the_executor(self, check: Check) -> bool:
-        """No fix round mends a command that cannot run, never did pass, and names no file of the stage."""
+        """Whether the command cannot run, never did pass, and names no file of the stage: no fix round mends that."""
         own = any(file.path in check.result.command for file in self.given.stage.files)
         return check.result.exit_code is None and check.failed_before and not own
 
-    async def _old_failures(self) -> list[str]:
-        """Found out once a sitting, since the user may have mended the machine or the settings between two."""
+    async def _old_failures(self, base: str) -> list[str]:
+        """The commands that fail on the base. Each process finds out anew: the machine may have been mended."""
         if self._failed_on_base is None:
-            checks = await self._run_commands(self._stage.branch.base, "on the base")
+            checks = await self._run_commands(base, "on the base")
             self._failed_on_base = [each.result.command for each in checks if not each.result.passed]
         return self._failed_on_base
 
     async def _run_commands(self, commit: str, where: str) -> list[Check]:
-        """In a copy, so that what they leave need not be told from what the user writes meanwhile."""
-        with self._stage.private_copy(commit) as copy:
+        """Run the stage's commands in a copy, so that what they leave is not mistaken for the user's own work."""
+        async with entered_in_thread(self._stage.private_copy(commit)) as copy:
             return [
                 Check(name=each.name, result=await run_planned(self.run, each.command, copy, where))
                 for each in self.given.stage.validations
             ]
-
-
-def _kept_as(ref: str) -> str:
-    return f"Unfinished work was taken out of the stage's worktree. To see it: git show {ref}"
 
 
 @dataclass(frozen=True)
@@ -132,62 +136,67 @@ class StageAttempt:
     """None where okstra's own checks failed, since verifiers would then be paid to say what is known."""
 
 
-async def implement(bench: StageSteps) -> tuple[Implementation, CrossVerification | None]:
-    run = bench.run
-    start = await bench.start()
-    attempts = [await _attempt(bench, start, 0, None)]
-    while attempts[-1].round.blockers and len(attempts) <= FIX_ROUNDS and not _stuck(attempts):
+async def implement(steps: StageSteps) -> tuple[Implementation, CrossVerification | None]:
+    """Make a first attempt and up to `FIX_ROUNDS` more. Returns the result and its last verification."""
+    run = steps.run
+    start = await steps.start()
+    attempts = [await _attempt(steps, start, 0, None)]
+    while attempts[-1].round.blockers and len(attempts) <= FIX_ROUNDS and not _made_no_progress(attempts):
         why = f"Back to the executor (fix round {len(attempts)}): {one_line(attempts[-1].round.blockers[0], 300)}"
         run.progress(Activity(kind="self-fix", text=why))
         run.progress(Notice(text=why))
-        attempts.append(await _attempt(bench, start, len(attempts), attempts[-1]))
-    return _result(run, bench.given, start, attempts), attempts[-1].verification
+        attempts.append(await _attempt(steps, start, len(attempts), attempts[-1]))
+    return _result(run, steps.given, start, attempts), attempts[-1].verification
 
 
-async def _attempt(bench: StageSteps, start: Start, number: int, last: StageAttempt | None) -> StageAttempt:
-    work, call_digest = await _execute(bench, last.round.commit if last else start.commit, number, last)
-    tried = await bench.try_out(call_digest, start, _commit_message(bench, number))
-    flags = flags_of(bench.given.stage, tried.files)
+def _kept_as(ref: str) -> str:
+    return f"Unfinished work was taken out of the stage's worktree. To see it: git show {ref}"
+
+
+async def _attempt(steps: StageSteps, start: Start, number: int, last: StageAttempt | None) -> StageAttempt:
+    work, call_digest = await _execute(steps, last.round.commit if last else start.commit, number, last)
+    tried = await steps.commit_and_validate(call_digest, start, _commit_message(steps, number))
+    flags = flags_of(steps.given.stage, tried.files)
     flags += [Flag(kind=FlagKind.NESTED_REPOSITORY, path=path, planned=False) for path in tried.repositories]
     blockers = found_by_okstra(tried, flags)
     if last and last.round.commit == tried.commit:
         verification = last.verification
     else:
-        verification = None if blockers else await _verify(bench.run, number, start, tried, flags)
+        verification = None if blockers else await _verify(steps.run, number, start, tried, flags)
     blockers += [f"{each.finding_id}: {each.title}" for each in blocking(verification)]
     made = Round(summary=work.summary, commit=tried.commit, checks=tried.checks, flags=flags, blockers=blockers)
     return StageAttempt(made, tried, verification)
 
 
-def _commit_message(bench: StageSteps, number: int) -> str:
-    stage = bench.given.stage
+def _commit_message(steps: StageSteps, number: int) -> str:
+    stage = steps.given.stage
     subject = one_line(f"Mend: {stage.title}" if number else stage.title, 72)
-    return f"{subject}\n\nStage {stage.number} of {bench.run.files.task.id}."
+    return f"{subject}\n\nStage {stage.number} of {steps.run.files.task.id}."
 
 
 async def _verify(run: Run, number: int, start: Start, tried: Tried, flags: list[Flag]) -> CrossVerification:
     run = replace(run, step_suffix=f"-fix{number}" if number else "")
     run = run.knowing(diff=excerpt_of(tried.files), files=tried.files, checks=tried.checks, flags=flags)
-    with run.worktree.for_readers(tried.commit) as worktree:
+    async with entered_in_thread(run.worktree.for_readers(tried.commit)) as worktree:
         run = replace(run, worktree=worktree, agents=run.agents.within(worktree))
-        with comparing(run, start.base, tried.commit) as (judging, _):
+        async with entered_in_thread(comparing(run, start.base, tried.commit)) as (judging, _):
             prompts = [run.briefing.prompt("analyse", diff=part) for part in parts_of(tried.files)]
             return await converge(judging, await analyse(judging, prompts))
 
 
 async def _execute(
-    bench: StageSteps, commit: str, number: int, last: StageAttempt | None
+    steps: StageSteps, commit: str, number: int, last: StageAttempt | None
 ) -> tuple[ExecutorAnswer, str]:
-    run, executor = bench.run, bench.run.roster.executor
+    run, executor = steps.run, steps.run.roster.executor
     assert executor
-    blockers = still_wrong(last.round, last.verification) if last else bench.given.earlier_blockers
+    blockers = still_wrong(last.round, last.verification) if last else steps.given.earlier_blockers
     prompt = run.briefing.prompt("implement", blockers=blockers)
     call = run.call(
         executor, "implement", prompt, ExecutorAnswer, role=Role.IMPLEMENTER, step=f"fix{number}" if number else ""
     )
     access = Access.WRITE_UNSANDBOXED if goes_unconfined(run.settings) else Access.WRITE
     run.progress.checkpoint("phase-4-dispatch", worker=executor.id, model=executor.model)
-    outcome = await run.agents.ask(replace(call, snapshot=commit, access=access, before_attempt=bench.start_clean))
+    outcome = await run.agents.ask(replace(call, snapshot=commit, access=access, before_attempt=steps.start_clean))
     if outcome.answer is None:
         raise Failed(
             "The executor did not finish. What it had written is kept.", "If the plan is at fault: okstra revise"
@@ -195,15 +204,15 @@ async def _execute(
     return outcome.answer, outcome.report.digest
 
 
-def _stuck(attempts: list[StageAttempt]) -> bool:
-    """A fix round that changed nothing would only be repeated."""
+def _made_no_progress(attempts: list[StageAttempt]) -> bool:
+    """Whether the last fix round changed nothing, so that another would only repeat it."""
     return len(attempts) > 1 and attempts[-1].round.commit == attempts[-2].round.commit
 
 
 def _result(run: Run, given: StageInputs, start: Start, attempts: list[StageAttempt]) -> Implementation:
     last = _blocked_by_unseen_code(attempts[-1])
-    verified = _finished(run, last.verification)
-    accepted_by = _users_word(run, given, last) if last.round.blockers and last.tried.files else None
+    verified = _verification_finished(run, last.verification)
+    accepted_by = _ask_to_overrule(run, given, last) if last.round.blockers and last.tried.files else None
     settled = bool(accepted_by) or (verified and not last.round.blockers)
     return Implementation(
         stage=given.stage.number,
@@ -221,20 +230,23 @@ def _result(run: Run, given: StageInputs, start: Start, attempts: list[StageAtte
 
 
 def _blocked_by_unseen_code(attempt: StageAttempt) -> StageAttempt:
-    """No fix round is spent on it: only the user can vouch for a file that no agent can read."""
+    """Add a blocker for files that no agent can read. No fix round is spent on it: only the user can vouch for them."""
     unseen = unseen_in_words(omissions(attempt.tried.files))
     return replace(attempt, round=replace(attempt.round, blockers=[*attempt.round.blockers, *unseen]))
 
 
-def _finished(run: Run, verification: CrossVerification | None) -> bool:
-    """A grave finding that nobody judged because a ballot failed might have sent the stage back."""
+def _verification_finished(run: Run, verification: CrossVerification | None) -> bool:
+    """Whether verification finished. It did not if a failed ballot left a grave finding unjudged."""
     lost_a_ballot = any(outcome.call.kind == "vote" and not outcome.answer for outcome in run.agents.outcomes())
     unjudged = lost_a_ballot and any(finding.unverified for finding in grave(verification))
     return verification is not None and cross_checked(verification) and not unjudged
 
 
-def _users_word(run: Run, given: StageInputs, last: StageAttempt) -> str | None:
-    """Verifiers can be wrong and old failures unrelated, so the user can overrule. Until they do, it stays blocked."""
+def _ask_to_overrule(run: Run, given: StageInputs, last: StageAttempt) -> str | None:
+    """Ask whether to settle a blocked stage all the same, and return the id of an answer that says so.
+
+    Verifiers can be wrong and old failures unrelated. Until the user overrules them, the stage stays blocked.
+    """
     number, name = given.stage.number, short_name(run.files.task)
     question = Question(
         key=f"settle:{number}:{last.round.commit}",

@@ -80,6 +80,7 @@ class Implementation(Model):
 
 
 def found_by_okstra(tried: Tried, flags: Sequence[Flag]) -> list[str]:
+    """The blockers that need no verifier: no change, a failed command, a weakened test."""
     return [
         *([] if tried.files else ["The executor changed nothing."]),
         *(check.ending for check in tried.checks if not check.result.passed),
@@ -93,15 +94,17 @@ def grave(verification: CrossVerification | None) -> list[Finding]:
 
 
 def blocking(verification: CrossVerification | None) -> list[Finding]:
+    """The grave findings that were upheld."""
     return [finding for finding in grave(verification) if finding.standing.upheld]
 
 
 def still_wrong(made: Round, verification: CrossVerification | None) -> list[str]:
+    """A round's blockers, as the next executor is told them."""
     return explained(made.blockers, made.checks, blocking(verification))
 
 
 def explained(blockers: Sequence[str], checks: Sequence[Check], findings: Sequence[Finding]) -> list[str]:
-    """With all that an executor who has not seen them needs."""
+    """The blockers, with all the output and detail that an executor who has not seen them needs."""
     failed = (check.result for check in checks if not check.result.passed)
     return [*blockers, *(f"$ {each.command}\n{each.output}" for each in failed), *map(_in_full, findings)]
 

@@ -1,4 +1,4 @@
-"""The end of the way: a summary and a PR text, then a push, a pull request or neither. No model is called."""
+"""Release hand-off: a summary and a PR text, then a push, a pull request or neither. No model is called."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -25,6 +25,7 @@ from okstra.report.blocks import Block, Code, Facts, Inline, Mono, Section, Verb
 from okstra.report.record import Record
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
+from okstra.run.threads import in_thread
 from okstra.store.catalog import short_name
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
@@ -66,12 +67,14 @@ class ReleaseHandoffPhase(Phase):
 
     async def execute(self, run: Run) -> Conclusion:
         given = run.inputs.phase_inputs(Offer)
-        answer = ask(run, [question(given)])[0].answer
+        answer = ask(run, [_question(given)])[0].answer
         choice = HandoffAction(answer.option) if answer and answer.option else None
         delivery = Delivery()
         if choice in (HandoffAction.PUSH, HandoffAction.PULL_REQUEST):
-            delivery = await run.agents.once(["deliver"], Delivery, partial(deliver, run.files.task, given, choice))
-        token, headline = verdict(given, choice, delivery)
+            delivery = await run.agents.once(
+                ["deliver"], Delivery, partial(in_thread, _deliver, run.files.task, given, choice)
+            )
+        token, headline = _verdict(given, choice, delivery)
         return Conclusion(
             verdict=token,
             headline=headline,
@@ -107,7 +110,7 @@ class ReleaseHandoffPhase(Phase):
 PHASE = ReleaseHandoffPhase()
 
 
-def question(given: Offer) -> Question:
+def _question(given: Offer) -> Question:
     return Question(
         key=given.question_key,
         kind="hand-off",
@@ -135,8 +138,8 @@ def _options(given: Offer) -> list[Option]:
     ]
 
 
-async def deliver(task: TaskFiles, given: Offer, choice: HandoffAction) -> Delivery:
-    """Safe to repeat: a pull request that is open already is found, not opened again."""
+def _deliver(task: TaskFiles, given: Offer, choice: HandoffAction) -> Delivery:
+    """Push, and open the pull request if that was chosen. Safe to repeat: one that is open already is found."""
     github = GitHub(task.project.root)
     try:
         if choice is HandoffAction.PULL_REQUEST and given.repository not in (None, str(github.address)):
@@ -155,7 +158,7 @@ async def deliver(task: TaskFiles, given: Offer, choice: HandoffAction) -> Deliv
     return Delivery(pushed=True, pull_request=pull.url if pull else None)
 
 
-def verdict(given: Offer, choice: HandoffAction | None, delivery: Delivery) -> tuple[str, str]:
+def _verdict(given: Offer, choice: HandoffAction | None, delivery: Delivery) -> tuple[str, str]:
     if delivery.pull_request:
         return PR_OPENED, f"The pull request is open: {delivery.pull_request}"
     if delivery.pushed:

@@ -1,4 +1,4 @@
-"""What a hand-off is frozen with, and what it publishes."""
+"""Whether a task may be handed off, what the hand-off is frozen with, and what it publishes."""
 
 import shutil
 
@@ -35,6 +35,8 @@ class HandoffAction(Word):
 
 
 class Offer(Model):
+    """What the user is offered to push, and where to."""
+
     branch: str
     commit: str
     base_branch: str
@@ -83,7 +85,7 @@ def offer(new_run: NewRun) -> Offer:
 
 
 def accepted_verification(task: TaskFiles) -> tuple[FinalVerification, Record]:
-    """The latest verification of the whole task, and its record."""
+    """The latest verification of the whole task, and its record. Refuses unless it accepts the work as it is now."""
     verify = f"okstra run --task-key {short_name(task)} --task-type final-verification"
     latest = latest_of_the_whole(task)
     if latest is None:
@@ -107,7 +109,7 @@ def _hosted_at(task: TaskFiles) -> str | None:
 
 
 def _changed_since(task: TaskFiles, verified: FinalVerification) -> str | None:
-    """The task's branch, or that of a stage with a commit that would be left behind."""
+    """The branch that has moved since: the task's, or that of a stage with a commit that would be left behind."""
     branches = Branches(task)
     whole = branches.require_task_branch()
     if whole.tip != verified.commit:
@@ -133,7 +135,7 @@ def _refuse_if_outdated(task: TaskFiles, verified: FinalVerification) -> None:
 
 
 def _question_key(task: TaskFiles, commit: str) -> str:
-    """After a hand-off that failed or stopped short of a pull request, the user is asked again."""
+    """A key that is new after each hand-off that failed or opened no pull request, so that the user is asked again."""
     ended = (RunOutcome.COMPLETED, RunOutcome.FAILED)
     runs = [run for run in read_task(task).runs if run.task_type == "release-handoff" and run.outcome in ended]
     return f"hand-off:{commit}:{sum(run.verdict != PR_OPENED for run in runs)}"

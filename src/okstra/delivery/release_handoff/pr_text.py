@@ -55,14 +55,17 @@ def pr_text(
 
 
 def _filled(template: str, parts: Mapping[str, Sequence[Block]]) -> str:
-    """A template with none of the placeholders, such as a repository's own checklist, follows the usual text."""
+    """Fill in the placeholders.
+
+    A template with none of the placeholders, such as a repository's own checklist, follows the usual text.
+    """
     if parts.keys().isdisjoint(_PLACEHOLDER.findall(template)):
         template = f"{_DEFAULT}\n{template}"
     return _PLACEHOLDER.sub(lambda found: draw_blocks(parts[found[1]]) if found[1] in parts else found[0], template)
 
 
 def _changes(plan: PlanBody, verified: FinalVerification) -> list[Block]:
-    """By the diff, which may hold the work of an earlier plan, and lack a file that was planned."""
+    """List the changed files by stage. It goes by the diff, which may hold earlier work, and lack a planned file."""
     changed = [file.path for file in verified.files]
     by_stage = [
         (stage.title, [path for path in changed if path in {file.path for file in stage.files}])
