@@ -1,4 +1,4 @@
-"""Fitting the values that models write to the fields of an answer."""
+"""The two bases of all records: `Model` for those that okstra makes, and `Answer` for those that models write."""
 
 import dataclasses
 import json
@@ -18,65 +18,6 @@ BLOCKED = "blocked"
 _NOTHING = {"", "none", "null", "nil", "no", "false", "na", "notblocked", "notapplicable", "0"}
 # JSON can spell these, but no UTF-8 file or command line can hold them.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-
-
-@dataclass(frozen=True)
-class FieldSpec:
-    """What reading needs to know about a field."""
-
-    name: str
-    required: bool
-    nullable: bool
-    is_list: bool
-    is_text: bool
-
-    @classmethod
-    def of(cls, name: str, field: FieldInfo) -> Self:
-        nullable = NoneType in get_args(field.annotation)
-        kinds = get_args(field.annotation) if nullable else (field.annotation,)
-        is_list = any(get_origin(kind) is list for kind in kinds)
-        return cls(field.alias or name, field.is_required(), nullable, is_list, is_text=str in kinds)
-
-    def filled(self, value: Any) -> dict[str, Any]:
-        """The field's entry, or none where the value says that it was left out."""
-        if self.name == BLOCKED and self.is_text and self.nullable:
-            value = _obstacle(value)
-        if value is None or (not self.is_text and not self.required and value in ("", {}, "null")):
-            return {self.name: None} if self.nullable else {}
-        if self.is_list and isinstance(value, str | dict) and value:
-            value = _as_list(value)
-        elif self.is_text and isinstance(value, list) and all(isinstance(line, str) for line in value):
-            value = "\n".join(value)
-        return {self.name: _storable(value)}
-
-
-def means_nothing(value: Any) -> bool:
-    """`false`, `""`, `"none"`, `"N/A"` and their like."""
-    return not value or (isinstance(value, str) and folded(value) in _NOTHING)
-
-
-def _obstacle(value: Any) -> str | None:
-    if means_nothing(value):
-        return None
-    if value is True:
-        return "It gave no reason."
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _as_list(value: str | dict[str, Any]) -> Any:
-    """A lone entry, or the whole list encoded as a string."""
-    if isinstance(value, str) and value.startswith("["):
-        try:
-            return json.loads(value)
-        except ValueError:
-            pass
-    return [value]
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_storable(entry) for entry in value]
-    return _UNSTORABLE.sub("\ufffd", value) if type(value) is str else value
 
 
 class Model(BaseModel):
@@ -115,7 +56,7 @@ class Answer(Model):
 
     @classmethod
     def has_key(cls, key: str) -> bool:
-        return folded(key) in _slots(cls)
+        return folded(key) in _fields_by_key(cls)
 
     @model_validator(mode="before")
     @classmethod
@@ -123,31 +64,90 @@ class Answer(Model):
         given = cls._reshaped(given)
         if not isinstance(given, dict):
             return given
-        slots = _slots(cls)
+        fields = _fields_by_key(cls)
         tidy: dict[str, Any] = {}
         for key, value in given.items():
-            slot = slots.get(folded(str(key)))
-            if slot and (slot.name not in tidy or (key == slot.name and value)):
-                tidy |= slot.filled(value)
+            field = fields.get(folded(str(key)))
+            if field and (field.name not in tidy or (key == field.name and value)):
+                tidy |= field.filled(value)
         if isinstance(tidy.get(BLOCKED), str):  # a worker that could not start has nothing to list
-            return {slot.name: [] for slot in slots.values() if slot.is_list and slot.required} | tidy
+            return {field.name: [] for field in fields.values() if field.is_list and field.required} | tidy
         return tidy
 
     @classmethod
     def _reshaped(cls, given: Any) -> Any:
-        """For an answer that models also write in some other shape."""
+        """The value in this answer's own shape. Answers that models also write in another shape override it."""
         return given
-
-
-@cache
-def _slots(model: type[Answer]) -> dict[str, FieldSpec]:
-    """By the folded form of every key that names them."""
-    fields = {name: FieldSpec.of(name, field) for name, field in model.model_fields.items()}
-    others = {folded(key): fields[name] for name, keys in model.other_keys.items() for key in keys}
-    return others | {folded(slot.name): slot for slot in fields.values()}
 
 
 def faults(error: ValidationError) -> list[str]:
     """One line a fault, such as `findings.0.title: Field required`."""
     found = error.errors(include_url=False, include_input=False)
     return [": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]])) for fault in found]
+
+
+def means_nothing(value: Any) -> bool:
+    """Whether a model's value stands for nothing: `false`, `""`, `"none"`, `"N/A"` and their like."""
+    return not value or (isinstance(value, str) and folded(value) in _NOTHING)
+
+
+@dataclass(frozen=True)
+class _FieldSpec:
+    """What reading needs to know about a field."""
+
+    name: str
+    required: bool
+    nullable: bool
+    is_list: bool
+    is_text: bool
+
+    @classmethod
+    def of(cls, name: str, field: FieldInfo) -> Self:
+        nullable = NoneType in get_args(field.annotation)
+        kinds = get_args(field.annotation) if nullable else (field.annotation,)
+        is_list = any(get_origin(kind) is list for kind in kinds)
+        return cls(field.alias or name, field.is_required(), nullable, is_list, is_text=str in kinds)
+
+    def filled(self, value: Any) -> dict[str, Any]:
+        """The field's entry, or none where the value says that it was left out."""
+        if self.name == BLOCKED and self.is_text and self.nullable:
+            value = _obstacle(value)
+        if value is None or (not self.is_text and not self.required and value in ("", {}, "null")):
+            return {self.name: None} if self.nullable else {}
+        if self.is_list and isinstance(value, str | dict) and value:
+            value = _as_list(value)
+        elif self.is_text and isinstance(value, list) and all(isinstance(line, str) for line in value):
+            value = "\n".join(value)
+        return {self.name: _storable(value)}
+
+
+@cache
+def _fields_by_key(model: type[Answer]) -> dict[str, _FieldSpec]:
+    """An answer's fields, by the folded form of every key that names them."""
+    fields = {name: _FieldSpec.of(name, field) for name, field in model.model_fields.items()}
+    others = {folded(key): fields[name] for name, keys in model.other_keys.items() for key in keys}
+    return others | {folded(field.name): field for field in fields.values()}
+
+
+def _obstacle(value: Any) -> str | None:
+    if means_nothing(value):
+        return None
+    if value is True:
+        return "It gave no reason."
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _as_list(value: str | dict[str, Any]) -> Any:
+    """The list that a lone entry stands for, or that a string encodes."""
+    if isinstance(value, str) and value.startswith("["):
+        try:
+            return json.loads(value)
+        except ValueError:
+            pass
+    return [value]
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_storable(entry) for entry in value]
+    return _UNSTORABLE.sub("\ufffd", value) if type(value) is str else value

@@ -7,6 +7,8 @@ from okstra.model.base import Model
 
 
 class Snapshot(Model):
+    """The commit that a run looks at, and how it differs from the user's own."""
+
     commit: str
     """What workers see. With uncommitted work, a commit that is on no branch."""
     base_commit: str | None
@@ -35,7 +37,7 @@ class CommandResult(Model):
 
 
 class WorktreeState(Model):
-    """The worktree of a run's last sitting, as far as its result depends on it."""
+    """The worktree of a run's last command, as far as its result depends on it."""
 
     roots: list[str]
     """Workers may cite files by their full path."""

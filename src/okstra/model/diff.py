@@ -72,7 +72,7 @@ class FileChange(Model):
 
 
 def unreadable(path: str, sample: str, *, was_text: bool) -> Omission | None:
-    """For a file with NULs: why it cannot be read, if so. What looks like source is never excused as binary."""
+    """Why a file with NULs cannot be read, if so. What looks like source is never excused as binary."""
     kinds, text = tags_from_filename(path), sample.replace("\0", "")
     seems_text = TEXT in kinds or was_text or _LINE_OF_CODE.match(text)
     is_source = text.startswith("#!") or (seems_text and BINARY not in kinds)  # README.gz is of both kinds
@@ -83,7 +83,7 @@ def unreadable(path: str, sample: str, *, was_text: bool) -> Omission | None:
 
 
 def not_fetched(path: str) -> Omission:
-    """For a file of which only the name is known."""
+    """Why a file of which only the name is known is left out."""
     return Omission.BINARY if BINARY in tags_from_filename(path) else Omission.NOT_FETCHED
 
 
@@ -108,6 +108,17 @@ def excused_caveats(left_out: Mapping[str, Omission]) -> list[Caveat]:
     return [Caveat(kind="not-reviewed", text=text) for text in texts]
 
 
+def parts_of(changes: Sequence[FileChange]) -> list[str]:
+    """The patches, in parts that each fit one prompt."""
+    pieces = [piece for change in changes if not change.left_out for piece in _pieces(change.patch)]
+    return ["".join(part) for part in split_by_size(pieces, len, CHARACTERS_A_PART)]
+
+
+def excerpt_of(changes: Sequence[FileChange]) -> str:
+    """As much of a diff as one prompt can carry."""
+    return next(iter(parts_of(changes)), "")
+
+
 def _naming(left_out: Mapping[str, Omission], reason: Omission) -> Iterator[str]:
     paths = [path for path, why in left_out.items() if why is reason]
     groups = split_by_size((one_line(path, 200) for path in paths), lambda name: len(name) + 2, _NAMES_A_CAVEAT)
@@ -116,16 +127,6 @@ def _naming(left_out: Mapping[str, Omission], reason: Omission) -> Iterator[str]
         text = f"{'Nobody saw' if reason.unseen else 'Not reviewed'} ({reason}): {', '.join(names)}"
         more = f", and {counted(others, 'more file')} that the report names" if others else ""
         yield f"{text}." if number < len(shown) else f"{text}{more}. {REMEDIES.get(reason, '')}".rstrip()
-
-
-def parts_of(changes: Sequence[FileChange]) -> list[str]:
-    pieces = [piece for change in changes if not change.left_out for piece in _pieces(change.patch)]
-    return ["".join(part) for part in split_by_size(pieces, len, CHARACTERS_A_PART)]
-
-
-def excerpt_of(changes: Sequence[FileChange]) -> str:
-    """As much of a diff as one prompt can carry."""
-    return next(iter(parts_of(changes)), "")
 
 
 def _pieces(patch: str) -> Iterator[str]:

@@ -77,6 +77,8 @@ class Inputs(Model):
 
 
 class RunManifest(Model):
+    """What a run was started with: options, settings, roster and snapshot."""
+
     schema_version: int = 1
     okstra_version: str
     run_id: str
@@ -117,11 +119,13 @@ class TeamState(Model):
     roster: Roster
     calls: list[CallReport]
     complete: bool = False
-    """The sitting got to its very end."""
+    """The command got to its very end."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
+    """The fixed facts about one phase: its name, its place, and how it is cross-checked."""
+
     name: str
     """The task type. With underscores, it is also the phase's folder."""
     purpose: str
@@ -149,5 +153,5 @@ class Profile:
 
     @property
     def is_entry(self) -> bool:
-        """It is on the way to a plan. A fix cycle goes back to these, and without a writer they deliver nothing."""
+        """Whether it comes before a plan. A fix cycle goes back to these, and they need a writer."""
         return bool(self.position) and "fix_cycle" in self.options

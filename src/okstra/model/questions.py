@@ -131,7 +131,7 @@ class User(Protocol):
     """Someone at a terminal. A run with nobody to ask has None in its place."""
 
     def ask(self, question: Question) -> UserReply | None:
-        """None when the user leaves it for later."""
+        """Put the question; None when the user leaves it for later."""
 
     def confirm(self, text: str) -> bool: ...
 
@@ -154,6 +154,7 @@ _ASKS_FOR_ANOTHER_PLAN = (Disposition.REQUEST_REVISION, Disposition.REJECT)
 
 
 def key_of(question: Question) -> str:
+    """What tells this question from others: its own key, or a digest of its statement."""
     return question.key or digest(folded(question.statement))[:16]
 
 
@@ -173,7 +174,10 @@ def blocks_approval(question: Question) -> bool:
 
 
 def from_writer(proposed: ProposedQuestion, finding_ids: Collection[str]) -> Question:
-    """A question that no finding raises is the lead's own, and its assumption stands in until someone answers."""
+    """The question that the writer proposed.
+
+    If no finding raises it, its assumption stands in until someone answers.
+    """
     origin = proposed.finding_id if proposed.finding_id in finding_ids else None
     options = [
         Option(id=str(n), label=option.label, effect=option.effect, disposition=Disposition.SELECT, recommended=n == 1)
@@ -191,6 +195,7 @@ def from_writer(proposed: ProposedQuestion, finding_ids: Collection[str]) -> Que
 
 
 def answered(question: Question, reply: UserReply, via: Channel, at: datetime) -> Question:
+    """The question with the user's reply as its answer. Refuses a reply that does not fit it."""
     if question.state is not QuestionState.OPEN:
         raise Refused(f"{question.id} is already {question.state}.", "`okstra answer` lists the open questions.")
     if not reply.text.strip() and reply.option is None:
@@ -212,7 +217,7 @@ def answered(question: Question, reply: UserReply, via: Channel, at: datetime) -
 
 
 def says_nothing_new(question: Question, reply: UserReply) -> bool:
-    """The question has lapsed, or has this very answer."""
+    """Whether the question has lapsed, or has this very answer."""
     if (given := question.answer) is None:
         return question.state is not QuestionState.OPEN
     return answered(replace(question, state=QuestionState.OPEN), reply, given.via, given.at).answer == given
@@ -239,7 +244,7 @@ def answer_in_words(question: Question) -> str:
 def closed_by_run(
     ledger: Sequence[Question], task_type: str, stage: int | None, taken_in: Collection[str], raised: Collection[str]
 ) -> list[Question]:
-    """The answers that a finished run used are resolved, and the doubts that it no longer has are obsolete."""
+    """The questions that a finished run closes: resolved if it used the answer, obsolete if it has no such doubt."""
     resolved = [q for q in ledger if q.id in taken_in and q.state is QuestionState.ANSWERED and not wants_revision(q)]
     own = [q for q in ledger if q.task_type == task_type and (stage is None or not q.stages or stage in q.stages)]
     gone = [q for q in own if q.state is QuestionState.OPEN and q.id not in raised]
@@ -257,12 +262,12 @@ def _option_meant(question: Question, reply: UserReply) -> Option | None:
 
 
 def _is_a_pick(question: Question, reply: UserReply) -> bool:
-    """Beside numbered options, bare numbers are a pick, however mistyped; `--disposition answer` makes them words."""
+    """Whether the reply is bare numbers beside options, however mistyped. `--disposition answer` makes them words."""
     return bool(question.options and reply.disposition is None and _BARE_NUMBERS.fullmatch(reply.text))
 
 
 def _option_named(question: Question, words: str) -> Option | None:
-    """By its number, else its id, else its label, for one option's label may be another's number."""
+    """The option with that number, else that id, else that label: one's label may be another's number."""
     names = [
         *((str(number), option) for number, option in enumerate(question.options, 1)),
         *((option.id, option) for option in question.options),

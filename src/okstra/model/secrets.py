@@ -67,12 +67,12 @@ _PLACEHOLDER = re.compile(r"\$?\{.*\}|\$[A-Z_]+|%(?:\(\w+\))?s|<.*>|\*+|None|pas
 
 
 def may_be_secret(name: str) -> bool:
-    """For withholding it from a program, where a wrong guess costs little."""
+    """Whether to withhold the variable from a program, where a wrong guess costs little."""
     return bool(_ANYWHERE.search(name))
 
 
 def is_secret(name: str) -> bool:
-    """For redacting its value, where a wrong guess spoils prompts and quotes: not `TOKEN_URL` or `PROJECT_KEY`."""
+    """Whether to redact the variable's value. A wrong guess spoils quotes, so `TOKEN_URL` and `PROJECT_KEY` are not."""
     return bool(_AT_THE_END.search(name)) and not _KEY_THAT_NAMES.search(name)
 
 
@@ -95,14 +95,14 @@ def secrets_in_variable(name: str, value: str) -> list[str]:
 
 
 def without_keys(text: str) -> str:
-    """Without the keys and webhook addresses that their form gives away. No line, quote or escape goes with them."""
+    """The text without the keys and webhook addresses that their form gives away. Lines and quotes stay whole."""
     for pattern in _KEYS:
         text = pattern.sub(_struck_out, text)
     return text
 
 
 def without_secrets(output: str, variables: Mapping[str, str]) -> str:
-    """For what a program printed. It also loses passwords, which in code would mostly be examples and test data."""
+    """A program's output without keys and passwords. Not for code, where passwords are mostly test data."""
     for pattern in (*_PASSWORDS, *_CREDENTIALS):
         output = pattern.sub(_struck_out, output)
     known = {secret for name, value in variables.items() for secret in _printable_secrets(name, value)}
@@ -112,7 +112,7 @@ def without_secrets(output: str, variables: Mapping[str, str]) -> str:
 
 
 def _printable_secrets(name: str, value: str) -> Iterator[str]:
-    """A program may print a password by itself. One that could be any word, number or path is left."""
+    """A variable's secrets as a program may print them, but for those that could be any word, number or path."""
     yield from secrets_in_variable(name, value)
     passwords = [match["secret"] for match in _passwords(value) if value.count(match["secret"]) == 1]
     for password in (*passwords, *map(unquote, passwords), *[value.strip()] * is_secret(name)):
@@ -127,7 +127,7 @@ def _passwords(value: str) -> list[re.Match[str]]:
 
 
 def _struck_out(match: re.Match[str]) -> str:
-    """What shows the kind of secret stays."""
+    """The match with its secret redacted, and what shows the kind of secret kept."""
     if _PLACEHOLDER.fullmatch(match["secret"]):
         return match[0]
     text, (start, end) = match.string, match.span("secret")

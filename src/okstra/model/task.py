@@ -9,6 +9,8 @@ from okstra.model.words import RunOutcome, WorkStatus, result_in_words
 
 
 class RunEntry(Model):
+    """What a task's manifest keeps of one run."""
+
     task_type: str
     seq: int
     stage: int | None = None
@@ -35,6 +37,8 @@ class RunEntry(Model):
 
 
 class Workflow(Model):
+    """Where a task stands, and what it waits for."""
+
     phase_states: dict[str, RunOutcome] = {}
     next_recommended_phase: str | None = None
     awaiting_approval: bool = False
@@ -86,7 +90,7 @@ class TaskManifest(Model):
         return replace(self, workflow=replace(self.workflow, **changes))
 
     def with_run(self, entry: RunEntry) -> "TaskManifest":
-        """With that run added, or brought up to date, as the latest."""
+        """A copy with that run added, or brought up to date, as the latest."""
         others = [run for run in self.runs if (run.task_type, run.seq) != (entry.task_type, entry.seq)]
         states = self.workflow.phase_states | {entry.task_type: entry.outcome}
         return replace(self, runs=[*others, entry]).with_workflow(phase_states=states)

@@ -46,13 +46,6 @@ class WorkStatus(Word):
     DONE = "done"
 
 
-def result_in_words(outcome: RunOutcome, needs_attention: bool, failed_calls: int) -> str:
-    """`completed` alone would hide a verdict that is bad news, or a lost worker."""
-    if needs_attention:
-        return "needs attention"
-    return "completed with failures" if outcome is RunOutcome.COMPLETED and failed_calls else outcome
-
-
 class Severity(Word):
     CRITICAL = "critical"
     HIGH = "high"
@@ -72,3 +65,10 @@ class Severity(Word):
 
     def at_least(self, other: "Severity") -> bool:
         return self.rank <= other.rank
+
+
+def result_in_words(outcome: RunOutcome, needs_attention: bool, failed_calls: int) -> str:
+    """How a run ended, for listings. `completed` alone would hide a verdict that is bad news, or a lost worker."""
+    if needs_attention:
+        return "needs attention"
+    return "completed with failures" if outcome is RunOutcome.COMPLETED and failed_calls else outcome

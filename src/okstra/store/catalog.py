@@ -15,6 +15,7 @@ from okstra.model.words import RunOutcome, WorkStatus, result_in_words
 from okstra.store.layout import REVIEWS, Project, TaskFiles
 from okstra.store.locks import holder
 from okstra.store.project import FORMAT_VERSION, too_new
+from okstra.text import slug
 
 T = TypeVar("T")
 DEFAULT_GROUP = "general"
@@ -45,6 +46,8 @@ class LatestRun(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """One task as listings show it."""
+
     task: TaskFiles
     title: str
     work_status: WorkStatus
@@ -56,6 +59,8 @@ class Listing(NamedTuple):
 
 
 class Unreadable(NamedTuple):
+    """A task whose manifest cannot be read."""
+
     task: TaskFiles
     problem: str
 
@@ -78,7 +83,7 @@ def tasks_in(project: Project, group: str) -> list[TaskFiles]:
 
 
 def group_named(project: Project, name: str) -> str | None:
-    """As typed or as slugged. `reviews` means the reviews, unless tasks have taken that name."""
+    """The group of that name, as typed or as slugged. `reviews` means the reviews, unless tasks have that name."""
     groups = _groups(project)
     return next((group for group in (name, *_slugged([name]), f"_{name.lower()}") if group in groups), None)
 
@@ -119,8 +124,31 @@ def read_keys(task: TaskFiles, take: Callable[[TaskFiles, dict[str, Any]], T]) -
 
 
 def true_outcome(task: TaskFiles, stored: RunOutcome, stage: int | None) -> RunOutcome:
-    """A run that claims to be running while nobody holds its lock was killed."""
+    """The run's real outcome: one that claims to be running while nobody holds its lock was killed."""
     return RunOutcome.INTERRUPTED if stored is RunOutcome.RUNNING and holder(task.lock(stage)) is None else stored
+
+
+def find_task(project: Project, name: str | None, *, or_review: bool = False) -> TaskFiles:
+    """The task with that key or unique bare id.
+
+    No name means the task last run, or with `or_review` the task or review.
+    """
+    if name is None:
+        return _last_run(project, or_review)
+    match tasks_named(project, name):
+        case [task]:
+            return task
+        case []:
+            raise Refused(f"There is no task “{name}” in {project.root}.", "`okstra task-list` shows the tasks.")
+        case several:
+            raise Refused(f"“{name}” fits several tasks.", f"Use one of: {', '.join(task.key for task in several)}.")
+
+
+def listing_of(task: TaskFiles) -> Listing:
+    listing = read_listing(task) or Unreadable(task, f"{task.manifest} is missing.")
+    if isinstance(listing, Unreadable):
+        raise Damaged(listing.problem, "Other tasks are not affected.")
+    return listing
 
 
 def _listing(task: TaskFiles, stored: dict[str, Any]) -> Listing:
@@ -167,8 +195,6 @@ def _groups(project: Project) -> list[str]:
 
 
 def _slugged(parts: list[str]) -> list[str]:
-    from okstra.text import slug
-
     return [slug(part) for part in parts]
 
 
@@ -177,26 +203,6 @@ def _folders_in(folder: Path) -> list[str]:
         return sorted(entry.name for entry in os.scandir(folder) if entry.is_dir())
     except FileNotFoundError:
         return []
-
-
-def find_task(project: Project, name: str | None, *, or_review: bool = False) -> TaskFiles:
-    """By its key or a unique bare id. No name means the task last run, or with `or_review` the task or review."""
-    if name is None:
-        return _last_run(project, or_review)
-    match tasks_named(project, name):
-        case [task]:
-            return task
-        case []:
-            raise Refused(f"There is no task “{name}” in {project.root}.", "`okstra task-list` shows the tasks.")
-        case several:
-            raise Refused(f"“{name}” fits several tasks.", f"Use one of: {', '.join(task.key for task in several)}.")
-
-
-def listing_of(task: TaskFiles) -> Listing:
-    listing = read_listing(task) or Unreadable(task, f"{task.manifest} is missing.")
-    if isinstance(listing, Unreadable):
-        raise Damaged(listing.problem, "Other tasks are not affected.")
-    return listing
 
 
 def _last_run(project: Project, or_review: bool) -> TaskFiles:

@@ -49,6 +49,7 @@ def listed(project: Project, scope: str) -> tuple[list[Setting], list[str]]:
 
 
 def lookup(project: Project, key: str, scope: str) -> Any:
+    """The value of one setting in that scope."""
     _refuse_unknown(key)
     return next(
         (each.value for each in listed(project, scope)[0] if _field(each.key, whole=True) == _field(key, whole=True)),
@@ -57,12 +58,16 @@ def lookup(project: Project, key: str, scope: str) -> Any:
 
 
 def assign(project: Project, key: str, text: str, scope: str | None) -> list[Path]:
+    """Set a key, and return the files that changed."""
     _refuse_unknown(key)
     return [_edit(project, where, key, text) for where in _scopes(project, key, scope)]
 
 
 def remove(project: Project, key: str, scope: str | None) -> list[Path]:
-    """It works on a file with a wrong key or value too, since that is how one is mended."""
+    """Remove a key, and return the files that changed.
+
+    It works on a file with a wrong key or value too, since that is how one is mended.
+    """
     scopes = _scopes(project, key, scope)
     if "project" in scopes:
         with suppress(Refused):
@@ -72,6 +77,14 @@ def remove(project: Project, key: str, scope: str | None) -> list[Path]:
     if not changed:
         _refuse_unknown(key)
     return changed
+
+
+def setup_command(project: Project) -> str:
+    """The project's set-up command, for `okstra trust`."""
+    command = read_settings(project.root / PROJECT_FILE).setup_command
+    if not command:
+        raise Refused(f"{PROJECT_FILE} has no set-up command, so there is nothing to trust.")
+    return command
 
 
 def _edit(project: Project, scope: str, key: str, text: str) -> Path:
@@ -96,7 +109,7 @@ def _edit(project: Project, scope: str, key: str, text: str) -> Path:
 
 
 def _readings(text: str) -> Iterator[Any]:
-    """`20`, `true` and `["a", "b"]` are tried as TOML first; anything can be meant as plain text."""
+    """The values that a text can mean: `20`, `true` and `["a", "b"]` as TOML first, and anything as plain text."""
     with suppress(tomllib.TOMLDecodeError):
         yield tomllib.loads(f"value = {text}")["value"]
     yield text
@@ -157,16 +170,9 @@ def _refuse_unknown(key: str) -> None:
 
 
 def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Values under `env` and `replica` may be keys, so they are never shown."""
+    """Each dotted key with its value. Those under `env` and `replica` may be secrets, and are hidden."""
     for name, value in table.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{name}.")
         else:
             yield prefix + name, "(hidden)" if prefix.endswith((".env.", "replica.")) else value
-
-
-def setup_command(project: Project) -> str:
-    command = read_settings(project.root / PROJECT_FILE).setup_command
-    if not command:
-        raise Refused(f"{PROJECT_FILE} has no set-up command, so there is nothing to trust.")
-    return command

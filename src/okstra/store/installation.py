@@ -11,12 +11,16 @@ _MODULES = {"acp": ["acp"], "mcp": ["mcp.server.mcpserver"], "temporal": ["tempo
 
 
 def require_extra(extra: str, needed_by: str) -> None:
+    """Refuse unless the packages of that optional extra are installed."""
     if not all(map(_can_import, _MODULES[extra])):
         raise Refused(f"{needed_by} needs the optional `{extra}` packages.", f"Install them: {install_command(extra)}")
 
 
 def install_command(extra: str) -> str:
-    """It names the extra's own packages, never `okstra[extra]`: on an index, that name may be someone else's."""
+    """The command that installs an extra.
+
+    It names the extra's own packages, never `okstra[extra]`: on an index, that name may be someone else's.
+    """
     from importlib.metadata import distribution
 
     okstra = distribution("okstra")

@@ -19,6 +19,8 @@ M = TypeVar("M", bound=Model)
 
 @dataclass(frozen=True)
 class Ledger(Generic[M]):
+    """An append-only file of records of one kind."""
+
     path: Path
     kind: type[M]
 

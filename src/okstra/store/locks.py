@@ -41,7 +41,7 @@ def holder(path: Path) -> int | None:
 
 
 def wait_until(holds: Callable[[], bool], seconds: float) -> bool:
-    """A lock cannot be waited for with a deadline, so this polls. False if the time ran out."""
+    """Poll until `holds` is true; False if the time ran out. A lock cannot be waited for with a deadline."""
     give_up = time.monotonic() + seconds
     while not holds():
         if time.monotonic() > give_up:
@@ -50,17 +50,9 @@ def wait_until(holds: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _take(file: IO[str], mode: int) -> bool:
-    try:
-        fcntl.flock(file, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
 @contextmanager
 def ticket_for(task: TaskFiles) -> Iterator[Callable[[], bool]]:
-    """Held by such a process while it drives the task. Yields a way to see whether it was asked to stop."""
+    """Mark the task as driven by a process that drives others too. Yields a test of whether it was asked to stop."""
     ticket = _ticket(task, os.getpid())
     write_file(ticket, "", sync=False)
     try:
@@ -70,11 +62,19 @@ def ticket_for(task: TaskFiles) -> Iterator[Callable[[], bool]]:
 
 
 def ask_to_stop(task: TaskFiles, pid: int) -> bool:
-    """False if that process holds no ticket."""
+    """Ask that process to stop driving the task. False if it holds no ticket."""
     try:
         with _ticket(task, pid).open("r+") as ticket:
             ticket.write("stop")
     except FileNotFoundError:
+        return False
+    return True
+
+
+def _take(file: IO[str], mode: int) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
         return False
     return True
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from okstra.model.errors import Damaged, Refused
 from okstra.store.files import MARKER, RUN_FOLDERS, write_file
 from okstra.store.layout import Project, okstra_home
+from okstra.text import digest, slug
 
 FORMAT_VERSION = 1
 SHARED_FILES = ("config.toml", "dismissed.toml", "glossary.md")
@@ -18,6 +19,7 @@ _TRACES = ("*/.locks/manifest", "*/runs/*/logs/events-*.jsonl", "*/runs/*/state/
 
 
 def find_root(explicit: Path | None = None) -> Path:
+    """The project's root: the nearest folder with `.okstra/`, else with `.git`, else the current one."""
     if explicit:
         return explicit.resolve()
     here = Path.cwd()
@@ -26,6 +28,10 @@ def find_root(explicit: Path | None = None) -> Path:
             if (folder / sign).exists():
                 return folder
     return here
+
+
+def project_at(root: Path | None) -> Project:
+    return open_project(find_root(root))
 
 
 def open_project(root: Path) -> Project:
@@ -93,8 +99,6 @@ def _stored_id(marker: Path) -> str:
 
 def _free_id(root: Path) -> str:
     """The folder's name, unless another project on this machine has it: the id also names its worktrees."""
-    from okstra.text import digest, slug
-
     name = slug(root.name or "project")
     # A project that was moved is not where it claimed to be, but its stages' worktrees still bear its id.
     stages = okstra_home().glob(f"worktrees/{name}/*/*-stage-*")
@@ -122,7 +126,3 @@ def _owner(project_id: str) -> Path | None:
 
 def _claim(project_id: str) -> Path:
     return okstra_home() / "projects" / project_id
-
-
-def project_at(root: Path | None) -> Project:
-    return open_project(find_root(root))

@@ -20,6 +20,8 @@ class AsIfAnswered(TaskFiles):
 
 
 class QuestionLedger:
+    """Reads and changes a task's questions, and keeps its manifest's list of open ones up to date."""
+
     def __init__(self, task: TaskFiles) -> None:
         self._task = task
         self.path = task.folder / "questions.jsonl"
@@ -54,7 +56,7 @@ class QuestionLedger:
             self._append(changed(self.all()))
 
     def withdraw(self, *task_types: str) -> None:
-        """The open questions of these phases are about a result that has been replaced."""
+        """Make the open questions of these phases obsolete, since their result has been replaced."""
 
         def lapsed(ledger: list[Question]) -> list[Question]:
             gone = (each for each in ledger if each.state is QuestionState.OPEN and each.task_type in task_types)

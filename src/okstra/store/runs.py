@@ -22,20 +22,21 @@ class _Versioned(Model):
 
 
 def read_versioned(path: Path, kind: type[M], fix: str) -> M:
+    """Read a stored record, and refuse one that a newer okstra wrote."""
     if read_model(path, _Versioned, fix).schema_version > FORMAT_VERSION:
         raise too_new(path)
     return read_model(path, kind, fix)
 
 
 def next_run(task: TaskFiles, task_type: str) -> RunFiles:
-    """The first number that no file has, so that a new run inherits nothing that was left or planted."""
+    """A new run's files, under a number that no file has, so that it inherits nothing that was left or planted."""
     numbered = re.compile(rf"-{re.escape(task_type)}-(\d+)\b")
     names = (path.name for path in task.run(task_type, 0).folder.glob("*/*"))
     return task.run(task_type, 1 + max((int(seq) for name in names for seq in numbered.findall(name)), default=0))
 
 
 def write_inputs(files: RunFiles, inputs: Inputs) -> dict[str, str]:
-    """Returns the digests for the manifest."""
+    """Store a run's inputs, and return their digests for the manifest."""
     write_file(files.file("instruction-set", "brief", ".md"), inputs.brief.text, sync=False)
     write_model(_inputs_path(files), inputs)
     return {"brief": inputs.brief.sha256, "inputs": digest(_inputs_path(files).read_bytes())}

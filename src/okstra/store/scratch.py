@@ -14,12 +14,13 @@ _LOCK = ".lock"
 
 
 def scratch_of(log: Path) -> Path:
-    """Named after the call's log, so that a resumed run finds what a crash left."""
+    """A call's folder, named after its log so that a resumed run finds what a crash left."""
     return okstra_home() / "scratch" / digest(bytes(log))[:16]
 
 
 @contextmanager
 def using_scratch(log: Path) -> Iterator[Path]:
+    """Hold a call's folder, which is empty at first and removed afterwards."""
     folder = scratch_of(log)
     discard_scratch(folder)
     with ExitStack() as held:

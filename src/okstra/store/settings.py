@@ -1,5 +1,6 @@
-"""Which set-up commands the user has agreed to. It is kept in their home, where no repository can write."""
+"""The settings in force, from the user's file, the project's, the environment and flags; and what a project may set."""
 
+import difflib
 import json
 import os
 import tomllib
@@ -35,19 +36,9 @@ _CAPS = ("max_cost", "max_calls", "jobs", "timeout", "command_timeout")
 _PATHS = ("worktree_sync", "coding_guidelines", "pr_template_path")
 
 
-def is_trusted(root: Path, command: str) -> bool:
-    return _token(root, command).exists()
-
-
-def trust(root: Path, command: str) -> None:
-    write_file(_token(root, command), f"{root}\n{command}\n")
-
-
-def _token(root: Path, command: str) -> Path:
-    return okstra_home() / "trusted" / digest(f"{root}\0{command}")
-
-
 class Layered(NamedTuple):
+    """The settings in force, and where each came from."""
+
     settings: Settings
     origins: dict[str, str]
     """For each field that is set: `global`, `project`, `environment` or `flag`."""
@@ -60,7 +51,7 @@ def global_file() -> Path:
 
 
 def load_settings(root: Path, flags: Mapping[str, object] | None = None, project: Settings | None = None) -> Layered:
-    """`project` stands in for the project's file, for a run that must not trust the working tree's."""
+    """Merge all layers. `project` stands in for the project's file, where the working tree's is not trusted."""
     own = read_settings(global_file())
     asked = read_settings(root / PROJECT_FILE) if project is None else project
     ignored = objections(asked, own, root)
@@ -82,6 +73,15 @@ def objections(project: Settings, own: Settings, root: Path) -> dict[str, str]:
     return {name: why for name in given(project) if (why := _objection(name, project, own, root))}
 
 
+def is_trusted(root: Path, command: str) -> bool:
+    """Whether the user has agreed to this set-up command. That is kept in their home, where no repository writes."""
+    return _token(root, command).exists()
+
+
+def trust(root: Path, command: str) -> None:
+    write_file(_token(root, command), f"{root}\n{command}\n")
+
+
 def note_choice(root: Path, name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
     """Remember that the user set or removed this in the project's file. No repository can write where that is kept."""
     write_file(_choice_file(root, name), _choice(name, before, after))
@@ -91,14 +91,6 @@ def was_chosen(root: Path, name: str, before: Mapping[str, Any], after: Mapping[
     """Whether that is what the user last did to the setting with `okstra config`."""
     path = _choice_file(root, name)
     return path.exists() and path.read_text() == _choice(name, before, after)
-
-
-def _choice(name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
-    return json.dumps({"set": after[name]} if name in after else {"unset": before.get(name)}, default=str)
-
-
-def _choice_file(root: Path, name: str) -> Path:
-    return okstra_home() / "chosen" / digest(f"{root}\0{name}")
 
 
 def with_definitions(frozen: Settings) -> Settings:
@@ -135,8 +127,6 @@ def validated(values: Mapping[str, object], source: str) -> Settings:
 
 
 def unknown_setting(key: str, where: str = "") -> Refused:
-    import difflib
-
     known = [key_name(name) for table in (Settings, ProviderSettings, McpServer) for name in table.model_fields]
     name = key.rpartition(".")[2]
     if name != key and key_name(name) in known:
@@ -179,3 +169,15 @@ def _objection(name: str, project: Settings, own: Settings, root: Path) -> str |
 
 def _stays_inside(root: Path, path: str) -> bool:
     return not path.startswith("~") and "\0" not in path and (root / path).resolve().is_relative_to(root.resolve())
+
+
+def _token(root: Path, command: str) -> Path:
+    return okstra_home() / "trusted" / digest(f"{root}\0{command}")
+
+
+def _choice(name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
+    return json.dumps({"set": after[name]} if name in after else {"unset": before.get(name)}, default=str)
+
+
+def _choice_file(root: Path, name: str) -> Path:
+    return okstra_home() / "chosen" / digest(f"{root}\0{name}")

@@ -1,4 +1,4 @@
-"""Reading and changing a task's manifest."""
+"""Reading and changing a task's manifest, and the line that related tasks remember of it."""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -46,11 +46,13 @@ def register(task: TaskFiles, brief: Brief, **fields: Unpack[_Registration]) -> 
 
 
 def update_task(task: TaskFiles, change: Callable[[TaskManifest], TaskManifest]) -> None:
+    """Change the manifest under its lock."""
     with locked(task.lock_for("manifest")):
         write_model(task.manifest, replace(change(read_task(task)), updated_at=datetime.now(UTC)))
 
 
 def remember(task: TaskFiles, text: str) -> None:
+    """Store what the task concluded, for its siblings and related tasks."""
     line = one_line(text, 600)
     write_file(_own_memory(task), line, sync=False)
     _group_memory(task).append(NamedText(name=task.id, text=line), sync=False)

@@ -28,7 +28,7 @@ async def run_command(
     variables: Mapping[str, str] = {},
     output_bytes: int = Limits.output_bytes,
 ) -> CommandResult:
-    """Text goes to the shell; a list is a program and its arguments."""
+    """Run a command and return its result. Text goes to the shell; a list is a program and its arguments."""
     line = command if isinstance(command, str) else shlex.join(command)
     if problem := _unfit(line) or (sandbox_problem() if sandbox else None):
         return CommandResult(command=printable(line), exit_code=None, problem=str(problem))
@@ -90,7 +90,7 @@ def _text(output: bytes) -> str:
 
 
 def _relative(output: str, site: CommandSite) -> str:
-    """So that the output is the same wherever the copy lay, and its places can be cited."""
+    """The output with relative paths, so that it is the same wherever the copy lay and its places can be cited."""
     for folder in dict.fromkeys([site.cwd, site.top]):
         way = os.path.relpath(folder, site.cwd)
         for spelling in (folder.as_uri(), str(folder)):

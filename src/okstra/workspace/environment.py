@@ -40,6 +40,7 @@ def site_of(cwd: Path) -> CommandSite:
 
 
 def command_environment(site: CommandSite) -> dict[str, str]:
+    """The variables for a command at that site."""
     env = {
         name: os.pathsep.join(_in_the_copy(part, site) for part in value.split(os.pathsep))
         for name, value in os.environ.items()
@@ -55,14 +56,17 @@ def _in_the_copy(value: str, site: CommandSite) -> str:
 
 
 def _program_folders(site: CommandSite) -> list[Path]:
-    """The copy's own environments first, as if they were activated."""
+    """The folders of PATH, with the copy's own environments first, as if they were activated."""
     own = [site.cwd / name for name in _OWN_PROGRAMS if (site.cwd / name).is_dir()]
     inherited = (_program_folder(Path(folder), site) for folder in os.get_exec_path())
     return list(dict.fromkeys([*own, *inherited]))
 
 
 def _program_folder(folder: Path, site: CommandSite) -> Path:
-    """An active environment that was not copied stays in use, since nothing could run without it."""
+    """What stands for a folder of PATH in the copy.
+
+    An active environment that was not copied stays in use, since nothing could run without it.
+    """
     copied = site.counterpart(folder)
     return folder if not copied or (not copied.is_dir() and is_environment(folder.parent)) else copied
 
@@ -79,7 +83,7 @@ def is_environment(folder: Path) -> bool:
 
 
 def _with_editable_installs(env: Mapping[str, str], folders: list[Path], site: CommandSite) -> dict[str, str]:
-    """An editable install outside the copy names the user's checkout. PYTHONPATH comes before it."""
+    """Put the copy on PYTHONPATH, before an editable install that names the user's checkout."""
     environments = [folder.parent for folder in folders if is_environment(folder.parent)]
     roots = [site.counterpart(root) for environment in environments for root in _import_roots(environment)]
     search = [*filter(None, [env.get("PYTHONPATH")]), *(str(root) for root in roots if root and root.is_dir())]

@@ -96,7 +96,7 @@ def inside(root: Path, name: str) -> Path | None:
 
 
 def fingerprint(path: Path) -> str:
-    """Enough to tell whether anyone has touched a file."""
+    """A value that changes whenever anyone touches the file."""
     try:
         facts = path.lstat()
     except OSError:

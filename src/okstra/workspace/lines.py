@@ -9,7 +9,7 @@ LONGEST_LINE_BYTES = 34_000_000
 
 
 class LineFollower:
-    """`on_lines` gets one or more whole lines at a time, without the last line feed."""
+    """Follows a growing file. `on_lines` gets one or more whole lines at a time, without the last line feed."""
 
     def __init__(self, path: Path, on_lines: Callable[[str], None]) -> None:
         self._path = path

@@ -26,6 +26,8 @@ _START_WATCHDOG = "import sys; sys.path.append(sys.argv[1]); from okstra.workspa
 
 @dataclass(frozen=True)
 class Limits:
+    """How long a process may run or be silent, and how much it may print."""
+
     seconds: float
     stall_seconds: float | None = None
     output_bytes: int = 256_000_000
@@ -35,6 +37,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Exit:
+    """How a process ended."""
+
     code: int | None
     """None unless it exited by itself. Negative when a signal ended it."""
     ending: Ending
@@ -68,7 +72,7 @@ async def run_process(
     How it ended is written to `receipt` even if okstra dies first, for `recover_process` to find.
     """
     outputs = [stdout, stderr] if stderr else [stdout]
-    _make_room(outputs)
+    _clear_outputs(outputs)
     order = {
         "argv": [os.fsencode(word) for word in argv],
         "cwd": bytes(cwd.absolute()),
@@ -113,8 +117,8 @@ def _read_when_unlocked(receipt: Path) -> str:
         return file.read()
 
 
-def _make_room(outputs: Sequence[Path]) -> None:
-    """An earlier file of the same name must not be mistaken for output."""
+def _clear_outputs(outputs: Sequence[Path]) -> None:
+    """Clear the output files, so that an earlier file of the same name is not mistaken for output."""
     for path in outputs:
         try:
             if path.is_file():
@@ -182,7 +186,7 @@ class _Watchdog:
         self._child: int | None = None
         self._loop = asyncio.get_running_loop()
         self._ended: asyncio.Future[Exit] = self._loop.create_future()
-        self._loop.add_reader(self._reports, self._hear)
+        self._loop.add_reader(self._reports, self._receive)
         self._send(order)
         return self._ended
 
@@ -206,12 +210,12 @@ class _Watchdog:
         with suppress(BrokenPipeError):  # `_hear` learns of its death
             wire.send(self._orders, order)
 
-    def _hear(self) -> None:
-        """It reports twice: the child's process id, then how the child ended."""
+    def _receive(self) -> None:
+        """Read one of its two reports: the child's process id, then how the child ended."""
         try:
             report = wire.receive(self._reports)
         except EOFError:
-            report = self._stand_in()
+            report = self._clean_up_after_death()
         if isinstance(report, int):
             self._child = report
             return
@@ -222,7 +226,7 @@ class _Watchdog:
         else:
             self._ended.set_result(Exit(**report))
 
-    def _stand_in(self) -> dict[str, Any]:
+    def _clean_up_after_death(self) -> dict[str, Any]:
         """The watchdog itself is dead, so say why, and do as much of its work as can be done from here."""
         last_words = self._process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
         if self._child:

@@ -18,7 +18,10 @@ class Tmux(Model):
     socket: str
 
     def open(self, argv: Sequence[str], *, title: str, mark: str) -> str:
-        """The first pane goes beside this process's own, and later ones under it. The focus stays where it is."""
+        """Open a pane.
+
+        The first pane goes beside this process's own, and later ones under it. The focus stays where it is.
+        """
         ours = self.marked([mark])
         place = ["-v", "-t", ours[-1]] if ours else ["-h", "-t", os.environ.get("TMUX_PANE", "")]
         pane = self._run("split-window", "-d", *place, "-P", "-F", "#{pane_id}", *argv)
@@ -36,7 +39,7 @@ class Tmux(Model):
         return list(dict.fromkeys(pane for pane, _, mark in (row.partition(" ") for row in rows) if mark in marks))
 
     def close(self, marks: Collection[str], only: Collection[str] | None = None) -> int:
-        """How many were closed."""
+        """Close the panes that carry these marks, and return how many."""
         panes = [pane for pane in self.marked(marks) if only is None or pane in only]
         for pane in panes:
             with suppress(Failed):  # the user was quicker

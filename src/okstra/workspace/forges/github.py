@@ -88,7 +88,7 @@ class GitHub:
         return PullRequest.of(self._one(f"{self._endpoint}/pulls", "POST", fields))
 
     def own_comment(self, number: int, opening: str) -> Comment | None:
-        """The latest that begins so. Anyone can copy an opening, so its author must be this account."""
+        """This account's latest comment that begins with `opening`. Anyone can copy an opening."""
         replies = self._every(f"{self._endpoint}/issues/{number}/comments?per_page=100")
         marked = [reply for reply in replies if (reply.get("body") or "").startswith(opening)]
         login = self._login() if marked else None
@@ -98,6 +98,7 @@ class GitHub:
         return own[-1] if own else None
 
     def put_comment(self, number: int, opening: str, body: str) -> None:
+        """Post a comment, or update this account's earlier one with that opening."""
         if earlier := self.own_comment(number, opening):
             self._one(f"{self._endpoint}/issues/comments/{earlier.id}", "PATCH", {"body": body})
         else:

@@ -64,7 +64,7 @@ class Git:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
 
     def maybe(self, *args: str | Path) -> str | None:
-        """For a question that git answers with its exit code: None where it fails."""
+        """Run a command that answers with its exit code: its output, or None where it fails."""
         try:
             return self(*args)
         except GitFailed:
@@ -108,10 +108,11 @@ class Git:
             raise Failed(f"The folder {self.cwd} is gone.") from error
 
     def using(self, config: Mapping[str, str] = {}, **env: str | Path) -> "Git":
+        """This git with more settings and variables."""
         return replace(self, env={**self.env, **env}, config={**self.config, **config})
 
     def online(self) -> "Git":
-        """For a fetch or push that the user asked for."""
+        """This git with the network allowed, for a fetch or push that the user asked for."""
         return replace(self, offline=False)
 
     def at(self, cwd: Path) -> "Git":
@@ -141,7 +142,7 @@ def tracked_under(root: Path, path: str) -> list[str]:
 
 
 def submodules_in(index: Iterable[str]) -> set[str]:
-    """From the rows of `ls-files --stage`."""
+    """The submodules among the rows of `ls-files --stage`."""
     return {row.partition("\t")[2] for row in index if row.startswith(SUBMODULE)}
 
 

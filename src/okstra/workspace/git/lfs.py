@@ -35,7 +35,7 @@ def unchanged(git: Git, paths: Collection[str]) -> set[str]:
 
 
 def _small_blobs(git: Git, blobs: Iterable[str]) -> dict[str, bytes]:
-    """Those that could be pointers. A large file may have been committed before LFS was set up."""
+    """The blobs that could be pointers. A large file may have been committed before LFS was set up."""
     rows = git("cat-file", "--batch-check", stdin="".join(f"{blob}\n" for blob in blobs)).splitlines()
     sizes = {row[0]: int(row[2]) for row in map(str.split, rows) if row[1] == "blob" and int(row[2]) <= _POINTER_BYTES}
     asked = "".join(f"{blob}\n" for blob in sizes)

@@ -21,12 +21,12 @@ _NO_SETTINGS = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
 
 
 def snapshot_objects(project: Project) -> Path:
-    """Uncommitted work is kept with the project, so that its runs can be resumed wherever it is moved."""
+    """The folder of uncommitted work. It is kept with the project, so that runs can be resumed after a move."""
     return project.folder / "objects"
 
 
 def has_planted_objects(project: Project) -> bool:
-    """Git believes an object's name, so objects that came with a repository could stand in for its real code."""
+    """Whether objects came with the repository. Git believes their names, so they could replace real code."""
     return snapshot_objects(project).exists() and bool(
         tracked_under(project.root, ".okstra/objects") or (project.folder / ".git").exists()
     )
@@ -180,7 +180,10 @@ class Blobs:
         self._open.close()
 
     def _reader(self) -> subprocess.Popen[bytes]:
-        """A git that is running does not learn of a submodule's objects, so each new lender takes a new one."""
+        """The git process to read from.
+
+        A running one does not learn of a submodule's objects, so each takes a new one.
+        """
         if (lenders := len(self._objects.lenders)) not in self._readers:
             started = self._objects.git.start("cat-file", "--batch", stderr=subprocess.DEVNULL)
             self._readers[lenders] = self._open.enter_context(started)
@@ -204,7 +207,7 @@ class Blobs:
 
 @contextmanager
 def open_objects(project: Project) -> Iterator[Objects]:
-    """For reading. It leaves nothing behind."""
+    """Open a project's objects for reading, leaving nothing behind."""
     with scratch_folder() as folder:
         yield Objects(project, folder)
 

@@ -11,7 +11,7 @@ from okstra.workspace.stages.branches import KEPT, TASK, refs_under
 
 
 def refuse_planted_links(project: Project) -> None:
-    """A link that came with the repository would send okstra's writes wherever its author liked."""
+    """Refuse a link that came with the repository: it would send okstra's writes wherever its author liked."""
     for path in _tracked(project):
         if path.is_symlink():
             raise Refused(f"{path} is a link that came with the repository.", "Remove it; okstra does not follow it.")
@@ -27,7 +27,7 @@ def refuse_tracked_run(files: RunFiles) -> None:
 
 
 def refuse_tracked_reviews(project: Project) -> None:
-    """Planted answers or history would let a change speak in the user's name in its own review."""
+    """Refuse reviews that git tracks, which would let a change speak in the user's name in its own review."""
     folder = project.group_folder(REVIEWS)
     if any(path.is_relative_to(folder) for path in _tracked(project)):
         fix = f"Remove them: git rm -r {project.relative(folder)}"
@@ -58,7 +58,7 @@ def holds_executors_work(project: Project, snapshot: Snapshot) -> bool:
 
 
 def _tips(git: Git) -> tuple[set[str], set[str]]:
-    """The user's and okstra's. What a task's branch was made from is the user's."""
+    """The tips of the user's branches and of okstra's. What a task's branch was made from is the user's."""
     branches = refs_under(git, "refs/heads/")
     users, okstras = set[str](), set(refs_under(git, "refs/tags/okstra/").values())
     for ref, commit in refs_under(git, "refs/okstra/").items():

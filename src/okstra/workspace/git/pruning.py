@@ -36,7 +36,7 @@ def leased(project: Project, take: Callable[[], Snapshot]) -> Iterator[Snapshot]
 
 
 def has_stored_work(project: Project) -> bool:
-    """A store that is a link, or came with the repository, is not okstra's to prune."""
+    """Whether there is a store to prune. One that is a link, or came with the repository, is not okstra's."""
     store = snapshot_objects(project)
     is_linked = store.is_symlink() or project.folder.is_symlink()
     return not is_linked and any(_files_in(store)) and not has_planted_objects(project)
@@ -63,7 +63,7 @@ def is_stored(project: Project, commit: str) -> bool:
 
 
 def _unreachable(project: Project, commits: Collection[str]) -> list[Path]:
-    """With them go the temporary files of a write that was killed. Git packs only a huge file; packs go last."""
+    """The stored files that no commit needs, with those of a write that was killed. Packs come last."""
     with open_objects(project) as objects:
         reached = {oid for commit in commits if is_stored(project, commit) for oid in _objects_of(objects, commit)}
     kept = {_place(project, oid) for oid in reached}

@@ -62,7 +62,10 @@ def push_remote(repository: Repository, branch: str | None = None) -> str | None
 
 
 def address_of(repository: Repository, remote: str, *, pushing: bool = False) -> Address | None:
-    """None for a folder. Git applies `insteadOf`; where that leads to a folder, the URL counts as it is written."""
+    """Where a remote is hosted.
+
+    None for a folder. Git applies `insteadOf`; where that leads to a folder, the URL counts as it is written.
+    """
     git = repository.git
     used = git.maybe("remote", "get-url", *["--push"] * pushing, "--", remote)
     written = (pushing and git.maybe("config", f"remote.{remote}.pushurl")) or git.maybe(

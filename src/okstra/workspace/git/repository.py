@@ -65,7 +65,7 @@ class Repository:
 
 
 def find_repository(folder: Path) -> Repository | None:
-    """None for a folder without git, or one that the repository around it ignores."""
+    """The repository around a folder; None if there is none, or it ignores the folder."""
     asked = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format", "--show-prefix")
     try:
         top, git_dir, common_dir, object_format, prefix = Git(folder)("rev-parse", *asked).split("\n")

@@ -20,7 +20,7 @@ _one_push = threading.Lock()
 
 
 def _ref(commit: str) -> str:
-    """No branch or tag, so it starts no pipeline and no clone fetches it."""
+    """The ref for a shipped commit. It is no branch or tag, so it starts no pipeline and no clone fetches it."""
     return f"refs/okstra/{commit}"
 
 
@@ -67,7 +67,7 @@ class CommitStore:
         self._remotes = [str(Path(each).resolve()) if Path(each).exists() else each for each in remotes]
         self._project = Project(okstra_home() / "depot", "_depot")
         self._git = Git(self._project.root)
-        with self._turn():
+        with self._lock():
             self._project.root.mkdir(exist_ok=True)
             self._git("init", "--quiet", "--template=")
         for remote in self._remotes:
@@ -81,7 +81,7 @@ class CommitStore:
         with read_only_worktree(task, Snapshot(commit=commit, base_commit=commit)) as copy:
             yield copy
 
-    def _turn(self) -> AbstractContextManager[None]:
+    def _lock(self) -> AbstractContextManager[None]:
         return locked(okstra_home() / "depot.lock")
 
     def _refuse_unreadable(self, remote: str) -> None:
@@ -92,18 +92,18 @@ class CommitStore:
 
     def _fetch(self, commit: str) -> None:
         ref = _ref(commit)
-        with self._turn():
+        with self._lock():
             if self._git.maybe("rev-parse", "--verify", "--quiet", ref):
                 return
             for remote in self._remotes:
                 if self._git.online().maybe("fetch", "--quiet", "--no-tags", "--", remote, f"{ref}:{ref}") is not None:
                     return
-        fix = "Give the worker and the lead the same --code-remote."
+        fix = "Give the worker and the run the same --code-remote."
         raise Failed(f"Its machine could not fetch commit {commit[:12]}.", fix)
 
 
 def project_in(copy: Worktree, prefix: str) -> Path:
-    """`prefix` comes from another machine, so it must not lead out of the copy."""
+    """The project's folder in a copy. `prefix` comes from another machine, so it must not lead out of the copy."""
     folder = inside(copy.top, prefix) if prefix else copy.top
     if not folder or folder.is_symlink() or not folder.is_dir():
         raise Failed(f"Commit {copy.commit[:12]} has no folder {prefix}.")

@@ -110,12 +110,12 @@ def _is_okstras(change: _ChangedPath, home: str | None) -> bool:
 
 
 def _okstras_home_within(top: Path) -> str | None:
-    """It lies within the checkout, as CI often has it. A checkout may also lie within the home."""
+    """Okstra's home, if it lies within the checkout, as CI often has it. A checkout may also lie within the home."""
     return f"{okstra_home().relative_to(top).as_posix()}/" if top in okstra_home().parents else None
 
 
 def _only_touched(git: Git, changes: list[_ChangedPath], filter_of: dict[str, str]) -> set[str]:
-    """With its filter off, git takes an LFS file with a new time stamp for a changed one."""
+    """The LFS files with only a new time stamp, which git takes for changed while its filter is off."""
     unstaged = (change.path for change in changes if not (change.new or change.staged))
     return lfs.unchanged(git, {path for path in unstaged if filter_of.get(path) == "lfs"})
 
@@ -163,7 +163,10 @@ def _moved_out(git: Git, head: str | None, changes: list[_ChangedPath], filtered
 
 
 def _secret(git: Git, changes: list[_ChangedPath], filtered: set[str]) -> set[_ChangedPath]:
-    """Deleting a secret gives nothing away. A file that was committed in the clear is code, whatever its name."""
+    """The changes to withhold.
+
+    Deleting a secret gives nothing away. A file that was committed in the clear is code, whatever its name.
+    """
 
     def is_secret(change: _ChangedPath) -> bool:
         file = f"{git.cwd}/{change.path}"

@@ -55,7 +55,7 @@ _REGISTRY_LOGIN = re.compile(rb"""(_auth|_authToken|_password|npmAuthToken|npmAu
 
 
 def holds_credentials(file: str) -> bool:
-    """Templates, such as `.env.example`, public keys and certificates do not."""
+    """Whether the file holds credentials. Templates such as `.env.example`, public keys and certificates do not."""
     head = _head(file)
     return bool(_PRIVATE_KEY.search(head)) or any(_named_for_credentials(each, head) for each in with_originals(file))
 
@@ -80,7 +80,7 @@ def _named_for_credentials(file: str, head: bytes) -> bool:
 
 
 def _head(file: str) -> bytes:
-    """Empty for a link, of which git stores only the target's name, and for a file that cannot be read."""
+    """The start of a file; empty if it cannot be read, or is a link, of which git stores only the target's name."""
     try:
         with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as content:
             return content.read(_HEAD_BYTES) or b""
@@ -148,6 +148,8 @@ def filters_of(git: Git, paths: Collection[str], *options: str) -> dict[str, str
     """The filter's name for each of the paths that has one."""
     if not paths:
         return {}
-    told = git.fields("check-attr", *options, "-z", "--stdin", "filter", stdin="".join(f"{path}\0" for path in paths))
-    named = zip(told[::3], told[2::3], strict=True)
+    attributes = git.fields(
+        "check-attr", *options, "-z", "--stdin", "filter", stdin="".join(f"{path}\0" for path in paths)
+    )
+    named = zip(attributes[::3], attributes[2::3], strict=True)
     return {path: name for path, name in named if name not in ("unspecified", "unset", "set")}

@@ -16,7 +16,7 @@ from okstra.workspace.worktrees.registry import Registry, Reservation, open_regi
 
 
 def open_task_branch(task: TaskFiles, category: str, base: str) -> Branch:
-    """`<category>/<id>`, made from `base` at the first implementation. It is checked out nowhere."""
+    """The branch `<category>/<id>`, made from `base` at the first implementation. It is checked out nowhere."""
     with open_registry():
         return Branches(task).open_task_branch(category, base)
 
@@ -35,7 +35,7 @@ def stage_worktree(
             reservation = _reserve(registry, branches, number, after, planned_on)
             using.enter_context(reservation.use())
         stage = StageWorktree(branches, reservation)
-        branches.refuse_if_checked_out(stage.branch, but=stage.top)
+        branches.refuse_if_checked_out(stage.branch, except_in=stage.top)
         if reservation.ready:
             _take_up(stage)
         else:
@@ -140,7 +140,7 @@ def release_stage(task: TaskFiles, number: int) -> str | None:
 
 
 def set_stage_aside(task: TaskFiles, number: int) -> str | None:
-    """For a stage that a new plan changed: it will start afresh. Returns the ref that keeps its work, if any."""
+    """Make a stage that a new plan changed start afresh. Returns the ref that keeps its work, if any."""
     branches = Branches(task)
     branch = branches.stage(number)
     if not branch:
@@ -155,7 +155,7 @@ def set_stage_aside(task: TaskFiles, number: int) -> str | None:
 
 
 def set_task_branch_aside(task: TaskFiles, stages: Iterable[int]) -> list[str]:
-    """The next implementation will make it afresh. Returns the refs that keep what was merged, and all other work."""
+    """Make the task's branch start afresh. Returns the refs that keep what was merged, and all other work."""
     branches = Branches(task)
     whole = branches.task_branch()
     if whole is None:

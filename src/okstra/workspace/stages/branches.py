@@ -38,6 +38,8 @@ def exit_tag(task: TaskFiles, number: int) -> str:
 
 
 class Branches:
+    """Finds, makes, moves and deletes one task's refs."""
+
     def __init__(self, task: TaskFiles) -> None:
         repository = find_repository(task.project.root)
         if not repository:
@@ -69,7 +71,7 @@ class Branches:
         raise Refused(f"{self.task.key} has no branch yet.", "Implement a stage first: okstra next")
 
     def restore_task_branch(self) -> None:
-        """Until stages are merged it holds nothing, so it is easily deleted with the branches that are done with."""
+        """Bring back the task's branch if it was deleted. Until stages are merged it looks done with."""
         marks = f"{self._own}/{TASK}/"
         for mark, base in refs_under(self.git, marks).items():
             if not self.task_branch():
@@ -95,7 +97,7 @@ class Branches:
         self._update(("update", self._exit_ref(number), commit))
 
     def move(self, branch: Branch, commit: str) -> None:
-        """Fails if someone else has moved it since it was looked at."""
+        """Move the branch. Fails if someone else has moved it since it was looked at."""
         self._update(("update", branch.ref, commit, branch.tip))
 
     def keep(self, commit: str, stage: int | None = None) -> str:
@@ -108,7 +110,7 @@ class Branches:
         return ref
 
     def note_merged(self, commits: Iterable[str]) -> None:
-        """The task's branch no longer shows that, once the user has rebased it."""
+        """Record that these commits were merged, which the task's branch no longer shows once it is rebased."""
         self._update(*(("update", f"{self._own}/{_MERGED}/{commit}", commit) for commit in set(commits)))
 
     def merged_containing(self, commit: str) -> list[str]:
@@ -122,33 +124,33 @@ class Branches:
         return sorted(merged, key=lambda each: -len(self.merged_containing(each)))
 
     def note_left_off(self, commits: Iterable[str], whole: Branch) -> None:
-        """The user wants the task's branch to stay without these merged commits."""
+        """Record that the user wants the task's branch to stay without these merged commits."""
         self._update(*(("update", f"{self._own}/{_LEFT_OFF}/{commit}", whole.tip) for commit in commits))
 
     def left_off(self, whole: Branch) -> set[str]:
-        """Those commits. The user's word holds while the branch only grows, and lapses once it is rewritten."""
+        """The merged commits that the user left off. That holds while the branch only grows."""
         notes = f"{self._own}/{_LEFT_OFF}/"
         return {ref.removeprefix(notes) for ref in refs_under(self.git, f"--merged={whole.tip}", notes)}
 
     def delete_stage(self, number: int) -> None:
-        """Its branch and tag. Whoever calls this has kept the work."""
+        """Delete a stage's branch and tag. The caller has kept the work."""
         self._delete(_stage_role(number), self._exit_ref(number))
 
     def delete_task_branch(self) -> None:
-        """Whoever calls this has kept the work."""
+        """Delete the task's branch. The caller has kept the work."""
         self._delete(TASK)
         self._forget_merges()
 
     def commit_tree(self, tree: str, parents: list[str], message: str) -> str:
-        """As the user where git knows who that is. Never signed, since signing may ask for a passphrase."""
+        """Commit a tree, as the user where git knows who that is. Never signed: signing may ask for a passphrase."""
         options = [word for parent in parents for word in ("-p", parent)]
         return self._as_user("commit-tree", "--no-gpg-sign", *options, tree, stdin=message.replace("\0", "") + "\n")
 
-    def refuse_if_checked_out(self, branch: Branch, but: Path | None = None) -> None:
-        """Moving a branch under someone's checkout would change what they see there."""
+    def refuse_if_checked_out(self, branch: Branch, except_in: Path | None = None) -> None:
+        """Refuse if the branch is checked out, since moving it would change what someone sees there."""
         blocks = (block.split("\n") for block in self.git("worktree", "list", "--porcelain").split("\n\n"))
         paths = (Path(lines[0].removeprefix("worktree ")) for lines in blocks if f"branch {branch.ref}" in lines)
-        if others := [path for path in paths if path != but and path.exists()]:
+        if others := [path for path in paths if path != except_in and path.exists()]:
             raise Refused(
                 f"The branch {branch.name} is checked out in {others[0]}.",
                 "Switch to another branch there, then try again.",
@@ -162,7 +164,7 @@ class Branches:
         return git.using({}, **{f"GIT_{who}_{k}": v for who in unknown for k, v in _FALLBACK_IDENTITY.items()})
 
     def _forget_merges(self) -> None:
-        """A branch that is made afresh has had nothing merged into it."""
+        """Drop the records of merges, for a branch that is made afresh."""
         self._update(*(("delete", ref) for ref in [*self._marks(_MERGED), *self._marks(_LEFT_OFF)]))
 
     def _parents(self, commit: str) -> str:
@@ -201,13 +203,13 @@ class Branches:
         return branch
 
     def _in_the_way(self, name: str) -> str | None:
-        """Git cannot hold both `fix` and `fix/cart`."""
+        """The branch that keeps this name from being used: git cannot hold both `fix` and `fix/cart`."""
         names = (ref.removeprefix("refs/heads/") for ref in refs_under(self.git, "refs/heads/"))
         return next((n for n in names if f"{name}/".startswith(f"{n}/") or n.startswith(f"{name}/")), None)
 
     def _update(self, *commands: tuple[str, ...]) -> None:
         for _, ref, *_ in commands:
-            _outwait(self.repository.common_dir / f"{ref}.lock")
+            _clear_stale_lock(self.repository.common_dir / f"{ref}.lock")
         self._as_user("update-ref", "--stdin", stdin="".join(" ".join(command) + "\n" for command in commands))
 
 
@@ -230,8 +232,11 @@ def _stage_role(number: int) -> str:
     return f"stage-{number}"
 
 
-def _outwait(lock: Path) -> None:
-    """Git holds a ref's lock for an instant, so an older one was left by a kill."""
+def _clear_stale_lock(lock: Path) -> None:
+    """Wait for a ref's lock, or remove it.
+
+    Git holds a ref's lock for an instant, so an older one was left by a kill.
+    """
     with suppress(FileNotFoundError, NotADirectoryError):
         while abs(time.time() - lock.stat().st_mtime) < _LONGEST_REF_UPDATE_SECONDS:
             time.sleep(0.05)

@@ -66,7 +66,10 @@ def by_stage(parts: Mapping[int, Branch], commits_in: Callable[[Branch], Iterabl
 
 
 def _altered(branches: Branches, whole: Branch, parts: Mapping[int, Branch]) -> dict[int, list[str]]:
-    """A stage that another builds on is looked at as part of that one, which may have rewritten it."""
+    """By stage, the files in which the task's branch no longer has what the stage wrote.
+
+    A stage that another builds on is looked at as part of that one, which may have rewritten it.
+    """
     last = {number: part for number, part in parts.items() if _is_outermost(branches, part, parts.values())}
     return {number: files for number, part in last.items() if (files := Merger(branches, whole).departures(part))}
 

@@ -62,7 +62,10 @@ class Merger:
         return [readable(path) for path in self._files_between(self._whole.tip, merged)]
 
     def _take_in(self, commit: str, part: Branch, merged: list[str]) -> str:
-        """A commit that stands is first recorded as merged, with no change, so that only what is new comes in."""
+        """Merge one part.
+
+        A commit that stands is first recorded as merged, with no change, so that only what is new comes in.
+        """
         ground = commit
         earlier = self._branches.merged_within(part.tip, beyond=commit)
         standing = [each for each in earlier if not self._is_reconciled(part, each) and self._stands(each)]
@@ -76,7 +79,7 @@ class Merger:
         return commit
 
     def _is_reconciled(self, part: Branch, commit: str) -> bool:
-        """Whether `part` has since taken in the task's branch, and so settled how that and `commit` go together."""
+        """Whether `part` has since taken in the task's branch, and so decided how that and `commit` go together."""
         contains = self._branches.repository.contains
         return contains(part.tip, self._whole.tip) and not contains(commit, self._whole.tip)
 

@@ -61,11 +61,11 @@ class LinkedWorktree:
             self._own_refs("symbolic-ref", "HEAD", ref)
 
     def _rescue_repository(self) -> None:
-        """Someone has made a repository in place of the link. It moves one folder down, and is a nested one there."""
+        """Move a repository that someone made in place of the link one folder down, where it is a nested one."""
         (self.top / ".git").rename(Path(tempfile.mkdtemp(prefix="repository-", dir=self.top)) / ".git")
 
     def _register(self, ref: str) -> None:
-        """Git names a worktree after its first folder, so that is one with the name wanted."""
+        """Register the worktree. Git names a worktree after its first folder, so that is one with the name wanted."""
         git = self.repository.git.using(_WHOLE_AND_PLAIN)
         with scratch_folder() as scratch, open_registry():  # git trips over another worktree that is half added
             remove(self.git_dir)
@@ -106,7 +106,7 @@ class ScratchIndex:
         return self._git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=all")
 
     def added(self, *options: str) -> list[str]:
-        """A repository inside it ends in a slash."""
+        """The new paths. A repository among them ends in a slash."""
         return self._git.fields("ls-files", "-z", "--others", "--exclude-standard", *options)
 
     def ignored(self) -> list[str]:
@@ -125,12 +125,14 @@ class ScratchIndex:
 
     def publish(self) -> None:
         """Make this the worktree's index, so that the user's `git status` there is right."""
-        aside = self._real_index.with_suffix(".okstra")
-        shutil.copy2(self._index, aside)
-        aside.replace(self._real_index)
+        temporary = self._real_index.with_suffix(".okstra")
+        shutil.copy2(self._index, temporary)
+        temporary.replace(self._real_index)
 
 
 class StageWorktree(Worktree):
+    """The worktree in which the executor implements one stage."""
+
     def __init__(self, branches: Branches, reservation: Reservation) -> None:
         super().__init__(branches.task, reservation)
         assert reservation.stage is not None
@@ -139,9 +141,9 @@ class StageWorktree(Worktree):
         self.linked = LinkedWorktree(branches.repository, self.top, f"okstra-{reservation.id}")
         self.notes += reservation.notes
         self.kept: list[str] = []
-        """The refs that hold what this sitting has taken out of the folder."""
+        """The refs that hold what this command has taken out of the folder."""
         self._strays_before: list[str] | None = None
-        """As they were when the executor began; None unless that was in this sitting."""
+        """As they were when the executor began; None unless that was in this command."""
 
     @property
     def branch(self) -> Branch:
@@ -158,7 +160,7 @@ class StageWorktree(Worktree):
 
     def commit_all(self, message: str) -> str:
         """Commit the changes, with no hook run. Returns the branch's tip, which is the old one if there were none."""
-        with self._turn, self.linked.draft((branch := self.branch).tip) as draft:
+        with self._lock, self.linked.draft((branch := self.branch).tip) as draft:
             commit = self._commit_of(draft, branch.tip, message)
             self._keep_detached_commits(branch)
             self.branches.move(branch, commit)
@@ -172,7 +174,7 @@ class StageWorktree(Worktree):
 
         What no commit can hold, ignored files and nested repositories, stays in the folder.
         """
-        with self._turn, self.linked.draft((branch := self.branch).tip) as draft:
+        with self._lock, self.linked.draft((branch := self.branch).tip) as draft:
             goal = commit or branch.tip
             self._keep_detached_commits(branch)
             work = self._commit_of(draft, self._staged_on(branch.tip), f"Unfinished work on stage {self.number}")
@@ -193,7 +195,7 @@ class StageWorktree(Worktree):
 
     @contextmanager
     def for_readers(self, commit: str) -> Iterator[Worktree]:
-        """A copy, since a change here could be the user's."""
+        """A copy for workers to read, since a change here could be the user's."""
         with read_only_worktree(self.task, Snapshot(commit=commit, base_commit=commit), stage=self.number) as copy:
             copy.take_extras_of(self)
             yield copy
@@ -203,13 +205,13 @@ class StageWorktree(Worktree):
 
     def unsaved(self) -> list[str]:
         """All that exists only in this folder and that okstra did not make, whether git shows it or not."""
-        with self._turn:
+        with self._lock:
             paths = {*self._changed(), *self.linked.staged_only(), *self._strays(), *self._repositories()}
         return sorted(map(self._as_shown, paths))
 
     def repositories(self) -> list[str]:
         """The repositories inside it that are neither submodules nor ignored. No commit holds them."""
-        with self._turn, self.linked.draft(self.commit) as draft:
+        with self._lock, self.linked.draft(self.commit) as draft:
             return [self._as_shown(path) for path in self._changed_in(draft) if path.endswith("/")]
 
     def has_extra(self, name: str) -> bool:
@@ -235,7 +237,7 @@ class StageWorktree(Worktree):
         return self.kept[-1]
 
     def _refuse_to_overwrite(self, draft: ScratchIndex, work: str, goal: str) -> None:
-        """Git would put a file of `goal` in the place of an ignored one, or of a repository."""
+        """Refuse where git would put a file of `goal` in the place of an ignored one, or of a repository."""
         returning = set(self.branches.git.fields("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", work, goal))
         uncommitted = [*draft.ignored(), *(path.rstrip("/") for path in draft.added())] if returning else []
         if in_the_way := [path for path in uncommitted if is_under(path, returning)]:
@@ -245,7 +247,7 @@ class StageWorktree(Worktree):
             )
 
     def _keep_detached_commits(self, branch: Branch) -> None:
-        """The folder is about to be put back on its branch."""
+        """Keep commits made on a detached HEAD, before the folder is put back on its branch."""
         if (head := self.linked.head()) and not self.branches.repository.contains(branch.tip, head):
             self._keep(head)
 
@@ -255,7 +257,7 @@ class StageWorktree(Worktree):
         return self.branches.commit_tree(tree, [tip], f"Staged work on stage {self.number}") if tree else tip
 
     def _repositories(self) -> list[str]:
-        """Those in a submodule or a tracked folder, where git does not look for one."""
+        """The repositories in a submodule or a tracked folder, where git does not look for one."""
         folders = {folder for path in self._tracked() for folder in Path(path).parents[:-1]}
         places = [*folders, *map(Path, self._submodules())]
         return [f"{place}/.git" for place in places if os.path.lexists(self.top / place / ".git")]
@@ -302,7 +304,7 @@ class StageWorktree(Worktree):
             self._vouch_for([path for path in self._strays() if path not in before])
 
     def _fill_lfs(self) -> list[str]:
-        """Returns the files that stay pointers."""
+        """Fill LFS files from local objects, and return those that stay pointers."""
         filled, pointers = lfs.fill(self.linked.git, [self.branches.repository.common_dir])
         if filled:
             self._count_as_ours(filled)
@@ -311,7 +313,7 @@ class StageWorktree(Worktree):
         return pointers
 
     def _fill_submodules(self, git: Git, tree: str, objects: Objects) -> None:
-        """The user's git does not look into them, so an index of okstra's own notices edits there."""
+        """Write the submodules' files. The user's git does not look there, so okstra's own index notices edits."""
         git("read-tree", tree)
         git.feed("update-index", "--force-remove", paths=self._tracked())
         git("checkout-index", "--all", "--force", "--index")
@@ -343,7 +345,10 @@ class StageWorktree(Worktree):
             return sorted({*self._changed_in(draft), *self._changed_in_submodules()})
 
     def _additions(self) -> list[str]:
-        """File by file, so that source which is later put beside them is committed; but a crowd counts as one."""
+        """The new paths.
+
+        File by file, so that source which is later put beside them is committed; but a crowd counts as one.
+        """
         with self.linked.draft(self.commit) as draft:
             paths, folders = self._changed_in(draft), draft.added("--directory")
             crowds = {name.rstrip("/") for name in folders if sum(p.startswith(name) for p in paths) > _CROWD}
@@ -359,7 +364,10 @@ class StageWorktree(Worktree):
             return draft.tracked()
 
     def _count_as_ours(self, paths: Collection[str]) -> None:
-        """A tracked file that okstra changed, as by filling it from LFS, is left out until someone changes it again."""
+        """Keep these paths out of commits.
+
+        A tracked file that okstra changed, as by filling it from LFS, is left out until someone changes it again.
+        """
         own = {path.rstrip("/") for path in paths}
         super()._count_as_ours(own - self._tracked())
         self._vouch_for(own)
@@ -373,7 +381,7 @@ def _within(path: Path) -> Iterator[Path]:
 
 
 def _fingerprint_of_all(path: Path) -> str:
-    """Enough to tell whether anyone has touched a file, or anything in a folder."""
+    """A value that changes whenever anyone touches a file, or anything in a folder."""
     inside = [f"{each.name}:{fingerprint(each)}" for each in _within(path)]
     return digest(os.fsencode("/".join(inside))) if inside else fingerprint(path)
 

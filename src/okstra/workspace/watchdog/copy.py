@@ -8,7 +8,7 @@ REDACTED = "[redacted]"
 
 
 class Copy:
-    """From a pipe to a file, with secrets taken out."""
+    """Copies from a pipe to a file, with secrets taken out."""
 
     def __init__(self, path: bytes, secrets: list[bytes]) -> None:
         self.path = path
@@ -18,7 +18,10 @@ class Copy:
         self.held = b""
 
     def write(self, data: bytes) -> None:
-        """Empty data marks the end. Until then, the end of an unfinished line waits: it may be half a secret."""
+        """Write what has arrived.
+
+        Empty data marks the end. Until then, the end of an unfinished line waits: it may be half a secret.
+        """
         text = self.held + data
         for secret in self.secrets:
             text = text.replace(secret, REDACTED.encode())

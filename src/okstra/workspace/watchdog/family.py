@@ -40,7 +40,10 @@ class Family:
         return not self.reap() and (self.adopts_orphans or not self.count())
 
     def count(self) -> list[int]:
-        """Parents come before their children. Without a subreaper, an orphan is known only if it was seen before."""
+        """List the family's processes.
+
+        Parents come before their children. Without a subreaper, an orphan is known only if it was seen before.
+        """
         parents = _parents_from_proc() if self.adopts_orphans else _parents_from_ps()
         found = dict.fromkeys([os.getpid()] if self.adopts_orphans else filter(parents.__contains__, self.members))
         while more := [pid for pid, parent in parents.items() if parent in found and pid not in found]:
@@ -49,7 +52,7 @@ class Family:
         return self.members
 
     def signal(self, number: int) -> None:
-        """From the top down: an agent that outlived its tool would take that for a result, and go on."""
+        """Signal them from the top down: an agent that outlived its tool would take that for a result, and go on."""
         for target in (*self.count(), -self.child):
             try:
                 os.kill(target, number)

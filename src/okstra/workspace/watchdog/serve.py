@@ -37,7 +37,7 @@ def _carry_out(order: dict[str, Any], signals: int, adopts_orphans: bool) -> dic
 
 
 def _watch_with_receipt(watch: Watch, path: bytes, adopts_orphans: bool) -> dict[str, Any]:
-    """The receipt stays locked until it says how the child ended, so that a later okstra can wait for it."""
+    """Watch a child, holding its receipt locked until that says how it ended, so that a later okstra can wait."""
     with open(path, "wb", buffering=0) as receipt:  # noqa: PTH123
         fcntl.flock(receipt, fcntl.LOCK_EX)
         receipt.write(b"\n")  # takes its room on the disk before anything is paid for

@@ -58,7 +58,7 @@ class Watch:
         return {"code": code, "ending": self.ending, "detail": self.detail, "duration_ms": duration_ms}
 
     def _start(self) -> subprocess.Popen[bytes]:
-        """Not by `posix_spawn`, which cannot begin a session in conda's or uv's builds of Python."""
+        """Start the child. `posix_spawn` will not do: it cannot begin a session in conda's or uv's builds of Python."""
         order = self.order
         copies = [self._copy_to(path) for path in order["outputs"]]
         try:
@@ -135,7 +135,7 @@ class Watch:
                 self._end("stopped")
 
     def _take_order(self) -> None:
-        """While a child runs, the only order is to stop."""
+        """Read an order. While a child runs, the only one is to stop."""
         try:
             receive(ORDERS)
             self._end("stopped")
@@ -171,7 +171,7 @@ class Watch:
         self._end("cannot-write", f"{error.errno} {os.fsdecode(path)}", overrule=True)
 
     def _end(self, ending: str, detail: str = "", *, overrule: bool = False) -> None:
-        """The first reason counts, unless output was lost: that spoils even a clean exit."""
+        """Record why the child ends. The first reason counts, unless output was lost: that spoils even a clean exit."""
         if overrule or not self.ending:
             self.ending, self.detail = ending, detail
 

@@ -18,7 +18,7 @@ def send(descriptor: int, message: Any) -> None:
 
 
 def receive(descriptor: int) -> Any:
-    """Raises EOFError when the other side is gone."""
+    """Read one message. Raises EOFError when the other side is gone."""
     return marshal.loads(_read_exactly(descriptor, int.from_bytes(_read_exactly(descriptor, 4))))
 
 

@@ -18,6 +18,8 @@ from okstra.workspace.worktrees.registry import Reservation, place_for, update
 
 
 class Worktree(ABC):
+    """A copy of the code that okstra made, and whose changes it can list and undo."""
+
     def __init__(self, task: TaskFiles, reservation: Reservation) -> None:
         self.task = task
         self.reservation = reservation
@@ -26,7 +28,7 @@ class Worktree(ABC):
         """The project root within it, where workers and commands start."""
         self.notes: list[str] = []
         """What is missing from it."""
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
 
     @property
     @abstractmethod
@@ -34,13 +36,13 @@ class Worktree(ABC):
 
     @property
     def roots(self) -> list[str]:
-        """Where a worker may have seen this code: here, in a private copy, or in another sitting's folder."""
+        """Where a worker may have seen this code: here, in a private copy, or in an earlier command's folder."""
         tops = (self.top, place_for(self.task), place_for(self.task, ".*"))
         return [str(top / self.reservation.prefix) for top in tops]
 
     def changes(self) -> list[str]:
         """What was added, changed or removed, apart from all that okstra put there."""
-        with self._turn:
+        with self._lock:
             return [readable(path.removeprefix(self.reservation.prefix)) for path in self._changed()]
 
     @abstractmethod
@@ -48,8 +50,8 @@ class Worktree(ABC):
         """Undo the changes."""
 
     def adopt_extras(self) -> None:
-        """After the set-up command: what it left counts as okstra's, and goes into private copies too."""
-        with self._turn:
+        """Count what the set-up command left as okstra's, so that it goes into private copies too."""
+        with self._lock:
             self._count_as_ours(self._additions())
 
     def sync(self, names: Sequence[str]) -> list[str]:
@@ -78,16 +80,16 @@ class Worktree(ABC):
         yield self
 
     def _copy_in(self, source: Path, paths: Sequence[str], spare: Collection[str] = ()) -> None:
-        """Tracked files stay as they are, and so do those to `spare`."""
+        """Copy paths in from `source`. Tracked files stay as they are, and so do those to `spare`."""
         if paths:
-            with self._turn:
+            with self._lock:
                 before = set(self._additions())
                 copy_extras(source, self.top, paths, keep=self._tracked().union(spare))
                 self._count_as_ours(set(self._additions()) - before)
 
     @abstractmethod
     def _changed(self) -> list[str]:
-        """From the top of the checkout, as git spells them."""
+        """The changed paths from the top of the checkout, as git spells them."""
 
     def _additions(self) -> list[str]:
         """All that would count as okstra's if it were adopted now."""
@@ -100,7 +102,20 @@ class Worktree(ABC):
         self.reservation = update(replace(self.reservation, extras=sorted({*self.reservation.extras, *paths})))
 
 
+@contextmanager
+def read_only_worktree(
+    task: TaskFiles, snapshot: Snapshot, *, sync: Sequence[str] = (), stage: int | None = None
+) -> Iterator[Worktree]:
+    """The task's copy, reset to the snapshot. Stages that are verified side by side get one each."""
+    with reserve_copy(task, "read-only", "" if stage is None else f".verify-{stage}") as reservation:
+        worktree = _Copy(task, reservation, snapshot.commit)
+        worktree.sync(sync)
+        yield worktree
+
+
 class _Copy(Worktree):
+    """A disposable checkout of one commit."""
+
     def __init__(self, task: TaskFiles, reservation: Reservation, commit: str) -> None:
         objects = Objects(task.project, reservation.own_folder / "git")
         self._commit = commit
@@ -114,7 +129,7 @@ class _Copy(Worktree):
         return self._commit
 
     def restore(self) -> None:
-        with self._turn:
+        with self._lock:
             self._checkout.undo(self._changed())
 
     def _changed(self) -> list[str]:
@@ -127,14 +142,3 @@ class _Copy(Worktree):
     def _count_as_ours(self, paths: Collection[str]) -> None:
         self._checkout.accept(paths)
         super()._count_as_ours(set(paths) - {".git"})
-
-
-@contextmanager
-def read_only_worktree(
-    task: TaskFiles, snapshot: Snapshot, *, sync: Sequence[str] = (), stage: int | None = None
-) -> Iterator[Worktree]:
-    """The task's copy, reset to the snapshot. Stages that are verified side by side get one each."""
-    with reserve_copy(task, "read-only", "" if stage is None else f".verify-{stage}") as reservation:
-        worktree = _Copy(task, reservation, snapshot.commit)
-        worktree.sync(sync)
-        yield worktree

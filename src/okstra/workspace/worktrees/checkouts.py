@@ -29,6 +29,8 @@ def altered_in(copy: Reservation) -> list[str]:
 
 
 class Checkout:
+    """Writes a commit's files into a folder, and finds and undoes changes to them."""
+
     def __init__(self, top: Path, objects: Objects, commit: str, *, reuse: bool) -> None:
         """With `reuse`, the folder holds an earlier checkout, and only the files that differ are written."""
         self._top, self._objects, self._commit = top, objects, commit
@@ -96,7 +98,7 @@ class Checkout:
         self._git("read-tree", "--reset", "-u", tree)
 
     def _lay_out_workers_git(self) -> None:
-        """So that `git log`, `git diff` and `git status` tell workers the truth."""
+        """Write the `.git` inside, so that `git log`, `git diff` and `git status` tell workers the truth."""
         git_dir = self._top / ".git"
         remove(git_dir)
         self._objects.lay_out(git_dir, self._commit)
@@ -116,6 +118,7 @@ class Checkout:
 
 
 def missing_notes(tree: Tree, pointers: Sequence[str], unfetched: Sequence[str] = ()) -> list[str]:
+    """A note on each kind of file that a checkout lacks, with the command that fetches it."""
     lacking = (
         (tree.absent, "submodule", "left empty", "git submodule update --init --recursive"),
         (pointers, "LFS file", "left as a pointer", "git lfs fetch"),

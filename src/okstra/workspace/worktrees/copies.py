@@ -49,7 +49,7 @@ def _claim(registry: Registry, task: TaskFiles, kind: Kind, path: Path) -> Reser
 
 
 def _move(registry: Registry, spare: Reservation, wanted: Reservation) -> Reservation:
-    """Both paths are reserved while the folder moves, so a kill never leaves it unowned."""
+    """Move an idle copy. Both paths are reserved meanwhile, so a kill never leaves it unowned."""
     registry.put(wanted)
     with suppress(OSError):  # someone deleted the spare; the copy is then made afresh
         spare.path.rename(wanted.path)

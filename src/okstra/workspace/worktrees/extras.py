@@ -95,7 +95,7 @@ def _rewrite(file: Path, source: Path, target: Path) -> None:
 
 
 def _with_safe_shebang(script: bytes, target: Path) -> bytes:
-    """A `#!` line can hold neither a space nor a long path. This form is both shell and Python."""
+    """The script with a start that is both shell and Python, since `#!` can hold no space or long path."""
     first, _, rest = script.partition(b"\n")
     if not first.startswith(b"#!" + bytes(target)) or (len(first) < 128 and b" " not in bytes(target)):
         return script

@@ -28,6 +28,8 @@ def place_for(task: TaskFiles, suffix: str = "") -> Path:
 
 
 class Reservation(Model):
+    """A path that okstra has taken for a task's worktree."""
+
     id: str = Field(default_factory=lambda: os.urandom(8).hex())
     kind: Kind
     task_key: str
@@ -72,7 +74,7 @@ class Reservation(Model):
         return [path for path in untracked if not is_under(path, extras)]
 
     def use(self) -> AbstractContextManager[None]:
-        """Enter this with the registry open, so that nobody takes the worktree for idle in between."""
+        """Mark the worktree as in use. Enter this with the registry open, so that nobody takes it for idle."""
         busy = Refused(f"Another run of {self.task_key} is using {self.path}.", "Wait for it, or run: okstra cancel")
         return locked(self.own_folder / "lock", busy)
 
@@ -89,13 +91,13 @@ class Registry:
         return next((held for held in self.reservations if held.path == path), None)
 
     def put(self, reservation: Reservation) -> Reservation:
-        self._save([*self._but(reservation), reservation])
+        self._save([*self._others_than(reservation), reservation])
         return reservation
 
     def drop(self, reservation: Reservation) -> None:
-        self._save(self._but(reservation))
+        self._save(self._others_than(reservation))
 
-    def _but(self, reservation: Reservation) -> list[Reservation]:
+    def _others_than(self, reservation: Reservation) -> list[Reservation]:
         return [held for held in self.reservations if held.id != reservation.id]
 
     def _save(self, reservations: list[Reservation]) -> None:
@@ -108,7 +110,7 @@ def _file() -> Path:
 
 
 def reservations() -> list[Reservation]:
-    """As they stand now, the least recently changed first."""
+    """Every reservation as it stands now, the least recently changed first."""
     fix = f"Save any work in the stages' worktrees, then delete {worktrees_folder()}."
     return read_model(_file(), _Stored, fix).reservations if _file().exists() else []
 
@@ -130,6 +132,6 @@ def update(reservation: Reservation) -> Reservation:
 
 
 def refuse_foreign(path: Path) -> None:
-    """For a path that no reservation names."""
+    """Refuse to use a path that no reservation names, if something is there."""
     if os.path.lexists(path) and (path.is_symlink() or not path.is_dir() or any(path.iterdir())):
         raise Refused(f"{path} exists, and okstra did not make it.", "Move it away, or choose another --task-id.")
