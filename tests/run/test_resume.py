@@ -142,6 +142,17 @@ def test_a_refused_call_is_not_sent_again_and_the_next_step_replaces_its_worker(
     assert len(pair.calls("analyse", "beta")) == 2
 
 
+def test_a_run_that_fails_on_a_refusal_names_the_worker_to_replace(world, pair):
+    pair.script("alpha", write=REFUSAL)
+    step = "okstra resume t --replace report-writer=PROVIDER:MODEL"
+    shown = world.okstra("run", FAILURE, "--task-id", "t", code=1)
+    assert step in shown.stdout
+    assert world.json("resume", code=1)["next"] == world.json("status")["next"] == step
+    assert len(pair.calls("write")) == 1
+
+    world.okstra("resume", "--without", "report-writer")
+
+
 def test_wait_sleeps_until_the_limit_resets_and_then_goes_on(world, pair, monkeypatch):
     monkeypatch.setattr(resume, "_MARGIN_SECONDS", -3600)
     limit = {"exit": 1, "stderr": "You've hit your usage limit. Try again in 1 hour."}

@@ -51,7 +51,8 @@ class Calling(Generic[A]):
         self._prompt = context.redact(call.prompt)
         self._status = CallStatusReporter(call, context.events)
 
-    async def settle(self) -> CallResult[A]:
+    async def finish(self) -> CallResult[A]:
+        """Reuse the journal's answer or refusal if it has one, and otherwise ask the worker."""
         await self._recover_open_attempt()
         if answer := journaled_answer(self._call, self._history):
             result = CallResult(self._digest, answer, reused=True)

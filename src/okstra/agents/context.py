@@ -74,7 +74,7 @@ class CallContext:
     def runner(self) -> Callable[[RunnerKind], Runner]:
         return cache(partial(load_runner, settings=self.settings, files=self.files))
 
-    def count_earlier_sittings(self) -> None:
+    def count_earlier_attempts(self) -> None:
         for history in self.journal.histories.values():
             for attempt in history.attempts:
                 self.capacity.count_call()

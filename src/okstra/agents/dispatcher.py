@@ -125,7 +125,7 @@ class Dispatcher(Answerer):
         super().__init__(Journal(files))
         self._context = CallContext(files, settings, events, deadline, self._journal, capacity or Capacity(settings))
         if capacity is None:  # a shared cap is the command's, and knows no past
-            self._context.count_earlier_sittings()
+            self._context.count_earlier_attempts()
         self._guard = Guard(worktree, self._context.record_violation)
 
     def within(self, worktree: "Worktree") -> Self:
@@ -138,7 +138,7 @@ class Dispatcher(Answerer):
         await self._guard.inspect()
 
     async def _resolve(self, digest: str, call: Call[Any]) -> None:
-        self._asked[digest] = (call, await Calling(call, digest, self._context, self._guard).settle())
+        self._asked[digest] = (call, await Calling(call, digest, self._context, self._guard).finish())
 
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
         result = self._context.redact.model(await work())

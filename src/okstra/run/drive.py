@@ -13,6 +13,7 @@ from okstra.crosscheck.commands import failure, sandbox_for
 from okstra.crosscheck.context import Run, checker_for
 from okstra.crosscheck.progress import Progress
 from okstra.model.base import replace
+from okstra.model.calls import refused_workers
 from okstra.model.code import CommandResult, Snapshot, WorktreeState
 from okstra.model.errors import Failed, OkstraError, Refused, explained
 from okstra.model.events import Notice
@@ -209,9 +210,8 @@ def _stop(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunRes
             return task
         outcome = RunOutcome.FAILED if result.outcome is RunOutcome.REFUSED else result.outcome
         headline = error.problem if error else ""
-        return task.with_run(
-            replace(entry, outcome=outcome, headline=headline, ended_at=datetime.now(UTC), resets_at=result.until)
-        )
+        entry = replace(entry, outcome=outcome, headline=headline, ended_at=datetime.now(UTC))
+        return task.with_run(replace(entry, resets_at=result.until, refused_workers=refused_workers(result.calls)))
 
     with suppress(Failed):  # on a full disk the run stays marked as running, which reads as interrupted
         update_task(files.task, ended)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from okstra.crosscheck.analyse import raised_in
 from okstra.crosscheck.context import Run
-from okstra.model.calls import CallReport, Cause
+from okstra.model.calls import CallReport, Cause, refused_workers
 from okstra.model.errors import OkstraError, Paused, Unanswered
 from okstra.model.words import RunOutcome
 from okstra.report.record import Record
@@ -71,8 +71,8 @@ def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunR
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
     until = error.until if isinstance(error, Paused) else None
     left_as = outcome.FAILED if ending is outcome.REFUSED else ending
-    step = next_step(short_name(files.task), left_as.outcome, limit_resets=bool(until))
     calls = run.agents.reports() if run else ()
+    step = next_step(short_name(files.task), left_as.outcome, limit_resets=bool(until), refused=refused_workers(calls))
     capped = isinstance(error, Paused) and any(call.cause is Cause.CAP for call in calls)
     return RunResult(
         outcome=ending.outcome,
