@@ -12,7 +12,7 @@ def proof(status):
     return Proof(status=status, script=ProofScript())
 
 
-def settled(merged, *rounds, cites=None, proofs=None, **config):
+def classified(merged, *rounds, cites=None, proofs=None, **config):
     """`merged` holds each finding's sources by its id; `cites`, the evidence that each voter gave in round 1."""
     groups = [as_group(name, sources) for name, sources in merged.items()]
     final = finalize(played(seeded(*groups, rounds=len(rounds) or 1, **config), *rounds))
@@ -53,20 +53,20 @@ def test_counter_evidence_needs_a_checked_citation(verdict, basis, statuses, eff
     ],
 )
 def test_a_class_in_plain_words(answers, status, standing):
-    [finding] = settled({"F": [source("a:1")]}, answers, cites={"b": [cited(status)]}, adversarial=True)
+    [finding] = classified({"F": [source("a:1")]}, answers, cites={"b": [cited(status)]}, adversarial=True)
     assert finding.standing == standing
 
 
 def test_of_two_disputed_findings_the_one_with_more_backers_comes_first():
     answers = {"b": "agree", "c": {"one": "counter", "two": "agree"}, "d": "counter"}
     merged = {name: [source(f"a:{name}")] for name in ("one", "two")}
-    findings = settled(merged, answers, analysers="abcd", adversarial=True)
+    findings = classified(merged, answers, analysers="abcd", adversarial=True)
     assert [finding.finding_id for finding in findings] == ["two", "one"]
 
 
 def test_a_single_analysers_findings_are_unverified_even_when_two_of_them_were_grouped():
     merged = {"F": [source("a:1", evidence=[cited()]), source("a:2")]}
-    [finding] = settled(merged, analysers="a", proofs={"F": proof("reproduced")})
+    [finding] = classified(merged, analysers="a", proofs={"F": proof("reproduced")})
     assert (finding.classification, finding.unverified, finding.standing) == ("worker-unique", True, "unverified")
 
 
@@ -75,7 +75,7 @@ def test_a_finding_has_its_origins_words_and_the_highest_severity():
         source("a:1", "Total is wrong", detail="It skips the card", severity="low", tickets=["T"]),
         source("b:1", "Bad sum", severity="high", tickets=["T"], evidence=[cited()]),
     ]
-    [finding] = settled({"F": sources}, proofs={"F": proof("not-reproduced")})
+    [finding] = classified({"F": sources}, proofs={"F": proof("not-reproduced")})
     assert (finding.title, finding.detail, finding.severity) == ("Total is wrong", "It skips the card", "high")
     assert (finding.ticket_ids, finding.source_items, finding.sources) == (["T"], ["a:1", "b:1"], sources)
     assert (finding.evidence, finding.proof) == ([cited()], proof("not-reproduced"))
@@ -83,7 +83,7 @@ def test_a_finding_has_its_origins_words_and_the_highest_severity():
 
 def test_the_votes_are_those_that_were_counted_each_with_its_own_evidence():
     split = {"b": "counter", "c": "agree"}
-    [finding] = settled({"F": [source("a:1")]}, split, split | {"c": "error"}, cites={"b": [cited()]})
+    [finding] = classified({"F": [source("a:1")]}, split, split | {"c": "error"}, cites={"b": [cited()]})
     assert [(vote.round, vote.worker, vote.verdict, vote.evidence) for vote in finding.votes] == [
         (1, "b", "disagree", [cited()]),
         (1, "c", "agree", []),
@@ -98,7 +98,7 @@ def test_the_votes_are_those_that_were_counted_each_with_its_own_evidence():
 )
 def test_a_finding_whose_citations_are_all_wrong_is_marked_and_kept(statuses, ungrounded):
     evidence = [cited(status, line=line) for line, status in enumerate(statuses, 1)]
-    [finding] = settled({"F": [source("a:1", evidence=evidence)]}, {"b": "agree"})
+    [finding] = classified({"F": [source("a:1", evidence=evidence)]}, {"b": "agree"})
     assert finding.ungrounded is ungrounded
 
 
@@ -138,7 +138,7 @@ def test_findings_rank_by_proof_then_standing_severity_support_and_evidence():
     c = b | {"one-agrees": None, "disputed": "counter", "not-confirmed": "burden"}
     c |= {"mostly": "supplement", "mostly-and-reproduced": "supplement"}
     proofs = {name: proof("reproduced" if "reproduced" in name else "could-not-run") for name, _ in strongest_first}
-    findings = settled(
+    findings = classified(
         dict(reversed(strongest_first)), {"b": b, "c": c}, proofs=proofs, cites={"b": [cited()]}, adversarial=True
     )
     assert [finding.finding_id for finding in findings] == [name for name, _ in strongest_first]
@@ -152,7 +152,7 @@ def test_a_source_that_agrees_with_itself_is_no_further_support():
     assert [finding.finding_id for finding in ranked_findings(final, by_ref, {}, {})] == ["unasked", "asked"]
 
 
-def test_the_critics_unsupported_gaps_are_settled_apart():
+def test_the_critics_unsupported_gaps_are_ranked_apart():
     gap = source("critic:1")
     final = finalize(criticised(seeded(), [as_group("G", [gap])], {"a": "counter"}))
     votes = {"G": [Vote(round=1, worker="a", verdict="disagree", evidence=[cited()])]}
