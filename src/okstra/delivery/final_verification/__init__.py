@@ -1,4 +1,4 @@
-"""Is it done? Everything is run once more on the finished commit, and the analysers try to find it wanting."""
+"""Final verification: everything is run once more on the finished commit, and the analysers look for faults."""
 
 import shlex
 from collections.abc import Sequence
@@ -41,6 +41,7 @@ from okstra.report.blocks import Block
 from okstra.report.record import Record
 from okstra.run.outcome import Conclusion, cross_checked
 from okstra.run.phase import NewRun, Phase
+from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs
@@ -85,9 +86,9 @@ class FinalVerificationPhase(Phase):
 
     async def execute(self, run: Run) -> Conclusion:
         given = run.inputs.phase_inputs(VerificationInputs)
-        examined = await run.agents.once(["checks"], Examined, partial(examine, run, given))
+        examined = await run.agents.once(["checks"], Examined, partial(_examine, run, given))
         run = run.knowing(diff=excerpt_of(examined.files), files=examined.files, checks=examined.checks)
-        with comparing(run, given.base, given.commit) as (judging, _):
+        async with entered_in_thread(comparing(run, given.base, given.commit)) as (judging, _):
             prompts = [run.briefing.prompt("analyse", diff=part) for part in parts_of(examined.files)]
             verification = await converge(judging, await analyse(judging, prompts))
         result = judged(given, examined, verification)
@@ -103,7 +104,7 @@ class FinalVerificationPhase(Phase):
         return section(result) if result else []
 
     def handed_on(self, record: Record) -> object:
-        """Without the output of what passed, which can be long and which every later call would pay for."""
+        """Hand on the result without the output of what passed, which every later call would pay for."""
         result = record.deliverable(FinalVerification)
         if result is None:
             return None
@@ -115,7 +116,10 @@ class FinalVerificationPhase(Phase):
 
     def close(self, files: RunFiles, record: Record) -> None:
         if result := record.deliverable(FinalVerification):
-            close_verification(files.task, record, result)
+            _close_verification(files.task, record, result)
+
+
+PHASE = FinalVerificationPhase()
 
 
 async def _write_up(run: Run, result: FinalVerification, verification: CrossVerification) -> WriteUp:
@@ -128,16 +132,13 @@ async def _write_up(run: Run, result: FinalVerification, verification: CrossVeri
     )
 
 
-PHASE = FinalVerificationPhase()
-
-
-async def examine(run: Run, given: VerificationInputs) -> Examined:
-    """In a copy, so that nothing that a command leaves behind is seen by a verifier."""
-    with run.worktree.private_copy() as copy:
+async def _examine(run: Run, given: VerificationInputs) -> Examined:
+    """Run the checks and take the diff. Commands run in a copy, so that no verifier sees what they leave behind."""
+    async with entered_in_thread(run.worktree.private_copy()) as copy:
         checks = [await _validation(run, copy, each) for each in given.validations]
         checks += [await _conformance(run, copy, script) for script in given.scripts]
     checks += [await _proof(run, proof) for proof in given.proofs]
-    files = diff(run.files.task.project, given.base, given.commit, exclude=run.settings.exclude)
+    files = await in_thread(diff, run.files.task.project, given.base, given.commit, exclude=run.settings.exclude)
     return Examined(checks=checks, files=files)
 
 
@@ -146,7 +147,7 @@ async def _validation(run: Run, copy: Worktree, validation: Validation) -> Check
 
 
 async def _conformance(run: Run, copy: Worktree, script: ConformanceScript) -> Check:
-    """It lies where the task keeps its own copy, so the command that is shown also works in the user's checkout."""
+    """Run a script from where the task keeps it, so that the command shown also works in the user's checkout."""
     task, replica = run.files.task, run.settings.replica if script.advisory else {}
     path = task.project.relative(task.folder / script.path)
     search = _ROOT_FIRST if "python" in script.interpreter else ""
@@ -170,8 +171,8 @@ async def _proof(run: Run, earlier: EarlierProof) -> Check:
     return Check(name=earlier.title, kind=CheckKind.PROOF, result=result)
 
 
-def close_verification(task: TaskFiles, record: Record, result: FinalVerification) -> None:
-    """A stage that failed is open again. A whole task that failed goes on from the commit that did."""
+def _close_verification(task: TaskFiles, record: Record, result: FinalVerification) -> None:
+    """Act on a failure: a stage is open again, and a whole task goes on from the commit that failed."""
     QuestionLedger(task).withdraw("release-handoff")
     if record.outcome is RunOutcome.WAITING or not cross_checked(record.cross_verification):
         return
