@@ -10,6 +10,7 @@ from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
 from okstra.model.calls import CallStatus
 from okstra.model.code import Snapshot
+from okstra.model.diff import CHARACTERS_A_PART
 from okstra.model.events import CallState, Event, Notice
 from okstra.model.manifest import Caveat
 from okstra.model.roster import Roster, RunnerKind, Worker
@@ -26,6 +27,9 @@ from okstra.workspace.git.snapshots import SnapshotFiles
 from okstra.workspace.git.working_tree import WorkingTree
 
 _MOST_SECRETS_NAMED = 20
+_IF_THE_STAGE_IS_LARGE = (
+    f"If its diff passes {CHARACTERS_A_PART:,} characters, each further part adds a call for each verifier and attempt."
+)
 
 
 def announce(run: Run, phase: Phase) -> None:
@@ -49,7 +53,8 @@ def announcement(roster: Roster, most_calls: int, settings: Settings, caveats: S
     if not most_calls:
         return ["No model is called.", *notes]
     width = max(len(worker.id) for worker in roster.everyone)
-    return [*(_row(worker, width) for worker in roster.everyone), _budget(most_calls, settings), *notes]
+    budget = [_budget(most_calls, settings), *([_IF_THE_STAGE_IS_LARGE] if roster.executor else [])]
+    return [*(_row(worker, width) for worker in roster.everyone), *budget, *notes]
 
 
 def _warn_of_paying_again(run: Run, answered: set[tuple[str, str]], event: Event) -> None:

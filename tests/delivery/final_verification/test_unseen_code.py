@@ -33,3 +33,9 @@ def test_code_that_nobody_saw_passes_only_on_the_users_word(world, team):
     assert verdict(final) == "conditional-accept"
     assert ["keys.py" in text for text in texts(final, "conditions")] == [True]
     assert "(binary): logo.png" in str(final["caveats"])
+
+
+def test_a_stage_says_that_a_large_diff_adds_calls(world, team):
+    approve_plan(world, team)
+
+    assert "each further part adds a call" in " ".join(world.okstra("next").stdout.split())
