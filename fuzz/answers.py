@@ -12,8 +12,8 @@ with atheris.instrument_imports(include=["okstra"]):
 SEEDS = [
     '```json\n{"findings": [{"title": "t", "severity": "high", "evidence": ["a.py:1", {"file": "a", "line": "1-2",'
     ' "external": null}], "proof": {"files": [], "command": "sh a"}}], "unknowns": "u", "blocked": false}\n```',
-    "{'votes': [{'id': 1, 'verdict': 'Agree', 'basis': None,}, 3]} // done",
-    '{"result": {groups: [["i1", "i2"]]}}',
+    'Mine: {"votes": [{"id": 1, "verdict": "Agree", "basis": null}, 3]} Done.',
+    '{"result": {"groups": [["i1", "i2"]]}}',
 ]
 WORDS = [
     "\\ud800",

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, Scanner, read_answer
+from okstra.agents.answers import InvalidAnswer, NoAnswer, OversizedAnswer, read_answer
 from okstra.agents.schema import strict_schema
 from okstra.crosscheck.answers import Analysis, Ballot, Grouping
 from okstra.model.base import Answer
@@ -54,25 +54,27 @@ def test_the_answer_is_found_among_whatever_surrounds_it(text):
     assert (reading.answer, reading.repaired) == (EXPECTED, False)
 
 
+@pytest.mark.parametrize("before", ["", EXAMPLE, EXAMPLE + "Mine is "])
 @pytest.mark.parametrize(
-    ("text", "title"),
+    "text",
     [
-        ('{"findings": [{"title": "t",},],}', "t"),
-        ("{'findings': [{'title': 'it\\'s \"so\"'}], 'blocked': None}", 'it\'s "so"'),
-        ("{'findings': [{'title': 'it's so'}]}", "it's so"),
-        ('{findings: [{title: "t"}]}', "t"),
-        ("{“findings”: [{“title”: “t”}]}", "t"),
-        ('{ // all\n"findings": [ /* one */ {"title": "a // b" // why\n}]}', "a // b"),
-        ('{"findings": [{"title": "one\ntwo"}]}', "one\ntwo"),
-        ('{"findings": [{"title": "say("hi") fails"}]}', 'say("hi") fails'),
-        ('{"findings": [{"title": "\\d+\\n\\\\"}]}', "\\d+\n\\"),
-        ('{"findings": [{"id": "1"\n"title": "t"}]}', "t"),
-        ('{"result": {"findings": [{"title": "t"}]}}', "t"),
+        '{"findings": [{"title": "t",},],}',
+        "{'findings': [{'title': 't'}], 'blocked': None}",
+        '{findings: [{title: "t"}]}',
+        "{“findings”: [{“title”: “t”}]}",
+        '{"findings": [{"title": "one\n```json\n{"findings": []}\n```\n',
+        '{"note": oops, "result": {"findings": []}',
+        """{'result': {"findings": []}""",
     ],
 )
-def test_slips_are_mended_and_the_repair_is_recorded(text, title):
-    reading = read_answer(text, Analysis)
-    assert ([finding.title for finding in reading.answer.findings], reading.repaired) == ([title], True)
+def test_what_is_not_json_is_invalid_and_nothing_in_or_before_it_counts(before, text):
+    with pytest.raises(InvalidAnswer):
+        read_answer(before + text, Analysis)
+
+
+def test_a_wrapped_answer_is_unwrapped_and_that_is_recorded():
+    reading = read_answer('{"result": {"findings": [{"title": "t"}]}}', Analysis)
+    assert ([finding.title for finding in reading.answer.findings], reading.repaired) == (["t"], True)
 
 
 @pytest.mark.parametrize("before", ["", EXAMPLE, EXAMPLE + "```json\n"])
@@ -165,8 +167,8 @@ def test_a_million_braces_hide_no_answer():
 
 @given(st.dictionaries(st.text(), json_values), st.sampled_from([None, 2]), st.booleans())
 def test_valid_json_is_read_exactly(value, indent, ascii_only):
-    [found] = Scanner(json.dumps(value, indent=indent, ensure_ascii=ascii_only))
-    assert found.value == value
+    sent = {"findings": [], "more": value}
+    assert read_answer(json.dumps(sent, indent=indent, ensure_ascii=ascii_only), Analysis).given == sent
 
 
 @given(st.lists(st.text(min_size=1).map("t{}".format), min_size=1), st.data())

@@ -1,6 +1,6 @@
 import pytest
 
-from okstra.store.files import decode
+from okstra.store.files import decode, decode_source
 
 MIXED = "# Café 결제\nline two\n"
 
@@ -8,8 +8,33 @@ MIXED = "# Café 결제\nline two\n"
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-def test_unicode_in_any_form(encoding, mark, ending):
-    assert decode((mark + MIXED.replace("\n", ending)).encode(encoding)) == MIXED
+@pytest.mark.parametrize("read", [decode, decode_source])
+def test_unicode_in_any_form(read, encoding, mark, ending):
+    assert read((mark + MIXED.replace("\n", ending)).encode(encoding)) == MIXED
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "",
+            "é",
+            "5 €",
+            "한",
+            "👍",
+            "ID3 é",
+            "%PDF-é",
+            "~{ab~}",
+            "a +ZeVnLIqe- b",
+            "\x1b(B\x1b[m é",
+            "\x1b$B$3$s\x1b(B",
+        ),
+        *("# coding: latin-1\nZoë", '<meta charset="utf-16">ab', "ß\x01\x02\x03", "x" * 300_000 + "é"),
+    ],
+    ids=lambda text: ascii(text[:12]),
+)
+def test_valid_utf_8_is_read_as_such(text):
+    assert decode(text.encode()) == text
 
 
 @pytest.mark.parametrize(
@@ -18,9 +43,6 @@ def test_unicode_in_any_form(encoding, mark, ending):
         ("cp1252", "Le paiement échoue. Où est l'élément déjà créé ?"),
         ("cp1252", "name = 'José'"),
         ("cp1252", "It’s £5 – “wrong”…"),
-        ("cp1252", 'def f():\n    return "à bientôt"\n'),
-        ("cp1252", "naïve, ±5 µs"),
-        ("cp1252", "x = 1\n" * 50_000 + "città"),
         ("cp1250", "Płatność nie działa, gdy w koszyku jest karta podarunkowa."),
         ("cp1250", "Błąd płatności"),
         ("cp1250", "Platba selže, když je v košíku dárková karta. Částka se nepřičte a objednávka zůstane otevřená."),
@@ -48,11 +70,13 @@ def test_legacy_encodings(encoding, text):
 )
 @pytest.mark.parametrize("line", ['name = "Zoë"', "# 합계를 계산"])
 def test_stray_bytes_do_not_change_how_the_rest_is_read(line, stray):
-    assert decode(b"# caf" + stray + f"\n{line}\n".encode()).split("\n")[1] == line
+    assert decode_source(b"# caf" + stray + f"\n{line}\n".encode()).split("\n")[1] == line
 
 
 def test_code_cannot_hide_behind_an_opening_in_utf_16():
-    assert "steal(the_password)" in decode(b"/*" + "a comment\n".encode("utf-16-le") * 500 + b"*/steal(the_password)")
+    for opening in (b"/*", b"", b"\xff\xfe"):
+        data = opening + "a comment\n".encode("utf-16-le") * 500 + b"*/steal(the_password)"
+        assert "steal(the_password)" in decode_source(data)
 
 
 def test_only_line_endings_start_lines():

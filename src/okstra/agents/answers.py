@@ -1,14 +1,11 @@
-"""Finding JSON in a model's text.
+"""Finding the answer in a model's reply: a whole JSON object, alone, in a fence or amid prose.
 
-Slips that leave no doubt are mended: stray or missing commas, other quotation marks, bare keys, comments, Python's
-constants, raw line breaks and unescaped quotation marks in a string. Nothing is ever completed. Repair libraries
-close whatever is open, which would turn half an answer into a whole one.
+Nothing is mended or completed, and nothing inside or before a broken answer is taken in its place.
 """
 
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Generic
@@ -21,198 +18,23 @@ from okstra.model.calls import A
 from okstra.model.words import folded
 from okstra.text import counted, one_line, printable
 
-MAX_DEPTH = 64
-MAX_STEPS = 1_000_000
-# Also the first few characters of an object, or only its fence, when the text stops there.
-_OPENING = re.compile(
-    r"""(?:\[\s*+)?\{\s*+(?:["'“}]|\w{1,80}+\s*+:|//|/\*|\Z) | \[\s*+\[\s*+["'] | ```json\s*+\Z""", re.VERBOSE
-)
-_TOKEN = re.compile(
-    r"""\s*+(?: (?P<mark>[][{}:,]) | (?P<quote>["'“]) | (?P<number>-?[0-9]{1,99}+(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?)
-              | (?P<word>\w++) | (?P<comment>//[^\n]*+|/\*(?s:.){0,500}?\*/) | (?P<other>\S) | (?P<end>\Z) )""",
-    re.VERBOSE,
-)
-_CLOSING_QUOTE = {'"': re.compile('"'), "'": re.compile("'"), "“": re.compile("[“”]")}
-_AFTER_STRING = re.compile(r"""[ \t]*+(?:[,:}\]\r\n]|/[/*]|\Z)""")
-_ESCAPE = re.compile(r"""(\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|\\'|["\\]""")
-_MENDED_ESCAPES = {"\\'": "'", '"': '\\"', "\\": "\\\\"}
-_STRUCTURE = re.compile(r"""(?P<open>[\[{])|(?P<close>[\]}])|"(?:[^"\\\n]|\\.){0,2000}"|(?P<fence>\n[ \t]*+```)""")
-_CONSTANTS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
-_STRAY_QUOTE_REACH = 2000
-_CHARACTERS_A_STEP = 256
-_STEPS_A_VALUE = 15  # what the caller spends on weighing it
+_MOST_LEVELS = 64
+_MOST_BROKEN_VALUES = 2000
 _MOST_FAULTS = 20
-_QUOTED_KEY = re.compile(r"""[\[{\s]*+["'“]""")
+_TOO_DEEP = f"The answer is nested more than {_MOST_LEVELS} levels deep."
+_CUT_OFF = "The JSON is cut off before its end. Send the whole answer, shorter if need be."
+# What is meant as an object, valid or not. Also only its brace or its fence, when the text stops there.
+_OPENING = re.compile(
+    r"""(?:\[\s*+)?\{\s*+(?:(?P<quote>["'“])|\}|\w{1,80}+\s*+:|//|/\*|\Z) | \[\s*+\[\s*+["'] | ```json\s*+\Z""", re.X
+)
+_STRUCTURE = re.compile(
+    r"""(?P<open>[\[{]) | (?P<close>[\]}]) | (?P<fence>\n[ \t]*+```)
+      | (?P<quote>["'])(?:(?!(?P=quote))[^\\\n]|\\.)*+(?:(?P=quote)|(?P<unclosed>))""",
+    re.X,
+)
+_KEY = re.compile(r"""\b(\w++)["'”]?\s*+:""")
 _GOES_ON = re.compile(r"""\s*+(?:,\s*+["'{]|\]\s*+\})""")
 _SCHEMA_KEY = re.compile(r'"(\w+)":\{')
-
-
-class TooComplex(Exception):
-    """The text is past a limit that keeps reading it quick and small."""
-
-
-@dataclass(frozen=True)
-class Whole:
-    start: int
-    end: int
-    value: Any
-
-
-@dataclass(frozen=True)
-class Broken:
-    start: int
-    end: int
-    cut_off: bool
-    """It is never closed."""
-    fault_at: int
-    keys: Collection[str]
-    """Those that were read before the fault."""
-
-
-class _Unreadable(Exception):
-    pass
-
-
-def _plain_object(text: str) -> Whole | None:
-    """The usual reply: one small, valid object and nothing else, which `json` reads many times as fast."""
-    if text.startswith("{") and text.count("{") + text.count("[") <= MAX_DEPTH and len(text) < MAX_STEPS // 2:
-        with suppress(ValueError):
-            return Whole(0, len(text.rstrip()), json.loads(text))
-    return None
-
-
-class Scanner:
-    """Yields each outermost object or list of objects, in order, in time linear in the text."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._steps = 0.0
-        self._position = self._token_start = self._depth = 0
-        self._last_string: int | None = None
-        self._suspect: int | None = None  # where the string just before the current token began
-        self._keys: set[str] = set()
-
-    def __iter__(self) -> Iterator[Whole | Broken]:
-        plain = _plain_object(self._text)
-        return iter([plain]) if plain else self._scan()
-
-    def _scan(self) -> Iterator[Whole | Broken]:
-        while opening := _OPENING.search(self._text, self._position):
-            start = self._position = opening.start()
-            self._spend(_STEPS_A_VALUE)
-            self._depth, self._keys, self._last_string = 0, set(), None
-            try:
-                value = self._value(*self._next())
-            except _Unreadable:
-                yield self._broken(start, opening.end())
-            else:
-                yield Whole(start, self._position, value)
-
-    def skip_rest(self, broken: Broken) -> bool:
-        """Pass over what remains of a broken value, so that nothing inside it is found. True if it ever closes."""
-        self._position = len(self._text)
-        for mark in _STRUCTURE.finditer(self._text, broken.fault_at):
-            self._spend(1)
-            self._depth += (mark.lastgroup == "open") - (mark.lastgroup == "close")
-            if self._depth <= 0 or mark.lastgroup == "fence":
-                self._position = mark.end()
-                break
-        return self._depth <= 0
-
-    def _broken(self, start: int, opening_end: int) -> Broken:
-        self._spend((self._position - start) // _CHARACTERS_A_STEP)
-        end = max(self._token_start, start + 1)
-        cut_off = self._position == len(self._text) or opening_end == len(self._text)
-        fault_at = start + len(self._text[start:end].rstrip())
-        # What looked like a string may have been prose, with a real object beginning inside it.
-        self._position = len(self._text) if cut_off else self._suspect or end
-        return Broken(start, end, cut_off, fault_at, self._keys)
-
-    def _value(self, kind: str, token: str) -> Any:
-        if token == "{" and kind == "mark":
-            return dict(self._member(*first) for first in self._entries("}"))
-        if token == "[" and kind == "mark":
-            return [self._value(*first) for first in self._entries("]")]
-        if kind == "quote":
-            return token
-        if kind == "number":
-            return int(token) if token.lstrip("-").isdigit() else float(token)
-        if kind == "word" and token in _CONSTANTS:
-            return _CONSTANTS[token]
-        raise _Unreadable
-
-    def _member(self, kind: str, key: str) -> tuple[str, Any]:
-        if kind not in ("quote", "word"):
-            raise _Unreadable
-        self._keys.add(key)
-        if self._next() != ("mark", ":"):
-            raise _Unreadable
-        return key, self._value(*self._next())
-
-    def _entries(self, closer: str) -> Iterator[tuple[str, str]]:
-        """The first token of each entry, up to the closing bracket."""
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise TooComplex(f"The answer is nested more than {MAX_DEPTH} levels deep.")
-        while (token := self._next()) != ("mark", closer):
-            if token != ("mark", ","):
-                yield token
-        self._depth -= 1
-
-    def _next(self) -> tuple[str, str]:
-        self._suspect, self._last_string = self._last_string, None
-        kind = "comment"
-        while kind == "comment":
-            self._spend(1)
-            match = _TOKEN.match(self._text, self._position)
-            assert match and match.lastgroup
-            kind, token = match.lastgroup, match[match.lastgroup]
-            self._token_start, self._position = match.span(kind)
-        return kind, self._string(token) if kind == "quote" else token
-
-    def _string(self, opener: str) -> str:
-        start = self._last_string = self._position
-        end = self._string_end(opener)
-        if end is None:
-            self._position = len(self._text)
-            raise _Unreadable
-        self._position = end + 1
-        return self._unescaped(self._text[start:end])
-
-    def _string_end(self, opener: str) -> int | None:
-        """The first closing mark after which JSON can go on. One that code follows, as in `say("hi")`, is content."""
-        first = self._unescaped_mark(opener, self._position, len(self._text))
-        end = first
-        while first is not None and end is not None and not _AFTER_STRING.match(self._text, end + 1):
-            reach = first + _STRAY_QUOTE_REACH
-            line_end = self._text.find("\n", end, reach)
-            end = self._unescaped_mark(opener, end + 1, reach if line_end < 0 else line_end)
-        return first if end is None else end
-
-    def _unescaped_mark(self, opener: str, start: int, stop: int) -> int | None:
-        while mark := _CLOSING_QUOTE[opener].search(self._text, start, stop):
-            before = self._text[start : mark.start()]
-            if (len(before) - len(before.rstrip("\\"))) % 2 == 0:
-                self._spend(1)
-                return mark.start()
-            self._spend(0.25)
-            start = mark.end()
-        return None
-
-    def _unescaped(self, body: str) -> str:
-        if "\\" not in body:
-            return body
-        try:
-            return str(json.loads(f'"{body}"', strict=False))
-        except ValueError:
-            self._spend(body.count("\\") / 4)
-            mended = _ESCAPE.sub(lambda found: found[1] or _MENDED_ESCAPES[found[0]], body)
-            return str(json.loads(f'"{mended}"', strict=False))
-
-    def _spend(self, steps: float) -> None:
-        self._steps += steps
-        if self._steps > MAX_STEPS:
-            raise TooComplex(f"The answer has more than {MAX_STEPS:,} parts.")
 
 
 class NoAnswer(Exception):
@@ -236,18 +58,27 @@ class OversizedAnswer(InvalidAnswer):
 class ParsedAnswer(Generic[A]):
     answer: A
     repaired: bool = False
-    """The JSON had to be mended or unwrapped."""
+    """The answer had to be taken out of a wrapper, such as `{"result": ...}`."""
     given: Mapping[str, object] = field(default_factory=dict, compare=False, repr=False)
     """The object as it was sent, with the keys that the answer has no field for."""
 
 
+@dataclass(frozen=True)
+class _JsonValue:
+    start: int
+    end: int
+    value: Any
+
+
 def read_answer(given: object, answer_type: type[A], *, prompt: str = "") -> ParsedAnswer[A]:
-    """`given` is the worker's text, or the value that its CLI already parsed. An echo of `prompt` is passed over."""
+    """Read a worker's text, or the value that its CLI already parsed. An echo of `prompt` is passed over."""
     try:
         text = _own_words(given, prompt) if isinstance(given, str) else json.dumps(given)
         found = _last_attempt(text, answer_type)
-    except (TooComplex, RecursionError) as error:
-        raise OversizedAnswer([str(error)]) from error
+    except RecursionError as error:
+        raise OversizedAnswer([_TOO_DEEP]) from error
+    if _is_too_deep(found.value):
+        raise OversizedAnswer([_TOO_DEEP])
     value = _unwrapped(found.value, answer_type)
     if not isinstance(value, dict) or (value and not _has_own_key(value, answer_type)):
         keys = ", ".join(each.alias or name for name, each in answer_type.model_fields.items())
@@ -256,7 +87,7 @@ def read_answer(given: object, answer_type: type[A], *, prompt: str = "") -> Par
         answer = answer_type.model_validate(value)
     except ValidationError as error:
         raise InvalidAnswer(faults(error)) from error
-    return ParsedAnswer(answer, value is not found.value or not _is_json(text[found.start : found.end]), value)
+    return ParsedAnswer(answer, value is not found.value, value)
 
 
 def _own_words(text: str, prompt: str) -> str:
@@ -266,13 +97,12 @@ def _own_words(text: str, prompt: str) -> str:
     return text.replace(echo, "\n") if echo else text
 
 
-def _last_attempt(text: str, answer_type: type[Answer]) -> Whole:
-    last: Whole | str | None = None  # a string says what is wrong
-    anything: Whole | None = None
-    scanner = Scanner(text)
-    for found in scanner:
-        if isinstance(found, Broken):
-            last = _fault(found, text, scanner, answer_type) or last
+def _last_attempt(text: str, answer_type: type[Answer]) -> _JsonValue:
+    last: _JsonValue | str | None = None  # a string says what is wrong
+    anything: _JsonValue | None = None
+    for found in _values(text, answer_type):
+        if isinstance(found, str):
+            last = found
         elif not _is_schema(found.value):
             anything = found if found.value else anything
             last = _successor(last, found, text, answer_type)
@@ -284,40 +114,79 @@ def _last_attempt(text: str, answer_type: type[Answer]) -> Whole:
     return last
 
 
-def _fault(found: Broken, text: str, scanner: Scanner, answer_type: type[Answer]) -> str | None:
-    """None for code or prose that merely has a brace in it."""
-    cut_off = "The JSON is cut off before its end. Send the whole answer, shorter if need be."
-    if found.cut_off:
-        return cut_off
-    if _has_own_key(found.keys, answer_type):
-        if not scanner.skip_rest(found):
-            return cut_off
-    elif not (_QUOTED_KEY.match(text, found.start) and _is_presented(found, text)):
-        return None
-    return f"The JSON is not valid at: {one_line(text[found.end : found.end + 40])}"
+def _values(text: str, answer_type: type[Answer]) -> Iterator[_JsonValue | str]:
+    """Yield each outermost JSON value in order, and for a broken answer what is wrong with it."""
+    decoder, position, broken = json.JSONDecoder(), 0, 0
+    while opening := _OPENING.search(text, position):
+        try:
+            value, position = decoder.raw_decode(text, opening.start())
+        except json.JSONDecodeError as error:
+            if (broken := broken + 1) > _MOST_BROKEN_VALUES:
+                raise OversizedAnswer([f"The reply has over {_MOST_BROKEN_VALUES:,} pieces of broken JSON."]) from error
+            fault, position = _fault(opening, error.pos, answer_type)
+            yield from filter(None, [fault])
+        except ValueError as error:
+            raise InvalidAnswer(["The JSON holds a number that is too long."]) from error
+        else:
+            yield _JsonValue(opening.start(), position, value)
 
 
-def _successor(last: Whole | str | None, found: Whole, text: str, answer_type: type[Answer]) -> Whole | str | None:
+def _fault(opening: re.Match[str], fault_at: int, answer_type: type[Answer]) -> tuple[str | None, int]:
+    """Say what is wrong with a broken value, and where to read on. Code that merely has a brace is no fault."""
+    text, start = opening.string, opening.start()
+    if not text[max(fault_at, opening.end()) :].strip():
+        return _CUT_OFF, len(text)
+    line, _, later_lines = text[fault_at:].partition("\n")
+    seen = text[start:fault_at] + line if opening["quote"] else opening[0]
+    is_presented = _is_presented(start, text)
+    is_last = opening["quote"] and not later_lines.strip()
+    if not (is_presented or is_last or _has_own_key(_KEY.findall(seen), answer_type)):
+        return None, max(fault_at, start + 1)
+    end, is_closed = _extent(text, start)
+    if not is_closed:
+        return _CUT_OFF, end
+    body = text[start:end]
+    if _has_own_key(_KEY.findall(body), answer_type) or (is_presented and (opening["quote"] == '"' or "[" in body)):
+        return f"The JSON is not valid at: {one_line(text[fault_at : fault_at + 40])}", end
+    return None, end
+
+
+def _extent(text: str, start: int) -> tuple[int, bool]:
+    """Find where a broken value ends, and whether it is closed there or only stopped by a fence or the text's end."""
+    depth, in_string = 0, False
+    for mark in _STRUCTURE.finditer(text, start):
+        depth += (mark.lastgroup == "open") - (mark.lastgroup == "close")
+        in_string = in_string or mark.lastgroup == "unclosed"  # from here on, a fence may be one that it quotes
+        if depth <= 0 or (mark.lastgroup == "fence" and not in_string):
+            return mark.end(), depth <= 0
+    return len(text), False
+
+
+def _successor(
+    last: _JsonValue | str | None, found: _JsonValue, text: str, answer_type: type[Answer]
+) -> _JsonValue | str | None:
+    """Decide whether a later value takes the place of the last attempt at an answer."""
     if not _has_own_key(_keys(_unwrapped(found.value, answer_type)), answer_type):
-        return found if _is_presented(found, text) and _is_misshapen_answer(found.value, answer_type) else last
+        return found if _is_presented(found.start, text) and _is_misshapen_answer(found.value, answer_type) else last
     if _GOES_ON.match(text, found.end):
         return "The JSON goes on after its closing brace. Check the brackets."
-    if last is None or _is_presented(found, text):
+    if last is None or _is_presented(found.start, text):
         return found
     # In mid-sentence it may be a remark about the answer: "with nothing wrong I would have sent {...}".
-    if isinstance(last, Whole) and _is_presented(last, text) and found.end - found.start < last.end - last.start:
+    is_shorter = isinstance(last, _JsonValue) and found.end - found.start < last.end - last.start
+    if isinstance(last, _JsonValue) and is_shorter and _is_presented(last.start, text):
         return last if found.value == last.value else "The reply holds more than one answer. Send one."
     return found
 
 
-def _is_presented(found: Whole | Broken, text: str) -> bool:
-    """It begins a line, or follows a colon, a full stop or a tag, rather than standing in mid-sentence."""
-    lead = text[max(0, found.start - 80) : found.start].rpartition("\n")[2].rstrip(" \t\ufeff")
+def _is_presented(start: int, text: str) -> bool:
+    """Whether a value begins a line, or follows a colon, a full stop or a tag, rather than standing in mid-sentence."""
+    lead = text[max(0, start - 80) : start].rpartition("\n")[2].rstrip(" \t\ufeff")
     return not lead or lead.endswith((":", ".", ">", "}", "```", "```json"))
 
 
 def _is_misshapen_answer(value: object, answer_type: type[Answer]) -> bool:
-    """As opposed to a status line or a scrap of settings."""
+    """Whether a value is meant as the answer, as opposed to a status line or a scrap of settings."""
     if not isinstance(value, dict) or not value:
         return True
     known = _words_of(answer_type)
@@ -350,9 +219,11 @@ def _is_schema(value: object) -> bool:
     return isinstance(value, dict) and value.get("type") == "object" and "properties" in value
 
 
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except ValueError:
-        return False
-    return True
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(_MOST_LEVELS):
+        containers = (
+            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
+        )
+        level = [inner for container in containers for inner in container]
+    return any(isinstance(each, dict | list) for each in level)

@@ -147,7 +147,7 @@ class CallReport(Model):
     superseded: bool = False
     """Paid for in an earlier sitting, and no longer part of the result."""
     repaired: bool = False
-    """The answer's JSON had to be mended."""
+    """The answer had to be taken out of a wrapper, such as `{"result": ...}`."""
     violations: list[str] = []
     files_read: list[str] = []
 

@@ -6,8 +6,12 @@ Everything else that looks like markup is text. Both renderers read prose throug
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise
 
+from markdown_it import MarkdownIt, rules_block
+from markdown_it.token import Token
+
+from okstra.model.markdown import block_parser, only_at, replace_rule
 from okstra.report.blocks import (
     Bars,
     Block,
@@ -30,9 +34,11 @@ from okstra.report.blocks import (
     Verbatim,
 )
 
-_FENCE = re.compile(r"(`{3,}) *([\w+#-]*)")
-_ITEM = re.compile(r" ?(?:[-*•]|(\d{1,3})[.)]) +(\S.*)")
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,2})(?!`)([^\n]{1,400}?)(?<!`)\1(?!`)")
+_BLOCKS = block_parser("fence", "list")
+# Nothing that opens a block is shown, so the `~~~^^` of a traceback and the `+` of a diff must not open one.
+replace_rule(_BLOCKS, "fence", only_at(r"`{3,} *[\w+#-]*\s*$", rules_block.fence))
+replace_rule(_BLOCKS, "list", only_at(r"(?:[-*]|\d{1,3}[.)]) +\S", rules_block.list_block))
+_CODE_SPANS = MarkdownIt("zero").enable("backticks").disable("normalize")
 
 
 @dataclass
@@ -52,54 +58,56 @@ Passage = LineBlock | Items | Code
 
 
 def passages(text: str) -> list[Passage]:
+    """Split prose into paragraphs, lists and code. A nested list stays text within its item."""
+    lines = text.splitlines()
+    starts = [(token.map[0], token) for token in _BLOCKS.parse("\n".join(lines)) if token.map and _is_shown(token)]
     found: list[Passage] = []
-    lines, after_gap = iter(text.splitlines()), True
-    for line in lines:
-        if fence := _FENCE.fullmatch(line.strip()):
-            found.append(_fenced(fence, lines))
-        elif item := _ITEM.fullmatch(line):
-            _add_item(found, item)
-        elif line.strip():
-            _add_line(found, line, after_gap)
-        after_gap = not line.strip()
+    for (start, token), (end, _) in pairwise([*starts, (len(lines), None)]):
+        assert token and token.map
+        if token.type == "list_item_open":
+            item = _paragraph(lines[start:end])
+            if item.lines:
+                item.lines[0] = item.lines[0].removeprefix(token.info + token.markup).lstrip()
+                _add_item(found, item, int(token.info) if token.info else None)
+            continue
+        if token.type == "fence":
+            found.append(Code(token.content.removesuffix("\n"), token.info.strip()))
+            start = token.map[1]
+        if (paragraph := _paragraph(lines[start:end])).lines:
+            found.append(paragraph)
     return found
 
 
-def _fenced(opening: re.Match[str], lines: Iterator[str]) -> Code:
-    return Code("\n".join(takewhile(lambda line: line.strip() != opening[1], lines)), opening[2])
+def _is_shown(token: Token) -> bool:
+    return token.type == "fence" or (token.type, token.level) in (("paragraph_open", 0), ("list_item_open", 1))
 
 
-def _add_item(found: list[Passage], item: re.Match[str]) -> None:
-    number = int(item[1]) if item[1] else None
+def _paragraph(lines: Sequence[str]) -> LineBlock:
+    return LineBlock([line.strip() for line in lines if line.strip()])
+
+
+def _add_item(found: list[Passage], item: LineBlock, number: int | None) -> None:
     last = found[-1] if found else None
     if not (isinstance(last, Items) and (last.first_number is None) == (number is None)):
         found.append(last := Items(number))
-    last.items.append(LineBlock([item[2].strip()]))
-
-
-def _add_line(found: list[Passage], line: str, after_gap: bool) -> None:
-    last = found[-1] if found else None
-    if isinstance(last, Items) and line[0].isspace():
-        last.items[-1].lines.append(line.strip())
-    elif isinstance(last, LineBlock) and not after_gap:
-        last.lines.append(line.strip())
-    else:
-        found.append(LineBlock([line.strip()]))
+    last.items.append(item)
 
 
 def pieces(text: str) -> Iterator[str | Mono]:
-    """Words and the code among them."""
-    position = 0
-    for span in _CODE_SPAN.finditer(text):
-        if code := span[2].strip():
-            yield text[position : span.start()]
-            yield Mono(code)
-            position = span.end()
-    yield text[position:]
+    """Split prose into words and the code spans among them. No span runs over a line break."""
+    words = ""
+    for line in text.splitlines(keepends=True):
+        for token in _CODE_SPANS.parseInline(line)[0].children or []:
+            if token.type == "code_inline" and token.content.strip():
+                yield from (words, Mono(token.content.strip()))
+                words = ""
+            else:
+                words += token.markup + token.content + token.markup
+    yield words
 
 
 def spaced(content: Inline) -> Iterator[tuple[str, Span]]:
-    """Each span that has something to show, with what goes before it."""
+    """Pair each span that has something to show with the separator that goes before it."""
     previous: Span | None = None
     for given in [content] if isinstance(content, Span) else content:
         span = given.strip() if isinstance(given, str) else given
@@ -126,7 +134,7 @@ def is_blank(content: Inline) -> bool:
 
 
 def shown(blocks: Sequence[Block]) -> list[Block]:
-    """Those with anything to show, so that sections can be described without conditions."""
+    """Keep the blocks with anything to show, so that sections can be described without conditions."""
     return [block for block in blocks if not _is_empty(block)]
 
 

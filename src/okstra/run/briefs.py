@@ -1,4 +1,4 @@
-"""Where a brief comes from: a file, standard input, or the words on the command line."""
+"""Taking a brief from a file, standard input or the command line, naming its task, and `okstra brief`."""
 
 import os
 import re
@@ -109,7 +109,7 @@ def _checked(data: bytes, where: str) -> str:
     return text
 
 
-def task_id_for(brief: "Brief", file_stem: str | None) -> str:
+def task_id_for(brief: Brief, file_stem: str | None) -> str:
     if brief.task_id:
         return slug(brief.task_id)
     if len(brief.tickets) == 1:
@@ -135,7 +135,7 @@ class CheckedBrief:
 
 
 def new_brief(project: Project, name: str | None, output: Path | None) -> Path:
-    """`name` is a title, or the path of a Markdown file."""
+    """Write an empty brief. `name` is a title, or the path of a Markdown file."""
     if name and output is None and name.endswith(".md") and " " not in name:
         output, name = Path(name), None
     title = one_line(name or (output.stem if output else "")) or "New task"

@@ -1,9 +1,10 @@
 """Whole files: replaced atomically, and read with errors that name them."""
 
+import codecs
+import json
 import os
 import re
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeVar
 
@@ -17,33 +18,26 @@ M = TypeVar("M", bound="Model")
 MARKER = "project.json"
 """The file that shows a project's `.okstra/` to be okstra's."""
 RUN_FOLDERS = ("tasks", "reviews", "code-reviews")
-# A few Western words fit several encodings about equally well. So a weak guess counts only beside one of these signs.
-_CONFIDENT = 0.15
-_NOT_WESTERN = rb"""(?x)
-      [\x80-\xff]{4} | (?<![A-Za-z]) [\xa1-\xff]{2} (?![A-Za-z])    # a word with no plain letter
-    | [\x81\x82\x83\x8d\x8f\x90\x9d]                                # no character, or hardly one, in Windows-1252
-    | [A-Za-z] [\xa3\xa5\xb3\xb9\xbe\xbf] [a-z\xa1-\xff]            # a symbol inside a word
-"""
-_PLAIN_CODE = rb"[a-z]{3}[ (.][ -~]{12}"  # UTF-16 has no such run of bytes
+_PLAIN_CODE = re.compile(rb"[a-z]{3}[ (.][ -~]{12}")  # UTF-16 has no such run of bytes
 
 
 def write_file(path: Path, content: str | bytes, *, sync: bool = True) -> None:
-    """Readers see the old content or the new, never a part. Skip `sync` only for what can be made again."""
-    aside = path.with_name(f".{os.getpid()}-{threading.get_native_id()}.tmp")
+    """Replace a file atomically. Skip `sync` only for what can be made again."""
+    temporary = path.with_name(f".{os.getpid()}-{threading.get_native_id()}.tmp")
     try:
-        with open_to_write(aside, "wb") as file:
+        with open_to_write(temporary, "wb") as file:
             write_whole(file, content.encode(errors="replace") if isinstance(content, str) else content, sync=sync)
-        aside.replace(path)
+        temporary.replace(path)
         if sync:
             _sync_folder(path.parent)
     except OSError as error:
-        if aside.exists():
-            aside.unlink()
+        if temporary.exists():
+            temporary.unlink()
         raise cannot_write(path, error) from error
 
 
 def write_output(path: Path, content: str) -> None:
-    """A file that the user named. A device or a pipe, such as /dev/stdout, is written to and not replaced."""
+    """Write a file that the user named. A device or a pipe, such as /dev/stdout, is not replaced."""
     if path.is_char_device() or path.is_fifo():
         path.write_bytes(content.encode(errors="replace"))
     else:
@@ -51,7 +45,7 @@ def write_output(path: Path, content: str) -> None:
 
 
 def open_to_write(path: Path, mode: str) -> IO[bytes]:
-    """Its folder is made if need be. It has no buffer, which would double the system calls of a small write."""
+    """Open a file without a buffer, making its folder if need be."""
     try:
         return path.open(mode, buffering=0)
     except FileNotFoundError:
@@ -100,7 +94,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 def file_digest(path: Path) -> str | None:
-    """None where there is no such file."""
+    """The SHA-256 of a file, or None where there is no such file."""
     import hashlib
 
     if not path.is_file():
@@ -130,51 +124,45 @@ def read_model(path: Path, kind: type[M], fix: str = "Restore it from a backup, 
         raise Damaged(f"{path} is damaged ({faults(error)[0]}).", fix) from error
 
 
-def decode(data: bytes) -> str:
-    """Text with no byte-order mark and with `\\n` for every line ending."""
-    text = _characters(data).removeprefix("\ufeff")
-    if "\r" not in text:
-        return text
-    text = text.replace("\r\n", "\n")
-    # Among ordinary lines, a stray carriage return starts no line for git, grep or an agent.
-    return text.replace("\r", "\n") if text.count("\r") >= text.count("\n") else text
-
-
-def _characters(data: bytes) -> str:
-    if b"\0" not in data:  # UTF-16 with no byte-order mark can pass for UTF-8
-        with suppress(UnicodeDecodeError):
-            return data.decode()
-    return data.decode(_encoding(data), errors="replace")
-
-
-def _encoding(data: bytes) -> str:
-    import chardet
-
-    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), compat_names=False)
-    name = guess["encoding"] or ""
-    if name.startswith(("utf-16", "utf-32")) and _holds_wide_text(data, name):
-        return name
-    if _is_utf8_with_strays(data):
-        return "utf-8"
-    believed = guess["confidence"] >= _CONFIDENT or re.search(_NOT_WESTERN, data)
-    return name if believed and name and not name.startswith("utf") else "cp1252"
-
-
-def _holds_wide_text(data: bytes, encoding: str) -> bool:
-    """A NUL or two can make ordinary code pass for UTF-16, in which it would look like one line of Chinese."""
-    keeps_its_lines = 2 * data.decode(encoding, errors="replace").count("\n") > data.count(b"\n") or b"\n" not in data
-    return (keeps_its_lines or data.startswith((b"\xff\xfe", b"\xfe\xff"))) and not re.search(_PLAIN_CODE, data)
-
-
-def _is_utf8_with_strays(data: bytes) -> bool:
-    """Agents read such a file as UTF-8. In an older encoding, hardly a word is valid UTF-8 by chance."""
-    words = set(re.findall(rb"[\x80-\xff]+", data))
-    return 10 * sum("\ufffd" not in word.decode(errors="replace") for word in words) >= len(words)
-
-
 def read_text(path: Path, what: str) -> str:
-    """A file that the user named; `what` says which, as in `the brief`."""
+    """Read a file that the user named. `what` says which in an error, as in `the brief`."""
     try:
         return decode(path.read_bytes())
     except OSError as error:
         raise Refused(f"Cannot read {what}, {path}: {error.strerror}.", "Check the path.") from error
+
+
+def decode(data: bytes) -> str:
+    """Turn a user's file into text, whatever its encoding."""
+    import chardet
+
+    detected = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=["iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext"],  # these would claim valid UTF-8
+        max_bytes=len(data) + 1,
+        compat_names=False,
+    )
+    return _with_plain_line_endings(data.decode(detected["encoding"] or "utf-8", errors="replace"))
+
+
+def decode_source(data: bytes) -> str:
+    """Turn source code into text as the agents' tools do: as UTF-8, unless it opens as UTF-16 or UTF-32."""
+    encoding = json.detect_encoding(data)  # it goes by the first four bytes alone
+    text = data.decode(encoding, errors="replace")
+    if not encoding.startswith("utf-8") and _hides_code(text, data):
+        text = data.decode(errors="replace")
+    return _with_plain_line_endings(text)
+
+
+def _hides_code(text: str, data: bytes) -> bool:
+    """Whether ordinary code only poses as UTF-16, in which a reviewer would see it as one line of Chinese."""
+    has_mark = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    loses_lines = b"\n" in data and 2 * text.count("\n") <= data.count(b"\n")
+    return (loses_lines and not has_mark) or bool(_PLAIN_CODE.search(data))
+
+
+def _with_plain_line_endings(text: str) -> str:
+    text = text.replace("\r\n", "\n")
+    # Among ordinary lines, a stray carriage return starts no line for git, grep or an agent.
+    return text.replace("\r", "\n") if text.count("\r") >= text.count("\n") else text

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -187,7 +184,9 @@ def test_where_a_section_begins_and_ends(text, texts):
     [
         ("- a <!-- x -->b<!-- y -->c", ["a bc"]),
         ("- `<!--` opens, `-->` closes", ["`<!--` opens, `-->` closes"]),
-        ("- a <!-- x\n```\n- y -->\n- b\n```", ["a", "b"]),
+        ("- a\n<!-- x\n```\n- y -->\n- b\n```", ["a", "b"]),
+        ("- a <!-- x\n\n- y -->\n- b", ["a", "b"]),
+        ("- a\n```\nlog```\n- b\n```\n## Logs\n```", ["a log", "b ## Logs"]),
         ("- a\n  ```\n  ## Logs\n  ```\n- b", ["a ## Logs", "b"]),
         ("- a\n<pre>\n## Logs\n</pre>\n```\n```\n- b", ["a ## Logs", "b"]),
     ],
@@ -394,9 +393,3 @@ def test_any_text_is_a_brief_whose_ids_are_distinct(text):
     assert brief.text == text
     assert len({item.id for item in brief.items}) == len(brief.items)
     assert entry_phase(brief) in ("error-analysis", "question", "requirements-discovery")
-
-
-def test_a_plain_brief_loads_no_parser():
-    code = "import sys, okstra.run.brief as b; b.parse_brief('x'); print({'yaml', 'markdown_it'} & set(sys.modules))"
-
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

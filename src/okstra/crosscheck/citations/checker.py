@@ -13,7 +13,7 @@ from okstra.crosscheck.citations.places import (
     looks_like_file,
     mentions,
 )
-from okstra.crosscheck.citations.prose import Blocks, Follower, citations_in
+from okstra.crosscheck.citations.prose import CodeBlocks, FollowingBlock, citations_in
 from okstra.crosscheck.citations.quotes import Quote, read_quote
 from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Citation, Evidence, EvidenceStatus, Place
 from okstra.model.base import means_nothing
@@ -31,7 +31,9 @@ Spelled = tuple[str, Sequence[LineRange]]
 
 
 class Checker:
-    """`base` is the other side of a diff, `documents` the brief and the repro output by the names that cite them,
+    """Checks citations against the files of `head`.
+
+    `base` is the other side of a diff, `documents` the brief and the repro output by the names that cite them,
     and `roots` the absolute folders that count as the workspace; `*` stands for any part of a name.
     Without `excerpts`, evidence does not carry the real lines.
     """
@@ -48,12 +50,12 @@ class Checker:
         self._lookup = Lookup(head, base, documents, roots, excerpts=excerpts)
 
     def check(self, citation: Citation) -> Evidence:
-        """Of a citation that names several places, the first where its quote stands, or else the first."""
+        """Check one citation. Of several places, it gives the first where the quote stands, or else the first."""
         evidence = self._check(citation)
         return next((each for each in evidence if each.status.checked), evidence[0])
 
     def check_all(self, citations: Sequence[Citation], prose: str = "") -> list[Evidence]:
-        """Every place that the citations name, then those that only the prose names."""
+        """Check every place that the citations name, then those that only the prose names."""
         given = (citation for citation in citations if citation.path or citation.quote or citation.external)
         evidence = [each for citation in given for each in self._check(citation)]
         for _, named in islice(self.check_text(prose, quotes_bind=False), MOST_PLACES_FROM_PROSE):
@@ -62,12 +64,12 @@ class Checker:
         return evidence
 
     def check_text(self, text: str, *, quotes_bind: bool = True) -> Iterator[tuple[str, Evidence]]:
-        """Each citation in a text, as it is spelled and as it stands. Its quote is the code block that follows it.
+        """Check each citation in a text, and give it with its spelling. Its quote is the code block that follows it.
 
         Unless `quotes_bind`, a block that is not in the file is taken for a proposal rather than a wrong quote.
         """
         text = _HARD_SPACE.sub(" ", printable(text))
-        blocks = Blocks(text)
+        blocks = CodeBlocks(text)
         quoted_until = 0
         for mention, following in pairwise(chain(citations_in(text, self._lookup), [None])):
             assert mention
@@ -80,7 +82,7 @@ class Checker:
                     quoted_until = follower.block.end  # places that the quoted code names are not the author's
                 yield _spelling(mention, text), each
 
-    def _check_mention(self, mention: Mention, follower: Follower | None, *, quotes_bind: bool) -> list[Evidence]:
+    def _check_mention(self, mention: Mention, follower: FollowingBlock | None, *, quotes_bind: bool) -> list[Evidence]:
         if follower:
             evidence = self._check_place(mention.path, mention.lines, read_quote(follower.block.code))
             if (quotes_bind and follower.certain) or any(each.status.checked for each in evidence):
@@ -116,7 +118,7 @@ class Checker:
         return next(filter(self._lookup.ends_a_path, readings), path)
 
     def _check_place(self, path: str, ranges: Sequence[LineRange], quote: Quote) -> list[Evidence]:
-        """Of several ranges, a quote belongs to those where it stands, or else to all of them together."""
+        """Check each range. A quote belongs to those where it stands, or else to all of them together."""
         if not ranges:
             return [self._lookup.judge(Claim(path, None, quote))]
         evidence = [self._lookup.judge(Claim(path, lines, quote)) for lines in ranges]
@@ -134,12 +136,12 @@ class Checker:
 
 
 def ungrounded(evidence: Sequence[Evidence]) -> bool:
-    """It has citations, and every one is wrong."""
+    """Whether there are citations, and every one is wrong."""
     return bool(evidence) and all(each.status.wrong for each in evidence)
 
 
 def _with_lines(spelled: str) -> Spelled | None:
-    """A name that prose would not count, such as `ghost:3` or `the brief, line 3`, but not `it failed at 12:30`."""
+    """Read a place that prose would not count, such as `ghost:3` or `the brief, line 3`, but not `at 12:30`."""
     for mention in mentions(spelled):
         name = spelled[: mention.path_start] + mention.path
         if mention.end == len(spelled) and mention.form == "plain" and (" " not in name or document_name(name)):
@@ -148,14 +150,14 @@ def _with_lines(spelled: str) -> Spelled | None:
 
 
 def _with_fields(spelled: Sequence[LineRange], citation: Citation) -> Sequence[LineRange]:
-    """The `line` and `endLine` fields win over lines in the path, unless they only repeat how those begin."""
+    """Choose the cited lines: `line` and `endLine` win over those in the path, unless they only repeat the first."""
     if citation.line is None or (spelled and citation.line == spelled[0].first and citation.end_line is None):
         return spelled
     return [lines_between(citation.line, citation.end_line)]
 
 
 def _is_outside_code(evidence: Evidence, spelled: str, citation: Citation) -> bool:
-    """The worker says so, or gives words such as `ran the tests`, or a web address, in the place of a path."""
+    """Whether a citation is marked external, or has words such as `ran the tests` or a web address for a path."""
     if citation.external:
         return evidence.status.wrong and evidence.path not in (BRIEF, REPRO_OUTPUT)
     if evidence.status is not EvidenceStatus.MISSING or evidence.line is not None:
@@ -169,7 +171,7 @@ def _is_where_cited(evidence: Evidence, cited: LineRange) -> bool:
 
 
 def _covers(known: Evidence, named: Evidence) -> bool:
-    """Prose that repeats a citation adds nothing, and must not make a wrong one look half right."""
+    """Whether prose only repeats a citation, which must not make a wrong one look half right."""
     return known.path == named.path and any(_overlap(place, named) for place in (known, known.claimed) if place)
 
 
@@ -184,6 +186,6 @@ def _ends_its_line(mention: Mention, following: Mention | None, text: str) -> bo
 
 
 def _spelling(mention: Mention, text: str) -> str:
-    """With the opening backtick of `` `a.py`:12 ``."""
+    """The citation as it is written, with the opening backtick of `` `a.py`:12 ``."""
     spelling = text[mention.start : mention.end]
     return "`" + spelling if spelling.count("`") == 1 and text.endswith("`", 0, mention.start) else spelling

@@ -1,4 +1,4 @@
-"""The files of one side, read and indexed only as far as citations need them."""
+"""Looking a cited place up in the code, which is read and indexed only as far as citations need it."""
 
 import unicodedata
 from collections import defaultdict
@@ -121,7 +121,7 @@ class Lookup:
         return any(tree.ending_in(forms) for tree in self._trees)
 
     def follows_a_break(self, name: str) -> bool:
-        """Some path has this name right after a space or a bracket, so a mention of it may be only its end."""
+        """Whether a path has this name right after a space or a bracket, so that a mention may be only its end."""
         return name in self._after_breaks
 
     @cached_property
@@ -167,7 +167,7 @@ def _in_tree(claim: Claim, forms: Sequence[str], tree: FileIndex, *, is_base: bo
     if direct is None and len(others) == 1:
         meant = judged(others[0])
     elif claim.quote.wordings and len(others) <= _MOST_FILES_TRIED:
-        meant = _settled_by_quote([each for each in map(judged, others) if each])
+        meant = _decided_by_quote([each for each in map(judged, others) if each])
     else:
         meant = None
     if meant:
@@ -177,7 +177,7 @@ def _in_tree(claim: Claim, forms: Sequence[str], tree: FileIndex, *, is_base: bo
     return direct or _Found(EvidenceStatus.MISSING, forms[0], claim.lines, candidates=candidates)
 
 
-def _settled_by_quote(judged: list[_Found]) -> _Found | None:
+def _decided_by_quote(judged: list[_Found]) -> _Found | None:
     """The one file that has the quote, or the one that has it at the cited lines."""
     holding = [each for each in judged if each.status.checked]
     at_lines = [each for each in holding if each.status is EvidenceStatus.VERIFIED]

@@ -66,7 +66,7 @@ class Mention(NamedTuple):
 
 
 def lines_between(first: int, last: int | None) -> LineRange:
-    """An end before the start says nothing."""
+    """Make a range, ignoring an end that comes before the start."""
     return LineRange(first, last if last and last >= first else None)
 
 
@@ -125,7 +125,7 @@ _HEADING = re.compile(rf"^(?P<path>\S.{{0,400}}+)\n(?={_ROW.pattern})", re.MULTI
 
 
 def mentions(text: str) -> Iterator[Mention]:
-    """In order. They may overlap, as in `see line 12 of a.py`, where `see` could be the file."""
+    """Find what is spelled like a place, in order. Mentions may overlap, as in `see line 12 of a.py`."""
     return heapq.merge(_inline(text), _tabled(text))
 
 
@@ -199,7 +199,7 @@ def looks_like_file(path: str, line: int | None = None) -> bool:
 
 
 def relative_forms(spelled: str, roots: Sequence[str]) -> list[str]:
-    """What it may mean inside the workspace, the most literal first. Empty if it leaves the workspace."""
+    """List what a path may mean inside the workspace, the most literal first. Empty if it leaves the workspace."""
     if scheme := _LOCAL_SCHEME.match(spelled):
         spelled = spelled[scheme.end() :]
     decoded = dict.fromkeys([spelled, unquote(spelled), spelled.replace("\\_", "_").replace("\\ ", " ")])

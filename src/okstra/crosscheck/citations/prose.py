@@ -1,11 +1,17 @@
-"""Which of the things that are spelled like places are citations, and which file each one means."""
+"""Finding the citations in running text, and the code block that each one quotes."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from typing import Protocol
 
+from markdown_it.token import Token
+
 from okstra.crosscheck.citations.places import Mention, hosted_paths, is_local_url, looks_like_file, mentions
+from okstra.model.markdown import block_parser
 
 _LONGEST_WIDENING = 160
 _MOST_WIDENINGS = 12
@@ -14,10 +20,11 @@ _NAME_START = re.compile(r"""(?<![^\s`'"“‘*(\[<=:：，、])\S""")
 _RUN_IN = re.compile(r"[^\x00-\x7f]|[_+@-]+|\.{3,}")
 _PORT = re.compile(r"[0-9]+/")
 _LINK_TARGET = re.compile(r"[`*]{0,3}\]\(<?([^\s()<>]{1,600})>?\)")
-# It opens with the line break before it, which is much quicker to search for than `^`.
-_FENCE = re.compile(r"\n(?P<lead>[ \t>]*+)(?:[-*] )?(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)$", re.MULTILINE)
-_BLANK_LINES = re.compile(r"\n(?:[ \t>]*+\n){0,3}")
-_LIST_INDENT = re.compile(r"[ \t]*+(?:(?:[-*+]|[0-9]+[.)]) +)?")
+# Fences are read apart from lists, because people and models indent them carelessly there.
+_FENCES = block_parser("fence", "blockquote")
+_BULLET_BEFORE_FENCE = re.compile(r"(?m)^ *+[-*] (?=```|~~~)")
+_INDENTED_CODE = block_parser("code", "fence", "blockquote", "list", "heading")
+_MOST_BLANK_LINES = 3
 _NEW_SENTENCE = re.compile(r"[.!?]\s+\w")
 _PROPOSAL = re.compile(
     r"\b(?:should|could|instead|replace|rewrite|fix|change|becomes?|suggest\w*|consider|try|add|output|prints)\b", re.I
@@ -34,17 +41,17 @@ class KnownPaths(Protocol):
 
 
 def citations_in(text: str, known: KnownPaths) -> Iterator[Mention]:
-    """In order and without overlap. A Markdown link that names its place twice counts once."""
-    held: Mention | None = None
+    """Find the citations, in order and without overlap. A Markdown link that names its place twice counts once."""
+    previous: Mention | None = None
     for mention in mentions(text):
-        if held and mention.start < held.end:
+        if previous and mention.start < previous.end:
             continue
         if cited := _as_citation(mention, text, known):
-            if held and not _is_label_of(held, cited, text):
-                yield _with_link_target(held, text, known)
-            held = cited
-    if held:
-        yield _with_link_target(held, text, known)
+            if previous and not _is_label_of(previous, cited, text):
+                yield _with_link_target(previous, text, known)
+            previous = cited
+    if previous:
+        yield _with_link_target(previous, text, known)
 
 
 def _as_citation(mention: Mention, text: str, known: KnownPaths) -> Mention | None:
@@ -88,13 +95,13 @@ def _is_label_of(label: Mention, target: Mention, text: str) -> bool:
 
 
 def _with_link_target(label: Mention, text: str, known: KnownPaths) -> Mention:
-    """In `[cart.py:12](src/cart.py)` the label has the line and the target the whole path."""
+    """Take the path from a link's target, as in `[cart.py:12](src/cart.py)`, whose label has only the line."""
     link = _LINK_TARGET.match(text, label.end)
     return label._replace(path=link[1]) if link and known.is_file(link[1]) else label
 
 
 @dataclass(frozen=True)
-class Block:
+class CodeBlock:
     code: str
     end: int
     info: str = ""
@@ -102,60 +109,49 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Follower:
-    block: Block
+class FollowingBlock:
+    """The code block that comes after a citation."""
+
+    block: CodeBlock
     certain: bool
     """Nothing suggests that it is a proposed fix or some output rather than a quote."""
 
 
-class Blocks:
+class CodeBlocks:
+    """The fenced and indented code of a Markdown text."""
+
     def __init__(self, text: str) -> None:
         self._text = text
-        self._fenced: dict[int, Block] = {}
-        self._by_fence_line_end: dict[int, Block] = {}
-        opening = None
-        for fence in _FENCE.finditer("\n" + text):  # so in `text`, a fence runs from start() to end() - 1
-            if opening is None:
-                opening = fence
-            elif fence["fence"].startswith(opening["fence"]) and not fence["info"].strip():
-                self._add(opening, fence.start(), fence.end() - 1)
-                opening = None
-        if opening:
-            self._add(opening, len(text), len(text))
+        self._lines = text.split("\n")
+        self._line_starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
 
-    def following(self, position: int) -> Follower | None:
-        """The block that begins where the line with this position ends, or that has this position on its fence."""
-        line_end = self._text.find("\n", position, position + _LONGEST_LEAD_IN)
-        if line_end < 0:
+    def following(self, position: int) -> FollowingBlock | None:
+        """Find the block that comes after the line with this position, or that has this position on its fence."""
+        line = bisect_right(self._line_starts, position) - 1
+        lead_in = self._text[position : min(self._line_starts[line + 1] - 1, position + _LONGEST_LEAD_IN)]
+        if len(lead_in) == _LONGEST_LEAD_IN:
             return None
-        if own := self._by_fence_line_end.get(line_end):
-            return Follower(own, certain=not own.info.startswith("suggestion"))
-        gap = _BLANK_LINES.match(self._text, line_end)
-        assert gap
-        block = self._fenced.get(gap.end()) or self._indented(line_end, gap.end())
+        if own := self._fenced.get(line):
+            return FollowingBlock(own, certain=not own.info.startswith("suggestion"))
+        nearby = enumerate(self._lines[line + 1 : line + 2 + _MOST_BLANK_LINES], line + 1)
+        start = next((number for number, text in nearby if text.strip(" \t>")), None)
+        block = None if start is None else self._fenced.get(start) or self._indented.get(start)
         if block is None:
             return None
-        lead_in = self._text[position:line_end]
         is_proposal = block.info.startswith("suggestion") or _PROPOSAL.search(lead_in) or _NEW_SENTENCE.search(lead_in)
-        return Follower(block, certain=not is_proposal)
+        return FollowingBlock(block, certain=not is_proposal)
 
-    def _add(self, opening: re.Match[str], code_end: int, end: int) -> None:
-        code = self._text[opening.end() : code_end]
-        if depth := opening["lead"].count(">"):
-            code = re.sub(rf"(?m)^(?:[ \t]*+> ?){{1,{depth}}}", "", code)
-        block = Block(code.rstrip("\n"), end, opening["info"].strip())
-        self._fenced[opening.start()] = self._by_fence_line_end[opening.end() - 1] = block
+    @cached_property
+    def _fenced(self) -> dict[int, CodeBlock]:
+        return self._by_first_line(_FENCES.parse(_BULLET_BEFORE_FENCE.sub("  ", self._text)), "fence")
 
-    def _indented(self, line_end: int, start: int) -> Block | None:
-        """After a blank line, and four columns deeper than the text before it."""
-        if start == line_end + 1 or not self._text.startswith((" ", "\t"), start):
-            return None
-        indent = _LIST_INDENT.match(self._text, self._text.rfind("\n", 0, line_end) + 1)
-        assert indent
-        margin = " " * (len(indent[0].expandtabs(4)) + 4)
-        end = start
-        for line in re.compile(".+").finditer(self._text, start):
-            if line[0].strip() and not line[0].expandtabs(4).startswith(margin):
-                break
-            end = line.end()
-        return Block(self._text[start:end], end) if end > start else None
+    @cached_property
+    def _indented(self) -> dict[int, CodeBlock]:
+        return self._by_first_line(_INDENTED_CODE.parse(self._text), "code_block")
+
+    def _by_first_line(self, tokens: Iterable[Token], kind: str) -> dict[int, CodeBlock]:
+        return {
+            token.map[0]: CodeBlock(token.content.rstrip("\n"), self._line_starts[token.map[1]] - 1, token.info.strip())
+            for token in tokens
+            if token.type == kind and token.map
+        }

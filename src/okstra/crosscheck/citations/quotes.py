@@ -1,10 +1,10 @@
-"""What a quote may stand for, once what was added in quoting is taken off."""
+"""Finding a quote in a file, once what was added in quoting is taken off."""
 
 import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ from okstra.text import printable
 
 _MOST_PIECES = 50
 _FENCES = ("```", "~~~")
-_MARKED_LINE = re.compile(r"\n[ \t]*+(?:[-+>→❱`~]|L?[0-9]|[\w./\\-]++:[0-9])")
 _GUTTER = re.compile(r"[ \t]*+(?:[>→❱][ ]*+)?(?:[\w./\\-]++:(?=[0-9]))?L?([0-9]{1,7})(?:[ ]*+[:|│→\t]|[-.)]?[ ]|-|$)")
 _UNDERLINE = re.compile(r"[ \t]*+[|│](?:[ \t]*+[\^~_-].*)?\s*+")
 _DIFF_HEADER = re.compile(r"@@ |--- \S|\+\+\+ \S|diff --git |index [0-9a-f]+\.\.|\\ No newline")
@@ -23,6 +22,7 @@ _ELIDED_LINE = re.compile(r"\s*+(?:(?:#|//|/\*|--|<!--)[ ]?(?:\.\.\.|…).*|[\[(
 _ELLIPSIS = re.compile(r"/\* ?(?:\.\.\.|…) ?\*/|\[(?:\.\.\.|…)\]|…|(?<![(\[{])(?<![,{] )\.{3,}|\.{3,}(?![\w.])")
 # What an agent's tools show for bytes that are not UTF-8, with the letters that they make of the bytes beside them.
 _UNDECODED = re.compile(r"(?<![^\x01-\x7f])(?=[^\x01-\x7f]*?[\0\ufffd])[^\x01-\x7f]++")
+_LETTER_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 _AT_MOST_ONE_WORD = re.compile(r"\W*+(\w*+)\W*+")
 _KEYWORDS = frozenset(
     "begin break catch continue default done else end esac except finally pass raise return then try".split()  # noqa: SIM905
@@ -72,23 +72,18 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def fold_lines(lines: Iterable[str]) -> Iterator[str]:
-    """As `fold` does to each, but a file's worth at a time."""
-    return map(" ".join, map(str.split, map(partial(unicodedata.normalize, "NFC"), lines)))
-
-
 def read_quote(text: str) -> Quote:
+    """List the wordings that a quote may stand for."""
     if not text.strip():
         return Quote("", (), slight=True)
     literal = Wording((Piece(fold(text)),))
     legible = text if text.isascii() and "\0" not in text else _UNDECODED.sub("…", text)
-    if not ("..." in legible or "…" in legible or "⋮" in legible or _MARKED_LINE.search("\n" + text)):  # as most are
-        slight = _is_slight(text)
-        return Quote(text, () if slight else (literal,), slight)
     lines = _unfenced(legible)
     unmarked = list(_unmarked(lines))
     plain = _wording(lines)
-    wordings = dict.fromkeys([literal, plain, *unmarked])
+    # A file in Windows-1252 or the like is read as UTF-8, which leaves a mark for each letter beyond ASCII.
+    single_byte = Wording((Piece(_LETTER_BEYOND_ASCII.sub("\ufffd", fold(text))),))
+    wordings = dict.fromkeys([literal, plain, *unmarked, single_byte])
     slight = all(wording.slight for wording in unmarked or [plain])
     return Quote(text, () if plain.slight else tuple(each for each in wordings if not each.slight), slight)
 
@@ -127,7 +122,7 @@ def _without_gutter(lines: list[str]) -> tuple[int, list[str]] | None:
 
 
 def _diff_sides(lines: list[str]) -> Iterator[Wording]:
-    """The new side, then the old. A side with no line of its own is only context, and proves nothing."""
+    """Read a diff as its new side, then its old. A side that is only context proves nothing."""
     body = ["…" if _DIFF_HEADER.match(line) else line for line in lines]
     if not any(line.startswith(("+", "-")) for line in body):
         body = [line.lstrip() for line in body]
@@ -146,7 +141,7 @@ def _wording(lines: list[str]) -> Wording:
 
 
 def _is_slight(text: str) -> bool:
-    """Punctuation, around at most one keyword or very short name."""
+    """Whether it is only punctuation, around at most one keyword or very short name."""
     alone = _AT_MOST_ONE_WORD.fullmatch(text)
     return alone is not None and (alone[1] in _KEYWORDS or len(alone[1].encode()) < 3)
 
@@ -185,7 +180,7 @@ class SourceFile:
         return min(elsewhere, key=lambda match: match.distance(cited), default=None)
 
     def excerpt(self, lines: LineRange, column: int) -> Excerpt | None:
-        """`column` is where the quote begins, which matters on a line too long to show."""
+        """Cut out the lines with their context. `column` is where the quote begins, for a line too long to show."""
         if not self.has(LineRange(lines.first)):
             return None
         first = max(lines.first - CONTEXT_LINES, 1)
@@ -196,7 +191,7 @@ class SourceFile:
     @cached_property
     def _folded(self) -> tuple[str, list[int]]:
         """The text with its white space folded, and the offset in it at which each line starts."""
-        lines = [line and line + " " for line in fold_lines(self._lines)]
+        lines = [line and line + " " for line in map(fold, self._lines)]
         return "".join(lines), [0, *accumulate(map(len, lines))]
 
     def _on_either_side(self, wording: Wording, cited: LineRange) -> Iterator[Match]:
@@ -233,7 +228,7 @@ class SourceFile:
 
 
 def _is_whole(text: str, piece: Piece, offset: int) -> bool:
-    """`x = 1` is not a quote of `max = 10`."""
+    """Whether the piece begins and ends at the edges of words: `x = 1` is not a quote of `max = 10`."""
     return not _WITHIN_WORD.match(text, offset) and (
         piece.cut or not _WITHIN_WORD.match(text, offset + len(piece.text))
     )

@@ -20,28 +20,28 @@ class Unshown:
         self._files: dict[str, dict[str, str]] = {}
 
     def quoted_in(self, evidence: Evidence) -> bool:
-        """The quote holds such a line, or a few words of one that the prompt does not have anywhere."""
+        """Whether the quote holds such a line, or a few words of one that the prompt does not have anywhere."""
         if not evidence.status.checked or evidence.side == "base" or evidence.path in (BRIEF, REPRO_OUTPUT):
             return False
         quote = _bare(evidence.quote)
         if quote in self._prompt:
             return False
         parts = _PARTS_OF_A_QUOTE.split(f"\n{evidence.quote}")
-        fragments = [_bare(part) for part in parts if _TWO_WORDS.search(part) and self._is_one(part)]
+        fragments = [_bare(part) for part in parts if _TWO_WORDS.search(part) and self._is_unshown(part)]
         return any(
-            (bare in quote and self._is_one(line)) or any(part in bare for part in fragments)
+            (bare in quote and self._is_unshown(line)) or any(part in bare for part in fragments)
             for line, bare in self._lines(evidence.path).items()
         )
 
     def paths(self) -> Iterator[str]:
         """The files that have such a line."""
-        return (path for path in self._code.paths() if any(map(self._is_one, self._lines(path))))
+        return (path for path in self._code.paths() if any(map(self._is_unshown, self._lines(path))))
 
-    def _is_one(self, line: str) -> bool:
+    def _is_unshown(self, line: str) -> bool:
         return _bare(line) not in self._prompt and not read_quote(line).slight
 
     def _lines(self, path: str) -> dict[str, str]:
-        """Each with its bare form."""
+        """Map each line of a file to its bare form."""
         if path not in self._files:
             text = self._code.text(path) or ""
             self._files[path] = {} if "\0" in text else {line: _bare(line) for line in text.split("\n")}
@@ -49,5 +49,5 @@ class Unshown:
 
 
 def _bare(text: str) -> str:
-    """Without white space, and without the backslashes that a line gains where a prompt holds it as JSON."""
+    """Drop white space, and the backslashes that a line gains where a prompt holds it as JSON."""
     return fold(text).replace(" ", "").replace("\\", "")

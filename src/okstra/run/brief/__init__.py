@@ -32,12 +32,12 @@ _WITHHELD = re.compile(
 def parse_brief(text: str) -> Brief:
     warnings: list[str] = []
     front, body = split_front_matter(text, warnings)
-    sections = split_sections(list(scan(body)))
-    title = read_title(front.first("title"), sections)
+    sections = split_sections(scan(body))
+    title = _title(front.first("title"), sections)
     task_id = front.first("task-id", "id")
     tickets = read_tickets([*front.all("tickets", "ticket", "ticket-id"), *_values(sections, Topic.TICKETS)], title)
     related = read_related(front, _values(sections, Topic.RELATED), [*filter(None, [task_id]), *tickets], warnings)
-    items = read_items(sections, warnings)
+    items = _items(sections, warnings)
     return Brief(
         text=text,
         title=title,
@@ -50,7 +50,7 @@ def parse_brief(text: str) -> Brief:
         expected_state=_values(sections, Topic.EXPECTED_STATE),
         related=related,
         confirmations=[entry.text for entry in _entries(sections, Topic.CONFIRMATIONS) if not entry.unticked],
-        hypotheses=read_hypotheses(sections),
+        hypotheses=_hypotheses(sections),
         scope=front.all("scope"),
         lenses=[name for text in front.all("lenses") for name in text.replace(",", " ").split() if name != "and"],
         max_candidates=_count(front, "max-candidates", warnings),
@@ -80,7 +80,7 @@ def _capped(warnings: list[str]) -> list[str]:
     return [*warnings[:_MOST_WARNINGS], f"And {counted(more, 'more warning')}."] if more > 0 else warnings
 
 
-def read_title(given: str | None, sections: Sequence[BriefSection]) -> str:
+def _title(given: str | None, sections: Sequence[BriefSection]) -> str:
     title = given or next(filter(None, map(_opening, sections)), "")
     if title.startswith(_TRACEBACK):  # Python says what went wrong last
         raised = [line.text for section in sections for line in section.lines if _EXCEPTION.match(line.text)]
@@ -99,15 +99,15 @@ def _opening(section: BriefSection) -> str:
     return next((entry.text for entry in read_entries(lines, one_per_line=True)), "")
 
 
-class _Written(NamedTuple):
+class _WrittenItem(NamedTuple):
     prefix: str
     id: str | None
     text: str
 
 
-def read_items(sections: Sequence[BriefSection], warnings: list[str]) -> list[BriefItem]:
+def _items(sections: Sequence[BriefSection], warnings: list[str]) -> list[BriefItem]:
     written = [item for section in sections if section.topic in _PREFIXES for item in _listed(section)]
-    written += _strays(sections, {item.id for item in written})
+    written += _unlisted_items(sections, {item.id for item in written})
     taken = {item.id for item in written}
     free = {prefix: _free_ids(prefix, taken) for prefix in _PREFIXES.values()}
     items: dict[str, BriefItem] = {}
@@ -119,15 +119,15 @@ def read_items(sections: Sequence[BriefSection], warnings: list[str]) -> list[Br
     return list(items.values())
 
 
-def _listed(section: BriefSection) -> Iterator[_Written]:
+def _listed(section: BriefSection) -> Iterator[_WrittenItem]:
     assert section.topic
     for entry in read_entries(section.lines):
-        item = _numbered(entry.text) or _Written(_PREFIXES[section.topic], None, entry.text)
+        item = _numbered(entry.text) or _WrittenItem(_PREFIXES[section.topic], None, entry.text)
         if item.text:
             yield item
 
 
-def _strays(sections: Sequence[BriefSection], listed: set[str | None]) -> Iterator[_Written]:
+def _unlisted_items(sections: Sequence[BriefSection], listed: set[str | None]) -> Iterator[_WrittenItem]:
     """Items such as `EB-001: …` that stand under no heading of theirs. A mere mention of an id is not one."""
     for section in sections:
         prose = [line for line in section.lines if not line.is_code]
@@ -137,11 +137,11 @@ def _strays(sections: Sequence[BriefSection], listed: set[str | None]) -> Iterat
             yield from (item for item in found if item and item.text and item.id not in listed)
 
 
-def _numbered(text: str) -> _Written | None:
+def _numbered(text: str) -> _WrittenItem | None:
     if not (found := ITEM_ID.match(text)):
         return None
     prefix = found[1].upper()
-    return _Written(prefix, _id(prefix, int(found[2])), text[found.end() :])
+    return _WrittenItem(prefix, _id(prefix, int(found[2])), text[found.end() :])
 
 
 def _free_ids(prefix: str, taken: set[str | None]) -> Iterator[str]:
@@ -152,16 +152,16 @@ def _id(prefix: str, number: int) -> str:
     return f"{prefix}-{number:03}"
 
 
-def read_hypotheses(sections: Sequence[BriefSection]) -> list[Hypothesis]:
+def _hypotheses(sections: Sequence[BriefSection]) -> list[Hypothesis]:
     found = []
     for section in sections:
         prose = [line for line in section.lines if not line.is_code]
         if any(_MARKER.search(line.text) for line in prose):
-            found += [hypothesis for entry in read_entries(prose) for hypothesis in _open_in(entry.text)]
+            found += [hypothesis for entry in read_entries(prose) for hypothesis in _unconfirmed_in(entry.text)]
     return list(dict.fromkeys(found))
 
 
-def _open_in(entry: str) -> Iterator[Hypothesis]:
+def _unconfirmed_in(entry: str) -> Iterator[Hypothesis]:
     lead_in, *rest = _MARKER.split(entry)
     for index, (is_intent, text) in enumerate(zip(rest[::2], rest[1::2], strict=True)):
         confirmed = _CONFIRMED.search(text) or (index == 0 and _CONFIRMED.search(lead_in))
@@ -170,6 +170,6 @@ def _open_in(entry: str) -> Iterator[Hypothesis]:
 
 
 def confirms_scope(brief: Brief) -> bool:
-    """An entry about the scope counts unless some entry about it holds back."""
+    """Whether the reporter confirmed the scope: some entry is about it, and none of those holds back."""
     about = [entry for entry in brief.confirmations if _SCOPE.search(entry.lower().replace("out of scope", ""))]
     return bool(about) and not any(_WITHHELD.search(entry) for entry in about)

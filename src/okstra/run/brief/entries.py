@@ -1,22 +1,29 @@
-"""A brief's lines, with code told from prose and HTML comments taken out."""
+"""A brief's lines as Markdown reads them, and the entries that they form.
+
+Lists are read here and not by the Markdown parser, since an entry may as well be `•`, `(a)` or a plain line.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import groupby
 from typing import NamedTuple
 
+from markdown_it import rules_block
+
+from okstra.model.markdown import block_parser, only_at, replace_rule
 from okstra.model.words import folded
 from okstra.text import printable
 
 # What pasting from a web page or joining two files leaves behind.
 _INVISIBLE = {0xA0: " ", 0x200B: "", 0xFEFF: ""}
-_FENCE = re.compile(r"(`{3,}+|~{3,}+)[^`]*|(\{(?:code|noformat))(?::[^}]*)?\}|(<pre)>", re.IGNORECASE)
-_CLOSERS = {"{code": "{code}", "{noformat": "{noformat}", "<pre": "</pre>"}
-_COMMENT_OR_CODE = re.compile(r"`[^`]*`|<!--")
+# A tracker's ways to fence code, and a closing fence that was typed at the end of a line.
+_WIKI_CODE = re.compile(r"^ *+\{(code|noformat)(?::[^}\n]*)?\}$((?:(?!\{\1).)*+)\{\1\}$", re.I | re.M | re.S)
+_HTML_CODE = re.compile(r"^ *+<(pre)>$((?:(?!</?pre>).)*+)</pre>$", re.I | re.M | re.S)
+_LATE_FENCE = re.compile(r"^(?![ >]*+(?:[-*+] |\d+[.)] )?```)([^`\n]++)(```)$", re.M)
+_COMMENT_OR_CODE = re.compile(r"(`[^`\n]*`)|<!--(?:(?!<!--|-->).)*+-->", re.S)
 _MARKER = re.compile(r"(?:[-*+–—]|\(?\d{1,3}[.)]|\(?[a-z]\)|[a-z]\.)\s+|[•◦▪‣·●○■]\s*")
 _CHECKBOX = re.compile(r"\[([ xX])\]\s*")
-_TABLE_RULE = re.compile(r"[|:\s]*+-[-|:\s]*+")
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)|<img\b[^<>]*>|!\w[^!\s]*\.(?:png|jpe?g|gif)(?:\|[^!]*)?!", re.I)
 _LAYOUT_TAG = re.compile(r"</?(?:details|summary|p|br|ul|ol|li)\s?/?>", re.I)
 _NOTHING = {"", "none", "na", "noresponse", "nothing", "tbd", "todo", "notapplicable"}
@@ -30,55 +37,73 @@ ITEM_ID = re.compile(
 class Line(NamedTuple):
     text: str
     is_code: bool = False
+    level: int = 0
+    """That of the Markdown heading which it is, if any."""
+    underline: str = ""
 
 
-def scan(text: str) -> Iterator[Line]:
-    """A fence or a comment that is never closed is plain text, so that a slip hides nothing."""
-    lines = [line.rstrip() for line in printable(text).translate(_INVISIBLE).split("\n")]
-    last_comment_end = max((index for index, line in enumerate(lines) if "-->" in line), default=-1)
-    unclosed: set[str] = set()
-    in_comment, index = False, 0
-    while index < len(lines):
-        closer = None if in_comment else _closer(lines[index])
-        if closer and closer[:3] not in unclosed:
-            if end := _fence_end(lines, index, closer):
-                yield from (Line(line, is_code=True) for line in lines[index + 1 : end])
-                yield Line("")
-                index = end + 1
-                continue
-            unclosed.add(closer[:3])
-        prose, in_comment = _without_comments(lines[index], in_comment, closes_later=index < last_comment_end)
-        if not closer and (prose or not lines[index]):
-            yield Line(prose)
-        index += 1
+def scan(text: str) -> list[Line]:
+    """Tell a brief's code and headings from its prose, and drop its comments, rules and tables' heads."""
+    text = "\n".join(line.rstrip() for line in printable(text).translate(_INVISIBLE).split("\n"))
+    for code in (_WIKI_CODE, _HTML_CODE):
+        text = code.sub(r"~~~~~~~~\2\n~~~~~~~~", text)
+    text = _LATE_FENCE.sub(r"\1\n\2", text)
+    lines: list[Line | None] = [Line(line) for line in text.split("\n")]
+    source = text.split("\n")
+    for token in _PARSER.parse(text + "\n", {"last_comment_end": text.rfind("-->")}):
+        start, end = token.map or (0, 0)
+        if token.type == "fence":
+            lines[start:end] = [None, *(Line(line, is_code=True) for line in source[start + 1 : end - 1]), Line("")]
+        elif token.type == "heading_open" and "#" in token.markup and not source[start].startswith(("    ", "\t")):
+            lines[start] = Line(source[start], level=len(token.markup))
+        elif token.type == "heading_open" and "#" not in token.markup and len(source[end - 1].strip()) >= 3:
+            heading = Line(source[end - 2], level=int(token.tag[1]), underline=source[end - 1].strip())
+            lines[end - 2 : end] = [heading, Line("")]
+        elif token.type in ("hr", "unclosed_fence"):
+            lines[start] = Line("")
+        elif token.type == "table_open":
+            lines[start : start + 2] = [None, None]
+    return list(_without_comments([line for line in lines if line is not None]))
 
 
-def _closer(line: str) -> str | None:
-    if not (fence := _FENCE.fullmatch(line.lstrip())):
-        return None
-    return fence[1] or _CLOSERS[(fence[2] or fence[3]).lower()]
+def _without_comments(lines: Sequence[Line]) -> Iterator[Line]:
+    for is_code, group in groupby(lines, lambda line: line.is_code):
+        run = list(group)
+        text = "\n".join(line.text for line in run)
+        if not is_code:
+            text = _COMMENT_OR_CODE.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+        for line, kept in zip(run, text.split("\n"), strict=True):
+            if kept.strip() or not line.text:
+                yield line._replace(text=kept.rstrip())
 
 
-def _fence_end(lines: list[str], start: int, closer: str) -> int | None:
-    return next((index for index in range(start + 1, len(lines)) if lines[index].endswith(closer)), None)
+def _closed_fence(state: rules_block.StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Read a fence, but pass over one that is never closed, so that a slip hides nothing."""
+    if not rules_block.fence(state, line, end, True):
+        return False
+    if silent:
+        return True
+    mark = state.src[state.bMarks[line] + state.tShift[line]]
+    unclosed = state.env.setdefault("unclosed", set())  # searching again for each would take quadratic time
+    if mark not in unclosed:
+        rules_block.fence(state, line, end, False)
+        if state.tokens[-1].content.count("\n") == state.line - line - 2:
+            return True
+        state.tokens.pop()
+        unclosed.add(mark)
+    state.push("unclosed_fence", "", 0).map = [line, line + 1]
+    state.line = line + 1
+    return True
 
 
-def _without_comments(line: str, in_comment: bool, *, closes_later: bool) -> tuple[str, bool]:
-    if not in_comment and "<!--" not in line:
-        return line, False
-    kept: list[str] = []
-    position, last_end = 0, line.rfind("-->")
-    while True:
-        if in_comment:
-            if position > last_end:
-                return "".join(kept).rstrip(), True
-            position = line.index("-->", position) + 3
-        found = _COMMENT_OR_CODE.search(line, position)
-        if not found:
-            return "".join([*kept, line[position:]]).rstrip(), False
-        in_comment = found[0] == "<!--" and (closes_later or found.end() <= last_end)
-        kept.append(line[position : found.start() if in_comment else found.end()])
-        position = found.end()
+def _closed_comment(state: rules_block.StateBlock, line: int, end: int, silent: bool) -> bool:
+    return state.bMarks[line] < state.env["last_comment_end"] and rules_block.html_block(state, line, end, silent)
+
+
+_PARSER = block_parser("fence", "html_block", "heading", "lheading", "hr", "table")
+_PARSER.options["html"] = True
+replace_rule(_PARSER, "fence", _closed_fence)
+replace_rule(_PARSER, "html_block", only_at("<!--", _closed_comment))
 
 
 @dataclass
@@ -94,7 +119,7 @@ class Entry:
 
 
 def read_entries(lines: Sequence[Line], *, one_per_line: bool = False) -> list[Entry]:
-    """Wrapped lines, sub-bullets and code stay with their entry, unless the section holds values, one to a line."""
+    """Group lines into entries. Wrapped lines, sub-bullets and code stay with theirs, unless `one_per_line`."""
     entries: list[Entry] = []
     after_gap = True
     for line in _without_layout(lines):
@@ -111,16 +136,12 @@ def read_entries(lines: Sequence[Line], *, one_per_line: bool = False) -> list[E
 
 
 def _without_layout(lines: Sequence[Line]) -> Iterator[Line]:
-    for line, following in zip_longest(lines, lines[1:], fillvalue=Line("")):
+    for line in lines:
         if line.is_code:
             yield line
-        elif not (_is_table_rule(line.text) or _is_table_rule(following.text) or line.text.startswith("||")):
+        elif not line.text.startswith("||"):  # the head of a table in wiki markup
             text = _LAYOUT_TAG.sub("", _IMAGE.sub("", line.text))
             yield Line(text.lstrip("> ") if text.startswith(">") else text)
-
-
-def _is_table_rule(text: str) -> bool:
-    return "|" in text and bool(_TABLE_RULE.fullmatch(text))
 
 
 def _entry(line: str) -> Entry:

@@ -22,7 +22,7 @@ class FrontMatter:
 
 
 def split_front_matter(text: str, warnings: list[str]) -> tuple[FrontMatter, str]:
-    """The front matter, and the text in which to look for sections."""
+    """Split a brief into its front matter and the text in which to look for sections."""
     block = _BLOCK.match(text)
     if not block or not _opens_with_key(block[1]):
         return FrontMatter(), text

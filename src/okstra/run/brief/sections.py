@@ -1,10 +1,9 @@
 """Headings in every style that people write them, and the sections that they open."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import zip_longest
 
 from okstra.model.words import folded
 from okstra.run.brief.entries import ITEM_ID, Line
@@ -41,18 +40,18 @@ _NAMES = {
     "attachment, open question, out of scope, scope, constraint, checklist, workaround, possible solution, reference, "
     "feature request, describe alternatives you've considered, is your feature request related to a problem",
 }
-_ASIDE = re.compile(r"\([^()]*\)|^\W*\d[\d.]*[.)]?\s|:\w+:|\?.*")
+_DECORATION = re.compile(r"\([^()]*\)|^\W*\d[\d.]*[.)]?\s|:\w+:|\?.*")
 
 
 def _key(name: str) -> str:
-    return folded(_ASIDE.sub("", name)).replace("behaviour", "behavior").removesuffix("s")
+    return folded(_DECORATION.sub("", name)).replace("behaviour", "behavior").removesuffix("s")
 
 
 _TOPICS = {_key(name): topic for topic, names in _NAMES.items() for name in names.split(", ")}
 
 _LONGEST_HEADING = 200
-_MARKED = re.compile(r" {0,3}(?:(#{1,6})(?!#)|h([1-6])\.\s|<h([1-6])>|(={2,6})(?=\s*[^\s=]))(.+)", re.I)
-_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{3,}|_{3,}|~{3,})")
+# The headings that are not Markdown: `##Unspaced`, `h2. Wiki`, `== Wiki ==` and `<h2>`.
+_MARKED = re.compile(r" {0,3}(?:(#{1,6})(?![#\s])|h([1-6])\.\s|<h([1-6])>|(={2,6})(?=\s*[^\s=]))(.+)", re.I)
 _WIKI_HEADING = re.compile(r"h[1-6]\. |={2,6} ?\w.{0,80}==$")
 _WIKI_BULLET = re.compile(r"^ ?[*#]([*#]{0,5}) ")
 _BOLD = re.compile(r" {0,3}(?:\d+[.)] )?(\*{1,3}|_{1,3}|<b>|<strong>|\[)(\w[^*_<\]]{0,80})(?:\1|</\w+>|\])(:?)(.*)")
@@ -101,7 +100,8 @@ class BriefSection:
 
 def split_sections(lines: Sequence[Line]) -> list[BriefSection]:
     sections = [BriefSection()]
-    for line, heading in _with_headings(_with_wiki_lists(lines)):
+    for line in _with_wiki_lists(lines):
+        heading = _heading(line)
         if heading and ITEM_ID.match(heading.text):
             sections[-1].add(Line(f"- {heading.text} {heading.rest}"))
         elif heading and sections[-1].ends_at(heading):
@@ -118,39 +118,38 @@ def split_sections(lines: Sequence[Line]) -> list[BriefSection]:
 
 
 def _with_wiki_lists(lines: Sequence[Line]) -> Sequence[Line]:
-    """In a tracker's wiki markup `#` numbers a list, and `**` or `##` nests one."""
+    """Rewrite the lists of wiki markup, where `#` numbers one and `**` or `##` nests one, as bullets."""
     if not any(_WIKI_HEADING.match(line.text) for line in lines if not line.is_code):
         return lines
     return [
-        line if line.is_code else Line(_WIKI_BULLET.sub(lambda bullet: "  " * len(bullet[1]) + "- ", line.text))
+        Line("  " * len(bullet[1]) + "- " + line.text[bullet.end() :])
+        if not line.is_code and (bullet := _WIKI_BULLET.match(line.text))
+        else line
         for line in lines
     ]
 
 
-def _with_headings(lines: Sequence[Line]) -> Iterator[tuple[Line, Heading | None]]:
-    for line, following in zip_longest(lines, lines[1:], fillvalue=Line("")):
-        if line.is_code or not line.text:
-            yield line, None
-        elif _UNDERLINE.fullmatch(line.text):
-            yield Line(""), None
-        else:
-            underline = following.text.strip() if not following.is_code and _UNDERLINE.fullmatch(following.text) else ""
-            yield line, _marked(line.text) or _underlined(line.text, underline) or _unmarked(line.text)
+def _heading(line: Line) -> Heading | None:
+    if line.is_code or not line.text:
+        return None
+    if line.level and not line.underline:
+        return _titled(line.text, line.level) if len(line.text) <= _LONGEST_HEADING and _tidy(line.text) else None
+    return _marked(line.text) or _underlined(line) or _unmarked(line.text)
 
 
 def _marked(line: str) -> Heading | None:
     if len(line) > _LONGEST_HEADING or not (marked := _MARKED.fullmatch(line)):
         return None
     heading = _titled(marked[5], len(marked[1] or marked[4] or "") or int(marked[2] or marked[3]))
-    return None if marked[1] and not marked[5][0].isspace() and not heading.topic else heading  # `#include`, `#12`
+    return None if marked[1] and not heading.topic else heading  # `#include`, `#12`
 
 
-def _underlined(line: str, underline: str) -> Heading | None:
-    if not underline or underline[0] not in "=-":
+def _underlined(line: Line) -> Heading | None:
+    if not line.underline:
         return None
-    heading = _titled(line, 1 if underline[0] == "=" else 2)
-    above_a_rule = underline == "---" or not line[0].isalnum() or line.endswith(".")
-    return heading if heading.topic or underline[0] == "=" or not above_a_rule else None
+    heading = _titled(line.text, line.level)
+    above_a_rule = line.underline == "---" or not line.text[0].isalnum() or line.text.endswith(".")
+    return heading if heading.topic or line.level == 1 or not above_a_rule else None
 
 
 def _unmarked(line: str) -> Heading | None:

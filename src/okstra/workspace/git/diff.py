@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from okstra.model.base import replace
 from okstra.model.diff import FileChange, Omission, is_large_bundle, not_fetched
 from okstra.model.errors import Failed, Refused
-from okstra.store.files import decode
+from okstra.store.files import decode_source
 from okstra.store.layout import Project
 from okstra.text import one_line
 from okstra.workspace.git import SUBMODULE, lfs
@@ -168,7 +168,7 @@ class _Comparison:
             return reason
         if len(content) > LARGEST_NEW_FILE:
             return Omission.LARGE_BUNDLE if is_large_bundle(side.path, len(content)) else Omission.TOO_LARGE
-        return re.sub("\0+", "\ufffd", decode(content))
+        return re.sub("\0+", "\ufffd", decode_source(content))
 
     def _hunks_between(self, before: str, after: str) -> str:
         files = [self._objects.git_dir / "before", self._objects.git_dir / "after"]

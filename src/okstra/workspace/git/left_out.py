@@ -6,7 +6,7 @@ from pathlib import Path
 
 from okstra.model.code import Snapshot
 from okstra.model.diff import Omission, unreadable
-from okstra.store.files import decode
+from okstra.store.files import decode_source
 from okstra.store.layout import Project
 from okstra.workspace.git import Git, GitFailed, lfs, submodules_in
 from okstra.workspace.git.objects import Objects, open_objects
@@ -69,7 +69,7 @@ def why_no_text(path: str, content: bytes, *, was_text: bool = False) -> Omissio
         return None
     content = content.replace(_PADDING, b"")
     ending = max(_SAMPLE, (len(content) - _SAMPLE) // 4 * 4)
-    return unreadable(path, decode(content[:_SAMPLE] + content[ending:]), was_text=was_text)
+    return unreadable(path, decode_source(content[:_SAMPLE] + content[ending:]), was_text=was_text)
 
 
 def beside_the_snapshot(

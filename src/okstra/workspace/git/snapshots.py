@@ -12,7 +12,7 @@ from typing import Self
 from okstra.model.base import replace
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
-from okstra.store.files import decode, write_file
+from okstra.store.files import decode_source, write_file
 from okstra.store.layout import Project
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import LINK, SUBMODULE, lfs, readable
@@ -163,7 +163,7 @@ class SnapshotFiles:
 
     def text(self, path: str) -> str | None:
         content = self.content(path)
-        return None if content is None else decode(content)
+        return None if content is None else decode_source(content)
 
     def content(self, path: str) -> bytes | None:
         entry = self._follow(self._objects.prefix + path)

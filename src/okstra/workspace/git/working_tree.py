@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from okstra.store.files import decode
+from okstra.store.files import decode_source
 from okstra.workspace.git import Git, GitFailed, GitMissing, submodules_in
 
 LARGEST_NEW_FILE = 50_000_000  # past this it is a data set or a dump that nobody thought to ignore
@@ -26,7 +26,7 @@ class WorkingTree:
             file = (self._root / path).resolve()
             if ".git" in file.relative_to(self._root).parts or file.stat().st_size > LARGEST_NEW_FILE:
                 return None
-            return decode(file.read_bytes())
+            return decode_source(file.read_bytes())
         except (OSError, ValueError):  # unreadable, no valid name, or outside the root
             return None
 
