@@ -1,8 +1,9 @@
 """Choosing a report's language, and having the report translated into it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import cast
 
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run, in_parts
@@ -34,19 +35,23 @@ def report_language(setting: str | None, brief: str) -> str | None:
     return None if tag is None or tag.split("-")[0] == "en" else tag
 
 
-@cache
 def language_of(text: str) -> str:
     """Detect the language of a text's prose. In doubt it is English."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    # Those with longer codes are mostly regional, and would split the vote of their standard language.
-    detector.set_languages(sorted({tag for tag in detector.nb_classes if len(tag) == 2}))
     prose = _NOT_PROSE.sub(" ", text[:_SAMPLE])
-    tag, confidence = detector.classify(prose)
+    tag, confidence = _detector()(prose)
     if confidence < _LEAST_CONFIDENCE:
         return "en"
-    return "zh-Hant" if tag == "zh" and _TRADITIONAL_CHINESE.search(prose) else str(tag)
+    return "zh-Hant" if tag == "zh" and _TRADITIONAL_CHINESE.search(prose) else tag
+
+
+@cache
+def _detector() -> Callable[[str], tuple[str, float]]:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    # Those with longer codes are mostly regional, and would split the vote of their standard language.
+    model.set_languages(sorted({tag for tag in model.nb_classes if len(tag) == 2}))
+    return cast("Callable[[str], tuple[str, float]]", model.classify)
 
 
 async def translate(run: Run, phase: Phase, conclusion: Conclusion) -> Language:
