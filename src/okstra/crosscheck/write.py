@@ -7,7 +7,7 @@ from okstra.crosscheck.briefing import classified_claim
 from okstra.crosscheck.context import Run, ask
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import Narrative, coverage_defects
-from okstra.model.calls import A, Call, Role
+from okstra.model.calls import A, Call, Cause, Role
 from okstra.model.errors import Failed
 from okstra.model.questions import Question, from_writer, waits
 
@@ -40,7 +40,8 @@ async def ask_writer(run: Run, step: str, prompt: str, answer_type: type[A], def
     """Get an answer from the writer, or fail. One with defects goes back once, and nobody writes in its place."""
     outcome = await run.agents.ask(writer_call(run, step, prompt, answer_type, defects))
     if outcome.answer is None:
-        fix = f"Resuming tries it again. For another writer, add: --replace {outcome.call.worker.id}=PROVIDER[:MODEL]"
+        again = "does not ask it again" if outcome.report.cause is Cause.REFUSED else "tries it again"
+        fix = f"Resuming {again}. For another writer, add: --replace {outcome.call.worker.id}=PROVIDER[:MODEL]"
         raise Failed("The writer failed, so there is no report yet. The findings and votes are kept.", fix)
     return outcome.answer
 
