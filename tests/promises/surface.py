@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 from pydantic import TypeAdapter
 
-from okstra.agents.context import LoggedError
+from okstra.agents.error_log import LoggedError
 from okstra.crosscheck.answers import Analysis, Ballot, Grouping
 from okstra.crosscheck.convergence.records import Converged
 from okstra.insight.audit.checks import Fault, Result

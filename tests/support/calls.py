@@ -7,8 +7,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from okstra.agents.context import error_log
 from okstra.agents.dispatcher import Dispatcher
+from okstra.agents.error_log import error_log
 from okstra.crosscheck.answers import Analysis
 from okstra.model.calls import Call, Role
 from okstra.model.roster import Worker

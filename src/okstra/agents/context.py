@@ -1,58 +1,22 @@
-"""What all the calls of a run share, and its `logs/errors-*.jsonl` of the things that went wrong."""
+"""What all the calls of a run share, and the recording of how each ends."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cache, cached_property, partial
 from typing import Any
 
 from okstra.agents.capacity import Capacity
+from okstra.agents.error_log import ErrorKind, LoggedError, error_log
 from okstra.agents.journal import Begun, Ended, Journal, JournalEntry, digest_of, now
 from okstra.agents.redaction import Redactor
 from okstra.agents.runners import load_runner
 from okstra.agents.runners.base import Runner
-from okstra.model.base import Model
 from okstra.model.calls import Call, Cause
 from okstra.model.code import CommandResult
 from okstra.model.events import EventSink, Notice
 from okstra.model.roster import RunnerKind
 from okstra.model.settings import Settings
-from okstra.model.words import Word
 from okstra.store.layout import RunFiles
-from okstra.store.ledger import Ledger
-
-
-class ErrorKind(Word):
-    CLI_FAILURE = "cli-failure"
-    """The agent's program failed."""
-    CONTRACT_VIOLATION = "contract-violation"
-    """It ran, and its answer or its conduct broke the rules."""
-    TOOL_FAILURE = "tool-failure"
-    """A command that okstra ran itself did not start, or did not end."""
-
-    @classmethod
-    def of(cls, cause: Cause) -> "ErrorKind":
-        broke_rules = cause in (Cause.INVALID_ANSWER, Cause.UNEXAMINED, Cause.OVER_LIMIT)
-        return cls.CONTRACT_VIOLATION if broke_rules else cls.CLI_FAILURE
-
-
-class LoggedError(Model):
-    at: datetime
-    kind: ErrorKind
-    step: str
-    message: str
-    worker: str | None = None
-    provider: str | None = None
-    model: str | None = None
-    cause: Cause | None = None
-    command: str | None = None
-    exit_code: int | None = None
-    duration_ms: int | None = None
-    stderr: str = ""
-
-
-def error_log(files: RunFiles) -> Ledger[LoggedError]:
-    return Ledger(files.errors, LoggedError)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from okstra import __version__
-from okstra.agents.context import error_log
+from okstra.agents.error_log import error_log
 from okstra.agents.redaction import Redactor
 from okstra.insight.stats import STOPPED
 from okstra.insight.survey import ListedRun, TaskScan
