@@ -118,7 +118,7 @@ class Calling(Generic[A]):
             begun = self._begin(prompt, is_retry=first_failure is not None)
             runner = self._context.runner(self._call.worker.runner)
             reply = await runner.run(self._assignment(begun, prompt), self._site(begun, workdir))
-            return self._end(begun, reply)
+            return await self._end(begun, reply)
 
     async def _recover_open_attempt(self) -> None:
         """Close an attempt that an okstra which died left open. Its worker may well have finished."""
@@ -126,7 +126,7 @@ class Calling(Generic[A]):
             runner = self._context.runner(last.begun.worker.runner)
             site = self._site(last.begun, self._guard.worktree.path)
             reply = await runner.recover(self._assignment(last.begun, self._prompt), site)
-            self._end(last.begun, reply or Reply(problem=INTERRUPTED))
+            await self._end(last.begun, reply or Reply(problem=INTERRUPTED))
 
     def _begin(self, prompt: str, *, is_retry: bool) -> Begun:
         call, journal = self._call, self._context.journal
@@ -147,9 +147,18 @@ class Calling(Generic[A]):
         self._status.dispatched(begun)
         return begun
 
-    def _end(self, begun: Begun, reply: Reply) -> JudgedReply[A]:
+    async def _end(self, begun: Begun, reply: Reply) -> JudgedReply[A]:
+        """Judge the reply and record it. Judging is done in a thread, since a call's check may ask git."""
         self._guard.note_discarded(self._call, reply.changed)
-        verdict = judge(reply, self._call)
+        judging = asyncio.ensure_future(asyncio.to_thread(judge, reply, self._call))
+        try:
+            await asyncio.shield(judging)
+        finally:  # the reply is paid for, so it is recorded even if the run is being cancelled
+            verdict = await judging
+            self._record(begun, reply, verdict)
+        return verdict
+
+    def _record(self, begun: Begun, reply: Reply, verdict: JudgedReply[A]) -> None:
         reading = verdict.reading
         if verdict.answer:
             write_results(self._context.files, self._call, verdict.answer, reply)
@@ -164,7 +173,6 @@ class Calling(Generic[A]):
             log_digest=file_digest(self._log(begun)) if reading else None,
         )
         self._context.record_end(self._digest, begun, ended)
-        return verdict
 
     def _priced(self, reply: Reply) -> Reply:
         """The reply with its cost at list prices, if its provider reported only tokens."""

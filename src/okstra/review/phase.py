@@ -31,6 +31,7 @@ from okstra.review.target import next_review_file
 from okstra.review.verdict import conclusion, section
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
+from okstra.run.threads import entered_in_thread
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs, read_manifest
@@ -94,7 +95,7 @@ PHASE = CodeReviewPhase()
 async def _review(run: Run) -> Conclusion:
     """Analyse the diff, cross-check the findings, track them against the history, and give the verdict."""
     given = run.inputs.phase_inputs(ReviewInputs)
-    with comparing(run, given.target.base_commit, run.commit) as (judging, base):
+    async with entered_in_thread(comparing(run, given.target.base_commit, run.commit)) as (judging, base):
         memory = await asyncio.to_thread(_memory, judging, given, base)
         if not given.changes:
             deliverable = await _deliverable(run, given, await asyncio.to_thread(memory.track, [], {}))
