@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -33,8 +33,37 @@ shows, and do not call yourself `blocked` for want of the rest.
 """
 
 
+class RunNotes:
+    """The questions and caveats that a run's steps collect for its record. Every copy of a `Run` adds to the same."""
+
+    def __init__(self, caveats: Iterable[Caveat] = ()) -> None:
+        self._questions: dict[str, Question] = {}
+        self._caveats = list(caveats)
+
+    @property
+    def questions(self) -> Sequence[Question]:
+        """Those that the run has raised, each as it last stood."""
+        return tuple(self._questions.values())
+
+    @property
+    def caveats(self) -> Sequence[Caveat]:
+        """What the steps found to weaken the result."""
+        return tuple(self._caveats)
+
+    def add_questions(self, questions: Iterable[Question]) -> None:
+        self._questions |= {question.id: question for question in questions}
+
+    def remove_question(self, question: Question) -> None:
+        del self._questions[question.id]
+
+    def add_caveat(self, caveat: Caveat) -> None:
+        self._caveats.append(caveat)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Run:
+    """A run under way. A step may make a changed copy; what it collects for the record goes to `notes`."""
+
     files: RunFiles
     manifest: RunManifest
     briefing: Briefing
@@ -48,10 +77,7 @@ class Run:
     progress: Progress
     questions: QuestionLedger
     user: User | None
-    raised: dict[str, Question] = field(default_factory=dict)
-    """The questions that this run has put, by id."""
-    caveats: list[Caveat] = field(default_factory=list)
-    """What a step found to weaken the result."""
+    notes: RunNotes
     step_suffix: str = ""
     """Keeps the calls apart when a run goes through the same steps again."""
 
@@ -79,7 +105,7 @@ class Run:
     @property
     def waits(self) -> bool:
         """Whether a question that it has put must be answered before the task can go on."""
-        return any(map(waits, self.raised.values()))
+        return any(map(waits, self.notes.questions))
 
     def knowing(self, **facts: object) -> "Run":
         """The run, with more for all its prompts to draw on."""
@@ -119,13 +145,13 @@ class Run:
 
 
 def in_parts(step: str, parts: Iterable[T]) -> Iterator[tuple[str, T]]:
-    """Work that was split across calls, each part with a name of its own for the step."""
+    """Give each part of work that was split across calls a step name of its own."""
     return ((step if number == 1 else f"{step}-part{number}", part) for number, part in enumerate(parts, 1))
 
 
 @contextmanager
 def comparing(run: Run, base_commit: str, commit: str) -> Iterator[tuple[Run, Files]]:
-    """For judging a change: the run at `commit`, with a checker that also knows the deleted code; and that code."""
+    """Give the run at `commit`, with a checker that also knows the code at `base_commit`; and that earlier code."""
     project = run.files.task.project
     with SnapshotFiles(project, base_commit) as base, SnapshotFiles(project, commit) as code:
         yield replace(run, commit=commit, code=code, checker=checker_for(run.briefing, run.worktree, code, base)), base
@@ -140,29 +166,31 @@ def checker_for(briefing: Briefing, worktree: Worktree, code: Files, base: Files
 
 
 def ask(run: Run, questions: Sequence[Question]) -> list[Question]:
-    """The questions as they stand afterwards: answered now, answered earlier, or left open."""
+    """Ask the open ones, and give all as they then stand: answered now, answered earlier, or left open."""
     entered = mention(run, questions)
-    standing = [_put(run, question) if question.state is QuestionState.OPEN else question for question in entered]
-    run.raised.update({question.id: question for question in standing})
+    standing = [
+        _ask_and_log(run, question) if question.state is QuestionState.OPEN else question for question in entered
+    ]
+    run.notes.add_questions(standing)
     return standing
 
 
 def mention(run: Run, questions: Sequence[Question]) -> list[Question]:
     """Enter questions in the ledger and the record without asking them now."""
     entered = run.questions.enter([replace(question, task_type=run.profile.name) for question in questions])
-    run.raised.update({question.id: question for question in entered})
+    run.notes.add_questions(entered)
     return entered
 
 
 def put(questions: QuestionLedger, question: Question, user: User | None) -> Question:
     """Ask one open question of the ledger, and give it as it stands afterwards."""
-    after = _at_the_terminal(user, question) if user else replace(question, asking=Asking.DEFERRED)
+    after = _ask_user(user, question) if user else replace(question, asking=Asking.DEFERRED)
     # It may have been answered from elsewhere while the user was thinking; that answer stands.
     questions.change(lambda ledger: [after] if question in ledger and after != question else [])
     return next(stored for stored in questions.all() if stored.id == question.id)
 
 
-def _put(run: Run, question: Question) -> Question:
+def _ask_and_log(run: Run, question: Question) -> Question:
     run.progress.checkpoint("user-confirm", question.id, one_line(question.statement, 100))
     after = put(run.questions, question, run.user)
     if after.answer:
@@ -170,7 +198,7 @@ def _put(run: Run, question: Question) -> Question:
     return after
 
 
-def _at_the_terminal(user: User, question: Question) -> Question:
+def _ask_user(user: User, question: Question) -> Question:
     reply = user.ask(question)
     if reply is None:
         return replace(question, asking=Asking.ASKED_AWAITING)

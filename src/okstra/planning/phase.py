@@ -128,7 +128,7 @@ async def _verified_plan(writer: PlanWriter) -> Version:
 
 def _conclusion(writer: PlanWriter, version: Version) -> Conclusion:
     plan = _plan(writer, version)
-    open_ended = plan.gate is Gate.ABORTED or any(map(waits, writer.run.raised.values()))
+    open_ended = plan.gate is Gate.ABORTED or any(map(waits, writer.run.notes.questions))
     return Conclusion(
         verdict=DirectionStatus.INVALIDATED if plan.invalidated else plan.gate,
         headline=version.draft.headline,
@@ -145,7 +145,7 @@ def _conclusion(writer: PlanWriter, version: Version) -> Conclusion:
 def _plan(writer: PlanWriter, version: Version) -> Plan:
     draft, basis = version.draft, VerdictBasis(version.draft, writer.run.code)
     body = {name: getattr(draft, name) for name in PlanBody.model_fields}
-    body["supersession_ledger"] = [*draft.supersession_ledger, *_unchanging(draft, writer.run.raised.values())]
+    body["supersession_ledger"] = [*draft.supersession_ledger, *_unchanging(draft, writer.run.notes.questions)]
     plan = Plan(
         **body,
         gate=gate(draft, version.verification, version.finished),

@@ -87,7 +87,7 @@ class Interview:
         if any(map(waits, standing)):
             return []
         new_answers = await self._as_first_batched(plan, self._new_answers(standing, applied))
-        run.raised.update({question.id: question for question in new_answers})
+        run.notes.add_questions(new_answers)
         return new_answers
 
     def _questions(self, plan: Version, applied: Collection[str]) -> list[Question]:
@@ -104,7 +104,7 @@ class Interview:
         again.
         """
         for question in self._unanswered:
-            del self.run.raised[question.id]
+            self.run.notes.remove_question(question)
         return {question.key for question in self._unanswered}
 
     def _new_answers(self, standing: Sequence[Question], applied: Collection[str]) -> list[Question]:

@@ -89,7 +89,7 @@ class PlanWriter:
         if rewrite.asked_of == asked_of:
             return rewrite
         text = "The run's one automatic rewrite went to an earlier draft, so this draft had none."
-        self.run.caveats.append(Caveat(kind="rewrite-spent", text=text))
+        self.run.notes.add_caveat(Caveat(kind="rewrite-spent", text=text))
         return None
 
     async def mend(self, plan: Version, rewrite: RewriteRequest) -> tuple[Version, bool]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from okstra.agents.dispatcher import Answerer, Dispatcher
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.commands import failure, sandbox_for
-from okstra.crosscheck.context import Run, checker_for
+from okstra.crosscheck.context import Run, RunNotes, checker_for
 from okstra.crosscheck.progress import Progress
 from okstra.model.base import replace
 from okstra.model.calls import refused_workers
@@ -163,7 +163,7 @@ async def assembled(
             progress=progress,
             questions=questions,
             user=user,
-            caveats=[Caveat(kind="incomplete-code", text=note) for note in worktree.notes],
+            notes=RunNotes(Caveat(kind="incomplete-code", text=note) for note in worktree.notes),
         )
 
 

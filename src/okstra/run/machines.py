@@ -43,8 +43,8 @@ async def work(
     await serve(jobs, CommitStore(remotes), settings, events)
 
 
-async def ready_other_machines(project: Project, roster: Roster, snapshot: Snapshot, settings: Settings) -> None:
-    """Check that workers serve the roster's remote providers, and then push the code for them."""
+async def refuse_unready_machines(roster: Roster, snapshot: Snapshot) -> None:
+    """Refuse a run whose workers on other machines could not be reached, or could not be sent its code."""
     providers = sorted({worker.provider for worker in roster.everyone if worker.runner is RunnerKind.TEMPORAL})
     if not providers:
         return
@@ -54,7 +54,12 @@ async def ready_other_machines(project: Project, roster: Roster, snapshot: Snaps
     if snapshot.uncommitted or snapshot.base_commit is None:
         raise not_committed()
     await refuse_unserved(providers)
-    await asyncio.to_thread(ship, project.root, snapshot.commit, settings.code_remote)
+
+
+def ship_code(project: Project, roster: Roster, snapshot: Snapshot, settings: Settings) -> None:
+    """Push the code to where the other machines fetch it, if any worker runs on one."""
+    if any(worker.runner is RunnerKind.TEMPORAL for worker in roster.everyone):
+        ship(project.root, snapshot.commit, settings.code_remote)
 
 
 def recall(task: TaskFiles) -> bool:

@@ -162,6 +162,10 @@ class Phase(ABC):
         """Do what else follows from a published record, even one that waits. A crash may make it happen twice."""
         return
 
+    def next_phase(self, task: TaskFiles, record: Record) -> str | None:
+        """The phase that the task moves on to once the record is closed."""
+        return record.final_verdict.next_phase
+
     def abandon(self, task: TaskFiles) -> list[str]:
         """Set this phase's work aside, because the task starts over. Returns what the user should know."""
         return []

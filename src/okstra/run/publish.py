@@ -41,11 +41,11 @@ def publish(run: Run, phase: Phase, conclusion: Conclusion, language: Language =
 def record_of(run: Run, conclusion: Conclusion, calls: Sequence[CallReport] | None = None) -> Record:
     """Assemble, validate and redact the record, without writing it."""
     record = assemble(
-        replace(run.manifest, caveats=[*run.manifest.caveats, *run.caveats]),
+        replace(run.manifest, caveats=[*run.manifest.caveats, *run.notes.caveats]),
         run.inputs.brief,
         conclusion,
         calls=run.agents.reports() if calls is None else calls,
-        questions=list(run.raised.values()),
+        questions=list(run.notes.questions),
         repro=run.briefing.repro,
         task_name=short_name(run.files.task),
         at=datetime.now(UTC),
@@ -68,7 +68,12 @@ def close(files: RunFiles, phase: Phase, record: Record) -> None:
     if record.outcome is not RunOutcome.WAITING and record.deliverable(phase.deliverable_type):
         adopt(files, record)
     ended, is_detour = _ended(entry, record), bool(read_manifest(files).detour_from)
-    update_task(files.task, lambda task: (task if is_detour else _advanced(task, record)).with_run(ended))
+
+    def closed(task: TaskManifest) -> TaskManifest:
+        task = task if is_detour else _advanced(task, record, phase.next_phase(files.task, record))
+        return task.with_run(ended)
+
+    update_task(files.task, closed)
 
 
 def adopt(files: RunFiles, record: Record) -> None:
@@ -123,12 +128,10 @@ def _ended(entry: RunEntry, record: Record) -> RunEntry:
     )
 
 
-def _advanced(task: TaskManifest, record: Record) -> TaskManifest:
+def _advanced(task: TaskManifest, record: Record, next_phase: str | None) -> TaskManifest:
     """The task with its next phase set. A run that waits and has no phase after it is itself what comes next."""
     verdict, itself = record.final_verdict, record.header.task_type if record.outcome is RunOutcome.WAITING else None
-    return task.with_workflow(
-        next_recommended_phase=verdict.next_phase or itself, awaiting_approval=verdict.awaiting_approval
-    )
+    return task.with_workflow(next_recommended_phase=next_phase or itself, awaiting_approval=verdict.awaiting_approval)
 
 
 def _brief(parent: TaskFiles, follow_up: FollowUpTask) -> str:

@@ -31,7 +31,7 @@ from okstra.run.detach import detach
 from okstra.run.drive import drive, driving, enter
 from okstra.run.fix_cycle import start_over
 from okstra.run.inputs import gather_inputs
-from okstra.run.machines import ready_other_machines
+from okstra.run.machines import refuse_unready_machines, ship_code
 from okstra.run.phase import NewRun
 from okstra.run.request import StartRequest
 from okstra.run.results import RunResult
@@ -67,6 +67,7 @@ class Preview:
 async def start(request: StartRequest, session: Session) -> RunResult:
     """Start the run, and drive it to its result or leave it to a background process."""
     new_run = await in_thread(admit, request, session.user and UserFromThread(session.user))
+    await refuse_unready_machines(new_run.roster, new_run.snapshot)
     task, stage = new_run.task, new_run.options.stage
     async with AsyncExitStack() as held:
         async with _starting.setdefault(task.folder, asyncio.Lock()):
@@ -74,7 +75,6 @@ async def start(request: StartRequest, session: Session) -> RunResult:
             await held.enter_async_context(entered_in_thread(driving(task, stage)))
             new_run = await in_thread(_prepare, new_run)
             async with entered_in_thread(_stored_snapshot(new_run)) as snapshot:
-                await ready_other_machines(task.project, new_run.roster, snapshot, new_run.settings)
                 files, notices = await in_thread(_freeze, replace(new_run, snapshot=snapshot))
         for notice in (*new_run.notices, *notices):
             session.watcher(Notice(text=notice))
@@ -133,6 +133,7 @@ def _freeze(new_run: NewRun) -> tuple[RunFiles, list[str]]:
     with SnapshotFiles(task.project, new_run.trusted_commit or new_run.snapshot.commit) as code:
         inputs = gather_inputs(new_run, code)
     caveats = _caveats(new_run)
+    ship_code(task.project, new_run.roster, new_run.snapshot, new_run.settings)
     notices = start_over(task, profile) if new_run.starts_over else []
     phase.begin(new_run, new_run.given)
     detour_from = way_back(task, profile, new_run.roster)

@@ -132,5 +132,5 @@ def _language(
 
 def _give_up(run: Run, tag: str, why: str) -> Language:
     text = f"The translation into `{tag}` failed, so the report is in English; `okstra resume` tries again. {why}"
-    run.caveats.append(Caveat(kind=NOT_TRANSLATED, text=text))
+    run.notes.add_caveat(Caveat(kind=NOT_TRANSLATED, text=text))
     return ENGLISH

@@ -119,6 +119,12 @@ class ImplementationPhase(Phase):
                 replace(state, blockers=still_wrong(work.rounds[-1], record.cross_verification))
             )
 
+    def next_phase(self, task: TaskFiles, record: Record) -> str | None:
+        """Go by the stages as they stand now: two that end at once each record the other as still to do."""
+        plan = current_plan(task).plan
+        all_settled = finished_stages(task, plan) == {stage.number for stage in plan.stages}
+        return "final-verification" if all_settled else super().next_phase(task, record)
+
     def abandon(self, task: TaskFiles) -> list[str]:
         kept = set_task_branch_aside(task, stage_states(task))
         for state in stage_states(task).values():
