@@ -189,7 +189,7 @@ RUN = """
 import sys
 from pathlib import Path
 from okstra.store.layout import Project
-from okstra.workspace.snapshots import take_snapshot
+from okstra.workspace.git.snapshots import take_snapshot
 from okstra.workspace.worktrees import read_only_worktree
 project = Project(Path.cwd(), "shop")
 for turn in range(int(sys.argv[2])):

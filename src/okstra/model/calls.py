@@ -73,17 +73,17 @@ class Cause(Word):
 
     @property
     def passes(self) -> bool:
-        """The trouble is the service's and usually over in minutes, so the call waits and asks again."""
+        """Whether the trouble is the service's and usually over in minutes, so the call waits and asks again."""
         return self in (Cause.THROTTLED, Cause.SERVER)
 
     @property
     def pauses(self) -> bool:
-        """The answer can still come, so the run waits for it rather than go on without."""
+        """Whether the answer can still come, so the run waits for it rather than go on without."""
         return self.passes or self in (Cause.USAGE_LIMIT, Cause.CAP, Cause.HAND_OFF)
 
 
 class Usage(Model):
-    """What a provider did not report is None, never 0."""
+    """Tokens and cost. What a provider did not report is None, never 0."""
 
     input_tokens: int | None = None
     """Cached tokens included."""
@@ -97,6 +97,8 @@ class Usage(Model):
 
 @dataclass(frozen=True, kw_only=True)
 class Call(Generic[A]):
+    """A prompt for one worker, and the type of answer that it must give."""
+
     worker: Worker
     role: Role
     kind: str
@@ -143,9 +145,9 @@ class CallReport(Model):
     digest: str = ""
     prompt_digest: str = ""
     reused: bool = False
-    """Answered from the journal in this sitting."""
+    """Answered from the journal in this command."""
     superseded: bool = False
-    """Paid for in an earlier sitting, and no longer part of the result."""
+    """Paid for by an earlier command, and no longer part of the result."""
     repaired: bool = False
     """The answer had to be taken out of a wrapper, such as `{"result": ...}`."""
     violations: list[str] = []
@@ -153,12 +155,14 @@ class CallReport(Model):
 
     @property
     def failed(self) -> bool:
-        """It brought no answer, and the result is the poorer for it. A translation is no part of the result."""
+        """Whether the result lacks this call's answer. A translation is no part of the result."""
         return self.status is not CallStatus.COMPLETED and not self.superseded and self.role is not Role.TRANSLATOR
 
 
 @dataclass(frozen=True)
 class Outcome(Generic[A]):
+    """A call with its report and its answer."""
+
     call: Call[A]
     report: CallReport
     answer: A | None
@@ -181,11 +185,12 @@ def refused_workers(reports: Iterable[CallReport]) -> list[str]:
 
 
 def known_sum(parts: Sequence[Usage]) -> Usage:
-    """Each figure over the parts that have it: a lower bound."""
+    """The sum of each figure over the parts that have it: a lower bound."""
     return _sum(parts, strict=False)
 
 
 def total_usage(reports: Iterable[CallReport]) -> TokenUsage:
+    """The usage of a run's calls, in all and by worker."""
     by_worker = defaultdict(list)
     for report in reports:
         if report.attempts:

@@ -1,6 +1,7 @@
 """Whole files: replaced atomically, and read with errors that name them."""
 
 import codecs
+import hashlib
 import json
 import os
 import re
@@ -37,7 +38,7 @@ def write_file(path: Path, content: str | bytes, *, sync: bool = True) -> None:
 
 
 def write_output(path: Path, content: str) -> None:
-    """Write a file that the user named. A device or a pipe, such as /dev/stdout, is not replaced."""
+    """Write a file that the user named. A device or a pipe, such as /dev/stdout, is written to and not replaced."""
     if path.is_char_device() or path.is_fifo():
         path.write_bytes(content.encode(errors="replace"))
     else:
@@ -94,9 +95,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 def file_digest(path: Path) -> str | None:
-    """The SHA-256 of a file, or None where there is no such file."""
-    import hashlib
-
+    """The SHA-256 of a file; None where there is no such file."""
     if not path.is_file():
         return None
     with path.open("rb") as file:

@@ -47,14 +47,17 @@ class _Pair(NamedTuple):
 
     @property
     def changes_kind(self) -> bool:
-        """A file became a link or a submodule, or the reverse. Git shows that as two patches."""
+        """Whether a file became a link or a submodule, or the reverse. Git shows that as two patches."""
         return len({side.mode[:2] for side in self.sides}) > 1
 
 
 def diff(
     project: Project, base: str, head: str, *, exclude: Sequence[str] = (), paths: Sequence[str] = ()
 ) -> list[FileChange]:
-    """It is made in a private repository, so no attribute or diff driver of the change can hide part of it."""
+    """The changed files between two commits.
+
+    They are compared in a private repository, so no attribute or diff driver of the change can hide part of it.
+    """
     changes, size = [], 0
     with open_objects(project) as objects:
         objects.tree(head)  # borrows the objects of its submodules
@@ -75,7 +78,10 @@ class _Comparison:
         self._git = objects.git
 
     def changes(self, base: str, head: str, folder: str = "") -> Iterator[FileChange]:
-        """`folder` is the way from the top of the repository to the submodule whose commits these are."""
+        """The changed files.
+
+        `folder` is the way from the top of the repository to the submodule whose commits these are.
+        """
         pairs = list(self._pairs(base, head, folder))
         sides = [side for pair in pairs for side in pair.sides]
         ruled_out = self._exclusions.of({side.path for side in sides}, {s.path for s in sides if s.mode == SUBMODULE})
@@ -110,7 +116,7 @@ class _Comparison:
             yield pair, next(patches) + (next(patches) if pair.changes_kind else b"")
 
     def _patches(self, base: str, head: str) -> Iterator[bytes]:
-        """One at a time, since those that are left out may be of any size."""
+        """Yield the patches one at a time, since those that are left out may be of any size."""
         git = self._git.using(_CALL_LARGE_FILES_BINARY)
         lines: list[bytes] = []
         with git.start(*_COMPARE, "--patch", _CONTEXT, base, head, stderr=subprocess.DEVNULL) as process:
@@ -195,7 +201,7 @@ def _change(pair: _Pair, shown: str | Omission) -> FileChange:
 
 
 def _header(pair: _Pair, hunks: str) -> str:
-    """As git writes it, but with paths from the project root."""
+    """A patch's header as git writes it, but with paths from the project root."""
     old, new = pair
     was, now = (path if path.isprintable() else repr(path) for path in (pair.sides[0].path, pair.path))
     lines = [f"diff --git a/{was} b/{now}"]

@@ -119,7 +119,10 @@ def _hidden_edits(git: Git, index: Sequence[str]) -> list[str]:
 
 
 def _kind_of_secret(file: Path) -> Omission:
-    """One that git was never told of, and would not encrypt, is no part of the change."""
+    """Why a secret file is left out.
+
+    One that git was never told of, and would not encrypt, is no part of the change.
+    """
     plain = f":(attr:!filter,literal){file.name}"
     untracked = file.parent.is_dir() and Git(file.parent).maybe("ls-files", "--others", "--", plain)
     return Omission.SECRET if untracked else Omission.ENCRYPTED

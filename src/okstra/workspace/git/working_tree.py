@@ -16,7 +16,7 @@ class WorkingTree:
         self._root = root.resolve()
 
     def paths(self) -> Collection[str]:
-        """What git ignores is left out, so that a copy in a build folder does not make a name ambiguous."""
+        """The files that git does not ignore, so that a copy in a build folder does not make a name ambiguous."""
         return list(self._listed(self._root, ""))
 
     def text(self, path: str) -> str | None:
