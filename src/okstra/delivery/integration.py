@@ -1,4 +1,4 @@
-"""How far an approved plan has been carried out."""
+"""Which stages of an approved plan are done, and merging them into the task's branch."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -30,25 +30,31 @@ if TYPE_CHECKING:
 _KIND, _MERGE, _LEAVE = "missing-stage", "merge", "leave"
 
 
+def integrate_stages(task: TaskFiles, user: User | None) -> Integration:
+    """Merge the settled stages into the task's branch. The caller holds the task's lock."""
+    plan = approved_plan(task).plan
+    finished = finished_stages(task, plan)
+    if not finished:
+        raise Refused(
+            f"No stage of {short_name(task)} is settled yet.", f"Implement one: okstra next {short_name(task)}"
+        )
+    Branches(task).restore_task_branch()
+    ordered = [stage.number for stage in in_order(plan.stages) if stage.number in finished]
+    ask_about_missing_stages(task, ordered, user)
+    earlier = [Branch(work.branch, work.base_commit, work.commit) for work in _all_work(task) if work.tag]
+    return integrate(task, ordered, base_branch=base_branch(task), earlier=earlier)
+
+
 def finished_stages(task: TaskFiles, plan: PlanBody) -> set[int]:
+    """The numbers of this plan's stages that are settled."""
     finished = finished_keys(task)
     return {number for number, key in stage_keys(plan.stages).items() if key in finished}
-
-
-def all_work(task: TaskFiles) -> list["Implementation"]:
-    """Of every plan, the latest first."""
-    from okstra.delivery.implementation.records import Implementation  # its package imports this module
-
-    results = (
-        read_record(files.record).deliverable(Implementation) for files in published_runs(task, "implementation")
-    )
-    return [work for work in results if work]
 
 
 def latest_work(task: TaskFiles, plan: PlanBody) -> dict[int, "Implementation"]:
     """The latest result of each of this plan's stages that has one."""
     keys, found = set(stage_keys(plan.stages).values()), dict[int, "Implementation"]()
-    for work in all_work(task):
+    for work in _all_work(task):
         if work.key in keys:
             found.setdefault(work.stage, work)
     return dict(sorted(found.items()))
@@ -65,7 +71,7 @@ def ask_about_missing_stages(task: TaskFiles, needed: Sequence[int], user: User 
     due = [_question(number, commits, whole, merger.departures(parts[number])) for number, commits in missing.items()]
     standing = [each if each.answer else put(ledger, each, user) for each in ledger.enter(due)]
     waiting = [each.id for each in standing if each.answer is None]
-    ledger.change(lambda known: [_closed(each) for each in known if _is_spent(each, parts, waiting)])
+    ledger.change(lambda known: [_closed(each) for each in known if _is_outdated(each, parts, waiting)])
     if waiting:
         numbers = ", ".join(str(each.stages[0]) for each in standing if each.id in waiting)
         problem = f"Git cannot tell what became of stage {numbers} on {whole.name}, so okstra waits for your answer."
@@ -75,8 +81,51 @@ def ask_about_missing_stages(task: TaskFiles, needed: Sequence[int], user: User 
             branches.note_left_off(commits, whole)
 
 
+def base_branch(task: TaskFiles) -> str | None:
+    """The branch that the user was on, or named, when they planned. A fix cycle's plan was made on the task's own."""
+    branches = Branches(task)
+    own = branches.require_task_branch().name
+    for manifest in map(read_manifest, published_runs(task, PLANNING)):
+        named = manifest.options.base_ref
+        branch = manifest.snapshot.branch or (branch_called(branches.repository, named) if named else None)
+        if branch not in (None, own):
+            return branch
+    return None
+
+
+def remarks(integration: Integration) -> list[str]:
+    """What the user should know of an integration, a sentence each."""
+    moved = f"The base branch has moved on by {counted(integration.base_moved, 'commit')}, which this branch lacks."
+    return [
+        *(f"Your own commit is included: {commit}" for commit in integration.adopted),
+        *(
+            f"The branch no longer has all that was settled by stage {number}: it differs in {first_few(files)}."
+            for number, files in integration.altered.items()
+        ),
+        *(
+            f"You decided not to merge stage {number} again, so the branch may lack its work."
+            for number in integration.left_off
+        ),
+        *([moved] if integration.base_moved else []),
+        *(
+            f"The worktree of stage {number} was kept, at {_folder(integration.task, number)}: {why}."
+            for number, why in integration.unreleased.items()
+        ),
+    ]
+
+
+def _all_work(task: TaskFiles) -> list["Implementation"]:
+    """The results of every implementation run, of whichever plan, the latest first."""
+    from okstra.delivery.implementation.records import Implementation  # its package imports this module
+
+    results = (
+        read_record(files.record).deliverable(Implementation) for files in published_runs(task, "implementation")
+    )
+    return [work for work in results if work]
+
+
 def _with_those_beneath(branches: Branches, needed: Sequence[int]) -> dict[int, Branch]:
-    """In dependency order."""
+    """The branches of the needed stages and of all that they depend on, in dependency order."""
     plan, wanted = current_plan(branches.task).plan, set(needed)
     ordered, finished = in_order(plan.stages), finished_stages(branches.task, plan)
     for stage in reversed(ordered):
@@ -112,8 +161,8 @@ def _question(number: int, commits: Sequence[str], whole: Branch, files: Sequenc
     )
 
 
-def _is_spent(question: Question, parts: dict[int, Branch], waiting: Sequence[str]) -> bool:
-    """It has its answer, or is about a state of the branch that has passed."""
+def _is_outdated(question: Question, parts: dict[int, Branch], waiting: Sequence[str]) -> bool:
+    """Whether the question has its answer, or is about a state of the branch that has passed."""
     is_current = question.state in (QuestionState.OPEN, QuestionState.ANSWERED)
     return question.kind == _KIND and is_current and question.stages[0] in parts and question.id not in waiting
 
@@ -122,52 +171,6 @@ def _closed(question: Question) -> Question:
     return replace(question, state=QuestionState.RESOLVED if question.answer else QuestionState.OBSOLETE)
 
 
-def integrate_stages(task: TaskFiles, user: User | None) -> Integration:
-    plan = approved_plan(task).plan
-    finished = finished_stages(task, plan)
-    if not finished:
-        raise Refused(
-            f"No stage of {short_name(task)} is settled yet.", f"Implement one: okstra next {short_name(task)}"
-        )
-    Branches(task).restore_task_branch()
-    ordered = [stage.number for stage in in_order(plan.stages) if stage.number in finished]
-    ask_about_missing_stages(task, ordered, user)
-    earlier = [Branch(work.branch, work.base_commit, work.commit) for work in all_work(task) if work.tag]
-    return integrate(task, ordered, base_branch=base_branch(task), earlier=earlier)
-
-
-def base_branch(task: TaskFiles) -> str | None:
-    """The branch that the user was on, or named, when they planned. A fix cycle's plan was made on the task's own."""
-    branches = Branches(task)
-    own = branches.require_task_branch().name
-    for manifest in map(read_manifest, published_runs(task, PLANNING)):
-        named = manifest.options.base_ref
-        branch = manifest.snapshot.branch or (branch_called(branches.repository, named) if named else None)
-        if branch not in (None, own):
-            return branch
-    return None
-
-
-def remarks(integration: Integration) -> list[str]:
-    moved = f"The base branch has moved on by {counted(integration.base_moved, 'commit')}, which this branch lacks."
-    return [
-        *(f"Your own commit is included: {commit}" for commit in integration.adopted),
-        *(
-            f"The branch no longer has all that was settled by stage {number}: it differs in {first_few(files)}."
-            for number, files in integration.altered.items()
-        ),
-        *(
-            f"You decided not to merge stage {number} again, so the branch may lack its work."
-            for number in integration.left_off
-        ),
-        *([moved] if integration.base_moved else []),
-        *(
-            f"The worktree of stage {number} was kept, at {_folder(integration.task, number)}: {why}."
-            for number, why in integration.unreleased.items()
-        ),
-    ]
-
-
 def _folder(task: TaskFiles, stage: int) -> str:
-    """Not as an absolute path, since remarks go into prompts."""
+    """Where a stage's worktree lies; not as an absolute path, since remarks go into prompts."""
     return f"$OKSTRA_HOME/{place_for(task, f'-stage-{stage}').relative_to(worktrees_folder().parent)}"

@@ -19,6 +19,7 @@ from okstra.run.resume import ResumeRequest, resume
 from okstra.run.route import unfinished_runs
 from okstra.run.session import Session
 from okstra.run.start import start
+from okstra.run.threads import in_thread
 from okstra.store.catalog import find_task
 from okstra.store.layout import TaskFiles
 from okstra.store.project import project_at
@@ -30,18 +31,25 @@ STAGED_PHASE = "implementation"
 async def run_all_stages(
     request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
 ) -> RunResult:
-    """Each starts once those that it depends on are settled. The result is the worst; `between` gets the others."""
+    """Implement every stage, each once those that it depends on are settled.
+
+    The worst result is returned, and `between` gets the others.
+    """
     if session.detach or request.task_type not in (None, STAGED_PHASE):
         raise Refused("--stage all is for implementation, in the foreground.", "Name one stage with --stage N.")
-    task = find_task(project_at(request.root), request.task_key or request.task_id)
+    task = find_task(await in_thread(project_at, request.root), request.task_key or request.task_id)
     request = replace(request, task_key=task.key, task_type=STAGED_PHASE, brief=None)
     options = request.options  # the first stage to start records --approve
-    plan = (plan_if_approved(task, options.implementation_option) if options.approve else approved_plan(task)).plan
-    ended = await _side_by_side(task, plan, request, session)
+    if options.approve:
+        approved = await in_thread(plan_if_approved, task, options.implementation_option)
+    else:
+        approved = await in_thread(approved_plan, task)
+    ended = await _side_by_side(task, approved.plan, request, session)
     return _worst(ended, between) if ended else await start(request, session)  # which refuses, and says why
 
 
 def integrate(task: TaskFiles, user: User | None) -> Integration:
+    """Take the task's lock, and merge its settled stages."""
     with driving(task):
         return integrate_stages(task, user)
 
@@ -49,7 +57,10 @@ def integrate(task: TaskFiles, user: User | None) -> Integration:
 async def _side_by_side(
     task: TaskFiles, plan: PlanBody, request: RunRequest, session: Session
 ) -> list[asyncio.Task[RunResult]]:
-    """In the order in which they ended. Once cancelled, it stops those under way and starts no more."""
+    """Run the stages, and return them in the order in which they ended.
+
+    Once cancelled, it stops those under way and starts no more.
+    """
     begun: dict[int, asyncio.Task[RunResult]] = {}
     ended: list[asyncio.Task[RunResult]] = []
     while True:
@@ -82,10 +93,13 @@ async def _stage(task: TaskFiles, number: int, request: RunRequest, session: Ses
 
 
 def _worst(ended: list[asyncio.Task[RunResult]], between: Callable[[RunResult], None] | None) -> RunResult:
-    """Of equals the last, since its next step knows of all the others. A stage that was refused comes first."""
+    """Pick the worst result, and of equals the last, since its next step knows of all the others.
+
+    The error of a stage that was refused comes before any result.
+    """
     errors = [error for each in ended if (error := each.exception())]
     results = [each.result() for each in ended if not each.exception()]
-    worst = None if errors else min(reversed(results), key=_gravity)
+    worst = None if errors else min(reversed(results), key=_worst_first)
     for result in results:
         if between and result is not worst:
             between(result)
@@ -94,6 +108,6 @@ def _worst(ended: list[asyncio.Task[RunResult]], between: Callable[[RunResult], 
     return worst
 
 
-def _gravity(result: RunResult) -> tuple[int, bool]:
-    """A flagged stage speaks before a clean one, so that a chain stops for it."""
+def _worst_first(result: RunResult) -> tuple[int, bool]:
+    """The sort key, worst first. A flagged stage speaks before a clean one, so that a chain stops for it."""
     return precedence(result.exit_code), result.record is not None and result.record.final_verdict.tone == "good"

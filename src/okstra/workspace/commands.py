@@ -1,5 +1,6 @@
 """Running a command in a copy of the code: a reproduction, a set-up, a validation or a proof."""
 
+import asyncio
 import os
 import re
 import shlex
@@ -30,7 +31,7 @@ async def run_command(
 ) -> CommandResult:
     """Run a command and return its result. Text goes to the shell; a list is a program and its arguments."""
     line = command if isinstance(command, str) else shlex.join(command)
-    if problem := _unfit(line) or (sandbox_problem() if sandbox else None):
+    if problem := _unfit(line) or (await asyncio.to_thread(sandbox_problem) if sandbox else None):
         return CommandResult(command=printable(line), exit_code=None, problem=str(problem))
     site, limits = site_of(cwd), Limits(seconds, output_bytes=output_bytes)
     argv = ["/bin/sh", "-c", line if isinstance(command, str) else f"exec {line}"]
@@ -38,7 +39,7 @@ async def run_command(
     with scratch_folder() as scratch:
         if sandbox:
             (scratch / "tmp").mkdir()
-            argv, env = sandbox.confine(argv, site, env, scratch / "tmp")
+            argv, env = await asyncio.to_thread(sandbox.confine, argv, site, env, scratch / "tmp")
         env, log = env | dict(variables), scratch / "output"
         ended = await run_process(argv, cwd=site.cwd, env=env, stdin=None, stdout=log, stderr=None, limits=limits)
         output = without_secrets(_relative(_head_and_tail(log), site), {**os.environ, **env}) if log.exists() else ""
