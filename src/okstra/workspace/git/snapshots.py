@@ -150,7 +150,7 @@ class SnapshotFiles:
         self._open = ExitStack()
         self._objects = self._open.enter_context(open_objects(project))
         self._blobs = self._open.enter_context(Blobs(self._objects))
-        self._turn = threading.Lock()
+        self._turn = threading.RLock()  # the files are listed and read from several threads
 
     def __enter__(self) -> Self:
         return self
@@ -159,14 +159,16 @@ class SnapshotFiles:
         self._open.close()
 
     def paths(self) -> Collection[str]:
-        return self._paths
+        with self._turn:
+            return self._paths
 
     def text(self, path: str) -> str | None:
         content = self.content(path)
         return None if content is None else decode_source(content)
 
     def content(self, path: str) -> bytes | None:
-        entry = self._follow(self._objects.prefix + path)
+        with self._turn:
+            entry = self._follow(self._objects.prefix + path)
         content = self._blob(entry.oid) if entry else None
         digest = lfs.pointed_to(content) if content else None
         large = lfs.stored(digest, self._objects.lenders) if digest else None
