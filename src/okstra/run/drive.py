@@ -112,7 +112,8 @@ async def _opened(
     task, settings = files.task, with_definitions(manifest.settings)
     briefing = phase.briefing(read_inputs(task, manifest), manifest.options, settings)
     async with entered_in_thread(phase.worktree(task, manifest)) as worktree:
-        progress.keep(WORKPLACE, WorktreeState(roots=worktree.roots, commit=worktree.commit, notes=worktree.notes))
+        commit = await in_thread(lambda: worktree.commit)
+        progress.keep(WORKPLACE, WorktreeState(roots=worktree.roots, commit=commit, notes=worktree.notes))
         for note in worktree.notes:
             progress(Notice(text=note))
         first = task.run(files.task_type, manifest.first_seq)

@@ -1,4 +1,4 @@
-"""One stage of an approved plan, in a worktree of its own."""
+"""Implementation: one stage of an approved plan, in a worktree of its own."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -31,6 +31,7 @@ from okstra.report.record import Record
 from okstra.report.sections.evidence import files_table
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
+from okstra.run.threads import in_thread
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs
 from okstra.text import counted
@@ -97,14 +98,14 @@ class ImplementationPhase(Phase):
             yield stage
 
     async def execute(self, run: Run) -> Conclusion:
-        bench = StageSteps(run, run.inputs.phase_inputs(StageInputs))
-        work, verification = await implement(bench)
-        left = await run.agents.once(["stages-left", str(run.files.seq)], _Left, lambda: _what_is_left(bench, work))
-        return conclusion(work, verification, left.numbers, left.whereabouts)
+        steps = StageSteps(run, run.inputs.phase_inputs(StageInputs))
+        work, verification = await implement(steps)
+        left = await run.agents.once(["stages-left", str(run.files.seq)], _Remaining, lambda: _remaining(steps, work))
+        return _conclusion(work, verification, left.numbers, left.whereabouts)
 
     def section(self, record: Record) -> Sequence[Block]:
         work = record.deliverable(Implementation)
-        return section(work) if work else []
+        return _section(work) if work else []
 
     def close(self, files: RunFiles, record: Record) -> None:
         work = record.deliverable(Implementation)
@@ -132,30 +133,33 @@ class ImplementationPhase(Phase):
         return [f"The work that failed is off the task's branch, and kept as {' and '.join(kept)}."] if kept else []
 
     def handed_on(self, record: Record) -> object:
-        """Nothing: verifiers must not be led by the executor's account, and they get the diff."""
+        """Hand on nothing: verifiers must not be led by the executor's account, and they get the diff."""
         return None
 
 
-class _Left(Model):
+class _Remaining(Model):
     numbers: list[int]
     whereabouts: list[str] = []
-
-
-async def _what_is_left(bench: StageSteps, work: Implementation) -> _Left:
-    task = bench.run.files.task
-    plan = current_plan(task).plan
-    settled = finished_stages(task, plan) | ({work.stage} if work.tag else set())
-    numbers = [stage.number for stage in plan.stages if stage.number not in settled]
-    return _Left(numbers=numbers, whereabouts=bench.whereabouts())
 
 
 PHASE = ImplementationPhase()
 
 
-def conclusion(
+async def _remaining(steps: StageSteps, work: Implementation) -> _Remaining:
+    task = steps.run.files.task
+    plan = current_plan(task).plan
+    settled = finished_stages(task, plan) | ({work.stage} if work.tag else set())
+    numbers = [stage.number for stage in plan.stages if stage.number not in settled]
+    return _Remaining(numbers=numbers, whereabouts=await in_thread(steps.whereabouts))
+
+
+def _conclusion(
     work: Implementation, verification: CrossVerification | None, left: Sequence[int], whereabouts: Sequence[str]
 ) -> Conclusion:
-    """`left` are the stages still to do. `whereabouts` tell of work outside the commit, and flag nothing."""
+    """The verdict on a stage.
+
+    `left` are the stages still to do. `whereabouts` tell of work outside the commit, and flag nothing.
+    """
     last = work.rounds[-1]
     doubts = [each for each in grave(verification) if not each.standing.upheld]
     caveats = [
@@ -198,7 +202,7 @@ def _verdict(work: Implementation, *, flagged: bool) -> tuple[str, Tone, str]:
     return "settled", "good", "passes its commands and its verification"
 
 
-def section(work: Implementation) -> list[Block]:
+def _section(work: Implementation) -> list[Block]:
     *earlier, last = work.rounds
     facts: list[tuple[str, Inline]] = [
         ("Branch", Mono(work.branch)),
