@@ -1,9 +1,9 @@
 """Which stages of an approved plan are done, and merging them into the task's branch."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from okstra.crosscheck.context import put
+from okstra.delivery.records import Implementation
 from okstra.model.base import replace
 from okstra.model.errors import Refused, Unanswered
 from okstra.model.questions import Disposition, Option, Question, QuestionState, User
@@ -23,9 +23,6 @@ from okstra.workspace.stages.branches import Branch, Branches, branch_called
 from okstra.workspace.stages.integration import Integration, by_stage, integrate
 from okstra.workspace.stages.merging import Merger
 from okstra.workspace.worktrees.registry import place_for, worktrees_folder
-
-if TYPE_CHECKING:
-    from okstra.delivery.implementation.records import Implementation
 
 _KIND, _MERGE, _LEAVE = "missing-stage", "merge", "leave"
 
@@ -51,9 +48,9 @@ def finished_stages(task: TaskFiles, plan: PlanBody) -> set[int]:
     return {number for number, key in stage_keys(plan.stages).items() if key in finished}
 
 
-def latest_work(task: TaskFiles, plan: PlanBody) -> dict[int, "Implementation"]:
+def latest_work(task: TaskFiles, plan: PlanBody) -> dict[int, Implementation]:
     """The latest result of each of this plan's stages that has one."""
-    keys, found = set(stage_keys(plan.stages).values()), dict[int, "Implementation"]()
+    keys, found = set(stage_keys(plan.stages).values()), dict[int, Implementation]()
     for work in _all_work(task):
         if work.key in keys:
             found.setdefault(work.stage, work)
@@ -114,10 +111,8 @@ def remarks(integration: Integration) -> list[str]:
     ]
 
 
-def _all_work(task: TaskFiles) -> list["Implementation"]:
+def _all_work(task: TaskFiles) -> list[Implementation]:
     """The results of every implementation run, of whichever plan, the latest first."""
-    from okstra.delivery.implementation.records import Implementation  # its package imports this module
-
     results = (
         read_record(files.record).deliverable(Implementation) for files in published_runs(task, "implementation")
     )

@@ -26,8 +26,8 @@ from okstra.delivery.final_verification.rules import (
 )
 from okstra.delivery.final_verification.section import FIX_CYCLE, conclusion, section
 from okstra.delivery.implementation.admission import refuse_if_replanned
-from okstra.delivery.implementation.records import explained
 from okstra.delivery.integration import integrate_stages, remarks
+from okstra.delivery.records import explained
 from okstra.delivery.rules import Check, CheckKind
 from okstra.model.base import Model, replace
 from okstra.model.calls import Role

@@ -10,8 +10,8 @@ from okstra.delivery.final_verification.rules import (
     FinalVerification,
     VerificationInputs,
 )
-from okstra.delivery.implementation.records import Round
 from okstra.delivery.integration import base_branch, finished_stages, latest_work
+from okstra.delivery.records import Round
 from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.planning.approval import approved_plan

@@ -16,8 +16,8 @@ from okstra.delivery.implementation.admission import (
     stage_inputs,
 )
 from okstra.delivery.implementation.flow import FIX_ROUNDS, StageSteps, implement
-from okstra.delivery.implementation.records import Implementation, Round, StageInputs, grave, still_wrong
 from okstra.delivery.integration import finished_stages
+from okstra.delivery.records import Implementation, Round, StageInputs, grave, still_wrong
 from okstra.delivery.section import checks_table
 from okstra.model.base import Model, replace
 from okstra.model.calls import Role

@@ -2,8 +2,8 @@
 
 from okstra.analysis.requirements_discovery import work_kind
 from okstra.analysis.requirements_discovery.rules import WorkKind
-from okstra.delivery.implementation.records import StageInputs
 from okstra.delivery.integration import ask_about_missing_stages, finished_stages
+from okstra.delivery.records import StageInputs
 from okstra.model.errors import Refused
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import Channel

@@ -8,7 +8,7 @@ from okstra.crosscheck.commands import goes_unconfined, run_planned
 from okstra.crosscheck.context import Run, ask, comparing
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import CrossVerification
-from okstra.delivery.implementation.records import (
+from okstra.delivery.records import (
     ExecutorAnswer,
     Implementation,
     Round,

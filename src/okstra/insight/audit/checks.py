@@ -8,7 +8,7 @@ from typing import Any
 
 from okstra.agents.journal import Journal
 from okstra.agents.reports import result_text
-from okstra.delivery.implementation.records import StageInputs
+from okstra.delivery.records import StageInputs
 from okstra.model.calls import Outcome
 from okstra.model.errors import Refused
 from okstra.model.questions import Channel, Question, QuestionState
