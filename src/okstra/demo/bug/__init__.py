@@ -64,17 +64,18 @@ def _analyses() -> dict[str, Json]:
 
 def _votes(worker: str) -> dict[str, Json]:
     capture = cite("checkout.py", "card.capture(hold, total)")
+    fields = cite("catalog.py", "class Product:")
     by_a = {
         CHARGED: agree("The hold is placed and never released, so the customer cannot use that money."),
         TAX: disagree("The look-up has a default, so an unknown category is taxed at 0.", cite(*_THE_RATE)),
-        EXPIRY: disagree("There is no such file, and no product has an expiry date."),
+        EXPIRY: disagree("There is no such file, and no product has an expiry date.", fields),
     }
     by_others = {
         SUM: agree("The traceback ends on this line.", cite(*THE_SUM)),
         NONE: agree("This is the only place that passes `None`.", cite(*THE_NONE)),
         CHARGED: disagree("`authorize()` only reserves. The charge is `capture()`, which is never reached.", capture),
         TAX: disagree("`.get()` cannot raise KeyError, and the traceback shows a TypeError.", cite(*_THE_RATE)),
-        EXPIRY: disagree("I searched the repository for expiry and time zones, and found nothing."),
+        EXPIRY: disagree("I searched the repository for expiry and time zones, and found nothing.", fields),
     }
     return by_a if worker == "scripted-a" else by_others
 
