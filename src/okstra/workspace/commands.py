@@ -31,7 +31,8 @@ async def run_command(
 ) -> CommandResult:
     """Run a command and return its result. Text goes to the shell; a list is a program and its arguments."""
     line = command if isinstance(command, str) else shlex.join(command)
-    if problem := _unfit(line) or (await asyncio.to_thread(sandbox_problem) if sandbox else None):
+    no_sandbox = await asyncio.to_thread(sandbox_problem) if sandbox else None
+    if problem := _unfit(line) or no_sandbox:
         return CommandResult(command=printable(line), exit_code=None, problem=str(problem))
     site, limits = site_of(cwd), Limits(seconds, output_bytes=output_bytes)
     argv = ["/bin/sh", "-c", line if isinstance(command, str) else f"exec {line}"]
