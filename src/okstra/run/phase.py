@@ -130,6 +130,10 @@ class Phase(ABC):
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("analyse")
 
+    def confirm(self, new_run: NewRun) -> Model | None:
+        """Ask whether the admitted run is wanted, before anything is written. Returns the phase's inputs."""
+        return new_run.given
+
     def prepare(self, new_run: NewRun) -> Model | None:
         """Ask and write what the admitted run needs, under its lock. Returns the phase's inputs as they then are."""
         return new_run.given

@@ -1,7 +1,7 @@
 """The one way from a request to a run, for tasks and reviews alike.
 
-A request resolves to a `NewRun`, which is admitted, locked, prepared and frozen as a `RunManifest`. From that `drive`
-makes a `Run`, executes its phase and publishes the record.
+A request resolves to a `NewRun`, which is admitted, confirmed, locked, prepared and frozen as a `RunManifest`. From
+that `drive` makes a `Run`, executes its phase and publishes the record.
 """
 
 import asyncio
@@ -68,6 +68,8 @@ async def start(request: StartRequest, session: Session) -> RunResult:
     """Start the run, and drive it to its result or leave it to a background process."""
     new_run = await in_thread(admit, request, session.user and UserFromThread(session.user))
     await refuse_unready_machines(new_run.roster, new_run.snapshot)
+    # Before the lock, so that saying no leaves no `.okstra/` behind.
+    new_run = replace(new_run, given=await in_thread(new_run.phase.confirm, new_run))
     task, stage = new_run.task, new_run.options.stage
     async with AsyncExitStack() as held:
         async with _starting.setdefault(task.folder, asyncio.Lock()):

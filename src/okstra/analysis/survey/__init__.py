@@ -67,7 +67,7 @@ class Survey(CrossCheck[SurveyDraft]):
             raise _unconfirmed(new_run)
         return confirmed
 
-    def prepare(self, new_run: NewRun) -> Model:
+    def confirm(self, new_run: NewRun) -> Model:
         if new_run.given:
             return new_run.given
         if new_run.user and new_run.user.confirm(_confirmation_prompt(new_run, self.profile)):
