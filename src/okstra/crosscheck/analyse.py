@@ -106,7 +106,8 @@ def _reading_defect(run: Run, prompt: str, analysis: Analysis) -> str | None:
         return None
     return (
         "Nothing in it shows that you read the code. Open the files, and under `examined` quote exactly at least one "
-        f"whole line that this prompt does not show. Any file will do; {one_line(example, 200)!r} has such lines."
+        "whole line that this prompt does not show, with its right number. "
+        f"Any file will do; {one_line(example, 200)!r} has such lines."
     )
 
 

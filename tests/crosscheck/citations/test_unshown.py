@@ -18,7 +18,7 @@ def files(texts):
     ("path", "line", "quote", "counts"),
     [
         ("pay.js", 4, "return charge(sum, cart.owner);", True),
-        ("pay.js", 1, "return charge(sum, cart.owner);", True),
+        ("pay.js", 1, "return charge(sum, cart.owner);", False),
         ("pay.js", None, "charge(sum, cart.owner)", True),
         ("pay.js", 4, "4 | return charge(sum, cart.owner);", True),
         ("pay.js", 3, 'log("paid", sum); return charge(sum, cart.owner); }', True),

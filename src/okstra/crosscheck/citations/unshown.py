@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from okstra.crosscheck.citations.quotes import fold, read_quote
-from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Evidence
+from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
 from okstra.model.code import Files
 
 _PARTS_OF_A_QUOTE = re.compile(r"\n[-+]?|\.{3,}|…")
@@ -21,7 +21,8 @@ class Unshown:
 
     def quoted_in(self, evidence: Evidence) -> bool:
         """Whether the quote holds such a line, or a few words of one that the prompt does not have anywhere."""
-        if not evidence.status.checked or evidence.side == "base" or evidence.path in (BRIEF, REPRO_OUTPUT):
+        is_of_the_code = evidence.side != "base" and evidence.path not in (BRIEF, REPRO_OUTPUT)
+        if not (is_of_the_code and evidence.status is EvidenceStatus.VERIFIED):  # a guess seldom has its line right
             return False
         quote = _bare(evidence.quote)
         if quote in self._prompt:
