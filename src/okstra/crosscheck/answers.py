@@ -36,6 +36,14 @@ class ProofScript(Answer):
             return command
 
 
+class Edit(Answer):
+    """One replacement in one file."""
+
+    path: str
+    find: str
+    replace: str
+
+
 class RaisedFinding(Answer):
     """One claim that can be true or false on its own."""
 
@@ -46,6 +54,7 @@ class RaisedFinding(Answer):
     tickets: list[str] = []
     evidence: list[Citation] = []
     proof: ProofScript | None = None
+    fix: list[Edit] | None = None
 
     other_keys = {"detail": ("details", "description"), "evidence": ("citations",)}
 

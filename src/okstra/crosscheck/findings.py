@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from okstra.crosscheck.answers import ProofScript
+from okstra.crosscheck.answers import Edit, ProofScript
 from okstra.crosscheck.convergence.records import ClassCounts, Classification, FinalState, RoundSummary, RoundVote
 from okstra.crosscheck.evidence import Evidence
 from okstra.model.base import Model
@@ -33,7 +33,28 @@ class Standing(Word):
 class ProofStatus(Word):
     REPRODUCED = "reproduced"
     NOT_REPRODUCED = "not-reproduced"
+    INCONCLUSIVE = "inconclusive"
+    """It fails, and no control passes, so the failure may be the check's own."""
     COULD_NOT_RUN = "could-not-run"
+
+
+class ProofRuns(Model):
+    """A check's exit codes: on the code, on the base, and with the patch. None where it was not run or did not end."""
+
+    code: int | None = None
+    base: int | None = None
+    fixed: int | None = None
+
+
+class Fix(Model):
+    """The patch that came with a finding."""
+
+    patch: str = ""
+    """A unified diff; empty if the edits could not be made."""
+    verified: bool = False
+    """The finding's check failed without it, and passed with it."""
+    reason: str | None = None
+    """Why it is not verified."""
 
 
 class Proof(Model):
@@ -41,6 +62,7 @@ class Proof(Model):
 
     status: ProofStatus
     script: ProofScript
+    runs: ProofRuns = ProofRuns()
     output: str = ""
     reason: str | None = None
     """Why it could not run."""
@@ -57,6 +79,7 @@ class Source(Model):
     tickets: list[str] = []
     evidence: list[Evidence] = []
     proof_script: ProofScript | None = None
+    edits: list[Edit] = []
     rule: str | None = None
     """Of a finding that was read from SARIF: its tool and the id of its rule, as `tool/ruleId`."""
 
@@ -67,6 +90,10 @@ class Source(Model):
 
 class Vote(RoundVote):
     evidence: list[Evidence] = []
+    correction: str | None = None
+    """A detail of the finding that the voter puts right."""
+    severity: Severity | None = None
+    """What the voter holds it to be, if not what was claimed."""
 
 
 class Finding(Model):
@@ -87,6 +114,7 @@ class Finding(Model):
     evidence: list[Evidence] = []
     """Of all sources, each place once, the best checked first."""
     proof: Proof | None = None
+    fix: Fix | None = None
     votes: list[Vote] = []
     identity: str | None = None
     """In a review: the name that it keeps from one review to the next."""
