@@ -4,6 +4,7 @@ import asyncio
 import copy
 import json
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -46,6 +47,7 @@ class Answerer(ABC):
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._asked: dict[str, tuple[Call[Any], CallResult[Any] | None]] = {}
+        self._steps: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @abstractmethod
     def within(self, worktree: "Worktree") -> Self:
@@ -54,11 +56,23 @@ class Answerer(ABC):
     async def ask(self, call: Call[A]) -> Outcome[A]:
         return (await self.ask_all([call]))[0]
 
-    async def ask_all(self, calls: Iterable[Call[A]]) -> list[Outcome[A]]:
-        """Ask all at once. At a cap, limit, outage or hand-off, those in flight finish; then `Paused` is raised."""
+    async def ask_all(
+        self, calls: Iterable[Call[A]], then: Callable[[Outcome[A]], Awaitable[object]] | None = None
+    ) -> list[Outcome[A]]:
+        """Ask all at once. At a cap, limit, outage or hand-off, those in flight finish; then `Paused` is raised.
+
+        `then` gets each outcome as soon as its call has ended, while others may still be under way.
+        """
+
+        async def resolve(digest: str, call: Call[A]) -> None:
+            self._asked[digest] = (call, await self._resolve(digest, call))
+            if then and (outcome := self._outcome(digest)):
+                await then(outcome)
+
         batch = [(digest_of(call), call) for call in calls]
         self._asked |= {digest: (call, None) for digest, call in batch}
-        await self._resolve_all(dict(batch))
+        await together(*(resolve(digest, call) for digest, call in dict(batch).items()))
+        await self._end_batch()
         outcomes = [outcome for digest, _ in batch if (outcome := self._outcome(digest))]
         if waiting := [outcome.report for outcome in outcomes if outcome.report.cause and outcome.report.cause.pauses]:
             raise _pause(waiting)
@@ -67,8 +81,9 @@ class Answerer(ABC):
     async def once(self, key: Sequence[str], kind: type[M], work: Callable[[], Awaitable[M]]) -> M:
         """Journal a step that is no call, but is costly or would not come out the same again."""
         digest = text.digest(json.dumps(["once", *key]))
-        stored = self._journal.histories[digest].result
-        return kind.model_validate_json(stored or await self._do(digest, key[0], work))
+        async with self._steps[digest]:  # whoever asks for the same step meanwhile gets the same result
+            stored = self._journal.histories[digest].result
+            return kind.model_validate_json(stored or await self._do(digest, key[0], work))
 
     def outcomes(self) -> list[Outcome[Any]]:
         """The outcomes of the calls that have ended so far, in the order asked."""
@@ -87,8 +102,12 @@ class Answerer(ABC):
         return current + [replace(report, superseded=True) for report in earlier]
 
     @abstractmethod
-    async def _resolve_all(self, calls: dict[str, Call[Any]]) -> None:
-        """Enter the result of each call in `_asked`, by its digest."""
+    async def _resolve(self, digest: str, call: Call[Any]) -> CallResult[Any]:
+        """Give the result of one call."""
+
+    @abstractmethod
+    async def _end_batch(self) -> None:
+        """Put right what the calls of a batch have left behind."""
 
     @abstractmethod
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
@@ -133,12 +152,11 @@ class Dispatcher(Answerer):
         twin._guard = Guard(worktree, self._context.record_violation)
         return twin
 
-    async def _resolve_all(self, calls: dict[str, Call[Any]]) -> None:
-        await together(*(self._resolve(digest, call) for digest, call in calls.items()))
-        await self._guard.inspect()
+    async def _resolve(self, digest: str, call: Call[Any]) -> CallResult[Any]:
+        return await Calling(call, digest, self._context, self._guard).finish()
 
-    async def _resolve(self, digest: str, call: Call[Any]) -> None:
-        self._asked[digest] = (call, await Calling(call, digest, self._context, self._guard).finish())
+    async def _end_batch(self) -> None:
+        await self._guard.inspect()
 
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
         result = self._context.redact.model(await work())
@@ -169,13 +187,15 @@ class Replay(Answerer):
     def within(self, worktree: "Worktree") -> Self:
         return self
 
-    async def _resolve_all(self, calls: dict[str, Call[Any]]) -> None:
-        for digest, call in calls.items():
-            history = self._journal.histories[digest]
-            answer = journaled_answer(call, history)
-            failed = bool(history.attempts and report_of(digest, history).cause)
-            unsent = None if answer else self._held_back.get(digest, None if failed else _NOT_IN_JOURNAL)
-            self._asked[digest] = (call, CallResult(digest, answer, reused=answer is not None, unsent=unsent))
+    async def _resolve(self, digest: str, call: Call[Any]) -> CallResult[Any]:
+        history = self._journal.histories[digest]
+        answer = journaled_answer(call, history)
+        failed = bool(history.attempts and report_of(digest, history).cause)
+        unsent = None if answer else self._held_back.get(digest, None if failed else _NOT_IN_JOURNAL)
+        return CallResult(digest, answer, reused=answer is not None, unsent=unsent)
+
+    async def _end_batch(self) -> None:
+        return
 
     async def _do(self, digest: str, step: str, work: Callable[[], Awaitable[M]]) -> str:
         raise Failed(f"The journal has no result for the step `{step}`.")

@@ -55,17 +55,47 @@ class Fix(Model):
     """The finding's check failed without it, and passed with it."""
     reason: str | None = None
     """Why it is not verified."""
+    edits: list[Edit] = []
+    """What the diff was made from. Unlike the diff, they can be made again after the lines around them have changed."""
 
 
 class Proof(Model):
-    """The result of running a finding's proof script."""
+    """What came of running a finding's check, beside its controls."""
 
     status: ProofStatus
     script: ProofScript
     runs: ProofRuns = ProofRuns()
+    predates: bool = False
+    """The check fails on the base too, and the same patch mends it there."""
     output: str = ""
+    """Of the run on the code."""
     reason: str | None = None
     """Why it could not run."""
+
+    @property
+    def shows(self) -> str:
+        """What the runs show, in one sentence."""
+        match self.status:
+            case ProofStatus.COULD_NOT_RUN:
+                return "The check could not run, so it shows nothing either way."
+            case ProofStatus.NOT_REPRODUCED:
+                return "The check passes on this code, so it shows no defect."
+            case ProofStatus.INCONCLUSIVE:
+                return "The check fails, but no control passes, so the fault may be the check's own."
+            case ProofStatus.REPRODUCED:
+                return self._beside_controls()
+
+    def _beside_controls(self) -> str:
+        if self.runs.base == 0:
+            return "Brought in by this change: the check passes before it and fails after it."
+        if self.runs.fixed != 0:  # as in the records of 0.1.1
+            return "The check fails on this code. No control was run, so the fault may be the check's own."
+        if self.predates:
+            return "Failing before this change too: the check fails on both sides, and the patch mends both."
+        mended = "The check fails on this code and passes with the patch"
+        if self.runs.base is None:
+            return f"{mended}."
+        return f"{mended}; it fails before this change too, but perhaps only for want of the new code."
 
 
 class Source(Model):

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
-from okstra.crosscheck.findings import Proof, ProofStatus, Standing
+from okstra.crosscheck.findings import Proof, Standing
 from okstra.crosscheck.narrative import Grounded, Point
 from okstra.model.diff import FileChange
 from okstra.report.blocks import (
@@ -32,11 +32,6 @@ _STATES = {
     EvidenceStatus.MISSING: Badge("no such file", "bad"),
     EvidenceStatus.EXTERNAL: Badge("outside the code, unchecked", "warn"),
 }
-_PROOFS = {
-    ProofStatus.REPRODUCED: "Proof: reproduced. Okstra ran the agent's check, and it failed as predicted.",
-    ProofStatus.NOT_REPRODUCED: "Proof: not reproduced. Okstra ran the agent's check, and it passed.",
-    ProofStatus.COULD_NOT_RUN: "Proof: could not run, so it shows nothing either way.",
-}
 _DOCUMENTS = {BRIEF: "From the brief", REPRO_OUTPUT: "From the output of the reproduction"}
 _OUTPUT_LINES = 40
 
@@ -62,7 +57,8 @@ def citations(cited: Sequence[Evidence], shown: Sequence[Evidence] = ()) -> list
 def proof(result: Proof) -> Section:
     files = [CodeListing(Mono(file.path), file.path, file.content.splitlines(), 1) for file in result.script.files]
     run = transcript(shlex.join(result.script.command), result.output)
-    return Section(_PROOFS[result.status], [Paragraph(result.reason or ""), *files, *run], folded=True)
+    title = f"Proof: {result.status.replace('-', ' ')}. {result.shows}"
+    return Section(title, [Paragraph(result.reason or ""), *files, *run], folded=True)
 
 
 def transcript(command: str, output: str) -> list[Block]:

@@ -174,6 +174,11 @@ class SnapshotFiles:
         large = lfs.stored(digest, self._objects.lenders) if digest else None
         return large.read_bytes() if large and large.stat().st_size <= LARGEST_NEW_FILE else content
 
+    def is_link(self, path: str) -> bool:
+        with self._turn:
+            entry = self._entries.get(self._objects.prefix + path)
+        return entry is not None and entry.mode == LINK
+
     @cached_property
     def _at_the_top(self) -> dict[str, TreeEntry]:
         return {readable(entry.path): entry for entry in self._objects.entries(self._commit, recursive=False)}
