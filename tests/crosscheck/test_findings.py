@@ -3,8 +3,9 @@ import pytest
 from okstra.crosscheck.answers import CastVote, ProofScript
 from okstra.crosscheck.convergence import finalize
 from okstra.crosscheck.findings import Proof, Vote
-from okstra.crosscheck.rules import as_group, effective_basis, pooled_evidence, ranked_findings, ranked_gaps
+from okstra.crosscheck.rules import Claims, as_group, effective_basis, pooled_evidence, ranked_findings, severity_after
 from okstra.model.base import replace
+from okstra.model.words import Severity
 from tests.support.convergence import cited, criticised, played, seeded, source
 
 
@@ -17,8 +18,7 @@ def classified(merged, *rounds, cites=None, proofs=None, **config):
     groups = [as_group(name, sources) for name, sources in merged.items()]
     final = finalize(played(seeded(*groups, rounds=len(rounds) or 1, **config), *rounds))
     votes = [Vote(round=1, worker=worker, verdict="disagree", evidence=each) for worker, each in (cites or {}).items()]
-    sources = {each.ref: each for sources in merged.values() for each in sources}
-    return ranked_findings(final, sources, dict.fromkeys(merged, votes) if votes else {}, proofs or {})
+    return ranked_findings(final.findings, Claims(merged, proofs or {}, votes=dict.fromkeys(merged, votes)))
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,7 @@ def classified(merged, *rounds, cites=None, proofs=None, **config):
         ("disagree", "counter-evidence", ["unquoted", "mismatch", "missing", "external"], "burden-not-met"),
         ("disagree", "counter-evidence", [], "burden-not-met"),
         ("disagree", "burden-not-met", ["verified"], "burden-not-met"),
+        ("disagree", "pre-existing", [], "pre-existing"),
         ("disagree", None, ["verified"], "burden-not-met"),
         ("agree", "counter-evidence", ["verified"], None),
         ("supplement", None, [], None),
@@ -81,6 +82,37 @@ def test_a_finding_has_its_origins_words_and_the_highest_severity():
     assert (finding.evidence, finding.proof) == ([cited()], proof("not-reproduced"))
 
 
+@pytest.mark.parametrize(
+    ("grades", "gates", "severity"),
+    [
+        ([], [], "high"),
+        ([None], [], "high"),
+        (["critical"], ["medium"], "critical"),
+        (["low"], [], "low"),
+        (["low"], ["critical"], "low"),
+        (["low"], ["medium"], "medium"),
+        (["low"], ["medium", "high"], "high"),
+        (["low", None], [], "high"),
+        (["low", "info"], ["high"], "low"),
+        (["low", "critical", "medium"], ["high"], "medium"),
+    ],
+)
+def test_voters_move_a_severity_but_one_alone_cannot_take_it_below_a_gate(grades, gates, severity):
+    votes = [Vote(round=1, worker=str(n), verdict="agree", severity=grade) for n, grade in enumerate(grades)]
+    assert severity_after(votes, Severity.HIGH, map(Severity, gates)) == severity
+
+
+def test_a_voter_who_rejects_a_finding_does_not_grade_it():
+    vote = Vote(round=1, worker="b", verdict="disagree", severity="info")
+    assert severity_after([vote], Severity.HIGH, []) == "high"
+
+
+def test_a_finding_that_skips_the_vote_is_unverified_and_holds_no_round_open():
+    final = finalize(seeded(replace(as_group("F", [source("a:1")]), skip_vote=True)))
+    assert (final.findings[0].classification, final.findings[0].unverified) == ("worker-unique", True)
+    assert (final.total_rounds, final.final_state) == (0, "converged")
+
+
 def test_the_votes_are_those_that_were_counted_each_with_its_own_evidence():
     split = {"b": "counter", "c": "agree"}
     [finding] = classified({"F": [source("a:1")]}, split, split | {"c": "error"}, cites={"b": [cited()]})
@@ -114,22 +146,22 @@ def test_evidence_holds_each_place_once_and_the_best_checked_first():
     ]
 
 
-def test_findings_rank_by_proof_then_standing_severity_support_and_evidence():
+def test_what_is_upheld_ranks_by_severity_then_proof_standing_support_and_evidence():
     def raised(name, workers="a", **fields):
         return name, [source(f"{worker}:{name}", **fields) for worker in workers]
 
     strongest_first = [
-        raised("reproduced", severity="info"),
         raised("mostly-and-reproduced", severity="critical"),
         raised("grave", severity="critical"),
+        raised("mostly", severity="critical"),
         raised("by-three", "abc"),
         raised("by-two", "ab"),
         raised("checked", evidence=[cited()]),
         raised("two-agree"),
         raised("one-agrees"),
         raised("ungrounded", evidence=[cited("missing")]),
-        raised("mostly", severity="critical"),
-        raised("disputed"),
+        raised("reproduced", severity="info"),
+        raised("disputed", severity="critical"),
         raised("not-confirmed"),
         raised("unverified"),
         raised("refuted-and-reproduced", severity="critical"),
@@ -148,14 +180,15 @@ def test_a_source_that_agrees_with_itself_is_no_further_support():
     sources = {name: [source(f"{worker}:{name}") for worker in "ab"] for name in ("unasked", "asked")}
     groups = [replace(as_group(name, each), challenge=name == "asked") for name, each in sources.items()]
     final = finalize(played(seeded(*groups, analysers="ab"), {"b": "agree"}))
-    by_ref = {each.ref: each for pair in sources.values() for each in pair}
-    assert [finding.finding_id for finding in ranked_findings(final, by_ref, {}, {})] == ["unasked", "asked"]
+    assert [finding.finding_id for finding in ranked_findings(final.findings, Claims(sources))] == ["unasked", "asked"]
 
 
 def test_the_critics_unsupported_gaps_are_ranked_apart():
     gap = source("critic:1")
     final = finalize(criticised(seeded(), [as_group("G", [gap])], {"a": "counter"}))
     votes = {"G": [Vote(round=1, worker="a", verdict="disagree", evidence=[cited()])]}
-    assert ranked_findings(final, {gap.ref: gap}, votes, {}) == []
-    [refuted] = ranked_gaps(final, {gap.ref: gap}, votes, {"G": proof("not-reproduced")})
+    assert final.findings == []
+    [refuted] = ranked_findings(
+        final.unsupported_gaps, Claims({"G": [gap]}, {"G": proof("not-reproduced")}, votes=votes)
+    )
     assert (refuted.standing, refuted.proof) == ("refuted", proof("not-reproduced"))

@@ -2,11 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from okstra.crosscheck.rules import highest_severity, make_groups, repair
+from okstra.crosscheck.answers import ProofScript
+from okstra.crosscheck.findings import Proof
+from okstra.crosscheck.rules import VotingPolicy, could_merge, highest_severity, numbered, repair
 from okstra.model.words import Severity
 from tests.support.convergence import cited, source
 
-VENDORS = {"a": "acme", "a2": "acme", "b": "bolt"}
+TWO = {"a": "acme", "b": "bolt"}
+THREE = TWO | {"a2": "acme"}
 
 
 def repaired(proposal, tickets=((), (), (), ())):
@@ -42,8 +45,22 @@ def test_a_group_is_as_severe_as_its_gravest_source():
     assert highest_severity([source("a:1", severity=each) for each in ("info", "medium", "low")]) == "medium"
 
 
-def grouped(*merged, approximate=False, fail_on=None, challenge_all=False):
-    return make_groups(list(merged), VENDORS, approximate=approximate, fail_on=fail_on, challenge_all=challenge_all)
+@pytest.mark.parametrize(
+    ("refs", "merges"),
+    [([], False), (["a:1", "a:2"], False), (["a:1", "b:1"], True), (["tool:1"], False), (["tool:1", "tool:2"], True)],
+)
+def test_it_takes_two_voices_to_merge(refs, merges):
+    assert could_merge(list(map(source, refs)), TWO) is merges
+
+
+def test_findings_of_different_tickets_cannot_merge():
+    assert not could_merge([source("a:1", tickets=["A"]), source("b:1", tickets=["B"])], TWO)
+
+
+def grouped(*merged, vendors=TWO, proof=None, **policy):
+    named = numbered(merged)
+    proofs = dict.fromkeys(named, Proof(status=proof, script=ProofScript())) if proof else {}
+    return VotingPolicy(vendors=vendors, **policy).groups(named, proofs)
 
 
 def test_a_group_keeps_every_source_and_speaks_with_its_origins_words():
@@ -69,15 +86,41 @@ def test_a_group_keeps_every_source_and_speaks_with_its_origins_words():
         ("b", "verified", {}, False),
         ("b", "relocated", {}, False),
         *(("b", status, {}, True) for status in ("unquoted", "mismatch", "missing", "external")),
-        ("a2", "verified", {}, True),
+        ("a2", "verified", {"vendors": THREE}, True),
+        ("b", "unquoted", {"proof": "reproduced"}, False),
+        ("b", "missing", {"proof": "reproduced"}, True),
+        ("b", "verified", {"proof": "not-reproduced"}, True),
+        ("b", "verified", {"proof": "inconclusive"}, True),
+        ("b", "verified", {"proof": "could-not-run"}, False),
         ("outside", "verified", {}, True),
         ("b", "verified", {"approximate": True}, True),
         ("b", "verified", {"challenge_all": True}, True),
-        ("b", "verified", {"fail_on": Severity.CRITICAL}, False),
-        ("b", "verified", {"fail_on": Severity.HIGH}, True),
-        ("b", "verified", {"fail_on": Severity.MEDIUM}, True),
+        ("b", "verified", {"gate": Severity.HIGH}, False),
+        ("b", "verified", {"vendors": THREE}, False),
+        ("b", "verified", {"vendors": THREE, "gate": Severity.CRITICAL}, False),
+        ("b", "verified", {"vendors": THREE, "gate": Severity.HIGH}, True),
     ],
 )
 def test_when_an_agreement_must_still_face_a_vote(other, status, options, challenged):
     sources = [source("a:1", severity="low"), source(f"{other}:1", severity="high", evidence=[cited(status)])]
     assert grouped(sources, **options)[0].challenge is challenged
+
+
+@pytest.mark.parametrize(
+    ("raised", "options", "skipped"),
+    [
+        ("a:high b:low", {}, [False, True]),
+        ("a:low b:info", {}, [False, True]),
+        ("a:low", {}, [False]),
+        ("a:high a:low", {}, [False, False]),
+        ("a:high b:low b:medium", {}, [False, False, False]),
+        ("a:high b:low", {"proof": None}, [False, False]),
+        ("a:high b:low", {"gate": Severity.LOW}, [False, False]),
+        ("a:high b:low", {"challenge_all": True}, [False, False]),
+        ("a:high b:low", {"spares_minor": False}, [False, False]),
+    ],
+)
+def test_no_second_voter_is_called_for_slight_findings_that_were_reproduced(raised, options, skipped):
+    merged = [[source(ref, severity=ref[2:], evidence=[cited()])] for ref in raised.split()]
+    groups = grouped(*merged, **{"proof": "reproduced", "spares_minor": True} | options)
+    assert [group.skip_vote for group in groups] == skipped

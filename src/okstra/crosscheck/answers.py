@@ -80,6 +80,7 @@ class Verdict(Word):
 class Basis(Word):
     COUNTER_EVIDENCE = "counter-evidence"
     BURDEN_NOT_MET = "burden-not-met"
+    PRE_EXISTING = "pre-existing"
 
 
 class CastVote(Answer):
@@ -89,13 +90,15 @@ class CastVote(Answer):
     evidence: list[Citation] = []
     verdict: Verdict
     basis: Basis | None = Field(None, description="Only with disagree.")
+    correction: str | None = None
+    severity: Severity | None = None
 
     other_keys = {"id": ("finding_id",), "verdict": ("vote",), "explanation": ("reason",), "evidence": ("citations",)}
 
-    @field_validator("basis", mode="wrap")
+    @field_validator("basis", "correction", "severity", mode="wrap")
     @classmethod
-    def _known_basis(cls, given: Any, read: ValidatorFunctionWrapHandler) -> Any:
-        """Read an unknown basis as none, since the verdict is clear without it."""
+    def _none_if_unreadable(cls, given: Any, read: ValidatorFunctionWrapHandler) -> Any:
+        """Read a value that makes no sense as none, since the verdict is clear without it."""
         try:
             return read(given)
         except ValidationError:

@@ -21,8 +21,8 @@ from okstra.crosscheck.convergence.records import (
 from okstra.crosscheck.findings import CrossVerification, Finding, Source, Standing
 from okstra.crosscheck.group import Grouped, group
 from okstra.crosscheck.prove import prove
-from okstra.crosscheck.rules import as_group, make_groups, ranked_findings, ranked_gaps
-from okstra.crosscheck.vote import Claims, hold_vote
+from okstra.crosscheck.rules import Claims, VotingPolicy, as_group, numbered, ranked_findings
+from okstra.crosscheck.vote import hold_vote
 from okstra.model.calls import Role
 from okstra.model.events import Activity
 from okstra.model.questions import LEAD_DIRECTED, Question
@@ -31,21 +31,28 @@ from okstra.model.questions import LEAD_DIRECTED, Question
 async def converge(run: Run, analyses: Analyses, grouped: Grouped | None = None) -> CrossVerification:
     """Cross-check the analysers' findings. `grouped` is for a phase that has done the grouping itself."""
     grouped = grouped or await group(run, analyses)
-    groups = _numbered(run, analyses, grouped)
-    claims = Claims(sources={each.finding_id: sources for each, sources in zip(groups, grouped.merged, strict=True)})
-    claims.proofs = await prove(run, claims.sources)
+    claims = Claims()
+    await _enter(run, claims, grouped.merged)
+    groups = _policy(run, analyses, grouped).groups(claims.sources, claims.proofs)
     state, gaps = await together(_rounds(run, claims, _seed(run, analyses, groups)), _find_gaps(run, groups))
     converged = convergence.finalize(await _judge_gaps(run, claims, state, gaps))
     run.keep("convergence", converged)
     return _verification(run, analyses, grouped, claims, converged)
 
 
-def _numbered(run: Run, analyses: Analyses, grouped: Grouped) -> list[Group]:
-    return make_groups(
-        grouped.merged,
-        {worker.id: worker.vendor for worker in analyses.workers},
+async def _enter(run: Run, claims: Claims, merged: Sequence[list[Source]]) -> dict[str, list[Source]]:
+    """Number new findings, prove them, and add them to the claims."""
+    entered = numbered(merged, len(claims.sources) + 1)
+    claims.sources |= entered
+    claims.proofs |= await prove(run, entered)
+    return entered
+
+
+def _policy(run: Run, analyses: Analyses, grouped: Grouped) -> VotingPolicy:
+    return VotingPolicy(
+        vendors={worker.id: worker.vendor for worker in analyses.workers},
+        gate=run.settings.fail_on,
         approximate=grouped.by == "local",
-        fail_on=run.settings.fail_on,
         challenge_all=run.settings.challenge_all or run.profile.challenges_all,
     )
 
@@ -89,10 +96,8 @@ async def _judge_gaps(run: Run, claims: Claims, state: WorkState, gaps: Sequence
     """Prove the critic's findings, and put them to one round of votes."""
     if not gaps:
         return state
-    numbered = {f"F-{number:03}": [gap] for number, gap in enumerate(gaps, len(state.findings) + 1)}
-    claims.sources |= numbered
-    claims.proofs |= await prove(run, numbered)
-    groups = [as_group(name, sources) for name, sources in numbered.items()]
+    entered = await _enter(run, claims, [[gap] for gap in gaps])
+    groups = [as_group(name, sources) for name, sources in entered.items()]
     results = await hold_vote(
         run, claims, plan_gap_round(state, groups), "vote-gaps", adversarial=state.config.adversarial
     )
@@ -102,8 +107,8 @@ async def _judge_gaps(run: Run, claims: Claims, state: WorkState, gaps: Sequence
 def _verification(
     run: Run, analyses: Analyses, grouped: Grouped, claims: Claims, converged: Converged
 ) -> CrossVerification:
-    sources = {source.ref: source for merged in claims.sources.values() for source in merged}
-    unsupported = ranked_gaps(converged, sources, claims.votes, claims.proofs)
+    gates = [*filter(None, [run.settings.fail_on])]
+    unsupported = ranked_findings(converged.unsupported_gaps, claims, gates)
     _ask_about_unjudged(run, [gap for gap in unsupported if gap.unverified])
     return CrossVerification(
         final_state=converged.final_state,
@@ -114,7 +119,7 @@ def _verification(
         grouped_by=grouped.by,
         self_checked=len({worker.vendor for worker in analyses.workers}) == 1,
         statements=analyses.statements,
-        findings=ranked_findings(converged, sources, claims.votes, claims.proofs),
+        findings=ranked_findings(converged.findings, claims, gates),
         disputed_gaps=[gap for gap in unsupported if gap.standing is not Standing.REFUTED],
         refuted_gaps=[gap for gap in unsupported if gap.standing is Standing.REFUTED],
     )

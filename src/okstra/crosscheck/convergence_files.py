@@ -24,8 +24,8 @@ from okstra.crosscheck.convergence.replay import replay_faults, round_zero
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus
 from okstra.crosscheck.findings import Source
 from okstra.crosscheck.matching import match
-from okstra.crosscheck.rules import make_groups
-from okstra.model.base import Model, faults
+from okstra.crosscheck.rules import as_group, numbered
+from okstra.model.base import Model, faults, replace
 from okstra.model.errors import Damaged, Refused
 from okstra.store.files import read_text, write_file, write_model
 from okstra.text import digest, repeated
@@ -116,7 +116,7 @@ def group(findings: Path, output: Path) -> Groups:
     merged = [sorted(members, key=lambda source: roster[source.worker]) for members in match(sources)]
     groups = Groups(
         workers=[Participant(worker_id=worker) for worker in roster],
-        groups=make_groups(merged, {}, approximate=True, fail_on=None, challenge_all=False),
+        groups=[replace(as_group(name, each), challenge=True) for name, each in numbered(merged).items()],
     )
     write_model(output, groups)
     return groups

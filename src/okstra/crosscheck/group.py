@@ -9,7 +9,7 @@ from okstra.crosscheck.answers import Grouping
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import Source
 from okstra.crosscheck.matching import match
-from okstra.crosscheck.rules import repair
+from okstra.crosscheck.rules import could_merge, repair
 from okstra.model.base import Model
 from okstra.model.calls import Role
 from okstra.text import one_line
@@ -43,7 +43,7 @@ async def group(
 ) -> Grouped:
     """Merge the analysers' findings. The same call says whether any of `undecided` repeats one of `earlier`."""
     sources = analyses.sources
-    merging = len(analyses.workers) > 1 and len(sources) > 1
+    merging = could_merge(sources, [worker.id for worker in analyses.workers])
     by_id = {f"i{number}": source for number, source in enumerate(sources if merging else undecided, 1)}
     earlier_by_id = {f"i{number}": source for number, source in enumerate(earlier, len(by_id) + 1)}
     proposal = await _ask_lead(run, by_id, earlier_by_id) if by_id and run.settings.grouping == "model" else None

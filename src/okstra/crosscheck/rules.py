@@ -1,21 +1,22 @@
 """The pure rules on either side of the vote: from a proposal to groups, and from classified groups to findings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from okstra.crosscheck.answers import Basis, CastVote, Verdict
 from okstra.crosscheck.citations import ungrounded
 from okstra.crosscheck.convergence.records import (
     Classification,
     ClassifiedGroup,
-    Converged,
     Group,
     SourceItem,
     VoteVerdict,
 )
+from okstra.crosscheck.convergence.reducer import voters
 from okstra.crosscheck.convergence.tables import latest_usable
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus
-from okstra.crosscheck.findings import CrossVerification, Finding, Proof, Source, Standing, Vote
+from okstra.crosscheck.findings import CrossVerification, Finding, Fix, Proof, ProofStatus, Source, Standing, Vote
 from okstra.model.base import replace
 from okstra.model.words import Severity
 from okstra.text import counted
@@ -36,6 +37,16 @@ _BEST_FIRST = (
 )
 
 
+@dataclass
+class Claims:
+    """What is known of each finding while it is being judged, by its id."""
+
+    sources: dict[str, list[Source]] = field(default_factory=dict)
+    proofs: dict[str, Proof] = field(default_factory=dict)
+    fixes: dict[str, Fix] = field(default_factory=dict)
+    votes: dict[str, list[Vote]] = field(default_factory=lambda: defaultdict(list))
+
+
 def repair(proposal: list[list[str]], sources: Mapping[str, Source]) -> list[list[Source]]:
     """Make valid groups of a proposal: each source in exactly one, with one ticket set a group, in the given order.
 
@@ -51,25 +62,66 @@ def repair(proposal: list[list[str]], sources: Mapping[str, Source]) -> list[lis
     return list(merged.values())
 
 
-def make_groups(
-    merged: list[list[Source]],
-    vendors: Mapping[str, str],
-    *,
-    approximate: bool,
-    fail_on: Severity | None,
-    challenge_all: bool,
-) -> list[Group]:
-    """Number the groups, and mark those whose agreement must still face a vote.
+def could_merge(sources: Sequence[Source], analysers: Collection[str]) -> bool:
+    """Whether two sources might state one problem. An analyser is taken not to repeat itself; outside reports may."""
+    voices = defaultdict(set)
+    for source in sources:
+        voices[frozenset(source.tickets)].add(source.worker if source.worker in analysers else source.ref)
+    return len(analysers) > 1 and any(len(each) > 1 for each in voices.values())
 
-    Sources are in roster order, and `vendors` is by analyser. `approximate` means that the local matcher merged.
-    """
-    return [
-        replace(
-            as_group(f"F-{number:03}", sources),
-            challenge=approximate or challenge_all or _needs_a_vote(sources, vendors, fail_on),
+
+def numbered(merged: Iterable[list[Source]], first: int = 1) -> dict[str, list[Source]]:
+    """Give each set of sources its finding id."""
+    return {f"F-{number:03}": sources for number, sources in enumerate(merged, first)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class VotingPolicy:
+    """Which findings are worth a vote."""
+
+    vendors: Mapping[str, str]
+    """By analyser."""
+    gate: Severity | None = None
+    """The mildest severity that decides the result."""
+    approximate: bool = False
+    """The local matcher merged."""
+    challenge_all: bool = False
+    spares_minor: bool = False
+    """The phase builds nothing on a low or info finding."""
+
+    def groups(self, merged: Mapping[str, Sequence[Source]], proofs: Mapping[str, Proof]) -> list[Group]:
+        """Make the groups, and mark the agreements that still face a vote and the lone findings that get none."""
+        groups = [
+            replace(as_group(name, sources), challenge=self._in_doubt(sources, proofs.get(name)))
+            for name, sources in merged.items()
+        ]
+        ballots = {each.finding_id: voters(each, list(self.vendors)) for each in groups if each.challenge}
+        weighty = [name for name in ballots if not self._is_minor(merged[name], proofs.get(name))]
+        called = {worker for name in weighty or list(ballots)[:1] for worker in ballots[name]}
+        skipped = {name for name, asked in ballots.items() if called and asked.isdisjoint(called)}
+        return [replace(each, skip_vote=each.finding_id in skipped) for each in groups]
+
+    def _in_doubt(self, sources: Sequence[Source], proof: Proof | None) -> bool:
+        authors = {source.worker for source in sources if source.worker in self.vendors}
+        evidence, status = pooled_evidence(sources), proof.status if proof else None
+        return (
+            self.challenge_all
+            or self.approximate
+            or len({self.vendors[author] for author in authors}) < 2
+            or ungrounded(evidence)
+            or not (_any_checked(evidence) or status is ProofStatus.REPRODUCED)
+            or status in (ProofStatus.NOT_REPRODUCED, ProofStatus.INCONCLUSIVE)
+            or (self._at_the_gate(sources) and len(authors) < len(self.vendors))
         )
-        for number, sources in enumerate(merged, 1)
-    ]
+
+    def _is_minor(self, sources: Sequence[Source], proof: Proof | None) -> bool:
+        """Whether it was seen to happen, and is too slight to change the result."""
+        slight = not (highest_severity(sources).at_least(Severity.MEDIUM) or self._at_the_gate(sources))
+        reproduced = proof is not None and proof.status is ProofStatus.REPRODUCED
+        return self.spares_minor and not self.challenge_all and slight and reproduced
+
+    def _at_the_gate(self, sources: Sequence[Source]) -> bool:
+        return self.gate is not None and highest_severity(sources).at_least(self.gate)
 
 
 def as_group(finding_id: str, sources: Sequence[Source]) -> Group:
@@ -88,33 +140,36 @@ def as_group(finding_id: str, sources: Sequence[Source]) -> Group:
     )
 
 
-def highest_severity(sources: Sequence[Source]) -> Severity:
-    return min((source.severity for source in sources), key=lambda severity: severity.rank)
+def highest_severity(graded: Sequence[Source | Finding]) -> Severity:
+    return min((each.severity for each in graded), key=lambda severity: severity.rank)
+
+
+def severity_after(votes: Sequence[Vote], claimed: Severity, gates: Iterable[Severity]) -> Severity:
+    """The middle of the voters' grades, or the graver of two. One voter alone cannot take it below a gate.
+
+    A voter who names no grade, or who rejects the finding, leaves it as claimed.
+    """
+    grades = [
+        vote.severity if vote.severity and vote.verdict is not VoteVerdict.DISAGREE else claimed
+        for vote in latest_usable(votes)
+    ]
+    if len(grades) < 2:
+        return min([*(grades or [claimed]), *filter(claimed.at_least, gates)], key=lambda grade: grade.rank)
+    return sorted(grades, key=lambda grade: grade.rank)[(len(grades) - 1) // 2]
 
 
 def effective_basis(vote: CastVote, evidence: Sequence[Evidence]) -> Basis | None:
     """What a disagreement rests on once its citations are checked."""
     if vote.verdict is not Verdict.DISAGREE:
         return None
-    shown = vote.basis is Basis.COUNTER_EVIDENCE and _any_checked(evidence)
-    return Basis.COUNTER_EVIDENCE if shown else Basis.BURDEN_NOT_MET
+    if vote.basis is Basis.COUNTER_EVIDENCE and not _any_checked(evidence):
+        return Basis.BURDEN_NOT_MET
+    return vote.basis or Basis.BURDEN_NOT_MET
 
 
-def ranked_findings(
-    converged: Converged, sources: Mapping[str, Source], votes: Mapping[str, list[Vote]], proofs: Mapping[str, Proof]
-) -> list[Finding]:
-    """Build the record's findings, strongest first.
-
-    `sources` is by `Source.ref`, the others by finding id. Of `votes`, only the evidence is taken.
-    """
-    return _ranked(converged.findings, sources, votes, proofs)
-
-
-def ranked_gaps(
-    converged: Converged, sources: Mapping[str, Source], votes: Mapping[str, list[Vote]], proofs: Mapping[str, Proof]
-) -> list[Finding]:
-    """Build findings from the critic's gaps that the analysers did not support, strongest first."""
-    return _ranked(converged.unsupported_gaps, sources, votes, proofs)
+def ranked_findings(groups: Iterable[ClassifiedGroup], claims: Claims, gates: Sequence[Severity] = ()) -> list[Finding]:
+    """Build the record's findings: what is upheld first, by severity and then by proof."""
+    return sorted((_finding(group, claims, gates) for group in groups), key=_weakness)
 
 
 def pooled_evidence(sources: Sequence[Source]) -> list[Evidence]:
@@ -134,43 +189,20 @@ def tally(verification: CrossVerification) -> str:
     return f"{counted(len(findings), 'finding')}: {', '.join(parts)}" if findings else "No findings"
 
 
-def _needs_a_vote(sources: Sequence[Source], vendors: Mapping[str, str], fail_on: Severity | None) -> bool:
-    checked = any(evidence.status.checked for source in sources for evidence in source.evidence)
-    several_vendors = len({vendors[source.worker] for source in sources if source.worker in vendors}) > 1
-    fails_the_gate = fail_on is not None and highest_severity(sources).at_least(fail_on)
-    return not checked or not several_vendors or fails_the_gate
+def _counted_votes(group: ClassifiedGroup, cast: Iterable[Vote]) -> list[Vote]:
+    """The votes as the reducer counted them, each with what else its voter gave."""
+    given = {(vote.round, vote.worker): dict(vote) for vote in cast}
+    return [Vote(**given.get((vote.round, vote.worker), {}) | dict(vote)) for vote in group.votes]
 
 
-def _ranked(
-    groups: Iterable[ClassifiedGroup],
-    sources: Mapping[str, Source],
-    votes: Mapping[str, list[Vote]],
-    proofs: Mapping[str, Proof],
-) -> list[Finding]:
-    findings = [
-        _finding(
-            group,
-            [sources[ref] for ref in group.source_items],
-            _with_evidence(group, votes.get(group.finding_id, [])),
-            proofs.get(group.finding_id),
-        )
-        for group in groups
-    ]
-    return sorted(findings, key=_weakness)
-
-
-def _with_evidence(group: ClassifiedGroup, checked: Iterable[Vote]) -> list[Vote]:
-    evidence = {(vote.round, vote.worker): vote.evidence for vote in checked}
-    return [Vote(**dict(vote), evidence=evidence.get((vote.round, vote.worker), [])) for vote in group.votes]
-
-
-def _finding(group: ClassifiedGroup, sources: list[Source], votes: list[Vote], proof: Proof | None) -> Finding:
+def _finding(group: ClassifiedGroup, claims: Claims, gates: Sequence[Severity]) -> Finding:
+    sources, votes = claims.sources[group.finding_id], _counted_votes(group, claims.votes.get(group.finding_id, []))
     evidence = pooled_evidence(sources)
     return Finding(
         finding_id=group.finding_id,
         title=sources[0].title,
         detail=sources[0].detail,
-        severity=highest_severity(sources),
+        severity=severity_after(votes, highest_severity(sources), gates),
         classification=group.classification,
         unverified=group.unverified,
         standing=_standing(group, votes),
@@ -179,7 +211,8 @@ def _finding(group: ClassifiedGroup, sources: list[Source], votes: list[Vote], p
         source_items=group.source_items,
         sources=sources,
         evidence=evidence,
-        proof=proof,
+        proof=claims.proofs.get(group.finding_id),
+        fix=claims.fixes.get(group.finding_id),
         votes=votes,
     )
 
@@ -203,11 +236,14 @@ def _any_checked(evidence: Iterable[Evidence]) -> bool:
 
 
 def _weakness(finding: Finding) -> tuple[int, ...]:
+    standing = list(Standing).index(finding.standing)
     supporters = {vote.worker for vote in latest_usable(finding.votes) if vote.verdict is not VoteVerdict.DISAGREE}
     return (
-        not (finding.standing.upheld and finding.reproduced),
-        list(Standing).index(finding.standing),
+        0 if finding.standing.upheld else standing,
         finding.severity.rank,
+        not finding.reproduced,
+        not (finding.fix and finding.fix.verified),
+        standing,
         -len(finding.raised_by),
         not _any_checked(finding.evidence),
         finding.ungrounded,

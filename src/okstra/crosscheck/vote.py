@@ -3,13 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, TypeVar
 
 from okstra.crosscheck.analyse import check_citations
 from okstra.crosscheck.answers import Ballot, CastVote
-from okstra.crosscheck.briefing import claim
+from okstra.crosscheck.citations import ungrounded
 from okstra.crosscheck.context import Run, in_parts
 from okstra.crosscheck.convergence.records import (
     DispatchResult,
@@ -19,10 +18,14 @@ from okstra.crosscheck.convergence.records import (
     VoteBatch,
     VoteVerdict,
 )
-from okstra.crosscheck.findings import Proof, Source, Vote
+from okstra.crosscheck.evidence import Evidence
+from okstra.crosscheck.findings import Vote
 from okstra.crosscheck.group import Item
-from okstra.crosscheck.rules import effective_basis
+from okstra.crosscheck.rules import Claims, effective_basis, highest_severity, pooled_evidence
+from okstra.model.base import means_nothing, replace
 from okstra.model.calls import Call, CallStatus, Outcome
+from okstra.model.diff import FileChange, Hunk, excerpt_of_hunks, hunks_of
+from okstra.model.words import Severity
 from okstra.text import split_by_size
 
 # Well inside the smallest context window among the providers, leaving room to read the code.
@@ -44,15 +47,6 @@ class _Ballot(Protocol):
 V = TypeVar("V", bound=_Cast)
 
 
-@dataclass
-class Claims:
-    """What is known of each finding while it is being judged, by its id."""
-
-    sources: dict[str, list[Source]] = field(default_factory=dict)
-    proofs: dict[str, Proof] = field(default_factory=dict)
-    votes: dict[str, list[Vote]] = field(default_factory=lambda: defaultdict(list))
-
-
 async def hold_vote(run: Run, claims: Claims, plan: RoundPlan, step: str, *, adversarial: bool) -> RoundResults:
     """Hold one round of votes. They also go into `claims`, with their evidence, for later rounds to see."""
     calls = [call for batch in plan.dispatches for call in _calls(run, claims, batch, step, adversarial)]
@@ -61,7 +55,8 @@ async def hold_vote(run: Run, claims: Claims, plan: RoundPlan, step: str, *, adv
     for outcome in outcomes:
         asked = [item.id for item in outcome.call.items if isinstance(item, Item)]
         for finding_id, cast in usable_votes(outcome.answer.votes if outcome.answer else [], asked).items():
-            vote = await _checked(run, cast, outcome.call.worker.id, plan.round)
+            claimed = highest_severity(claims.sources[finding_id])
+            vote = await _checked(run, cast, claimed, outcome.call.worker.id, plan.round)
             claims.votes[finding_id].append(vote)
             returned.append(ReturnedVote(finding_id=finding_id, **dict(vote)))
     return RoundResults(
@@ -88,19 +83,57 @@ def usable_votes(returned: Iterable[V], ids: Iterable[str]) -> dict[str, V]:
     return {name: votes[-1] for name, votes in asked.items() if len({vote.verdict for vote in votes}) == 1}
 
 
+def cited_diff(citations: Sequence[Sequence[Evidence]], changes: Sequence[FileChange]) -> str:
+    """The hunks at the places that each claim cites.
+
+    A claim that cites no hunk is about what the change does to other code, so it gets all, as far as there is room.
+    """
+    hunks = [hunk for change in changes for hunk in hunks_of(change)]
+    by_claim = [{hunk for hunk in hunks if any(_lies_in(place, hunk) for place in cited)} for cited in citations]
+    cited = set[Hunk]().union(*by_claim)
+    others = [] if all(by_claim) else [hunk for hunk in hunks if hunk not in cited]
+    return excerpt_of_hunks([*filter(cited.__contains__, hunks), *others])
+
+
+def _lies_in(place: Evidence, hunk: Hunk) -> bool:
+    path, lines = (hunk.old_path, hunk.old_lines) if place.side == "base" else (hunk.path, hunk.lines)
+    if place.path != path:
+        return False
+    return place.line is None or (place.line < lines.stop and (place.end_line or place.line) >= lines.start)
+
+
 def _calls(run: Run, claims: Claims, batch: VoteBatch, step: str, adversarial: bool) -> Iterator[Call[Ballot]]:
     worker = next(worker for worker in run.roster.analysers if worker.id == batch.worker)
-    texts = {
-        name: claim(run.briefing, name, claims.sources[name], claims.proofs.get(name), claims.votes[name])
-        for name in batch.finding_ids
-    }
+    texts = {name: _claim(run, claims, name) for name in batch.finding_ids}
     parts = split_by_size(batch.finding_ids, lambda name: len(texts[name]), _CHARACTERS_A_CALL)
     for part_step, part in in_parts(step, parts):
-        paths = {place.path for name in part for source in claims.sources[name] for place in source.evidence}
-        shown, contested = [texts[name] for name in part], any(claims.votes[name] for name in part)
-        prompt = run.briefing.prompt("vote", claims=shown, adversarial=adversarial, paths=paths, contested=contested)
+        prompt = run.briefing.prompt(
+            "vote",
+            claims=[texts[name] for name in part],
+            adversarial=adversarial,
+            contested=any(claims.votes[name] for name in part),
+            cited_diff=partial(cited_diff, [pooled_evidence(claims.sources[name]) for name in part]),
+            inputs=replace(run.inputs, repo_map=None),  # the claims say where to look
+        )
         items = [Item.of(name, claims.sources[name][0]) for name in part]
         yield run.call(worker, "vote", prompt, Ballot, step=part_step, items=items, check=partial(no_vote, part))
+
+
+def _claim(run: Run, claims: Claims, finding_id: str) -> str:
+    """Render a finding for its voters: once, with its evidence, proof, patch and earlier votes."""
+    sources = claims.sources[finding_id]
+    evidence = pooled_evidence(sources)
+    return run.briefing.prompt(
+        "claim",
+        id=finding_id,
+        labels=[highest_severity(sources), *sources[0].tickets],
+        sources=sources[: 1 if sources[0].detail else 2],
+        evidence=evidence,
+        ungrounded=ungrounded(evidence),
+        proof=claims.proofs.get(finding_id),
+        fix=claims.fixes.get(finding_id),
+        votes=claims.votes[finding_id],
+    )
 
 
 def _normalised_id(name: str) -> tuple[str, ...]:
@@ -108,7 +141,7 @@ def _normalised_id(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[a-z]+|\d+", name.lower()))
 
 
-async def _checked(run: Run, cast: CastVote, worker: str, round_number: int) -> Vote:
+async def _checked(run: Run, cast: CastVote, claimed: Severity, worker: str, round_number: int) -> Vote:
     evidence = await check_citations(run, cast.evidence, cast.explanation)
     return Vote(
         round=round_number,
@@ -117,6 +150,8 @@ async def _checked(run: Run, cast: CastVote, worker: str, round_number: int) -> 
         basis=effective_basis(cast, evidence),
         explanation=cast.explanation,
         evidence=evidence,
+        correction=None if means_nothing(cast.correction) else cast.correction,
+        severity=None if cast.severity is claimed else cast.severity,
     )
 
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Literal
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 from identify.identify import BINARY, TEXT, tags_from_filename
 
@@ -20,6 +21,8 @@ _LOCK_FILES_AND_BUNDLES = (
 )
 _NO_CHARACTER = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
 _LINE_OF_CODE = re.compile(r"[\t -~]{10,}\n")
+_HUNK_START = re.compile(r"^(?=@@ -\d)", re.MULTILINE)
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 # A pull request's comment shows twenty caveats, and 400 characters of each.
 _NAMES_A_CAVEAT, _CAVEATS_A_REASON = 220, 5
 
@@ -71,6 +74,17 @@ class FileChange(Model):
     """With this, it has no patch."""
 
 
+class Hunk(NamedTuple):
+    """One hunk of a file's patch, with the lines that it spans before and after."""
+
+    old_path: str
+    old_lines: range
+    path: str
+    lines: range
+    file_header: str
+    text: str
+
+
 def unreadable(path: str, sample: str, *, was_text: bool) -> Omission | None:
     """Why a file with NULs cannot be read, if so. What looks like source is never excused as binary."""
     kinds, text = tags_from_filename(path), sample.replace("\0", "")
@@ -117,6 +131,24 @@ def parts_of(changes: Sequence[FileChange]) -> list[str]:
 def excerpt_of(changes: Sequence[FileChange]) -> str:
     """As much of a diff as one prompt can carry."""
     return next(iter(parts_of(changes)), "")
+
+
+def hunks_of(change: FileChange) -> Iterator[Hunk]:
+    """Cut a file's patch into hunks. A patch that has none, such as a plain rename's, is one empty hunk."""
+    header, *texts = _HUNK_START.split(change.patch)
+    for text in texts or [""]:
+        numbers = _HUNK_HEADER.match(text)
+        old, old_count, new, count = map(int, numbers.groups("1")) if numbers else (0, 0, 0, 0)
+        old_path = change.old_path or change.path
+        yield Hunk(old_path, range(old, old + old_count), change.path, range(new, new + count), header, text)
+
+
+def excerpt_of_hunks(hunks: Sequence[Hunk]) -> str:
+    """As many of these hunks as one prompt can carry, each file's under its header."""
+    by_file = groupby(hunks, lambda hunk: hunk.file_header)
+    patches = (header + "".join(hunk.text for hunk in of_file) for header, of_file in by_file)
+    pieces = [piece for patch in patches for piece in _pieces(patch)]
+    return "".join(next(iter(split_by_size(pieces, len, CHARACTERS_A_PART)), []))
 
 
 def _naming(left_out: Mapping[str, Omission], reason: Omission) -> Iterator[str]:

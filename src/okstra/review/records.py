@@ -1,6 +1,5 @@
 """What a review looks at, and what it remembers from one review of a branch to the next."""
 
-from collections.abc import Collection
 from typing import Literal
 
 from pydantic import Field
@@ -8,7 +7,7 @@ from pydantic import Field
 from okstra.crosscheck.answers import RaisedFinding
 from okstra.crosscheck.findings import Standing
 from okstra.model.base import Answer, Model
-from okstra.model.diff import CHARACTERS_A_PART, FileChange, excerpt_of
+from okstra.model.diff import FileChange, excerpt_of
 from okstra.model.words import Severity, Word
 
 
@@ -153,10 +152,10 @@ class ReviewInputs(Model):
     dismissals: list[Dismissal] = []
     comment: bool = False
 
-    def diff_for(self, paths: Collection[str]) -> str:
-        """The whole diff if it is small, and otherwise as much of these files' as fits in a part."""
-        small = sum(len(change.patch) for change in self.changes) <= CHARACTERS_A_PART // 2
-        return excerpt_of([each for each in self.changes if small or each.path in paths or each.old_path in paths])
+    @property
+    def diff(self) -> str:
+        """As much of the diff as one prompt can carry."""
+        return excerpt_of(self.changes)
 
 
 class Summary(Answer):

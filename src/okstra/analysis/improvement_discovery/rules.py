@@ -82,7 +82,7 @@ def _candidate(draft: CandidateDraft, findings: Mapping[str, Finding]) -> Candid
     checked = [each for each in pooled_evidence(sources) if each.status.checked]
     return Candidate(
         **dict(draft),
-        severity=highest_severity(sources),
+        severity=highest_severity([findings[name] for name in draft.finding_ids]),
         evidence=[Place(path=each.path, line=each.line, end_line=each.end_line) for each in checked],
         sources=[source.ref for source in sources],
     )

@@ -94,6 +94,9 @@ class Group(Model):
     discovered_by: dict[str, SourceItem] = {}
     source_items: list[str] = []
     challenge: bool = False
+    """It is voted on however many raised it."""
+    skip_vote: bool = Field(default=False, exclude_if=lambda skip: not skip)
+    """It is never queued: if it needed a vote, it stays unverified."""
 
     @property
     def raised_by(self) -> set[str]:
@@ -226,7 +229,8 @@ class WorkState(_Setup):
 
     @property
     def queue(self) -> list[VotedGroup]:
-        return [finding for finding in self.findings if finding.classification is None and not finding.critic_gap]
+        undecided = (finding for finding in self.findings if finding.classification is None)
+        return [finding for finding in undecided if not (finding.critic_gap or finding.skip_vote)]
 
 
 class ClassCounts(Model):

@@ -151,7 +151,8 @@ def _raised_by_several(group: Group, analysers: list[str]) -> bool:
     return len(group.raised_by.intersection(analysers)) > 1
 
 
-def _voters(group: Group, analysers: list[str]) -> set[str]:
+def voters(group: Group, analysers: list[str]) -> set[str]:
+    """Those who did not raise it. If all did, all but the origin, in whose words it is put."""
     return set(analysers) - group.raised_by or set(analysers) - {group.origin_worker}
 
 
@@ -159,8 +160,8 @@ def _plan(state: WorkState, queue: Sequence[Group]) -> RoundPlan:
     number, analysers = len(state.round_history) + 1, state.analysers
     if not queue:
         return RoundPlan(action=Action.FINALIZE, round=number)
-    voters = {group.finding_id: _voters(group, analysers) for group in queue}
-    batches = {worker: [item for item in voters if worker in voters[item]] for worker in analysers}
+    asked = {group.finding_id: voters(group, analysers) for group in queue}
+    batches = {worker: [item for item in asked if worker in asked[item]] for worker in analysers}
     return RoundPlan(
         action=Action.DISPATCH,
         round=number,
@@ -252,7 +253,7 @@ def _failed(endings: list[DispatchResult]) -> list[SkippedWorker]:
 def _classified(finding: VotedGroup, state: WorkState) -> ClassifiedGroup:
     if finding.classification:
         classification = finding.classification
-    elif state.config.enabled:
+    elif state.config.enabled and not finding.skip_vote:
         classification = tables.score_leftover(finding.votes, adversarial=state.config.adversarial)
     else:
         classification = Classification.WORKER_UNIQUE

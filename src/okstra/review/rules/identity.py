@@ -11,6 +11,7 @@ from functools import cache
 
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus
 from okstra.crosscheck.findings import Finding, Source, Standing
+from okstra.crosscheck.rules import highest_severity
 from okstra.model.base import replace
 from okstra.review.records import Anchor, Dismissal, FindingState, KnownFinding, Tracked
 from okstra.review.rules.anchors import (
@@ -199,7 +200,8 @@ class Memory:
             identity="",
             title=title,
             detail=detail,
-            severity=finding.severity,
+            # A dismissal must cover the same claim next time, even if the vote lowered it.
+            severity=highest_severity([finding, *finding.sources]),
             standing=finding.standing,
             anchor=first,
             more_anchors=more,
