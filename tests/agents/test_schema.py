@@ -41,6 +41,15 @@ def assert_strict(schema, depth=0):
         assert_strict(part, depth)
 
 
+def test_fields_are_left_out_by_their_place():
+    schema = json.loads(strict_schema(Analysis, frozenset({"findings.proof", "*.external", "title"})))
+
+    finding = schema["properties"]["findings"]["items"]
+    assert finding["required"] == list(finding["properties"])
+    assert "title" in finding["required"] and "proof" not in finding["required"]
+    assert "external" not in json.dumps(schema)
+
+
 def test_every_answer_in_the_product_has_a_strict_schema():
     for module in pkgutil.walk_packages(okstra.__path__, "okstra."):
         if module.name.split(".")[1] in ("model", "lead", "phases", "report", "app"):

@@ -47,4 +47,5 @@ def test_the_critic_is_told_the_phases_own_job_and_no_proof_is_asked_of_a_direct
     world.okstra("run", "add discounts", *flags)
 
     (call,) = pair.calls("critic")
-    assert all(words in call.prompt for words in ("A direction is not a plan", "always `info`", "`proof`: null"))
+    assert all(words in call.prompt for words in ("A direction is not a plan", "always `info`"))
+    assert "`proof`" not in call.prompt and "`fix`" not in call.prompt

@@ -85,9 +85,8 @@ def digest_of(call: Call[A]) -> str:
     """
     worker = call.worker
     who = (worker.id, worker.provider, worker.model, worker.effort, call.role)
-    return digest(
-        json.dumps([_DIGEST_VERSION, *who, call.step, call.snapshot, strict_schema(call.answer_type), call.prompt])
-    )
+    schema = strict_schema(call.answer_type, call.unused_fields)
+    return digest(json.dumps([_DIGEST_VERSION, *who, call.step, call.snapshot, schema, call.prompt]))
 
 
 class Journal:

@@ -1,6 +1,7 @@
 """An answer's JSON Schema, in the subset that both Claude Code and OpenAI's strict mode accept."""
 
 import json
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
@@ -24,10 +25,26 @@ _NOT_BLANK = r"\S"
 
 
 @cache
-def strict_schema(answer_type: type[Answer]) -> str:
-    """The answer's schema as compact JSON. Raises TypeError for a model that the subset cannot express."""
+def strict_schema(answer_type: type[Answer], without: frozenset[str] = frozenset()) -> str:
+    """The answer's schema as compact JSON. Raises TypeError for a model that the subset cannot express.
+
+    `without` names fields to leave out, by their keys from the top: `findings.proof`, or `*.external` for any depth.
+    """
     schema = answer_type.model_json_schema()
-    return json.dumps(_strict(schema, schema.get("$defs", {}), answer_type.__name__, ()), separators=(",", ":"))
+    strict = _strict(schema, schema.get("$defs", {}), answer_type.__name__, ())
+    _leave_out(strict, without, "")
+    return json.dumps(strict, separators=(",", ":"))
+
+
+def _leave_out(schema: Schema, unwanted: frozenset[str], prefix: str) -> None:
+    for part in [schema["items"]] if "items" in schema else schema.get("anyOf", []):
+        _leave_out(part, unwanted, prefix)
+    for key, part in list(schema.get("properties", {}).items()):
+        if any(fnmatchcase(prefix + key, pattern) for pattern in unwanted):
+            del schema["properties"][key]
+            schema["required"].remove(key)
+        else:
+            _leave_out(part, unwanted, f"{prefix}{key}.")
 
 
 def _strict(schema: Schema, definitions: Schema, where: str, within: tuple[str, ...]) -> Schema:

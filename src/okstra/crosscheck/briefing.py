@@ -13,7 +13,7 @@ from okstra.crosscheck.citations import ungrounded
 from okstra.crosscheck.findings import Finding, Proof, Source, Vote
 from okstra.crosscheck.rules import highest_severity, pooled_evidence
 from okstra.model.base import Model
-from okstra.model.code import CommandResult
+from okstra.model.code import BASE_FOLDER, CommandResult
 from okstra.model.manifest import Inputs, Profile, RunOptions
 from okstra.model.questions import answer_in_words
 from okstra.model.settings import Settings
@@ -35,10 +35,31 @@ class Briefing:
     repro: CommandResult | None = None
     facts: Mapping[str, object] = field(default_factory=dict)
     """The phase's own inputs, as `given`, and what earlier steps of the run have found out."""
+    unused: frozenset[str] = frozenset()
+    """The phase's own answer fields that do not apply here."""
 
     @property
     def rounds(self) -> int:
         return self.settings.max_rounds or (1 if self.options.quick else self.profile.max_rounds)
+
+    @property
+    def asks_proof(self) -> bool:
+        return bool(self.settings.prove) and self.profile.proves
+
+    @property
+    def unused_fields(self) -> frozenset[str]:
+        """The answer fields that could only stay empty. Neither a prompt nor a schema names them."""
+        brief = self.inputs.brief
+        applies = {
+            "findings.id": False,
+            "findings.tickets": len(brief.tickets) > 1,
+            "findings.proof": self.asks_proof,
+            "findings.fix": self.asks_proof or self.profile.suggests_fixes,
+            "*.external": bool(self.inputs.mcp_servers),
+            "endStateCoverage": self.profile.covers_brief and bool(brief.items),
+            "expectedState": bool(brief.expected_state),
+        }
+        return self.unused | {name for name, is_used in applies.items() if not is_used}
 
     def knowing(self, **facts: object) -> "Briefing":
         """A copy with more facts for its templates."""
@@ -46,7 +67,7 @@ class Briefing:
 
     def prompt(self, name: str, **context: object) -> str:
         """Render the template of that name."""
-        known = {**vars(self), **self.facts, **context}
+        known = {**vars(self), "unused": self.unused_fields, **self.facts, **context}
         return self._template(name).render(known, template=self._template).strip() + "\n"
 
     def _template(self, name: str) -> Template:
@@ -79,10 +100,10 @@ def classified_claim(briefing: Briefing, finding: Finding) -> str:
     return claim(briefing, finding.finding_id, finding.sources, finding.proof, finding.votes, finding.standing)
 
 
-def fenced(text: str) -> str:
-    """Untrusted text as a block that nothing inside it can close."""
+def fenced(text: str, label: str = "data") -> str:
+    """Outside text as a block that nothing inside it can close."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}data\n{text.strip(chr(10))}\n{fence}"
+    return f"{fence}{label}\n{text.strip(chr(10))}\n{fence}"
 
 
 def as_json(value: object) -> str:
@@ -101,4 +122,5 @@ def _templates(folder: Path) -> Environment:
         auto_reload=False,
     )
     environment.filters.update(data=fenced, as_json=as_json, one_line=one_line, answer_in_words=answer_in_words)
+    environment.globals.update(base_folder=BASE_FOLDER)
     return environment

@@ -1,8 +1,8 @@
 """A run under way: all that a step needs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -78,6 +78,8 @@ class Run:
     questions: QuestionLedger
     user: User | None
     notes: RunNotes
+    base_files: Mapping[str, str] = field(default_factory=dict)
+    """While `comparing`, the text of the changed files before the change."""
     step_suffix: str = ""
     """Keeps the calls apart when a run goes through the same steps again."""
 
@@ -111,6 +113,10 @@ class Run:
         """The run, with more for all its prompts to draw on."""
         return replace(self, briefing=self.briefing.knowing(**facts))
 
+    def without(self, *fields: str) -> "Run":
+        """The run, with these answer fields left out of its prompts and schemas."""
+        return replace(self, briefing=replace(self.briefing, unused=self.briefing.unused.union(fields)))
+
     def keep(self, name: str, state: Model) -> None:
         """Write a step's result under `state/`, for people and tools. A run never reads it back."""
         self.progress.keep(name, state)
@@ -139,6 +145,8 @@ class Run:
             own_line=own_line,
             answer_type=answer_type,
             snapshot=self.commit,
+            base_files=self.base_files,
+            unused_fields=self.briefing.unused_fields,
             items=items,
             check=check,
         )
@@ -151,10 +159,12 @@ def in_parts(step: str, parts: Iterable[T]) -> Iterator[tuple[str, T]]:
 
 @contextmanager
 def comparing(run: Run, base_commit: str, commit: str) -> Iterator[tuple[Run, Files]]:
-    """Give the run at `commit`, with a checker that also knows the code at `base_commit`; and that earlier code."""
+    """Give the run at `commit`, whose checker and workers also have the code at `base_commit`; and that code."""
     project = run.files.task.project
     with SnapshotFiles(project, base_commit) as base, SnapshotFiles(project, commit) as code:
-        yield replace(run, commit=commit, code=code, checker=checker_for(run.briefing, run.worktree, code, base)), base
+        checker, redact = checker_for(run.briefing, run.worktree, code, base), Redactor(run.settings)
+        base_files = {path: redact(base.text(path) or "") for path in run.inputs.past.files}
+        yield replace(run, commit=commit, code=code, checker=checker, base_files=base_files), base
 
 
 def checker_for(briefing: Briefing, worktree: Worktree, code: Files, base: Files | None = None) -> Checker:

@@ -1,8 +1,8 @@
 """One question to one worker, and what came of it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -109,6 +109,10 @@ class Call(Generic[A]):
     answer_type: type[A]
     snapshot: str
     """The commit that the worker sees."""
+    base_files: Mapping[str, str] = field(default_factory=dict)
+    """The text of changed files before the change, by path. The worker finds them in `BASE_FOLDER`."""
+    unused_fields: frozenset[str] = frozenset()
+    """The fields that its schema leaves out, such as `findings.proof`. An answer that has them is read all the same."""
     own_line: str = ""
     """The last line of the prompt, if it is meant to differ between analysers. `prompt_digest` leaves it out."""
     access: Access = Access.READ

@@ -5,6 +5,9 @@ from typing import Protocol
 
 from okstra.model.base import Model
 
+# In a reader's working directory, the changed files as they were before the change. It is no part of the code.
+BASE_FOLDER = ".okstra-base"
+
 
 class Snapshot(Model):
     """The commit that a run looks at, and how it differs from the user's own."""

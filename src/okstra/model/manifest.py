@@ -54,11 +54,22 @@ class NamedText(Model):
     """None when it is too long to quote, and workers are told to open it."""
 
 
+class Past(Model):
+    """What those who judge a change are given of the time before it."""
+
+    files: list[str] = []
+    """The changed files whose earlier text they find in `BASE_FOLDER`."""
+    commits: list[str] = []
+    """A line for each of the last commits to the changed lines."""
+
+
 class Inputs(Model):
     """The instruction set: all that workers are told besides their job."""
 
     brief: Brief
     conventions: list[NamedText] = []
+    warnings: list[str] = []
+    """What is amiss in the files of those conventions. It is for the user."""
     conclusions: list[NamedText] = []
     """Of this task's earlier phases."""
     fix_cycle_blockers: list[str] = []
@@ -69,6 +80,9 @@ class Inputs(Model):
     """Those of earlier runs that are answered or still open."""
     mcp_servers: list[NamedText] = []
     repo_map: str | None = None
+    past: Past = Past()
+    check_tools: list[str] = []
+    """What a finding's check gets on this machine."""
     for_phase: JsonValue = None
     """Whatever the phase's `admit` returned."""
 
@@ -142,6 +156,10 @@ class Profile:
     """Even what several analysers raised goes to a vote."""
     proves: bool = True
     """Its findings can be defects, so `--prove` asks for checks that show them."""
+    suggests_fixes: bool = False
+    """Its findings come with a patch even where no check can be run."""
+    rule_files: tuple[str, ...] = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
+    """Where a folder keeps the team's rules for this kind of work."""
     covers_brief: bool = False
     """The writer must account for every numbered item of the brief."""
     options: frozenset[str] = frozenset(

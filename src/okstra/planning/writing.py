@@ -56,7 +56,7 @@ class PlanWriter:
     async def first_draft(self) -> Version:
         run, previous = self.run, self.given.previous
         run.progress.checkpoint("phase-6-synthesis")
-        draft = await ask_writer(run, "write", self._prompt("write"), PlanDraft, self._defects)
+        draft = await ask_writer(self._asking(), "write", self._prompt("write"), PlanDraft, self._defects)
         scope = confirmed_scope(self.given.scope, previous, draft) if previous and self.given.scope else None
         carried: list[CheckedItem] = []
         if previous and scope and run.settings.plan_verification:
@@ -98,7 +98,7 @@ class PlanWriter:
             reason = one_line(objections(item)[0].explanation, 240)
             self.run.progress(Notice(text=f"{item.id} goes back to the writer for a rewrite: {reason}"))
         check = partial(self._rewrite_defects, plan, rewrite.objected)
-        outcome = await self.run.agents.ask(writer_call(self.run, REWRITE_STEP, rewrite.prompt, PlanDraft, check))
+        outcome = await self.run.agents.ask(writer_call(self._asking(), REWRITE_STEP, rewrite.prompt, PlanDraft, check))
         if outcome.answer is None:
             return plan.with_rewrite(Rewrite(automatic=True, failure=outcome.report.reason or "It failed.")), False
         text = f"The writer answered the objections to {counted(len(rewrite.objected), 'item')}."
@@ -111,7 +111,7 @@ class PlanWriter:
         answers, ids = [*plan.answers, *new_answers], [question.id for question in new_answers]
         prompt = self._prompt("revise", answers, draft=plan.draft, news=ids)
         check = partial(self._defects, answers=answers)
-        draft = await ask_writer(self.run, f"plan-after-{ids[-1]}", prompt, PlanDraft, check)
+        draft = await ask_writer(self._asking(answers), f"plan-after-{ids[-1]}", prompt, PlanDraft, check)
         revised = await asyncio.to_thread(self._next_version, plan, draft, Rewrite(automatic=False, answers=ids))
         return replace(revised, answers=answers)
 
@@ -137,6 +137,11 @@ class PlanWriter:
     def _prompt(self, name: str, answers: Sequence[Question] = (), **context: object) -> str:
         ids = self._to_incorporate(answers)
         return writer_prompt(self.run, self.findings, name, answers, to_incorporate=ids, **context)
+
+    def _asking(self, answers: Sequence[Question] = ()) -> Run:
+        """The run, without the plan's fields that could only stay empty."""
+        run = self.run.without("options" if self.given.direction else "directionRealization")
+        return run if self._to_incorporate(answers) else run.without("supersessionLedger")
 
     def _to_incorporate(self, answers: Sequence[Question]) -> list[str]:
         return [question.id for question in (*pending(self.run.inputs.questions), *answers)]

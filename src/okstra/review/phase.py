@@ -14,7 +14,7 @@ from okstra.crosscheck.group import group
 from okstra.crosscheck.write import ask_writer
 from okstra.model.base import Model, replace
 from okstra.model.code import Files, Snapshot
-from okstra.model.diff import parts_of
+from okstra.model.diff import FileChange, parts_of
 from okstra.model.errors import Failed, Refused
 from okstra.model.manifest import Profile, RunManifest
 from okstra.model.roster import Roster
@@ -48,6 +48,8 @@ class CodeReviewPhase(Phase):
         adversarial=True,
         sets_up=False,
         of_tasks=False,
+        suggests_fixes=True,
+        rule_files=(*Profile.rule_files, "REVIEW.md"),
     )
     deliverable_type = CodeReview
     inputs_type = ReviewInputs
@@ -62,6 +64,10 @@ class CodeReviewPhase(Phase):
         if not preview and super().snapshot(new_run, preview=False).commit != new_run.snapshot.commit:
             raise Refused("Your files changed while the review was starting.", "Start it again.")
         return new_run.snapshot
+
+    def changes(self, new_run: NewRun) -> Sequence[FileChange]:
+        assert isinstance(new_run.given, ReviewInputs)
+        return new_run.given.changes
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         given, analysers = briefing.inputs.phase_inputs(ReviewInputs), len(roster.analysers)

@@ -1,26 +1,33 @@
 """Gathering a run's inputs: the brief, the project's conventions, earlier conclusions and a map of the code."""
 
+import asyncio
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
+from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import CrossVerification
+from okstra.model.base import replace
 from okstra.model.calls import Role
-from okstra.model.code import Files
-from okstra.model.manifest import Inputs, NamedText
+from okstra.model.code import BASE_FOLDER, Files
+from okstra.model.diff import FileChange
+from okstra.model.manifest import Inputs, NamedText, Past
 from okstra.model.questions import QuestionState
 from okstra.report.record import Record
+from okstra.run.conventions import Conventions, touched_by
 from okstra.run.phase import NewRun, Phase, load_phase
 from okstra.run.published import published_runs, read_record
+from okstra.store.layout import Project
 from okstra.store.questions import QuestionLedger
 from okstra.store.tasks import read_task, recall
 from okstra.text import counted
+from okstra.workspace.checks import check_tools
+from okstra.workspace.git.history import recent_commits
 from okstra.workspace.git.repository import files_by_commit
+from okstra.workspace.git.snapshots import SnapshotFiles
 
-# The agents' own loading of these is off, so that every worker gets both, and gets them as data.
-_CONVENTIONS = ("CLAUDE.md", "AGENTS.md", ".okstra/glossary.md")
-_LONGEST_QUOTED = 40_000
+_MOST_BASE_CHARACTERS = 10_000_000
 _ROWS = 12
 # A commit that touches more is a reformatting or an import, and says nothing about what belongs together.
 _LARGEST_TELLING_COMMIT = 20
@@ -28,10 +35,13 @@ _LARGEST_TELLING_COMMIT = 20
 
 def gather_inputs(new_run: NewRun, code: Files) -> Inputs:
     """Collect all that the run's prompts are made from. The conventions and the map are read from `code`."""
-    servers, given = new_run.settings.mcp_servers, new_run.given
+    servers, given, phase = new_run.settings.mcp_servers, new_run.given, new_run.phase
+    project, base, changes = new_run.task.project, new_run.trusted_commit, phase.changes(new_run)
+    conventions = Conventions(code, phase.profile.rule_files, phase.paths(new_run))
     return Inputs(
         brief=new_run.brief,
-        conventions=list(_conventions(code)),
+        conventions=conventions.files,
+        warnings=conventions.warnings,
         conclusions=_conclusions(new_run),
         fix_cycle_blockers=read_task(new_run.task).workflow.fix_cycle_blockers if new_run.options.fix_cycle else [],
         group_memory=recall(new_run.task, new_run.brief.related),
@@ -40,17 +50,37 @@ def gather_inputs(new_run: NewRun, code: Files) -> Inputs:
             NamedText(name=name, text=servers[name].description) for name in new_run.settings.allowed_mcp_servers
         ],
         repo_map=_repo_map(new_run, code) if new_run.settings.repo_map else None,
+        past=_past(project, base, code, changes) if base and changes else Past(),
+        check_tools=check_tools(project.root) if new_run.settings.prove and phase.profile.proves else [],
         for_phase=given.model_dump(mode="json") if given else None,
     )
 
 
-def _conventions(code: Files) -> Iterator[NamedText]:
-    seen = set()
-    for name in _CONVENTIONS:
-        text = (code.text(name) or "").strip()
-        if text and text not in seen:  # one is often a link to the other
-            seen.add(text)
-            yield NamedText(name=name, text=text if len(text) <= _LONGEST_QUOTED else None)
+async def briefed_on(run: Run, base_commit: str, changes: Sequence[FileChange]) -> Run:
+    """The run, with the base's conventions for a change that was not known as it started, and that change's past."""
+    project, paths = run.files.task.project, touched_by(changes)
+    with await asyncio.to_thread(SnapshotFiles, project, base_commit) as base:
+        conventions = await asyncio.to_thread(Conventions, base, run.profile.rule_files, paths)
+        key = ["past", base_commit, *(change.patch for change in changes)]
+        past = await run.agents.once(key, Past, lambda: asyncio.to_thread(_past, project, base_commit, base, changes))
+    inputs = replace(run.inputs, conventions=conventions.files, past=past)
+    return replace(run, briefing=replace(run.briefing, inputs=inputs))
+
+
+def _past(project: Project, base_commit: str, base: Files, changes: Sequence[FileChange]) -> Past:
+    paths = [*base.paths(), *(change.path for change in changes)]
+    is_taken = any(path.partition("/")[0].casefold() == BASE_FOLDER for path in paths)  # by the code itself
+    files = [] if is_taken else list(_readable_before(base, changes))
+    return Past(files=files, commits=recent_commits(project, base_commit, changes))
+
+
+def _readable_before(base: Files, changes: Sequence[FileChange]) -> Iterator[str]:
+    room = _MOST_BASE_CHARACTERS
+    for path in (change.old_path or change.path for change in changes if not change.left_out):
+        text = base.text(path)
+        if text is not None and "\0" not in text and len(text) <= room:
+            room -= len(text)
+            yield path
 
 
 def _conclusions(new_run: NewRun) -> list[NamedText]:

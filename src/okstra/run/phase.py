@@ -20,6 +20,7 @@ from okstra.crosscheck.write import write
 from okstra.model.base import Model, replace
 from okstra.model.brief import Brief
 from okstra.model.code import Snapshot
+from okstra.model.diff import FileChange
 from okstra.model.errors import Refused
 from okstra.model.manifest import Inputs, Profile, RunManifest, RunOptions
 from okstra.model.questions import User, UserReply
@@ -27,6 +28,7 @@ from okstra.model.roster import Roster
 from okstra.model.settings import Settings
 from okstra.report.blocks import Block
 from okstra.report.record import Record, deliverable_key
+from okstra.run.conventions import touched_by
 from okstra.run.outcome import Conclusion, findings_only
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.settings import Layered, load_settings
@@ -115,6 +117,14 @@ class Phase(ABC):
         # Unseen changes are worth a warning only where `--uncommitted` could show them.
         return pinned if "uncommitted" in self.profile.options else replace(pinned, unseen=0)
 
+    def changes(self, new_run: NewRun) -> Sequence[FileChange]:
+        """The change from the trusted commit that the run judges, if it is known from the start."""
+        return []
+
+    def paths(self, new_run: NewRun) -> Sequence[str]:
+        """The files and folders that the run is about. Workers get the team's rules for them."""
+        return [*new_run.options.paths, *touched_by(self.changes(new_run))]
+
     def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
         given = inputs.phase_inputs(self.inputs_type) if self.inputs_type and inputs.for_phase else None
         folder = Path(inspect.getfile(type(self))).parent
@@ -189,11 +199,16 @@ class CrossCheck(Phase, Generic[N]):
         verification = await converge(run, analyses)
         if run.roster.writer is None:
             return findings_only(verification)
-        draft = await write(run, verification, self.draft_type, lambda draft: self.defects(run, verification, draft))
+        writing = run.without(*self.unused_fields(run))
+        draft = await write(writing, verification, self.draft_type, lambda each: self.defects(run, verification, each))
         return self.conclude(run, verification, draft)
 
     async def analyse(self, run: Run) -> Analyses:
         return await analyse(run)
+
+    def unused_fields(self, run: Run) -> Sequence[str]:
+        """The fields of the draft that could only stay empty in this run."""
+        return []
 
     @abstractmethod
     def defects(self, run: Run, verification: CrossVerification, draft: N) -> list[str]:

@@ -95,7 +95,8 @@ def preview(request: StartRequest) -> Preview:
     with SnapshotFiles(project, trusted) if trusted else previewed_files(project, new_run.snapshot) as code:
         briefing = phase.briefing(gather_inputs(new_run, code), new_run.options, new_run.settings)
     calls = most_calls(phase, briefing, roster)
-    lines = [*new_run.notices, *announcement(roster, calls, new_run.settings, _caveats(new_run))]
+    notices = [*new_run.notices, *briefing.inputs.warnings]
+    lines = [*notices, *announcement(roster, calls, new_run.settings, _caveats(new_run))]
     return Preview(new_run.task.key, phase.profile.name, roster, calls, lines, phase.first_prompt(briefing))
 
 
@@ -158,7 +159,7 @@ def _freeze(new_run: NewRun) -> tuple[RunFiles, list[str]]:
         caveats=caveats,
         detour_from=detour_from,
     )
-    return enter(files, manifest), notices
+    return enter(files, manifest), [*inputs.warnings, *notices]
 
 
 def refuse_inside_worker() -> None:

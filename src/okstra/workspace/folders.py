@@ -5,9 +5,12 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
+
+from okstra.model.code import BASE_FOLDER
+from okstra.store.files import write_file
 
 _SCRATCH_PREFIX = "okstra-tmp-"
 
@@ -93,6 +96,16 @@ def inside(root: Path, name: str) -> Path | None:
     path = Path(os.path.normpath(root / name))
     held = root in path.parents and Path(os.path.realpath(path.parent)).is_relative_to(os.path.realpath(root))
     return path if held else None
+
+
+def lay_out_base(workdir: Path, texts: Mapping[str, str]) -> None:
+    """Write the files of before a change into a reader's folder. Others may be reading them meanwhile."""
+    folder = workdir / BASE_FOLDER
+    if texts and (folder.is_symlink() or folder.is_file()):
+        folder.unlink(missing_ok=True)
+    for name, text in texts.items():
+        if path := inside(folder, name):
+            write_file(path, text, sync=False)
 
 
 def fingerprint(path: Path) -> str:

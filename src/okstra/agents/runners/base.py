@@ -31,6 +31,7 @@ class Assignment(Model):
     snapshot: str
     prompt: str
     answer_schema: str
+    base_files: dict[str, str] = {}
     items: str | None
     seconds: float
     stall_seconds: float

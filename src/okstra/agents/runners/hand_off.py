@@ -1,5 +1,6 @@
 """An attempt that okstra does not start: it lays out the prompt, and someone else leaves the answer in a file."""
 
+import asyncio
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,17 +9,19 @@ from okstra.agents.runners.base import ANSWER_BYTES, Assignment, AttemptSite, Pr
 from okstra.model.calls import Access, Cause
 from okstra.model.settings import Settings
 from okstra.store.files import decode, write_file
+from okstra.workspace.folders import lay_out_base
 
 _CLOSING = """\
 # Where to work, and how to answer
 
-The code is in the folder `{folder}`; paths above are relative to it. {rule} \
-Other workers have the same job, and your answer is worth something only if it is your own, so do not look for \
-theirs.
+The code is in the folder `{folder}`; paths above are relative to it. {rule}
 
 Write your answer to `{answer}`, as one JSON object that fits the JSON Schema in `{schema}`.
 """
-_READ = "Read it there and nowhere else, and change nothing in it."
+_READ = (
+    "Read it there and nowhere else, and change nothing in it. "
+    "Your answer is worth something only if it is your own, so do not look for those of other workers."
+)
 _WRITE = "Make your changes there and nowhere else."
 
 
@@ -37,6 +40,7 @@ class HandOffRunner:
     async def run(self, assignment: Assignment, site: AttemptSite) -> Reply:
         files = _files_of(assignment, site)
         _lay_out(files, assignment, site.workdir)
+        await asyncio.to_thread(lay_out_base, site.workdir, assignment.base_files)
         where = _directions(files, site.workdir)
         try:
             with files.answer.open("rb") as file:

@@ -1,5 +1,6 @@
 """An attempt as a process on this machine."""
 
+import asyncio
 import shlex
 import time
 from functools import cache
@@ -16,6 +17,7 @@ from okstra.model.settings import Settings
 from okstra.store.files import cannot_write
 from okstra.store.scratch import discard_scratch, scratch_of, using_scratch
 from okstra.text import one_line, printable
+from okstra.workspace.folders import lay_out_base
 from okstra.workspace.lines import last_bytes
 from okstra.workspace.process import Exit, Limits, StopProcess, recover_process, run_process
 
@@ -43,6 +45,7 @@ class LocalRunner:
         prompt = _with_schema(assignment, provider)
         if _overflows(prompt, provider) and not provider.reads_outside:
             return Reply(problem=too_long(len(prompt), provider))
+        await asyncio.to_thread(lay_out_base, site.workdir, assignment.base_files)
         inherited = await self._environment(provider, site.workdir)
         listener = _Listener(provider, assignment, site)
         with using_scratch(site.log) as folder:

@@ -48,6 +48,10 @@ class ErrorAnalysisPhase(CrossCheck[ErrorAnalysisDraft]):
     draft_type = ErrorAnalysisDraft
     deliverable_type = ErrorAnalysis
 
+    def unused_fields(self, run: Run) -> Sequence[str]:
+        repro = run.briefing.repro
+        return [] if repro and not repro.passed else ["unrelatedFailure"]
+
     def defects(self, run: Run, verification: CrossVerification, draft: ErrorAnalysisDraft) -> list[str]:
         return rules.defects(draft, verification.findings)
 

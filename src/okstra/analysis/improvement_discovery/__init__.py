@@ -61,6 +61,9 @@ class ImprovementDiscovery(CrossCheck[ImprovementsDraft]):
         ]
         return await dispatch(run, calls)
 
+    def unused_fields(self, run: Run) -> Sequence[str]:
+        return ["followUps"]
+
     def defects(self, run: Run, verification: CrossVerification, draft: ImprovementsDraft) -> list[str]:
         return rules.defects(draft, verification.findings, _focus(run.briefing))
 

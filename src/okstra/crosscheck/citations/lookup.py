@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from okstra.crosscheck.citations.places import LineRange, after_breaks, as_root, document_name, relative_forms
 from okstra.crosscheck.citations.quotes import Quote, SourceFile
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus, Place
-from okstra.model.code import Files
+from okstra.model.code import BASE_FOLDER, Files
 from okstra.text import printable
 
 LONGEST_QUOTE = 2000
@@ -136,7 +136,9 @@ class Lookup:
         return _evidence(claim, found, with_excerpt=self._excerpts)
 
     def _relative_forms(self, spelled: str) -> list[str]:
-        return relative_forms(spelled, self._roots) if len(spelled) <= LONGEST_PATH else []
+        forms = relative_forms(spelled, self._roots) if len(spelled) <= LONGEST_PATH else []
+        copies = (form for form in forms if self._base and form.startswith(f"{BASE_FOLDER}/"))
+        return [*forms, *(form.partition("/")[2] for form in copies)]
 
     def _in_code(self, claim: Claim) -> _Found:
         forms = self._forms(claim.path)

@@ -65,6 +65,10 @@ class ImplementationPhase(Phase):
         assert isinstance(given, StageInputs)
         return replace(new_run.options, stage=given.stage.number, base_ref=given.task_base, uncommitted=False)
 
+    def paths(self, new_run: NewRun) -> Sequence[str]:
+        assert isinstance(new_run.given, StageInputs)
+        return [file.path for file in new_run.given.stage.files]
+
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         return (1 + FIX_ROUNDS) * (1 + super().most_calls(briefing, roster))
 

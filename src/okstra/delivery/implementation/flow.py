@@ -27,6 +27,7 @@ from okstra.model.diff import excerpt_of, omissions, parts_of, unseen_in_words
 from okstra.model.errors import Failed
 from okstra.model.events import Activity, Notice
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
+from okstra.run.inputs import briefed_on
 from okstra.run.outcome import cross_checked
 from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.catalog import short_name
@@ -176,6 +177,7 @@ def _commit_message(steps: StageSteps, number: int) -> str:
 
 async def _verify(run: Run, number: int, start: Start, tried: Tried, flags: list[Flag]) -> CrossVerification:
     run = replace(run, step_suffix=f"-fix{number}" if number else "")
+    run = await briefed_on(run, start.base, tried.files)
     run = run.knowing(diff=excerpt_of(tried.files), files=tried.files, checks=tried.checks, flags=flags)
     async with entered_in_thread(run.worktree.for_readers(tried.commit)) as worktree:
         run = replace(run, worktree=worktree, agents=run.agents.within(worktree))

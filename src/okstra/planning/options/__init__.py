@@ -45,6 +45,9 @@ class OptionSelection(CrossCheck[SelectionDraft]):
     def admit(self, new_run: NewRun) -> FallenPicks | None:
         return _fallen_picks(new_run.task)
 
+    def unused_fields(self, run: Run) -> Sequence[str]:
+        return [] if run.inputs.brief.items else ["options.coverage"]
+
     def defects(self, run: Run, verification: CrossVerification, draft: SelectionDraft) -> list[str]:
         return rules.defects(draft, verification.findings, run.inputs.brief)
 

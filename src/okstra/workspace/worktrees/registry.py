@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from okstra.model.base import Model
+from okstra.model.code import BASE_FOLDER
 from okstra.model.errors import Refused
 from okstra.store.files import read_model, write_model
 from okstra.store.layout import Project, TaskFiles, okstra_home
@@ -70,8 +71,8 @@ class Reservation(Model):
         return holder(self.own_folder / "lock") is not None
 
     def not_ours(self, untracked: Iterable[str]) -> list[str]:
-        extras = set(self.extras)
-        return [path for path in untracked if not is_under(path, extras)]
+        ours = {*self.extras, self.prefix + BASE_FOLDER}
+        return [path for path in untracked if not is_under(path, ours)]
 
     def use(self) -> AbstractContextManager[None]:
         """Mark the worktree as in use. Enter this with the registry open, so that nobody takes it for idle."""

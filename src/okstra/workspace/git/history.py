@@ -1,0 +1,58 @@
+"""The last commits to the lines that a change replaces."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from okstra.model.diff import FileChange
+from okstra.store.layout import Project
+from okstra.text import one_line
+from okstra.workspace.git import readable
+from okstra.workspace.git.objects import open_objects
+
+_MOST_FILES, _MOST_RANGES, _COMMITS_A_FILE = 8, 40, 2
+_RECENT_COMMITS = 1000  # git would otherwise follow the lines through the whole history
+_HUNK = re.compile(r"@@ -(\d+)")
+
+
+def recent_commits(project: Project, base: str, changes: Sequence[FileChange]) -> list[str]:
+    """One line a commit, with the files in which it touched those lines. What git cannot tell is left out."""
+    older = [change for change in changes if change.patch and change.status != "added"]
+    files: dict[str, list[str]] = {}
+    with open_objects(project) as objects:
+        boundary = objects.git.maybe("rev-list", f"--skip={_RECENT_COMMITS}", "-1", base)
+        log = (
+            "log",
+            f"-{_COMMITS_A_FILE}",
+            "--no-patch",
+            "--format=%as %h %s",
+            base,
+            *[f"^{boundary}"] * bool(boundary),
+        )
+        for change in sorted(older, key=lambda each: -each.removed)[:_MOST_FILES]:
+            path = change.old_path or change.path
+            ranges = [f"-L{first},{last}:{objects.from_top(path)}" for first, last in _ranges(change.patch)]
+            listed = objects.git.maybe(*log, *ranges[:_MOST_RANGES]) if ranges else None
+            for commit in filter(None, (listed or "").split("\n")):
+                files.setdefault(one_line(readable(commit), 120), []).append(one_line(path, 200))
+    return [f"{commit} ({', '.join(paths)})" for commit, paths in sorted(files.items(), reverse=True)]
+
+
+def _ranges(patch: str) -> list[tuple[int, int]]:
+    """The first and last line of each run of touched lines."""
+    lines = set(_touched_lines(patch))
+    firsts, lasts = ([line for line in sorted(lines) if line + step not in lines] for step in (-1, 1))
+    return list(zip(firsts, lasts, strict=True))
+
+
+def _touched_lines(patch: str) -> Iterator[int]:
+    """The old numbers of the lines that a patch removes, and of those after which it adds."""
+    number = 0
+    for line in patch.split("\n"):
+        if hunk := _HUNK.match(line):
+            number = int(hunk[1])
+        elif number and line.startswith("+"):
+            yield max(number - 1, 1)
+        elif number and line.startswith(("-", " ")):
+            if line.startswith("-"):
+                yield number
+            number += 1
