@@ -1,8 +1,10 @@
+from datetime import timedelta, timezone
+
 import pytest
 
-from okstra.crosscheck.findings import Standing
 from okstra.report.blocks import ApprovalForm, Bullets, Card, Facts, Paragraph, Ref, Section, Table
 from okstra.report.html import render_html
+from okstra.report.markdown import render_markdown
 from tests.report.reading import read_html
 from tests.support.records import START, call, cited, finding, full_deliverable, full_record, question, record, vote
 
@@ -20,15 +22,31 @@ def test_each_finding_appears_once(read):
     assert [text.count(each.title.replace("`", "")) for each in full_record().cross_verification.findings] == [1] * 6
 
 
-def test_only_refuted_findings_are_folded_away():
+def test_refuted_findings_are_folded_away():
     in_view, folded = render_html(full_record(), []).split("<summary><h2>", 1)
     assert [f'id="F-00{n}"' in in_view for n in range(1, 7)] == [True] * 5 + [False]
     assert 'id="F-006"' in folded
 
 
-def test_every_class_is_named_even_when_it_is_empty(read):
+def test_the_legend_explains_only_the_standings_that_occur(read):
     text = read(record([finding()])).text
-    assert all(f"{int(standing is Standing.CONFIRMED)} {standing}" in text for standing in Standing)
+    assert "Found by several agents" in text
+    assert "disputed" not in text
+
+
+@pytest.mark.parametrize("render", [render_html, render_markdown])
+def test_low_and_informational_findings_are_folded(render):
+    page = render(record([finding(1, severity="low"), finding(2), finding(3, severity="info")]), [])
+    before, folded = page.split("2 low or informational findings")
+    assert [f"Claim number {n}" in before for n in (1, 2, 3)] == [False, True, False]
+    assert "<details><summary>" in before[-30:]
+    assert "Claim number 3" in folded.rpartition("</details>")[0]
+
+
+def test_every_time_is_in_one_named_zone(read):
+    elsewhere = START.astimezone(timezone(timedelta(hours=9)))
+    made = record(header={"created_at": elsewhere}, user_decisions=[{"text": "Go on.", "at": elsewhere}])
+    assert read(made).text.count("2026-03-04 09:30 UTC") == 2
 
 
 def test_one_vendor_is_self_checked_and_not_confirmed(read):
@@ -50,9 +68,10 @@ def test_an_outside_source_is_not_independent_support(read):
     assert "independently" not in text
 
 
-def test_a_merged_finding_shows_each_sources_words(read):
+def test_a_merged_finding_is_told_once_and_its_other_wordings_are_folded(read):
     text = read(full_record()).text
-    assert "claude in its own words A gift card has tax_class=None" in text
+    assert text.count("A gift card has tax_class=None") == 1
+    assert text.index("1 other wording") < text.index("Unguarded RATES")
     assert "codex in its own words Unguarded RATES lookup raises KeyError: None. Only gift cards reach it." in text
 
 

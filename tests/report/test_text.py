@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from okstra.model.diff import FileChange
 from okstra.report.blocks import (
     Badge,
     BlockQuote,
@@ -18,11 +19,13 @@ from okstra.report.blocks import (
     Node,
     Paragraph,
     Ref,
+    Section,
     Table,
     Verbatim,
 )
 from okstra.report.html import render_html
 from okstra.report.markdown import render_markdown
+from okstra.report.sections.change import diff_of
 from tests.report.reading import read_html, read_markdown
 from tests.support.records import cited, finding, question, record, vote
 
@@ -85,6 +88,8 @@ def everywhere(text):
         Code(text, text),
         Facts([("A", text)]),
         graph,
+        *diff_of([FileChange(path=f"{said}.py", status="added", patch=f"@@ -0,0 +1 @@\n+{text}\n")]),
+        Section("A", [Section(said, [BlockQuote(said)], folded=True)]),
     ]
 
 

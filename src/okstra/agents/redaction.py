@@ -26,7 +26,8 @@ class Redactor:
         variables = [pair for table in (os.environ, settings.replica, *tables) for pair in table.items()]
         values = {value.strip() for name, value in variables if _is_redacted(name, value, keys)}
         passwords = {secret for name, value in variables for secret in secrets_in_variable(name, value)}
-        self.secrets = sorted(_with_json_forms(_with_json_forms(values | passwords)), key=len, reverse=True)
+        in_diffs = {value.replace("\n", f"\n{sign}") for value in values for sign in "+- "}
+        self.secrets = sorted(_with_json_forms(_with_json_forms(values | passwords | in_diffs)), key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:

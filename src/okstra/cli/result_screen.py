@@ -1,22 +1,35 @@
 """What a run leaves on the terminal: the verdict, the top findings, what failed, the cost and one next command."""
 
+import shlex
 import sys
 from collections.abc import Sequence
 
 from okstra.cli.output import say, say_next, say_wrapped
-from okstra.crosscheck.findings import CrossVerification, Finding, Standing
+from okstra.crosscheck.findings import CrossVerification, Finding
 from okstra.crosscheck.rules import tally
 from okstra.model.calls import CallReport, Cause, total_usage
+from okstra.model.patch import read_patch
 from okstra.model.questions import waits
 from okstra.model.words import RunOutcome
 from okstra.report.amounts import cost, tokens
 from okstra.report.record import Record
+from okstra.report.words import (
+    by_weight,
+    corrections_of,
+    is_mended,
+    is_proved,
+    lesser_in_words,
+    proof_in_words,
+    runs_in_words,
+)
 from okstra.run.outcome import of_calls
 from okstra.run.publish import follow_ups_by_id
 from okstra.run.results import RunResult
-from okstra.text import counted, one_line
+from okstra.text import counted, first_few, one_line
 
 _MOST_LISTED = 5
+_PATCH_LINES = 6
+_UNDER_ID = " " * 9
 
 
 def show_result(result: RunResult) -> None:
@@ -76,13 +89,49 @@ def _show_findings(verification: CrossVerification) -> None:
     if not findings:
         return
     say()
-    standing = [finding for finding in findings if finding.standing is not Standing.REFUTED]
-    for finding in standing[:_MOST_LISTED]:
+    shown, lesser = by_weight(findings)
+    for finding in shown[:_MOST_LISTED]:
         say(
             f"  {finding.finding_id}  {_labels(finding, verification.self_checked)}",
             tone="good" if finding.standing.upheld else "warn",
         )
-        say_wrapped(one_line(finding.title, 240), first=" " * 9)
+        say_wrapped(one_line(finding.title, 240), first=_UNDER_ID)
+        for who, text in corrections_of(finding):
+            _say_under(f"Correction by {who}: {text}")
+        _show_proof(finding)
+    if more := [finding.finding_id for finding in shown[_MOST_LISTED:]]:
+        say_wrapped(f"In the report, {len(more)} more: {first_few(more)}.", first="  ")
+    if lesser:
+        ids = first_few([finding.finding_id for finding in lesser])
+        say_wrapped(f"In the report, {lesser_in_words(lesser)}: {ids}.", first="  ")
+
+
+def _show_proof(finding: Finding) -> None:
+    if proof := finding.proof:
+        runs = f" ({words})" if (words := runs_in_words(proof)) else ""
+        _say_under(f"Check: {one_line(shlex.join(proof.script.command), 60)}{runs}")
+        _say_under(proof_in_words(finding))
+    if finding.fix and is_mended(finding):
+        _show_patch(finding.fix.patch)
+    elif finding.fix:
+        _say_under(f"Patch not verified. {finding.fix.reason or ''}")
+
+
+def _show_patch(patch: str) -> None:
+    """Show the changed lines of a short patch, and only the size of a longer one."""
+    files = read_patch(patch)
+    changed = [line for file in files for hunk in file.hunks for line in hunk.lines if line.sign != " "]
+    brief = len(files) == 1 and len(changed) <= _PATCH_LINES
+    size = ":" if brief else f": {counted(len(changed), 'line')}, in the report."
+    _say_under(f"Verified patch to {first_few([file.path for file in files])}{size}")
+    for line in changed if brief else []:
+        text = line.text.rstrip()
+        shown = text if len(text) <= 200 else f"{text[:199]}…"
+        say(f"{_UNDER_ID}{line.sign}{shown}", tone="good" if line.sign == "+" else "bad")
+
+
+def _say_under(text: str) -> None:
+    say_wrapped(one_line(text, 240), first=_UNDER_ID)
 
 
 def _show_unknowns(verification: CrossVerification) -> None:
@@ -96,7 +145,7 @@ def _labels(finding: Finding, self_checked: bool) -> str:
     standing = finding.standing.shown_as(self_checked)
     place = finding.evidence[0].label if finding.evidence else ""
     marks = (
-        ["reproduced"] * finding.reproduced
+        ["reproduced"] * is_proved(finding)
         + ["not in the code"] * finding.ungrounded
         + ["dismissed"] * bool(finding.dismissed)
     )

@@ -75,7 +75,7 @@ class Implementation(Model):
     """The answer in which the user had it settled despite its blockers."""
     failed_on_base: list[str]
     files: list[FileChange]
-    """Without their patches."""
+    """With as much of their patches as a record keeps."""
     rounds: list[Round]
 
 

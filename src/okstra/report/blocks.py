@@ -4,9 +4,11 @@ A phase describes its section with these, and the renderers draw them. So no pha
 translation each happen in one place. A plain `str` is prose: it is translated, and `backticks` in it mark code.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from okstra.model.patch import DiffLine, Hunk
 
 Tone = Literal["good", "warn", "bad", "neutral"]
 
@@ -97,6 +99,39 @@ class CodeListing:
     lines: Sequence[str] = ()
     first_line: int | None = None
     marked: range = range(0)
+
+
+@dataclass(frozen=True)
+class LineNote:
+    under: DiffLine
+    content: Inline
+
+
+@dataclass(frozen=True)
+class Diff:
+    """One file's changes under a caption, which may stand alone. `path` only says how to highlight them."""
+
+    caption: Inline
+    path: str
+    hunks: Sequence[Hunk]
+    notes: Sequence[LineNote] = ()
+    folded: bool = False
+
+    def stretches(self) -> Iterator[tuple[list[Hunk], list[LineNote]]]:
+        """The hunks, broken after each line that has notes. A hunk that goes on from a break has no header."""
+        notes: dict[DiffLine, list[LineNote]] = {}
+        for note in self.notes:
+            notes.setdefault(note.under, []).append(note)
+        stretch: list[Hunk] = []
+        for header, lines in self.hunks:
+            start = 0
+            for end, line in enumerate(lines, 1):
+                if line in notes:
+                    yield [*stretch, Hunk(header, lines[start:end])], notes[line]
+                    stretch, header, start = [], "", end
+            stretch += [Hunk(header, lines[start:])] if lines[start:] else []
+        if stretch:
+            yield stretch, []
 
 
 @dataclass(frozen=True)
@@ -237,9 +272,13 @@ class Section:
     folded: bool = False
 
 
+class FindingsSection(Section):
+    """The findings. They follow a phase's own sections, unless the phase has put them among those."""
+
+
 Text = Paragraph | Callout | BlockQuote | Code | CommandLine | CodeListing | Bullets | Facts | Table
 Figure = Counts | Graph | Bars
-Block = Text | Figure | ApprovalForm | Field | Form | Remark | Card | Section
+Block = Text | Figure | Diff | ApprovalForm | Field | Form | Remark | Card | Section
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from okstra.report.blocks import (
     Block,
     Bullets,
     Document,
+    FindingsSection,
     Inline,
     Mono,
     Ref,
@@ -21,7 +22,7 @@ from okstra.report.blocks import (
 from okstra.report.language import ENGLISH, Language
 from okstra.report.record import Header, Record
 from okstra.report.sections import account, findings, questions, verdict
-from okstra.report.words import dotted, unslugged
+from okstra.report.words import clock, dotted, unslugged
 
 _TONES: dict[str, Tone] = {
     CoverageState.ADDRESSED: "good",
@@ -34,11 +35,11 @@ _TONES: dict[str, Tone] = {
 
 def describe(record: Record, deliverable: Sequence[Block], language: Language) -> Document:
     """Put the report's sections in order, with the phase's own first."""
-    header = record.header
+    header, placed = record.header, any(isinstance(block, FindingsSection) for block in deliverable)
     return Document(
         kind=unslugged(header.task_type).capitalize() + (f", stage {header.stage}" if header.stage else ""),
         task_key=header.task_key,
-        date=header.created_at.strftime("%Y-%m-%d %H:%M %Z").strip(),
+        date=clock(header.created_at),
         subject=header.title,
         badges=verdict.badges(record),
         headline=record.final_verdict.headline,
@@ -46,7 +47,7 @@ def describe(record: Record, deliverable: Sequence[Block], language: Language) -
         body=[
             *deliverable,
             findings.reproduction(record.repro),
-            findings.standing_findings(record),
+            *([] if placed else [findings.standing_findings(record)]),
             _coverage(record),
             questions.questions(record),
             questions.decisions(record.user_decisions),

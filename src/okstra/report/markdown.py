@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import assert_never
 
+from markdown_it import MarkdownIt
+
+from okstra.model.patch import Hunk
 from okstra.report.blocks import (
     ApprovalForm,
     Badge,
@@ -18,6 +21,7 @@ from okstra.report.blocks import (
     CodeListing,
     CommandLine,
     Counts,
+    Diff,
     Document,
     Facts,
     Field,
@@ -50,6 +54,8 @@ _LINKABLE = re.compile(
 _MARKUP = re.compile(r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|\$(?!\d)|&(?=#?\w+;)")
 _DRAWN_BY_FORGES = {"mermaid", "math", "geojson", "topojson", "stl", "plantuml", "suggestion"}
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=#>:]))")
+_AS_HTML = MarkdownIt("commonmark", {"html": False})
+_FOLDED_DIFF_LINES = 2000  # Markdown is pasted into comments and read by agents, and neither has room for more
 
 
 def render_markdown(record: Record, deliverable: Sequence[Block], language: Language = ENGLISH) -> str:
@@ -69,6 +75,7 @@ class _MarkdownWriter:
     def __init__(self, document: Document, language: Language) -> None:
         self.document = document
         self.say = language.say
+        self.room = _FOLDED_DIFF_LINES
 
     def page(self) -> str:
         page = self.document
@@ -110,8 +117,8 @@ class _MarkdownWriter:
 
     def block(self, block: Block, level: int) -> str:
         match block:
-            case Section(title, blocks, folded=True) if level > 3:  # a heading would claim the rest of its card
-                return _paragraphs(self.strong(title), self.blocks(blocks, level))
+            case Section(title, blocks, folded=True) if level > 2:  # those at the end of the page keep their headings
+                return _fold(self.inline(title), self.blocks(blocks, level + 1))
             case Section(title, blocks):
                 return _paragraphs(_heading(level, self.inline(title)), self.blocks(blocks, level + 1))
             case Card(title, blocks, card_id, badges):
@@ -129,7 +136,20 @@ class _MarkdownWriter:
                 return _paragraphs(_list(map(self.choice, choices)), self.text(command))
             case Counts() | Graph() | Bars():
                 return self.figure(block)
-        return self.text(block)
+        return self.diff(block) if isinstance(block, Diff) else self.text(block)
+
+    def diff(self, diff: Diff) -> str:
+        length = sum(len(hunk.lines) for hunk in diff.hunks) if diff.folded else 0
+        if length > self.room:
+            return f"{self.flow(diff.caption)} (too long for Markdown: the HTML report shows it)"
+        self.room -= length
+        parts = []
+        for hunks, notes in diff.stretches():
+            parts.append(_fence("\n".join(map(_hunk, hunks)), "diff"))
+            parts += [_quoted(self.flow(note.content)) for note in notes]
+        if diff.folded and parts:
+            return _fold(self.inline(diff.caption), _paragraphs(*parts))
+        return _paragraphs(self.flow(diff.caption), *parts)
 
     def text(self, block: Text) -> str:
         match block:
@@ -203,6 +223,16 @@ def _fence(text: str, language: str = "") -> str:
     ticks = _ticks(text, 3)
     is_inert = re.fullmatch("[a-zA-Z0-9+#-]+", language) and language.lower() not in _DRAWN_BY_FORGES
     return f"{ticks}{language if is_inert else ''}\n{text}\n{ticks}"
+
+
+def _hunk(hunk: Hunk) -> str:
+    lines = [line.sign + line.text.rstrip("\r\n") for line in hunk.lines]
+    return "\n".join([hunk.header, *lines] if hunk.header else lines)
+
+
+def _fold(title: str, body: str) -> str:
+    """A fold, as forges draw it. They read no Markdown in its title."""
+    return f"<details><summary>{_AS_HTML.renderInline(title)}</summary>\n\n{body}\n\n</details>"
 
 
 def _flat(text: str) -> str:

@@ -20,6 +20,7 @@ from okstra.report.blocks import (
     Callout,
     Code,
     CommandLine,
+    Counts,
     Facts,
     Form,
     Graph,
@@ -146,7 +147,7 @@ def _is_empty(block: Block) -> bool:
             return all(is_blank(item) for item in items)
         case Facts(rows):
             return all(is_blank(value) for _, value in rows)
-        case Table(rows=parts) | Graph(nodes=parts) | Bars(bars=parts):
+        case Table(rows=parts) | Graph(nodes=parts) | Bars(bars=parts) | Counts(counts=parts):
             return not parts
         case Section(blocks=inner) | Form(blocks=inner):
             return all(_is_empty(each) for each in inner)

@@ -2,19 +2,26 @@
 
 import json
 import re
+import shlex
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
 from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
 from okstra.crosscheck.findings import Finding, Standing
+from okstra.model.patch import DiffLine, FilePatch, read_patch
+from okstra.model.secrets import REDACTED
 from okstra.model.words import RunOutcome, Severity
 from okstra.report.record import Record
+from okstra.report.words import corrections_of, is_mended, proof_in_words, runs_in_words
 from okstra.text import digest, one_line, printable
 
 Json = dict[str, Any]
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {Severity.CRITICAL: "error", Severity.HIGH: "error", Severity.MEDIUM: "warning"}
+_VERIFIED = "Okstra ran the finding's check: it fails without this patch, and passes with it."
 # Code scanning rejects a result with no place, so one that has none is put here.
 _THE_ROOT = {"physicalLocation": {"artifactLocation": {"uri": "."}, "region": {"startLine": 1}}}
 
@@ -31,6 +38,7 @@ def render_sarif(record: Record) -> str:
         "invocations": [
             {"executionSuccessful": record.outcome is RunOutcome.COMPLETED, "toolExecutionNotifications": notes}
         ],
+        "columnKind": "utf16CodeUnits",
         "results": [_result(finding, checked.self_checked) for finding in findings],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
@@ -59,18 +67,56 @@ def _rule(finding: Finding) -> Json:
 def _result(finding: Finding, self_checked: bool) -> Json:
     places = [_location(each) for each in finding.evidence if _is_in_the_code(each)]
     identity, standing = _identity(finding), finding.standing.shown_as(self_checked)
-    result = {
+    result: Json = {
         "ruleId": identity,
         "level": _level(finding),
-        "message": _message(f"{finding.title} ({standing}, {finding.severity})\n\n{finding.detail}".strip()),
+        "message": _message("\n\n".join([f"{finding.title} ({standing}, {finding.severity})", *_account(finding)])),
         "locations": places[:1] or [_THE_ROOT],
         "relatedLocations": [{"id": number, **place} for number, place in enumerate(places[1:], 1)],
         "partialFingerprints": {"primaryLocationLineHash": f"{digest(identity)[:16]}:1", "okstra/v1": identity},
         "properties": {"findingId": finding.finding_id, "severity": finding.severity, "standing": finding.standing},
     }
+    if finding.proof:
+        result["properties"]["proof"] = finding.proof.model_dump(mode="json", include={"status", "runs", "script"})
+    # A tool applies a fix as it stands, so one from which a secret was struck out would damage the code.
+    if is_mended(finding) and finding.fix and REDACTED not in finding.fix.patch:
+        changes = [_artifact_change(file) for file in read_patch(finding.fix.patch)]
+        result["fixes"] = [{"description": _message(_VERIFIED), "artifactChanges": changes}]
     if finding.dismissed:
         result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": finding.dismissed}]
     return result
+
+
+def _account(finding: Finding) -> list[str]:
+    """The paragraphs under a finding's title: its detail, its corrections, and how its check and its patch fared."""
+    parts = [finding.detail, *(f"Correction by {who}: {text}" for who, text in corrections_of(finding))]
+    if proof := finding.proof:
+        runs = f" It {runs_in_words(proof)}." if runs_in_words(proof) else ""
+        parts.append(f"Check ({proof.status}): {shlex.join(proof.script.command)}\n{proof_in_words(finding)}{runs}")
+    if finding.fix and not is_mended(finding):
+        parts.append(f"Its patch is not verified. {finding.fix.reason or ''}")
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _artifact_change(file: FilePatch) -> Json:
+    runs = (groupby(hunk.lines, lambda line: line.sign != " ") for hunk in file.hunks)
+    replacements = [_replacement(list(lines)) for run in runs for changed, lines in run if changed]
+    return {"artifactLocation": _artifact(file.path), "replacements": replacements}
+
+
+def _replacement(lines: Sequence[DiffLine]) -> Json:
+    """Replace whole lines with their endings. A region's end is exclusive, so an insertion has an empty one."""
+    removed, first = [line.text for line in lines if line.sign == "-"], lines[0].old
+    *ended, rest = "".join(removed).split("\n")
+    end = {"endLine": first + len(ended), "endColumn": len(rest.encode("utf-16-le")) // 2 + 1}
+    return {
+        "deletedRegion": {"startLine": first, "startColumn": 1, **end},
+        "insertedContent": {"text": "".join(line.text for line in lines if line.sign == "+")},
+    }
+
+
+def _artifact(path: str) -> Json:
+    return {"uri": quote(path), "uriBaseId": "%SRCROOT%"}
 
 
 def _is_in_the_code(evidence: Evidence) -> bool:
@@ -82,8 +128,7 @@ def _location(evidence: Evidence) -> Json:
     """The place of a citation: its whole file if the lines are deleted or do not match."""
     line = evidence.line if evidence.line and evidence.side == "head" and not evidence.status.wrong else None
     region = {"startLine": line, "endLine": evidence.end_line or line} if line else {"startLine": 1}
-    artifact = {"uri": quote(evidence.path), "uriBaseId": "%SRCROOT%"}
-    return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
+    return {"physicalLocation": {"artifactLocation": _artifact(evidence.path), "region": region}}
 
 
 def _message(text: str) -> Json:

@@ -1,9 +1,12 @@
 """The record's vocabulary in plain words, the same in every view."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
+from datetime import UTC, datetime
 
-from okstra.crosscheck.findings import Standing
-from okstra.report.blocks import Span, Tone, Verbatim
+from okstra.crosscheck.findings import Finding, Proof, Standing
+from okstra.model.words import Severity
+from okstra.report.blocks import Badge, Span, Tone, Verbatim
+from okstra.text import counted
 
 STANDING_TONES: dict[Standing, Tone] = {
     Standing.CONFIRMED: "good",
@@ -21,6 +24,7 @@ _MEANINGS = {
     Standing.UNVERIFIED: "No other agent gave a verdict. It may be true or false.",
     Standing.REFUTED: "Contradicted by the code, or rejected by at least two agents.",
 }
+_PROVES_NOTHING = "The claim was refuted, so whatever its check does shows no defect."
 
 
 def standing_words(standing: Standing, self_checked: bool) -> tuple[str, str]:
@@ -28,6 +32,65 @@ def standing_words(standing: Standing, self_checked: bool) -> tuple[str, str]:
     name = standing.shown_as(self_checked)
     meaning = _MEANINGS[standing] if name == standing else f"Would be {standing}, but all agents are from one vendor."
     return name, meaning
+
+
+def severity_badge(finding: Finding) -> Badge:
+    grave = finding.severity.at_least(Severity.HIGH) and finding.standing is not Standing.REFUTED
+    words = "informational" if finding.severity is Severity.INFO else f"{finding.severity} severity"
+    return Badge(words, "bad" if grave else "neutral")
+
+
+def by_weight(findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """The findings that were not refuted: those that every view shows, and the low and informational that it folds."""
+    standing = [each for each in findings if each.standing is not Standing.REFUTED]
+    shown = [each for each in standing if each.severity.at_least(Severity.MEDIUM)]
+    return shown, [each for each in standing if not each.severity.at_least(Severity.MEDIUM)]
+
+
+def lesser_in_words(lesser: Sized) -> str:
+    return counted(len(lesser), "low or informational finding")
+
+
+def is_proved(finding: Finding) -> bool:
+    """Whether a finding may be shown as reproduced. A check shows behaviour, and a refutation that it is no defect."""
+    return finding.reproduced and finding.standing is not Standing.REFUTED
+
+
+def is_mended(finding: Finding) -> bool:
+    """Whether a finding's patch may be offered as verified."""
+    return finding.fix is not None and finding.fix.verified and finding.standing is not Standing.REFUTED
+
+
+def proof_marks(finding: Finding) -> list[str]:
+    return ["reproduced"] * is_proved(finding) + ["patch verified"] * is_mended(finding)
+
+
+def proof_in_words(finding: Finding) -> str:
+    if finding.proof is None:
+        return ""
+    if finding.standing is Standing.REFUTED:
+        return _PROVES_NOTHING
+    return f"{finding.proof.shows} {finding.proof.reason or ''}".rstrip()
+
+
+def runs_of(proof: Proof) -> list[tuple[str, int]]:
+    """Where the check ran to its end, with its exit code there."""
+    runs = {"on the code": proof.runs.code, "on the base": proof.runs.base, "with the patch": proof.runs.fixed}
+    return [(where, code) for where, code in runs.items() if code is not None]
+
+
+def runs_in_words(proof: Proof) -> str:
+    return ", ".join(f"{'fails' if code else 'passes'} {where}" for where, code in runs_of(proof))
+
+
+def corrections_of(finding: Finding) -> list[tuple[str, str]]:
+    """Each voter that put a detail right, with its latest correction."""
+    return list({vote.worker: vote.correction for vote in finding.votes if vote.correction}.items())
+
+
+def clock(moment: datetime) -> str:
+    """A moment as every page gives it. It is in UTC, so that a page reads the same wherever it was drawn."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def unslugged(token: str) -> str:

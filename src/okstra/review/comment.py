@@ -5,13 +5,21 @@ import re
 import zlib
 from collections.abc import Callable
 
-from okstra.crosscheck.findings import Finding, Standing
+from okstra.crosscheck.findings import Finding
 from okstra.crosscheck.rules import tally
 from okstra.model.base import replace
 from okstra.report.blocks import Badge, Block, Bullets, Callout, Document, Inline, Mono, Paragraph, Section, Verbatim
 from okstra.report.markdown import draw_markdown
 from okstra.report.record import Record
-from okstra.report.words import STANDING_TONES, standing_words
+from okstra.report.words import (
+    STANDING_TONES,
+    by_weight,
+    clock,
+    corrections_of,
+    lesser_in_words,
+    proof_marks,
+    standing_words,
+)
 from okstra.review.records import CodeReview, FindingState, ReviewHistory, Tracked
 from okstra.review.rules.identity import shareable, worth_remembering
 from okstra.review.verdict import STATE_NAMES
@@ -60,13 +68,17 @@ def _visible_text(record: Record, review: CodeReview, shown: int, redact: _Redac
     """Draw what readers see. Each text is redacted first, since cutting or escaping it would hide a secret."""
     verification = record.cross_verification
     tracked = {each.finding_id: each for each in review.history}
-    standing = [finding for finding in verification.in_view if finding.standing is not Standing.REFUTED]
+    standing, lesser = by_weight(verification.in_view)
     left = [each for each in review.history if each.finding_id is None]
-    cut = max(len(standing), len(left)) > shown
+    cut = max(len(standing), len(lesser), len(left)) > shown
+
+    def listed(findings: list[Finding]) -> Bullets:
+        return Bullets([_entry(record, review, each, tracked[each.finding_id], redact) for each in findings[:shown]])
+
     body: list[Block] = [
         Paragraph(one_line(redact(record.human_summary), 2000)),
         Callout("Mind", [one_line(redact(caveat.text), 400) for caveat in record.caveats[:20]]),
-        Bullets([_entry(record, review, finding, tracked[finding.finding_id], redact) for finding in standing[:shown]]),
+        Section("Findings", [listed(standing), Section(lesser_in_words(lesser), [listed(lesser)], folded=True)]),
         Section(
             "From earlier reviews",
             [Bullets([[Badge(STATE_NAMES[each.state]), "·", redact(each.title)] for each in left[:shown]])],
@@ -76,7 +88,7 @@ def _visible_text(record: Record, review: CodeReview, shown: int, redact: _Redac
     document = Document(
         kind=f"Okstra review {review.round}",
         task_key=review.target.head_commit[:12],
-        date=f"{record.header.created_at:%Y-%m-%d}",
+        date=clock(record.header.created_at),
         subject="",
         headline=record.final_verdict.headline,
         badges=[Badge(record.final_verdict.verdict_token, record.final_verdict.tone)],
@@ -95,7 +107,7 @@ def _entry(record: Record, review: CodeReview, finding: Finding, tracked: Tracke
             if review.round > 1 and tracked.state in (FindingState.NEW, FindingState.OPEN)
             else []
         ),
-        *["reproduced"] * finding.reproduced,
+        *proof_marks(finding),
         *["its citation is not in the code"] * finding.ungrounded,
         *["dismissed"] * bool(finding.dismissed),
     ]
@@ -105,5 +117,6 @@ def _entry(record: Record, review: CodeReview, finding: Finding, tracked: Tracke
         Mono(one_line(redact(finding.evidence[0].label), 200) if finding.evidence else ""),
         f"{one_line(redact(finding.title), 300).rstrip('.')}.",
         one_line(redact(finding.detail), 500),
+        *(one_line(redact(f"Correction by {who}: {text}"), 300) for who, text in corrections_of(finding)),
         Mono(tracked.identity),
     ]

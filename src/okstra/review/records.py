@@ -169,7 +169,7 @@ class CodeReview(Model):
     round: int
     review_path: str
     files: list[FileChange]
-    """Without their patches."""
+    """With as much of their patches as a record keeps."""
     not_reviewed: list[LeftOut]
     history: list[Tracked]
     comment: bool = False

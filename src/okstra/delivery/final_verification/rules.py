@@ -6,8 +6,9 @@ from typing import Literal, get_args
 from okstra.crosscheck.answers import ProofScript
 from okstra.crosscheck.findings import CrossVerification, Finding, Standing
 from okstra.delivery.rules import Check
-from okstra.model.base import Answer, Model, replace
+from okstra.model.base import Answer, Model
 from okstra.model.diff import FileChange, omissions, unseen_in_words
+from okstra.model.patch import for_the_record
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.model.words import Severity, Word
 from okstra.planning.plan import ConformanceScript, PlanOption, Validation
@@ -93,7 +94,7 @@ def judged(given: VerificationInputs, examined: Examined, verification: CrossVer
         base_commit=given.base,
         commit=given.commit,
         checks=examined.checks,
-        files=[replace(change, patch="") for change in examined.files],
+        files=for_the_record(examined.files),
         blockers=blockers,
         conditions=conditions,
         residual_risks=risks,

@@ -26,6 +26,7 @@ from okstra.model.calls import Access, Role
 from okstra.model.diff import excerpt_of, omissions, parts_of, unseen_in_words
 from okstra.model.errors import Failed
 from okstra.model.events import Activity, Notice
+from okstra.model.patch import for_the_record
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.run.inputs import briefed_on
 from okstra.run.outcome import cross_checked
@@ -226,7 +227,7 @@ def _result(run: Run, given: StageInputs, start: Start, attempts: list[StageAtte
         tag=exit_tag(run.files.task, given.stage.number) if settled else None,
         accepted_by=accepted_by,
         failed_on_base=start.failed_on_base,
-        files=[replace(change, patch="") for change in last.tried.files],
+        files=for_the_record(last.tried.files),
         rounds=[attempt.round for attempt in (*attempts[:-1], last)],
     )
 

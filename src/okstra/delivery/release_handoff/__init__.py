@@ -23,6 +23,7 @@ from okstra.model.roster import Roster
 from okstra.model.words import WorkStatus
 from okstra.report.blocks import Block, Code, Facts, Inline, Mono, Section, Verbatim
 from okstra.report.record import Record
+from okstra.report.sections.change import diff_of
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
 from okstra.run.threads import in_thread
@@ -97,8 +98,14 @@ class ReleaseHandoffPhase(Phase):
         ]
         return [
             Section("The hand-off", [Facts(facts)]),
+            Section("The change", diff_of(done.files)),
             Section("Text for the pull request", [Code(done.pr_text, "markdown")]),
         ]
+
+    def handed_on(self, record: Record) -> object:
+        """Hand on the result without the diff, which every later call would pay for."""
+        done = record.deliverable(ReleaseHandoff)
+        return done and done.model_dump(mode="json", exclude={"files"})
 
     def close(self, files: RunFiles, record: Record) -> None:
         if done := record.deliverable(ReleaseHandoff):

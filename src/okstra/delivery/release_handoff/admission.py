@@ -7,6 +7,7 @@ from okstra.delivery.final_verification.rules import Acceptance, FinalVerificati
 from okstra.delivery.integration import base_branch, finished_stages
 from okstra.delivery.release_handoff.pr_text import pr_text
 from okstra.model.base import Model
+from okstra.model.diff import FileChange
 from okstra.model.errors import Refused
 from okstra.model.manifest import Caveat
 from okstra.model.words import RunOutcome, Word
@@ -50,6 +51,8 @@ class Offer(Model):
     question_key: str
     caveats: list[Caveat] = []
     """What weakened the verification, and so weakens this."""
+    files: list[FileChange] = []
+    """The change, as the verification's record keeps it."""
 
 
 class Delivery(Model):
@@ -81,6 +84,7 @@ def offer(new_run: NewRun) -> Offer:
         pr_text=pr_text(template, title, summary, approved.plan, verified, record.caveats),
         question_key=_question_key(task, verified.commit),
         caveats=record.caveats,
+        files=verified.files,
     )
 
 

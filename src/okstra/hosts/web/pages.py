@@ -26,7 +26,7 @@ from okstra.report.blocks import (
     Verbatim,
 )
 from okstra.report.sections.questions import decisions, questions_of
-from okstra.report.words import dotted, unslugged
+from okstra.report.words import clock, dotted, unslugged
 from okstra.run.status import next_step_of
 from okstra.store.catalog import Catalog, Listing, short_name
 from okstra.store.layout import Project, RunFiles, TaskFiles
@@ -75,7 +75,7 @@ def tasks_page(project: Project, catalog: Catalog, links: Links) -> Document:
     return Document(
         kind="tasks",
         task_key=project.id,
-        date=_local_time(datetime.now()),
+        date=clock(datetime.now()),
         subject=str(project.root),
         headline=_counts(catalog),
         opening=[skipped if catalog.tasks or catalog.unreadable else first],
@@ -96,7 +96,7 @@ def task_page(
     return Document(
         kind="review" if task.is_review else "task",
         task_key=task.key,
-        date=_local_time(datetime.now()),
+        date=clock(datetime.now()),
         subject=unslugged(listing.latest.task_type) if listing.latest else "",
         headline=one_line(listing.title, 200),
         badges=[_task_badge(listing)],
@@ -161,7 +161,7 @@ def _run_table(task: TaskFiles, runs: Sequence[RunEntry], links: Links) -> Table
     rows: list[list[Inline]] = [
         [
             f"{unslugged(run.task_type)} {run.seq}" + ("" if run.stage is None else f", stage {run.stage}"),
-            _local_time(run.started_at),
+            clock(run.started_at),
             _state_badge(run.result),
             Link("Report", links.report(task.run(run.task_type, run.seq))) if run.published else "",
         ]
@@ -182,7 +182,3 @@ def _task_badge(listing: Listing) -> Badge:
 
 def _state_badge(word: str) -> Badge:
     return Badge(unslugged(word), _TONES.get(word, "warn"))
-
-
-def _local_time(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}"

@@ -1,12 +1,13 @@
 """Draws lines of code, numbered and highlighted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
-from okstra.report.blocks import CodeListing
+from okstra.model.patch import DiffLine, Hunk
+from okstra.report.blocks import CodeListing, Diff, LineNote
 from okstra.report.html.tags import Html, joined, tag
 from okstra.text import printable
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _LONGEST_HIGHLIGHTED_LINE = 400  # lexers can take very long over minified code
 _DOCSTRING = '"""'
+_ELEMENTS = {"+": "ins", "-": "del", " ": "span"}
 _STYLES = {"Comment": "c", "Keyword": "k", "Operator.Word": "k", "Literal.String": "s", "Literal.Number": "n"}
 
 
@@ -29,6 +31,29 @@ def code_lines(listing: CodeListing) -> Html:
     ]
     gutter = first and f"--digits:{len(str(first + len(lines) - 1))}"
     return tag("pre", tag("code", *rows), class_="code", style=gutter)
+
+
+def diff_lines(diff: Diff) -> Iterator[tuple[Html, list[LineNote]]]:
+    """Draw a diff in stretches, each with the notes that go under it."""
+    drawn = {line: text for hunk in diff.hunks for line, text in _both_sides(hunk, diff.path).items()}
+    gutter = f"--digits:{len(str(max((line.number for line in drawn), default=0)))}"
+    for hunks, notes in diff.stretches():
+        rows = []
+        for header, lines in hunks:
+            rows += [tag("span", header, "\n", class_="hunk")] if header else []
+            rows += [tag(_ELEMENTS[line.sign], line.sign, drawn[line], "\n", data_line=line.number) for line in lines]
+        yield tag("pre", tag("code", *rows), class_="code", style=gutter), notes
+
+
+def _both_sides(hunk: Hunk, path: str) -> dict[DiffLine, str]:
+    """Highlight the old lines and the new apart, since together they are no valid code."""
+    drawn: dict[DiffLine, str] = {}
+    for other in "-+":
+        side = [line for line in hunk.lines if line.sign != other]
+        if any(line not in drawn for line in side):
+            texts = [printable(line.text.rstrip("\r\n")) for line in side]
+            drawn = dict(zip(side, _highlighted(texts, path), strict=True)) | drawn
+    return drawn
 
 
 def _language(path: str) -> str:

@@ -26,7 +26,7 @@ def figure(block: Figure, text: Typesetter) -> Html:
 
 def _count(count: Count, text: Typesetter) -> Html:
     name = tag("strong", tag("span", str(count.number), class_="number"), " ", text.inline(count.name))
-    return tag("li", name, " ", tag("span", text.inline(count.meaning)), class_=count.tone if count.number else "none")
+    return tag("li", name, " ", tag("span", text.inline(count.meaning)), class_=count.tone)
 
 
 def _percent(part: float, whole: float) -> str:

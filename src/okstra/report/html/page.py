@@ -8,6 +8,7 @@ from okstra.report.blocks import (
     Block,
     Card,
     Counts,
+    Diff,
     Document,
     Field,
     Form,
@@ -18,6 +19,7 @@ from okstra.report.blocks import (
     Section,
     Verbatim,
 )
+from okstra.report.html.code import diff_lines
 from okstra.report.html.figures import figure
 from okstra.report.html.forms import field, form
 from okstra.report.html.tags import Html, joined, tag
@@ -80,6 +82,8 @@ class Page:
                 return self._section(block, level, name)
             case Card():
                 return self._card(block, level)
+            case Diff():
+                return self._diff(block)
             case Remark(speaker, blocks, tone):
                 who = tag("p", self.text.inline(speaker), class_="speaker")
                 return tag("div", who, self._blocks(blocks, level + 1), class_=f"remark {tone}")
@@ -101,6 +105,14 @@ class Page:
         if section.folded:
             return tag("details", tag("summary", heading), inner, id=name)
         return tag("section", heading, inner, id=name)
+
+    def _diff(self, diff: Diff) -> Html:
+        caption, parts = self.text.inline(diff.caption), []
+        for lines, notes in diff_lines(diff):
+            parts += [lines, *(tag("p", self.text.inline(note.content), role="note") for note in notes)]
+        if not parts:
+            return tag("div", tag("p", caption), class_="diff")
+        return tag("details", tag("summary", tag("span", caption)), *parts, class_="diff", open=not diff.folded)
 
     def _card(self, card: Card, level: int) -> Html:
         labels = self.text.inline([Ref(card.id) if card.id else "", *card.badges])

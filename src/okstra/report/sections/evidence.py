@@ -1,10 +1,9 @@
-"""Citations, proofs and commands: what okstra checked for itself."""
+"""Citations and commands: what okstra checked for itself."""
 
-import shlex
 from collections.abc import Sequence
 
 from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
-from okstra.crosscheck.findings import Proof, Standing
+from okstra.crosscheck.findings import Standing
 from okstra.crosscheck.narrative import Grounded, Point
 from okstra.model.diff import FileChange
 from okstra.report.blocks import (
@@ -52,13 +51,6 @@ def citations(cited: Sequence[Evidence], shown: Sequence[Evidence] = ()) -> list
     """Show several citations. A place whose lines are `shown` already gets only its caption."""
     known = {(each.label, each.side, each.status) for each in shown if each.excerpt}
     return [CodeListing(_caption(e)) if (e.label, e.side, e.status) in known else citation(e) for e in cited]
-
-
-def proof(result: Proof) -> Section:
-    files = [CodeListing(Mono(file.path), file.path, file.content.splitlines(), 1) for file in result.script.files]
-    run = transcript(shlex.join(result.script.command), result.output)
-    title = f"Proof: {result.status.replace('-', ' ')}. {result.shows}"
-    return Section(title, [Paragraph(result.reason or ""), *files, *run], folded=True)
 
 
 def transcript(command: str, output: str) -> list[Block]:

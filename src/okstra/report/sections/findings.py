@@ -1,7 +1,7 @@
 """Findings by strength, each once: the claim, its evidence, and who said what."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from okstra.crosscheck.answers import Basis
 from okstra.crosscheck.convergence.records import VoteVerdict
@@ -9,7 +9,6 @@ from okstra.crosscheck.convergence.tables import latest_usable
 from okstra.crosscheck.evidence import Evidence
 from okstra.crosscheck.findings import CrossVerification, Finding, Source, Standing, Vote
 from okstra.model.code import CommandResult
-from okstra.model.words import Severity
 from okstra.report.blocks import (
     Badge,
     Block,
@@ -17,21 +16,38 @@ from okstra.report.blocks import (
     Card,
     Count,
     Counts,
+    FindingsSection,
+    Inline,
+    Mono,
     Paragraph,
+    Ref,
     Remark,
     Section,
     Span,
+    Table,
     Tone,
     Verbatim,
 )
 from okstra.report.record import Record
 from okstra.report.sections import evidence
+from okstra.report.sections.proof import proof_and_patch
 from okstra.report.sections.verdict import is_silence
-from okstra.report.words import STANDING_TONES, dotted, names, standing_words
+from okstra.report.words import (
+    STANDING_TONES,
+    by_weight,
+    corrections_of,
+    dotted,
+    lesser_in_words,
+    names,
+    proof_marks,
+    severity_badge,
+    standing_words,
+)
 from okstra.text import counted
 
 _OPEN_CITATIONS = 2
 _SILENCE = "The run or one of its calls failed, so this is not a clean result: there may be something to find."
+_IN_DOUBT = "Raised by the critic, and still in doubt"
 _UNGROUNDED = "None of its citations matches the code. Check the claim yourself before you act on it."
 
 
@@ -47,16 +63,32 @@ def reproduction(result: CommandResult | None) -> Section:
     return Section("Reproduction", [Paragraph(outcome), *evidence.transcript(result.command, result.output)])
 
 
-def standing_findings(record: Record) -> Section:
-    checked = record.cross_verification
+def standing_findings(
+    record: Record, *, listed: bool = False, marks: Mapping[str, Badge] | None = None
+) -> FindingsSection:
+    """The findings that were not refuted. `listed` opens with a line for each; `marks` adds a badge, by finding id."""
+    checked, marks = record.cross_verification, marks or {}
     if is_silence(record):
-        return Section("Findings", [Callout("No findings were collected", [_SILENCE], "bad"), _tally(checked)])
+        return FindingsSection("Findings", [Callout("No findings were collected", [_SILENCE], "bad")])
     if not checked.findings and not checked.statements:
-        return Section("Findings", [])
-    nothing = "" if checked.in_view else "The agents answered, and none of them raised a finding."
-    cards = [_card(each, checked) for each in checked.findings if each.standing is not Standing.REFUTED]
-    gaps = Section("Raised by the critic, and still in doubt", [_card(gap, checked) for gap in checked.disputed_gaps])
-    return Section("Findings", [_analysers(record), Paragraph(nothing), _tally(checked), *cards, gaps])
+        return FindingsSection("Findings", [])
+
+    def cards(findings: Sequence[Finding]) -> list[Block]:
+        return [_card(each, checked, marks.get(each.finding_id)) for each in findings]
+
+    (shown, lesser), (gaps, lesser_gaps) = by_weight(checked.findings), by_weight(checked.disputed_gaps)
+    rows = [_row(each, checked, marks.get(each.finding_id)) for each in shown if listed and len(shown) > 1]
+    folded = [*cards(lesser), Section(_IN_DOUBT, cards(lesser_gaps))]
+    blocks = [
+        Paragraph("" if checked.in_view else "The agents answered, and none of them raised a finding."),
+        Table(["Id", "Finding", "Severity", "Standing"], rows),
+        *cards(shown),
+        Section(_IN_DOUBT, cards(gaps)),
+        Section(lesser_in_words([*lesser, *lesser_gaps]), folded, folded=True),
+        _analysers(record),
+        _tally(checked),
+    ]
+    return FindingsSection("Findings", blocks)
 
 
 def refuted_findings(record: Record) -> Section:
@@ -73,35 +105,48 @@ def _analysers(record: Record) -> Paragraph:
     answered = [statement.worker for statement in record.cross_verification.statements]
     who = names(f"{worker} ({models[worker]})" if worker in models else worker for worker in answered)
     label = "Each of these agents worked without seeing the others:" if len(answered) > 1 else "One agent answered:"
-    return Paragraph([label, who] if answered else "")
+    return Paragraph([label, who] if answered else "", quiet=True)
 
 
 def _tally(checked: CrossVerification) -> Counts:
     counts = Counter(finding.standing for finding in checked.in_view)
-    return Counts([Count(counts[s], *standing_words(s, checked.self_checked), STANDING_TONES[s]) for s in Standing])
+    present = filter(counts.get, Standing)
+    return Counts([Count(counts[s], *standing_words(s, checked.self_checked), STANDING_TONES[s]) for s in present])
 
 
-def _card(finding: Finding, checked: CrossVerification) -> Card:
+def _row(finding: Finding, checked: CrossVerification, mark: Badge | None) -> list[Inline]:
+    standing, severity, *others = _badges(finding, checked.self_checked, mark)
+    place = next((each.label for each in finding.evidence if not each.status.wrong), "")
+    return [
+        Ref(finding.finding_id),
+        [finding.title, Mono(place)],
+        Badge(finding.severity, severity.tone),
+        dotted([badge] for badge in (standing, *others)),
+    ]
+
+
+def _card(finding: Finding, checked: CrossVerification, mark: Badge | None = None) -> Card:
     blocks = [
         _support(finding, {statement.worker for statement in checked.statements}),
         Callout("Ungrounded", [_UNGROUNDED] if finding.ungrounded else [], "bad"),
         Callout("Dismissed by the user", [Verbatim(finding.dismissed)] if finding.dismissed else [], "neutral"),
-        *_claim(finding),
+        Paragraph(finding.detail),
+        *(Callout("Correction", [[Verbatim(who), ":", text]]) for who, text in corrections_of(finding)),
         *_citations(finding),
-        *([evidence.proof(finding.proof)] if finding.proof else []),
+        *proof_and_patch(finding),
+        _other_wordings(finding),
         *_votes(finding),
     ]
-    return Card(finding.title, blocks, finding.finding_id, _badges(finding, checked.self_checked))
+    return Card(finding.title, blocks, finding.finding_id, _badges(finding, checked.self_checked, mark))
 
 
-def _badges(finding: Finding, self_checked: bool) -> list[Badge]:
+def _badges(finding: Finding, self_checked: bool, mark: Badge | None) -> list[Badge]:
     name, _ = standing_words(finding.standing, self_checked)
-    severity = "informational" if finding.severity is Severity.INFO else f"{finding.severity} severity"
-    grave = finding.severity.at_least(Severity.HIGH) and finding.standing is not Standing.REFUTED
     return [
         Badge(name, STANDING_TONES[finding.standing]),
-        Badge(severity, "bad" if grave else "neutral"),
-        *([Badge("reproduced", "good")] if finding.reproduced else []),
+        severity_badge(finding),
+        *(Badge(words, "good") for words in proof_marks(finding)),
+        *([mark] if mark else []),
         *([Badge("dismissed")] if finding.dismissed else []),
     ]
 
@@ -125,15 +170,15 @@ def _support(finding: Finding, analysers: set[str]) -> Paragraph:
     return Paragraph(dotted([label, names(members)] for label, members in groups.items() if members), quiet=True)
 
 
-def _claim(finding: Finding) -> list[Block]:
-    """The finding's text. That of a merged one is given from each source, so that a wrong merge can be seen."""
-    if len(finding.sources) < 2:
-        return [Paragraph(finding.detail)]
-    return [remark for source in finding.sources if (remark := _source(source, finding)).blocks]
+def _other_wordings(finding: Finding) -> Section:
+    """What the other sources of a merged finding said, so that a wrong merge can be seen."""
+    remarks = [remark for source in finding.sources if (remark := _source(source, finding)).blocks]
+    return Section(counted(len(remarks), "other wording"), remarks, folded=True)
 
 
 def _source(source: Source, finding: Finding) -> Remark:
-    words = [text for text in (source.title, source.detail) if text.strip() and text != finding.title]
+    told = (finding.title, finding.detail)
+    words = [text for text in (source.title, source.detail) if text.strip() and text not in told]
     return Remark([Verbatim(source.worker), Badge("in its own words")], [Paragraph(text) for text in words])
 
 
@@ -170,7 +215,8 @@ def _vote(vote: Vote, finding: Finding, shown: Sequence[Evidence]) -> Remark:
     stance, tone = _stance(vote, own=vote.worker in finding.raised_by)
     several_rounds = any(other.round != vote.round for other in finding.votes)
     speaker: list[Span] = [Verbatim(vote.worker), Badge(stance, tone), f"round {vote.round}" if several_rounds else ""]
-    return Remark(speaker, [Paragraph(vote.explanation), *evidence.citations(vote.evidence, shown)], tone)
+    rating: list[Span] = ["rates it", Badge(vote.severity)] if vote.severity else []
+    return Remark([*speaker, *rating], [Paragraph(vote.explanation), *evidence.citations(vote.evidence, shown)], tone)
 
 
 def _stance(vote: Vote, own: bool) -> tuple[str, Tone]:

@@ -33,7 +33,7 @@ from okstra.report.blocks import (
     Verbatim,
 )
 from okstra.report.record import Record
-from okstra.report.words import dotted
+from okstra.report.words import clock, dotted
 
 _DISPOSITIONS = {
     Disposition.ACCEPT_RISK: Badge("accepts the risk", "warn"),
@@ -61,7 +61,7 @@ def approval(form: ApprovalForm, task_key: str) -> Form:
 
 
 def decisions(decided: Sequence[Decision]) -> Section:
-    made: list[Inline] = [[Verbatim(f"{each.at:%Y-%m-%d %H:%M}"), ":", each.text] for each in decided]
+    made: list[Inline] = [[Verbatim(clock(each.at)), ":", each.text] for each in decided]
     return Section("Decisions by the user", [Bullets(made)])
 
 
