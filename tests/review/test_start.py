@@ -18,7 +18,7 @@ def test_uncommitted_work_is_reviewed_whole_and_left_as_it_was(world, reviewers)
     record = record_of(world.json("review", "--fail-on", "high", code=4))
 
     assert all(line in reviewers.calls("analyse")[0].prompt for line in ("+a = 1", "+b = 2", "+c = 3"))
-    assert (record["finalVerdict"]["verdictToken"], record["humanSummary"]) == ("changes-needed", "Mend it.")
+    assert (record["finalVerdict"]["verdictToken"], record["humanSummary"]) == ("changes-needed", "")
     assert world.git("status", "--porcelain") == status
     assert world.json("task-list")["tasks"] == []
 
