@@ -202,13 +202,15 @@ def test_a_gap_that_nobody_could_judge_keeps_the_gate_in_doubt(world, pair):
 
 def test_a_proof_is_run_and_shown_to_the_voters(world, pair):
     world.provide("bwrap")
-    proof = {"files": [{"path": "check.sh", "content": "echo broken$((6*7)); exit 1"}], "command": ["sh", "check.sh"]}
-    pair.script("alpha", analyse=finds(finding("Proved", evidence=[THE_SUM], proof=proof)))
+    script = "echo broken$((6*7)); grep 'or 0' cart.py"
+    proof = {"files": [{"path": "check.sh", "content": script}], "command": ["sh", "check.sh"]}
+    fix = [{"path": "cart.py", "find": "item.weight", "replace": "item.weight or 0"}]
+    pair.script("alpha", analyse=finds(finding("Proved", evidence=[THE_SUM], proof=proof, fix=fix)))
 
-    first, _ = checked(world, "--prove")["crossVerification"]["findings"]
+    first, _ = checked(world)["crossVerification"]["findings"]
 
     assert (first["title"], first["proof"]["status"]) == ("Proved", "reproduced")
-    assert "broken42" in pair.calls("vote", "beta")[0].prompt
+    assert all(words in pair.calls("vote", "beta")[0].prompt for words in ("broken42", "passes with the patch"))
 
 
 def test_an_absolute_path_in_an_unconfined_workers_own_clone_is_checked(world, pair):

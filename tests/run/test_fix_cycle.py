@@ -98,8 +98,9 @@ def test_a_new_plan_cannot_pass_by_dropping_the_check_that_failed(world, team, f
 
 def test_a_proof_that_still_fails_is_not_lost_to_the_fix_cycles_own_analysis(world, team):
     proof = {"files": [], "command": ["grep", "fixed", "cart.py"]}
-    team.script("alpha", analyse=finds(finding("Weight is None", proof=proof)), write=writes())
-    world.okstra("run", FAILURE, "--task-id", "t", "--prove")
+    fix = [{"path": "cart.py", "find": "def total", "replace": "# fixed\ndef total"}]
+    team.script("alpha", analyse=finds(finding("Weight is None", proof=proof, fix=fix)), write=writes())
+    world.okstra("run", FAILURE, "--task-id", "t")
     approve_plan(world, team)
     go_on(world, "--until", "final-verification", code=4)
     go_on(world, "--quick")

@@ -100,4 +100,4 @@ def test_a_run_reproduces_and_proves_in_a_c_locale_in_an_oddly_named_folder(worl
     result = world.json("run", FAILURE, "--prove", "--repro", "python3 '새 파일.py'", env={"LC_ALL": "C"})
     assert 'File "새 파일.py", line 1' in pair.calls("analyse")[0].prompt
     [proved] = [each["proof"] for each in record_of(result)["crossVerification"]["findings"]]
-    assert (proved["status"], 'File "cart.py", line 2' in proved["output"]) == ("reproduced", True)
+    assert (proved["status"], 'File "cart.py", line 2' in proved["output"]) == ("inconclusive", True)

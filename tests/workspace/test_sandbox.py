@@ -27,42 +27,42 @@ def prove(shop, world):
 
         def prove(*command, files=(), seconds=60):
             script = ProofScript(command=command, files=[{"path": p, "content": c} for p, c in dict(files).items()])
-            return asyncio.run(run_proof(script, worktree, seconds=seconds))
+            return asyncio.run(run_proof(script, worktree, commit=worktree.commit, seconds=seconds))
 
         yield prove
         assert worktree.changes() == []
 
 
-@pytest.mark.parametrize(("expected", "status"), [(1, "not-reproduced"), (2, "reproduced")])
-def test_a_proof_is_judged_by_its_exit_code(prove, expected, status):
+@pytest.mark.parametrize(("expected", "exit_code"), [(1, 0), (2, 1)])
+def test_a_proof_is_judged_by_its_exit_code(prove, expected, exit_code):
     proof = prove("python3", "check.py", files={"check.py": f"import cart\nassert cart.total() == {expected}"})
-    assert proof.status == status
-    assert ('File "check.py", line 2' in proof.output) == (status == "reproduced")
+    assert proof.exit_code == exit_code
+    assert ('File "check.py", line 2' in proof.output) == bool(exit_code)
 
 
 @pytest.mark.parametrize("command", [("nosuch", "x"), ("sh", "-c", "nosuch"), ("./cart.py",), ()])
 def test_a_missing_program_is_no_reproduction(prove, command):
-    assert prove(*command).status == "could-not-run"
+    assert prove(*command).exit_code is None
 
 
 def test_without_a_working_sandbox_nothing_is_run(prove, world):
     (world.bin / "bwrap").unlink()
-    assert prove("true").reason.startswith("There is no sandbox: bubblewrap (bwrap) is not installed. Install")
+    assert prove("true").problem.startswith("There is no sandbox: bubblewrap (bwrap) is not installed. Install")
     (world.bin / "bwrap").write_text("#!/bin/sh\necho 'no namespaces' >&2; exit 1")
     (world.bin / "bwrap").chmod(0o755)
-    assert prove("true").reason.startswith("There is no sandbox: bwrap does not work here (no namespaces).")
+    assert prove("true").problem.startswith("There is no sandbox: bwrap does not work here (no namespaces).")
 
 
 def test_a_proofs_files_stay_in_the_copy(prove, world):
     for path in ("../x", str(world.home / "x"), "out/x", "out/new/x", "note", ".git/config", "", "cart.py/x"):
-        assert prove("true", files={path: "x"}).status == "could-not-run", path
+        assert prove("true", files={path: "x"}).exit_code is None, path
     assert [path.name for path in world.home.iterdir()] == [".okstra"]
 
 
 def test_a_script_writes_in_its_copy_and_temporary_files_and_nowhere_else(prove, world):
-    assert prove('touch new "$TMPDIR/a" "$HOME/b" && rm cart.py').status == "not-reproduced"
+    assert prove('touch new "$TMPDIR/a" "$HOME/b" && rm cart.py').passed
     for folder in (world.root, world.home, world.okstra_home, "..", "out", ".git"):
-        assert prove("touch", f"{folder}/escaped").status == "reproduced", folder
+        assert prove("touch", f"{folder}/escaped").exit_code, folder
     prove("touch", f"{world.folder}/tmp/escaped", f"{world.folder}/escaped")
     assert list(world.folder.rglob("escaped")) == []
 
@@ -106,10 +106,10 @@ def test_a_script_reaches_no_server_unless_the_network_is_allowed(prove, shop, w
 def test_a_script_does_not_outlive_its_caps(prove):
     mark = f"300.{os.getpid()}"
     detached = f"import subprocess as s; s.Popen(['sleep', '{mark}'], start_new_session=True).wait()"
-    assert "time limit" in prove("python3", "-c", detached, seconds=2).reason
+    assert "time limit" in prove("python3", "-c", detached, seconds=2).problem
     sleepers = [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", mark]]
     assert psutil.wait_procs(sleepers, timeout=5)[1] == []
-    assert "10 MB of output" in prove("python3", "-c", "while True: print('x' * 9999)").reason
+    assert "10 MB of output" in prove("python3", "-c", "while True: print('x' * 9999)").problem
 
 
 @pytest.fixture

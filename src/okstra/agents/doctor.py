@@ -17,7 +17,7 @@ from okstra.store.settings import load_settings
 from okstra.workspace.git import Git
 from okstra.workspace.sandbox_trial import sandbox_problem
 
-_WITHOUT_SANDBOX = "Until then --prove runs nothing, and implementing needs consent."
+_WITHOUT_SANDBOX = "Until then no finding is proved, and implementing needs consent."
 
 
 class HealthCheck(Model):

@@ -63,7 +63,7 @@ cross_check = all_of(
     _switch("--no-convergence", "convergence", value=False, help="Hold no vote."),
     _switch("--challenge-all", help="Vote even on findings that several raised."),
     click.option("--grouping", type=click.Choice(["model", "local"]), help="What groups the findings."),
-    _switch("--prove", help="Run the checks that findings bring, in a sandbox."),
+    click.option("--prove/--no-prove", default=None, help="Whether findings' checks and patches are run in a sandbox."),
     click.option("--fail-on", metavar="SEVERITY", help="Exit 4 if a finding this grave is confirmed."),
     click.option("--report-language", metavar="TAG", help="Translate the report, such as ko; auto follows the brief."),
     _switch("--panes", help="Follow each call in a tmux pane."),

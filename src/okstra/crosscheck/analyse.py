@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
+from okstra.agents.dispatcher import together
 from okstra.crosscheck.answers import Analysis, RaisedFinding
 from okstra.crosscheck.citations.unshown import Unshown
 from okstra.crosscheck.context import Run, in_parts
 from okstra.crosscheck.evidence import Citation, Evidence
 from okstra.crosscheck.findings import Source, Statement
+from okstra.crosscheck.prove import prove
 from okstra.model.calls import Call, Outcome
 from okstra.model.errors import Failed
 from okstra.model.roster import Worker
@@ -47,7 +49,7 @@ async def dispatch(run: Run, calls: Sequence[Call[Analysis]]) -> Analyses:
         run.progress.checkpoint("phase-4-dispatch", worker=call.worker.id, model=call.worker.model)
     run.progress.poll(about_to_start=len(calls))
     parts: dict[Worker, list[Outcome[Analysis]]] = {call.worker: [] for call in calls}
-    for outcome in await run.agents.ask_all(must_read(run, call) for call in calls):
+    for outcome in await run.agents.ask_all((must_read(run, call) for call in calls), partial(_prove_early, run)):
         parts[outcome.call.worker].append(outcome)
     answers = {worker: [each.answer for each in outcomes if each.answer] for worker, outcomes in parts.items()}
     raised = {worker: list(chain(*map(raised_in, outcomes))) for worker, outcomes in parts.items()}
@@ -88,6 +90,7 @@ async def checked_sources(run: Run, author: str, findings: Sequence[RaisedFindin
             tickets=[ticket.strip() for ticket in finding.tickets if ticket.strip()],
             evidence=await check_citations(run, finding.evidence, f"{finding.title}\n{finding.detail}"),
             proof_script=finding.proof if finding.proof and finding.proof.command else None,
+            edits=finding.fix or [],
         )
         for item_id, finding in _by_distinct_id(findings).items()
     ]
@@ -96,6 +99,13 @@ async def checked_sources(run: Run, author: str, findings: Sequence[RaisedFindin
 async def check_citations(run: Run, citations: Sequence[Citation], prose: str) -> list[Evidence]:
     """Check citations against the run's code. That reads from git, so it is kept off the event loop."""
     return await asyncio.to_thread(run.checker.check_all, citations, prose)
+
+
+async def _prove_early(run: Run, outcome: Outcome[Analysis]) -> None:
+    """Run an author's checks while the others still work. The journal keeps the results until findings are grouped."""
+    if run.briefing.asks_proof and (checked := [finding for finding in raised_in(outcome) if finding.proof]):
+        sources = await checked_sources(run, outcome.call.worker.id, checked)
+        await together(*(prove(run, [source]) for source in sources))
 
 
 def _reading_defect(run: Run, prompt: str, analysis: Analysis) -> str | None:

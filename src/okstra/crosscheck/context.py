@@ -70,7 +70,7 @@ class Run:
     worktree: Worktree
     commit: str
     """The code that is being examined: the snapshot, unless `comparing` has moved on to a later commit."""
-    code: Files
+    code: SnapshotFiles
     """That commit, as git has it."""
     checker: Checker
     agents: Answerer
@@ -78,6 +78,8 @@ class Run:
     questions: QuestionLedger
     user: User | None
     notes: RunNotes
+    base: str | None = None
+    """While `comparing`, the commit before the change."""
     base_files: Mapping[str, str] = field(default_factory=dict)
     """While `comparing`, the text of the changed files before the change."""
     step_suffix: str = ""
@@ -164,7 +166,7 @@ def comparing(run: Run, base_commit: str, commit: str) -> Iterator[tuple[Run, Fi
     with SnapshotFiles(project, base_commit) as base, SnapshotFiles(project, commit) as code:
         checker, redact = checker_for(run.briefing, run.worktree, code, base), Redactor(run.settings)
         base_files = {path: redact(base.text(path) or "") for path in run.inputs.past.files}
-        yield replace(run, commit=commit, code=code, checker=checker, base_files=base_files), base
+        yield replace(run, commit=commit, code=code, checker=checker, base=base_commit, base_files=base_files), base
 
 
 def checker_for(briefing: Briefing, worktree: Worktree, code: Files, base: Files | None = None) -> Checker:

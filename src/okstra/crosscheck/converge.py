@@ -44,7 +44,9 @@ async def _enter(run: Run, claims: Claims, merged: Sequence[list[Source]]) -> di
     """Number new findings, prove them, and add them to the claims."""
     entered = numbered(merged, len(claims.sources) + 1)
     claims.sources |= entered
-    claims.proofs |= await prove(run, entered)
+    proved = dict(zip(entered, await together(*(prove(run, sources) for sources in merged)), strict=True))
+    claims.proofs |= {name: each.proof for name, each in proved.items() if each.proof}
+    claims.fixes |= {name: each.fix for name, each in proved.items() if each.fix}
     return entered
 
 

@@ -80,6 +80,8 @@ class Proof(Model):
                 return "The check could not run, so it shows nothing either way."
             case ProofStatus.NOT_REPRODUCED:
                 return "The check passes on this code, so it shows no defect."
+            case ProofStatus.INCONCLUSIVE if self.runs.fixed == 0:
+                return "The check fails, and may pass with the patch only because that adds a file which it lacked."
             case ProofStatus.INCONCLUSIVE:
                 return "The check fails, but no control passes, so the fault may be the check's own."
             case ProofStatus.REPRODUCED:

@@ -1,77 +1,147 @@
-"""Running the checks that findings bring with them."""
+"""Proving findings: running a check on the code, and as controls on the base and with the finding's patch."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager
-from functools import partial
-from pathlib import Path
+import json
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from okstra.crosscheck.answers import ProofScript
+from okstra.agents.redaction import Redactor
+from okstra.crosscheck.answers import Edit, ProofScript
 from okstra.crosscheck.context import Run
-from okstra.crosscheck.findings import Proof, ProofStatus, Source
+from okstra.crosscheck.controls import check_objection, patch_objection, scaffolding
+from okstra.crosscheck.findings import Fix, Proof, ProofRuns, ProofStatus, Source
+from okstra.crosscheck.patches import BadPatch, Patch, make_patch
+from okstra.model.base import replace
+from okstra.model.code import CommandResult
 from okstra.model.events import Notice
-from okstra.text import one_line
-from okstra.workspace.commands import run_command
-from okstra.workspace.folders import inside
-from okstra.workspace.sandbox import Sandbox
-from okstra.workspace.sandbox_trial import sandbox_problem
+from okstra.text import digest, one_line
+from okstra.workspace.checks import run_check
+from okstra.workspace.git.snapshots import SnapshotFiles
 from okstra.workspace.worktrees import Worktree
 
-_OUTPUT_BYTES = 10_000_000
+_NO_FAILURE = "No check was seen to fail without the patch."
 
 
-async def prove(run: Run, sources: Mapping[str, Sequence[Source]]) -> dict[str, Proof]:
-    """Run the findings' proof scripts, and give the results by finding id. Of a merged finding, the first is run."""
-    if not (run.settings.prove and run.profile.proves):
-        return {}
-    proofs = {}
-    for finding_id, merged in sources.items():
-        if script := next((source.proof_script for source in merged if source.proof_script), None):
-            attempt = partial(_run, run, finding_id, script)
-            proofs[finding_id] = await run.agents.once(["proof", run.commit, script.model_dump_json()], Proof, attempt)
-    return proofs
+@dataclass(frozen=True)
+class Proved:
+    """What came of a finding's check and its patch. It may have had neither."""
+
+    proof: Proof | None = None
+    fix: Fix | None = None
 
 
-async def run_proof(script: ProofScript, worktree: Worktree, *, seconds: float) -> Proof:
-    """Run one script in the sandbox, on a throw-away copy of the code."""
-    if unavailable := await asyncio.to_thread(sandbox_problem):
-        return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=str(unavailable))
-    async with _private_copy(worktree) as copy:
-        if problem := next(filter(None, (add_file(copy.path, file.path, file.content) for file in script.files)), None):
-            return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=problem)
-        result = await run_command(
-            script.command, copy.path, seconds=seconds, sandbox=Sandbox(history=False), output_bytes=_OUTPUT_BYTES
+async def prove(run: Run, sources: Sequence[Source]) -> Proved:
+    """Prove one finding: try each source's check with its own patch, then with the others', and give the best."""
+    proves = run.briefing.asks_proof
+    patching = [source for source in sources if source.edits]
+    pairs = [(source.proof_script, source) for source in sources if proves and source.proof_script]
+    pairs += [(script, other) for script, source in pairs for other in patching if other is not source]
+    if not pairs:
+        fixes = [(await _offer(run, source.edits))[0] for source in patching]
+        return min((Proved(fix=fix) for fix in fixes), key=_weakness, default=Proved())
+    tried = []
+    for script, source in pairs:
+        tried.append(latest := await _try(run, script, source))
+        if latest.fix and latest.fix.verified:
+            break
+    return min(tried, key=_weakness)
+
+
+async def run_proof(
+    script: ProofScript, worktree: Worktree, *, commit: str, patched: Mapping[str, bytes] = {}, seconds: float
+) -> CommandResult:
+    """Run a check in the sandbox on a copy of `commit`. `patched` is the `after` of a patch for that commit."""
+    files = {**patched, **{file.path: file.content.encode() for file in script.files}}
+    return await run_check(script.command, worktree, commit=commit, files=files, seconds=seconds)
+
+
+async def run_once(run: Run, script: ProofScript, commit: str, patched: Mapping[str, bytes] = {}) -> CommandResult:
+    """`run_proof` as a step of a run. It is journaled by content, so it runs once whoever asks, and whenever."""
+
+    async def work() -> CommandResult:
+        if commit == run.commit and not patched:
+            run.progress(Notice(text=f"Running a check in the sandbox: {_shown(run, script)}"))
+        return await run_proof(
+            script, run.worktree, commit=commit, patched=patched, seconds=run.settings.command_timeout
         )
-    by_exit_code = {None: ProofStatus.COULD_NOT_RUN, 0: ProofStatus.NOT_REPRODUCED}
-    status = by_exit_code.get(result.exit_code, ProofStatus.REPRODUCED)
-    return Proof(status=status, script=script, output=result.output, reason=result.problem)
+
+    files = json.dumps({path: digest(content.hex()) for path, content in patched.items()}, sort_keys=True)
+    return await run.agents.once(["proof", commit, script.model_dump_json(), files], CommandResult, work)
 
 
-def add_file(root: Path, relative: str, content: str) -> str | None:
-    """Write a file that a model made, or say why not."""
-    name = one_line(relative, 80)
+async def _try(run: Run, script: ProofScript, source: Source) -> Proved:
+    """Run one check, and if it fails its controls: the base, and the patch of `source`."""
+    fix, patch = await _offer(run, source.edits) if source.edits else (None, None)
+    proof = await _on_code_and_base(run, script)
+    if not (fix and patch and proof.runs.code):
+        return Proved(proof, fix)
+    if objection := patch_objection(patch, script, {each.path for each in source.evidence}):
+        return Proved(proof, replace(fix, reason=objection))
+    patched = await run_once(run, script, run.commit, patch.after)
+    proof = replace(proof, runs=replace(proof.runs, fixed=patched.exit_code))
+    if doubt := await _doubt(run, proof, patch, patched):
+        return Proved(proof, replace(fix, reason=doubt))
+    predates = bool(proof.runs.base) and await _mends_the_base(run, script, source.edits)
+    return Proved(
+        replace(proof, status=ProofStatus.REPRODUCED, predates=predates), replace(fix, verified=True, reason=None)
+    )
+
+
+async def _offer(run: Run, edits: list[Edit]) -> tuple[Fix, Patch | None]:
+    """The fix as it stands before anything is run, and its patch if the edits can be made."""
     try:
-        path = inside(root, relative)
-        if not path or path.is_symlink() or ".git" in path.relative_to(root).parts:
-            return f"Its file {name!r} would lie outside the copy."
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode(errors="replace"))
-        path.chmod(0o755)
-    except (OSError, UnicodeError) as error:
-        return f"Its file {name!r} cannot be written: {getattr(error, 'strerror', 'the name is not text')}."
+        patch = await asyncio.to_thread(make_patch, edits, run.code)
+    except BadPatch as error:
+        return Fix(reason=str(error), edits=edits), None
+    diff = await asyncio.to_thread(lambda: Redactor(run.settings)(patch.text))
+    return Fix(patch=diff, reason=_NO_FAILURE, edits=edits), patch
+
+
+async def _on_code_and_base(run: Run, script: ProofScript) -> Proof:
+    if objection := await asyncio.to_thread(check_objection, script, run.code):
+        return Proof(status=ProofStatus.COULD_NOT_RUN, script=script, reason=objection)
+    code = await run_once(run, script, run.commit)
+    base = await run_once(run, script, run.base) if run.base and code.exit_code else None
+    if code.exit_code:
+        status = ProofStatus.REPRODUCED if base and base.passed else ProofStatus.INCONCLUSIVE
+    else:
+        status = ProofStatus.NOT_REPRODUCED if code.passed else ProofStatus.COULD_NOT_RUN
+    runs = ProofRuns(code=code.exit_code, base=base.exit_code if base else None)
+    return Proof(status=status, script=script, runs=runs, output=code.output, reason=code.problem)
+
+
+async def _doubt(run: Run, proof: Proof, patch: Patch, patched: CommandResult) -> str | None:
+    """Why the run with the patch does not show that it mends the code."""
+    if not patched.passed:
+        return f"The check does not pass with the patch. {patched.problem or f'It exited with {patched.exit_code}.'}"
+    added = scaffolding(patch, base_passes=proof.runs.base == 0)
+    if added and not (await run_once(run, proof.script, run.commit, added)).exit_code:
+        return "The patch's new files and tests alone end the failure, so the check may only have lacked them."
     return None
 
 
-async def _run(run: Run, finding_id: str, script: ProofScript) -> Proof:
-    run.progress(Notice(text=f"Running the proof of {finding_id} in the sandbox."))
-    return await run_proof(script, run.worktree, seconds=run.settings.command_timeout)
+async def _mends_the_base(run: Run, script: ProofScript, edits: Sequence[Edit]) -> bool:
+    """Whether the base has the same defect. Its failing does not tell: it may just lack what the check calls."""
+    base = run.base
+    assert base
 
+    def patch_of_the_base() -> Patch:
+        with SnapshotFiles(run.files.task.project, base) as code:
+            return make_patch(edits, code)
 
-@asynccontextmanager
-async def _private_copy(worktree: Worktree) -> AsyncIterator[Worktree]:
-    """A throw-away copy of the worktree, made and removed off the event loop."""
-    cleanup = ExitStack()
     try:
-        yield await asyncio.to_thread(cleanup.enter_context, worktree.private_copy())
-    finally:
-        await asyncio.to_thread(cleanup.close)
+        patch = await asyncio.to_thread(patch_of_the_base)
+    except BadPatch:
+        return False
+    return (await run_once(run, script, base, patch.after)).passed
+
+
+def _weakness(proved: Proved) -> tuple[int, ...]:
+    fix = proved.fix or Fix()
+    status = list(ProofStatus).index(proved.proof.status) if proved.proof else 0
+    return not fix.verified, status, not fix.patch, proved.fix is None
+
+
+def _shown(run: Run, script: ProofScript) -> str:
+    return one_line(Redactor(run.settings)(shlex.join(script.command)), 80)

@@ -1,25 +1,13 @@
 """What okstra itself finds out about implemented code, by running it and by reading its diff."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from okstra.crosscheck.controls import TEST_FILE, weakens
 from okstra.model.base import Model
 from okstra.model.code import CommandResult
 from okstra.model.diff import FileChange
 from okstra.model.words import Word
 from okstra.planning.plan import FileAction, Stage
-
-_TEST_FILE = re.compile(
-    r"(^|/)(tests?|__tests__|specs?|testing)/|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py|pytest\.ini)$"
-    r"|[._-](tests?|spec)\.\w+$|[a-z]Tests?\.\w+$"
-)
-_CHECKS = re.compile(r"\b(assert\w*|expect\w*|raises|should|require|verify)\b|\bt\.(Error|Fatal)", re.IGNORECASE)
-_SWITCHES_OFF = re.compile(
-    r"\b(skip\w*|xfail|expectedFailure|xit|xdescribe|collect_ignore\w*)\b|\.only\(|@(Ignore|Disabled)|#\[ignore"
-    r"|^\s*return\s*;?\s*$|\bexit\(0\)",
-    re.IGNORECASE,
-)
-_COMMENT = re.compile(r"\s*(#(?!\[)|//|/\*)")
 
 
 class CheckKind(Word):
@@ -86,7 +74,7 @@ def flags_of(stage: Stage, changes: Sequence[FileChange]) -> list[Flag]:
 def _flags(change: FileChange, planned: set[str]) -> Iterator[Flag]:
     was = change.old_path or change.path
     in_plan = bool({change.path, was} & planned)
-    if change.status != "added" and _TEST_FILE.search(was):
+    if change.status != "added" and TEST_FILE.search(was):
         yield Flag(kind=FlagKind.WEAKENED_TEST if _weakens(change) else FlagKind.EDITED_TEST, path=was, planned=in_plan)
     elif not in_plan:
         yield Flag(kind=FlagKind.OUTSIDE_PLAN, path=change.path, planned=False)
@@ -95,8 +83,5 @@ def _flags(change: FileChange, planned: set[str]) -> Iterator[Flag]:
 def _weakens(change: FileChange) -> bool:
     """Whether it drops or rewrites a check, switches a test off, or moves the file to where no runner looks."""
     hunks = change.patch.partition("\n@@")[2].split("\n")
-    removed, added = (
-        {line[1:].strip() for line in hunks if line.startswith(sign) and not _COMMENT.match(line[1:])} for sign in "-+"
-    )
-    gone = change.status == "deleted" or not _TEST_FILE.search(change.path)
-    return gone or any(map(_CHECKS.search, removed - added)) or any(map(_SWITCHES_OFF.search, added - removed))
+    removed, added = ([line[1:] for line in hunks if line.startswith(sign)] for sign in "-+")
+    return change.status == "deleted" or not TEST_FILE.search(change.path) or weakens(removed, added)

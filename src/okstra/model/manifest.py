@@ -156,6 +156,8 @@ class Profile:
     """Even what several analysers raised goes to a vote."""
     proves: bool = True
     """Its findings can be defects, so `--prove` asks for checks that show them."""
+    proves_unasked: bool = False
+    """It does so by default."""
     suggests_fixes: bool = False
     """Its findings come with a patch even where no check can be run."""
     rule_files: tuple[str, ...] = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")

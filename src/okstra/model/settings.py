@@ -71,7 +71,7 @@ class Settings(_Table):
     adversarial: bool | None = None
     challenge_all: bool = False
     grouping: Literal["model", "local"] = "model"
-    prove: bool = False
+    prove: bool = True
     fail_on: Severity | None = None
     exclude: Names = []
     plan_verification: bool = True

@@ -50,6 +50,7 @@ class CodeReviewPhase(Phase):
         of_tasks=False,
         suggests_fixes=True,
         rule_files=(*Profile.rule_files, "REVIEW.md"),
+        proves_unasked=True,
     )
     deliverable_type = CodeReview
     inputs_type = ReviewInputs

@@ -26,7 +26,7 @@ from okstra.run.request import RunRequest
 from okstra.run.results import RunResult, result_of
 from okstra.run.route import latest_unfinished
 from okstra.run.session import Session
-from okstra.run.start import refuse_inside_worker, refuse_unpriced
+from okstra.run.start import NO_PROOFS, refuse_inside_worker, refuse_unpriced
 from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.catalog import find_task, short_name
 from okstra.store.layout import RunFiles, TaskFiles
@@ -137,7 +137,7 @@ def _reopen(files: RunFiles, request: ResumeRequest) -> tuple[RunFiles, list[str
     if change.decisions:
         settings = with_definitions(change.settings)
         unseen = blind_spots(files.task.project, manifest.snapshot, change.roster, settings, manifest.options.repro)
-        change = replace(change, caveats=unseen)
+        change = replace(change, caveats=[*unseen, *(each for each in manifest.caveats if each.kind == NO_PROOFS)])
     if change.decisions or manifest.detour_from:
         amendments(files).append(replace(change, detour_from=manifest.detour_from and read_task(files.task).workflow))
     return files, today.ignored

@@ -47,7 +47,9 @@ from okstra.store.tasks import read_task, register
 from okstra.workspace.git.provenance import holds_executors_work, refuse_planted_links
 from okstra.workspace.git.pruning import leased
 from okstra.workspace.git.snapshots import SnapshotFiles, previewed_files
+from okstra.workspace.sandbox_trial import sandbox_problem
 
+NO_PROOFS = "no-proofs"
 # The stages of one command start in turn, since `--approve` is only recorded while no other stage holds a lock.
 _starting: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
@@ -91,12 +93,13 @@ def preview(request: StartRequest) -> Preview:
     if new_run.answers:
         raise Refused("A dry run takes in no answers.", "Give them with `okstra answer --file`, then try it again.")
     phase, roster, project = new_run.phase, new_run.roster, new_run.task.project
+    new_run, caveats = _under_conditions(new_run)
     trusted = new_run.trusted_commit
     with SnapshotFiles(project, trusted) if trusted else previewed_files(project, new_run.snapshot) as code:
         briefing = phase.briefing(gather_inputs(new_run, code), new_run.options, new_run.settings)
     calls = most_calls(phase, briefing, roster)
     notices = [*new_run.notices, *briefing.inputs.warnings]
-    lines = [*notices, *announcement(roster, calls, new_run.settings, _caveats(new_run))]
+    lines = [*notices, *announcement(roster, calls, new_run.settings, caveats)]
     return Preview(new_run.task.key, phase.profile.name, roster, calls, lines, phase.first_prompt(briefing))
 
 
@@ -132,10 +135,10 @@ def _stored_snapshot(new_run: NewRun) -> AbstractContextManager[Snapshot]:
 
 def _freeze(new_run: NewRun) -> tuple[RunFiles, list[str]]:
     """Take the steps that cannot be undone, and write the manifest. Also returns what the user should know of them."""
+    new_run, caveats = _under_conditions(new_run)
     task, phase, profile = new_run.task, new_run.phase, new_run.phase.profile
     with SnapshotFiles(task.project, new_run.trusted_commit or new_run.snapshot.commit) as code:
         inputs = gather_inputs(new_run, code)
-    caveats = _caveats(new_run)
     ship_code(task.project, new_run.roster, new_run.snapshot, new_run.settings)
     notices = start_over(task, profile) if new_run.starts_over else []
     phase.begin(new_run, new_run.given)
@@ -213,5 +216,16 @@ def _left_behind(new_run: NewRun) -> Iterator[str]:
         yield f"It runs without your answer to {', '.join(waiting)}."
 
 
-def _caveats(new_run: NewRun) -> list[Caveat]:
-    return blind_spots(new_run.task.project, new_run.snapshot, new_run.roster, new_run.settings, new_run.options.repro)
+def _under_conditions(new_run: NewRun) -> tuple[NewRun, list[Caveat]]:
+    """The run as this machine can do it, and what is known to weaken it.
+
+    Whether it proves is decided here for good: its prompts depend on that, and must repeat on resuming.
+    """
+    settings, profile = new_run.settings, new_run.phase.profile
+    wanted = settings.prove and profile.proves and (profile.proves_unasked or "prove" in settings.model_fields_set)
+    lack = sandbox_problem() if wanted else None
+    settings = replace(settings, prove=wanted and not lack)
+    caveats = blind_spots(new_run.task.project, new_run.snapshot, new_run.roster, settings, new_run.options.repro)
+    if lack:
+        caveats.append(Caveat(kind=NO_PROOFS, text=f"No finding is proved by running it. {lack.problem} {lack.fix}"))
+    return replace(new_run, settings=settings), caveats

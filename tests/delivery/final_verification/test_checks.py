@@ -19,8 +19,9 @@ def test_a_script_that_needs_an_outside_system_runs_against_the_replica_and_neve
 
 def test_an_earlier_proof_must_pass_now(world, team):
     proof = {"files": [], "command": ["grep", "fixed", "cart.py"]}
-    team.script("alpha", analyse=finds(finding("Weight is None", proof=proof)), write=writes())
-    world.okstra("run", FAILURE, "--task-id", "t", "--prove")
+    fix = [{"path": "cart.py", "find": "def total", "replace": "# fixed\ndef total"}]
+    team.script("alpha", analyse=finds(finding("Weight is None", proof=proof, fix=fix)), write=writes())
+    world.okstra("run", FAILURE, "--task-id", "t")
     approve_plan(world, team)
 
     record = go_on(world, "--until", "final-verification", code=4)

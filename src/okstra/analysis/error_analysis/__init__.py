@@ -44,6 +44,7 @@ class ErrorAnalysisPhase(CrossCheck[ErrorAnalysisDraft]):
         deadline_minutes=30,
         adversarial=True,
         covers_brief=True,
+        proves_unasked=True,
     )
     draft_type = ErrorAnalysisDraft
     deliverable_type = ErrorAnalysis

@@ -92,12 +92,15 @@ def reproduction(
     Only a command that okstra ran can reproduce. The writer can take that away, never grant it.
     """
     if proved := [finding.finding_id for finding in blamed if finding.reproduced]:
-        return Reproduction.REPRODUCED, f"The check that came with {proved[0]} fails on this code."
+        return (
+            Reproduction.REPRODUCED,
+            f"The check that came with {proved[0]} fails on this code, and its patch mends it.",
+        )
     if repro is not None:
         return _by_command(repro, unrelated_failure)
     if any(finding.proof and finding.proof.status is ProofStatus.NOT_REPRODUCED for finding in blamed):
         return Reproduction.NOT_REPRODUCED, "The check that came with the finding passes on this code."
-    return Reproduction.BLOCKED_BEFORE_REPRO, "No command was run. `--repro CMD` or `--prove` would try."
+    return Reproduction.BLOCKED_BEFORE_REPRO, "No check showed the failure. `--repro CMD` would run your own."
 
 
 def _by_command(repro: CommandResult, unrelated_failure: str | None) -> tuple[Reproduction, str]:

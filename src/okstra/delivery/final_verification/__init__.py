@@ -3,14 +3,15 @@
 import shlex
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from okstra.crosscheck.analyse import analyse
 from okstra.crosscheck.briefing import Briefing, classified_claim
 from okstra.crosscheck.commands import require_consent, run_planned
 from okstra.crosscheck.context import Run, ask, comparing
 from okstra.crosscheck.converge import converge
-from okstra.crosscheck.findings import CrossVerification, ProofStatus
-from okstra.crosscheck.prove import add_file, run_proof
+from okstra.crosscheck.findings import CrossVerification
+from okstra.crosscheck.prove import run_proof
 from okstra.crosscheck.write import ask_writer
 from okstra.delivery.final_verification.admission import verification_inputs
 from okstra.delivery.final_verification.rules import (
@@ -46,6 +47,8 @@ from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs
 from okstra.store.tasks import update_task
+from okstra.text import one_line
+from okstra.workspace.folders import inside
 from okstra.workspace.git.diff import diff
 from okstra.workspace.worktrees import Worktree
 
@@ -61,6 +64,7 @@ class FinalVerificationPhase(Phase):
         role=Role.VERIFIER,
         deadline_minutes=20,
         options=frozenset({"directive", "quick", "stage"}),
+        proves_unasked=True,
     )
     deliverable_type = FinalVerification
     inputs_type = VerificationInputs
@@ -152,7 +156,7 @@ async def _conformance(run: Run, copy: Worktree, script: ConformanceScript) -> C
     path = task.project.relative(task.folder / script.path)
     search = _ROOT_FIRST if "python" in script.interpreter else ""
     command = f"{search}{script.interpreter} {shlex.quote(path)}"
-    problem = add_file(copy.path, path, script.content)
+    problem = _add_file(copy.path, path, script.content)
     if script.advisory and not replica:
         problem = f"It needs a replica ({', '.join(script.needs)}), and none is configured."
     if problem:
@@ -162,12 +166,26 @@ async def _conformance(run: Run, copy: Worktree, script: ConformanceScript) -> C
     return Check(name=script.path, kind=CheckKind.CONFORMANCE, result=result, advisory=script.advisory)
 
 
+def _add_file(root: Path, relative: str, content: str) -> str | None:
+    """Write a file that a model made, or say why not."""
+    name = one_line(relative, 80)
+    try:
+        path = inside(root, relative)
+        if not path or path.is_symlink() or ".git" in path.relative_to(root).parts:
+            return f"Its file {name!r} would lie outside the copy."
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode(errors="replace"))
+        path.chmod(0o755)
+    except (OSError, UnicodeError) as error:
+        return f"Its file {name!r} cannot be written: {getattr(error, 'strerror', 'the name is not text')}."
+    return None
+
+
 async def _proof(run: Run, earlier: EarlierProof) -> Check:
-    proof = await run_proof(earlier.script, run.worktree, seconds=run.settings.command_timeout)
-    exit_code = {ProofStatus.NOT_REPRODUCED: 0, ProofStatus.REPRODUCED: 1}.get(proof.status)
-    problem = f"It still shows: {earlier.title}" if exit_code else proof.reason
-    command = " ".join(earlier.script.command)
-    result = CommandResult(command=command, exit_code=exit_code, output=proof.output, problem=problem)
+    """Run a check that showed the defect before the work began. It must pass now."""
+    result = await run_proof(earlier.script, run.worktree, commit=run.commit, seconds=run.settings.command_timeout)
+    if result.exit_code:
+        result = replace(result, problem=f"It still shows: {earlier.title}")
     return Check(name=earlier.title, kind=CheckKind.PROOF, result=result)
 
 

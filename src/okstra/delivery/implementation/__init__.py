@@ -47,6 +47,7 @@ class ImplementationPhase(Phase):
         position=50,
         role=Role.VERIFIER,
         options=frozenset({"directive", "quick", "stage", "approve", "implementation_option"}),
+        proves_unasked=True,
     )
     deliverable_type = Implementation
     inputs_type = StageInputs
