@@ -33,13 +33,21 @@ _UNDER_ID = " " * 9
 
 
 def show_result(result: RunResult) -> None:
+    show_outcome(result)
+    say()
+    show_ending(result)
+
+
+def show_outcome(result: RunResult) -> None:
     say()
     say(f"{result.task_key}  {result.task_type or ''}".rstrip())
     if result.record:
         _show_record(result.record)
     else:
         _show_stop(result)
-    say()
+
+
+def show_ending(result: RunResult) -> None:
     if result.calls:
         say(f"Cost    {_cost(result.calls)}")
     if result.html_path:

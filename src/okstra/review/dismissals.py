@@ -100,6 +100,6 @@ def _finding(project: Project, name: str) -> Tracked:
 
 def _latest_reviews(project: Project) -> Iterator[CodeReview]:
     for listing in read_catalog(project).tasks:
-        record = latest_record(listing.task) if listing.task.is_review else None
+        record = latest_record(listing.task, "code-review") if listing.task.is_review else None
         if review := record and record.deliverable(CodeReview):
             yield review

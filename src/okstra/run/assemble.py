@@ -45,7 +45,7 @@ def assemble(
     waiting = [question.id for question in questions if waits(question)]
     ended = ending(conclusion, manifest.settings.fail_on, waiting=bool(waiting))
     tone, route = _tone(conclusion, ended), _route(manifest, conclusion, ended, waiting)
-    step = next_step(
+    step = conclusion.next_step or next_step(
         task_name,
         ended.outcome,
         open_questions=route.open_questions,

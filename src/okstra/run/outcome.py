@@ -15,6 +15,7 @@ from okstra.model.manifest import Caveat
 from okstra.model.roster import Roster, RunnerKind
 from okstra.model.words import RunOutcome, Severity
 from okstra.report.blocks import Tone
+from okstra.run.status import NextStep
 from okstra.text import counted
 
 FINDINGS_ONLY = "findings-only"
@@ -28,6 +29,8 @@ class Conclusion:
     headline: str
     tone: Tone = "neutral"
     next_phase: str | None = None
+    next_step: NextStep | None = None
+    """The command to run next, where that is not the one that the task's route gives."""
     awaiting_approval: bool = False
     failed: bool = False
     """There is a report, but the work that the run was to do is not done."""

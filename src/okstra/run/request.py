@@ -154,8 +154,8 @@ def _task_type_for(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[
         return request.task_type, ""
     if known and (recommended := known.workflow.next_recommended_phase) in phase_names():
         return str(recommended), ", its next phase"
-    if known and known.runs:
-        return known.runs[-1].task_type, ", as last time (--task-type picks another)"
+    if known and (earlier := [run for run in known.runs if load_phase(run.task_type).profile.of_tasks] or known.runs):
+        return earlier[-1].task_type, ", as last time (--task-type picks another)"
     chosen = brief.task_type or entry_phase(brief, reproducible=bool(request.options.repro))
     return chosen, ", going by the brief (--task-type picks another)"
 

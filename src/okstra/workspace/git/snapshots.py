@@ -22,7 +22,7 @@ from okstra.workspace.git.uncommitted import UncommittedWork, commit_work, find_
 from okstra.workspace.git.working_tree import LARGEST_NEW_FILE
 
 # A folder without git seldom has a .gitignore either.
-_NEVER_SOURCE = ("node_modules/", ".venv/", "venv/", "__pycache__/", ".*_cache/", ".tox/", ".DS_Store", ".env/")
+NEVER_SOURCE = ("node_modules/", ".venv/", "venv/", "__pycache__/", ".*_cache/", ".tox/", ".DS_Store", ".env/")
 _LONGEST_CHAIN_OF_LINKS = 40
 
 
@@ -32,11 +32,11 @@ def take_snapshot(project: Project, *, base_ref: str | None, uncommitted: bool, 
     if not repository:
         _refuse_ref_without_git(project, base_ref)
         with _survey_folder(project) as (snapshot, work):
-            return replace(snapshot, commit=commit_work(work, _own_store(project), None))
+            return replace(snapshot, commit=commit_work(work, own_store(project), None))
     snapshot, work = _survey(repository, base_ref, uncommitted, brief)
     if not snapshot.uncommitted:
         return snapshot
-    commit = commit_work(work, _own_store(project), work.head)
+    commit = commit_work(work, own_store(project), work.head)
     with open_objects(project) as objects:  # an edit can undo what was staged, so ask what really differs
         differing = objects.git.fields("diff-tree", "-r", "-z", "--name-only", snapshot.commit, commit)
     return replace(snapshot, commit=commit, uncommitted=_from_root(differing, repository))
@@ -104,7 +104,7 @@ def _survey(
     return snapshot, work
 
 
-def _own_store(project: Project) -> Path:
+def own_store(project: Project) -> Path:
     store = snapshot_objects(project)
     if has_planted_objects(project):
         raise Refused(
@@ -135,7 +135,7 @@ def _refuse_ref_without_git(project: Project, base_ref: str | None) -> None:
 @contextmanager
 def _survey_folder(project: Project) -> Iterator[tuple[Snapshot, UncommittedWork]]:
     with open_objects(project) as objects:
-        (objects.git_dir / "info/exclude").write_text("\n".join(_NEVER_SOURCE))
+        (objects.git_dir / "info/exclude").write_text("\n".join(NEVER_SOURCE))
         (objects.git_dir / "objects/info/alternates").unlink()
         work = find_work(Repository(project.root.resolve(), objects.git_dir, objects.git_dir, "sha1"), None)
         withheld = _from_root(work.withheld, work.repository)

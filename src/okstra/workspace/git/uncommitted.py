@@ -16,14 +16,14 @@ from okstra.workspace.git.repository import Repository, nested_repository
 from okstra.workspace.git.withheld import Filters, filters_of, holds_credentials, read_filters, with_originals
 from okstra.workspace.git.working_tree import LARGEST_NEW_FILE
 
-_SAME_EVERY_TIME = {
+SAME_EVERY_TIME = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")
     for what, value in (("NAME", "Okstra"), ("EMAIL", "okstra@localhost"), ("DATE", "946684800 +0000"))
 }
 _RUN_DATA = re.compile(rf"(^|/)\.okstra/(?!({'|'.join(SHARED_FILES + SHARED_FOLDERS)})(/|$))")
 _OWN_INDEX = {"core.splitIndex": "false", "core.untrackedCache": "false", "core.safecrlf": "false"}
-_DURABLE = {"core.fsync": "loose-object", "core.fsyncMethod": "batch"}
+DURABLE = {"core.fsync": "loose-object", "core.fsyncMethod": "batch"}
 
 
 class _ChangedPath(NamedTuple):
@@ -227,7 +227,7 @@ def _writing_to(store: Path, work: UncommittedWork, index: Path) -> Git:
         "GIT_OBJECT_DIRECTORY": store,
         "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{lender}"',
     }
-    return work.git.using(_OWN_INDEX | _DURABLE | {"i18n.commitEncoding": "UTF-8"}, **places, **_SAME_EVERY_TIME)
+    return work.git.using(_OWN_INDEX | DURABLE | {"i18n.commitEncoding": "UTF-8"}, **places, **SAME_EVERY_TIME)
 
 
 def _stage(git: Git, work: UncommittedWork, store: Path) -> None:
