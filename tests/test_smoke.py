@@ -30,7 +30,7 @@ def test_a_change_is_reviewed_voted_on_and_fails_the_gate(world, agents):
     world.commit({"cart.py": "def total(cart):\n    return 0\n"})
     world.write({"cart.py": CART})
 
-    result = world.json("review", "--fail-on", "high", code=4)
+    result = world.json("review", "--workers", "alpha,beta,report-writer", "--fail-on", "high", code=4)
 
     assert standings(record_of(result)) == {"Weight is None": "confirmed", "Shipping is never added": "refuted"}
     assert "+    weight = sum(" in agents.calls("analyse")[0].prompt

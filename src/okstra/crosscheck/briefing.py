@@ -2,16 +2,14 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from okstra.crosscheck.citations import ungrounded
-from okstra.crosscheck.findings import Finding, Proof, Source, Vote
-from okstra.crosscheck.rules import highest_severity, pooled_evidence
+from okstra.crosscheck.findings import Finding
 from okstra.model.base import Model
 from okstra.model.code import BASE_FOLDER, CommandResult
 from okstra.model.manifest import Inputs, Profile, RunOptions
@@ -74,30 +72,10 @@ class Briefing:
         return _templates(self.folder).select_template([f"{name}.md.j2", f"crosscheck/prompts/{name}.md.j2"])
 
 
-def claim(
-    briefing: Briefing,
-    finding_id: str,
-    sources: Sequence[Source],
-    proof: Proof | None,
-    votes: Sequence[Vote],
-    *labels: str,
-) -> str:
-    """Render a finding, with its evidence, proof and votes, as a prompt shows it."""
-    evidence = pooled_evidence(sources)
-    return briefing.prompt(
-        "claim",
-        id=finding_id,
-        labels=[*labels, highest_severity(sources), *sources[0].tickets],
-        sources=sources,
-        evidence=evidence,
-        ungrounded=ungrounded(evidence),
-        proof=proof,
-        votes=votes,
-    )
-
-
 def classified_claim(briefing: Briefing, finding: Finding) -> str:
-    return claim(briefing, finding.finding_id, finding.sources, finding.proof, finding.votes, finding.standing)
+    """Render a finding for the writer, with its standing and every source's words."""
+    labels = [finding.standing, finding.severity, *finding.ticket_ids]
+    return briefing.prompt("claim", **dict(finding), id=finding.finding_id, labels=labels)
 
 
 def fenced(text: str, label: str = "data") -> str:

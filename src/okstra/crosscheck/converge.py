@@ -53,9 +53,10 @@ async def _enter(run: Run, claims: Claims, merged: Sequence[list[Source]]) -> di
 def _policy(run: Run, analyses: Analyses, grouped: Grouped) -> VotingPolicy:
     return VotingPolicy(
         vendors={worker.id: worker.vendor for worker in analyses.workers},
-        gate=run.settings.fail_on,
+        gate=run.settings.fail_on or next(reversed(run.profile.gates), None),
         approximate=grouped.by == "local",
         challenge_all=run.settings.challenge_all or run.profile.challenges_all,
+        spares_minor=bool(run.profile.gates),
     )
 
 
@@ -109,7 +110,7 @@ async def _judge_gaps(run: Run, claims: Claims, state: WorkState, gaps: Sequence
 def _verification(
     run: Run, analyses: Analyses, grouped: Grouped, claims: Claims, converged: Converged
 ) -> CrossVerification:
-    gates = [*filter(None, [run.settings.fail_on])]
+    gates = [*run.profile.gates, *filter(None, [run.settings.fail_on])]
     unsupported = ranked_findings(converged.unsupported_gaps, claims, gates)
     _ask_about_unjudged(run, [gap for gap in unsupported if gap.unverified])
     return CrossVerification(

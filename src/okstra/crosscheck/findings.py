@@ -135,6 +135,7 @@ class Finding(Model):
     title: str
     detail: str = ""
     severity: Severity
+    """After the vote. Each source keeps the one that it claimed."""
     classification: Classification
     unverified: bool
     standing: Standing

@@ -14,6 +14,7 @@ from okstra.model.questions import Question
 from okstra.model.roster import Roster
 from okstra.model.settings import Settings
 from okstra.model.task import Workflow
+from okstra.model.words import Severity
 
 M = TypeVar("M", bound=Model)
 
@@ -154,6 +155,8 @@ class Profile:
     adversarial: bool = False
     challenges_all: bool = False
     """Even what several analysers raised goes to a vote."""
+    gates: tuple[Severity, ...] = ()
+    """The severities at which a finding changes the phase's verdict, gravest first."""
     proves: bool = True
     """Its findings can be defects, so `--prove` asks for checks that show them."""
     proves_unasked: bool = False

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from okstra.agents.dispatcher import together
 from okstra.agents.redaction import Redactor
+from okstra.agents.roster import choose_roster
 from okstra.crosscheck.analyse import analyse
 from okstra.crosscheck.briefing import Briefing, classified_claim
 from okstra.crosscheck.context import Run, comparing
@@ -18,6 +19,7 @@ from okstra.model.diff import FileChange, parts_of
 from okstra.model.errors import Failed, Refused
 from okstra.model.manifest import Profile, RunManifest
 from okstra.model.roster import Roster
+from okstra.model.words import Severity
 from okstra.report.blocks import Block
 from okstra.report.markdown import render_markdown
 from okstra.report.record import Record
@@ -46,6 +48,7 @@ class CodeReviewPhase(Phase):
         purpose="review a change",
         deadline_minutes=30,
         adversarial=True,
+        gates=(Severity.MEDIUM,),
         sets_up=False,
         of_tasks=False,
         suggests_fixes=True,
@@ -54,6 +57,11 @@ class CodeReviewPhase(Phase):
     )
     deliverable_type = CodeReview
     inputs_type = ReviewInputs
+
+    def roster(self, new_run: NewRun) -> Roster:
+        """Choose the workers. Code words the verdict, so there is a writer only if the user names one."""
+        named = bool(new_run.settings.workers or new_run.settings.report_writer_model)
+        return choose_roster(new_run.settings, writer=named and not new_run.options.quick)
 
     def admit(self, new_run: NewRun) -> Model:
         if new_run.given is None:

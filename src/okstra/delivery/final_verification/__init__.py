@@ -35,7 +35,7 @@ from okstra.model.calls import Role
 from okstra.model.code import CommandResult
 from okstra.model.diff import excerpt_of, parts_of
 from okstra.model.manifest import Profile, RunManifest, RunOptions
-from okstra.model.words import RunOutcome
+from okstra.model.words import RunOutcome, Severity
 from okstra.planning.plan import ConformanceScript, Validation
 from okstra.planning.progress import stage_ledger, stage_states
 from okstra.report.blocks import Block
@@ -62,6 +62,7 @@ class FinalVerificationPhase(Phase):
         purpose="run everything again, and accept the work or not",
         position=60,
         role=Role.VERIFIER,
+        gates=(Severity.HIGH, Severity.MEDIUM),
         deadline_minutes=20,
         options=frozenset({"directive", "quick", "stage"}),
         proves_unasked=True,

@@ -24,6 +24,7 @@ from okstra.model.calls import Role
 from okstra.model.diff import excused_caveats, omissions
 from okstra.model.manifest import Caveat, Profile, RunManifest, RunOptions
 from okstra.model.roster import Roster
+from okstra.model.words import Severity
 from okstra.planning.approval import approved_plan, current_plan
 from okstra.planning.progress import StageState, stage_ledger, stage_states
 from okstra.report.blocks import Badge, Block, Bullets, Card, Facts, Inline, Mono, Paragraph, Remark, Section, Tone
@@ -46,6 +47,7 @@ class ImplementationPhase(Phase):
         purpose="carry out one stage of an approved plan",
         position=50,
         role=Role.VERIFIER,
+        gates=(Severity.HIGH,),
         options=frozenset({"directive", "quick", "stage", "approve", "implementation_option"}),
         proves_unasked=True,
     )
