@@ -99,12 +99,15 @@ def _check_stage(context: click.Context, parameter: click.Parameter, value: str 
     return value
 
 
-# For the phases from implementation on.
-building = all_of(
-    click.option("--stage", metavar="N|all", callback=_check_stage, help="By default the first stage that is ready."),
+executing = all_of(
     click.option("--executor", metavar="PROVIDER[:MODEL]", help="Who writes the code."),
     _switch("--no-sandbox", "sandbox", value=False, help="Consent to run what cannot be confined."),
     _switch("--allow-network", help="Let the plan's commands and the executor's shell use the network."),
+)
+# For the phases from implementation on.
+building = all_of(
+    click.option("--stage", metavar="N|all", callback=_check_stage, help="By default the first stage that is ready."),
+    executing,
     click.option("--fix-cycle", type=bool, metavar="yes|no", help="Whether to go on from a failed verification."),
 )
 approving = all_of(

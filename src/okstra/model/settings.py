@@ -90,6 +90,7 @@ class Settings(_Table):
     repo_map: bool = False
     panes: bool = False
     setup_command: str | None = None
+    test_command: str | None = None
     worktree_sync: Names = []
     coding_guidelines: str | None = None
     pr_template_path: str | None = None

@@ -47,6 +47,7 @@ PHASES = {
     "implementation-option-selection": "okstra.planning.options",
     "implementation-planning": "okstra.planning.phase",
     "code-review": "okstra.review.phase",
+    "fix": "okstra.fix.phase",
     "implementation": "okstra.delivery.implementation",
     "final-verification": "okstra.delivery.final_verification",
     "release-handoff": "okstra.delivery.release_handoff",

@@ -16,6 +16,7 @@ GROUPS = {
         "check": "reviews",
     },
     "Continue": {
+        "fix": "fixes",
         "next": "runs",
         "answer": "tasks",
         "approve": "plans",

@@ -1,0 +1,99 @@
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from okstra.fix.swap import swap
+from okstra.store.locks import wait_until
+from tests.support.fixing import RIGHT, WRONG, edits, found, replaces, shipping, tax
+from tests.support.world import OKSTRA
+
+pytestmark = pytest.mark.slow
+MENDED = WRONG.replace("TAX = 2", "TAX = 20")
+
+
+def git_state(world):
+    return (world.root / ".git/index").read_bytes(), world.git("for-each-ref")
+
+
+def test_applying_keeps_other_edits_modes_and_line_endings_and_can_be_undone(world, shop):
+    found(world, shop, tax(patch=False))
+    shop.script("coder", implement=edits(f"{replaces('TAX = 2', 'TAX = 20')}; rm notes.txt; mkdir a; echo > a/b.py"))
+    cart, edited = world.root / "cart.py", f"{WRONG}# mine\n".replace("\n", "\r\n").encode()
+    cart.write_bytes(edited)
+    cart.chmod(0o600)
+    before = git_state(world)
+
+    shown = world.okstra("fix", "--apply").stdout
+
+    assert cart.read_bytes() == edited.replace(b"TAX = 2", b"TAX = 20")
+    assert (cart.stat().st_mode & 0o777, git_state(world)) == (0o600, before)
+    assert (world.root / "a/b.py").exists()
+    assert not (world.root / "notes.txt").exists()
+    assert "okstra fix --undo" in shown
+    assert "already" in world.okstra("fix", "--apply").stdout
+    world.okstra("fix", "--undo")
+    assert (cart.read_bytes(), (world.root / "notes.txt").read_text()) == (edited, "one\n")
+    assert not (world.root / "a").exists()
+
+
+def test_nothing_is_written_where_the_checkout_does_not_fit(world, shop):
+    found(world, shop, tax() | {"fix": [*tax()["fix"], {"path": "notes.txt", "find": "one", "replace": "two"}]})
+
+    world.git("switch", "-qc", "other")
+    assert "git switch main" in world.okstra("fix", "--apply", code=2).stderr
+    world.git("switch", "-q", "main")
+    (world.root / ".git/MERGE_HEAD").write_text(world.git("rev-parse", "HEAD"))
+    assert "middle of a merge" in world.okstra("fix", "--apply", code=2).stderr
+    (world.root / ".git/MERGE_HEAD").unlink()
+    world.write({"notes.txt": "mine\n"})
+    assert "notes.txt" in world.okstra("fix", "--apply", code=2).stderr
+
+    assert (world.root / "cart.py").read_text() == WRONG
+
+
+def test_a_branch_holds_the_uncommitted_work_and_then_the_fix(world, shop):
+    found(world, shop, tax(), shipping())
+    index = git_state(world)[0]
+
+    assert world.json("fix", "--branch", "mended")["branch"] == "mended"
+
+    assert world.git("show", "mended~1:cart.py") == WRONG.strip()
+    assert world.git("show", "mended:cart.py") == RIGHT.replace("LIMIT = 100", "LIMIT = 1").strip()
+    assert world.git("rev-parse", "mended~2") == world.git("rev-parse", "HEAD")
+    assert ((world.root / "cart.py").read_text(), git_state(world)[0]) == (WRONG, index)
+    world.git("fsck", "--full")
+    assert "exists already" in world.okstra("fix", "--branch", "mended", code=2).stderr
+    assert "name of a branch" in world.okstra("fix", "--branch", "a..b", code=2).stderr
+
+
+def test_a_kill_while_the_files_are_moved_in_leaves_them_all_patched(world, shop):
+    found(world, shop, tax(patch=False))
+    many = 'python3 -c \'[open(f"new{n:03}", "w") for n in range(300)]\''
+    shop.script("coder", implement=edits(f"{replaces('TAX = 2', 'TAX = 20')}; {many}"))
+    world.okstra("fix")
+
+    quiet = {"stdout": subprocess.DEVNULL, "start_new_session": True}
+    with subprocess.Popen([OKSTRA, "fix", "--apply"], cwd=world.root, env=world.env, **quiet) as process:
+        while not (world.root / "new000").exists():
+            assert process.poll() is None
+        os.killpg(process.pid, signal.SIGKILL)
+
+    assert wait_until(lambda: len(list(world.root.glob("new*"))) == 300, 30)
+    assert (world.root / "cart.py").read_text() == MENDED
+
+
+def test_a_swap_that_cannot_finish_is_rolled_back(tmp_path):
+    root, aside = tmp_path / "root", tmp_path / "aside"
+    for path, content in {root / "a": "old", root / "b": "", aside / "0.old": "old", aside / "0.new": "new"}.items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(content)
+    (aside / "1.new").write_text("inside a file")
+    (aside / "plan.json").write_text(json.dumps({"root": str(root), "paths": ["a", "b/c"]}))
+
+    with pytest.raises(FileExistsError):
+        swap(aside)
+
+    assert (root / "a").read_text() == "old"

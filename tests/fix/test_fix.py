@@ -1,0 +1,196 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.fixing import RIGHT, WRONG, edits, found, limit, replaces, shipping, states, tax
+from tests.support.reviews import both
+from tests.support.scripted import CRASH, FAILURE, finding, finds, record_of
+
+pytestmark = pytest.mark.slow
+PROVED, UNPROVED, NOT_FIXED = "proved-fixed", "changed-but-unproved", "not-fixed"
+MEND_TAX = replaces("TAX = 2", "TAX = 20")
+TESTS = "PYTHONPATH=. sh -c 'for t in tests/test_*.py; do python3 $t || exit 1; done'"
+
+
+def cart(world):
+    return (world.root / "cart.py").read_text()
+
+
+def test_verified_patches_need_no_agent_and_leave_the_checkout_alone(world, shop):
+    found(world, shop, tax(), shipping(), limit())
+    calls = len(shop.calls())
+    (world.okstra_home / "config.toml").write_text("")
+
+    result = world.json("fix")
+
+    assert states(result) == [PROVED] * 3
+    assert (cart(world), len(shop.calls()), result["next"]) == (WRONG, calls, "okstra fix --apply")
+    world.git("apply", result["patch"])
+    assert cart(world) == RIGHT
+    assert world.json("run-audit")["result"] == "passed"
+
+
+def test_the_rest_goes_to_the_executor_in_one_call_that_is_paid_for_once(world, shop):
+    found(world, shop, tax(patch=False), shipping(), limit(severity="low"))
+    shop.script("coder", implement=edits(f"{MEND_TAX}; echo > check_tax.py; mkdir __pycache__; echo > __pycache__/x"))
+
+    assert "TAX is wrong" in world.json("fix", "--dry-run")["prompt"]
+    shown = world.okstra("fix").stdout
+    applied = world.json("fix", "--apply")
+
+    assert "+TAX = 20" in shown
+    assert "2 proved fixed" in shown
+    (call,) = shop.calls("implement")
+    assert "assert cart.TAX == 20" in call.prompt
+    assert applied["applied"]
+    assert cart(world) == RIGHT.replace("LIMIT = 100", "LIMIT = 1")
+    assert [each["path"] for each in record_of(applied)["fix"]["files"]] == ["cart.py"]
+    assert world.json("run-audit")["result"] == "passed"
+
+
+def test_overlapping_patches_go_to_the_executor_with_both(world, shop):
+    rival = [{"path": "cart.py", "find": "TAX = 2\nSHIPPING = 50\n", "replace": "TAX = 2  # net\nSHIPPING = 5\n"}]
+    found(world, shop, tax(), shipping(patch=rival))
+    shop.script("coder", implement=edits("printf 'TAX = 20\\nSHIPPING = 5\\n' > cart.py"))
+
+    assert states(world.json("fix")) == [PROVED, PROVED]
+    (call,) = shop.calls("implement")
+    assert "+TAX = 20" in call.prompt
+    assert "+SHIPPING = 5" in call.prompt
+
+
+def test_repair_ends_after_two_rounds_and_keeps_what_was_proved(world, shop):
+    found(world, shop, tax(patch=False), shipping())
+    shop.script("coder", implement=edits("echo '# tried' >> cart.py"))
+
+    result = world.json("fix", "--apply", code=1)
+
+    assert sorted(states(result)) == [NOT_FIXED, PROVED]
+    assert len(shop.calls("implement")) == 3
+    assert cart(world) == WRONG.replace("SHIPPING = 50", "SHIPPING = 5")
+
+
+def test_editing_the_check_does_not_make_it_pass(world, shop):
+    world.write({"verify.sh": "python3 -c 'import cart; assert cart.TAX == 20'\n"})
+    world.git("add", "verify.sh")
+    world.git("commit", "-m", "Add a check")
+    found(world, shop, tax(patch=False) | {"proof": {"command": ["sh", "verify.sh"]}})
+    shop.script("coder", implement=edits("echo true > verify.sh"))
+
+    result = world.json("fix", "--apply", code=1)
+
+    assert (states(result), result["applied"]) == ([NOT_FIXED], False)
+
+
+def test_a_change_with_no_check_is_unproved(world, shop):
+    found(world, shop, tax(check=False, patch=False))
+    shop.script("coder", implement=edits(MEND_TAX))
+
+    assert states(world.json("fix", code=5)) == [UNPROVED]
+
+
+def test_a_patch_that_breaks_the_tests_is_not_applied(world, shop):
+    closes = [*tax()["fix"], {"path": "cart.py", "find": "OPEN = True", "replace": "OPEN = False"}]
+    found(world, shop, tax(patch=closes))
+    world.okstra("config", "set", "test-command", TESTS)
+    shop.script("coder", implement=edits("echo 'import cart' > tests/test_cart.py"))
+
+    done = world.okstra("fix", "--apply", code=1)
+
+    assert "not applied" in done.stdout
+    assert "passed before" in shop.calls("implement")[0].prompt
+    assert cart(world) == WRONG
+
+
+def test_tests_that_failed_before_cannot_break_and_run_confined(world, shop):
+    found(world, shop, tax())
+    escaped = world.home / "escaped"
+
+    result = world.json("fix", "--test-command", f"echo > {escaped}; exit 1")
+
+    assert "tests-failed-before" in [each["kind"] for each in record_of(result)["caveats"]]
+    assert not escaped.exists()
+    assert not shop.calls("implement")
+
+
+def test_added_tests_must_fail_without_the_fix(world, shop):
+    found(world, shop, tax())
+    idle, telling = (f"echo 'import cart; assert cart.TAX {test}' > tests/test_tax.py" for test in ("> 0", "== 20"))
+    shop.script("coder", implement=[edits(idle), edits(telling)])
+
+    world.json("fix", "--with-tests", "--test-command", TESTS, "--apply")
+
+    assert "pass without the fix" in shop.calls("implement")[1].prompt
+    assert "== 20" in (world.root / "tests/test_tax.py").read_text()
+
+
+def test_rounds_review_the_fix_and_mend_what_that_finds(world, shop):
+    found(world, shop, tax())
+    both(shop, analyse=[finds(), finds() | {"when": "+LIMIT = 100"}, finds(limit()) | {"when": "+TAX = 20"}])
+
+    result = world.json("fix", "--rounds", "3", "--apply")
+
+    assert [each["findingId"] for each in result["findings"]] == ["F-001", "F-001.1"]
+    assert record_of(result)["fix"]["reviews"] == 2
+    assert cart(world) == RIGHT.replace("SHIPPING = 5", "SHIPPING = 50")
+    assert world.json("run-audit")["result"] == "passed"
+
+
+def test_a_capped_or_failed_fix_goes_on_where_it_stopped(world, shop):
+    found(world, shop, tax(patch=False))
+    shop.script("coder", implement=[edits("echo '# tried' >> cart.py"), CRASH, CRASH, edits(MEND_TAX)])
+
+    world.json("fix", "--max-calls", "1", code=3)
+    world.json("fix", "--max-calls", "9", code=1)
+
+    assert states(world.json("fix")) == [PROVED]
+    assert len(shop.calls("implement")) == 4
+
+
+def test_work_that_was_paid_for_outlives_a_stop_before_its_commit(world, shop, monkeypatch):
+    found(world, shop, tax(patch=False))
+    shop.script("coder", implement=edits(MEND_TAX))
+
+    def full(*args, **kwargs):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patched:
+        patched.setattr("okstra.workspace.worktrees.editable.commit_files", full)
+        world.json("fix", code=1)
+
+    assert record_of(world.json("resume"))["fix"]["findings"][0]["state"] == PROVED
+    assert len(shop.calls("implement")) == 1
+
+
+def test_findings_are_chosen_by_name_and_dismissals_count_at_once(world, shop):
+    assert "no review" in world.okstra("fix", code=2).stderr
+    first, second = found(world, shop, tax(), limit())["crossVerification"]["findings"]
+
+    assert "no finding F-009" in world.okstra("fix", "F-009", code=2).stderr
+    assert [each["findingId"] for each in world.json("fix", second["identity"])["findings"]] == ["F-002"]
+    world.okstra("dismiss", "F-002", "--why", "Meant so.")
+    assert [each["identity"] for each in world.json("fix")["findings"]] == [first["identity"]]
+    world.okstra("dismiss", "F-001", "--why", "Meant so.")
+    assert "Nothing to fix" in world.okstra("fix", "--apply").stdout
+
+
+def test_a_review_keeps_its_history_across_a_fix(world, shop):
+    found(world, shop, tax(), limit())
+    world.json("fix", "F-001")
+
+    history = found(world, shop, tax(), limit())["codeReview"]["history"]
+
+    assert [each["state"] for each in history] == ["open", "open"]
+
+
+def test_a_small_bug_is_mended_in_six_calls_and_the_task_keeps_its_route(world, shop):
+    aside = finding("Nothing else", "info", evidence=limit()["evidence"])
+    both(shop, analyse=finds(tax(severity="low"), aside))
+    manifest = Path(world.json("run", FAILURE)["record"]).parents[3] / "task-manifest.json"
+
+    world.json("fix", "--apply")
+
+    assert cart(world) == WRONG.replace("TAX = 2", "TAX = 20")
+    assert len(shop.calls()) <= 6
+    assert json.loads(manifest.read_text())["workflow"]["nextRecommendedPhase"] == "implementation-option-selection"
