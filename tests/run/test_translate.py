@@ -62,7 +62,7 @@ def test_auto_follows_the_brief_and_english_costs_no_call(world, pair):
 def test_a_failed_translation_leaves_the_english_report_with_a_note(world, pair, step, flags, why):
     pair.script("alpha", translate=step)
 
-    result = world.json("run", FAILURE, "--quick", "--report-language", "ko", *flags)
+    result = world.json("run", FAILURE, "--quick", "--no-prove", "--report-language", "ko", *flags)
 
     [note] = record_of(result)["caveats"]
     assert (result["outcome"], note["isFailure"]) == ("completed", False)
