@@ -20,7 +20,7 @@ from okstra.run.phase import Phase
 from okstra.run.translate import wanted_language
 from okstra.store.layout import Project
 from okstra.text import counted, first_few
-from okstra.workspace.environment import unused_environments
+from okstra.workspace.dependencies import lacks_node_modules
 from okstra.workspace.folders import is_under
 from okstra.workspace.git.shipping import left_behind
 from okstra.workspace.git.snapshots import SnapshotFiles
@@ -110,9 +110,8 @@ def _withheld_secrets(snapshot: Snapshot, settings: Settings) -> Iterator[Caveat
 
 
 def _missing_dependencies(project: Project, settings: Settings) -> Iterator[Caveat]:
-    if not (settings.worktree_sync or settings.setup_command) and (folders := unused_environments(project.root)):
-        fix = f"okstra config set worktree-sync {','.join(folders)}"
-        text = f"Commands run in a copy without your {' or '.join(folders)}. If they need it: `{fix}`."
+    if not settings.setup_command and lacks_node_modules(project.root):
+        text = "Commands run without the packages that package.json names. Install them, or set `setup-command`."
         yield Caveat(kind="no-dependencies", text=text)
 
 

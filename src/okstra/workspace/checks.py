@@ -2,20 +2,29 @@
 
 import asyncio
 import os
-import shlex
 import weakref
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 from okstra.model.code import CommandResult
-from okstra.text import one_line, printable
-from okstra.workspace.commands import run_command
-from okstra.workspace.folders import inside
+from okstra.text import one_line
+from okstra.workspace.check_tools import check_tools
+from okstra.workspace.commands import not_run, run_at
+from okstra.workspace.dependencies import dependency_folders
+from okstra.workspace.environment import CommandSite
+from okstra.workspace.folders import is_under
+from okstra.workspace.process import Limits
 from okstra.workspace.sandbox import Sandbox
 from okstra.workspace.worktrees import Worktree
+from okstra.workspace.worktrees.check_copies import CheckCopy
 
-_OUTPUT_BYTES = 10_000_000
+__all__ = ["check_tools", "run_check"]
+
+OUTPUT_BYTES = 10_000_000
+MEMORY_BYTES = min(4_000_000_000, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
+PROCESSES = 256
+_SANDBOX = Sandbox(history=False, file_bytes=2_000_000_000)
+_AT_ONCE = min(os.cpu_count() or 1, 4)  # each takes a copy of the code, and may take all the memory that it is allowed
 _turns: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = weakref.WeakKeyDictionary()
 
 
@@ -26,36 +35,29 @@ async def run_check(
 
     Many may be started at once. What keeps one from running to its end is the result's `problem`.
     """
-    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(os.cpu_count() or 1)):
-        cleanup = ExitStack()
+    limits = Limits(seconds, output_bytes=OUTPUT_BYTES, memory_bytes=MEMORY_BYTES, processes=PROCESSES)
+    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(_AT_ONCE)):
+        preparing = asyncio.create_task(asyncio.to_thread(_prepare, worktree, commit, files))
         try:
-            copy = await asyncio.to_thread(cleanup.enter_context, worktree.private_copy(commit))
-            if problem := next(filter(None, (_write(copy.path, *file) for file in files.items())), None):
-                line = command if isinstance(command, str) else shlex.join(command)
-                return CommandResult(command=printable(line), exit_code=None, problem=problem)
-            sandbox = Sandbox(history=False)
-            return await run_command(command, copy.path, seconds=seconds, sandbox=sandbox, output_bytes=_OUTPUT_BYTES)
+            copy, site, problem = await asyncio.shield(preparing)
         finally:
-            await asyncio.to_thread(cleanup.close)
+            await asyncio.wait([preparing])  # even if cancelled: the copy must not be removed while it is written
+        result = not_run(command, problem) if problem else await run_at(site, command, limits, _SANDBOX)
+        worktree.check_copies.give_back(copy)
+        return result
 
 
-def check_tools(project_root: Path) -> list[str]:
-    """Short lines for a prompt that say what a check gets in this project."""
-    return ["A check starts in the project root of a clean copy of the code, with no network."]
+def _prepare(worktree: Worktree, commit: str, files: Mapping[str, bytes]) -> tuple[CheckCopy, CommandSite, str | None]:
+    """A copy with the files in it, and why one of them could not be written, if so."""
+    reservation, copy = worktree.reservation, worktree.check_copies.take(commit)
+    made = dependency_folders(worktree.top, Path(reservation.prefix), [worktree.top]) if reservation.extras else {}
+    lent = set(map(str, made))
+    copy.reset(commit, worktree.top, [name for name in reservation.extras if not is_under(name, lent)])
+    site = CommandSite(copy.path, copy.top, reservation.checkout, worktree.top if made else None).furnished()
+    return copy, site, next(filter(None, (_write(copy, site, *file) for file in files.items())), None)
 
 
-def _write(root: Path, relative: str, content: bytes) -> str | None:
-    """Write a file that a model made, or say why not."""
-    name = one_line(relative, 80)
-    try:
-        path = inside(root, relative)
-        if not path or path.is_symlink() or ".git" in path.relative_to(root).parts:
-            return f"Its file {name!r} would lie outside the copy."
-        path.parent.mkdir(parents=True, exist_ok=True)
-        is_new = not path.exists()
-        path.write_bytes(content)
-        if is_new:
-            path.chmod(0o755)
-    except (OSError, UnicodeError) as error:
-        return f"Its file {name!r} cannot be written: {getattr(error, 'strerror', 'the name is not text')}."
-    return None
+def _write(copy: CheckCopy, site: CommandSite, relative: str, content: bytes) -> str | None:
+    if any(map(Path(os.path.normpath(copy.path / relative)).is_relative_to, site.lent)):
+        return f"Its file {one_line(relative, 80)!r} would lie among the dependencies, which are read-only."
+    return copy.write(relative, content)

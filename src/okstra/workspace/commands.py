@@ -4,7 +4,9 @@ import asyncio
 import os
 import re
 import shlex
+import signal
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from okstra.model.code import CommandResult
@@ -13,8 +15,9 @@ from okstra.text import printable
 from okstra.workspace.environment import CommandSite, command_environment, site_of
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.process import Exit, Limits, run_process
-from okstra.workspace.sandbox import Sandbox
+from okstra.workspace.sandbox import Sandbox, can_mount
 from okstra.workspace.sandbox_trial import sandbox_problem
+from okstra.workspace.worktrees.extras import copy_extra
 
 _HEAD_BYTES, _TAIL_BYTES = 12_000, 28_000
 _SHELL_COULD_NOT_START = {126: "is not executable", 127: "was not found"}
@@ -30,17 +33,24 @@ async def run_command(
     output_bytes: int = Limits.output_bytes,
 ) -> CommandResult:
     """Run a command and return its result. Text goes to the shell; a list is a program and its arguments."""
-    line = command if isinstance(command, str) else shlex.join(command)
+    site = await asyncio.to_thread(site_of, cwd, furnish=True)
+    return await run_at(site, command, Limits(seconds, output_bytes=output_bytes), sandbox, variables)
+
+
+async def run_at(
+    site: CommandSite,
+    command: str | Sequence[str],
+    limits: Limits,
+    sandbox: Sandbox | None,
+    variables: Mapping[str, str] = {},
+) -> CommandResult:
+    line = _line(command)
     no_sandbox = await asyncio.to_thread(sandbox_problem) if sandbox else None
     if problem := _unfit(line) or no_sandbox:
-        return CommandResult(command=printable(line), exit_code=None, problem=str(problem))
-    site, limits = site_of(cwd), Limits(seconds, output_bytes=output_bytes)
+        return not_run(command, str(problem))
     argv = ["/bin/sh", "-c", line if isinstance(command, str) else f"exec {line}"]
-    env = command_environment(site)
     with scratch_folder() as scratch:
-        if sandbox:
-            (scratch / "tmp").mkdir()
-            argv, env = await asyncio.to_thread(sandbox.confine, argv, site, env, scratch / "tmp")
+        argv, env = await asyncio.to_thread(_launch, argv, site, sandbox, scratch / "tmp")
         env, log = env | dict(variables), scratch / "output"
         ended = await run_process(argv, cwd=site.cwd, env=env, stdin=None, stdout=log, stderr=None, limits=limits)
         output = without_secrets(_relative(_head_and_tail(log), site), {**os.environ, **env}) if log.exists() else ""
@@ -49,6 +59,33 @@ async def run_command(
     return CommandResult(
         command=printable(line), exit_code=code, output=output, problem=problem, duration_ms=ended.duration_ms
     )
+
+
+def not_run(command: str | Sequence[str], problem: str) -> CommandResult:
+    return CommandResult(command=printable(_line(command)), exit_code=None, problem=problem)
+
+
+def _line(command: str | Sequence[str]) -> str:
+    return command if isinstance(command, str) else shlex.join(command)
+
+
+def _launch(
+    argv: list[str], site: CommandSite, sandbox: Sandbox | None, scratch: Path
+) -> tuple[list[str], dict[str, str]]:
+    """The command line and environment to start.
+
+    Dependencies are copied in where nothing can show them read-only, and for a command that could install more.
+    """
+    if not sandbox or sandbox.network or not can_mount():
+        for place, source in site.lent.items():
+            lender = next((top for top in site.originals if source.is_relative_to(top)), site.originals[-1])
+            copy_extra(source, place, lender, site.top)
+        site = replace(site, lent={})
+    env = command_environment(site)
+    if not sandbox:
+        return argv, env
+    scratch.mkdir()
+    return sandbox.confine(argv, site, env, scratch)
 
 
 def _unfit(line: str) -> str | None:
@@ -62,10 +99,18 @@ def _problem(ended: Exit, limits: Limits, sandbox_output: str) -> str | None:
         return f"It was stopped at its time limit of {limits.seconds:g} s."
     if ended.ending == "output-cap":
         return f"It was stopped after {limits.output_bytes / 1e6:g} MB of output."
+    if ended.ending == "memory-cap":
+        return f"It was stopped at its memory limit of {limits.memory_bytes / 1e9:.2g} GB."
+    if ended.ending == "process-cap":
+        return (
+            f"It was stopped for starting too many processes or threads (the limit is {limits.processes:g} processes)."
+        )
     if ended.ending != "exited":
         return f"It could not be run: {ended.detail or ended.ending}."
     if ended.code and sandbox_output.startswith(("bwrap: ", "sandbox-exec: ")):
         return "The sandbox could not be set up."
+    if ended.code == 128 + signal.SIGXFSZ:
+        return "It was stopped for writing too large a file."
     if how := _SHELL_COULD_NOT_START.get(ended.code or 0):
         return f"A program that it needs {how} (exit {ended.code})."
     return None
@@ -93,8 +138,8 @@ def _text(output: bytes) -> str:
 
 def _relative(output: str, site: CommandSite) -> str:
     """The output with relative paths, so that it is the same wherever the copy lay and its places can be cited."""
-    for folder in dict.fromkeys([site.cwd, site.top]):
-        way = os.path.relpath(folder, site.cwd)
+    for folder in dict.fromkeys([site.cwd, site.top, *(site.originals if site.lent else [])]):
+        way = os.path.relpath(site.counterpart(folder) or folder, site.cwd)
         for spelling in (folder.as_uri(), str(folder)):
             output = output.replace(f"{spelling}/", "" if way == "." else f"{way}/")
             output = re.sub(re.escape(spelling) + r"(?![\w-])", way, output)

@@ -18,7 +18,17 @@ from okstra.store.files import cannot_write, make_folder
 from okstra.workspace.lines import LineFollower
 from okstra.workspace.watchdog import wire
 
-Ending = Literal["exited", "not-started", "deadline", "stalled", "output-cap", "stopped", "watchdog-failed"]
+Ending = Literal[
+    "exited",
+    "not-started",
+    "deadline",
+    "stalled",
+    "output-cap",
+    "memory-cap",
+    "process-cap",
+    "stopped",
+    "watchdog-failed",
+]
 
 _POLL_SECONDS = 0.2
 _START_WATCHDOG = "import sys; sys.path.append(sys.argv[1]); from okstra.workspace.watchdog.serve import serve; serve()"
@@ -26,13 +36,16 @@ _START_WATCHDOG = "import sys; sys.path.append(sys.argv[1]); from okstra.workspa
 
 @dataclass(frozen=True)
 class Limits:
-    """How long a process may run or be silent, and how much it may print."""
+    """How long a process may run or be silent, and how much it may print and use."""
 
     seconds: float
     stall_seconds: float | None = None
     output_bytes: int = 256_000_000
     extend: bool = False
     """Move the deadline once, by a sixth, if output is still flowing."""
+    memory_bytes: float = math.inf
+    processes: float = math.inf
+    """Like the memory, counted over all its descendants."""
 
 
 @dataclass(frozen=True)

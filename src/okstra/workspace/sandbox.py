@@ -4,16 +4,18 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from okstra.store.layout import okstra_home
-from okstra.workspace.environment import CommandSite, is_environment
+from okstra.workspace.dependencies import is_environment
+from okstra.workspace.environment import CommandSite
 from okstra.workspace.git.repository import Repository, find_repository
 from okstra.workspace.toolchains import (
-    IN_HOME,
+    cargo_sources,
     interpreter_paths,
+    kept_in_home,
     system_paths,
     toolchain_paths,
 )
@@ -25,7 +27,10 @@ _PASSED = re.compile(
 _PASSED_WITH_NETWORK = re.compile(r"(?i)(https?|no)_proxy$")
 _ISOLATED = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _REPLACED = (Path("/"), Path("/tmp"))
-_OFFLINE = {"UV_NO_SYNC": "1", "npm_config_offline": "true"}  # or `uv run` and `npx` would wait for a registry
+# Or these tools would wait for a registry.
+_OFFLINE = {"UV_NO_SYNC": "1", "npm_config_offline": "true", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
+_WITHOUT_HISTORY = {"GOFLAGS": "-buildvcs=false"}
+_NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp")
 _HISTORY = ("objects", "refs", "packed-refs", "reftable", "HEAD", "shallow", "worktrees")
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 _MACOS_BASE = (
@@ -54,6 +59,11 @@ _MACOS_NETWORK = (
 )
 
 
+def can_mount() -> bool:
+    """Whether the sandbox can show a folder in another place than its own."""
+    return sys.platform != "darwin"
+
+
 @dataclass(frozen=True)
 class Sandbox:
     """Builds the command line that confines a command."""
@@ -61,6 +71,8 @@ class Sandbox:
     network: bool = False
     history: bool = True
     """Whether git can read the repository's history, as builds that derive a version from it must."""
+    file_bytes: int | None = None
+    """The size to which a file may grow."""
 
     def confine(
         self, argv: Sequence[str], site: CommandSite, env: Mapping[str, str], scratch: Path
@@ -69,17 +81,22 @@ class Sandbox:
         view = self._view(site, env, scratch)
         passed = {k: v for k, v in env.items() if _PASSED.match(k) or (self.network and _PASSED_WITH_NETWORK.match(k))}
         wrap, temporary = (_seatbelt, scratch) if sys.platform == "darwin" else (_bubblewrap, Path("/tmp"))
-        _furnish_home(scratch / "home", view.toolchains)
+        _furnish_home(scratch / "home", view.toolchains, env)
         places = {"HOME": str(temporary / "home"), "TMPDIR": str(temporary)}
-        return [*wrap(view), *argv], passed | places | ({} if self.network else _OFFLINE)
+        lacking = ({} if self.network else _OFFLINE) | ({} if self.history else _WITHOUT_HISTORY)
+        capped = ["/bin/sh", "-c", f'ulimit -f {self.file_bytes // 512}; exec "$@"', "sh"] if self.file_bytes else []
+        return [*wrap(view), *capped, *argv], passed | places | lacking
 
     def _view(self, site: CommandSite, env: Mapping[str, str], scratch: Path) -> "_View":
         private = [okstra_home().resolve(), *([site.checkout] if site.checkout else [])]
         hidden = sorted({path for path in (Path.home().resolve(), *private) if path.is_dir() and path not in _REPLACED})
         folders = [Path(folder) for folder in env["PATH"].split(os.pathsep)]
         own = [folder for folder in folders if folder.is_relative_to(site.top)]
-        found = toolchain_paths(set(folders) - set(own), Path.home()) + interpreter_paths(own, Path.home())
+        found = toolchain_paths(set(folders) - set(own), Path.home(), env)
+        found += interpreter_paths(map(site.source, own), Path.home())
         toolchains = [path for path in found if _may_show(path, site, private, hidden)]
+        # An environment that the checkout only links to names its real place in its scripts.
+        toolchains += [source for source in site.lent.values() if not (can_mount() and site.counterpart(source))]
         repository = find_repository(site.checkout) if self.history and site.checkout else None
         return _View(site, scratch, hidden, toolchains, repository, self.network)
 
@@ -105,6 +122,8 @@ def _may_show(path: Path, site: CommandSite, private: list[Path], hidden: list[P
     real = path.resolve()
     if path.is_relative_to(site.top) or any(folder.is_relative_to(real) for folder in hidden):
         return False
+    if site.counterpart(path.parent) in site.lent:
+        return False  # it is shown in the copy
     return is_environment(path.parent) or not any(real.is_relative_to(folder) for folder in private)
 
 
@@ -116,13 +135,16 @@ def _bare_config(repository: Repository, file: Path) -> list[object]:
     return ["--ro-bind", file, repository.common_dir / "config"]
 
 
-def _furnish_home(home: Path, toolchains: list[Path]) -> None:
+def _furnish_home(home: Path, toolchains: list[Path], env: Mapping[str, str]) -> None:
     """Make an empty home that can be written to, with the version managers where they look for themselves."""
     home.mkdir()
-    for name in IN_HOME:
-        if Path.home() / name in toolchains:
+    places = kept_in_home(Path.home(), env)
+    for name, place in places.items():
+        if place in toolchains or (place.is_relative_to("/usr") and place.exists()):
             (home / name).parent.mkdir(parents=True, exist_ok=True)
-            (home / name).symlink_to(Path.home() / name)
+            (home / name).symlink_to(place)
+    if (home / ".cargo").is_dir():
+        (home / ".cargo/config.toml").write_text(cargo_sources(places[".cargo/registry"].parent))
 
 
 def _bubblewrap(view: _View) -> list[str]:
@@ -136,14 +158,44 @@ def _bubblewrap(view: _View) -> list[str]:
         ["--share-net"] if view.network else [],
         *(["--ro-bind", path, path] for path in system_paths()),
         ["--proc", "/proc", "--dev", "/dev", "--bind", view.scratch, "/tmp"],
+        ["--bind", view.scratch, "/dev/shm", "--remount-ro", "/dev"],  # or files there would be memory with no cap
         *(["--tmpfs", path] for path in view.hidden),
         *map(_shown, _outermost(view.toolchains + view.history)),
         _bare_config(view.repository, view.scratch / ".git-config") if view.repository else [],
         ["--bind", top, top, "--ro-bind-try", top / ".git", top / ".git"],
+        *(step for place, source in view.site.lent.items() for step in _lend(source, place)),
+        *_ways_to_the_copy(view),
         *(["--remount-ro", path] for path in [*view.hidden, Path("/")] if not path.is_relative_to(top)),
         ["--chdir", view.site.cwd, "--"],
     ]
     return [shutil.which("bwrap") or "bwrap", *(str(word) for step in steps for word in step)]
+
+
+def _lend(source: Path, place: Path) -> Iterator[Sequence[object]]:
+    """Show a dependency folder in the copy, read-only. The caches that Node's tools keep in it start empty."""
+    if (source / "vite").is_dir() and not (source / ".vite-temp").is_dir():
+        yield ["--tmpfs", place]  # Vite must make that folder; this way is slower, but leaves room for it
+        for entry in sorted(entry for entry in source.iterdir() if entry.name not in _NODE_CACHES):
+            yield [
+                *(["--symlink", entry.readlink()] if entry.is_symlink() else ["--ro-bind", entry]),
+                place / entry.name,
+            ]
+        return
+    yield ["--ro-bind", source, place]
+    caches = (name for name in _NODE_CACHES if (source / name).is_dir() and not (source / name).is_symlink())
+    yield from (["--tmpfs", place / name] for name in caches)
+
+
+def _ways_to_the_copy(view: _View) -> Iterator[Sequence[object]]:
+    """Links from the hidden checkout to the copy, since scripts and links among the dependencies name the former."""
+    site = view.site
+    if not site.lent:
+        return
+    names = {entry.name for entry in site.top.iterdir()} | {place.relative_to(site.top).parts[0] for place in site.lent}
+    taken = [*view.toolchains, *view.hidden, site.top]
+    for link in (original / name for original in site.originals for name in sorted(names - {".git"})):
+        if not any(str(path).startswith(f"{link}/") or path == link for path in taken):
+            yield ["--symlink", site.top / link.name, link]
 
 
 def _shown(path: Path) -> list[object]:

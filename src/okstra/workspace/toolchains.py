@@ -1,8 +1,10 @@
 """The folders that programs need in order to start, so that a sandbox can show those and nothing else."""
 
+import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -15,11 +17,13 @@ _ETC = (
     *("ca-certificates", "pki/ca-trust", "pki/tls/certs", "crypto-policies", "java*", "python*", "perl", "php", "R"),
 )
 # Likewise: ~/.cargo and ~/.m2 hold credentials beside what is listed.
-IN_HOME = (
+_IN_HOME = (
     *(".pyenv", ".local/share/uv/python", ".local/share/uv/tools", ".local/lib", ".nvm", ".volta", ".bun/bin"),
     *(".local/share/fnm", ".rustup", ".cargo/bin", ".cargo/registry", ".cargo/git", "go/pkg/mod", ".rbenv"),
     *(".asdf", ".tool-versions", ".local/share/mise", ".sdkman/candidates", ".m2/repository"),
 )
+# The variables that move some of those, each with the folder that it stands for. Of two, the later counts.
+_MOVED_BY = {"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup", "GOPATH": "go", "GOMODCACHE": "go/pkg/mod"}
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg", "conf", "pkg", "go.env", "VERSION")
 
@@ -30,9 +34,35 @@ def system_paths() -> list[Path]:
     return [path for path in found if path.exists()]
 
 
-def toolchain_paths(program_folders: Iterable[Path], home: Path) -> list[Path]:
+def kept_in_home(home: Path, env: Mapping[str, str]) -> dict[str, Path]:
+    """Where the user has each version manager and module cache, by its usual place in a home folder."""
+    places = {name: home / name for name in _IN_HOME}
+    for variable, usual in _MOVED_BY.items():
+        if (moved := Path(env.get(variable, "").partition(os.pathsep)[0])).is_absolute():
+            places |= {
+                name: moved / Path(name).relative_to(usual) for name in places if Path(name).is_relative_to(usual)
+            }
+    return places
+
+
+def cargo_sources(cargo_home: Path) -> str:
+    """The part of cargo's settings that names registries, less any password. It finds its downloads by those names."""
+    try:
+        settings = tomllib.loads((cargo_home / "config.toml").read_text())
+    except (OSError, ValueError):
+        return ""
+    return "".join(
+        f"{table}.{json.dumps(name)}.{key} = {json.dumps(value)}\n"
+        for table in ("source", "registries")
+        for name, entry in settings.get(table, {}).items()
+        for key, value in entry.items()
+        if key in ("replace-with", "registry", "index") and "@" not in value
+    )
+
+
+def toolchain_paths(program_folders: Iterable[Path], home: Path, env: Mapping[str, str]) -> list[Path]:
     """What lies outside the system's folders: version managers, and the installs that PATH leads to."""
-    found = [home / name for name in IN_HOME]
+    found = list(kept_in_home(home, env).values())
     for folder in program_folders:
         if folder.is_absolute() and not _in_system(folder) and os.access(folder, os.R_OK | os.X_OK) and folder.is_dir():
             found += _needed_for(folder, home)

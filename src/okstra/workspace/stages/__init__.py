@@ -41,6 +41,7 @@ def stage_worktree(
         else:
             stage.provision()
         stage.sync([name for name in sync if not stage.has_extra(name)])
+        using.callback(stage.check_copies.close)
         yield stage
 
 

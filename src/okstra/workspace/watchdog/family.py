@@ -51,6 +51,24 @@ class Family:
         self.members = [pid for pid in found if pid != os.getpid()]
         return self.members
 
+    def total(self, file: str, *names: bytes) -> int:
+        """The sum of some figures in a file of /proc, over those last counted. Without /proc it is 0."""
+        total = 0
+        for pid in self.members:
+            try:
+                with open(f"/proc/{pid}/{file}", "rb") as rows:
+                    total += sum(int(row.split()[1]) for row in rows if row.startswith(names))
+            except OSError:
+                continue
+        return total
+
+    def holds_more_than(self, most_bytes: float) -> bool:
+        """The first figure is quick, but counts a page once for each fork that shares it. The second is exact."""
+        return (
+            self.total("status", b"VmRSS:", b"VmSwap:") * 1024 > most_bytes
+            and self.total("smaps_rollup", b"Pss_Anon:", b"Pss_Shmem:", b"SwapPss:") * 1024 > most_bytes
+        )
+
     def signal(self, number: int) -> None:
         """Signal them from the top down: an agent that outlived its tool would take that for a result, and go on."""
         for target in (*self.count(), -self.child):

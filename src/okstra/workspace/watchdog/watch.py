@@ -21,6 +21,8 @@ _LAST_WORDS_SECONDS = 0.2  # for output that a child's helpers still hold when i
 _LINGER_SECONDS = 1.0  # for a child to finish, once okstra is dead, if its answer can be salvaged
 _POLITE_SECONDS = 1.5  # between SIGTERM and SIGKILL
 _KILL_SECONDS = 2.0
+_COUNT_SECONDS = 0.05  # between two looks at a family that has caps
+_THREADS_A_PROCESS = 16
 
 
 class Watch:
@@ -36,6 +38,8 @@ class Watch:
         self.room = order["output_bytes"]
         self.ending = self.detail = ""
         self.dismissed = False
+        has_caps = min(order["memory_bytes"], order["processes"]) < float("inf")
+        self.next_count = self.started + (_COUNT_SECONDS if has_caps else float("inf"))
 
     def run(self, adopts_orphans: bool) -> dict[str, Any]:
         code = None
@@ -87,13 +91,14 @@ class Watch:
 
     def _follow(self, family: Family) -> None:
         while not self.ending:
-            self._listen(min(1.0, self._seconds_left()))
+            self._listen(min(1.0, self._seconds_left(), max(0.0, self.next_count - time.monotonic())))
             family.reap()
             if family.code is not None:
                 self._end("exited")
                 self._wait(lambda: not self.copies, _LAST_WORDS_SECONDS)
             else:
                 self._check_clock()
+                self._check_caps(family)
                 if not family.adopts_orphans:
                     family.count()
 
@@ -109,6 +114,20 @@ class Watch:
             self._end("stopped" if self.dismissed else "deadline")
         elif now - self.last_output >= self.order["stall_seconds"]:
             self._end("stalled")
+
+    def _check_caps(self, family: Family) -> None:
+        """Count what the family uses.
+
+        The kernel's limits will not do: that on processes spares root, and that on address space breaks node and Java.
+        """
+        if time.monotonic() < self.next_count:
+            return
+        most = self.order["processes"]
+        if len(family.count()) > most or family.total("status", b"Threads:") > most * _THREADS_A_PROCESS:
+            self._end("process-cap")
+        elif family.holds_more_than(self.order["memory_bytes"]):
+            self._end("memory-cap")
+        self.next_count = time.monotonic() + _COUNT_SECONDS
 
     def _end_family(self, family: Family) -> None:
         if not family.is_gone():

@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from okstra.model.base import replace
@@ -11,6 +11,7 @@ from okstra.model.code import Snapshot
 from okstra.store.layout import TaskFiles
 from okstra.workspace.git import readable
 from okstra.workspace.git.objects import Objects
+from okstra.workspace.worktrees.check_copies import CheckCopies
 from okstra.workspace.worktrees.checkouts import Checkout
 from okstra.workspace.worktrees.copies import reserve_copy
 from okstra.workspace.worktrees.extras import copy_extras, find_synced
@@ -28,6 +29,7 @@ class Worktree(ABC):
         """The project root within it, where workers and commands start."""
         self.notes: list[str] = []
         """What is missing from it."""
+        self.check_copies = CheckCopies(task)
         self._lock = threading.RLock()
 
     @property
@@ -72,7 +74,8 @@ class Worktree(ABC):
             if extras := self.reservation.extras:
                 copy_extras(self.top, copy.top, extras)
                 copy.adopt_extras()
-            yield copy
+            with closing(copy.check_copies):
+                yield copy
 
     @contextmanager
     def for_readers(self, commit: str) -> Iterator["Worktree"]:
@@ -110,7 +113,8 @@ def read_only_worktree(
     with reserve_copy(task, "read-only", "" if stage is None else f".verify-{stage}") as reservation:
         worktree = _Copy(task, reservation, snapshot.commit)
         worktree.sync(sync)
-        yield worktree
+        with closing(worktree.check_copies):
+            yield worktree
 
 
 class _Copy(Worktree):

@@ -33,13 +33,18 @@ def find_synced(root: Path, names: Sequence[str]) -> tuple[list[str], list[str]]
 def copy_extras(source: Path, target: Path, paths: Sequence[str], *, keep: frozenset[str] = frozenset()) -> None:
     """Copy `paths` from one checkout to another, so that nothing in them leads back. Those in `keep` stay as is."""
     for name in paths:
-        if not (place := inside(target, name)):
-            continue
-        try:
-            place.parent.mkdir(parents=True, exist_ok=True)
-            _Copier(source, target, keep).copy(source / name, place)
-        except OSError as error:
-            raise Failed(f"Cannot copy {name} into {target}: {error}.", "Mend that, then try again.") from error
+        if place := inside(target, name):
+            copy_extra(source / name, place, source, target, keep)
+
+
+def copy_extra(old: Path, new: Path, source: Path, target: Path, keep: frozenset[str] = frozenset()) -> None:
+    """Copy one path into the checkout `target`. What leads to `source` in it then leads there."""
+    try:
+        new.parent.mkdir(parents=True, exist_ok=True)
+        _Copier(source, target, keep).copy(old, new)
+    except OSError as error:
+        problem = f"Cannot copy {new.relative_to(target)} into {target}: {error}."
+        raise Failed(problem, "Mend that, then try again.") from error
 
 
 class _Copier:
