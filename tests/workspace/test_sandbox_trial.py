@@ -40,7 +40,7 @@ def test_a_sound_sandbox_passes_is_tried_once_and_leaves_nothing(inside):
         ("--tmpfs {copy}", "keeps a command from reading its copy"),
         ("--remount-ro {copy}", "keeps a command from writing in its copy"),
         ("--tmpfs {folder}/checkout", "keeps git from working (fatal: "),
-        ("--remount-ro /dev", "keeps Python's multiprocessing from working (OSError"),
+        ("--remount-ro /dev/shm", "keeps Python's multiprocessing from working (OSError"),
         ("--ro-bind HOME HOME", "lets a command read the home folder"),
         ("--ro-bind {folder}/checkout {folder}/checkout", "lets a command read the checkout"),
     ],

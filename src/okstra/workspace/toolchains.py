@@ -110,10 +110,14 @@ def _install(folder: Path, home: Path) -> list[Path]:
 
 
 def _chain_of_links(path: Path) -> Iterator[Path]:
+    """Each step from a link to its file. Behind a linked folder a step has two names, and both are given."""
     yield path
-    while path.is_symlink():
-        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
-        yield path
+    if path.is_symlink():
+        real, as_named = (
+            Path(os.path.normpath(folder / path.readlink())) for folder in (path.parent.resolve(), path.parent)
+        )
+        for step in {real, as_named} if as_named.exists() and as_named.samefile(path) else {real}:
+            yield from _chain_of_links(step)
 
 
 def _in_system(path: Path) -> bool:
