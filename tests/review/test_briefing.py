@@ -53,5 +53,6 @@ def test_rules_are_the_bases_for_the_changed_folders_and_a_cycle_is_named(world,
 
     prompt = pair.calls("analyse")[0].prompt
     assert "Mind money." in prompt and "Cents." in prompt and "Short words." not in prompt
+    assert "within pay/, from pay/AGENTS.md" in prompt
     assert "pay/AGENTS.md → pay/AGENTS.md" in done.stdout + done.stderr
     assert "- `fix`" in prompt and "`tickets`" not in prompt

@@ -53,6 +53,7 @@ class Briefing:
             "findings.tickets": len(brief.tickets) > 1,
             "findings.proof": self.asks_proof,
             "findings.fix": self.asks_proof or self.profile.suggests_fixes,
+            "votes.severity": self.profile.proves,
             "*.external": bool(self.inputs.mcp_servers),
             "endStateCoverage": self.profile.covers_brief and bool(brief.items),
             "expectedState": bool(brief.expected_state),

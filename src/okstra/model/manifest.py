@@ -55,6 +55,11 @@ class NamedText(Model):
     """None when it is too long to quote, and workers are told to open it."""
 
 
+class RuleFile(NamedText):
+    folder: str = ""
+    """The subfolder whose own rules these are. Empty for the root's, and for a file that another imports."""
+
+
 class Past(Model):
     """What those who judge a change are given of the time before it."""
 
@@ -68,7 +73,7 @@ class Inputs(Model):
     """The instruction set: all that workers are told besides their job."""
 
     brief: Brief
-    conventions: list[NamedText] = []
+    conventions: list[RuleFile] = []
     warnings: list[str] = []
     """What is amiss in the files of those conventions. It is for the user."""
     conclusions: list[NamedText] = []

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from okstra.model.code import Files
 from okstra.model.diff import FileChange
-from okstra.model.manifest import NamedText
+from okstra.model.manifest import RuleFile
 from okstra.text import one_line
 
 _GLOSSARY = ".okstra/glossary.md"
@@ -26,7 +26,7 @@ class Conventions:
     """The rule files called `names` on the way to each of `paths`, outermost first, with all that they import."""
 
     def __init__(self, code: Files, names: Sequence[str], paths: Iterable[str]) -> None:
-        self.files: list[NamedText] = []
+        self.files: list[RuleFile] = []
         self.warnings: list[str] = []
         self._code = code
         self._room = _MOST_QUOTED
@@ -51,7 +51,7 @@ class Conventions:
         self._given.add((folder, text))
         fits = len(text) <= min(_LONGEST_QUOTED, self._room)
         self._room -= len(text) if fits else 0
-        self.files.append(NamedText(name=path, text=text if fits else None))
+        self.files.append(RuleFile(name=path, text=text if fits else None, folder="" if importers else folder))
         for imported in dict.fromkeys(self._imports(path, text)):
             self._add(imported, folder, (*importers, path))
 

@@ -20,14 +20,8 @@ def recent_commits(project: Project, base: str, changes: Sequence[FileChange]) -
     files: dict[str, list[str]] = {}
     with open_objects(project) as objects:
         boundary = objects.git.maybe("rev-list", f"--skip={_RECENT_COMMITS}", "-1", base)
-        log = (
-            "log",
-            f"-{_COMMITS_A_FILE}",
-            "--no-patch",
-            "--format=%as %h %s",
-            base,
-            *[f"^{boundary}"] * bool(boundary),
-        )
+        recent = f"{boundary}..{base}" if boundary else base
+        log = ("log", f"-{_COMMITS_A_FILE}", "--no-patch", "--format=%as %h %s", recent)
         for change in sorted(older, key=lambda each: -each.removed)[:_MOST_FILES]:
             path = change.old_path or change.path
             ranges = [f"-L{first},{last}:{objects.from_top(path)}" for first, last in _ranges(change.patch)]
