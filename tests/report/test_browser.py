@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from okstra.model.diff import FileChange
 from okstra.model.questions import ApprovalReply, Response, UserReply
 from okstra.report.blocks import ApprovalForm, Bar, Bars, Facts, Graph, Mono, Node, Table
 from okstra.report.html import render_html
+from okstra.report.sections.change import diff_of
 from tests.support.browser import chromium, visit
 from tests.support.records import cited, finding, full_deliverable, full_record, question, record
 from tests.support.scripted import FAILURE, writes
@@ -80,6 +82,16 @@ def test_nothing_is_wider_than_a_phone(opened):
         with opened(*shown, viewport={"width": 360, "height": 800}) as page:
             page.evaluate("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
             assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_diff_has_contrast_and_fits_a_phone(opened, scheme):
+    patch = f"@@ -1 +1 @@\n-return 'a', 1  # old\n+return 'b', 2  # {'new' * 90}\n"
+    files = [FileChange(path="very_long_name/" * 20 + "a.py", status="modified", patch=patch)]
+    with opened(record(), diff_of(files), color_scheme=scheme, viewport={"width": 360, "height": 800}) as page:
+        assert page.locator("ins").is_visible()
+        assert page.evaluate("document.querySelector('ins').getBoundingClientRect().right") <= 360
+        assert min(page.evaluate(CONTRASTS)) >= 4.5
 
 
 def test_print_unfolds_everything(opened):

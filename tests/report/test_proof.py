@@ -68,8 +68,9 @@ def test_a_correction_stands_with_its_finding(view):
     assert "Only on Sundays." in view(proved(votes=[vote("codex", correction="Only on Sundays.")]))
 
 
-def test_a_patch_with_a_secret_struck_out_is_no_fix_to_apply():
-    assert "fixes" not in sarif_results(proved(patch=PATCH.replace("right", "[redacted]")))[0]
+@pytest.mark.parametrize("lost", ["[redacted]", "\ufffd"])
+def test_a_patch_that_has_lost_something_is_no_fix_to_apply(lost):
+    assert "fixes" not in sarif_results(proved(patch=PATCH.replace("right", lost)))[0]
 
 
 @pytest.mark.parametrize(

@@ -78,8 +78,7 @@ def _result(finding: Finding, self_checked: bool) -> Json:
     }
     if finding.proof:
         result["properties"]["proof"] = finding.proof.model_dump(mode="json", include={"status", "runs", "script"})
-    # A tool applies a fix as it stands, so one from which a secret was struck out would damage the code.
-    if is_mended(finding) and finding.fix and REDACTED not in finding.fix.patch:
+    if is_mended(finding) and finding.fix and _is_exact(finding.fix.patch):
         changes = [_artifact_change(file) for file in read_patch(finding.fix.patch)]
         result["fixes"] = [{"description": _message(_VERIFIED), "artifactChanges": changes}]
     if finding.dismissed:
@@ -96,6 +95,11 @@ def _account(finding: Finding) -> list[str]:
     if finding.fix and not is_mended(finding):
         parts.append(f"Its patch is not verified. {finding.fix.reason or ''}")
     return [part.strip() for part in parts if part.strip()]
+
+
+def _is_exact(patch: str) -> bool:
+    """Whether a tool may apply the patch as it stands: no secret was struck from it, and no byte was lost."""
+    return REDACTED not in patch and "\ufffd" not in patch
 
 
 def _artifact_change(file: FilePatch) -> Json:

@@ -52,8 +52,9 @@ def lesser_in_words(lesser: Sized) -> str:
 
 
 def is_proved(finding: Finding) -> bool:
-    """Whether a finding may be shown as reproduced. A check shows behaviour, and a refutation that it is no defect."""
-    return finding.reproduced and finding.standing is not Standing.REFUTED
+    """Whether a finding may be shown as proved. It must not be refuted, and 0.1.1 ran its checks with no control."""
+    controlled = finding.proof is not None and 0 in (finding.proof.runs.base, finding.proof.runs.fixed)
+    return finding.reproduced and controlled and finding.standing is not Standing.REFUTED
 
 
 def is_mended(finding: Finding) -> bool:

@@ -81,7 +81,7 @@ def standing_findings(
     folded = [*cards(lesser), Section(_IN_DOUBT, cards(lesser_gaps))]
     blocks = [
         Paragraph("" if checked.in_view else "The agents answered, and none of them raised a finding."),
-        Table(["Id", "Finding", "Severity", "Standing"], rows),
+        Table(["Id", "Severity", "Finding"], rows),
         *cards(shown),
         Section(_IN_DOUBT, cards(gaps)),
         Section(lesser_in_words([*lesser, *lesser_gaps]), folded, folded=True),
@@ -117,12 +117,8 @@ def _tally(checked: CrossVerification) -> Counts:
 def _row(finding: Finding, checked: CrossVerification, mark: Badge | None) -> list[Inline]:
     standing, severity, *others = _badges(finding, checked.self_checked, mark)
     place = next((each.label for each in finding.evidence if not each.status.wrong), "")
-    return [
-        Ref(finding.finding_id),
-        [finding.title, Mono(place)],
-        Badge(finding.severity, severity.tone),
-        dotted([badge] for badge in (standing, *others)),
-    ]
+    about = dotted([span] for span in (Mono(place), standing, *others) if span.text)
+    return [Ref(finding.finding_id), Badge(finding.severity, severity.tone), [finding.title, *about]]
 
 
 def _card(finding: Finding, checked: CrossVerification, mark: Badge | None = None) -> Card:
