@@ -18,6 +18,7 @@ from okstra.model.code import Files, Snapshot
 from okstra.model.diff import FileChange, parts_of
 from okstra.model.errors import Failed, Refused
 from okstra.model.manifest import Profile, RunManifest
+from okstra.model.patch import for_the_record
 from okstra.model.roster import Roster
 from okstra.model.words import Severity
 from okstra.report.blocks import Block
@@ -28,9 +29,10 @@ from okstra.review.outside import Outside, extraction_calls, outside_findings
 from okstra.review.records import CodeReview, ReviewInputs, Summary, Tracked
 from okstra.review.rules.anchors import ChangedCode
 from okstra.review.rules.identity import Memory
+from okstra.review.section import section
 from okstra.review.settings import review_settings
 from okstra.review.target import next_review_file
-from okstra.review.verdict import conclusion, section
+from okstra.review.verdict import conclusion
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
 from okstra.run.threads import entered_in_thread
@@ -97,7 +99,7 @@ class CodeReviewPhase(Phase):
 
     def section(self, record: Record) -> Sequence[Block]:
         review = record.deliverable(CodeReview)
-        return section(review) if review else []
+        return section(record, review) if review else []
 
     def close(self, files: RunFiles, record: Record) -> None:
         if review := record.deliverable(CodeReview):
@@ -182,7 +184,7 @@ async def _deliverable(run: Run, given: ReviewInputs, history: list[Tracked]) ->
         target=given.target,
         round=max(place.number, given.earlier.round + 1),
         review_path=place.path,
-        files=[replace(change, patch="") for change in given.changes],
+        files=for_the_record(given.changes),
         not_reviewed=given.not_reviewed,
         history=history,
         comment=given.comment,
@@ -193,7 +195,7 @@ def _save_and_post(files: RunFiles, record: Record, review: CodeReview) -> None:
     """Write the numbered review file and post the comment, each unless that was done already."""
     root = files.task.project.root
     if not (root / review.review_path).exists():
-        write_file(root / review.review_path, render_markdown(record, section(review)))
+        write_file(root / review.review_path, render_markdown(record, section(record, review)))
     posted = files.state("comment", ".md")
     if review.comment and review.target.pull_request and not posted.exists():
         body = comment_for(record, review, Redactor(read_manifest(files).settings))

@@ -106,7 +106,7 @@ class FinalVerificationPhase(Phase):
 
     def section(self, record: Record) -> Sequence[Block]:
         result = record.deliverable(FinalVerification)
-        return section(result) if result else []
+        return section(record, result) if result else []
 
     def handed_on(self, record: Record) -> object:
         """Hand on the result without the output of what passed, which every later call would pay for."""

@@ -9,7 +9,9 @@ from okstra.delivery.section import checks_table
 from okstra.model.diff import excused_caveats, omissions
 from okstra.model.manifest import Caveat
 from okstra.report.blocks import Block, Bullets, Facts, Inline, Mono, Ref, Section, Tone
-from okstra.report.sections.evidence import files_table
+from okstra.report.record import Record
+from okstra.report.sections.change import diff_of
+from okstra.report.sections.findings import standing_findings
 from okstra.run.outcome import Conclusion, cross_checked
 from okstra.text import counted
 
@@ -46,7 +48,7 @@ def conclusion(
     )
 
 
-def section(result: FinalVerification) -> list[Block]:
+def section(record: Record, result: FinalVerification) -> list[Block]:
     facts: list[tuple[str, Inline]] = [("Branch", Mono(result.branch)), ("Commit", Mono(result.commit[:12]))]
     return [
         Section("Blockers", [_points(result.blockers)]),
@@ -54,7 +56,8 @@ def section(result: FinalVerification) -> list[Block]:
         Section("Commands that okstra ran", checks_table(result.checks)),
         Section("Residual risks", [_points(result.residual_risks)]),
         Section("What could regress", [Bullets(result.regression_notes)]),
-        Section("What was verified", [Facts(facts), files_table(result.files)]),
+        standing_findings(record),
+        Section("What was verified", [Facts(facts), *diff_of(result.files, record.cross_verification.in_view)]),
     ]
 
 

@@ -29,7 +29,8 @@ from okstra.planning.approval import approved_plan, current_plan
 from okstra.planning.progress import StageState, stage_ledger, stage_states
 from okstra.report.blocks import Badge, Block, Bullets, Card, Facts, Inline, Mono, Paragraph, Remark, Section, Tone
 from okstra.report.record import Record
-from okstra.report.sections.evidence import files_table
+from okstra.report.sections.change import diff_of
+from okstra.report.sections.findings import standing_findings
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
 from okstra.run.threads import in_thread
@@ -112,7 +113,7 @@ class ImplementationPhase(Phase):
 
     def section(self, record: Record) -> Sequence[Block]:
         work = record.deliverable(Implementation)
-        return _section(work) if work else []
+        return _section(record, work) if work else []
 
     def close(self, files: RunFiles, record: Record) -> None:
         work = record.deliverable(Implementation)
@@ -209,7 +210,7 @@ def _verdict(work: Implementation, *, flagged: bool) -> tuple[str, Tone, str]:
     return "settled", "good", "passes its commands and its verification"
 
 
-def _section(work: Implementation) -> list[Block]:
+def _section(record: Record, work: Implementation) -> list[Block]:
     *earlier, last = work.rounds
     facts: list[tuple[str, Inline]] = [
         ("Branch", Mono(work.branch)),
@@ -217,8 +218,9 @@ def _section(work: Implementation) -> list[Block]:
         ("Tag", Mono(work.tag or "")),
     ]
     return [
-        Section("The change", [Facts(facts), files_table(work.files), *_account(last)]),
         Section("Commands that okstra ran", checks_table(last.checks)),
+        standing_findings(record),
+        Section("The change", [Facts(facts), *_account(last), *diff_of(work.files, record.cross_verification.in_view)]),
         Section("Earlier attempts", [_card(number, each) for number, each in enumerate(earlier, 1)], folded=True),
     ]
 
