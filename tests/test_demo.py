@@ -59,6 +59,16 @@ def test_the_review_demo_reviews_twice(world):
     assert "1 still open, 1 gone" in record_of(world.json("demo", "review"))["finalVerdict"]["headline"]
 
 
+def test_the_review_demo_leads_with_a_proved_finding_and_its_patch(world):
+    world.provide("bwrap")
+
+    shown = world.okstra("demo", "review", "--until", "code-review").stdout
+
+    first = " ".join(shown.partition("  F-001  ")[2].partition("  F-002  ")[0].split())
+    assert "fails on the code, passes on the base, passes with the patch" in first
+    assert "Verified patch to orders.py: - return db.query" in first
+
+
 def test_the_feature_demo_answers_its_questions_mends_its_plan_and_leaves_the_approval_to_the_user(world):
     done = world.okstra("demo", "feature", "--dir", "d", "--until", "implementation-planning", "--json")
 
@@ -87,6 +97,9 @@ def test_the_feature_demo_ends_on_a_branch_whose_tests_pass_and_every_run_passes
     assert record["finalVerdict"]["verdictToken"] == "kept-local"
     assert "the agents are scripted" in record["caveats"][0]["text"]
     assert [len(stage["rounds"]) for stage in delivered(world, "implementation", "implementation")] == [1, 2]
+    for phase in ("implementation-001", "final-verification-001", "release-handoff-001"):
+        (page,) = project.rglob(f"final-report-{phase}.html")
+        assert '<ins data-line="1">' in page.read_text()
     assert {run["result"] for run in world.json("run-audit", **by_hand(world))["runs"]} == {"passed"}
     world.git("checkout", "-q", "feature/discount-codes", cwd=project)
     tests = subprocess.run([sys.executable, "-m", "unittest"], cwd=project, check=True, capture_output=True)
