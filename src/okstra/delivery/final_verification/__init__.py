@@ -40,6 +40,7 @@ from okstra.planning.plan import ConformanceScript, Validation
 from okstra.planning.progress import stage_ledger, stage_states
 from okstra.report.blocks import Block
 from okstra.report.record import Record
+from okstra.run.inputs import briefed_on
 from okstra.run.outcome import Conclusion, cross_checked
 from okstra.run.phase import NewRun, Phase
 from okstra.run.threads import entered_in_thread, in_thread
@@ -92,6 +93,7 @@ class FinalVerificationPhase(Phase):
     async def execute(self, run: Run) -> Conclusion:
         given = run.inputs.phase_inputs(VerificationInputs)
         examined = await run.agents.once(["checks"], Examined, partial(_examine, run, given))
+        run = await briefed_on(run, given.base, examined.files)
         run = run.knowing(diff=excerpt_of(examined.files), files=examined.files, checks=examined.checks)
         async with entered_in_thread(comparing(run, given.base, given.commit)) as (judging, _):
             prompts = [run.briefing.prompt("analyse", diff=part) for part in parts_of(examined.files)]
