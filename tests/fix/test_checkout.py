@@ -8,6 +8,8 @@ import pytest
 from okstra.fix.swap import swap
 from okstra.store.locks import wait_until
 from tests.support.fixing import RIGHT, WRONG, edits, found, replaces, shipping, tax
+from tests.support.reviews import both
+from tests.support.scripted import FAILURE, finds
 from tests.support.world import OKSTRA
 
 pytestmark = pytest.mark.slow
@@ -97,3 +99,19 @@ def test_a_swap_that_cannot_finish_is_rolled_back(tmp_path):
         swap(aside)
 
     assert (root / "a").read_text() == "old"
+
+
+@pytest.mark.parametrize("in_git", [False, True])
+def test_a_project_in_a_subfolder_or_without_git_is_mended_too(world, team, in_git):
+    files = {"app/cart.py": WRONG, "app/notes.txt": "one or two\n", "other.txt": "kept\n"}
+    (world.commit if in_git else world.write)(files)
+    here = ("--project-root", str(world.root / "app"))
+    both(team, analyse=finds(tax(patch=False), shipping()))
+    team.script("coder", implement=edits(f"{replaces('TAX = 2', 'TAX = 20')}; echo > new.py; echo > ../other.txt"))
+    world.okstra("run", FAILURE, *here)
+
+    world.okstra("fix", "--apply", *here)
+
+    assert (world.root / "app/cart.py").read_text() == RIGHT.replace("LIMIT = 100", "LIMIT = 1")
+    assert (world.root / "app/new.py").exists()
+    assert (world.root / "other.txt").read_text() == "kept\n"

@@ -142,6 +142,7 @@ def test_a_capped_or_failed_fix_goes_on_where_it_stopped(world, shop):
     shop.script("coder", implement=[edits("echo '# tried' >> cart.py"), CRASH, CRASH, edits(MEND_TAX)])
 
     world.json("fix", "--max-calls", "1", code=3)
+    world.okstra("clean")
     world.json("fix", "--max-calls", "9", code=1)
 
     assert states(world.json("fix")) == [PROVED]

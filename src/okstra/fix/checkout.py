@@ -59,7 +59,8 @@ def apply_fix(project: Project, record: Record) -> list[str]:
         changes = _merged(project, changes_between(project, snapshot.commit, report.commit), otherwise)
         if changes:
             repository = find_repository(project.root)
-            write_model(_last_applied(project), _Applied(branch=repository and repository.branch(), changes=changes))
+            branch = repository.branch() if repository else None
+            write_model(_last_applied(project), _Applied(branch=branch, changes=changes))
             _swap(project, changes)
     return [readable(change.path) for change in changes]
 
@@ -216,6 +217,9 @@ def _merge(old: bytes, new: bytes, here: bytes) -> bytes:
 def _swap(project: Project, changes: Sequence[Change]) -> None:
     """Prepare every file aside, on the checkout's own file system, and have another process move them in."""
     root, aside = project.root.resolve(), project.folder / ".locks"
+    for left in aside.glob("swap-*"):
+        if not (left / "plan.json").exists():  # okstra was killed while it prepared these, so no process has them
+            remove(left)
     folder = Path(tempfile.mkdtemp(prefix="swap-", dir=aside)).resolve()
     try:
         for number, change in enumerate(changes):

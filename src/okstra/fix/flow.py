@@ -6,12 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from pydantic import ValidationError
+
 from okstra.agents.dispatcher import together
+from okstra.agents.journal import Journal
 from okstra.crosscheck.analyse import analyse
 from okstra.crosscheck.answers import ProofScript
 from okstra.crosscheck.commands import goes_unconfined
 from okstra.crosscheck.context import Run, comparing
-from okstra.crosscheck.controls import TEST_FILE
+from okstra.crosscheck.controls import TEST_FILE, check_objection
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import Finding
 from okstra.crosscheck.patches import BadPatch, Patch, combine, make_patch
@@ -28,6 +31,7 @@ from okstra.model.words import folded
 from okstra.run.inputs import briefed_on
 from okstra.run.outcome import of_verification
 from okstra.run.threads import entered_in_thread, in_thread
+from okstra.store.layout import RunFiles
 from okstra.text import counted, one_line
 from okstra.workspace.git.diff import diff
 from okstra.workspace.git.drafts import changes_between, commit_files
@@ -67,6 +71,13 @@ async def mend(run: Run) -> FixReport:
         if attempt.commit == reviewed:
             break
     return replace(report, reviews=reviews)
+
+
+def commits_made(files: RunFiles) -> Iterator[str]:
+    """The commits that a fix's journal names."""
+    for history in Journal(files).histories.values():
+        with suppress(ValidationError):  # the result of another step
+            yield _Commit.model_validate_json(history.result or "{}").oid
 
 
 class _Fixing:
@@ -181,7 +192,8 @@ class _Fixing:
         written_out = {posixpath.normpath(file.path) for script in scripts for file in script.files}
         wanted = {path for path in written_out if self.given.with_tests and TEST_FILE.search(path)}
         without = written_out - wanted - set(await in_thread(self.run.code.paths)) - attempt.patched.keys()
-        return _Commit(oid=await in_thread(self._copy.save, without=without) or attempt.commit)
+        saved = await in_thread(self._copy.save, without=without)
+        return _Commit(oid=saved or attempt.commit)
 
     async def _judge(self, attempt: _Attempt) -> FixReport:
         """Run every finding's check, the user's command and the project's tests on the attempt."""
@@ -220,7 +232,8 @@ class _Fixing:
 
     async def _judge_finding(self, finding: Finding, attempt: _Attempt, own: Patch) -> Mended:
         check, failed_before = None, bool(finding.proof and finding.proof.runs.code)
-        if script := rules.check_of(finding):
+        script = rules.check_of(finding)
+        if script and not await in_thread(check_objection, script, self.run.code):
             check = await self._run(script, attempt, own)
             if check.passed and not failed_before:
                 failed_before = bool((await run_once(self.run, script, self._found_on[finding.finding_id])).exit_code)

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
 from okstra.fix import rules
-from okstra.fix.flow import REPAIRS, mend
+from okstra.fix.flow import REPAIRS, commits_made, mend
 from okstra.fix.records import TASK_TYPE, BeforeAndAfter, FixInputs, FixReport, FixState
 from okstra.model.base import Model, replace
 from okstra.model.calls import Role
@@ -91,6 +91,9 @@ class FixPhase(Phase):
     def worktree(self, task: TaskFiles, manifest: RunManifest) -> AbstractContextManager[Worktree]:
         return editable_worktree(task, manifest.snapshot, manifest.run_id, sync=manifest.settings.worktree_sync)
 
+    def commits(self, files: RunFiles, manifest: RunManifest) -> Sequence[str]:
+        return [manifest.snapshot.commit, *commits_made(files.task.run(TASK_TYPE, manifest.first_seq))]
+
     async def execute(self, run: Run) -> Conclusion:
         given, report = run.inputs.phase_inputs(FixInputs), await mend(run)
         branch = rules.branch_of(given.target, run.manifest.snapshot)
@@ -158,7 +161,7 @@ def _caveats(report: FixReport, given: FixInputs, *, failed: bool) -> Iterator[C
 
 
 def _next_step(report: FixReport, given: FixInputs) -> NextStep:
-    command = " ".join(["okstra fix", *given.named])
+    command = " ".join(["okstra fix", *given.named, *(["--task-key", given.task] if given.task else [])])
     if report.usable:
         return NextStep(f"{command} --apply", "Write this patch into your files; that makes no new call.")
     return NextStep(f"{command} --fresh", "Try again; --directive or another --executor can steer it.")

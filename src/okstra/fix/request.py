@@ -154,6 +154,7 @@ class FixRequest:
         return FixInputs(
             findings=examined.findings,
             target=examined.target,
+            task=examined.files.task.key if self.task else None,
             named=[each.identity or each.finding_id for each in examined.findings] if self.findings else [],
             repro=self.options.repro or read_manifest(examined.files).options.repro,
             with_tests=self.with_tests,

@@ -81,14 +81,15 @@ def judged(
 ) -> Mended:
     """Say what became of a finding. `changed` are the files that the executor has changed.
 
-    Only a check that went from red to green proves a fix, and only one that has passed somewhere refutes it.
+    Only a check that went from red to green proves a fix.
     """
     note = f" The executor says: {account.note}" if account and account.note else ""
     attempted = account.mended and bool(changed) if account else not cited_by(finding).isdisjoint(changed)
     if check and check.passed and failed_before:
         state, reason = FixState.PROVED, "Its check failed before, and passes now."
-    elif check and not check.passed and (finding.reproduced or not attempted):
-        state, reason = FixState.NOT_FIXED, f"Its check does not pass. {ending(check)}{note}"
+    elif check and not check.passed and (check.exit_code or failed_before):
+        doubt = "" if finding.reproduced else " It was never seen to pass, so it may itself be at fault."
+        state, reason = FixState.NOT_FIXED, f"Its check does not pass. {ending(check)}{doubt}{note}"
     elif attempted:
         state, reason = FixState.UNPROVED, _why_unproved(check) + note
     else:
@@ -109,7 +110,7 @@ def _why_unproved(check: CommandResult | None) -> str:
         return "It has no check."
     if check.passed:
         return "Its check was not seen to fail before."
-    return f"Its check has never passed, and may itself be at fault. {ending(check)}"
+    return f"Its check could not be run. {ending(check)}"
 
 
 def ending(result: CommandResult) -> str:

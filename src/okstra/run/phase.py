@@ -165,6 +165,10 @@ class Phase(ABC):
         sync = manifest.settings.worktree_sync
         return read_only_worktree(task, manifest.snapshot, sync=sync, stage=manifest.options.stage)
 
+    def commits(self, files: RunFiles, manifest: RunManifest) -> Sequence[str]:
+        """The commits that resuming the run would read, which `okstra clean` must keep until it is over."""
+        return [manifest.snapshot.commit]
+
     @abstractmethod
     async def execute(self, run: Run) -> Conclusion:
         """Do the phase's work. Resuming calls it again, so given the same answers it must ask for the same things."""

@@ -11,6 +11,7 @@ from okstra.model.task import RunEntry
 from okstra.model.words import WorkStatus
 from okstra.planning.records import PLANNING
 from okstra.report.language import NOT_TRANSLATED
+from okstra.run.phase import load_phase
 from okstra.run.published import read_record
 from okstra.run.route import resumable
 from okstra.store.catalog import short_name, task_folders
@@ -135,9 +136,10 @@ def _known_projects() -> Iterator[Project]:
 def _needed_by(task: TaskFiles) -> Iterator[tuple[str, str]]:
     """Each stored commit that the task may still read, and why. A report needs none: its record holds its quotes."""
     for run, why in _runs_to_keep(task):
-        commit = read_manifest(task.run(run.task_type, run.seq)).snapshot.commit
-        if is_stored(task.project, commit):
-            yield commit, f"{short_name(task)} {why}"
+        files = task.run(run.task_type, run.seq)
+        for commit in load_phase(run.task_type).commits(files, read_manifest(files)):
+            if is_stored(task.project, commit):
+                yield commit, f"{short_name(task)} {why}"
 
 
 def _runs_to_keep(task: TaskFiles) -> Iterator[tuple[RunEntry, str]]:

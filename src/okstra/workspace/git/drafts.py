@@ -34,7 +34,7 @@ def commit_files(project: Project, parent: str, files: Mapping[str, File | bytes
         return parent
     with open_objects(project) as objects:
         borrowed = (objects.git_dir / "objects").as_posix()
-        places = {"GIT_OBJECT_DIRECTORY": own_store(project), "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{borrowed}"'}
+        places = {"GIT_OBJECT_DIRECTORY": str(own_store(project)), "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{borrowed}"'}
         git = objects.indexed(parent).using(DURABLE, **places, **SAME_EVERY_TIME)
         modes = {row.partition("\t")[2]: row[:6] for row in git.fields("ls-files", "-z", "--stage")}
         kept = {objects.from_top(path): file for path, file in files.items() if file is not None}
