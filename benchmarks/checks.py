@@ -18,7 +18,7 @@ from okstra.workspace.worktrees import Worktree, read_only_worktree
 from tests.support.world import World
 
 FILES = 5_000
-FINDINGS = 10
+FINDINGS = 5
 
 
 async def measure(worktree: Worktree, base: str) -> None:
@@ -28,10 +28,13 @@ async def measure(worktree: Worktree, base: str) -> None:
         assert result.passed, result
         return time.monotonic() - began
 
-    print(f"the first run, which makes the copy: {await seconds(worktree.commit, {}):.2f} s")
+    for commit in (worktree.commit, base):
+        print(f"the first run on a commit, which makes its copy: {await seconds(commit, {}):.2f} s")
+    cpu = sum(os.times()[:4])
     runs = [(worktree.commit, {}), (worktree.commit, {"src/p0/m0.py": b"mended"}), (base, {})]
     times = [await seconds(*run) for _ in range(FINDINGS) for run in runs]
     print(f"each later run: mean {statistics.mean(times):.3f} s, slowest {max(times):.3f} s (aim: at most 0.2 s)")
+    print(f"CPU of okstra and git for each: {(sum(os.times()[:4]) - cpu) / len(times):.3f} s")
 
 
 with tempfile.TemporaryDirectory() as folder:

@@ -30,13 +30,12 @@ def test_what_does_not_travel_to_other_machines_is_named(inside):
     ]
 
 
-def test_dependencies_that_commands_would_lack_are_named(inside, monkeypatch):
-    inside.commit({".gitignore": ".venv\nnode_modules\n"})
-    inside.write({".venv/pyvenv.cfg": "", ".venv/bin/pytest": "", "node_modules/.bin/jest": ""})
-    assert told(inside, ["claude"]) == told(inside, ["claude"], prove=True, setup_command="make") == []
-    assert told(inside, ["claude"], prove=True)[0].endswith("`okstra config set worktree-sync .venv,node_modules`.")
-    monkeypatch.setenv("PATH", str(inside.root / ".venv/bin"), prepend=":")
-    assert told(inside, ["claude"], prove=True)[0].endswith("worktree-sync node_modules`.")
+def test_dependencies_that_commands_would_lack_are_named(inside):
+    inside.commit({".gitignore": "node_modules\n", "package.json": '{"devDependencies": {"jest": "1"}}'})
+    assert told(inside, ["claude"], prove=False) == told(inside, ["claude"], prove=True, setup_command="make") == []
+    assert "without the packages that package.json names" in told(inside, ["claude"], prove=True)[0]
+    inside.write({"node_modules/.bin/jest": ""})
+    assert told(inside, ["claude"], prove=True) == []
 
 
 def test_the_workers_that_get_no_mcp_server_are_named(inside):

@@ -52,7 +52,7 @@ def _prepare(worktree: Worktree, commit: str, files: Mapping[str, bytes]) -> tup
     reservation, copy = worktree.reservation, worktree.check_copies.take(commit)
     made = dependency_folders(worktree.top, Path(reservation.prefix), [worktree.top]) if reservation.extras else {}
     lent = set(map(str, made))
-    copy.reset(commit, worktree.top, [name for name in reservation.extras if not is_under(name, lent)])
+    copy.reset(worktree.top, [name for name in reservation.extras if not is_under(name, lent)])
     site = CommandSite(copy.path, copy.top, reservation.checkout, worktree.top if made else None).furnished()
     return copy, site, next(filter(None, (_write(copy, site, *file) for file in files.items())), None)
 

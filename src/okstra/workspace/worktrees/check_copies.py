@@ -21,35 +21,34 @@ _Facts = tuple[int, ...]
 
 
 class CheckCopy:
-    """A copy that can be brought back to any commit, whatever ran in it.
+    """A copy that can be brought back to its commit, whatever ran in it.
 
     It notices changes by itself, since git overlooks pipes, permissions, nested repositories and a forged time.
     """
 
-    def __init__(self, task: TaskFiles, reservation: Reservation) -> None:
-        self._objects = Objects(task.project, reservation.own_folder / "git")
-        update(replace(reservation, prefix=self._objects.prefix))
+    def __init__(self, task: TaskFiles, reservation: Reservation, commit: str) -> None:
+        objects = Objects(task.project, reservation.own_folder / "git")
+        update(replace(reservation, prefix=objects.prefix))
         self.top = reservation.path
-        self.path = self.top / self._objects.prefix
-        self.commit: str | None = None
-        self._checkout: Checkout | None = None
+        self.path = self.top / objects.prefix
+        self.commit = commit
+        self._checkout = Checkout(self.top, objects, commit, reuse=False)
         self._clean: dict[str, _Facts] = {}
         self._written: set[str] = set()
 
-    def reset(self, commit: str, source: Path, extras: Sequence[str]) -> None:
-        """Make it hold that commit, those `extras` from `source`, and nothing else."""
-        lost = self._remove_changes() if self._checkout else []
-        if not self._checkout or commit != self.commit:
-            self._checkout = Checkout(self.top, self._objects, commit, reuse=bool(self._checkout))
-            self.commit = commit
-        elif lost:
+    def reset(self, source: Path, extras: Sequence[str]) -> None:
+        """Make it hold its commit, those `extras` from `source`, and nothing else."""
+        if lost := self._remove_changes() if self._clean else []:
             self._checkout.undo(lost)
-            extras = [name for name in extras if any(is_under(path, [name]) for path in lost)]
-        else:
-            return
+        missing = [name for name in extras if not self._clean or any(is_under(path, [name]) for path in lost)]
         self.path.mkdir(parents=True, exist_ok=True)
-        copy_extras(source, self.top, extras)
-        self._clean = dict(self._listing())
+        copy_extras(source, self.top, missing)
+        if missing or not self._clean:
+            self._clean = dict(self._listing())
+        else:
+            self._clean |= {
+                path: _facts(os.lstat(self.top / path)) for path in lost if os.path.lexists(self.top / path)
+            }
 
     def write(self, relative: str, content: bytes) -> str | None:
         """Write a file that a model made, or say why not."""
@@ -83,16 +82,19 @@ class CheckCopy:
         for entry in list(os.scandir(f"{self.top}/{folder}")):
             if (path := folder + entry.name) == ".git":  # read-only to a check
                 continue
-            found = entry.stat(follow_symlinks=False)
-            is_folder = stat.S_ISDIR(found.st_mode)
-            facts = (found.st_mode,) if is_folder else (found.st_mode, found.st_ino, found.st_size, found.st_ctime_ns)
+            facts = _facts(entry.stat(follow_symlinks=False))
             yield path, facts
-            if is_folder and (not only_clean_folders or self._clean.get(path) == facts):
+            if stat.S_ISDIR(facts[0]) and (not only_clean_folders or self._clean.get(path) == facts):
                 yield from self._listing(f"{path}/", only_clean_folders=only_clean_folders)
 
 
+def _facts(found: os.stat_result) -> _Facts:
+    mode = found.st_mode
+    return (mode,) if stat.S_ISDIR(mode) else (mode, found.st_ino, found.st_size, found.st_ctime_ns)
+
+
 class CheckCopies:
-    """A worktree's copies for checks: as many as ever ran at once. They go when it is closed."""
+    """A worktree's copies for checks: of each commit, as many as ran at once. They go when it is closed."""
 
     def __init__(self, task: TaskFiles) -> None:
         self._task = task
@@ -101,15 +103,13 @@ class CheckCopies:
         self._lock = threading.Lock()
 
     def take(self, commit: str) -> CheckCopy:
-        """A copy that nobody uses, if possible one that held this commit last. It still has to be reset."""
+        """A copy of that commit that nobody uses. It still has to be reset."""
         with self._lock:
-            if not self._idle:
-                return CheckCopy(
-                    self._task, self._reserved.enter_context(reserve_copy(self._task, "private", ".check"))
-                )
-            copy = max(self._idle, key=lambda idle: idle.commit == commit)
-            self._idle.remove(copy)
-            return copy
+            if copy := next((idle for idle in self._idle if idle.commit == commit), None):
+                self._idle.remove(copy)
+                return copy
+            reservation = self._reserved.enter_context(reserve_copy(self._task, "private", ".check"))
+        return CheckCopy(self._task, reservation, commit)
 
     def give_back(self, copy: CheckCopy) -> None:
         with self._lock:
