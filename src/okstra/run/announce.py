@@ -53,7 +53,10 @@ def announcement(roster: Roster, most_calls: int, settings: Settings, caveats: S
     if not most_calls:
         return ["No model is called.", *notes]
     width = max(len(worker.id) for worker in roster.everyone)
-    budget = [_budget(most_calls, settings), *([_IF_THE_STAGE_IS_LARGE] if roster.executor else [])]
+    budget = [
+        _budget(most_calls, settings),
+        *([_IF_THE_STAGE_IS_LARGE] if roster.executor and roster.analysers else []),
+    ]
     return [*(_row(worker, width) for worker in roster.everyone), *budget, *notes]
 
 
