@@ -73,6 +73,7 @@ def test_what_one_voter_calls_older_than_the_change_stays_in_view(world, reviewe
     (found,) = reviewed(world, "--fail-on", "high", code=5)
 
     assert (found["standing"], found["votes"][0]["basis"]) == ("not confirmed", "pre-existing")
+    assert "true, but older than this change" in world.okstra("report", "--format", "md").stdout
 
 
 def test_a_slight_finding_that_was_reproduced_costs_no_fifth_call(world, reviewers):

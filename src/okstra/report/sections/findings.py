@@ -218,6 +218,8 @@ def _vote(vote: Vote, finding: Finding, shown: Sequence[Evidence]) -> Remark:
 def _stance(vote: Vote, own: bool) -> tuple[str, Tone]:
     if vote.verdict is VoteVerdict.VERIFICATION_ERROR:
         return "gave no vote", "neutral"
+    if vote.basis is Basis.PRE_EXISTING:
+        return "says it is true, but older than this change", "warn"
     if vote.verdict is VoteVerdict.DISAGREE:
         countered = vote.basis is Basis.COUNTER_EVIDENCE
         return ("disagrees, with counter-evidence", "bad") if countered else ("is not convinced", "warn")
