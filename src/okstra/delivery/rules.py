@@ -23,7 +23,7 @@ class Check(Model):
     failed_before: bool = False
     """It did not pass on the stage's base either."""
     advisory: bool = False
-    """It needs an outside system, so its failure is a risk and never a blocker."""
+    """It needs an outside system or had no control, so its failure is a risk and never a blocker."""
 
     @property
     def ending(self) -> str:

@@ -17,6 +17,16 @@ def test_a_script_that_needs_an_outside_system_runs_against_the_replica_and_neve
     assert (verdict(record), sorted(printed)) == ("accepted", ["1", "saw replica"])
 
 
+def test_an_earlier_check_without_a_control_is_a_risk_and_no_blocker(world, team):
+    team.script("alpha", analyse=finds(finding("Weight is None", proof={"command": ["false"]})), write=writes())
+    world.okstra("run", FAILURE, "--task-id", "t")
+    approve_plan(world, team)
+
+    record = go_on(world, "--until", "final-verification")
+
+    assert ["It had no control" in text for text in texts(record, "residualRisks")] == [True]
+
+
 def test_an_earlier_proof_must_pass_now(world, team):
     proof = {"files": [], "command": ["grep", "fixed", "cart.py"]}
     fix = [{"path": "cart.py", "find": "def total", "replace": "# fixed\ndef total"}]

@@ -185,11 +185,13 @@ def _add_file(root: Path, relative: str, content: str) -> str | None:
 
 
 async def _proof(run: Run, earlier: EarlierProof) -> Check:
-    """Run a check that showed the defect before the work began. It must pass now."""
+    """Run a check that failed before the work began. If it showed the defect then, it must pass now."""
+    doubtful = earlier.inconclusive
     result = await run_proof(earlier.script, run.worktree, commit=run.commit, seconds=run.settings.command_timeout)
     if result.exit_code:
-        result = replace(result, problem=f"It still shows: {earlier.title}")
-    return Check(name=earlier.title, kind=CheckKind.PROOF, result=result)
+        shows = "It had no control, so the fault may be its own. It was to show" if doubtful else "It still shows"
+        result = replace(result, problem=f"{shows}: {earlier.title}")
+    return Check(name=earlier.title, kind=CheckKind.PROOF, result=result, advisory=doubtful)
 
 
 def _close_verification(task: TaskFiles, record: Record, result: FinalVerification) -> None:

@@ -142,10 +142,10 @@ def _seen_before(task: TaskFiles, branch: Branch) -> Iterator[str]:
 
 
 def _earlier_proofs(task: TaskFiles) -> Iterator[EarlierProof]:
-    """The proofs that showed the defect before any code was written, from the latest run of each phase."""
+    """The checks of upheld findings that failed before any code was written, from the latest run of each phase."""
     latest = {files.task_type: files for files in reversed(published_runs(task))}
     for name, files in latest.items():
         if load_phase(name).profile.is_entry:
             for finding in read_record(files.record).cross_verification.findings:
-                if finding.proof and finding.reproduced and finding.standing.upheld:
-                    yield EarlierProof(title=finding.title, script=finding.proof.script)
+                if (proof := finding.proof) and (finding.reproduced or proof.runs.code) and finding.standing.upheld:
+                    yield EarlierProof(title=finding.title, script=proof.script, inconclusive=not finding.reproduced)

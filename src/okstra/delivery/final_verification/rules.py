@@ -21,6 +21,8 @@ Weight = Literal["blocker", "condition", "risk"]
 class EarlierProof(Model):
     title: str
     script: ProofScript
+    inconclusive: bool = False
+    """It had no control, so a failure may be its own."""
 
 
 class VerificationInputs(Model):
