@@ -10,6 +10,7 @@ from okstra.store.locks import wait_until
 from tests.support.fixing import RIGHT, WRONG, edits, found, replaces, shipping, tax
 from tests.support.reviews import both
 from tests.support.scripted import FAILURE, finds
+from tests.support.terminal import terminal
 from tests.support.world import OKSTRA
 
 pytestmark = pytest.mark.slow
@@ -39,6 +40,16 @@ def test_applying_keeps_other_edits_modes_and_line_endings_and_can_be_undone(wor
     world.okstra("fix", "--undo")
     assert (cart.read_bytes(), (world.root / "notes.txt").read_text()) == (edited, "one\n")
     assert not (world.root / "a").exists()
+
+
+def test_at_a_terminal_only_a_yes_applies_it(world, shop):
+    found(world, shop, tax())
+
+    for keys, content in (("\n", WRONG), ("y\n", MENDED)):
+        with terminal(world, "fix") as screen:
+            screen.answer("into your files? [y/N]", keys)
+            screen.ends_with(0)
+        assert (world.root / "cart.py").read_text() == content
 
 
 def test_nothing_is_written_where_the_checkout_does_not_fit(world, shop):

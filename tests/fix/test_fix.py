@@ -43,6 +43,7 @@ def test_the_rest_goes_to_the_executor_in_one_call_that_is_paid_for_once(world, 
     assert "2 proved fixed" in shown
     (call,) = shop.calls("implement")
     assert "assert cart.TAX == 20" in call.prompt
+    assert "LIMIT is wrong" not in call.prompt
     assert applied["applied"]
     assert cart(world) == RIGHT.replace("LIMIT = 100", "LIMIT = 1")
     assert [each["path"] for each in record_of(applied)["fix"]["files"]] == ["cart.py"]
@@ -88,6 +89,7 @@ def test_a_change_with_no_check_is_unproved(world, shop):
     shop.script("coder", implement=edits(MEND_TAX))
 
     assert states(world.json("fix", code=5)) == [UNPROVED]
+    assert "No findings were collected" not in world.okstra("report", "--format", "md").stdout
 
 
 def test_a_patch_that_breaks_the_tests_is_not_applied(world, shop):

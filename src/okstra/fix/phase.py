@@ -72,6 +72,8 @@ class FixPhase(Phase):
         return sorted(rules.cited_by(*new_run.given.findings))
 
     def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
+        if inputs.phase_inputs(FixInputs).target:  # a review's conclusion would list the findings that were left out
+            inputs = replace(inputs, conclusions=[])
         return super().briefing(inputs, options, settings).knowing(check_of=rules.check_of, command_line=shlex.join)
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from okstra.crosscheck.findings import Standing
+from okstra.crosscheck.findings import CrossVerification, Standing
 from okstra.model.words import RunOutcome
 from okstra.report.blocks import Badge, Block, Callout, CommandLine, Paragraph
 from okstra.report.record import Record
@@ -19,6 +19,8 @@ _UNFINISHED = {
 
 def is_silence(record: Record) -> bool:
     """True where an empty list of findings may only mean that agents failed."""
+    if record.model_extra and record.header.stage is None and record.cross_verification == CrossVerification():
+        return False  # its result, such as a fix, is no list of findings
     cut_short = record.outcome not in (RunOutcome.COMPLETED, RunOutcome.WAITING)
     return not record.cross_verification.in_view and (cut_short or any(call.failed for call in record.execution_status))
 
