@@ -232,7 +232,7 @@ class _Fixing:
 
     async def _judge_finding(self, finding: Finding, attempt: _Attempt, own: Patch) -> Mended:
         check, failed_before = None, bool(finding.proof and finding.proof.runs.code)
-        script = rules.check_of(finding)
+        script = rules.check_of(finding) if finding.proof or self.run.settings.prove else None
         if script and not await in_thread(check_objection, script, self.run.code):
             check = await self._run(script, attempt, own)
             if check.passed and not failed_before:

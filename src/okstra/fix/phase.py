@@ -44,6 +44,7 @@ class FixPhase(Phase):
         of_tasks=False,
         role=Role.VERIFIER,
         adversarial=True,
+        proves_unasked=True,
         options=frozenset({"directive"}),
     )
     deliverable_type = FixReport

@@ -107,7 +107,7 @@ def judged(
 
 def _why_unproved(check: CommandResult | None) -> str:
     if check is None:
-        return "It has no check."
+        return "It has no check to run."
     if check.passed:
         return "Its check was not seen to fail before."
     return f"Its check could not be run. {ending(check)}"
