@@ -55,8 +55,14 @@ def test_after_the_bug_demo_the_suggested_commands_lead_to_a_verified_fix(world)
     )
 
 
-def test_the_review_demo_reviews_twice(world):
-    assert "1 still open, 1 gone" in record_of(world.json("demo", "review"))["finalVerdict"]["headline"]
+@pytest.mark.parametrize(("tools", "fate"), [(["bwrap"], "2 fixed"), ([], "2 gone")])
+def test_the_review_demo_walks_the_loop_with_or_without_a_sandbox(world, tools, fate):
+    world.provide(*tools)
+
+    done = world.okstra("demo", "review", "--json")
+
+    assert "No. The default is `page=1`" in done.stderr and "Applied to 1 file" in done.stderr
+    assert fate in record_of(json.loads(done.stdout))["finalVerdict"]["headline"]
 
 
 def test_the_review_demo_leads_with_a_proved_finding_and_its_patch(world):

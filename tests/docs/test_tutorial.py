@@ -23,6 +23,7 @@ def pattern(lines):
 
 @pytest.mark.slow
 def test_the_tutorial_goes_as_it_is_told(world):
+    world.provide("bwrap")
     (world.bin / "okstra").symlink_to(OKSTRA)
     script = "".join(f'{command}\necho "<ended $?>"\n' for command, _ in steps())
 

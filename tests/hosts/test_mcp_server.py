@@ -9,6 +9,7 @@ from okstra.hosts.mcp_server import server_for
 from okstra.model.questions import Disposition, Option, Question
 from okstra.store.layout import Project
 from okstra.store.questions import QuestionLedger
+from tests.support.fixing import RIGHT, WRONG, found, tax
 from tests.support.processes import eventually
 from tests.support.scripted import CART, FAILURE, USUAL
 from tests.support.standin import text, tool
@@ -44,7 +45,8 @@ def connected(server, scenario):
 def test_a_run_is_started_followed_answered_and_read(world, curious):
     async def scenario(tools):
         listed = {each.name: each.annotations.read_only_hint for each in (await tools.client.list_tools()).tools}
-        assert listed == {"run": False, "review": False, "answer": False, "status": True, "report": True, "check": True}
+        assert {name for name in listed if listed[name]} == {"status", "report", "show", "check"}
+        assert {name for name in listed if not listed[name]} == {"run", "review", "ask", "fix", "answer"}
 
         key = (await tools.json("run", brief=FAILURE))["taskKey"]
         (question,) = (await tools.ended())["questions"]
@@ -61,6 +63,25 @@ def test_a_run_is_started_followed_answered_and_read(world, curious):
         assert [each.answer and each.answer.via for each in ledger.all()] == ["relayed", None]
 
     connected(StdioServerParameters(command=str(OKSTRA), args=["mcp"], env=world.env, cwd=world.root), scenario)
+
+
+def test_a_finding_is_shown_asked_about_and_mended_but_never_applied(world, pair):
+    world.commit({"cart.py": RIGHT})
+    world.write({"cart.py": WRONG})
+    found(world, pair, tax())
+    pair.script("alpha", ask={"answer": {"answer": "It was 20.", "evidence": ["cart.py:1"]}})
+
+    async def scenario(tools):
+        assert "no finding F-009" in await tools.text("ask", finding="F-009", question="Why?", fails=True)
+        assert (await tools.json("ask", finding="F-001", question="Why?"))["exchange"]["answer"] == "It was 20."
+        assert "It was 20." in await tools.text("show", finding="F-001")
+        begun, made, again = [await tools.json("fix", wait_seconds=seconds) for seconds in (0, 50, 0)]
+        assert (begun["outcome"], begun["patch"]) == ("running", None)
+        assert "+TAX = 20\n" in made["patch"] and made["next"] == "okstra fix --apply"
+        assert again == made
+
+    connected(StdioServerParameters(command=str(OKSTRA), args=["mcp"], env=world.env, cwd=world.root), scenario)
+    assert (world.root / "cart.py").read_text() == WRONG
 
 
 def test_citations_are_checked_and_bad_input_is_refused_in_words(world, pair):

@@ -45,6 +45,8 @@ COMMANDS = {
     f"incremental-scope --prev-data {PLAN} --impacted 2": 0,
     "run why? --dry-run --json": 0,
     "review --dry-run --json": 0,
+    "show --task-key finished --json": 0,
+    "ask F-001 why? --task-key finished --dry-run --json": 0,
     "revise finished shorter --json": 2,
     "demo --until nothing --json": 2,
     "next waiting --json": 3,

@@ -1,6 +1,6 @@
 import pytest
 
-from okstra.model.words import RunOutcome
+from okstra.model.words import Mending, RunOutcome
 from okstra.run.status import next_step
 
 
@@ -11,7 +11,7 @@ def test_the_one_next_command_goes_by_precedence():
         commands.append(next_step("t", RunOutcome.FAILED, **state).command)
         state |= {name: None} if name else {}
 
-    assert commands == [f"okstra {verb} t" for verb in ("answer", "approve", "resume", "next", "status")]
+    assert commands == [f"okstra {verb} t" for verb in ("answer", "approve", "resume", "next", "report")]
 
 
 @pytest.mark.parametrize(
@@ -24,9 +24,19 @@ def test_the_one_next_command_goes_by_precedence():
         ("waiting", {"limit_resets": True}, "resume t --wait", "where the run stopped"),
         ("interrupted", {}, "resume t", "where the run stopped"),
         ("inconclusive", {}, "resume t", "failed calls"),
-        ("inconclusive", {"resumable": False}, "status t", "in doubt"),
-        ("completed", {"needs_attention": True}, "status t", "findings to act on"),
-        ("completed", {}, "status t", "No phase follows."),
+        ("inconclusive", {"resumable": False}, "report t", "in doubt"),
+        ("completed", {"needs_attention": True}, "report t", "findings to act on"),
+        ("completed", {}, "report t", "This is done."),
+        ("completed", {"mending": Mending.DUE}, "fix", "in a copy"),
+        ("completed", {"mending": Mending.DUE, "next_phase": "implementation-planning"}, "fix", "okstra next t"),
+        ("completed", {"mending": Mending.DUE, "is_latest": False}, "fix --task-key t", "in a copy"),
+        ("completed", {"mending": Mending.OPTIONAL}, "show", "only if you name it"),
+        ("completed", {"mending": Mending.OPTIONAL, "next_phase": "implementation-planning"}, "next t", "Go on"),
+        ("inconclusive", {"mending": Mending.DUE}, "resume t", "failed calls"),
+        ("inconclusive", {"mending": Mending.READY, "resumable": False}, "fix --apply", "no new call"),
+        ("completed", {"mending": Mending.READY, "fix_of": ["F-002"]}, "fix F-002 --apply", "no new call"),
+        ("failed", {"mending": Mending.FAILED, "resumable": False}, "fix --fresh", "Try again"),
+        ("completed", {"mending": Mending.APPLIED}, "review", "as they are now"),
     ],
 )
 def test_the_next_step_says_why(outcome, state, command, reason):
@@ -39,7 +49,7 @@ def test_the_next_step_says_why(outcome, state, command, reason):
 @pytest.mark.parametrize(
     ("phase", "outcome", "next_phase", "reason"),
     [
-        ("question", "completed", None, "No phase follows."),
+        ("question", "completed", None, "This is done."),
         ("requirements-discovery", "completed", "error-analysis", "Go on to error analysis."),
         ("error-analysis", "completed", "error-analysis", "Run error analysis again;"),
         ("implementation", "completed", "implementation", "Go on to the next stage."),

@@ -49,7 +49,7 @@ def show_outcome(result: RunResult) -> None:
 
 def show_ending(result: RunResult) -> None:
     if result.calls:
-        say(f"Cost    {_cost(result.calls)}")
+        say(f"Cost    {cost_in_words(result.calls)}")
     if result.html_path:
         say(f"Report  {result.html_path}")
     say_next(str(result.next), result.next_reason)
@@ -180,7 +180,7 @@ def _without_the_stop_cause(calls: Sequence[CallReport]) -> list[CallReport]:
     return [call for call in calls if call.cause not in named]
 
 
-def _cost(calls: Sequence[CallReport]) -> str:
+def cost_in_words(calls: Sequence[CallReport]) -> str:
     usage = total_usage(calls)
     price = cost(usage.grand.cost_usd, usage.known.cost_usd)
     used = tokens(usage.grand.total_tokens, usage.known.total_tokens)

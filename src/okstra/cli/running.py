@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from okstra.run.results import RunResult
     from okstra.run.session import Session
     from okstra.run.start import Preview
+
+T = TypeVar("T")
 
 
 class RunCommand(click.Command):
@@ -72,9 +74,7 @@ def run_and_exit(
     exit_with_result(run_watched(work, as_json=as_json, detach=detach), as_json=as_json)
 
 
-def run_watched(
-    work: Callable[["Session"], Coroutine[Any, Any, "RunResult"]], *, as_json: bool, detach: bool = False
-) -> "RunResult":
+def run_watched(work: Callable[["Session"], Coroutine[Any, Any, T]], *, as_json: bool, detach: bool = False) -> T:
     """Run `work` in a session that shows its progress and, at a terminal, can ask the user."""
     from okstra.cli.asking import TerminalUser
     from okstra.cli.watching import watcher_for

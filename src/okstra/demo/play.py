@@ -1,27 +1,31 @@
 """What the user does in each demo."""
 
+import asyncio
 import shlex
 import shutil
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from subprocess import DEVNULL
 
 from okstra.demo.agent import copy_files
 from okstra.demo.feature import SCRIPTS
+from okstra.demo.review import ASKED
 from okstra.demo.scene import Scene, set_up
-from okstra.model.errors import Refused
+from okstra.model.errors import Failed, Refused
 from okstra.model.events import EventSink, Notice
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import Channel, Question, UserReply
 from okstra.planning.approval import approve
 from okstra.review.request import ReviewRequest
 from okstra.run.briefs import brief_file, typed_brief
+from okstra.run.outcome import INCONCLUSIVE
 from okstra.run.request import RunRequest
 from okstra.run.results import RunResult
 from okstra.run.session import Session
 from okstra.run.start import start
 from okstra.store.catalog import find_task
-from okstra.store.files import write_file
 from okstra.store.project import project_at
 from okstra.tasks.advance import advance
 
@@ -48,16 +52,25 @@ async def _play_bug(scene: Scene, session: Session) -> RunResult:
 
 
 async def _play_review(scene: Scene, session: Session) -> RunResult:
-    """A review of uncommitted work, a fix, and a second review that says what changed."""
+    """The daily loop: a review of uncommitted work, a look at a finding, a question, a fix, and a second review."""
     copy_files(Path(__file__).parent / "review/change", scene.project)
     first = await start(ReviewRequest(root=scene.project), session)
     if scene.until or first.exit_code:
         return first
     scene.between(first)
-    session.watcher(Notice(text="\nThe demo plays you: it mends the offset in orders.py, and asks for another review."))
-    orders = scene.project / "orders.py"
-    write_file(orders, orders.read_text(encoding="utf-8").replace("page * PAGE_SIZE", "(page - 1) * PAGE_SIZE"))
+    for words in (["show", "F-002"], ["ask", "F-002", ASKED], ["fix", "--apply"]):
+        session.watcher(Notice(text=f"\nThe demo plays you: okstra {shlex.join(words)}"))
+        await _type(words, scene)
+    session.watcher(Notice(text="\nThe demo plays you: okstra review"))
     return await start(ReviewRequest(root=scene.project), session)
+
+
+async def _type(words: Sequence[str], scene: Scene) -> None:
+    """Run a command in the demo's project, so that what is seen is just what the user would see."""
+    command = [sys.executable, "-P", "-m", "okstra", *words]
+    typed = await asyncio.create_subprocess_exec(*command, cwd=scene.project, stdin=DEVNULL, stdout=scene.screen)
+    if await typed.wait() not in (0, INCONCLUSIVE.exit_code):  # with no sandbox, a fix stays unproved
+        raise Failed(f"The demo stops here, since `okstra {words[0]}` failed.")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 import tomlkit
 
@@ -28,15 +29,19 @@ class Scene:
     until: str | None
     between: Callable[[RunResult], None]
     """Shows the result of a run that is not the last."""
+    screen: TextIO
+    """Where the commands print that the demo types."""
     seconds_a_call: float
 
 
-def scene_in(folder: Path | None, until: str | None, between: Callable[[RunResult], None], *, watched: bool) -> Scene:
+def scene_in(
+    folder: Path | None, until: str | None, between: Callable[[RunResult], None], screen: TextIO, *, watched: bool
+) -> Scene:
     """Place a demo in `folder`. If it is `watched`, the agents take long enough to see the live table move."""
     folder = (folder or Path(tempfile.mkdtemp(prefix="okstra-demo-"))).resolve()
     for taken in filter(Path.exists, (folder / "project", folder / "home")):
         raise Refused(f"{taken} exists already, and the demo overwrites nothing.", "Give --dir a new folder.")
-    return Scene(folder / "project", folder / "home", until, between, seconds_a_call=0.3 if watched else 0)
+    return Scene(folder / "project", folder / "home", until, between, screen, seconds_a_call=0.3 if watched else 0)
 
 
 def set_up(demo: str, scene: Scene) -> None:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
 from okstra.fix import rules
+from okstra.fix.examined import kept_snapshot
 from okstra.fix.flow import REPAIRS, commits_made, mend
 from okstra.fix.records import TASK_TYPE, BeforeAndAfter, FixInputs, FixReport, FixState
 from okstra.model.base import Model, replace
@@ -29,8 +30,7 @@ from okstra.store.files import write_file
 from okstra.store.layout import Project, RunFiles, TaskFiles
 from okstra.store.runs import read_inputs
 from okstra.store.settings import Layered, load_settings
-from okstra.workspace.git.drafts import has_commit, patch_between
-from okstra.workspace.git.snapshots import take_snapshot
+from okstra.workspace.git.drafts import patch_between
 from okstra.workspace.worktrees import Worktree
 from okstra.workspace.worktrees.editable import editable_worktree
 
@@ -59,14 +59,7 @@ class FixPhase(Phase):
         return new_run.given
 
     def snapshot(self, new_run: NewRun, *, preview: bool) -> Snapshot:
-        """The code that was examined. If that has been freed, an unchanged checkout gives the same commit again."""
-        project, examined = new_run.task.project, new_run.snapshot
-        if preview or has_commit(project, examined.commit):
-            return examined
-        if take_snapshot(project, base_ref=None, uncommitted=True).commit != examined.commit:
-            problem = "The code that was examined is no longer kept, and your files have changed since."
-            raise Refused(problem, "Examine them again, with `okstra review` or `okstra run`.")
-        return examined
+        return new_run.snapshot if preview else kept_snapshot(new_run.task.project, new_run.snapshot)
 
     def paths(self, new_run: NewRun) -> Sequence[str]:
         assert isinstance(new_run.given, FixInputs)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from okstra.agents.roster import choose_roster
-from okstra.analysis.error_analysis.rules import ErrorAnalysis
 from okstra.crosscheck.commands import require_consent
 from okstra.crosscheck.findings import Finding
 from okstra.fix import rules
+from okstra.fix.examined import Examined, look_up
 from okstra.fix.phase import PHASE, fix_settings
 from okstra.fix.records import TASK_TYPE, FixInputs, FixReport
 from okstra.model.base import replace
@@ -19,9 +19,6 @@ from okstra.model.manifest import RunOptions
 from okstra.model.roster import Roster
 from okstra.model.settings import Settings
 from okstra.model.task import RunEntry
-from okstra.report.record import Record
-from okstra.review.dismissals import own_dismissals
-from okstra.review.records import CodeReview, Target
 from okstra.run.outcome import COMPLETED
 from okstra.run.phase import NewRun
 from okstra.run.published import read_record
@@ -30,43 +27,15 @@ from okstra.run.resume import ResumeRequest, resume
 from okstra.run.session import Session
 from okstra.run.start import start
 from okstra.run.threads import in_thread
-from okstra.store.catalog import find_task, read_catalog
-from okstra.store.layout import Project, RunFiles
+from okstra.store.layout import RunFiles
 from okstra.store.project import project_at
 from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.tasks import read_task
-from okstra.text import first_few, one_line
+from okstra.text import one_line
 from okstra.workspace.git.drafts import has_commit
 from okstra.workspace.git.provenance import refuse_tracked_run
 
-_REVIEW, _ANALYSIS = "code-review", "error-analysis"
 _CAPS = ("max_calls", "max_cost", "timeout", "jobs", "allow_network")
-
-
-@dataclass(frozen=True)
-class Examined:
-    """The review or error analysis that a fix mends, and the findings that it takes on."""
-
-    files: RunFiles
-    record: Record
-    findings: list[Finding]
-
-    @property
-    def target(self) -> Target | None:
-        review = self.record.deliverable(CodeReview) if self.files.task_type == _REVIEW else None
-        return review.target if review else None
-
-    @property
-    def branch(self) -> str | None:
-        return rules.branch_of(self.target, self.record.header.snapshot)
-
-    @property
-    def name(self) -> str:
-        return f"the review of {self.target.label}" if self.target else f"the analysis of {self.files.task.id}"
-
-    @property
-    def nothing_to_fix(self) -> str:
-        return f"Nothing to fix: {self.name} has no finding that is upheld, not dismissed, and medium or worse."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,20 +52,9 @@ class FixRequest:
     fresh: bool = False
 
     def examined(self) -> Examined:
-        """Find what is to be mended. An id is of the latest examination; a lasting identity may be of any review."""
-        project = project_at(self.root)
-        latest, *earlier = _examinations(project, self.task)
-        chosen = _chosen(latest, self.findings)
-        for files in earlier if isinstance(chosen, Refused) else []:
-            older = _chosen(files, self.findings)
-            if isinstance(older, Examined) and all(
-                rules.called(name, [replace(each, finding_id="") for each in older.findings], {})
-                for name in self.findings
-            ):
-                return older
-        if isinstance(chosen, Refused):
-            raise chosen
-        return chosen
+        """Find what is to be mended."""
+        examined = look_up(project_at(self.root), self.findings, self.task)
+        return examined if self.findings else replace(examined, findings=examined.worth_fixing())
 
     def resolve(self) -> NewRun:
         examined = self.examined()
@@ -199,39 +157,6 @@ async def fix(request: FixRequest, session: Session) -> RunResult:
     caps = {name: value for name, value in request.flags.items() if name in _CAPS}
     again = ResumeRequest(root=request.root, task=task.key, task_type=TASK_TYPE, seq=files.seq, flags=caps)
     return await resume(again, session)
-
-
-def _examinations(project: Project, name: str | None) -> list[RunFiles]:
-    """The last review or error analysis of each branch and task that has one, the latest first."""
-    tasks = [find_task(project, name)] if name else [listing.task for listing in read_catalog(project).tasks]
-    found = []
-    for task in tasks:
-        runs = [run for run in read_task(task).runs if run.published and not run.abandoned]
-        for run in [run for run in runs if run.task_type in (_REVIEW, _ANALYSIS)][-1:]:
-            found.append((run.ended_at or run.started_at, task.run(run.task_type, run.seq)))
-    if not found:
-        problem = "There is no review or error analysis yet, so there is nothing to fix."
-        raise Refused(problem, 'Start with `okstra review`, or with: okstra run "what goes wrong"')
-    return [files for _, files in sorted(found, key=lambda each: each[0], reverse=True)]
-
-
-def _chosen(files: RunFiles, names: Sequence[str]) -> Examined | Refused:
-    refuse_tracked_run(files)
-    record = read_record(files.record)
-    findings = record.cross_verification.in_view
-    analysis = record.deliverable(ErrorAnalysis) if files.task_type == _ANALYSIS else None
-    causes = analysis.causes if analysis else []
-    if not names:
-        dismissed = {each.identity for each in own_dismissals(files.task.project)}
-        blamed = {name for cause in causes if cause.standing.upheld for name in cause.finding_ids}
-        standing = [each for each in findings if each.identity not in dismissed]
-        return Examined(files, record, rules.worth_fixing(standing, blamed))
-    found = {name: rules.called(name, findings, {cause.id: cause.finding_ids for cause in causes}) for name in names}
-    examined = Examined(files, record, [each for each in findings if any(each in some for some in found.values())])
-    if unknown := [one_line(name, 40) for name, some in found.items() if not some]:
-        known = f"It has {first_few([each.finding_id for each in findings])}." if findings else "It has none."
-        return Refused(f"There is no finding {first_few(unknown)} in {examined.name}.", known)
-    return examined
 
 
 def _claims(findings: Sequence[Finding]) -> list[object]:

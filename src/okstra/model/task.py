@@ -5,7 +5,7 @@ from typing import Literal, TypedDict, Unpack
 
 from okstra.model.base import Model, replace
 from okstra.model.brief import RelatedTask
-from okstra.model.words import RunOutcome, WorkStatus, result_in_words
+from okstra.model.words import Mending, RunOutcome, WorkStatus, result_in_words
 
 
 class RunEntry(Model):
@@ -22,6 +22,9 @@ class RunEntry(Model):
     verdict: str | None = None
     needs_attention: bool = False
     """It was completed, and its verdict is bad news."""
+    mending: Mending | None = None
+    fix_of: list[str] = []
+    """The findings that the user named for a fix."""
     headline: str = ""
     """The conclusion, or why there is none."""
     failed_calls: int = 0

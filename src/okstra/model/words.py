@@ -67,6 +67,18 @@ class Severity(Word):
         return self.rank <= other.rank
 
 
+class Mending(Word):
+    """Where a run leaves the loop of review, fix and review."""
+
+    OPTIONAL = "optional"
+    """Findings stand, but none that `okstra fix` takes unless it is named."""
+    DUE = "due"
+    FAILED = "failed"
+    """A fix was made, and it mends nothing or breaks something."""
+    READY = "ready"
+    APPLIED = "applied"
+
+
 def result_in_words(outcome: RunOutcome, needs_attention: bool, failed_calls: int) -> str:
     """How a run ended, for listings. `completed` alone would hide a verdict that is bad news, or a lost worker."""
     if needs_attention:

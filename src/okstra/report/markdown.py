@@ -168,7 +168,7 @@ class _MarkdownWriter:
             case CommandLine(label, text, reason):
                 return _paragraphs(f"{self.strong(label)}: {self.inline(reason)}".strip(), _fence(text, "sh"))
             case CodeListing():
-                return _paragraphs(self.flow(block.caption), _fence(_numbered(block)) if block.lines else "")
+                return _paragraphs(self.flow(block.caption), _fence(numbered_lines(block)) if block.lines else "")
             case Bullets(items, numbered):
                 return _list(filter(None, map(self.flow, items)), 1 if numbered else None)
             case Facts(rows):
@@ -286,7 +286,7 @@ def _paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _numbered(listing: CodeListing) -> str:
+def numbered_lines(listing: CodeListing) -> str:
     if listing.first_line is None:
         return "\n".join(listing.lines)
     width = len(str(listing.first_line + len(listing.lines) - 1))

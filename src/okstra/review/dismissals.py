@@ -2,21 +2,27 @@
 
 import tomllib
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import tomlkit
 from pydantic import ValidationError
 
-from okstra.model.base import Model, faults
+from okstra.crosscheck.findings import Finding
+from okstra.model.base import Model, faults, replace
 from okstra.model.errors import Refused
 from okstra.model.words import folded
-from okstra.review.records import CodeReview, Dismissal, KnownFinding, Tracked
+from okstra.report.record import Record
+from okstra.review.records import CodeReview, Dismissal, KnownFinding, ReviewInputs, Tracked
 from okstra.review.rules.anchors import unmasked
 from okstra.review.rules.identity import shareable
 from okstra.run.published import latest_record
+from okstra.run.status import REVIEW
 from okstra.store.catalog import read_catalog
 from okstra.store.files import read_text, write_file
-from okstra.store.layout import Project, okstra_home
+from okstra.store.layout import Project, RunFiles, okstra_home
+from okstra.store.runs import read_inputs, read_manifest
+from okstra.workspace.git.snapshots import SnapshotFiles
 
 SHARED_FILE = ".okstra/dismissed.toml"
 
@@ -35,6 +41,25 @@ def parse_dismissals(text: str, source: str) -> list[Dismissal]:
 
 def own_dismissals(project: Project) -> list[Dismissal]:
     return parse_dismissals(_text(_own_file(project)), str(_own_file(project)))
+
+
+def as_dismissed_today(files: RunFiles, record: Record) -> list[Finding]:
+    """A review's findings, with what the user has dismissed or taken back since it began."""
+    project, given = files.task.project, read_inputs(files.task, read_manifest(files)).phase_inputs(ReviewInputs)
+    own, review = own_dismissals(project), record.deliverable(CodeReview)
+    covering = {each.identity: each.dismissed_by for each in review.history} if review else {}
+    # One that the review knew of has been held against the code, and may have lapsed.
+    since = {each.identity: each.why for each in own if each not in given.dismissals}
+    in_force = {each.identity for each in own}
+    if not in_force.issuperset(chain(*covering.values())):
+        with SnapshotFiles(project, given.target.base_commit) as base:
+            in_force |= {each.identity for each in parse_dismissals(base.text(SHARED_FILE) or "", SHARED_FILE)}
+
+    def reason(finding: Finding) -> str | None:
+        identity = finding.identity or ""
+        return since.get(identity) or (finding.dismissed if in_force.intersection(covering.get(identity, ())) else None)
+
+    return [replace(each, dismissed=reason(each)) for each in record.cross_verification.in_view]
 
 
 def dismiss(project: Project, name: str, why: str) -> KnownFinding:
@@ -93,13 +118,11 @@ def _finding(project: Project, name: str) -> Tracked:
         for tracked in review.history:
             if folded(name) in (folded(tracked.identity), None if age else folded(tracked.finding_id or "")):
                 return tracked
-    raise Refused(
-        f"The latest review has no finding {name}.", "Use an id from `okstra report --format md`, such as F-001."
-    )
+    raise Refused(f"The latest review has no finding {name}.", "Use an id from `okstra show`, such as F-001.")
 
 
 def _latest_reviews(project: Project) -> Iterator[CodeReview]:
     for listing in read_catalog(project).tasks:
-        record = latest_record(listing.task, "code-review") if listing.task.is_review else None
+        record = latest_record(listing.task, REVIEW) if listing.task.is_review else None
         if review := record and record.deliverable(CodeReview):
             yield review

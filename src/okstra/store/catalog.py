@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from okstra.model.errors import Damaged, Refused
-from okstra.model.words import RunOutcome, WorkStatus, result_in_words
+from okstra.model.words import Mending, RunOutcome, WorkStatus, result_in_words
 from okstra.store.layout import REVIEWS, Project, TaskFiles
 from okstra.store.locks import holder
 from okstra.store.project import FORMAT_VERSION, too_new
@@ -33,6 +33,8 @@ class LatestRun(NamedTuple):
     needs_attention: bool
     resets_at: str | None
     refused_workers: Sequence[str] = ()
+    mending: Mending | None = None
+    fix_of: Sequence[str] = ()
 
     @property
     def result(self) -> str:
@@ -179,6 +181,8 @@ def _latest(task: TaskFiles, run: dict[str, Any]) -> LatestRun:
         needs_attention=bool(run.get("needsAttention")),
         resets_at=run.get("resetsAt"),
         refused_workers=run.get("refusedWorkers", ()),
+        mending=Mending(run["mending"]) if run.get("mending") else None,
+        fix_of=run.get("fixOf", ()),
     )
 
 

@@ -62,6 +62,11 @@ class TaskFiles:
     def brief(self) -> Path:
         return self.folder / "brief.md"
 
+    @property
+    def asks(self) -> "RunFiles":
+        """The journal and logs of all the user's questions about findings. The task's manifest lists no such run."""
+        return self.run("ask", 1)
+
     def lock(self, stage: int | None = None) -> Path:
         """Held for as long as a command drives the task, or that stage of it."""
         return self.lock_for("run" if stage is None else f"stage-{stage}")

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from okstra.delivery.stages import STAGED_PHASE, run_all_stages
+from okstra.fix.records import TASK_TYPE as FIX
+from okstra.fix.request import FixRequest, fix
 from okstra.model.errors import OkstraError, Paused, Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import RunOptions
+from okstra.model.words import Mending
 from okstra.run.outcome import ending_of
 from okstra.run.phase import load_phase
 from okstra.run.request import RunRequest
@@ -38,9 +41,14 @@ async def advance(
     if until and request.options.stage:
         raise Refused("--stage N is for one run, and --until for several.", "Leave one out, or use --stage all.")
     goal = load_phase(until).profile.name if until else None
-    task = find_task(project_at(request.root), request.task_key)
+    task = find_task(project_at(request.root), request.task_key, or_review=True)
+    listing, is_bare = listing_of(task), request.task_key is None
     request = replace(request, task_key=task.key)
-    listing = listing_of(task)
+    if goal and task.is_review:
+        problem = f"--until is for a task, and {'what was last run' if is_bare else task.id} is a review."
+        raise Refused(problem, f"Name the task: okstra next TASK --until {goal}")
+    if (task.is_review or (is_bare and not goal and _was_last_fixed(listing))) and not _run_to_resume(listing, request):
+        return await _mend(listing, request, session)
     if goal and not (_pause_for_user(listing) or any(map(waits, runs_to_continue(task)))):
         _refuse_passed_goal(listing, goal)
     result = await _step(listing, request, session, between)
@@ -55,11 +63,35 @@ async def advance(
     return result
 
 
+def _was_last_fixed(listing: Listing) -> bool:
+    return listing.latest is not None and listing.latest.task_type == FIX
+
+
+async def _mend(listing: Listing, request: RunRequest, session: Session) -> RunResult:
+    """Go on round the loop of review and fix. That ends short of the user's files, which only `--apply` writes."""
+    latest = listing.latest
+    if latest and latest.resumable:
+        return await resume(ResumeRequest.continuing(request), session)
+    if latest and latest.mending is Mending.DUE:
+        options = RunOptions(directive=request.options.directive, repro=request.options.repro)
+        if options != request.options:
+            raise Refused("The next step is a fix, which does not take those flags.", "See: okstra fix --help")
+        return await fix(
+            FixRequest(root=request.root, task=request.task_key, flags=request.flags, options=options), session
+        )
+    if latest and latest.mending is Mending.READY:
+        return _result_without_a_run(
+            listing, Paused("The fix waits for you to apply it: `okstra next` never writes your files.")
+        )
+    problem = f"Nothing is left for `okstra next` to run in {listing.task.id}."
+    return _result_without_a_run(listing, Refused(problem, f"Go on with: {next_step_of(listing).command}"))
+
+
 def _refuse_passed_goal(listing: Listing, goal: str) -> None:
     upcoming = listing.next_phase
     if upcoming and load_phase(upcoming).profile.position > load_phase(goal).profile.position:
-        fix = f"To run it all the same: okstra run --task-key {listing.task.key} --task-type {goal}"
-        raise Refused(f"{goal} does not lie ahead of {listing.task.id}, whose next phase is {upcoming}.", fix)
+        how = f"To run it all the same: okstra run --task-key {listing.task.key} --task-type {goal}"
+        raise Refused(f"{goal} does not lie ahead of {listing.task.id}, whose next phase is {upcoming}.", how)
 
 
 def _with_options_for(request: RunRequest, phase: str) -> RunRequest:
@@ -91,7 +123,7 @@ async def _step(
     listing: Listing, request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
 ) -> RunResult:
     if pause := _pause_for_user(listing):
-        return _paused_result(listing, pause)
+        return _result_without_a_run(listing, pause)
     if request.all_stages and listing.next_phase == STAGED_PHASE:
         return await run_all_stages(request, session, between)
     if unfinished := _run_to_resume(listing, request):
@@ -99,8 +131,8 @@ async def _step(
             session.watcher(Notice(text=_KEEPS_ITS_SETTINGS))
         return await resume(unfinished, session)
     if listing.latest and listing.next_phase is None:
-        fix = f"To run a phase: okstra run --task-key {listing.task.key} --task-type PHASE"
-        raise Refused(f"The last run of {listing.task.id} ({listing.latest.task_type}) leads to no next phase.", fix)
+        how = f"To run a phase: okstra run --task-key {listing.task.key} --task-type PHASE"
+        raise Refused(f"The last run of {listing.task.id} ({listing.latest.task_type}) leads to no next phase.", how)
     return await start(request, session)
 
 
@@ -119,7 +151,7 @@ def _pause_for_user(listing: Listing) -> Paused | None:
     return Paused("The plan waits for your approval.") if listing.awaiting_approval else None
 
 
-def _paused_result(listing: Listing, pause: OkstraError) -> RunResult:
+def _result_without_a_run(listing: Listing, pause: OkstraError) -> RunResult:
     step, (outcome, exit_code) = next_step_of(listing), ending_of(pause)
     return RunResult(
         outcome=outcome,

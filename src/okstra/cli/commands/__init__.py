@@ -13,6 +13,7 @@ GROUPS = {
     "Ask": {
         "run": "runs",
         "review": "reviews",
+        "ask": "findings",
         "check": "reviews",
     },
     "Continue": {
@@ -27,6 +28,7 @@ GROUPS = {
     },
     "Look": {
         "status": "tasks",
+        "show": "findings",
         "report": "reports",
         "stats": "insight",
         "ui": "hosts",

@@ -145,7 +145,10 @@ def _build(asked: Asked) -> Json | None:
     if asked.call == "implement":
         pricing = Path("pricing.py")
         pricing.write_text(pricing.read_text(encoding="utf-8").replace(THE_SUM[1], _MENDED_SUM), encoding="utf-8")
-        return {"summary": "A missing weight counts as 0."}
+        accounts = [{"id": name, "mended": True} for name in ("F-001", "F-002")]
+        return {"summary": "A missing weight counts as 0."} | (
+            {"findings": accounts} if "findings" in asked.fields else {}
+        )
     if asked.call == "analyse" and ("implemented one stage" in asked.prompt or "the last check" in asked.prompt):
         return {"findings": []}
     summary = "A cart with a gift card checks out, because shipping now takes a missing weight for 0."

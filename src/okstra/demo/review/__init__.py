@@ -10,8 +10,10 @@ OWNER = "order() no longer checks the owner, so any user can read any order"
 OWNER_AGAIN = "The permission check was deleted from order()"
 OFFSET = "The first page skips the first 20 orders"
 INJECTION = "The page number is open to SQL injection"
+ASKED = "Could pages be meant to start at 0?"
 
 _THE_OFFSET = "offset = page * PAGE_SIZE"
+_MENDED_OFFSET = "offset = (page - 1) * PAGE_SIZE"
 _THE_LOOKUP = 'db.query("SELECT * FROM orders WHERE id = ?", [order_id])[0]'
 _OWNER_CHECK = """\
 from types import SimpleNamespace as Stub
@@ -45,6 +47,11 @@ assert first == 0, f"the first page starts at order {first}"
 def answer(asked: Asked) -> Json | None:
     if asked.call == "analyse" and "Review the change" in asked.prompt:
         return {"findings": _findings(asked.worker)}
+    if asked.call == "ask" and ASKED in asked.prompt.rpartition("# The question")[2] and OFFSET in asked.prompt:
+        said = "No. The default is `page=1`, so a caller who names no page never sees the first 20 orders."
+        return {"answer": said, "evidence": [cite("orders.py", "page=1")]}
+    if asked.call == "implement":
+        return _mend()
     if asked.call == "group":
         return grouped(asked, [OWNER, OWNER_AGAIN])
     if asked.call == "vote":
@@ -59,18 +66,34 @@ def answer(asked: Asked) -> Json | None:
 
 def _findings(worker: str) -> list[Json]:
     deleted = {"path": "orders.py", "line": 12, "quote": "if found.user_id != user.id:"}
+    if _holds(_OWNER_PATCH) and worker != "scripted-c":
+        return []
     if worker == "scripted-a":
         owner = finding(OWNER, "critical", "`user` is unused. Counting through ids reads everyone's orders.", deleted)
         return [owner | _check_and_patch("check_owner.py", _OWNER_CHECK, f"return {_THE_LOOKUP}", _OWNER_PATCH)]
     if worker == "scripted-b":
         return [finding(OWNER_AGAIN, "critical", "Nothing else compares the order's owner with the caller.", deleted)]
+    if _holds(_OWNER_PATCH) and _holds(_MENDED_OFFSET):
+        return []
     injection = finding(INJECTION, "high", "It comes from the request.", cite("orders.py", "LIMIT ? OFFSET ?"))
-    if _THE_OFFSET not in Path("orders.py").read_text(encoding="utf-8"):
+    if not _holds(_THE_OFFSET):
         return [injection]
     why = "Pages are numbered from 1, so page 1 gets the offset 20."
     offset = finding(OFFSET, "high", why, cite("orders.py", _THE_OFFSET))
-    mended = "offset = (page - 1) * PAGE_SIZE"
-    return [offset | _check_and_patch("check_offset.py", _OFFSET_CHECK, _THE_OFFSET, mended), injection]
+    return [offset | _check_and_patch("check_offset.py", _OFFSET_CHECK, _THE_OFFSET, _MENDED_OFFSET), injection]
+
+
+def _holds(code: str) -> bool:
+    return code in Path("orders.py").read_text(encoding="utf-8")
+
+
+def _mend() -> Json:
+    """Make both edits. The executor is only asked where no sandbox could verify the patches."""
+    code = Path("orders.py").read_text(encoding="utf-8")
+    code = code.replace(f"return {_THE_LOOKUP}", _OWNER_PATCH).replace(_THE_OFFSET, _MENDED_OFFSET)
+    Path("orders.py").write_text(code, encoding="utf-8")
+    accounts = [{"id": name, "mended": True} for name in ("F-001", "F-002")]
+    return {"summary": "The owner is checked again, and pages count from 1.", "findings": accounts}
 
 
 def _check_and_patch(name: str, check: str, find: str, replace: str) -> Json:
@@ -83,8 +106,11 @@ def _check_and_patch(name: str, check: str, find: str, replace: str) -> Json:
 
 def _votes() -> dict[str, Json]:
     bound = cite("orders.py", "[user.id, PAGE_SIZE, offset]")
-    return {
+    votes = {
         OWNER: agree("The check is gone, and no caller replaces it."),
         OFFSET: agree("With the default `page=1`, the offset is 20."),
         INJECTION: disagree("The offset is a bound parameter, never SQL text.", bound),
     }
+    mends = {OWNER: "if found.user_id != user.id:", OFFSET: _MENDED_OFFSET}
+    gone = {title: disagree("It is mended.", cite("orders.py", line)) for title, line in mends.items() if _holds(line)}
+    return votes | gone
