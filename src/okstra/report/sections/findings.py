@@ -117,7 +117,8 @@ def _tally(checked: CrossVerification) -> Counts:
 def _row(finding: Finding, checked: CrossVerification, mark: Badge | None) -> list[Inline]:
     standing, severity, *others = _badges(finding, checked.self_checked, mark)
     place = next((each.label for each in finding.evidence if not each.status.wrong), "")
-    about = dotted([span] for span in (Mono(place), standing, *others) if span.text)
+    spans: list[Mono | Badge] = [Mono(place), standing, *others]
+    about = dotted([span] for span in spans if span.text)
     return [Ref(finding.finding_id), Badge(finding.severity, severity.tone), [finding.title, *about]]
 
 
