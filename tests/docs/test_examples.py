@@ -80,6 +80,9 @@ def set_the_scene(command, world, agents, request):
     if command.startswith("next dev"):
         for name in ("alpha", "beta"):
             agents.script(name, analyse=finds())
+    if "bot-review.md" in command:
+        read = {"quote": FILES["bot-review.md"], "title": "The weight may be None", "severity": "medium"}
+        agents.script("alpha", extract={"answer": {"findings": [read]}})
     if "--max-cost" in command:
         world.env["OKSTRA_WORKERS"] = "alpha:gpt-5,beta:gpt-5,report-writer"
     if "--pr" in command.split():

@@ -5,8 +5,10 @@ import json
 import pytest
 
 from okstra.model.errors import OkstraError
+from okstra.model.questions import Question
 from okstra.store.catalog import find_task
 from okstra.store.project import project_at
+from okstra.store.questions import QuestionLedger
 from okstra.tasks.history import work_records
 from okstra.text import digest
 from tests.support.in_process import cli, printed, refusal
@@ -105,8 +107,11 @@ def test_a_sibling_hears_of_finished_work_and_the_map_comes_only_when_asked_for(
         (["--clarification-response", "answers.json"], "takes in no answers"),
     ],
 )
-def test_a_flag_that_would_be_ignored_is_refused(pair, register, flags, words):
+def test_a_flag_that_would_be_ignored_is_refused(inside, pair, register, flags, words):
     register("a", "t")
+    question = Question(kind="decision", statement="Which way?", origin="F-001")
+    QuestionLedger(project_at(None).task("a", "t")).enter([question])
+    inside.write({"answers.json": '{"answers": [{"id": "C-001", "text": "This way."}]}'})
 
     assert words in refusal("run", "--task-key", "a:t", "--dry-run", *flags)
 

@@ -391,7 +391,7 @@ def test_a_push_sends_the_task_branch_alone_and_never_forces(task, world):
 WORK = """
 from pathlib import Path
 from okstra.store.layout import Project
-from okstra.workspace.integration import integrate
+from okstra.workspace.stages.integration import integrate
 from okstra.workspace.stages import stage_worktree
 task = Project(Path.cwd(), "shop").task("bugs", "cart")
 for number in (1, 2):

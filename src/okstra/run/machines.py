@@ -16,7 +16,7 @@ from okstra.store.layout import Project, RunFiles, TaskFiles, okstra_home
 from okstra.store.runs import read_manifest
 from okstra.store.settings import load_settings
 from okstra.store.tasks import read_task
-from okstra.workspace.git.shipping import CommitStore, not_committed, ship
+from okstra.workspace.git.shipping import CommitStore, not_committed, require_remote, ship
 
 _USUAL_JOBS = 4
 
@@ -43,7 +43,7 @@ async def work(
     await serve(jobs, CommitStore(remotes), settings, events)
 
 
-async def refuse_unready_machines(roster: Roster, snapshot: Snapshot) -> None:
+async def refuse_unready_machines(roster: Roster, snapshot: Snapshot, settings: Settings) -> None:
     """Refuse a run whose workers on other machines could not be reached, or could not be sent its code."""
     providers = sorted({worker.provider for worker in roster.everyone if worker.runner is RunnerKind.TEMPORAL})
     if not providers:
@@ -53,6 +53,7 @@ async def refuse_unready_machines(roster: Roster, snapshot: Snapshot) -> None:
 
     if snapshot.uncommitted or snapshot.base_commit is None:
         raise not_committed()
+    require_remote(settings.code_remote)
     await refuse_unserved(providers)
 
 

@@ -69,7 +69,7 @@ class Preview:
 async def start(request: StartRequest, session: Session) -> RunResult:
     """Start the run, and drive it to its result or leave it to a background process."""
     new_run = await in_thread(admit, request, session.user and UserFromThread(session.user))
-    await refuse_unready_machines(new_run.roster, new_run.snapshot)
+    await refuse_unready_machines(new_run.roster, new_run.snapshot, new_run.settings)
     # Before the lock, so that saying no leaves no `.okstra/` behind.
     new_run = replace(new_run, given=await in_thread(new_run.phase.confirm, new_run))
     task, stage = new_run.task, new_run.options.stage

@@ -60,5 +60,5 @@ def test_the_users_word_that_an_agent_only_reads_does_not_confine_it_as_an_execu
 def test_no_code_outside_the_adapters_names_a_provider_but_for_its_defaults():
     source, name = CHECKOUT / "src/okstra", re.compile(rf"""["']({"|".join(BUILT_IN)})["']""")
     naming = {str(path.relative_to(source)) for path in source.rglob("*.py") if name.search(path.read_text())}
-    as_hosts = ("hosts/", "cli/commands/install.py")  # there they are the programs that call okstra
+    as_hosts = ("hosts/", "cli/commands/hosts.py")  # there they are the programs that call okstra
     assert {path for path in naming if not path.startswith(("agents/providers/", *as_hosts))} <= {"agents/roster.py"}

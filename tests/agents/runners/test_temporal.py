@@ -283,7 +283,10 @@ def test_an_answer_that_comes_while_the_server_is_down_is_not_paid_for_again(tea
             eventually(lambda: "answered" in machine.output, 60)
         finally:
             server.start()
-    assert (asking.result().problem, json.loads(asking.result().text)) == (None, FOUND["answer"])
+    assert (asking.result().problem, json.loads(asking.result().text)["findings"]) == (
+        None,
+        FOUND["answer"]["findings"],
+    )
     assert len(machine.agents.calls()) == 1
 
 

@@ -12,6 +12,7 @@ FOUND = {
             "tickets": [],
             "evidence": [],
             "proof": None,
+            "fix": None,
         }
     ],
     "examined": [],
@@ -42,13 +43,21 @@ def by_prompt(steps):
     return lambda request: next((step for name, step in steps.items() if f"<{name}>" in request.text()), text("Title"))
 
 
+def _fitted(value, schema):
+    """The value with just the keys that the schema asks for, since a call leaves out those that it has no use for."""
+    if isinstance(value, list):
+        return [_fitted(each, schema["items"]) for each in value]
+    return filled(schema, **value) if isinstance(value, dict) else value
+
+
 def filled(schema, **given):
     """The emptiest value that a strict schema allows, with `given` in place of properties of those names."""
     if "anyOf" in schema:
         return None if {"type": "null"} in schema["anyOf"] else filled(schema["anyOf"][0], **given)
     if schema["type"] == "object":
         return {
-            name: given[name] if name in given else filled(part, **given) for name, part in schema["properties"].items()
+            name: _fitted(given[name], part) if name in given else filled(part, **given)
+            for name, part in schema["properties"].items()
         }
     return (
         schema["enum"][0]

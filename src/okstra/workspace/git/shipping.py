@@ -26,10 +26,14 @@ def _ref(commit: str) -> str:
 
 def ship(root: Path, commit: str, remote: str | None) -> str:
     """Push the commit, once for all the runs of a command. Returns the way from its top to the project."""
+    with _one_push:
+        return _pushed(root, commit, require_remote(remote))
+
+
+def require_remote(remote: str | None) -> str:
     if not remote:
         raise Refused("Other machines get the code by a git remote, and none is named.", "Add --code-remote origin.")
-    with _one_push:
-        return _pushed(root, commit, remote)
+    return remote
 
 
 @cache
