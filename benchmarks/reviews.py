@@ -1,11 +1,13 @@
-"""A first and a second review with ever more findings, whose code has moved down a line in between."""
+"""An unchanged review in 5,000 files; and two reviews of ever more findings, whose code moves down in between."""
 
 import resource
 import sys
+import time
+from statistics import median
 
 from support.worlds import new_world
 
-from tests.support.scripted import Agents, finding, finds, record_of
+from tests.support.scripted import CART, Agents, finding, finds, record_of
 
 # As many as one answer may hold. The lines are so long that each file is a part of the diff, with a call of its own.
 FINDINGS_A_FILE = 2_000
@@ -42,6 +44,27 @@ def measure(count):
         print(f"{count:6} findings: first review {first:5.1f} s of CPU, second {second:5.1f} s")
 
 
+def unchanged(files=5_000, most=2):
+    with new_world(files) as world:
+        agents = Agents(world)
+        for name in ("alpha", "beta"):
+            agents.add(name)
+        world.write({"cart.py": CART + "RATE = 2\n"})
+        world.okstra("review")
+        paid, costs = len(agents.calls()), []
+        for _ in range(3):
+            started, cpu = time.perf_counter(), cpu_of_children()
+            world.okstra("review", "--fail-on", "high", code=4)
+            costs.append((time.perf_counter() - started, cpu_of_children() - cpu))
+        assert len(agents.calls()) == paid
+        seconds, cpu = map(median, zip(*costs, strict=True))
+        verdict = "holds" if seconds <= most else "MISSED"
+        print(
+            f"An unchanged review in {files:,} files: {seconds:.2f} s ({cpu:.2f} s of CPU), at most {most}: {verdict}"
+        )
+
+
 if __name__ == "__main__":
+    unchanged()
     for count in map(int, sys.argv[1:] or (200, 2_000, 20_000)):
         measure(count)

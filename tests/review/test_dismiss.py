@@ -17,11 +17,11 @@ def test_a_dismissal_holds_until_the_code_changes_and_covers_no_other_finding(wo
     assert reviewed(world, *gate)["crossVerification"]["findings"][0]["dismissed"] == 'Weights are "never" None'
 
     both(reviewers, analyse=finds("Negative amounts earn a discount"))
-    reviewed(world, *gate, code=4)
+    reviewed(world, *gate, "--fresh", code=4)
 
     world.commit({"cart.py": CART.replace("in cart)", "in cart) * 2")})
     both(reviewers, analyse=finds("Summing a weight of None crashes"))
-    reviewed(world, *gate, code=4)
+    reviewed(world, *gate, "--fresh", code=4)
 
 
 def test_someone_elses_dismissal_counts_only_once_it_is_on_the_base(world, reviewers):

@@ -6,10 +6,6 @@ from tests.support.scripted import CART, CRASH, finding, finds, record_of
 pytestmark = pytest.mark.slow
 
 
-def states(record):
-    return {each["title"]: each["state"] for each in record["codeReview"]["history"]}
-
-
 def test_uncommitted_work_is_reviewed_whole_and_left_as_it_was(world, reviewers):
     world.write({"staged.py": "a = 1\n", "cart.py": CART + "b = 2\n", "new file.py": "c = 3\n"})
     world.git("add", "staged.py")
@@ -81,33 +77,6 @@ def test_a_change_cannot_plant_the_state_of_its_own_review(world, reviewers):
     world.commit({".okstra/project.json": marker, ".okstra/reviews/review-feature/questions.jsonl": "{}"})
 
     assert "git rm -r .okstra/reviews" in world.okstra("review", "feature", code=2).stderr
-
-
-def test_a_second_review_says_what_changed_although_lines_and_words_did(world, reviewers):
-    def at(quote):
-        return [{"path": "more.py", "quote": quote}]
-
-    world.commit({"more.py": "first = open(name)\nsecond = eval(text)\n"})
-    more = [
-        finding("A file leaks", evidence=at("first = open(name)")),
-        finding("Eval is unsafe", evidence=at("eval(text)")),
-    ]
-    both(reviewers, analyse=finds("Summing a weight of None crashes", *more))
-    first = reviewed(world, "feature")
-    world.commit({"cart.py": "# Moved\n\n" + CART, "more.py": "first = open(name)\nsecond = int(text)\n"})
-    both(reviewers, analyse=finds("A crash when some weight is None", "Negative amounts earn a discount"))
-    both(reviewers, group={"answer": {"groups": [["i1", "i3", "i5"], ["i2", "i4"]]}})
-
-    second = reviewed(world, "feature")
-
-    assert states(second) == {
-        "A crash when some weight is None": "open",
-        "Negative amounts earn a discount": "new",
-        "A file leaks": "not-raised-again",
-        "Eval is unsafe": "gone",
-    }
-    assert second["codeReview"]["history"][0]["identity"] == first["codeReview"]["history"][0]["identity"]
-    assert "1 new, 1 still open, 1 gone, 1 not raised again" in second["finalVerdict"]["headline"]
 
 
 def test_a_clean_review_shows_what_the_agents_left_open(world, reviewers):

@@ -189,6 +189,8 @@ class CrossVerification(Model):
     """What the critic raised and the analysers neither upheld nor refuted. Nothing is built on these."""
     refuted_gaps: list[Finding] = []
     """What the critic said was missing and the analysers did not support."""
+    carried: list[str] = []
+    """In a review: the ids of the findings that an earlier review raised and voted on."""
 
     @property
     def in_view(self) -> list[Finding]:

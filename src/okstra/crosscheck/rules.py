@@ -169,7 +169,7 @@ def effective_basis(vote: CastVote, evidence: Sequence[Evidence]) -> Basis | Non
 
 def ranked_findings(groups: Iterable[ClassifiedGroup], claims: Claims, gates: Sequence[Severity] = ()) -> list[Finding]:
     """Build the record's findings: what is upheld first, by severity and then by proof."""
-    return sorted((_finding(group, claims, gates) for group in groups), key=_weakness)
+    return sorted((_finding(group, claims, gates) for group in groups), key=weakness)
 
 
 def pooled_evidence(sources: Sequence[Source]) -> list[Evidence]:
@@ -235,7 +235,8 @@ def _any_checked(evidence: Iterable[Evidence]) -> bool:
     return any(each.status.checked for each in evidence)
 
 
-def _weakness(finding: Finding) -> tuple[int, ...]:
+def weakness(finding: Finding) -> tuple[int, ...]:
+    """The key by which findings are listed."""
     standing = list(Standing).index(finding.standing)
     supporters = {vote.worker for vote in latest_usable(finding.votes) if vote.verdict is not VoteVerdict.DISAGREE}
     return (

@@ -99,6 +99,8 @@ def _provider_model(stored: dict[str, Any]) -> ProviderModel:
 
 def _checked(roster: list[dict[str, Any]], verification: dict[str, Any]) -> CrossChecked:
     findings = [*verification["findings"], *verification.get("disputedGaps", ()), *verification.get("refutedGaps", ())]
+    carried = set(verification.get("carried", ()))  # the review that raised them has counted them
+    findings = [finding for finding in findings if finding["findingId"] not in carried]
     claims = [claim for finding in findings for claim in (*finding["sources"], *finding["votes"])]
     vendors = {worker["id"]: str(worker["vendor"]) for worker in roster}
     return CrossChecked(

@@ -3,9 +3,9 @@
 import base64
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from okstra.crosscheck.findings import Finding
+from okstra.crosscheck.findings import Finding, Standing
 from okstra.crosscheck.rules import tally
 from okstra.model.base import replace
 from okstra.report.blocks import Badge, Block, Bullets, Callout, Document, Inline, Mono, Paragraph, Section, Verbatim
@@ -20,8 +20,9 @@ from okstra.report.words import (
     proof_marks,
     standing_words,
 )
-from okstra.review.records import CodeReview, FindingState, ReviewHistory, Tracked
-from okstra.review.rules.identity import shareable, worth_remembering
+from okstra.review.records import CodeReview, FindingState, Remembered, ReviewHistory, Seen, Tracked
+from okstra.review.rules.carrying import history_after
+from okstra.review.rules.identity import shareable
 from okstra.review.verdict import STATE_NAMES
 from okstra.text import one_line
 
@@ -40,7 +41,7 @@ def comment_for(record: Record, review: CodeReview, redact: _Redact) -> str:
     shown = len(review.history)
     while len(text := _visible_text(record, review, shown, redact)) > _ROOM_FOR_TEXT and shown:
         shown //= 2
-    return f"{OPENING}{_packed_history(review)} -->\n{text}"
+    return f"{OPENING}{_packed_history(history_after(record))} -->\n{text}"
 
 
 def history_in(comment: str) -> ReviewHistory:
@@ -52,16 +53,34 @@ def history_in(comment: str) -> ReviewHistory:
         return ReviewHistory()
 
 
-def _packed_history(review: CodeReview) -> str:
-    """Compress the history. If not all fits, the details go first, and then the weakest findings."""
-    findings = [shareable(known) for known in worth_remembering(review.history)]
+def _packed_history(history: ReviewHistory) -> str:
+    """Compress as much of the history as fits."""
+    packed = (
+        base64.b64encode(zlib.compress(each.model_dump_json(exclude_defaults=True).encode(), 9))
+        for each in _ever_smaller(history)
+    )
+    return next(each for each in packed if len(each) <= _ROOM_FOR_HISTORY).decode()
+
+
+def _ever_smaller(history: ReviewHistory) -> Iterator[ReviewHistory]:
+    """The history with no code in it, then without checks, details, what was seen, and the weakest findings.
+
+    What was seen goes before any finding, since the next review has to find that one again.
+    """
+    findings = [_shared(known) for known in history.findings if known.standing is not Standing.REFUTED]
+    seen = replace(history.seen, statements=[replace(each, lens="", unknowns=[]) for each in history.seen.statements])
+    history = replace(history, findings=findings, seen=seen, summary="")
+    yield history
+    yield replace(history, findings=[replace(known, check=None) for known in findings])
+    findings = [replace(known, check=None, detail="") for known in findings]
+    yield replace(history, findings=findings)
     while True:
-        history = ReviewHistory(round=review.round, findings=findings).model_dump_json(exclude_defaults=True)
-        packed = base64.b64encode(zlib.compress(history.encode(), 9)).decode()
-        if len(packed) <= _ROOM_FOR_HISTORY:
-            return packed
-        brief = [replace(known, detail="") for known in findings]
-        findings = brief if brief != findings else findings[: len(findings) * 3 // 4]
+        yield replace(history, findings=findings, seen=Seen())
+        findings = findings[: len(findings) * 3 // 4]
+
+
+def _shared(known: Remembered) -> Remembered:
+    return replace(shareable(known), finding=None, check=None if known.check and known.check.private else known.check)
 
 
 def _visible_text(record: Record, review: CodeReview, shown: int, redact: _Redact) -> str:

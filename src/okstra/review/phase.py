@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from okstra.agents.dispatcher import together
 from okstra.agents.redaction import Redactor
 from okstra.agents.roster import choose_roster
-from okstra.crosscheck.analyse import analyse
+from okstra.crosscheck.analyse import Analyses, analyse
 from okstra.crosscheck.briefing import Briefing, classified_claim
 from okstra.crosscheck.context import Run, comparing
 from okstra.crosscheck.converge import converge
-from okstra.crosscheck.findings import CrossVerification, Finding
+from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.group import group
 from okstra.crosscheck.write import ask_writer
 from okstra.model.base import Model, replace
 from okstra.model.code import Files, Snapshot
 from okstra.model.diff import FileChange, parts_of
 from okstra.model.errors import Failed, Refused
-from okstra.model.manifest import Profile, RunManifest
+from okstra.model.manifest import Caveat, Profile, RunManifest
 from okstra.model.patch import for_the_record
 from okstra.model.roster import Roster
 from okstra.model.words import Severity
@@ -25,15 +25,19 @@ from okstra.report.blocks import Block
 from okstra.report.markdown import render_markdown
 from okstra.report.record import Record
 from okstra.review.comment import OPENING, comment_for
+from okstra.review.history import judges, with_news
 from okstra.review.outside import Outside, extraction_calls, outside_findings
+from okstra.review.recheck import Recheck, may_ask_voters
 from okstra.review.records import CodeReview, ReviewInputs, Summary, Tracked
 from okstra.review.rules.anchors import ChangedCode
-from okstra.review.rules.identity import Memory
+from okstra.review.rules.carrying import VOTES_TO_CLOSE
+from okstra.review.rules.identity import Memory, Repeats
+from okstra.review.rules.seen import seen_after
 from okstra.review.section import section
 from okstra.review.settings import review_settings
 from okstra.review.target import next_review_file
 from okstra.review.verdict import conclusion
-from okstra.run.outcome import Conclusion
+from okstra.run.outcome import Conclusion, cross_checked
 from okstra.run.phase import NewRun, Phase
 from okstra.run.threads import entered_in_thread
 from okstra.store.files import write_file
@@ -66,9 +70,9 @@ class CodeReviewPhase(Phase):
         return choose_roster(new_run.settings, writer=named and not new_run.options.quick)
 
     def admit(self, new_run: NewRun) -> Model:
-        if new_run.given is None:
+        if not isinstance(new_run.given, ReviewInputs):
             raise Refused("A review is not a phase of a task.", "Start it with `okstra review`.")
-        return new_run.given
+        return with_news(new_run, new_run.given)
 
     def snapshot(self, new_run: NewRun, *, preview: bool) -> Snapshot:
         """Pin the very code that the diff was taken from. The same content always makes the same commit."""
@@ -86,7 +90,8 @@ class CodeReviewPhase(Phase):
         compares_alone = analysers == 1 and remembers and briefing.settings.grouping == "model"
         parts = len(_analysis_prompts(briefing))
         more = analysers * (parts - 1) + compares_alone + extraction_calls(given)
-        return super().most_calls(briefing, roster) + more if parts else 0
+        rechecks = analysers if may_ask_voters(given) and analysers >= VOTES_TO_CLOSE else 0
+        return rechecks + (super().most_calls(briefing, roster) + more if parts or given.has_outside_news else 0)
 
     def first_prompt(self, briefing: Briefing) -> str:
         return next(iter(_analysis_prompts(briefing)), "")
@@ -110,28 +115,68 @@ PHASE = CodeReviewPhase()
 
 
 async def _review(run: Run) -> Conclusion:
-    """Analyse the diff, cross-check the findings, track them against the history, and give the verdict."""
+    """Analyse what is new in the diff, cross-check the findings, follow up the earlier ones, and give the verdict."""
     given = run.inputs.phase_inputs(ReviewInputs)
     async with entered_in_thread(comparing(run, given.target.base_commit, run.commit)) as (judging, base):
         memory = await asyncio.to_thread(_memory, judging, given, base)
-        if not given.changes:
-            deliverable = await _deliverable(run, given, await asyncio.to_thread(memory.track, [], {}))
-            return conclusion(deliverable, None, Outside(), "", run.settings.fail_on)
-        prompts = _analysis_prompts(run.briefing)
-        own, outside = await together(analyse(judging, prompts), outside_findings(judging, given))
-        analyses = replace(own, sources=[*own.sources, *outside.sources])
-        undecided, candidates = await asyncio.to_thread(memory.to_judge, analyses.sources)
-        grouped = await group(judging, analyses, undecided, candidates)
-        verification = await converge(judging, analyses, grouped)
-        history = await asyncio.to_thread(memory.track, verification.in_view, grouped.repeats)
-    verification = _with_identities(verification, history)
-    summary = await _summary(run, verification) if run.roster.writer else ""
-    return conclusion(await _deliverable(run, given, history), verification, outside, summary, run.settings.fail_on)
+        recheck = await asyncio.to_thread(Recheck, judging, given, memory)
+        await recheck.run_checks()
+        own, repeats, outside = await _cross_check(recheck.briefed(judging), given, memory, recheck)
+        verification, history = await asyncio.to_thread(recheck.settle, own, repeats)
+    whole = _is_whole(run, given, verification, outside)
+    review = replace(
+        await _deliverable(run, given, history),
+        seen=seen_after(given, history, verification.statements, whole=whole),
+        whole=whole,
+        judged_on=recheck.judged_on,
+    )
+    if not given.has_news and (caveat := _nobody_asked(given)):
+        run.notes.add_caveat(caveat)
+    if not (given.changes or verification.in_view):
+        return conclusion(review, None, outside, "", run.settings.fail_on)
+    return conclusion(review, verification, outside, await _summary(run, given, verification), run.settings.fail_on)
+
+
+async def _cross_check(
+    run: Run, given: ReviewInputs, memory: Memory, recheck: Recheck
+) -> tuple[CrossVerification, Repeats, Outside]:
+    """Raise and judge this review's own findings, while voters are asked about the earlier ones."""
+    statements = given.earlier.seen.statements
+    if given.has_news:
+        own, outside = await together(analyse(run, _analysis_prompts(run.briefing)), outside_findings(run, given))
+    elif given.has_outside_news:
+        own, outside = Analyses(run.roster.analysers, [], statements), await outside_findings(run, given)
+    else:
+        await recheck.ask_voters()
+        one_vendor = len({worker.vendor for worker in run.roster.analysers}) == 1
+        return CrossVerification(statements=statements, self_checked=one_vendor), {}, Outside()
+    analyses = replace(own, sources=[*own.sources, *outside.sources])
+    undecided, candidates = await asyncio.to_thread(memory.to_judge, analyses.sources)
+    grouped = await asyncio.to_thread(recheck.to_vote_on, await group(run, analyses, undecided, candidates))
+    verification, _ = await together(converge(run, analyses, grouped), recheck.ask_voters())
+    return verification, grouped.repeats, outside
 
 
 def _analysis_prompts(briefing: Briefing) -> list[str]:
-    parts = parts_of(briefing.inputs.phase_inputs(ReviewInputs).changes)
+    given = briefing.inputs.phase_inputs(ReviewInputs)
+    parts = (parts_of(given.new_changes) or [""]) if given.has_news else []
     return [briefing.prompt("analyse", diff=part, part=n, parts=len(parts)) for n, part in enumerate(parts, 1)]
+
+
+def _is_whole(run: Run, given: ReviewInputs, verification: CrossVerification, outside: Outside) -> bool:
+    """Whether all went as planned. Resuming may have changed the roster for which the news were worked out."""
+    failed = any(call.failed or call.violations for call in run.agents.reports() if not call.superseded)
+    as_planned = given.news and given.news.judges == judges(run.roster)
+    finished = cross_checked(verification) or not given.changes
+    return bool(as_planned) and finished and not (failed or outside.incomplete)
+
+
+def _nobody_asked(given: ReviewInputs) -> Caveat | None:
+    if given.changes:
+        text = "The analysers have seen all of this change, and were not asked again. --fresh starts over."
+        return Caveat(kind="nothing-new", text=text)
+    text = "The diff is empty, so only the earlier findings were checked. To review commits, use --branch or a range."
+    return Caveat(kind="nothing-new", text=text) if given.is_empty else None
 
 
 def _memory(run: Run, given: ReviewInputs, base: Files) -> Memory:
@@ -141,6 +186,7 @@ def _memory(run: Run, given: ReviewInputs, base: Files) -> Memory:
 def _changed_code(run: Run, given: ReviewInputs, base: Files) -> ChangedCode:
     """The two sides, with the renames of the diff and, for remembered files that are missing, those of the history."""
     renamed = {change.old_path: change.path for change in given.changes if change.old_path}
+    renamed |= given.news.renamed if given.news else {}
     paths = {anchor.path for known in (*given.earlier.findings, *given.dismissals) for anchor in known.anchors}
     while lost := {path for path in paths if path not in renamed and path not in run.code.paths()}:
         repository = find_repository(run.files.task.project.root)
@@ -151,19 +197,14 @@ def _changed_code(run: Run, given: ReviewInputs, base: Files) -> ChangedCode:
     return ChangedCode(run.code, base, renamed, added)
 
 
-def _with_identities(verification: CrossVerification, history: Sequence[Tracked]) -> CrossVerification:
-    """Give each finding its lasting identity and its dismissal. Dismissed ones go to the end of the list."""
-    tracked = {each.finding_id: each for each in history}
-
-    def named(findings: Sequence[Finding]) -> list[Finding]:
-        known = ((each, tracked[each.finding_id]) for each in findings)
-        found = (replace(finding, identity=its.identity, dismissed=its.dismissed) for finding, its in known)
-        return sorted(found, key=lambda finding: finding.dismissed is not None)
-
-    return replace(verification, findings=named(verification.findings), disputed_gaps=named(verification.disputed_gaps))
-
-
-async def _summary(run: Run, verification: CrossVerification) -> str:
+async def _summary(run: Run, given: ReviewInputs, verification: CrossVerification) -> str:
+    """The writer's words, if there is one. With nothing new its last ones stand, as long as the findings do."""
+    if not run.roster.writer:
+        return ""
+    if not (given.has_news or given.has_outside_news):
+        before = {each.identity: each.finding and each.finding.dismissed for each in given.earlier.findings}
+        now = {each.identity: each.dismissed for each in verification.in_view}
+        return given.earlier.summary if before == now else ""
     run.progress.checkpoint("phase-6-synthesis")
     claims = [classified_claim(run.briefing, finding) for finding in verification.findings if not finding.dismissed]
     return (await ask_writer(run, "write", run.briefing.prompt("write", claims=claims), Summary, lambda _: [])).summary

@@ -4,11 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from okstra.crosscheck.answers import RaisedFinding
-from okstra.crosscheck.findings import Standing
+from okstra.crosscheck.answers import ProofScript, RaisedFinding
+from okstra.crosscheck.findings import Finding, Standing, Statement
 from okstra.model.base import Answer, Model
-from okstra.model.diff import FileChange, excerpt_of
+from okstra.model.diff import FileChange, Omission, excerpt_of
 from okstra.model.words import Severity, Word
+from okstra.text import digest
 
 
 class Target(Model):
@@ -83,26 +84,102 @@ class Dismissal(KnownFinding):
 class FindingState(Word):
     NEW = "new"
     OPEN = "open"
+    FIXED = "fixed"
+    """Its check failed before, and passes now."""
     GONE = "gone"
+    """Voters agree that it is, or its change was taken back."""
     NOT_RAISED_AGAIN = "not-raised-again"
+    """Only from version 0.1."""
 
 
-class Tracked(KnownFinding):
-    """A known finding, with what became of it in this review."""
+class Check(Model):
+    """A check that reproduced a finding."""
 
-    state: FindingState
-    finding_id: str | None = None
-    """Its id in this review, if it was raised."""
-    dismissed: str | None = None
+    script: ProofScript
+    failure: str
+    """A digest of how it failed."""
+    private: bool = False
+    """It holds a value from the cited lines or what looks like a key, so it stays on this machine."""
+
+
+class FollowedFinding(KnownFinding):
+    """A known finding, with what later reviews need to tell whether it is still there."""
+
+    graded: Severity | None = None
+    """Its severity after the vote."""
+    base: str = ""
+    """The base of the change in which it was first raised."""
+    check: Check | None = None
     dismissed_by: list[str] = []
     """The identities of the dismissals that cover it."""
 
 
+class Tracked(FollowedFinding):
+    """A finding, with what became of it in this review."""
+
+    state: FindingState
+    finding_id: str | None = None
+    """Its id in this review, unless this review closed it."""
+    dismissed: str | None = None
+
+
+class Remembered(FollowedFinding):
+    """A finding that the last review listed."""
+
+    finding: Finding | None = None
+    """All of it, where that review's record is at hand."""
+
+
+class SeenFile(Model):
+    """What the analysers have seen of one file's change, in digests."""
+
+    path: str
+    instructions: str
+    """Of who they were, and of what they were told for this file."""
+    quick: bool = False
+    before: str
+    after: str
+    pieces: list[str] = []
+    committed: list[str] = []
+    """Pieces of earlier changes, which the base holds by now."""
+
+
+class Seen(Model):
+    """What reviews that were whole have seen."""
+
+    files: list[SeenFile] = []
+    outside: str = ""
+    """A digest of the files of `--findings`."""
+    statements: list[Statement] = []
+
+
 class ReviewHistory(Model):
-    """What a review hands to the next of the same branch."""
+    """What a review hands to the next of the same branch. It needs no earlier snapshot."""
 
     round: int = 0
-    findings: list[KnownFinding] = []
+    findings: list[Remembered] = []
+    seen: Seen = Seen()
+    whole: bool = False
+    judged_on: str = ""
+    summary: str = ""
+
+    @property
+    def has_open_findings(self) -> bool:
+        return any(each.standing is not Standing.REFUTED for each in self.findings)
+
+
+class News(Model):
+    """How a change differs from what was seen."""
+
+    changes: list[FileChange]
+    """With only the new pieces in their patches."""
+    taken_back: list[FileChange] = []
+    """The pieces that were seen and are no longer there. A patch is empty if only their digests are left."""
+    renamed: dict[str, str] = {}
+    files: list[SeenFile] = []
+    """What will have been seen, if this review is whole."""
+    judges: str = ""
+    """A digest of the roster for which all this holds."""
 
 
 class OutsideFinding(RaisedFinding):
@@ -151,6 +228,46 @@ class ReviewInputs(Model):
     earlier: ReviewHistory = ReviewHistory()
     dismissals: list[Dismissal] = []
     comment: bool = False
+    tree: str = "unknown"
+    """Git's id of the reviewed files, which committing them does not change."""
+    digests: dict[str, str] = {}
+    """By path, of the present text of each file that is changed or was seen."""
+    news: News | None = None
+    """None in a run that version 0.1 started, for which all is new."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.changes or any(each.reason != Omission.SECRET for each in self.not_reviewed))
+
+    @property
+    def new_changes(self) -> list[FileChange]:
+        return self.news.changes if self.news else self.changes
+
+    @property
+    def has_news(self) -> bool:
+        """Whether there is anything to ask the analysers."""
+        return bool(self.new_changes or (self.changes and self.news and self.news.taken_back))
+
+    @property
+    def is_partial(self) -> bool:
+        return self.new_changes != self.changes
+
+    @property
+    def outside_digest(self) -> str:
+        has_any = self.outside_files or self.outside_findings
+        return digest(self.model_dump_json(include={"outside_files", "outside_findings"})) if has_any else ""
+
+    @property
+    def has_outside_news(self) -> bool:
+        return bool(self.changes) and self.outside_digest not in ("", self.earlier.seen.outside)
+
+    @property
+    def new_diff(self) -> str:
+        return excerpt_of(self.new_changes)
+
+    @property
+    def taken_back_diff(self) -> str:
+        return excerpt_of(self.news.taken_back if self.news else [])
 
     @property
     def diff(self) -> str:
@@ -172,4 +289,9 @@ class CodeReview(Model):
     """With as much of their patches as a record keeps."""
     not_reviewed: list[LeftOut]
     history: list[Tracked]
+    seen: Seen = Seen()
+    whole: bool = False
+    """No call failed, and the cross-check finished."""
+    judged_on: str = ""
+    """The last tree on which all its open findings were judged."""
     comment: bool = False

@@ -14,23 +14,22 @@ from okstra.model.code import Files, Snapshot
 from okstra.model.diff import FileChange, Omission, omissions
 from okstra.model.errors import Refused
 from okstra.model.manifest import RunOptions
-from okstra.review.comment import OPENING, history_in
 from okstra.review.dismissals import SHARED_FILE, own_dismissals, parse_dismissals
+from okstra.review.history import load_history
 from okstra.review.outside import read_outside
 from okstra.review.phase import PHASE
-from okstra.review.records import CodeReview, LeftOut, ReviewHistory, ReviewInputs, Target
-from okstra.review.rules.identity import worth_remembering
+from okstra.review.records import LeftOut, ReviewHistory, ReviewInputs, Target
+from okstra.review.rules.seen import file_digest
 from okstra.review.settings import review_settings
 from okstra.review.target import Found, Wanted, find_target, with_pull_request
 from okstra.run.phase import NewRun
-from okstra.run.published import latest_record
 from okstra.run.request import in_project
 from okstra.store.layout import Project
 from okstra.store.project import project_at
 from okstra.text import counted, digest, first_few
-from okstra.workspace.forges.github import GitHub
 from okstra.workspace.git.diff import diff
 from okstra.workspace.git.left_out import beside_the_snapshot
+from okstra.workspace.git.objects import open_objects
 from okstra.workspace.git.provenance import refuse_tracked_reviews
 from okstra.workspace.git.snapshots import SnapshotFiles, aside, take_snapshot
 
@@ -46,6 +45,7 @@ class ReviewRequest:
     options: RunOptions = field(default_factory=RunOptions)
     findings: Sequence[Path] = ()
     comment: bool = False
+    fresh: bool = False
 
     def resolve(self) -> NewRun:
         project = project_at(self.root)
@@ -54,9 +54,10 @@ class ReviewRequest:
         found = with_pull_request(project, found) if self.comment else found
         target, brief = found.target, _brief(found)
         layered = review_settings(project, target, self.flags)
-        change = _change(self, project, target, layered.settings.exclude)
+        earlier = load_history(found.subject, target, commenting=self.comment, fresh=self.fresh)
+        change = _change(self, project, target, layered.settings.exclude, earlier)
         with SnapshotFiles(project, target.base_commit) as base:
-            given = _given(self, project, found, change, base)
+            given = _given(self, project, found, change, base, earlier)
         uncommitted = target.mode == "uncommitted"
         return NewRun(
             task=found.subject,
@@ -75,19 +76,33 @@ class _Change(NamedTuple):
     snapshot: Snapshot
     to_review: list[FileChange]
     left_out: dict[str, Omission]
+    tree: str
+    digests: dict[str, str]
 
 
-def _change(request: ReviewRequest, project: Project, target: Target, exclude: Sequence[str]) -> _Change:
+def _change(
+    request: ReviewRequest, project: Project, target: Target, exclude: Sequence[str], earlier: ReviewHistory
+) -> _Change:
     uncommitted = target.mode == "uncommitted"
     paths = [in_project(project, path) for path in request.options.paths]
     with aside(project) as elsewhere:
         snapshot = take_snapshot(elsewhere, base_ref=target.head_commit, uncommitted=uncommitted)
         files = diff(elsewhere, target.base_commit, snapshot.commit, exclude=exclude, paths=paths)
+        to_review = [each for each in files if not each.left_out]
+        with open_objects(elsewhere) as objects, SnapshotFiles(elsewhere, snapshot.commit) as code:
+            tree = objects.tree(snapshot.commit).oid
+            digests = {
+                each.path: file_digest(code, each.path) for some in (to_review, earlier.seen.files) for each in some
+            }
     beside = beside_the_snapshot(project, snapshot, exclude=exclude, paths=paths) if uncommitted else {}
-    to_review, left_out = [each for each in files if not each.left_out], omissions(files) | beside
-    if not to_review:
+    left_out = omissions(files) | beside
+    # With no diff left, the user may have mended those findings by taking the change back, or in a commit.
+    may_have_mended = (
+        earlier.has_open_findings and tree != earlier.judged_on and not (files or paths or request.findings)
+    )
+    if not (to_review or may_have_mended):
         _refuse_a_mistake(request, target, left_out)
-    return _Change(replace(snapshot, branch=target.branch, unseen=0), to_review, left_out)
+    return _Change(replace(snapshot, branch=target.branch, unseen=0), to_review, left_out, tree, digests)
 
 
 def _refuse_a_mistake(request: ReviewRequest, target: Target, left_out: Mapping[str, Omission]) -> None:
@@ -104,7 +119,9 @@ def _refuse_a_mistake(request: ReviewRequest, target: Target, left_out: Mapping[
         raise Refused(f"There is nothing to hold the findings against in: {named}.", "Leave out --findings.")
 
 
-def _given(request: ReviewRequest, project: Project, found: Found, change: _Change, base: Files) -> ReviewInputs:
+def _given(
+    request: ReviewRequest, project: Project, found: Found, change: _Change, base: Files, earlier: ReviewHistory
+) -> ReviewInputs:
     shared = parse_dismissals(base.text(SHARED_FILE) or "", f"{SHARED_FILE} at the base commit")
     outside_files, outside_findings = read_outside(request.findings, project.root)
     return ReviewInputs(
@@ -113,20 +130,12 @@ def _given(request: ReviewRequest, project: Project, found: Found, change: _Chan
         not_reviewed=[LeftOut(path=path, reason=reason) for path, reason in change.left_out.items()],
         outside_files=outside_files,
         outside_findings=outside_findings,
-        earlier=_history(found, request.comment),
+        earlier=earlier,
         dismissals=[*own_dismissals(project), *shared],
         comment=request.comment,
+        tree=change.tree,
+        digests=change.digests,
     )
-
-
-def _history(found: Found, commenting: bool) -> ReviewHistory:
-    """Load the earlier reviews, from this machine or the pull request's comment, whichever has seen more."""
-    record = latest_record(found.subject)
-    last = record.deliverable(CodeReview) if record else None
-    here = ReviewHistory(round=last.round, findings=worth_remembering(last.history)) if last else ReviewHistory()
-    number = found.target.pull_request
-    comment = GitHub(found.subject.project.root).own_comment(number, OPENING) if commenting and number else None
-    return max(here, history_in(comment.body), key=lambda history: history.round) if comment else here
 
 
 def _brief(found: Found) -> Brief:

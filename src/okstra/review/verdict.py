@@ -16,13 +16,15 @@ from okstra.text import counted
 
 STATE_NAMES = {
     FindingState.NEW: "new",
-    FindingState.OPEN: "still open",
+    FindingState.FIXED: "fixed",
     FindingState.GONE: "gone",
+    FindingState.OPEN: "still open",
     FindingState.NOT_RAISED_AGAIN: "not raised again",
 }
 _TONES: dict[FindingState, Tone] = {
     FindingState.NEW: "warn",
     FindingState.OPEN: "bad",
+    FindingState.FIXED: "good",
     FindingState.GONE: "good",
     FindingState.NOT_RAISED_AGAIN: "neutral",
 }
@@ -31,11 +33,11 @@ _TONES: dict[FindingState, Tone] = {
 def conclusion(
     review: CodeReview, verification: CrossVerification | None, outside: Outside, summary: str, fail_on: Severity | None
 ) -> Conclusion:
-    """Conclude a review. There is no verification where every changed file is left out."""
+    """Conclude a review. There is no verification where there is neither a file to read nor an open finding."""
     left_out = {each.path: Omission(each.reason) for each in review.not_reviewed}
     unseen = sum(reason.unseen for reason in left_out.values())
     missed = _missed(unseen, outside)
-    verdict, tone, words = _verdict(verification, fail_on or Severity.MEDIUM, missed)
+    verdict, tone, words = _verdict(verification, fail_on or Severity.MEDIUM, missed, has_files=bool(left_out))
     headline = f"{words} {_changes_in_words(review)}".strip()
     return Conclusion(
         verdict=verdict,
@@ -76,7 +78,9 @@ def _missed(unseen: int, outside: Outside) -> str | None:
     return "Another tool's findings may be missing" if outside.incomplete else None
 
 
-def _verdict(verification: CrossVerification | None, threshold: Severity, missed: str | None) -> tuple[str, Tone, str]:
+def _verdict(
+    verification: CrossVerification | None, threshold: Severity, missed: str | None, *, has_files: bool
+) -> tuple[str, Tone, str]:
     grave = at_the_gate(verification, threshold) if verification else []
     if upheld := sum(finding.standing.upheld for finding in grave):
         return (
@@ -87,7 +91,8 @@ def _verdict(verification: CrossVerification | None, threshold: Severity, missed
     if missed:
         return "inconclusive", "warn", f"{missed}, so this review clears nothing."
     if verification is None:
-        return "nothing-to-review", "neutral", "Every changed file is left out, so no agent was asked."
+        why = "Every changed file is left out, so no agent was asked" if has_files else "No change is left to review"
+        return "nothing-to-review", "neutral", f"{why}."
     if not cross_checked(verification):
         return "inconclusive", "warn", "The cross-check did not finish, so this review clears nothing."
     if grave:

@@ -87,8 +87,9 @@ def breaches(record: Record) -> Iterator[str]:
     """Yield each invariant that the record breaks, in words."""
     verification = record.cross_verification
     answered = {(call.worker, call.call) for call in record.execution_status if call.status is CallStatus.COMPLETED}
+    carried = set(verification.carried)
     for finding in verification.findings:
-        for vote in finding.votes:
+        for vote in finding.votes if finding.finding_id not in carried else []:
             if vote.verdict is not VoteVerdict.VERIFICATION_ERROR and (vote.worker, "vote") not in answered:
                 yield f"{vote.worker} has a vote on {finding.finding_id} without a completed call."
         if finding.unverified and finding.standing.upheld:

@@ -1,11 +1,11 @@
 import pytest
 
-from okstra.crosscheck.findings import Source, Standing
+from okstra.crosscheck.findings import Source
 from okstra.crosscheck.rules import highest_severity, pooled_evidence
 from okstra.model.base import replace
-from okstra.review.records import Anchor, Dismissal, KnownFinding, Tracked
+from okstra.review.records import Anchor, Dismissal, KnownFinding, Remembered
 from okstra.review.rules.anchors import ChangedCode
-from okstra.review.rules.identity import Memory, shareable, worth_remembering
+from okstra.review.rules.identity import Memory, shareable
 from tests.support.convergence import cited
 from tests.support.phases import settled
 
@@ -49,7 +49,7 @@ def review(code, *raised, agrees=True, **remembered):
     ]
     known, sources = memory(code, **remembered), [source for group in groups for source in group]
     shown = {each.ref for each in known.to_judge(sources)[1]}
-    return known.track(findings, {source.ref: shown for source in sources} if agrees else {})
+    return known.track(findings, {source.ref: shown for source in sources} if agrees else {}, "base")
 
 
 def dismissal(code, raised, **more):
@@ -141,7 +141,7 @@ def test_code_checks_place_rule_and_severity_of_every_source_whatever_the_model_
 
 def test_only_other_words_at_the_same_place_are_put_to_the_model():
     dismissed = dismissal(ADMIN, said(3, detail="It reads users."))
-    known = memory(f"\n{ADMIN}", [KnownFinding(**dismissed.model_dump())], [dismissed])
+    known = memory(f"\n{ADMIN}", [Remembered(**dismissed.model_dump())], [dismissed])
     reworded = said(4, title="In other words")
 
     assert known.to_judge([said(4, detail="It reads users.")]) == known.to_judge([said(2)]) == ([], [])
@@ -187,7 +187,7 @@ def test_a_dismissed_deletion_covers_no_deletion_in_another_function():
 
 def test_a_dismissal_follows_a_rename_and_not_a_copy_in_another_file():
     dismissed, raised = dismissal(ADMIN, said(3)), said(3, path="new.py")
-    seen = [KnownFinding(**dismissed.model_dump())]
+    seen = [Remembered(**dismissed.model_dump())]
 
     assert covers(dismissed, {"new.py": ADMIN}, raised, renamed={"db.py": "old.py", "old.py": "new.py"})
     assert covers(dismissed, {"new.py": ADMIN}, raised, added=["new.py"], earlier=seen)
@@ -238,7 +238,7 @@ def test_what_is_shared_quotes_no_secret_from_elsewhere():
 
 
 def states(before, code, *raised, **more):
-    earlier = worth_remembering(review(ADMIN, *before, base=more.get("base", "")))
+    earlier = [Remembered(**dict(each)) for each in review(ADMIN, *before)]
     names = {known.identity: number for number, known in enumerate(earlier)}
     return [(names.get(each.identity), each.state) for each in review(code, *raised, earlier=earlier, **more)]
 
@@ -247,16 +247,25 @@ def test_still_open_is_judged_as_a_dismissal_is_but_may_be_graver():
     reworded = said(2, 3, title="In other words", severity="high")
 
     assert states([said(3)], ADMIN, reworded) == [(0, "open")]
-    assert states([said(3)], ADMIN, reworded, agrees=False) == [(None, "new"), (0, "not-raised-again")]
-    assert states([said(3)], SEARCH, said(3)) == [(None, "new"), (0, "gone")]
+    assert states([said(3)], ADMIN, reworded, agrees=False) == [(None, "new")]
     assert states([said(3)], ADMIN, reworded, said(3)) == [(None, "new"), (0, "open")]
     assert states([said(2), said(3)], f"\n{ADMIN}", said(4), said(3)) == [(1, "open"), (0, "open")]
-    assert states([said()], "") == [(0, "not-raised-again")]
 
 
-@pytest.mark.parametrize(("code", "state"), [(ADMIN, "not-raised-again"), (f"guard()\n{ADMIN}", "gone")])
-def test_a_finding_about_a_deletion_is_gone_when_the_lines_are_back(code, state):
-    assert states([said(1, side="base")], code, base="guard()") == [(0, state)]
+def test_a_finding_whose_code_was_edited_can_be_repeated_anywhere_in_its_file():
+    edited = ADMIN.replace("{uid}", "{str(uid)}")
+
+    assert states([said(3)], edited, said(3), agrees=False) == [(0, "open")]
+    assert states([said(3)], edited, said(2, title="In other words")) == [(0, "open")]
+    assert states([said(3)], edited, said(3, title="Another defect"), agrees=False) == [(None, "new")]
+    assert states([said(3)], {"db.py": edited, "b.py": edited}, said(3, path="b.py")) == [(None, "new")]
+
+
+@pytest.mark.parametrize(("code", "unchanged"), [(ADMIN, True), (f"guard()\n{ADMIN}", False)])
+def test_the_code_of_a_finding_about_a_deletion_has_changed_when_the_lines_are_back(code, unchanged):
+    (known,) = review(ADMIN, said(1, side="base"), base="guard()")
+
+    assert memory(code, base="guard()").is_unchanged(known) is unchanged
 
 
 def test_a_new_identity_comes_from_the_code_and_is_never_given_twice():
@@ -265,15 +274,3 @@ def test_a_new_identity_comes_from_the_code_and_is_never_given_twice():
 
     assert identities("Leak") == identities("In other words")
     assert len(set(identities("Leak", "Leak", "Leak", "", ""))) == 5
-
-
-def test_what_is_gone_or_refuted_is_forgotten():
-    fates = [
-        ("new", Standing.DISPUTED),
-        ("not-raised-again", Standing.CONFIRMED),
-        ("gone", Standing.CONFIRMED),
-        ("open", Standing.REFUTED),
-    ]
-    tracked = [Tracked(identity="", title=state, anchor=Anchor(), standing=how, state=state) for state, how in fates]
-
-    assert [each.title for each in worth_remembering(tracked)] == ["new", "not-raised-again"]

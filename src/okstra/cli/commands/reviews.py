@@ -32,6 +32,7 @@ _CANDIDATES_SHOWN = 5
 @_target_options
 @click.option("--findings", multiple=True, type=Path, metavar="FILE", help="Also judge these: SARIF or any text.")
 @click.option("--comment", is_flag=True, help="Post the result on the pull request, or update the earlier comment.")
+@click.option("--fresh", is_flag=True, help="Forget the earlier reviews of this change, and start over.")
 @options.directive
 @options.paths
 @options.quick
@@ -52,6 +53,7 @@ def review_command(dry_run: bool, detach: bool, as_json: bool, project_root: Pat
         "wanted": _pop_target(flags),
         "findings": flags.pop("findings"),
         "comment": flags.pop("comment"),
+        "fresh": flags.pop("fresh"),
     }
     request = ReviewRequest(root=project_root, **own, **options_and_settings(flags))
     if dry_run:

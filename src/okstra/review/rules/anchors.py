@@ -5,13 +5,15 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from okstra.crosscheck.evidence import Evidence
 from okstra.model.base import replace
 from okstra.model.code import Files
 from okstra.review.records import Anchor, KnownFinding
 from okstra.text import digest
+
+K = TypeVar("K", bound=KnownFinding)
 
 _WIDTH_IN_0_1 = 300
 # What may stand at any depth without opening a block: a bracket, a comment, a directive.
@@ -150,6 +152,11 @@ class ChangedCode:
     def lines(self, span: Span) -> list[str]:
         return self.code(span.path, span.deleted).lines[span.start : span.start + span.length]
 
+    def numbers(self, span: Span) -> tuple[int | None, int | None]:
+        """Its first and last line; a whole file has none."""
+        numbers = self.code(span.path, span.deleted).numbers
+        return (numbers[span.start], numbers[span.rows[-1]]) if span.length else (None, None)
+
     def cited(self, evidence: Iterable[Evidence]) -> list[Span]:
         """The places of those citations that hold."""
         sound = (each for each in evidence if not each.status.wrong and self.has(each.path, each.side == "base"))
@@ -230,7 +237,7 @@ def pieces_by_mark(lines: Sequence[str]) -> dict[str, str]:
     return {_mark(piece): piece for piece in set(_pieces(lines))}
 
 
-def masked(known: KnownFinding) -> KnownFinding:
+def masked(known: K) -> K:
     """Replace each piece that a finding quotes from the code with a mark made of its digest."""
     longest_first = sorted(filter(None, known.quoted), key=len, reverse=True)
     pattern = "|".join(rf"\b{each}\b" if _WORD.fullmatch(each) else re.escape(each) for each in longest_first)
@@ -244,7 +251,7 @@ def is_masked(known: KnownFinding) -> bool:
     return bool(_MARK.search(known.title + known.detail))
 
 
-def unmasked(known: KnownFinding, pieces: Mapping[str, str]) -> KnownFinding:
+def unmasked(known: K, pieces: Mapping[str, str]) -> K:
     """Put the pieces back for their marks. One that is no longer in the code becomes `…`."""
     title, detail = (_MARK.sub(lambda mark: pieces.get(mark[0], "…"), text) for text in (known.title, known.detail))
     found = {pieces[mark] for mark in _MARK.findall(known.title + known.detail) if mark in pieces}
