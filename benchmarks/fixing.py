@@ -29,8 +29,8 @@ def measure(files):
         applying, _ = timed(world, "--apply")
         assert states(result) == ["proved-fixed"] * 3
         assert (len(agents.calls()), (world.root / "cart.py").read_text()) == (calls, RIGHT)
-        checks = max(each["check"]["durationMs"] for each in record_of(result)["fix"]["findings"]) / 1000
-        print(f"{files:6} files: fix {fixing - checks:4.2f} s beyond its longest check, then --apply {applying:4.2f} s")
+        checks = sum(each["check"]["durationMs"] for each in record_of(result)["fix"]["findings"]) / 1000
+        print(f"{files:6} files: fix {fixing - checks:4.2f} s beyond its checks, then --apply {applying:4.2f} s")
 
 
 if __name__ == "__main__":

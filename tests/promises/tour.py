@@ -47,6 +47,7 @@ COMMANDS = {
     "review --dry-run --json": 0,
     "show --task-key finished --json": 0,
     "ask F-001 why? --task-key finished --dry-run --json": 0,
+    "fix F-999 --json": 2,
     "revise finished shorter --json": 2,
     "demo --until nothing --json": 2,
     "next waiting --json": 3,

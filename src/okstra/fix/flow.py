@@ -40,6 +40,7 @@ from okstra.workspace.worktrees.editable import EditableCopy
 
 REPAIRS = 2
 _END_OF_OUTPUT = 3_000
+_QUICK_CHECK_MS = 1_000
 
 
 class _Commit(Model):
@@ -200,10 +201,10 @@ class _Fixing:
         run, changed = self.run, attempt.commit != self.run.commit
         files = await in_thread(diff, self._project, run.commit, attempt.commit) if changed else []
         own = await in_thread(self._executors_part, attempt)
-        tests, repro, *findings = await together(
+        tests, repro, findings = await together(
             self._before_and_after(run.settings.test_command if changed else None, attempt, Patch({}, {})),
             self._before_and_after(self.given.repro, attempt, own),
-            *(self._judge_finding(finding, attempt, own) for finding in self._findings),
+            self._judge_findings(attempt, own),
         )
         report = FixReport(
             commit=attempt.commit,
@@ -229,6 +230,16 @@ class _Fixing:
         }
         after = {path: content for path, content in after.items() if content != before.get(path) or path in modes}
         return Patch({path: before[path] for path in after if path in before}, after)
+
+    async def _judge_findings(self, attempt: _Attempt, own: Patch) -> list[Mended]:
+        """Run the checks in turn until one proves slow: each that runs beside another needs a copy of its own."""
+        judged: list[Mended] = []
+        waiting = iter(self._findings)
+        for finding in waiting:
+            judged.append(last := await self._judge_finding(finding, attempt, own))
+            if last.check and last.check.duration_ms > _QUICK_CHECK_MS:
+                judged += await together(*(self._judge_finding(each, attempt, own) for each in waiting))
+        return judged
 
     async def _judge_finding(self, finding: Finding, attempt: _Attempt, own: Patch) -> Mended:
         check, failed_before = None, bool(finding.proof and finding.proof.runs.code)

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from okstra.model.base import Model, replace
@@ -43,7 +43,8 @@ def editable_worktree(
         worktree.sync(sync)
         if left is not None:
             worktree.lend(left)
-        yield worktree
+        with closing(worktree.check_copies):
+            yield worktree
 
 
 class EditableCopy(_Copy):
