@@ -23,7 +23,8 @@ def latest_deliverable(task: TaskFiles, task_type: str, kind: type[D]) -> D | No
 
 
 def published_runs(task: TaskFiles, task_type: str | None = None) -> list[RunFiles]:
-    """The runs that have a record and still count, the latest first."""
+    """The runs that have a record and still count, the latest first. Of a review's, its fixes only if asked for."""
+    task_type = task_type or ("code-review" if task.is_review else None)
     runs = [run for run in read_task(task).runs if not run.abandoned] if task.manifest.exists() else []
     wanted = [run for run in reversed(runs) if run.published and task_type in (None, run.task_type)]
     return [task.run(run.task_type, run.seq) for run in wanted]
