@@ -15,9 +15,12 @@ from okstra.fix.phase import TONES
 from okstra.fix.records import FixReport
 from okstra.model.base import replace
 from okstra.model.errors import OkstraError, explained
+from okstra.model.words import Mending
 from okstra.report.record import Record
 from okstra.run.outcome import COMPLETED, ending_of
 from okstra.run.results import RunResult
+from okstra.run.status import mending_step, next_step_of
+from okstra.store.catalog import find_task, listing_of
 from okstra.store.layout import Project
 from okstra.text import counted, first_few, one_line
 
@@ -52,13 +55,14 @@ def finish_fix(project: Project, result: RunResult, *, apply: bool, branch: str 
     sys.exit(result.exit_code)
 
 
-def show_undone(paths: Sequence[str], *, as_json: bool) -> None:
+def show_undone(project: Project, paths: Sequence[str], *, as_json: bool) -> None:
+    step = next_step_of(listing_of(find_task(project, None, or_review=True)))
     if as_json:
         nothing = dict.fromkeys(("taskKey", "record", "html"))
-        say_json({"outcome": COMPLETED.outcome, **nothing, "next": "okstra fix --apply", "undone": paths})
+        say_json({"outcome": COMPLETED.outcome, **nothing, "next": step.command, "undone": paths})
         return
     say_wrapped(f"The fix is taken out of {first_few(paths)}." if paths else "Your files no longer held the fix.")
-    say_next("okstra fix --apply", "Write it into your files again.")
+    say_next(*step)
 
 
 def _hand_over(
@@ -76,7 +80,7 @@ def _hand_over(
             paths = apply_fix(project, record)
             written = [f"Applied to {counted(len(paths), 'file')}: {first_few(paths)}.", f"To undo it: {UNDO}"]
             said = [*written] if paths else ["Your files hold this fix already."]
-            step = "okstra review", "Check your files as they are now. Nothing was staged or committed."
+            step = mending_step(Mending.APPLIED)
     except (OkstraError, OSError) as caught:
         error = explained(caught)
         outcome, exit_code = ending_of(error)

@@ -159,6 +159,14 @@ class Finding(Model):
         return list(dict.fromkeys(source.worker for source in self.sources))
 
     @property
+    def is_open(self) -> bool:
+        return not self.dismissed and self.standing is not Standing.REFUTED
+
+    @property
+    def worth_fixing(self) -> bool:
+        return self.is_open and self.standing.upheld and self.severity.at_least(Severity.MEDIUM)
+
+    @property
     def reproduced(self) -> bool:
         return self.proof is not None and self.proof.status is ProofStatus.REPRODUCED
 

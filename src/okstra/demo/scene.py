@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
 
 import tomlkit
 
@@ -29,13 +28,13 @@ class Scene:
     until: str | None
     between: Callable[[RunResult], None]
     """Shows the result of a run that is not the last."""
-    screen: TextIO
-    """Where the commands print that the demo types."""
+    screen: int
+    """The descriptor on which the commands print that the demo types."""
     seconds_a_call: float
 
 
 def scene_in(
-    folder: Path | None, until: str | None, between: Callable[[RunResult], None], screen: TextIO, *, watched: bool
+    folder: Path | None, until: str | None, between: Callable[[RunResult], None], screen: int, *, watched: bool
 ) -> Scene:
     """Place a demo in `folder`. If it is `watched`, the agents take long enough to see the live table move."""
     folder = (folder or Path(tempfile.mkdtemp(prefix="okstra-demo-"))).resolve()

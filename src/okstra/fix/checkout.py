@@ -8,20 +8,24 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import ConfigDict
 
-from okstra.fix.records import FixReport
-from okstra.model.base import Model
+from okstra.fix.records import TASK_TYPE, FixReport
+from okstra.model.base import Model, replace
 from okstra.model.code import Snapshot
 from okstra.model.errors import Failed, Refused
+from okstra.model.task import TaskManifest
+from okstra.model.words import Mending
 from okstra.report.record import Record
 from okstra.run.start import refuse_inside_worker
-from okstra.store.catalog import find_task
+from okstra.store.catalog import find_task, tasks_named
 from okstra.store.files import read_model, write_file, write_model
-from okstra.store.layout import Project, okstra_home
-from okstra.store.locks import locked
+from okstra.store.layout import Project, RunFiles, okstra_home
+from okstra.store.locks import holder, locked
+from okstra.store.tasks import update_task
 from okstra.text import digest, first_few, one_line
 from okstra.workspace.folders import inside, remove, scratch_folder
 from okstra.workspace.git import GitFailed, readable
@@ -46,13 +50,15 @@ class _Applied(Model):
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
+    task_key: str
+    seq: int
     branch: str | None
     changes: list[Change]
 
 
 def apply_fix(project: Project, record: Record) -> list[str]:
     """Merge a fix into the working files, all or nothing. Returns the files written: none if they hold it already."""
-    report, snapshot = _usable(project, record), record.header.snapshot
+    report, header, snapshot = _usable(project, record), record.header, record.header.snapshot
     with locked(project.folder / ".locks/apply"):
         refuse_unfit_checkout(project, report.branch, snapshot)
         otherwise = "Examine your files again with `okstra review`, or take the fix with: okstra fix --branch NAME"
@@ -60,8 +66,10 @@ def apply_fix(project: Project, record: Record) -> list[str]:
         if changes:
             repository = find_repository(project.root)
             branch = repository.branch() if repository else None
-            write_model(_last_applied(project), _Applied(branch=branch, changes=changes))
+            applied = _Applied(task_key=header.task_key, seq=header.seq, branch=branch, changes=changes)
+            write_model(_last_applied(project), applied)
             _swap(project, changes)
+        take_up_fix(find_task(project, header.task_key).run(TASK_TYPE, header.seq), Mending.APPLIED)
     return [readable(change.path) for change in changes]
 
 
@@ -78,7 +86,21 @@ def undo_fix(project: Project) -> list[str]:
         changes = _merged(project, backwards, "Take the fix out of those lines by hand.")
         _swap(project, changes)
         remove(_last_applied(project))
+        for task in tasks_named(project, applied.task_key):
+            take_up_fix(task.run(TASK_TYPE, applied.seq), Mending.READY)
     return [readable(change.path) for change in changes]
+
+
+def take_up_fix(files: RunFiles, mending: Mending | None) -> None:
+    """Make a finished fix what was last run, as resuming would, and note where it leaves the user."""
+
+    def taken_up(task: TaskManifest) -> TaskManifest:
+        entry, now = task.run(files.task_type, files.seq), datetime.now(UTC)
+        if entry is None or holder(files.task.lock()) is not None:  # a run under way stays the latest
+            return task
+        return task.with_run(replace(entry, mending=mending, started_at=now, ended_at=now))
+
+    update_task(files.task, taken_up)
 
 
 def refuse_unfit_checkout(project: Project, branch: str | None, snapshot: Snapshot | None) -> None:

@@ -17,6 +17,7 @@ from okstra.model.errors import Refused
 from okstra.model.manifest import Caveat, Inputs, Profile, RunManifest, RunOptions
 from okstra.model.roster import Roster
 from okstra.model.settings import Settings
+from okstra.model.words import Mending
 from okstra.report.blocks import Badge, Block, Card, Facts, Inline, Mono, Paragraph, Remark, Section, Table, Tone
 from okstra.report.record import Record
 from okstra.report.sections.change import diff_of
@@ -25,7 +26,6 @@ from okstra.review.records import Target
 from okstra.review.settings import review_settings
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
-from okstra.run.status import NextStep
 from okstra.store.files import write_file
 from okstra.store.layout import Project, RunFiles, TaskFiles
 from okstra.store.runs import read_inputs
@@ -136,7 +136,8 @@ def _conclusion(report: FixReport, given: FixInputs, *, is_unchecked: bool) -> C
         inconclusive=in_doubt,
         deliverable=report,
         caveats=list(_caveats(report, given, failed=failed)),
-        next_step=_next_step(report, given),
+        mending=Mending.READY if report.usable else Mending.FAILED,
+        fix_of=given.named,
     )
 
 
@@ -154,13 +155,6 @@ def _caveats(report: FixReport, given: FixInputs, *, failed: bool) -> Iterator[C
         yield Caveat(kind="tests-failed-before", text=f"{text} anything. {rules.ending(tests.before)}")
     if (repro := report.repro) and given.named and not (repro.before.passed or repro.after.passed):
         yield Caveat(kind="repro-fails", text=f"`{repro.after.command}` still fails.")
-
-
-def _next_step(report: FixReport, given: FixInputs) -> NextStep:
-    command = " ".join(["okstra fix", *given.named, *(["--task-key", given.task] if given.task else [])])
-    if report.usable:
-        return NextStep(f"{command} --apply", "Write this patch into your files; that makes no new call.")
-    return NextStep(f"{command} --fresh", "Try again; --directive or another --executor can steer it.")
 
 
 def _section(report: FixReport) -> list[Block]:

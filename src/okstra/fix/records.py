@@ -18,8 +18,6 @@ class FixInputs(Model):
     findings: list[Finding]
     target: Target | None = None
     """The change that was reviewed; None after an error analysis."""
-    task: str | None = None
-    """The review's or task's key, if the user chose it."""
     named: list[str] = []
     """The findings' ids, if the user chose them."""
     repro: str | None = None

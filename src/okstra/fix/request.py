@@ -9,6 +9,7 @@ from okstra.agents.roster import choose_roster
 from okstra.crosscheck.commands import require_consent
 from okstra.crosscheck.findings import Finding
 from okstra.fix import rules
+from okstra.fix.checkout import take_up_fix
 from okstra.fix.examined import Examined, look_up
 from okstra.fix.phase import PHASE, fix_settings
 from okstra.fix.records import TASK_TYPE, FixInputs, FixReport
@@ -112,7 +113,6 @@ class FixRequest:
         return FixInputs(
             findings=examined.findings,
             target=examined.target,
-            task=examined.files.task.key if self.task else None,
             named=[each.identity or each.finding_id for each in examined.findings] if self.findings else [],
             repro=self.options.repro or read_manifest(examined.files).options.repro,
             with_tests=self.with_tests,
@@ -152,7 +152,9 @@ async def fix(request: FixRequest, session: Session) -> RunResult:
     await in_thread(refuse_tracked_run, files)
     if entry.published and not entry.failed_calls:
         session.watcher(Notice(text="This fix was made before, so no model is called. --fresh makes it again."))
-        result = result_of(files, read_record(files.record))
+        record = read_record(files.record)
+        await in_thread(take_up_fix, files, record.final_verdict.mending)
+        result = result_of(files, record)
         return replace(result, calls=[replace(call, reused=True) for call in result.calls])
     caps = {name: value for name, value in request.flags.items() if name in _CAPS}
     again = ResumeRequest(root=request.root, task=task.key, task_type=TASK_TYPE, seq=files.seq, flags=caps)

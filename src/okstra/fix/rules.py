@@ -9,14 +9,14 @@ from okstra.crosscheck.patches import Patch
 from okstra.fix.records import Account, FixReport, FixState, Mended
 from okstra.model.code import CommandResult, Snapshot
 from okstra.model.diff import FileChange
-from okstra.model.words import Severity, folded
+from okstra.model.words import folded
 from okstra.review.records import Target
 
 
 def worth_fixing(findings: Sequence[Finding], blamed: Collection[str] = ()) -> list[Finding]:
     """Those that are upheld, not dismissed, and medium or worse or else `blamed` for a failure."""
-    standing = (each for each in findings if each.standing.upheld and not each.dismissed)
-    return [each for each in standing if each.severity.at_least(Severity.MEDIUM) or each.finding_id in blamed]
+    standing = (each for each in findings if each.standing.upheld and each.is_open)
+    return [each for each in standing if each.worth_fixing or each.finding_id in blamed]
 
 
 def called(name: str, findings: Sequence[Finding], causes: Mapping[str, Sequence[str]]) -> list[Finding]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from okstra.insight.rules.spending import Cited, CrossChecked, PastCall, PastFinding, PastRun, ProviderModel
 from okstra.insight.survey import ListedRun, keys_of, reading
+from okstra.model.words import RunOutcome
 from okstra.store.layout import RunFiles
 
 _UPHELD = ("confirmed", "mostly confirmed")
@@ -60,6 +61,17 @@ def _without_record(run: ListedRun, first: RunFiles) -> list[PastCall]:
     if run.ended and summary.exists():
         with keys_of(summary) as state:
             return _calls(state["calls"])
+    return _from_journal(first)
+
+
+def past_questions(runs: list[ListedRun]) -> Iterator[PastRun]:
+    """What `okstra ask` cost on the task of these runs, as one run that cross-checked nothing."""
+    for files in {run.files.task.asks for run in runs}:
+        if files.state("journal", ".jsonl").exists():
+            yield PastRun(files.task.key, files.task_type, RunOutcome.COMPLETED, _from_journal(files), None)
+
+
+def _from_journal(first: RunFiles) -> list[PastCall]:
     # Imported here to keep the statistics free of pydantic's models.
     from okstra.agents.journal import Journal
     from okstra.agents.reports import report_of

@@ -10,10 +10,10 @@ from datetime import datetime
 from heapq import nlargest
 from typing import NamedTuple
 
-from okstra.insight.history import latest_parts, past_runs
+from okstra.insight.history import latest_parts, past_questions, past_runs
 from okstra.insight.rules import spending
 from okstra.insight.rules.scorecard import Scorecard, scorecard
-from okstra.insight.rules.spending import Breakdown, Failures, PastError, Spend, Timed, by_cause
+from okstra.insight.rules.spending import Breakdown, Failures, PastError, PastRun, Spend, Timed, by_cause
 from okstra.insight.survey import ListedRun, TaskScan, reading
 from okstra.model.words import RunOutcome
 from okstra.store.layout import RunFiles
@@ -76,7 +76,7 @@ class Overview:
 
 def overview(scan: TaskScan) -> Overview:
     runs = scan.gather(past_runs)
-    calls = [call for run in runs for call in run.calls]
+    calls = [call for run in (*runs, *scan.gather(past_questions)) for call in run.calls]
     return Overview(
         tasks=sum(not task.is_review for task in scan.runs),
         reviews=sum(run.task_type == "code-review" for run in runs),
@@ -89,11 +89,11 @@ def overview(scan: TaskScan) -> Overview:
 
 
 def usage_report(scan: TaskScan) -> Breakdown[Spend]:
-    return spending.token_usage(scan.gather(past_runs))
+    return spending.token_usage(_all_that_cost(scan))
 
 
 def time_report(scan: TaskScan) -> Breakdown[Timed]:
-    return spending.time_report(scan.gather(past_runs))
+    return spending.time_report(_all_that_cost(scan))
 
 
 def scorecard_report(scan: TaskScan) -> Scorecard:
@@ -102,7 +102,7 @@ def scorecard_report(scan: TaskScan) -> Scorecard:
 
 def error_report(scan: TaskScan) -> ErrorReport:
     stopped = scan.gather(_stopped)
-    errors = scan.gather(lambda runs: [error for run in runs for error in _errors(run.files)])
+    errors = scan.gather(lambda runs: [error for files in _with_logs(runs) for error in _errors(files)])
     return ErrorReport(len(errors), by_cause(errors), sorted(stopped, key=lambda run: run.started_at, reverse=True))
 
 
@@ -117,11 +117,23 @@ def log_report(scan: TaskScan) -> LogReport:
     )
 
 
+def _all_that_cost(scan: TaskScan) -> list[PastRun]:
+    return [*scan.gather(past_runs), *scan.gather(past_questions)]
+
+
 def _stopped(runs: list[ListedRun]) -> Iterator[StoppedRun]:
     for run in latest_parts(runs):
         if run.outcome in STOPPED:
             files = run.files
             yield StoppedRun(files.task.key, files.task_type, files.seq, run.outcome, run.headline, run.started_at)
+
+
+def _with_logs(runs: list[ListedRun]) -> list[RunFiles]:
+    """The files of the runs, and those of the user's questions if there were any."""
+    return [
+        *(run.files for run in runs),
+        *(run.files.task.asks for run in runs[:1] if run.files.task.asks.folder.exists()),
+    ]
 
 
 def _errors(files: RunFiles) -> Iterator[PastError]:
@@ -142,7 +154,7 @@ def _errors(files: RunFiles) -> Iterator[PastError]:
 
 def _folders(runs: list[ListedRun]) -> Iterator[_Folder]:
     """The log folder of each phase, which all its runs share."""
-    for files in {run.files.task_type: run.files for run in runs}.values():
+    for files in {files.task_type: files for files in _with_logs(runs)}.values():
         folder, sizes = files.events.parent, {}
         with reading(folder), suppress(FileNotFoundError), os.scandir(folder) as entries:
             sizes = {entry.path: entry.stat(follow_symlinks=False).st_size for entry in entries}

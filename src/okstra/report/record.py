@@ -15,7 +15,7 @@ from okstra.model.errors import Damaged
 from okstra.model.manifest import Caveat, Decision
 from okstra.model.questions import Question
 from okstra.model.roster import Worker
-from okstra.model.words import RunOutcome
+from okstra.model.words import Mending, RunOutcome
 
 D = TypeVar("D", bound=Model)
 
@@ -41,6 +41,9 @@ class FinalVerdict(Model):
     next_reason: str = ""
     next_phase: str | None = None
     awaiting_approval: bool = False
+    mending: Mending | None = None
+    fix_of: list[str] = []
+    """The findings that the user named for a fix."""
 
 
 class Record(Model):

@@ -13,7 +13,7 @@ from okstra.model.code import CommandResult
 from okstra.model.manifest import Caveat, RunManifest
 from okstra.model.questions import Question, waits
 from okstra.model.task import Workflow
-from okstra.model.words import RunOutcome, folded
+from okstra.model.words import Mending, RunOutcome, folded
 from okstra.report.blocks import Tone
 from okstra.report.record import FinalVerdict, Header, Record, deliverable_key
 from okstra.run.outcome import (
@@ -26,7 +26,7 @@ from okstra.run.outcome import (
     of_roster,
     of_verification,
 )
-from okstra.run.status import NextStep, next_step
+from okstra.run.status import FIXABLE, NextStep, next_step
 from okstra.text import repeated
 
 
@@ -45,7 +45,8 @@ def assemble(
     waiting = [question.id for question in questions if waits(question)]
     ended = ending(conclusion, manifest.settings.fail_on, waiting=bool(waiting))
     tone, route = _tone(conclusion, ended), _route(manifest, conclusion, ended, waiting)
-    step = conclusion.next_step or next_step(
+    conclusion = replace(conclusion, mending=_mending(manifest, conclusion))
+    step = next_step(
         task_name,
         ended.outcome,
         open_questions=route.open_questions,
@@ -55,6 +56,8 @@ def assemble(
         resumable=bool(waiting) or any(call.failed for call in calls),
         needs_attention=tone == "bad",
         refused=refused_workers(calls),
+        mending=conclusion.mending,
+        fix_of=conclusion.fix_of,
     )
     narrative = conclusion.narrative or Narrative(headline=conclusion.headline, summary="")
     covered = {folded(row.id): row for row in narrative.end_state_coverage}
@@ -123,7 +126,21 @@ def _verdict(conclusion: Conclusion, tone: Tone, step: NextStep) -> FinalVerdict
         next_reason=step.reason,
         next_phase=conclusion.next_phase,
         awaiting_approval=conclusion.awaiting_approval,
+        mending=conclusion.mending,
+        fix_of=list(conclusion.fix_of),
     )
+
+
+def _mending(manifest: RunManifest, conclusion: Conclusion) -> Mending | None:
+    """What is left to mend. An analysis in a fix cycle, or beside a task's route, leaves the task to that route."""
+    if manifest.task_type not in FIXABLE:
+        return conclusion.mending
+    if manifest.options.fix_cycle or (manifest.detour_from and manifest.detour_from.next_recommended_phase):
+        return None
+    findings = conclusion.verification.in_view if conclusion.verification else []
+    if conclusion.mending or any(each.worth_fixing for each in findings):
+        return Mending.DUE
+    return Mending.OPTIONAL if any(each.is_open for each in findings) else None
 
 
 def _tone(conclusion: Conclusion, ended: Ending) -> Tone:

@@ -13,9 +13,8 @@ from okstra.model.calls import CallReport, Cause
 from okstra.model.errors import OkstraError
 from okstra.model.manifest import Caveat
 from okstra.model.roster import Roster, RunnerKind
-from okstra.model.words import RunOutcome, Severity
+from okstra.model.words import Mending, RunOutcome, Severity
 from okstra.report.blocks import Tone
-from okstra.run.status import NextStep
 from okstra.text import counted
 
 FINDINGS_ONLY = "findings-only"
@@ -29,8 +28,9 @@ class Conclusion:
     headline: str
     tone: Tone = "neutral"
     next_phase: str | None = None
-    next_step: NextStep | None = None
-    """The command to run next, where that is not the one that the task's route gives."""
+    mending: Mending | None = None
+    fix_of: Sequence[str] = ()
+    """The findings that the user named for a fix."""
     awaiting_approval: bool = False
     failed: bool = False
     """There is a report, but the work that the run was to do is not done."""

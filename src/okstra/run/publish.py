@@ -122,6 +122,8 @@ def _ended(entry: RunEntry, record: Record) -> RunEntry:
         published=True,
         verdict=verdict.verdict_token,
         needs_attention=record.outcome is RunOutcome.COMPLETED and verdict.tone == "bad",
+        mending=verdict.mending,
+        fix_of=verdict.fix_of,
         headline=verdict.headline,
         failed_calls=sum(call.failed for call in record.execution_status),
         refused_workers=refused_workers(record.execution_status),

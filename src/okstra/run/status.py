@@ -47,16 +47,17 @@ def next_step(
     """
     if outcome is RunOutcome.RUNNING:
         return NextStep(f"okstra status {name}", "The run is under way.")
-    if open_questions:
+    is_fix = mending in (Mending.FAILED, Mending.READY, Mending.APPLIED)  # it stands beside the task's route
+    if open_questions and not is_fix:
         return NextStep(f"okstra answer {name}", f"Answer {', '.join(open_questions)}.")
-    if awaiting_approval:
+    if awaiting_approval and not is_fix:
         return NextStep(f"okstra approve {name}", "Read the plan, and approve it if you agree.")
     if refused and outcome in (RunOutcome.FAILED, RunOutcome.INCONCLUSIVE):
         return _after_refusal(name, refused)
     if outcome in _REPAIRS and resumable:
         return NextStep(f"okstra resume {name}{' --wait' * limit_resets}", _REPAIRS[outcome])
     if mending and not (mending is Mending.OPTIONAL and next_phase):
-        step = _mending_step(mending, fix_of, None if is_latest else name)
+        step = mending_step(mending, fix_of, None if is_latest else name)
         planned = f" To plan a larger change instead: okstra next {name}" * bool(next_phase and mending is Mending.DUE)
         return step._replace(reason=step.reason + planned)
     if next_phase or outcome is None:
@@ -68,7 +69,7 @@ def next_step(
     return NextStep(f"okstra report {name}", "This is done. The report has all that was found and decided.")
 
 
-def _mending_step(mending: Mending, findings: Sequence[str], task: str | None) -> NextStep:
+def mending_step(mending: Mending, findings: Sequence[str] = (), task: str | None = None) -> NextStep:
     which = [*findings, *(["--task-key", task] if task else [])]
     fix, show = (" ".join(["okstra", verb, *which]) for verb in ("fix", "show"))
     return {
@@ -109,7 +110,7 @@ def next_step_after_showing(listing: Listing, mending: Mending, findings: Sequen
     """The step for a user who has just seen findings as they stand now. A run that has come since goes first."""
     latest = listing.latest
     if latest and latest.task_type in FIXABLE and not (latest.resumable or listing.open_questions):
-        return _mending_step(mending, findings, None if _is_latest(listing, None) else short_name(listing.task))
+        return mending_step(mending, findings, None if _is_latest(listing, None) else short_name(listing.task))
     return next_step_of(listing)
 
 

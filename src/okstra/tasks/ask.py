@@ -129,7 +129,7 @@ async def ask(request: AskRequest, session: Session) -> Answered:
     """Put the question to one worker, check what it cites, and keep the exchange with the finding."""
     asked = await in_thread(_admit, request)
     files, finding = asked.examined.files, asked.finding
-    await refuse_unready_machines(asked.manifest.roster, asked.manifest.snapshot)
+    await refuse_unready_machines(asked.manifest.roster, asked.manifest.snapshot, asked.briefing.settings)
     busy = Refused(f"Another question about {asked.examined.name} is being answered.", "Wait for it, then ask again.")
     async with entered_in_thread(locked(files.task.lock_for("ask"), busy)), _opened(asked, session) as run:
         call = run.call(run.roster.analysers[0], "ask", await in_thread(asked.prompt), Reply)

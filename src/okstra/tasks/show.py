@@ -6,7 +6,7 @@ from datetime import datetime
 
 from okstra.crosscheck.citations import ungrounded
 from okstra.crosscheck.evidence import Evidence
-from okstra.crosscheck.findings import Finding, Standing
+from okstra.crosscheck.findings import Finding
 from okstra.fix.examined import Examined, look_up
 from okstra.model.base import Model, replace
 from okstra.model.words import Mending
@@ -90,7 +90,7 @@ class Shown:
 
     def next_step(self) -> NextStep:
         listing, findings = listing_of(self.examined.files.task), self.examined.findings
-        still_open = [each.finding_id for each in findings if not (each.dismissed or each.standing is Standing.REFUTED)]
+        still_open = [each.finding_id for each in findings if each.is_open]
         if not findings:
             return next_step_of(listing)
         if self.in_full:

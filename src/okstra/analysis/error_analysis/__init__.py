@@ -8,6 +8,7 @@ from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import CrossVerification
 from okstra.model.base import replace
 from okstra.model.manifest import Profile
+from okstra.model.words import Mending
 from okstra.report.blocks import (
     Badge,
     Block,
@@ -66,6 +67,7 @@ class ErrorAnalysisPhase(CrossCheck[ErrorAnalysisDraft]):
             headline=draft.headline,
             tone="good" if found else "warn",
             next_phase="implementation-option-selection" if found else self.profile.name,
+            mending=Mending.DUE if found else None,
             verification=verification,
             narrative=draft,
             deliverable=analysis,

@@ -47,7 +47,7 @@ def fix_command(
     if undo:
         if apply or branch or dry_run or any(flags.values()):
             raise Refused("--undo takes back the whole of the last fix that was applied.", "Give it alone.")
-        show_undone(undo_fix(project), as_json=as_json)
+        show_undone(project, undo_fix(project), as_json=as_json)
         return
     if apply and branch is not None:
         raise Refused("--apply writes your files, and --branch leaves them alone.", "Give one of the two.")

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _LABEL_WIDTH = 15
 _SCOPES = click.Choice(["project", "global", "all"])
 
+_STDOUT, _STDERR = 1, 2
+
 
 @click.command("demo", cls=RunCommand, epilog="Example: okstra demo bug --dir /tmp/try-okstra")
 @click.argument("name", type=click.Choice(["bug", "review", "feature"]), default="bug")
@@ -38,9 +40,7 @@ def demo_command(name: str, folder: Path | None, until: str | None, as_json: boo
     from okstra.demo.scene import NOTE, scene_in
 
     between = (lambda result: None) if as_json else show_result
-    scene = scene_in(
-        folder, until, between, sys.stderr if as_json else sys.stdout, watched=at_a_terminal() and not as_json
-    )
+    scene = scene_in(folder, until, between, _STDERR if as_json else _STDOUT, watched=at_a_terminal() and not as_json)
     say(NOTE, err=as_json, bold=True)
     result = run_watched(lambda session: play(name, scene, session), as_json=as_json)
     try:
