@@ -5,8 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from okstra.run.brief import parse_brief
-from okstra.run.briefs import task_id_for
-from okstra.text import slug
+from okstra.run.briefs import task_id_for, task_id_in
+from okstra.store.catalog import DEFAULT_GROUP
+from okstra.store.project import project_at
+from okstra.store.tasks import register
+from okstra.text import digest, slug
 
 
 def named(text, stem=None):
@@ -60,3 +63,25 @@ def test_an_edited_file_stays_the_same_task():
 @pytest.mark.parametrize(("title", "stem"), [("Add discount codes", None), ("Bug report", "brief")])
 def test_a_shared_title_is_not_the_same_task_unless_it_is_a_files_and_tells_it_from_others(title, stem):
     assert named(f"# {title}\nFor carts.", stem) != named(f"# {title}\nFor orders.", stem)
+
+
+FORM = "### What version are you running?\n\n{}\n"
+
+
+def ids_of(world, **texts):
+    project = project_at(world.root)
+    return [task_id_in(project, parse_brief(FORM.format(text)), world.root / name) for name, text in texts.items()]
+
+
+def test_two_issues_on_one_form_are_two_tasks(inside):
+    assert len(set(ids_of(inside, **{"issue.md": "1.0", "issue-2.md": "2.0", "other/issue.md": "3.0"}))) == 3
+
+
+@pytest.mark.parametrize(("file", "recorded"), [("issue.md", "issue.md"), ("/downloads/issue.md", None)])
+def test_a_task_that_was_named_by_its_title_alone_keeps_its_id_for_its_own_file(inside, file, recorded):
+    old = f"what-version-are-you-running-{digest('what version are you running?')[:8]}"
+    register(project_at(inside.root).task(DEFAULT_GROUP, old), parse_brief(FORM.format("1.0")), brief_path=recorded)
+
+    own, other = ids_of(inside, **{file: "1.0\nEdited.", "issue-2.md": "2.0"})
+
+    assert own == old != other

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from okstra.model.base import replace
@@ -13,9 +13,12 @@ from okstra.model.errors import Refused
 from okstra.run.brief import confirms_scope, parse_brief
 from okstra.run.phase import phase_names
 from okstra.run.routing import entry_phase
+from okstra.store.catalog import tasks_named
 from okstra.store.files import decode, write_file
-from okstra.store.layout import Project
-from okstra.text import _unaccented, _with_digest, one_line, slug
+from okstra.store.layout import Project, TaskFiles
+from okstra.store.project import project_at
+from okstra.store.tasks import read_task
+from okstra.text import _unaccented, _with_digest, digest, one_line, slug
 
 BRIEF_LIMIT = 1_000_000
 _LOOKS_LIKE_A_PATH = re.compile(r"\S*([/\\]\S*|\.[A-Za-z]\w{0,9})")
@@ -109,16 +112,38 @@ def _checked(data: bytes, where: str) -> str:
     return text
 
 
-def task_id_for(brief: Brief, file_stem: str | None) -> str:
+def task_id_in(project: Project, brief: Brief, path: Path | None) -> str:
+    """The id of a brief's task in this project. A task that was named by its file's title alone keeps that id."""
+    if path is None:
+        return task_id_for(brief, None)
+    file = BriefSource(brief.text, path).path_in(project) or path.as_posix()
+    task_id, by_title = task_id_for(brief, file), _from_title(brief, brief.title)
+    is_by_file = task_id == _from_title(brief, f"{brief.title} {digest(file)}")
+    earlier = tasks_named(project, by_title) if is_by_file and not tasks_named(project, task_id) else []
+    return by_title if any(_was_made_from(task, brief, file) for task in earlier) else task_id
+
+
+def _was_made_from(task: TaskFiles, brief: Brief, file: str) -> bool:
+    """Whether the task names that file. It names none outside the project: there, the file must hold all its text."""
+    if recorded := read_task(task).brief_path:
+        return recorded == file or brief_file(task.brief).text == brief.text
+    return set(brief_file(task.brief).text.splitlines()) <= set(brief.text.splitlines())
+
+
+def task_id_for(brief: Brief, file: str | None) -> str:
+    """Name a task by the best that its brief offers."""
     if brief.task_id:
         return slug(brief.task_id)
     if len(brief.tickets) == 1:
         return slug(brief.tickets[0])
-    if file_stem and not _GENERIC_STEM.fullmatch(slug(file_stem)):
-        return slug(file_stem)
+    if file and not _GENERIC_STEM.fullmatch(stem := slug(PurePosixPath(file).stem)):
+        return stem
+    # A file is edited between runs and stays the same task. Its title alone will not do: a form gives all the same one.
+    return _from_title(brief, f"{brief.title} {digest(file)}" if file and len(brief.title.split()) > 2 else brief.text)
+
+
+def _from_title(brief: Brief, identity: str) -> str:
     words = re.findall(r"[a-z0-9]+", _unaccented(brief.title).replace("'", ""))
-    # A file is edited between runs and stays the same task, provided that its title tells it from others.
-    identity = brief.title if file_stem and len(brief.title.split()) > 2 else brief.text
     return _with_digest("-".join(words[:_TITLE_WORDS]), identity)
 
 
@@ -153,5 +178,5 @@ def check_brief(argument: str) -> CheckedBrief:
         brief = replace(
             brief, warnings=[*brief.warnings, f"There is no task type “{brief.task_type}”, so a run is refused."]
         )
-    task_id = task_id_for(brief, source.path.stem if source.path else None)
+    task_id = task_id_in(project_at(None), brief, source.path)
     return CheckedBrief(brief, task_id, brief.task_type or entry_phase(brief), confirms_scope(brief))

@@ -14,7 +14,7 @@ from okstra.model.manifest import Profile, RunOptions
 from okstra.model.settings import Settings
 from okstra.run.answers import replies_in
 from okstra.run.brief import parse_brief
-from okstra.run.briefs import BriefSource, brief_file, task_id_for
+from okstra.run.briefs import BriefSource, brief_file, task_id_in
 from okstra.run.fix_cycle import in_fix_cycle, starts_over
 from okstra.run.phase import NewRun, load_phase, phase_names
 from okstra.run.related import refuse_cycles
@@ -112,7 +112,7 @@ def task_for(
     group = group or brief.task_group
     if key:
         group, task_id = _split_key(project, key, group)
-    task_id = slug(task_id) if task_id else task_id_for(brief, path.stem if path else None)
+    task_id = slug(task_id) if task_id else task_id_in(project, brief, path)
     if group is None and tasks_named(project, task_id):
         return find_task(project, task_id)
     return project.task(slug(group or DEFAULT_GROUP), task_id)
