@@ -26,7 +26,8 @@ class Checked:
     def as_json(self) -> dict[str, object]:
         found = self.evidence
         row = {"text": self.text, "path": found.path, "line": found.line, "endLine": found.end_line}
-        notes = {"claimed": found.claimed and found.claimed.model_dump(), "candidates": found.candidates}
+        claimed = found.claimed and found.claimed.model_dump()
+        notes = {"claimed": claimed, "mapped": found.mapped, "candidates": found.candidates}
         return {**row, "status": found.status.value, **{key: note for key, note in notes.items() if note}}
 
 

@@ -89,6 +89,8 @@ class Evidence(Place):
     status: EvidenceStatus
     quote: str = ""
     claimed: Place | None = None
+    mapped: bool = False
+    """The claimed path is from another machine, and was mapped into the project."""
     candidates: list[str] = []
     side: Literal["head", "base"] = "head"
     excerpt: Excerpt | None = None

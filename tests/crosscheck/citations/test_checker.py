@@ -90,7 +90,7 @@ def test_a_name_that_fits_several_files_and_is_not_settled_lists_them(checker, q
 
 
 @pytest.mark.parametrize(
-    "path", ["../main.py", "@../main.py", "src/../../main.py", "..\\main.py", "/main.py", "/ws2/main.py", "/ws/.."]
+    "path", ["../main.py", "@../main.py", "src/../../main.py", "..\\main.py", "/etc/main.py", "/ws/.."]
 )
 def test_a_path_that_leaves_the_workspace_is_never_read(path):
     files = MemoryFiles(CODE)

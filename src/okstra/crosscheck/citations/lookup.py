@@ -3,11 +3,19 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import chain, filterfalse
 from typing import Literal, NamedTuple
 
-from okstra.crosscheck.citations.places import LineRange, after_breaks, as_root, document_name, relative_forms
+from okstra.crosscheck.citations.places import (
+    ForeignPath,
+    LineRange,
+    after_breaks,
+    as_root,
+    document_name,
+    foreign_path,
+    relative_forms,
+)
 from okstra.crosscheck.citations.quotes import Quote, SourceFile
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus, Place
 from okstra.model.code import BASE_FOLDER, Files
@@ -38,6 +46,10 @@ class FileIndex:
     def ending_in(self, forms: Sequence[str]) -> list[str]:
         """The files whose path ends so, in whole names, for the first form that has any."""
         return next((paths for form in forms if (paths := self._ending_in(_composed(form)))), [])
+
+    def named_like(self, foreign: ForeignPath) -> list[str]:
+        """The files that a path from another machine could be."""
+        return [path for path in self._ending_in(foreign.names[-1]) if foreign.could_be(_composed(path))]
 
     def spellings(self) -> list[str]:
         """Every path as it is stored, and as a model would write it where that differs."""
@@ -97,6 +109,7 @@ class _Found(NamedTuple):
     """Given if the place was corrected."""
     candidates: Sequence[str] = ()
     side: Literal["head", "base"] = "head"
+    mapped: bool = False
 
 
 class Lookup:
@@ -118,6 +131,8 @@ class Lookup:
 
     def ends_a_path(self, spelled: str) -> bool:
         forms = self._forms(spelled)
+        if foreign := self._foreign(spelled):
+            return any(foreign.suggests(path) for tree in self._trees for path in tree.named_like(foreign))
         return any(tree.ending_in(forms) for tree in self._trees)
 
     def follows_a_break(self, name: str) -> bool:
@@ -140,14 +155,19 @@ class Lookup:
         copies = (form for form in forms if self._base and form.startswith(f"{BASE_FOLDER}/"))
         return [*forms, *(form.partition("/")[2] for form in copies)]
 
+    def _foreign(self, spelled: str) -> ForeignPath | None:
+        is_inside = any(not form.startswith("~/") for form in self._forms(spelled))
+        return None if is_inside or len(spelled) > LONGEST_PATH else foreign_path(_composed(spelled))
+
     def _in_code(self, claim: Claim) -> _Found:
-        forms = self._forms(claim.path)
-        if not forms:
+        forms, foreign = self._forms(claim.path), self._foreign(claim.path)
+        if not (forms or foreign):
             return _Found(EvidenceStatus.MISSING, claim.path, claim.lines)
-        now = _in_tree(claim, forms, self._head, is_base=False)
+        look = partial(_mapped_into, claim, foreign) if foreign else partial(_in_tree, claim, forms)
+        now = look(self._head, is_base=False)
         if self._base is None or not now.status.wrong:
             return now
-        before = _in_tree(claim, forms, self._base, is_base=True)
+        before = look(self._base, is_base=True)
         is_better = before.status.checked if now.candidates else _rank(before) < _rank(now)
         return before._replace(side="base") if is_better else now
 
@@ -177,6 +197,26 @@ def _in_tree(claim: Claim, forms: Sequence[str], tree: FileIndex, *, is_base: bo
         return meant._replace(status=status, claimed_path=forms[0])
     candidates = others[:MOST_CANDIDATES] if len(others) > 1 else []
     return direct or _Found(EvidenceStatus.MISSING, forms[0], claim.lines, candidates=candidates)
+
+
+def _mapped_into(claim: Claim, foreign: ForeignPath, tree: FileIndex, *, is_base: bool) -> _Found:
+    """Find a place from another machine: in the one file whose path ends most like it, or the one with the quote."""
+
+    def judged(paths: Sequence[str]) -> list[_Found]:
+        return [_in_source(claim, path, source, is_base=is_base) for path in paths if (source := tree.source(path))]
+
+    shared = {path: foreign.shared(_composed(path)) for path in tree.named_like(foreign)}
+    most = max(shared.values(), default=0)
+    closest = [path for path in shared if shared[path] == most]
+    is_plain = len(closest) == 1 and foreign.suggests(_composed(closest[0]))
+    meant = next(iter(judged(closest)), None) if is_plain else None
+    if claim.quote.wordings and not (meant and meant.status.checked) and len(shared) <= _MOST_FILES_TRIED:
+        meant = _decided_by_quote(judged(closest)) or _decided_by_quote(judged(list(shared))) or meant
+    if meant is None:
+        candidates = closest[:MOST_CANDIDATES] if len(closest) > 1 else []
+        return _Found(EvidenceStatus.MISSING, claim.path, claim.lines, candidates=candidates)
+    status = EvidenceStatus.RELOCATED if meant.status.checked else meant.status
+    return meant._replace(status=status, claimed_path=claim.path, mapped=True)
 
 
 def _decided_by_quote(judged: list[_Found]) -> _Found | None:
@@ -214,6 +254,7 @@ def _evidence(claim: Claim, found: _Found, *, with_excerpt: bool = False) -> Evi
         status=found.status,
         quote=_shortened(claim.quote.text, LONGEST_QUOTE),
         claimed=_place(found.claimed_path, claim.lines) if found.claimed_path else None,
+        mapped=found.mapped,
         candidates=list(found.candidates),
         side=found.side,
         excerpt=SourceFile.excerpt(*found.shown) if with_excerpt and found.shown else None,

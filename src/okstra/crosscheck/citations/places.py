@@ -5,7 +5,8 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import filterfalse
+from itertools import filterfalse, takewhile
+from operator import eq
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -33,6 +34,13 @@ _LOCAL_SCHEME = re.compile(r"(?:file://(?:localhost)?|(?:vscode|cursor)://file)(
 _HOSTED = re.compile(r"https?://.+?/.+?/(?:blob|blame|tree|src/(?:branch|commit|tag)|src)/([^/]+)/(.+)")
 _WHOLE_REF = re.compile("[0-9a-f]{7,64}|main|master|HEAD")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_FROM_ELSEWHERE = re.compile(r"/|[A-Za-z]:/|~/")
+# Under these, only a package's own path counts: a library's `utils.py` is not the project's.
+_PACKAGES = re.compile(r".*/(?:(?:site|dist)-packages|node_modules|vendor|pkg/mod|gems|\.cargo/(?:registry|git))/")
+_SYSTEM = re.compile(
+    r"/(?:etc|proc|sys|dev|rustc|(?:usr/(?:local/)?)?(?:s?bin|lib|lib64|include|go/src))/"
+    r"|.*/(?:lib/(?:python\d[\d.]*|ruby|rustlib)|Python\d+/Lib|hostedtoolcache)/"
+)
 _PREFIX = re.compile(r"[ab]/|@/?")  # of a diff, a chat mention or an import alias
 _ELIDED = re.compile(r"(?:.*/)?(?:\.\.\.|…)/")  # `src/.../Cart.java`
 _DOCUMENTS = {
@@ -196,6 +204,37 @@ def looks_like_file(path: str, line: int | None = None) -> bool:
     if not folder and extension in _DOMAINS and line in _WEB_PORTS:
         return False
     return bool(_PLAIN_NAMES.match(name) or _ON_DISK.match(path) or (stem and extension.lower() in _EXTENSIONS))
+
+
+class ForeignPath(NamedTuple):
+    """An absolute path from another machine, such as a container or a CI runner."""
+
+    names: tuple[str, ...]
+    installed: bool
+    """It lies among installed packages, and `names` begin there."""
+
+    def shared(self, path: str) -> int:
+        """In how many names the two paths end alike."""
+        return len(list(takewhile(bool, map(eq, reversed(self.names), reversed(path.split("/"))))))
+
+    def could_be(self, path: str) -> bool:
+        return not self.installed or self.shared(path) == len(self.names)
+
+    def suggests(self, path: str) -> bool:
+        """Whether more speaks for that file than its name, which files in unrelated folders share too."""
+        is_mounted = len(self.names) <= 2  # `/app/cart.py`, where `/app` may stand for any folder
+        return is_mounted or self.shared(path) >= min(2, path.count("/") + 1)
+
+
+def foreign_path(spelled: str) -> ForeignPath | None:
+    """Read an absolute path that may be a project's file on another machine. A file of the system is none."""
+    if scheme := _LOCAL_SCHEME.match(spelled):
+        spelled = unquote(spelled[scheme.end() :])
+    path = posixpath.normpath(spelled.replace("\\", "/"))
+    root, packages = _FROM_ELSEWHERE.match(path), _PACKAGES.match(path)
+    if not root or (_SYSTEM.match(path) and not packages):
+        return None
+    return ForeignPath(tuple(path[(packages or root).end() :].lstrip("/").split("/")), installed=bool(packages))
 
 
 def relative_forms(spelled: str, roots: Sequence[str]) -> list[str]:

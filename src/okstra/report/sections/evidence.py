@@ -90,7 +90,7 @@ def _caption(evidence: Evidence) -> list[Span]:
     if evidence.side == "base":
         caption.append("before the change")
     if evidence.claimed:
-        caption += ["cited as", Mono(evidence.claimed.label)]
+        caption += ["mapped from" if evidence.mapped else "cited as", Mono(evidence.claimed.label)]
     if evidence.candidates:
         caption += ["could be any of", Mono(", ".join(evidence.candidates))]
     ambiguous = evidence.status is EvidenceStatus.MISSING and evidence.candidates
