@@ -22,7 +22,8 @@ def left_out(shop, base="HEAD", **rules):
 
 
 def beside(shop, exclude=(), paths=()):
-    return beside_the_snapshot(shop.project, shop.snapshot(), exclude=exclude, paths=paths)
+    snapshot = shop.snapshot()
+    return beside_the_snapshot(shop.project, snapshot, snapshot.base_commit, exclude=exclude, paths=paths, staged=False)
 
 
 def library(world, path, content="one = 1\n"):

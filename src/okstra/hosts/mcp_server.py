@@ -87,12 +87,16 @@ class _Tools:
         commits: Annotated[str | None, Field(description="A..B, or one commit.")] = None,
         base: Annotated[str | None, Field(description="What the branch is compared with.")] = None,
         pull_request: Annotated[int | None, Field(ge=1)] = None,
+        staged: Annotated[bool, Field(description="Only what is staged.")] = False,
+        uncommitted: Annotated[bool, Field(description="The current branch with its uncommitted work.")] = False,
         workers: Workers = None,
         quick: Quick = False,
         directive: Directive = None,
     ) -> Json:
         """Cross-check a change: by default the uncommitted work. Returns the review's key; follow it with `status`."""
-        wanted = Wanted(commits=commits, branch=branch, base=base, pull_request=pull_request)
+        wanted = Wanted(
+            commits=commits, branch=branch, base=base, pull_request=pull_request, staged=staged, uncommitted=uncommitted
+        )
         request = ReviewRequest(root=self._root, wanted=wanted, **_request_fields(workers, quick, directive))
         return _start_detached(start(request, _IN_THE_BACKGROUND))
 

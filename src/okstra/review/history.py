@@ -75,17 +75,17 @@ def _last_changes(subject: TaskFiles, target: Target) -> Sequence[FileChange]:
 def _last_review(subject: TaskFiles, target: Target) -> Record | None:
     """The review that this one goes on from.
 
-    Until the next commit, uncommitted work and the commits beneath it are two changes. A review of the commits must
-    not take the findings in the other for mended.
+    Until the next commit, the commits, the index and the checkout are different changes. A review of less must not
+    take the findings in the rest for mended.
     """
-    of_the_commits = None
+    of_less = None
     for record in (read_record(files.record) for files in published_runs(subject)):
         if not (review := record.deliverable(CodeReview)):
             continue
         if review.target.head_commit != target.head_commit:
-            return of_the_commits or record
-        if (review.target.mode == "uncommitted") == (target.mode == "uncommitted"):
+            return of_less or record
+        if review.target.reach == target.reach:
             return record
-        if target.mode == "uncommitted":
-            of_the_commits = of_the_commits or record
-    return of_the_commits
+        if review.target.reach < target.reach:
+            of_less = of_less or record
+    return of_less

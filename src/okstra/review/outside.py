@@ -142,7 +142,7 @@ def _misquotes(text: str, answer: Extraction) -> list[str]:
 
 
 def _sarif_warning(file: OutsideFile) -> str:
-    return "It may warning some, since its tool failed." if file.tool_failed else ""
+    return "It may lack some, since its tool failed." if file.tool_failed else ""
 
 
 def _count(file: OutsideFile, count: int, warning: str) -> Caveat:

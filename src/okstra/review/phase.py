@@ -35,7 +35,7 @@ from okstra.review.rules.identity import Memory, Repeats
 from okstra.review.rules.seen import seen_after
 from okstra.review.section import section
 from okstra.review.settings import review_settings
-from okstra.review.target import next_review_file
+from okstra.review.target import next_review_file, snapshot_of
 from okstra.review.verdict import conclusion
 from okstra.run.outcome import Conclusion, cross_checked
 from okstra.run.phase import NewRun, Phase
@@ -76,7 +76,8 @@ class CodeReviewPhase(Phase):
 
     def snapshot(self, new_run: NewRun, *, preview: bool) -> Snapshot:
         """Pin the very code that the diff was taken from. The same content always makes the same commit."""
-        if not preview and super().snapshot(new_run, preview=False).commit != new_run.snapshot.commit:
+        assert isinstance(new_run.given, ReviewInputs)
+        if not preview and snapshot_of(new_run.task.project, new_run.given.target).commit != new_run.snapshot.commit:
             raise Refused("Your files changed while the review was starting.", "Start it again.")
         return new_run.snapshot
 
@@ -175,8 +176,8 @@ def _nobody_asked(given: ReviewInputs) -> Caveat | None:
     if given.changes:
         text = "The analysers have seen all of this change, and were not asked again. --fresh starts over."
         return Caveat(kind="nothing-new", text=text)
-    text = "The diff is empty, so only the earlier findings were checked. To review commits, use --branch or a range."
-    return Caveat(kind="nothing-new", text=text) if given.is_empty else None
+    text = "The diff is empty, so only the earlier findings were checked. --uncommitted takes in the branch's commits."
+    return Caveat(kind="nothing-new", text=text) if given.is_empty and given.earlier.findings else None
 
 
 def _memory(run: Run, given: ReviewInputs, base: Files) -> Memory:

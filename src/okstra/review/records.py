@@ -15,17 +15,26 @@ from okstra.text import digest
 class Target(Model):
     """The change under review, resolved to commits."""
 
-    mode: Literal["uncommitted", "branch", "range", "pr", "stage"]
+    mode: Literal["uncommitted", "staged", "branch", "branch-and-uncommitted", "range", "pr", "stage"]
     label: str
     branch: str | None
     base_commit: str
     head_commit: str
-    """For uncommitted work, the commit that it lies on."""
+    """For uncommitted work, the commit that it lies on. Before the first commit, both are git's empty tree."""
     pull_request: int | None = None
     folder: str
     """Where its numbered reviews go, from the project's root."""
     stem: str | None = None
     """What a stage's reviews are named after; a branch's are named after the day."""
+
+    @property
+    def reach(self) -> int:
+        """How much it takes in beyond commits, as a rank. 0 is nothing."""
+        return {"staged": 1, "uncommitted": 2, "branch-and-uncommitted": 3}.get(self.mode, 0)
+
+    @property
+    def is_committed(self) -> bool:
+        return not self.reach
 
 
 class Anchor(Model):

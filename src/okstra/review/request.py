@@ -21,7 +21,7 @@ from okstra.review.phase import PHASE
 from okstra.review.records import LeftOut, ReviewHistory, ReviewInputs, Target
 from okstra.review.rules.seen import file_digest
 from okstra.review.settings import review_settings
-from okstra.review.target import Found, Wanted, find_target, with_pull_request
+from okstra.review.target import Found, Wanted, find_target, snapshot_of, with_pull_request
 from okstra.run.phase import NewRun
 from okstra.run.request import in_project
 from okstra.store.layout import Project
@@ -31,10 +31,13 @@ from okstra.workspace.git.diff import diff
 from okstra.workspace.git.left_out import beside_the_snapshot
 from okstra.workspace.git.objects import open_objects
 from okstra.workspace.git.provenance import refuse_tracked_reviews
-from okstra.workspace.git.snapshots import SnapshotFiles, aside, take_snapshot
+from okstra.workspace.git.snapshots import SnapshotFiles, aside
 
 _LONGEST_DESCRIPTION = 20_000
-_NAME_THE_COMMITS = "For committed work, use --branch NAME or a range such as HEAD~1..HEAD."
+_FIX_FOR_AN_EMPTY = {
+    "uncommitted": "--uncommitted takes in this branch's commits too. Or use --branch NAME, or a range: HEAD~1..HEAD.",
+    "staged": "Stage something with `git add`, or leave out --staged.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +49,7 @@ class ReviewRequest:
     findings: Sequence[Path] = ()
     comment: bool = False
     fresh: bool = False
+    allow_empty: bool = False
 
     def resolve(self) -> NewRun:
         project = project_at(self.root)
@@ -58,13 +62,12 @@ class ReviewRequest:
         change = _change(self, project, target, layered.settings.exclude, earlier)
         with SnapshotFiles(project, target.base_commit) as base:
             given = _given(self, project, found, change, base, earlier)
-        uncommitted = target.mode == "uncommitted"
         return NewRun(
             task=found.subject,
             phase=PHASE,
             brief=brief,
             settings=layered.settings,
-            options=replace(self.options, base_ref=target.head_commit, uncommitted=uncommitted, paths=[]),
+            options=replace(self.options, base_ref=target.head_commit, uncommitted=not target.is_committed, paths=[]),
             notices=[f"{brief.title}: {counted(len(given.changes), 'file')}.", *layered.ignored],
             trusted_commit=target.base_commit,
             given=given,
@@ -83,10 +86,9 @@ class _Change(NamedTuple):
 def _change(
     request: ReviewRequest, project: Project, target: Target, exclude: Sequence[str], earlier: ReviewHistory
 ) -> _Change:
-    uncommitted = target.mode == "uncommitted"
     paths = [in_project(project, path) for path in request.options.paths]
     with aside(project) as elsewhere:
-        snapshot = take_snapshot(elsewhere, base_ref=target.head_commit, uncommitted=uncommitted)
+        snapshot = snapshot_of(elsewhere, target)
         files = diff(elsewhere, target.base_commit, snapshot.commit, exclude=exclude, paths=paths)
         to_review = [each for each in files if not each.left_out]
         with open_objects(elsewhere) as objects, SnapshotFiles(elsewhere, snapshot.commit) as code:
@@ -94,8 +96,12 @@ def _change(
             digests = {
                 each.path: file_digest(code, each.path) for some in (to_review, earlier.seen.files) for each in some
             }
-    beside = beside_the_snapshot(project, snapshot, exclude=exclude, paths=paths) if uncommitted else {}
-    left_out = omissions(files) | beside
+    left_out = omissions(files)
+    if not target.is_committed:
+        is_staged = target.mode == "staged"
+        left_out |= beside_the_snapshot(
+            project, snapshot, target.base_commit, exclude=exclude, paths=paths, staged=is_staged
+        )
     # With no diff left, the user may have mended those findings by taking the change back, or in a commit.
     may_have_mended = (
         earlier.has_open_findings and tree != earlier.judged_on and not (files or paths or request.findings)
@@ -109,14 +115,16 @@ def _refuse_a_mistake(request: ReviewRequest, target: Target, left_out: Mapping[
     """Refuse a change with nothing to read if the user must have meant another. Otherwise it gets a verdict."""
     named = first_few([f"{path} ({reason})" for path, reason in left_out.items()])
     reasons = set(left_out.values()) - {Omission.SECRET}
-    if not reasons:
-        fix = _NAME_THE_COMMITS if target.mode == "uncommitted" else "Check the base."
+    if not (reasons or request.allow_empty):
+        fix = _FIX_FOR_AN_EMPTY.get(target.mode, "Check the base.")
         but = f" but for {named}" if named else ""
         raise Refused(f"There is nothing to review: the diff of {target.label} is empty{but}.", fix)
-    if reasons == {Omission.OUTSIDE_PATH}:
+    if reasons == {Omission.OUTSIDE_PATH} and not request.allow_empty:
         raise Refused(f"There is nothing to review in: {named}.", "Check --path.")
     if request.findings:
-        raise Refused(f"There is nothing to hold the findings against in: {named}.", "Leave out --findings.")
+        raise Refused(
+            f"There is nothing to hold the findings against in: {named or target.label}.", "Leave out --findings."
+        )
 
 
 def _given(

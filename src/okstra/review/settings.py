@@ -55,7 +55,7 @@ def _project_values(project: Project, target: Target) -> tuple[_Values, list[str
 def _edited_by_hand(project: Project, target: Target, here: _Values) -> set[str]:
     """The tracked file's uncommitted edits, unless uncommitted work is the very change."""
     git = Git(project.root)
-    if target.mode == "uncommitted" or not git.maybe("status", "--porcelain", "--", PROJECT_FILE):
+    if not target.is_committed or not git.maybe("status", "--porcelain", "--", PROJECT_FILE):
         return set()
     try:
         checked_out, changed = (

@@ -6,14 +6,16 @@ from itertools import count
 from pathlib import Path
 
 from okstra.model.base import replace
+from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.review.records import Target
 from okstra.store.catalog import find_task
 from okstra.store.layout import REVIEWS, Project, TaskFiles
-from okstra.text import slug
+from okstra.text import counted, slug
 from okstra.workspace.forges.github import GitHub
-from okstra.workspace.git.remotes import default_base, fetch_commit
+from okstra.workspace.git.remotes import fetch_commit, nearest_base
 from okstra.workspace.git.repository import Repository, find_repository
+from okstra.workspace.git.snapshots import snapshot_of_work, take_snapshot
 from okstra.workspace.stages import require_stage
 from okstra.workspace.stages.branches import Branches, branch_called
 from okstra.workspace.worktrees.registry import place_for
@@ -29,6 +31,9 @@ class Wanted:
     pull_request: int | None = None
     task: str | None = None
     stage: int | None = None
+    staged: bool = False
+    uncommitted: bool = False
+    """The current branch, together with its uncommitted work."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,7 @@ class Found:
 
 def find_target(project: Project, wanted: Wanted) -> Found:
     """Resolve the request to commits, or refuse it."""
-    ways = [wanted.commits, wanted.branch, wanted.pull_request, wanted.task or wanted.stage]
-    if sum(way is not None for way in ways) > 1 or (wanted.base and any(ways[2:])):
-        raise Refused("Those name different changes.", "Give one of: a range, --branch, --pr, --task-key with --stage.")
+    _refuse_two_changes(wanted)
     repository = find_repository(project.root)
     if repository is None:
         raise Refused(f"{project.root} is not a git repository, so it has no diff.", "Ask with `okstra run` instead.")
@@ -57,10 +60,20 @@ def find_target(project: Project, wanted: Wanted) -> Found:
         return _pull_request(project, repository, wanted.pull_request)
     if wanted.commits is not None:
         return _commits(project, repository, wanted.commits, wanted.base)
+    if wanted.uncommitted and (wanted.base or repository.find("HEAD")):
+        return _with_uncommitted(_branch(project, repository, repository.branch() or "HEAD", wanted.base))
     if wanted.branch is not None or wanted.base is not None:
         return _branch(project, repository, wanted.branch or repository.branch() or "HEAD", wanted.base)
-    head, branch = repository.resolve(None), repository.branch()
-    return _found(project, "uncommitted", f"uncommitted changes on {branch or head[:12]}", branch, head, head)
+    head, branch = repository.find("HEAD") or repository.empty_tree, repository.branch()
+    mode = "staged" if wanted.staged else "uncommitted"
+    return _found(project, mode, f"{mode} changes on {branch or head[:12]}", branch, head, head)
+
+
+def snapshot_of(project: Project, target: Target) -> Snapshot:
+    """Pin the code that the change leads to."""
+    if not target.is_committed and (repository := find_repository(project.root)):
+        return snapshot_of_work(project, repository, staged=target.mode == "staged")
+    return take_snapshot(project, base_ref=target.head_commit, uncommitted=False)
 
 
 def with_pull_request(project: Project, found: Found) -> Found:
@@ -68,7 +81,7 @@ def with_pull_request(project: Project, found: Found) -> Found:
     target = found.target
     if target.pull_request:
         return found
-    if target.mode == "uncommitted" or target.branch is None:
+    if not target.is_committed or target.branch is None:
         raise Refused("--comment needs a pull request.", "Name it with --pr N, or its branch with --branch.")
     pull = GitHub(project.root).open_pull_request(target.branch)
     if pull is None:
@@ -79,7 +92,7 @@ def with_pull_request(project: Project, found: Found) -> Found:
 def resolution(project: Project, found: Found) -> dict[str, object]:
     """Describe the target and its next review file, as JSON values."""
     path, number = next_review_file(project, found.target)
-    commits = found.target.model_dump(include={"mode", "branch", "base_commit", "head_commit"})
+    commits = found.target.model_dump(include={"mode", "label", "branch", "base_commit", "head_commit"})
     return commits | {"worktreePath": found.worktree, "reviewPath": str(path), "round": number}
 
 
@@ -94,10 +107,25 @@ def next_review_file(project: Project, target: Target) -> tuple[Path, int]:
     return next(folder / name for name in names if not (folder / name).exists()), len(earlier) + 1
 
 
+def _refuse_two_changes(wanted: Wanted) -> None:
+    with_a_base = [wanted.commits, wanted.branch, wanted.uncommitted or None]
+    without = [wanted.pull_request, wanted.task or wanted.stage, wanted.staged or None]
+    if sum(way is not None for way in with_a_base + without) > 1 or (wanted.base and any(without)):
+        fix = "Give one of: --staged, --uncommitted, a range, --branch, --pr, --task-key with --stage."
+        raise Refused("Those name different changes.", fix)
+
+
 def _branch(project: Project, repository: Repository, name: str, base: str | None) -> Found:
-    head, base = repository.resolve(name), base or default_base(repository)
+    head = repository.resolve(name)
+    base = base or nearest_base(repository, head, repository.branch() if name == "HEAD" else name)
     start = _merge_base(repository, base, head)
-    return _committed(project, repository, "branch", f"{name} against {base}", name, start, head)
+    label = f"{name} against {base} ({counted(repository.commits_after(repository.resolve(base), head), 'commit')})"
+    return _committed(project, repository, "branch", label, name, start, head)
+
+
+def _with_uncommitted(found: Found) -> Found:
+    label = f"{found.target.label} with uncommitted work"
+    return replace(found, target=replace(found.target, mode="branch-and-uncommitted", label=label))
 
 
 def _commits(project: Project, repository: Repository, text: str, base: str | None) -> Found:

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 
 _target_options = options.all_of(
     click.argument("commits", metavar="[RANGE]", required=False),
+    click.option("--staged", is_flag=True, help="Review exactly what `git commit` would record."),
+    click.option("--uncommitted", is_flag=True, help="Review the current branch together with its uncommitted work."),
     click.option("--branch", metavar="BRANCH", help="Review this branch since it left its base."),
-    click.option("--base", metavar="REF", help="The base; by default origin/HEAD, else main or master."),
+    click.option("--base", metavar="REF", help="The base; by default the nearest default branch, local or remote."),
     click.option("--pr", "pull_request", type=click.IntRange(min=1), metavar="N", help="Review this pull request."),
     click.option("--task-key", "task", metavar="KEY", help="With --stage, review a stage of this task."),
     click.option("--stage", type=int, metavar="N", help="The stage."),
@@ -33,6 +35,7 @@ _CANDIDATES_SHOWN = 5
 @click.option("--findings", multiple=True, type=Path, metavar="FILE", help="Also judge these: SARIF or any text.")
 @click.option("--comment", is_flag=True, help="Post the result on the pull request, or update the earlier comment.")
 @click.option("--fresh", is_flag=True, help="Forget the earlier reviews of this change, and start over.")
+@click.option("--allow-empty", is_flag=True, help="Pass if there is nothing to review, as a hook must.")
 @options.directive
 @options.paths
 @options.quick
@@ -54,6 +57,7 @@ def review_command(dry_run: bool, detach: bool, as_json: bool, project_root: Pat
         "findings": flags.pop("findings"),
         "comment": flags.pop("comment"),
         "fresh": flags.pop("fresh"),
+        "allow_empty": flags.pop("allow_empty"),
     }
     request = ReviewRequest(root=project_root, **own, **options_and_settings(flags))
     if dry_run:
@@ -128,7 +132,7 @@ def check_command(file: str, rev: str | None, project_root: Path | None, as_json
 
 def _citation_row(checked: "Checked") -> str:
     found = checked.evidence
-    notes = [f"cited as {found.claimed.label}"] if found.claimed else []
+    notes = [f"{'mapped from' if found.mapped else 'cited as'} {found.claimed.label}"] if found.claimed else []
     if found.status == "mismatch":
         notes.append("the quote is not in the file" if found.quote else "the file has no such line")
     elif found.status == "missing":

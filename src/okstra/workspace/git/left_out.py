@@ -73,14 +73,17 @@ def why_no_text(path: str, content: bytes, *, was_text: bool = False) -> Omissio
 
 
 def beside_the_snapshot(
-    project: Project, snapshot: Snapshot, *, exclude: Sequence[str], paths: Sequence[str]
+    project: Project, snapshot: Snapshot, base: str, *, exclude: Sequence[str], paths: Sequence[str], staged: bool
 ) -> dict[str, Omission]:
-    """The uncommitted changes that a snapshot of the checkout does not hold, and why not."""
+    """The uncommitted changes that a snapshot of the checkout, or of its index, does not hold, and why not."""
     with open_objects(project) as objects:
-        assert objects.repository and snapshot.base_commit
-        found = {objects.from_root(path): why for path, why in _not_taken(objects.repository)}
-        found |= {path: _kind_of_secret(project.root / path) for path in snapshot.withheld}
-        return found and found | Exclusions(objects, snapshot.base_commit, exclude, paths).of(found)
+        assert objects.repository
+        if staged:
+            found = dict.fromkeys(snapshot.withheld, Omission.ENCRYPTED)
+        else:
+            found = {objects.from_root(path): why for path, why in _not_taken(objects.repository)}
+            found |= {path: _kind_of_secret(project.root / path) for path in snapshot.withheld}
+        return found and found | Exclusions(objects, base, exclude, paths).of(found)
 
 
 def _not_taken(repository: Repository) -> Iterator[tuple[str, Omission]]:

@@ -30,11 +30,38 @@ class Address(NamedTuple):
 
 
 def default_base(repository: Repository) -> str:
-    """The branch that changes are usually merged into."""
-    pointed_to = repository.git.maybe("symbolic-ref", "--short", "--quiet", "refs/remotes/origin/HEAD")
-    for name in filter(None, (pointed_to, "main", "master", "origin/main", "origin/master")):
-        if repository.find(name):
-            return name
+    """The name of the branch that changes are usually merged into."""
+    return _default_branches(repository)[0].branch
+
+
+def nearest_base(repository: Repository, head: str, branch: str | None) -> str:
+    """The default branch, here or at any remote, that the fewest commits of `head` follow.
+
+    One that is out of date would count other people's commits as part of the change. `branch` is no base of itself,
+    unless there is no other.
+    """
+    names = [each.ref for each in _default_branches(repository)]
+    others = [name for name in names if name != branch] or names
+    return min(others, key=lambda name: repository.commits_after(name, head))
+
+
+class _DefaultBranch(NamedTuple):
+    branch: str
+    ref: str
+    """As short as it can be without naming anything else."""
+
+
+def _default_branches(repository: Repository) -> list[_DefaultBranch]:
+    """Each remote's and the local copy of every branch that a remote's HEAD or custom makes a default."""
+    git = repository.git
+    rows = git("for-each-ref", "--format=%(refname) %(refname:short) %(symref)", "refs/heads", "refs/remotes")
+    refs = {ref: (short, target) for ref, short, target in (row.split(" ") for row in rows.split("\n") if row)}
+    remotes = [f"refs/remotes/{name}/" for name in dict.fromkeys(["origin", *git("remote").split()])]
+    pointed_to = [refs[f"{remote}HEAD"][1].removeprefix(remote) for remote in remotes if f"{remote}HEAD" in refs]
+    names = dict.fromkeys(filter(None, [*pointed_to, "main", "master", git.maybe("config", "init.defaultBranch")]))
+    copies = ((name, place + name) for name in names for place in (*remotes, "refs/heads/"))
+    if found := [_DefaultBranch(name, refs[ref][0]) for name, ref in copies if ref in refs]:
+        return found
     fetch = " If this is a shallow clone, first run `git fetch --unshallow`." if repository.is_shallow else ""
     raise Refused("There is no origin/HEAD, main or master to compare with.", f"Name the base with --base REF.{fetch}")
 

@@ -47,6 +47,21 @@ class Repository:
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", ancestor, commit) is not None
 
+    def commits_after(self, base: str, head: str) -> int:
+        """How many commits of `head` are not in `base`."""
+        return int(self.git("rev-list", "--count", "--end-of-options", head, f"^{base}", "--"))
+
+    @property
+    def empty_tree(self) -> str:
+        """What a first commit is compared with. Git knows it without having stored it."""
+        return self.git("hash-object", "-t", "tree", "--stdin")
+
+    def index(self) -> Path:
+        """The index that would be committed. `git commit -a` and `git commit FILE` hand their hooks one of its own."""
+        named = os.environ.get("GIT_INDEX_FILE")
+        here = find_repository(Path.cwd()) if named else None
+        return self.top / named if named and here and here.git_dir == self.git_dir else self.git_dir / "index"
+
     def renames(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
         """The new name that each of these files was last given in the history of `commit`, from the project's root."""
         log = ("log", "--full-diff", "-M", "--diff-filter=R", "--name-status", "-z", "--format=")

@@ -18,7 +18,7 @@ from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import LINK, SUBMODULE, lfs, readable
 from okstra.workspace.git.objects import Blobs, TreeEntry, has_planted_objects, open_objects, snapshot_objects
 from okstra.workspace.git.repository import Repository, find_repository
-from okstra.workspace.git.uncommitted import UncommittedWork, commit_work, find_work
+from okstra.workspace.git.uncommitted import UncommittedWork, commit_work, find_staged, find_work
 from okstra.workspace.git.working_tree import LARGEST_NEW_FILE
 
 # A folder without git seldom has a .gitignore either.
@@ -36,10 +36,25 @@ def take_snapshot(project: Project, *, base_ref: str | None, uncommitted: bool, 
     snapshot, work = _survey(repository, base_ref, uncommitted, brief)
     if not snapshot.uncommitted:
         return snapshot
-    commit = commit_work(work, own_store(project), work.head)
+    return _stored(project, snapshot, work)
+
+
+def snapshot_of_work(project: Project, repository: Repository, *, staged: bool) -> Snapshot:
+    """The checkout as it stands, or only its index. Before the first commit, it has no base."""
+    head = repository.find("HEAD")
+    work = (find_staged if staged else find_work)(repository, head)
+    withheld = _from_root(work.withheld, repository)
+    snapshot = Snapshot(commit=head or "", base_commit=head, branch=repository.branch(), withheld=withheld)
+    if head and repository.prefix and not any(path.startswith(repository.prefix) for path in work.paths):
+        _refuse_absent_root(repository, head)
+    return _stored(project, snapshot, work) if work.paths or not head else snapshot
+
+
+def _stored(project: Project, snapshot: Snapshot, work: UncommittedWork) -> Snapshot:
+    commit, base = commit_work(work, own_store(project), work.head), work.head or work.repository.empty_tree
     with open_objects(project) as objects:  # an edit can undo what was staged, so ask what really differs
-        differing = objects.git.fields("diff-tree", "-r", "-z", "--name-only", snapshot.commit, commit)
-    return replace(snapshot, commit=commit, uncommitted=_from_root(differing, repository))
+        differing = objects.git.fields("diff-tree", "-r", "-z", "--name-only", base, commit)
+    return replace(snapshot, commit=commit, uncommitted=_from_root(differing, work.repository))
 
 
 def preview_snapshot(

@@ -8,12 +8,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from okstra.store.layout import okstra_home
+from okstra.model.errors import Refused
+from okstra.store.layout import Project, okstra_home
 from okstra.store.project import SHARED_FILES, SHARED_FOLDERS
+from okstra.text import first_few
 from okstra.workspace.folders import scratch_folder
-from okstra.workspace.git import SUBMODULE, Git, lfs, submodules_in
+from okstra.workspace.git import SUBMODULE, Git, lfs, readable, submodules_in
+from okstra.workspace.git.objects import Blobs, open_objects
 from okstra.workspace.git.repository import Repository, nested_repository
-from okstra.workspace.git.withheld import Filters, filters_of, holds_credentials, read_filters, with_originals
+from okstra.workspace.git.withheld import (
+    HEAD_BYTES,
+    Filters,
+    filters_of,
+    holds_credentials,
+    read_filters,
+    with_originals,
+)
 from okstra.workspace.git.working_tree import LARGEST_NEW_FILE
 
 SAME_EVERY_TIME = {
@@ -36,6 +46,8 @@ class _ChangedPath(NamedTuple):
     added: bool = False
     removed: bool = False
     """It was taken out of the index."""
+    opening: bytes | None = None
+    """How an added file begins in the index, if that is what is taken."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,7 @@ class UncommittedWork:
 
     repository: Repository
     git: Git
+    index: Path
     head: str | None
     changes: list[_ChangedPath]
     nested: dict[str, "UncommittedWork"]
@@ -51,7 +64,7 @@ class UncommittedWork:
     left_out: list[str]
     run_data: list[str]
     """Okstra's own files that someone has staged."""
-    secret: list[_ChangedPath]
+    secret: set[_ChangedPath]
     """Changes that no agent may see. They are not among `changes`."""
     withheld: list[str]
     """Their paths, with those in the repositories inside it."""
@@ -66,9 +79,9 @@ class UncommittedWork:
 
 
 def find_work(repository: Repository, head: str | None) -> UncommittedWork:
-    git = repository.git.using(GIT_DIR=repository.git_dir, GIT_WORK_TREE=repository.top)
-    filters = read_filters(git)
-    git = git.using(filters.switched_off())
+    """All that is staged, edited or new."""
+    index = repository.git_dir / "index"
+    git, filters = _without_filters(repository, index)
     listed = _status(git)
     run_data = {change.path for change in listed if change.added and _RUN_DATA.search(change.path)}
     home = _okstras_home_within(repository.top)
@@ -79,18 +92,47 @@ def find_work(repository: Repository, head: str | None) -> UncommittedWork:
     changes = [change for change in changes if not (change.path in nested or change.path.endswith("/"))]
     filter_of = filters_of(git, [change.path for change in changes])
     touched = _only_touched(git, changes, filter_of)
-    filtered = _filtered(git, head, changes, filters, filter_of)
-    secret = _secret(
-        git, changes, filtered | _copied_out(git, changes, filters) | _moved_out(git, head, changes, filtered)
-    )
+    secret = _secret(git, changes, _guarded(git, head, changes, filters, filter_of))
     changes = [change for change in changes if change.path not in touched and change not in secret]
     left_out = {change.path for change in changes if not _can_take(change, repository.top)}
     taken = [change for change in changes if change.path not in left_out]
     withheld = [change.path for change in secret]
     withheld += [f"{path}/{name}" for path, work in inner.items() for name in work.withheld]
     return UncommittedWork(
-        repository, git, head, taken, nested, sorted(left_out), sorted(run_data), sorted(secret), sorted(withheld)
+        repository, git, index, head, taken, nested, sorted(left_out), sorted(run_data), secret, sorted(withheld)
     )
+
+
+def find_staged(repository: Repository, head: str | None) -> UncommittedWork:
+    """What `git commit` would record, whatever the files on disk hold."""
+    index = repository.index()
+    git, filters = _without_filters(repository, index)
+    listed = _staged(repository, git, head or repository.empty_tree)
+    run_data = {change.path for change in listed if change.added and _RUN_DATA.search(change.path)}
+    changes = [change for change in listed if change.path not in run_data]
+    filter_of = filters_of(git, [change.path for change in changes])
+    secret = _secret(git, changes, _guarded(git, head, changes, filters, filter_of))
+    taken, withheld = [change for change in changes if change not in secret], sorted(each.path for each in secret)
+    return UncommittedWork(repository, git, index, head, taken, {}, [], sorted(run_data), secret, withheld)
+
+
+def _without_filters(repository: Repository, index: Path) -> tuple[Git, Filters]:
+    git = repository.git.using(GIT_DIR=repository.git_dir, GIT_WORK_TREE=repository.top, GIT_INDEX_FILE=index)
+    filters = read_filters(git)
+    return git.using(filters.switched_off()), filters
+
+
+def _staged(repository: Repository, git: Git, base: str) -> list[_ChangedPath]:
+    options = ("--cached", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none")
+    fields = git.fields("diff-index", *options, base, "--")
+    rows = [(*facts.split()[3:], path) for facts, path in zip(fields[::2], fields[1::2], strict=True)]
+    if unmerged := [readable(path) for _, state, path in rows if state == "U"]:
+        raise Refused(
+            f"The index has unresolved conflicts: {first_few(unmerged)}.", "Resolve them, and `git add` them."
+        )
+    with open_objects(Project(repository.top, repository.top.name)) as objects, Blobs(objects) as blobs:
+        openings = {path: blobs.read(oid, HEAD_BYTES) or b"" for oid, state, path in rows if state == "A"}
+    return [_change(f"{state} ", path)._replace(opening=openings.get(path)) for _, state, path in rows]
 
 
 def _status(git: Git) -> list[_ChangedPath]:
@@ -120,6 +162,14 @@ def _only_touched(git: Git, changes: list[_ChangedPath], filter_of: dict[str, st
     return lfs.unchanged(git, {path for path in unstaged if filter_of.get(path) == "lfs"})
 
 
+def _guarded(
+    git: Git, head: str | None, changes: list[_ChangedPath], filters: Filters, filter_of: dict[str, str]
+) -> set[str]:
+    """The paths that a filter keeps secret, with their copies and their new names."""
+    filtered = _filtered(git, head, changes, filters, filter_of)
+    return filtered | _copied_out(git, changes, filters) | _moved_out(git, head, changes, filtered)
+
+
 def _filtered(
     git: Git, head: str | None, changes: list[_ChangedPath], filters: Filters, filter_of: dict[str, str]
 ) -> set[str]:
@@ -144,7 +194,8 @@ def _copied_out(git: Git, changes: list[_ChangedPath], filters: Filters) -> set[
 
 def _moved_out(git: Git, head: str | None, changes: list[_ChangedPath], filtered: set[str]) -> set[str]:
     """Guarded files under a new name that no filter covers, where they lie in the clear."""
-    gone = {path for path in filtered if not os.path.lexists(git.cwd / path)}
+    removed = {change.path for change in changes if change.removed}
+    gone = {path for path in filtered if path in removed or not os.path.lexists(git.cwd / path)}
     if not (head and gone):
         return set()
     names = {Path(path).name for path in gone}
@@ -170,7 +221,7 @@ def _secret(git: Git, changes: list[_ChangedPath], filtered: set[str]) -> set[_C
 
     def is_secret(change: _ChangedPath) -> bool:
         file = f"{git.cwd}/{change.path}"
-        guarded = change.path in filtered or ((change.new or change.added) and holds_credentials(file))
+        guarded = change.path in filtered or ((change.new or change.added) and holds_credentials(file, change.opening))
         return guarded and (os.path.lexists(file) if change.edited else not change.removed)
 
     return set(filter(is_secret, changes))
@@ -202,7 +253,7 @@ def _submodule_paths(git: Git) -> set[str]:
 
 
 def commit_work(work: UncommittedWork, store: Path, parent: str | None) -> str:
-    """A commit of the checkout as it stands, written to `store`. The same content always gets the same id."""
+    """A commit of that work, written to `store`. The same content always gets the same id."""
     if parent and parent == work.head and not work.paths:
         return parent
     with scratch_folder() as scratch:
@@ -219,8 +270,8 @@ def commit_work(work: UncommittedWork, store: Path, parent: str | None) -> str:
 
 
 def _writing_to(store: Path, work: UncommittedWork, index: Path) -> Git:
-    if (original := work.repository.git_dir / "index").exists():
-        shutil.copy2(original, index)  # with its time stamp, by which git knows which entries to doubt
+    if work.index.exists():
+        shutil.copy2(work.index, index)  # with its time stamp, by which git knows which entries to doubt
     lender = str(work.repository.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
     places: dict[str, str | Path] = {
         "GIT_INDEX_FILE": index,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from okstra.workspace.git import Git
 from okstra.workspace.git.repository import Repository
 
-_HEAD_BYTES = 32_000
+HEAD_BYTES = 32_000
 _ENCRYPTING = re.compile(r"crypt|sops|strongbox|vault|secret|^age$", re.IGNORECASE)
 _STEPS = (".clean", ".smudge", ".process")
 _LARGE_FILE_STORES = ("lfs", "annex", "fat")
@@ -54,9 +54,12 @@ _REGISTRY_SETTINGS = (".npmrc", ".yarnrc.yml")
 _REGISTRY_LOGIN = re.compile(rb"""(_auth|_authToken|_password|npmAuthToken|npmAuthIdent)\s*[=:]\s*["']?[^$\s"']""")
 
 
-def holds_credentials(file: str) -> bool:
-    """Whether the file holds credentials. Templates such as `.env.example`, public keys and certificates do not."""
-    head = _head(file)
+def holds_credentials(file: str, staged: bytes | None = None) -> bool:
+    """Whether the file holds credentials. Templates such as `.env.example`, public keys and certificates do not.
+
+    `staged` is how it begins in the index, to judge that in place of what is on disk.
+    """
+    head = _head(file) if staged is None else staged
     return bool(_PRIVATE_KEY.search(head)) or any(_named_for_credentials(each, head) for each in with_originals(file))
 
 
@@ -83,7 +86,7 @@ def _head(file: str) -> bytes:
     """The start of a file; empty if it cannot be read, or is a link, of which git stores only the target's name."""
     try:
         with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as content:
-            return content.read(_HEAD_BYTES) or b""
+            return content.read(HEAD_BYTES) or b""
     except OSError:
         return b""
 
