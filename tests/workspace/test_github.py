@@ -1,7 +1,7 @@
 import pytest
 
 from okstra.model.errors import Refused
-from okstra.workspace.forges.github import GitHub
+from okstra.workspace.forges import forge_for
 
 ENTERPRISE = "git.acme.example"
 
@@ -18,7 +18,7 @@ def hub(world, agents, github, inside, monkeypatch):
     def configured(config):
         for key, value in config.items():
             world.git("config", key, value)
-        return GitHub(world.root)
+        return forge_for(world.root)
 
     return configured
 
@@ -106,7 +106,7 @@ def test_a_public_upstream_hears_nothing_of_an_enterprise_copy(hub, github, monk
 
     monkeypatch.delenv("GH_ENTERPRISE_TOKEN")
     with pytest.raises(Refused, match=f"gh auth login --hostname {ENTERPRISE}"):
-        copy.open_pull_request("secret-plan")
+        hub({})
     with pytest.raises(Refused, match=r"no pull request can go to github\.com/acme/shop"):
         hub({"remote.upstream.gh-resolved": "base"}).open_pull_request("secret-plan")
     assert github.hosts == {ENTERPRISE}

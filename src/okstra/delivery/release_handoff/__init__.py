@@ -32,7 +32,7 @@ from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs
 from okstra.store.tasks import update_task
-from okstra.workspace.forges.github import GitHub
+from okstra.workspace.forges import forge_for
 from okstra.workspace.git.remotes import push
 
 _STAYS = "The branch stays on this machine."
@@ -137,7 +137,7 @@ def _options(given: Offer) -> list[Option]:
     pushes = f"Pushes {given.branch} to {given.remote}"
     into = f"{given.base_branch} of {given.repository}" if given.repository else given.base_branch
     can_open = given.has_gh and given.repository is not None
-    opens = f"{pushes}, and opens one into {into} with gh{'' if given.has_gh else ', which is missing'}."
+    opens = f"{pushes}, and opens one into {into} with {given.program}{'' if given.has_gh else ', which is missing'}."
     return [
         send(id=HandoffAction.PULL_REQUEST, label="Open a pull request", effect=opens, recommended=can_open),
         send(id=HandoffAction.PUSH, label="Push the branch", effect=f"{pushes}.", recommended=not can_open),
@@ -147,16 +147,16 @@ def _options(given: Offer) -> list[Option]:
 
 def _deliver(task: TaskFiles, given: Offer, choice: HandoffAction) -> Delivery:
     """Push, and open the pull request if that was chosen. Safe to repeat: one that is open already is found."""
-    github = GitHub(task.project.root)
     try:
-        if choice is HandoffAction.PULL_REQUEST and given.repository not in (None, str(github.address)):
+        forge = forge_for(task.project.root) if choice is HandoffAction.PULL_REQUEST else None
+        if forge and given.repository not in (None, str(forge.address)):
             raise Refused(
-                f"You agreed to a pull request in {given.repository}, but the remotes now say {github.address}."
+                f"You agreed to a pull request in {given.repository}, but the remotes now say {forge.address}."
             )
-        pull = github.open_pull_request(given.branch) if choice is HandoffAction.PULL_REQUEST else None
+        pull = forge.open_pull_request(given.branch) if forge else None
         push(task, given.commit, given.remote or "origin")
-        if choice is HandoffAction.PULL_REQUEST and pull is None:
-            pull = github.create_pull_request(
+        if forge and pull is None:
+            pull = forge.create_pull_request(
                 head=given.branch, base=given.base_branch, title=given.title, body=given.pr_text
             )
     except (Refused, Failed) as error:

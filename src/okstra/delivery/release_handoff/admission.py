@@ -20,7 +20,7 @@ from okstra.store.layout import TaskFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.tasks import read_task
 from okstra.text import one_line
-from okstra.workspace.forges.github import GitHub
+from okstra.workspace.forges import Forge, forge_for
 from okstra.workspace.git.provenance import refuse_tracked_run
 from okstra.workspace.git.remotes import default_base, push_remote
 from okstra.workspace.stages.branches import Branches
@@ -42,7 +42,10 @@ class Offer(Model):
     commit: str
     base_branch: str
     remote: str | None
+    program: str = "gh"
+    """What would open the pull request: `gh` or `glab`."""
     has_gh: bool
+    """Whether that program is installed."""
     repository: str | None = None
     """Where a pull request would be opened, as `host/owner/name`."""
     summary: str
@@ -72,13 +75,16 @@ def offer(new_run: NewRun) -> Offer:
     path, title = new_run.settings.pr_template_path, one_line(new_run.brief.title, 120)
     template = read_text(task.project.root / path, "the PR template") if path else ""
     summary = record.human_summary or title
+    forge = _forge(task)
+    program = forge.program.name if forge else "gh"
     return Offer(
         branch=verified.branch,
         commit=verified.commit,
         base_branch=base_branch(task) or default_base(repository).removeprefix("origin/"),
         remote=push_remote(repository, verified.branch),
-        repository=_hosted_at(task),
-        has_gh=shutil.which("gh") is not None,
+        repository=str(forge.address) if forge else None,
+        program=program,
+        has_gh=shutil.which(program) is not None,
         summary=summary,
         title=title,
         pr_text=pr_text(template, title, summary, approved.plan, verified, record.caveats),
@@ -105,9 +111,9 @@ def accepted_verification(task: TaskFiles) -> tuple[FinalVerification, Record]:
     return verified, record
 
 
-def _hosted_at(task: TaskFiles) -> str | None:
+def _forge(task: TaskFiles) -> Forge | None:
     try:
-        return str(GitHub(task.project.root).address)
+        return forge_for(task.project.root)
     except Refused:
         return None
 

@@ -9,6 +9,7 @@ from okstra.model.manifest import Caveat
 from okstra.planning.plan import PlanBody
 from okstra.report.blocks import Block, Bullets, Mono, Paragraph
 from okstra.report.markdown import draw_blocks
+from okstra.workspace.forges import without_commands
 
 _DEFAULT = """\
 {{summary}}
@@ -50,7 +51,7 @@ def pr_text(
         "risks": [Bullets(risks) if risks else Paragraph("The verification left none.")],
     }
     text = _filled(template, parts).strip()
-    more = "\n\n(GitHub takes no more; the report has the rest.)" if len(text) > _LONGEST else ""
+    more = "\n\n(The report has the rest.)" if len(text) > _LONGEST else ""
     return f"{text[:_LONGEST]}{more}\n"
 
 
@@ -61,7 +62,8 @@ def _filled(template: str, parts: Mapping[str, Sequence[Block]]) -> str:
     """
     if parts.keys().isdisjoint(_PLACEHOLDER.findall(template)):
         template = f"{_DEFAULT}\n{template}"
-    return _PLACEHOLDER.sub(lambda found: draw_blocks(parts[found[1]]) if found[1] in parts else found[0], template)
+    drawn = {name: without_commands(draw_blocks(blocks)) for name, blocks in parts.items()}
+    return _PLACEHOLDER.sub(lambda found: drawn.get(found[1], found[0]), template)
 
 
 def _changes(plan: PlanBody, verified: FinalVerification) -> list[Block]:

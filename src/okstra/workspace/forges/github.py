@@ -1,188 +1,157 @@
 """GitHub, through the user's own `gh`."""
 
-import json
-import os
-import re
-import subprocess
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 from okstra.model.errors import Refused
-from okstra.text import one_line
-from okstra.workspace.git.remotes import Address, address_of, push_remote
-from okstra.workspace.git.repository import Repository, find_repository
+from okstra.workspace.forges import Comment, FileDiff, Forge, Issue, LineComment, Lines, PullRequest
+from okstra.workspace.forges.api import GH, HostRefused
 
-_SECONDS = 120
-_OWNER_AND_NAME = re.compile(r"[\w-]+/[\w.-]+")
-_OTHER_NAMES = {"ssh.github.com": "github.com", "www.github.com": "github.com"}
-_PICK_A_REMOTE = "If another remote is the one on GitHub: git config remote.NAME.gh-resolved base"
-_SIGNED_OUT = 4
-# The token of a workflow may not ask who it is.
-_WORKFLOW_LOGIN = "github-actions[bot]"
-
-
-@dataclass(frozen=True)
-class PullRequest:
-    number: int
-    title: str
-    body: str
-    url: str
-    head_branch: str
-    head_commit: str
-    base_branch: str
-    base_commit: str
-
-    @classmethod
-    def of(cls, reply: Any) -> "PullRequest":
-        head, base = reply["head"], reply["base"]
-        title, body, url = (reply.get(key) or "" for key in ("title", "body", "html_url"))
-        return cls(reply["number"], title, body, url, head["ref"], head["sha"], base["ref"], base["sha"])
+_CLOSED_ISSUES = """
+query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) { closingIssuesReferences(first: 100) { nodes { url } } }
+  }
+}"""
+_THREADS = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) {
+      reviewThreads(first: 100, after: $after) {
+        nodes { id isResolved comments(first: 1) { nodes { id } } }
+        pageInfo { hasNextPage endCursor }
+      }
+    }
+  }
+}"""
+_RESOLVE = "mutation($threadId: ID!) { resolveReviewThread(input: {threadId: $threadId}) { thread { id } } }"
 
 
-@dataclass(frozen=True)
-class Comment:
-    id: int
-    body: str
+class GitHub(Forge):
+    program = GH
 
-
-class GitHub:
-    """The pull requests of the repository at `root`.
-
-    Left to itself, gh would ask github.com whatever the remote, and fill in anything like `:repo` in an endpoint. So it
-    is told the host, and every endpoint is spelled out and encoded.
-    """
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-
-    @cached_property
-    def address(self) -> Address:
-        """Where pull requests go: gh's default repository, else a fork's upstream, else the remote itself."""
-        git = self._repository.git
-        remotes = {name: found for name in git("remote").split() if (found := self._on_github(name))}
-        for name, found in remotes.items():
-            if default := git.maybe("config", f"remote.{name}.gh-resolved"):
-                return found._replace(path=default) if _OWNER_AND_NAME.fullmatch(default) else found
-        own = remotes.get(push_remote(self._repository) or "") or remotes.get("origin")
-        if own is None:
-            fix = _PICK_A_REMOTE if remotes else "Add one: git remote add NAME https://HOST/OWNER/REPOSITORY"
-            raise Refused("The remote that you push to is no repository on GitHub.", fix)
-        # An upstream on another host is no fork's parent, and must not learn of what happens here.
-        parents = (remotes[name] for name in ("upstream", "github", "origin") if name in remotes)
-        return next((parent for parent in parents if parent.host == own.host), own)
-
-    def pull_request(self, number: int) -> PullRequest:
-        return PullRequest.of(self._one(f"{self._endpoint}/pulls/{number}"))
+    def head_ref(self, number: int) -> str:
+        return f"refs/pull/{number}/head"
 
     def open_pull_request(self, branch: str) -> PullRequest | None:
         query = urlencode({"state": "open", "head": self._head(branch)["head"]})
-        replies = self._every(f"{self._endpoint}/pulls?{query}")
-        return next((found for found in map(PullRequest.of, replies) if found.head_branch == branch), None)
+        replies = self._api.every(f"{self._endpoint}/pulls?{query}")
+        return next((found for found in map(_pull_request, replies) if found.head_branch == branch), None)
 
     def create_pull_request(self, *, head: str, base: str, title: str, body: str) -> PullRequest:
         fields = self._head(head) | {"base": base, "title": title, "body": body}
-        return PullRequest.of(self._one(f"{self._endpoint}/pulls", "POST", fields))
+        return _pull_request(self._api.call(f"{self._endpoint}/pulls", "POST", fields))
 
-    def own_comment(self, number: int, opening: str) -> Comment | None:
-        """This account's latest comment that begins with `opening`. Anyone can copy an opening."""
-        replies = self._every(f"{self._endpoint}/issues/{number}/comments?per_page=100")
-        marked = [reply for reply in replies if (reply.get("body") or "").startswith(opening)]
-        login = self._login() if marked else None
-        own = [
-            Comment(reply["id"], reply["body"]) for reply in marked if (reply.get("user") or {}).get("login") == login
+    def diff(self, number: int) -> list[FileDiff]:
+        return [
+            FileDiff(each["filename"], each.get("previous_filename") or each["filename"], each.get("patch") or "")
+            for each in self._api.every(f"{self._endpoint}/pulls/{number}/files")
         ]
-        return own[-1] if own else None
 
-    def put_comment(self, number: int, opening: str, body: str) -> None:
-        """Post a comment, or update this account's earlier one with that opening."""
-        if earlier := self.own_comment(number, opening):
-            self._one(f"{self._endpoint}/issues/comments/{earlier.id}", "PATCH", {"body": body})
-        else:
-            self._one(f"{self._endpoint}/issues/{number}/comments", "POST", {"body": body})
+    def own_threads(self, number: int, opening: str) -> list[Comment]:
+        replies = self._api.every(f"{self._endpoint}/pulls/{number}/comments")
+        return self._own([each for each in replies if not each.get("in_reply_to_id")], opening)
 
-    @cached_property
-    def _repository(self) -> Repository:
-        if repository := find_repository(self._root):
-            return repository
-        raise Refused(f"{self._root} is not a git repository, so it has no pull requests.", "Check --project-root.")
+    def add_threads(self, pull: PullRequest, heading: str, comments: Sequence[LineComment]) -> None:
+        placed = [_position(each.lines) | {"body": each.body} for each in comments]
+        review = {"commit_id": pull.head_commit, "event": "COMMENT", "body": heading, "comments": placed}
+        self._api.call(f"{self._endpoint}/pulls/{pull.number}/reviews", "POST", review)
+
+    def edit_thread(self, number: int, thread: Comment, body: str) -> None:
+        self._api.call(f"{self._endpoint}/pulls/comments/{thread.id}", "PATCH", {"body": body})
+
+    def resolve_thread(self, number: int, thread: Comment) -> None:
+        """Only GraphQL knows threads, and it names their comments by node."""
+        page = {"hasNextPage": True, "endCursor": None}
+        while page["hasNextPage"]:
+            threads = self._about_pull(_THREADS, number, after=page["endCursor"])["reviewThreads"]
+            page = threads["pageInfo"]
+            for each in threads["nodes"]:
+                if not each["isResolved"] and thread.thread in (first["id"] for first in each["comments"]["nodes"]):
+                    self._graphql(_RESOLVE, threadId=each["id"])
+                    return
+
+    def suggestion_fence(self, lines: Lines) -> str | None:
+        return "suggestion"
+
+    def _issue(self, number: int) -> Issue:
+        reply = self._api.call(f"{self._endpoint}/issues/{number}")
+        if "pull_request" in reply:
+            raise Refused(f"{number} is a pull request, not an issue.", f"To review it: okstra review --pr {number}")
+        replies = self._api.every(f"{self._endpoint}/issues/{number}/comments")
+        comments = [f"{_author(each) or 'ghost'}: {each.get('body') or ''}" for each in replies]
+        return Issue(reply["title"], reply.get("body") or "", comments, reply.get("html_url") or "", number)
+
+    def _closed_by(self, number: int) -> list[str]:
+        nodes = self._about_pull(_CLOSED_ISSUES, number)["closingIssuesReferences"]["nodes"]
+        return [node["url"] for node in nodes if node]
+
+    def _pull_request(self, number: int) -> PullRequest:
+        return _pull_request(self._api.call(f"{self._endpoint}/pulls/{number}"))
+
+    def _own_comments(self, number: int, opening: str) -> list[Comment]:
+        return self._own(self._api.every(f"{self._endpoint}/issues/{number}/comments"), opening)
+
+    def _add_comment(self, number: int, body: str) -> None:
+        self._api.call(f"{self._endpoint}/issues/{number}/comments", "POST", {"body": body})
+
+    def _edit_comment(self, number: int, comment: Comment, body: str) -> None:
+        self._api.call(f"{self._endpoint}/issues/comments/{comment.id}", "PATCH", {"body": body})
 
     @property
     def _endpoint(self) -> str:
         return f"repos/{self.address.path}"
 
-    def _on_github(self, remote: str, *, pushing: bool = False) -> Address | None:
-        found = address_of(self._repository, remote, pushing=pushing)
-        if found is None or not _OWNER_AND_NAME.fullmatch(found.path):
-            return None
-        return found._replace(host=_OTHER_NAMES.get(found.host, found.host))
-
     def _head(self, branch: str) -> dict[str, str]:
         """How GitHub names a branch that was pushed from here, perhaps to a fork."""
-        base, remote = self.address, push_remote(self._repository, branch) or "origin"
-        fork = self._on_github(remote, pushing=True)
-        if fork is None or fork.host != base.host:
-            fix = f"Name a remote on {base.host}: git config branch.{branch}.pushRemote NAME"
-            raise Refused(f"{branch} is pushed to {remote}, from where no pull request can go to {base}.", fix)
+        fork = self._pushed_to(branch)
         owner = fork.path.partition("/")[0]
-        is_sibling = fork != base and base.path.startswith(f"{owner}/")
+        is_sibling = fork != self.address and self.address.path.startswith(f"{owner}/")
         return {"head": f"{owner}:{branch}"} | ({"head_repo": fork.path} if is_sibling else {})
 
+    def _own(self, replies: Sequence[Any], opening: str) -> list[Comment]:
+        return [
+            Comment(each["id"], each["body"], each.get("node_id") or "")
+            for each in replies
+            if (each.get("body") or "").startswith(opening) and _author(each) == self._login
+        ]
+
+    @cached_property
     def _login(self) -> str:
+        """The token of a workflow or an app may not read /user. GraphQL tells which bot it is."""
         try:
-            return str(self._one("user")["login"])
-        except Refused as refusal:
-            if "HTTP 403" in refusal.problem:
-                return _WORKFLOW_LOGIN
-            raise
-
-    def _one(self, endpoint: str, method: str = "GET", fields: dict[str, str] | None = None) -> Any:
-        sending = ["--input", "-"] if fields else []
-        return next(self._api([endpoint, "--method", method, *sending], json.dumps(fields) if fields else ""))
-
-    def _every(self, endpoint: str) -> list[Any]:
-        return [entry for page in self._api([endpoint, "--paginate"]) for entry in page]
-
-    def _api(self, args: list[str], stdin: str = "") -> Iterator[Any]:
-        """Each page of the reply; gh prints them one after the other."""
-        text = self._gh(["api", *args], stdin).strip()
-        while True:
-            try:
-                page, end = json.JSONDecoder().raw_decode(text)
-            except ValueError as error:
-                raise Refused("GitHub's reply was not JSON.", "Check `gh auth status`, and try again.") from error
-            yield page
-            if not (text := text[end:].lstrip()):
-                return
-
-    def _gh(self, args: list[str], stdin: str) -> str:
-        host = self.address.host
-        quiet = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1", "CLICOLOR_FORCE": "0"}
+            return str(self._api.call("user")["login"])
+        except HostRefused as refusal:
+            if not refusal.is_forbidden:
+                raise
         try:
-            done = subprocess.run(
-                ["gh", *args],
-                cwd=self._root,
-                env=os.environ | quiet | {"GH_FORCE_TTY": "", "GH_HOST": host},
-                input=stdin,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_SECONDS,
-            )
-        except FileNotFoundError as error:
-            raise Refused(
-                "This needs gh, which is not on PATH.", "Install the GitHub CLI, then: gh auth login"
-            ) from error
-        except subprocess.TimeoutExpired as error:
-            raise Refused(f"{host} did not answer within {_SECONDS} s.", "Try again.") from error
-        if done.returncode == _SIGNED_OUT or "HTTP 401" in done.stderr:
-            token = "GH_TOKEN" if host == "github.com" or host.endswith(".ghe.com") else "GH_ENTERPRISE_TOKEN"
-            fix = f"Run `gh auth login --hostname {host}`, or set {token}. {_PICK_A_REMOTE}"
-            raise Refused(f"gh is not signed in to {host}.", fix)
-        if done.returncode:
-            problem = f"gh failed for {self.address}: {one_line(done.stderr, 400)}"
-            raise Refused(problem, f"Check the number and your rights. {_PICK_A_REMOTE}")
-        return done.stdout
+            return f"{self._graphql('query { viewer { login } }')['viewer']['login'].removesuffix('[bot]')}[bot]"
+        except HostRefused as refusal:
+            if not (refusal.is_forbidden or refusal.is_missing):
+                raise
+        return "github-actions[bot]"
+
+    def _about_pull(self, query: str, number: int, **variables: object) -> Any:
+        owner, _, name = self.address.path.partition("/")
+        return self._graphql(query, owner=owner, name=name, number=number, **variables)["repository"]["pullRequest"]
+
+    def _graphql(self, query: str, **variables: object) -> Any:
+        return self._api.call("graphql", "POST", {"query": query, "variables": variables})["data"]
+
+
+def _pull_request(reply: Any) -> PullRequest:
+    head, base, is_open = reply["head"], reply["base"], reply.get("state") != "closed"
+    title, body, url = (reply.get(key) or "" for key in ("title", "body", "html_url"))
+    return PullRequest(reply["number"], title, body, url, head["ref"], head["sha"], base["ref"], base["sha"], is_open)
+
+
+def _author(reply: Any) -> str | None:
+    return (reply.get("user") or {}).get("login")
+
+
+def _position(lines: Lines) -> dict[str, object]:
+    side = "LEFT" if lines.removed else "RIGHT"
+    start = {"start_line": lines.first, "start_side": side} if lines.first < lines.last else {}
+    return {"path": lines.file.path, "line": lines.last, "side": side, **start}
