@@ -113,7 +113,12 @@ def test_after_an_edit_the_analysers_get_what_changed_and_a_finding_they_miss_st
 
 @pytest.mark.parametrize(
     ("alpha", "beta", "state"),
-    [(votes(REFUTE), votes(REFUTE), "gone"), (votes(REFUTE), votes(), "open"), (votes(DOUBT), votes(DOUBT), "open")],
+    [
+        (votes(REFUTE), votes(REFUTE), "gone"),
+        (votes(REFUTE), votes(), "open"),
+        (votes(DOUBT), votes(DOUBT), "open"),
+        (votes(REFUTE | {"basis": "pre-existing"}), votes(REFUTE), "open"),
+    ],
 )
 def test_without_a_check_it_takes_two_voters_and_a_citation_to_close_a_finding(
     world, reviewers, review, alpha, beta, state

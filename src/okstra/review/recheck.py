@@ -32,8 +32,8 @@ class Recheck:
 
     def __init__(self, run: Run, given: ReviewInputs, memory: Memory) -> None:
         self._run, self._given, self._memory = run, given, memory
-        self._carried = {each.known.identity: each for each in self._brought_in()}
         self._is_same_code = given.tree == given.earlier.judged_on
+        self._carried = {each.known.identity: each for each in self._brought_in()}
         self.judged_on = given.tree
         """The last code on which all the open findings were judged."""
 
@@ -101,7 +101,8 @@ class Recheck:
         memory, is_same_change = self._memory, self._given.changes and not self._given.has_news
         for stored, known in zip(self._given.earlier.findings, memory.earlier, strict=True):
             if known.standing is not Standing.REFUTED or is_same_change:
-                finding = in_present_code(stored, known, memory.change, self._run.checker)
+                as_it_was = stored.finding if self._is_same_code and memory.is_unchanged(known) else None
+                finding = as_it_was or in_present_code(stored, known, memory.change, self._run.checker)
                 dismissed = bool(memory.dismissals_of(known, finding))
                 yield Carried(known, finding, memory.is_unchanged(known), dismissed=dismissed)
 

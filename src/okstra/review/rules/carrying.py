@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import count
 
+from okstra.crosscheck.answers import Basis
 from okstra.crosscheck.citations import Checker
 from okstra.crosscheck.convergence.records import ClassCounts, Classification, VoteVerdict
 from okstra.crosscheck.evidence import Citation, Evidence, EvidenceStatus
@@ -59,7 +60,7 @@ class Carried:
     def gives_way_to(self, again: Finding) -> bool:
         """Whether the finding that repeats it takes its place. A weaker one must not let it through the gate."""
         if again.standing is Standing.REFUTED:
-            return not self.closed and self.rerun is not Rerun.STILL_FAILS
+            return not (self.closed or (self.finding.standing.upheld and self.rerun is Rerun.STILL_FAILS))
         if self.closed or self.dismissed or not self.finding.standing.upheld:
             return True
         return again.standing.upheld and again.severity.at_least(self.finding.severity)
@@ -100,7 +101,8 @@ def is_gone(votes: Sequence[Vote]) -> bool:
 
 
 def is_held_open(votes: Sequence[Vote]) -> bool:
-    return any(vote.verdict is not VoteVerdict.DISAGREE for vote in votes)
+    """Whether a voter sees it still. Once it is committed it is older than the change, and no less there."""
+    return any(vote.verdict is not VoteVerdict.DISAGREE or vote.basis is Basis.PRE_EXISTING for vote in votes)
 
 
 def in_present_code(stored: Remembered, known: Remembered, change: ChangedCode, checker: Checker) -> Finding:
@@ -117,8 +119,6 @@ def in_present_code(stored: Remembered, known: Remembered, change: ChangedCode, 
             return place
         span = change.find(anchor)
         line, end_line = change.numbers(span) if span else (place.line, place.end_line)
-        if span and (anchor.path, line) == (place.path, anchor.line) and stored.finding:
-            return place
         cited = Citation(path=anchor.path, line=line, end_line=end_line, quote=place.quote, external=None)
         tries = map(
             checker.check, (cited, replace(cited, quote=""), replace(cited, quote="", line=None, end_line=None))
