@@ -16,6 +16,7 @@ from okstra.review.rules.seen import find_news
 from okstra.run.conventions import Conventions
 from okstra.run.phase import NewRun
 from okstra.run.published import published_runs, read_record
+from okstra.run.status import REVIEW
 from okstra.store.layout import TaskFiles
 from okstra.workspace.forges.github import GitHub
 from okstra.workspace.git.snapshots import SnapshotFiles
@@ -79,7 +80,7 @@ def _last_review(subject: TaskFiles, target: Target) -> Record | None:
     take the findings in the rest for mended.
     """
     of_less = None
-    for record in (read_record(files.record) for files in published_runs(subject)):
+    for record in (read_record(files.record) for files in published_runs(subject, REVIEW)):
         if not (review := record.deliverable(CodeReview)):
             continue
         if review.target.head_commit != target.head_commit:
