@@ -98,7 +98,7 @@ def take_up_fix(files: RunFiles, mending: Mending | None) -> None:
         entry, now = task.run(files.task_type, files.seq), datetime.now(UTC)
         if entry is None or holder(files.task.lock()) is not None:  # a run under way stays the latest
             return task
-        return task.with_run(replace(entry, mending=mending, started_at=now, ended_at=now))
+        return task.with_run(replace(entry, mending=mending, started_at=now))
 
     update_task(files.task, taken_up)
 

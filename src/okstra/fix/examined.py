@@ -102,7 +102,9 @@ def _examinations(project: Project, name: str | None) -> Iterator[Examined]:
         runs = [run for run in read_task(task).runs if run.published and not run.abandoned]
         for last in [run for run in runs if run.task_type in FIXABLE][-1:]:
             touched = max(
-                run.ended_at or run.started_at for run in runs if run.task_type in (last.task_type, TASK_TYPE)
+                max(run.started_at, run.ended_at or run.started_at)
+                for run in runs
+                if run.task_type in (last.task_type, TASK_TYPE)
             )
             found.append((touched, task.run(last.task_type, last.seq)))
     if not found:
