@@ -56,12 +56,13 @@ def test_after_the_bug_demo_the_suggested_commands_lead_to_a_verified_fix(world)
 
 
 @pytest.mark.parametrize(("tools", "fate"), [(["bwrap"], "2 fixed"), ([], "2 gone")])
-def test_the_review_demo_walks_the_loop_with_or_without_a_sandbox(world, tools, fate):
+def test_the_review_demo_walks_the_loop_with_or_without_a_sandbox(world, capfd, tools, fate):
     world.provide(*tools)
 
     done = world.okstra("demo", "review", "--json")
 
-    assert "No. The default is `page=1`" in done.stderr and "Applied to 1 file" in done.stderr
+    typed = capfd.readouterr().err + done.stderr
+    assert "No. The default is `page=1`" in typed and "Applied to 1 file" in typed
     assert fate in record_of(json.loads(done.stdout))["finalVerdict"]["headline"]
 
 

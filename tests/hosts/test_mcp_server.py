@@ -66,6 +66,7 @@ def test_a_run_is_started_followed_answered_and_read(world, curious):
 
 
 def test_a_finding_is_shown_asked_about_and_mended_but_never_applied(world, pair):
+    world.provide("bwrap")
     world.commit({"cart.py": RIGHT})
     world.write({"cart.py": WRONG})
     found(world, pair, tax())

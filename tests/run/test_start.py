@@ -20,7 +20,7 @@ def test_a_run_leaves_a_record_that_fits_the_published_schema(world, pair):
         "taskKey": "shop:billing:dev-1",
         "record": "",
         "html": "",
-        "next": "okstra next dev-1",
+        "next": "okstra fix",
     }
     assert "A weight is missing." in Path(result["html"]).read_text()
     assert record["errorAnalysis"]["symptom"] == FAILURE

@@ -91,7 +91,8 @@ def next_command(
 ) -> None:
     """Run a task's next phase.
 
-    If its last run is unfinished, that run is continued first, with the settings that it began with.
+    If its last run is unfinished, that run is continued first, with the settings that it began with. Without TASK it
+    goes on with whatever was last run; after a review, that means making its fix. It never writes your files.
     """
     from okstra.cli.result_screen import show_result
     from okstra.tasks.advance import advance
