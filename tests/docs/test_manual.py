@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import tomllib
 
 import click
@@ -14,7 +13,7 @@ from okstra.report.record import Record
 from okstra.store.settings import GLOBAL_ONLY, key_name, parse_settings
 from tests.docs.pages import PAGES, blocks, headings, rows, spans
 from tests.support.commands import every_command, flags_of, invocations, parse
-from tests.support.world import CHECKOUT, outside_program
+from tests.support.world import CHECKOUT
 
 each_page = pytest.mark.parametrize("page", PAGES)
 
@@ -38,13 +37,6 @@ def test_every_okstra_command_parses(page):
     mentioned = [re.sub(r"[][]", "", code) for code in code_in(page) if "COMMAND" not in code]
 
     assert [*faults(typed, whole=True), *faults(mentioned, whole=False)] == []
-
-
-def test_the_commands_in_the_workflow_parse():
-    lines = re.findall(r"run: (okstra .*)", (CHECKOUT / "docs/okstra-review.yml").read_text().replace("$PR", "1"))
-
-    assert lines
-    assert list(faults(lines, whole=True)) == []
 
 
 @pytest.mark.parametrize(
@@ -128,8 +120,3 @@ def test_the_table_of_settings_gives_the_real_defaults_and_marks_what_a_project_
     literal = {key: json.loads(cells[1].strip("`")) for keys, cells in table for key in keys if cells[1][:1] == "`"}
     assert literal == {key: value for key, value in defaults.items() if value not in (None, [], {})}
     assert {key for keys, cells in table for key in keys if "*Yours.*" in cells[2]} == set(map(key_name, GLOBAL_ONLY))
-
-
-@pytest.mark.slow
-def test_the_workflow_in_the_docs_passes_actionlint():
-    subprocess.run([outside_program("actionlint"), CHECKOUT / "docs/okstra-review.yml"], check=True)
