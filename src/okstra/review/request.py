@@ -22,6 +22,7 @@ from okstra.review.records import LeftOut, ReviewHistory, ReviewInputs, Target
 from okstra.review.rules.seen import file_digest
 from okstra.review.settings import review_settings
 from okstra.review.target import Found, Wanted, find_target, snapshot_of, with_pull_request
+from okstra.run.briefs import issue_text
 from okstra.run.phase import NewRun
 from okstra.run.request import in_project
 from okstra.store.layout import Project
@@ -68,7 +69,7 @@ class ReviewRequest:
             brief=brief,
             settings=layered.settings,
             options=replace(self.options, base_ref=target.head_commit, uncommitted=not target.is_committed, paths=[]),
-            notices=[f"{brief.title}: {counted(len(given.changes), 'file')}.", *layered.ignored],
+            notices=[f"{brief.title}: {counted(len(given.changes), 'file')}.", *found.notices, *layered.ignored],
             trusted_commit=target.base_commit,
             given=given,
             snapshot=change.snapshot,
@@ -149,6 +150,12 @@ def _given(
 def _brief(found: Found) -> Brief:
     """Make a brief of the change's description. It is not parsed: what an author writes must set nothing."""
     title, said = f"Review of {found.target.label}", found.description.strip()
-    more = "\n[The description goes on.]" if len(said) > _LONGEST_DESCRIPTION else ""
-    text = f"{title}. Its author says:\n\n{said[:_LONGEST_DESCRIPTION]}{more}" if said else f"{title}."
+    text = f"{title}. Its author says:\n\n{_shortened(said)}" if said else f"{title}."
+    for issue in found.issues:
+        share = _LONGEST_DESCRIPTION // len(found.issues)
+        text += f"\n\nIt is meant to close issue {issue.number}:\n\n{_shortened(issue_text(issue), share)}"
     return Brief(text=text, title=title, sha256=digest(text))
+
+
+def _shortened(text: str, length: int = _LONGEST_DESCRIPTION) -> str:
+    return text if len(text) <= length else f"{text[:length]}\n[It goes on.]"

@@ -1,5 +1,6 @@
 """Resolving what the user asked to have reviewed into commits, and naming the file that keeps the review."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import count
@@ -12,7 +13,7 @@ from okstra.review.records import Target
 from okstra.store.catalog import find_task
 from okstra.store.layout import REVIEWS, Project, TaskFiles
 from okstra.text import counted, slug
-from okstra.workspace.forges.github import GitHub
+from okstra.workspace.forges import Forge, Issue, PullRequest, forge_for
 from okstra.workspace.git.remotes import fetch_commit, nearest_base
 from okstra.workspace.git.repository import Repository, find_repository
 from okstra.workspace.git.snapshots import snapshot_of_work, take_snapshot
@@ -46,6 +47,9 @@ class Found:
     subject: TaskFiles
     """Where its runs are kept, as a task's would be."""
     worktree: str
+    issues: Sequence[Issue] = ()
+    """Those that its pull request closes."""
+    notices: Sequence[str] = ()
 
 
 def find_target(project: Project, wanted: Wanted) -> Found:
@@ -83,10 +87,11 @@ def with_pull_request(project: Project, found: Found) -> Found:
         return found
     if not target.is_committed or target.branch is None:
         raise Refused("--comment needs a pull request.", "Name it with --pr N, or its branch with --branch.")
-    pull = GitHub(project.root).open_pull_request(target.branch)
+    forge = forge_for(project.root)
+    pull = forge.open_pull_request(target.branch)
     if pull is None:
         raise Refused(f"{target.branch} has no open pull request to comment on.", "Open one, or name it with --pr N.")
-    return replace(found, target=replace(target, pull_request=pull.number))
+    return _described_by(forge, pull, found)
 
 
 def resolution(project: Project, found: Found) -> dict[str, object]:
@@ -154,14 +159,28 @@ def _committed(
 
 
 def _pull_request(project: Project, repository: Repository, number: int) -> Found:
-    pull = GitHub(project.root).pull_request(number)
-    fetch_commit(repository, pull.head_commit, f"refs/pull/{number}/head")
+    forge = forge_for(project.root)
+    pull = forge.pull_request(number)
+    fetch_commit(repository, pull.head_commit, forge.head_ref(number))
     fetch_commit(repository, pull.base_commit, f"refs/heads/{pull.base_branch}")
     start = _merge_base(repository, pull.base_commit, pull.head_commit)
+    found = _found(project, "pr", f"{forge.program.noun} {number}", pull.head_branch, start, pull.head_commit)
     # Forks name their branches alike, so what is remembered belongs to the number.
-    subject, description = project.task(REVIEWS, f"review-pr-{number}"), f"{pull.title}\n\n{pull.body}"
-    found = _found(project, "pr", f"pull request {number}", pull.head_branch, start, pull.head_commit, description)
-    return replace(found, target=replace(found.target, pull_request=number), subject=subject)
+    return _described_by(forge, pull, replace(found, subject=project.task(REVIEWS, f"review-pr-{number}")))
+
+
+def _described_by(forge: Forge, pull: PullRequest, found: Found) -> Found:
+    """Add a pull request's description and linked issues, by which reviewers tell intent from accident."""
+    description = f"{pull.title}\n\n{pull.body}\n\n{found.description}"
+    found = replace(found, target=replace(found.target, pull_request=pull.number), description=description)
+    try:
+        issues = forge.issues_closed_by(pull.number)
+    except Refused as refusal:
+        return replace(found, notices=[f"The reviewers do not get its linked issues. {refusal}"])
+    # The author chooses the links, and another repository may be one that only the reviewer can read.
+    elsewhere = [each.url for each in issues if not each.is_in(forge.address)]
+    notices = [f"The reviewers do not get {url}, which is in another repository." for url in elsewhere]
+    return replace(found, issues=[each for each in issues if each.url not in elsewhere], notices=notices)
 
 
 def _stage(project: Project, wanted: Wanted) -> Found:

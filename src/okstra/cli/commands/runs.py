@@ -12,7 +12,7 @@ from okstra.cli import options
 from okstra.cli.output import at_a_terminal, say, say_json, say_wrapped
 from okstra.cli.running import RunCommand, given_flags, request_from, run_and_exit, show_preview
 from okstra.store.catalog import find_task, short_name
-from okstra.store.project import project_at
+from okstra.store.project import find_root, project_at
 from okstra.text import counted, duration
 
 
@@ -23,6 +23,7 @@ from okstra.text import counted, duration
     epilog='Example: okstra run "checkout fails when the cart holds a gift card"',
 )
 @click.argument("brief", required=False)
+@click.option("--issue", metavar="N", help="Take the brief from this issue: its number, or its web address.")
 @click.option(
     "--task-type", metavar="PHASE", help="The phase; by default the task's next, or what the brief calls for."
 )
@@ -52,15 +53,20 @@ def run_command(
     BRIEF is a sentence, a file, or - for standard input. Several agents work on it independently, their citations are
     checked, they vote on each other's findings, and what survives goes into a report.
     """
-    from okstra.run.briefs import read_brief
+    from okstra.run.briefs import issue_brief, read_brief
     from okstra.run.start import preview, start
 
     if more := click.get_current_context().args:
         raise click.UsageError(f'BRIEF is one argument. Put a sentence in quotes: "{brief} {" ".join(more)}"')
+    source = None if brief is None else read_brief(brief)
+    if (issue := flags.pop("issue")) is not None:
+        if source:
+            raise click.UsageError("Give either BRIEF or --issue. To add words of your own, use --directive.")
+        source = issue_brief(find_root(project_root), issue)
     own = ("task_type", "task_group", "task_id", "task_key", "responses", "resume_clarification", "yes")
     fields = {name: flags.pop(name) for name in own}
-    request = request_from(flags, root=project_root, brief=None if brief is None else read_brief(brief), **fields)
-    if brief is None and not (request.task_key or request.task_id) and at_a_terminal():
+    request = request_from(flags, root=project_root, brief=source, **fields)
+    if source is None and not (request.task_key or request.task_id) and at_a_terminal():
         from okstra.cli.asking import complete_request
 
         request = complete_request(request)

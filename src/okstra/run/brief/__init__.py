@@ -18,6 +18,7 @@ _TRACEBACK = "Traceback (most recent"
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b")
 _LABEL = re.compile(r"(?:title|subject):\s*", re.IGNORECASE)
 _PREFIXES = {Topic.EXPECTED_BEHAVIOR: "EB", Topic.PRESERVED_BEHAVIOR: "PB", Topic.EXPECTED_OUTCOME: "EO"}
+_ONLY_THE_USERS = (Topic.TICKETS, Topic.RELATED, Topic.CONFIRMATIONS)
 _MARKER = re.compile(r"\b(?:(intent)[-_ ]check|conversion[-_ ]block)[*_`]{0,2}:[*_`]{0,2}", re.IGNORECASE)
 _CONFIRMED = re.compile(r"\[confirmed\b", re.IGNORECASE)
 _SCOPE = re.compile(r"\bscope\b", re.IGNORECASE)
@@ -32,7 +33,8 @@ _WITHHELD = re.compile(
 def parse_brief(text: str) -> Brief:
     warnings: list[str] = []
     front, body = split_front_matter(text, warnings)
-    sections = split_sections(scan(body))
+    is_imported = bool(front.first("imported-from"))  # whoever wrote it does not speak for the user
+    sections = [each for each in split_sections(scan(body)) if not (is_imported and each.topic in _ONLY_THE_USERS)]
     title = _title(front.first("title"), sections)
     task_id = front.first("task-id", "id")
     tickets = read_tickets([*front.all("tickets", "ticket", "ticket-id"), *_values(sections, Topic.TICKETS)], title)
@@ -50,7 +52,7 @@ def parse_brief(text: str) -> Brief:
         expected_state=_values(sections, Topic.EXPECTED_STATE),
         related=related,
         confirmations=[entry.text for entry in _entries(sections, Topic.CONFIRMATIONS) if not entry.unticked],
-        hypotheses=_hypotheses(sections),
+        hypotheses=[] if is_imported else _hypotheses(sections),
         scope=front.all("scope"),
         lenses=[name for text in front.all("lenses") for name in text.replace(",", " ").split() if name != "and"],
         max_candidates=_count(front, "max-candidates", warnings),

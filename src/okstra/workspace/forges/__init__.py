@@ -49,6 +49,10 @@ class Issue:
     url: str = ""
     number: int = 0
 
+    def is_in(self, repository: Address) -> bool:
+        found = _ISSUE.fullmatch(self.url)
+        return found is not None and f"{found['host']}/{found['path']}".lower() == str(repository).lower()
+
 
 class Comment(NamedTuple):
     id: int
