@@ -7,10 +7,9 @@ from okstra.crosscheck.narrative import Narrative
 from okstra.model.diff import Omission, excused_caveats, unseen_in_words
 from okstra.model.manifest import Caveat
 from okstra.model.words import Severity
-from okstra.report.blocks import Badge, Block, Facts, Inline, Mono, Ref, Section, Table, Tone, Verbatim
-from okstra.report.sections.evidence import files_table
+from okstra.report.blocks import Tone
 from okstra.review.outside import Outside
-from okstra.review.records import CodeReview, FindingState, Tracked
+from okstra.review.records import CodeReview, FindingState
 from okstra.run.outcome import Conclusion, at_the_gate, cross_checked
 from okstra.text import counted
 
@@ -20,13 +19,6 @@ STATE_NAMES = {
     FindingState.GONE: "gone",
     FindingState.OPEN: "still open",
     FindingState.NOT_RAISED_AGAIN: "not raised again",
-}
-_TONES: dict[FindingState, Tone] = {
-    FindingState.NEW: "warn",
-    FindingState.OPEN: "bad",
-    FindingState.FIXED: "good",
-    FindingState.GONE: "good",
-    FindingState.NOT_RAISED_AGAIN: "neutral",
 }
 
 
@@ -54,22 +46,6 @@ def conclusion(
         ],
         replaces_caveats=["withheld-secrets"],  # those files are named above, with the others that were left out
     )
-
-
-def section(review: CodeReview) -> list[Block]:
-    lines = f"+{sum(file.added for file in review.files):,} −{sum(file.removed for file in review.files):,}"
-    facts: list[tuple[str, Inline]] = [
-        ("Reviewed", [counted(len(review.files), "file"), Verbatim(f"({lines})")]),
-        ("Against", Mono(review.target.base_commit[:12])),
-    ]
-    left_out = Table(["File", "Why"], [[Mono(each.path), each.reason] for each in review.not_reviewed])
-    files = files_table(review.files)
-    return [
-        _since_last_time(review),
-        Section(
-            "The change", [Facts(facts), Section("Not reviewed", [left_out]), Section("Files", [files], folded=True)]
-        ),
-    ]
 
 
 def _missed(unseen: int, outside: Outside) -> str | None:
@@ -115,16 +91,3 @@ def _changes_in_words(review: CodeReview) -> str:
     counts = Counter(each.state for each in review.history if each.standing is not Standing.REFUTED)
     changes = ", ".join(f"{counts[state]} {words}" for state, words in STATE_NAMES.items() if counts[state])
     return f"Since the last review: {changes}." if review.round > 1 and changes else ""
-
-
-def _since_last_time(review: CodeReview) -> Section:
-    rows = [_history_row(each) for each in review.history if each.standing is not Standing.REFUTED]
-    return Section("Since the last review", [Table(["State", "Finding", "File"], rows if review.round > 1 else [])])
-
-
-def _history_row(tracked: Tracked) -> list[Inline]:
-    state = [
-        Badge(STATE_NAMES[tracked.state], _TONES[tracked.state]),
-        *([Badge("dismissed")] if tracked.dismissed else []),
-    ]
-    return [state, Ref(tracked.finding_id) if tracked.finding_id else tracked.title, Mono(tracked.anchor.path)]

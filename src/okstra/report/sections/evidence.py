@@ -5,20 +5,17 @@ from collections.abc import Sequence
 from okstra.crosscheck.evidence import BRIEF, REPRO_OUTPUT, Evidence, EvidenceStatus
 from okstra.crosscheck.findings import Standing
 from okstra.crosscheck.narrative import Grounded, Point
-from okstra.model.diff import FileChange
 from okstra.report.blocks import (
     Badge,
     Block,
     Bullets,
     Code,
     CodeListing,
-    Inline,
     Mono,
     Paragraph,
     Ref,
     Section,
     Span,
-    Table,
     Verbatim,
 )
 from okstra.report.words import STANDING_TONES
@@ -75,10 +72,6 @@ def points(title: str, listed: Sequence[Point]) -> Section:
     return Section(title, [Bullets([[point.text, *finding_links(point)] for point in listed])])
 
 
-def files_table(files: Sequence[FileChange]) -> Table:
-    return Table(["File", "Change", "Lines"], list(map(_row, files)))
-
-
 def _place(evidence: Evidence) -> Span:
     if evidence.status is EvidenceStatus.EXTERNAL:
         return Verbatim(evidence.label)
@@ -95,9 +88,3 @@ def _caption(evidence: Evidence) -> list[Span]:
         caption += ["could be any of", Mono(", ".join(evidence.candidates))]
     ambiguous = evidence.status is EvidenceStatus.MISSING and evidence.candidates
     return [*caption, Badge("fits several files", "bad") if ambiguous else _STATES[evidence.status]]
-
-
-def _row(file: FileChange) -> list[Inline]:
-    change: Inline = ["renamed from", Mono(file.old_path)] if file.old_path else file.status
-    unread = "binary" if file.binary else file.left_out
-    return [Mono(file.path), change, unread or Verbatim(f"+{file.added} −{file.removed}")]
