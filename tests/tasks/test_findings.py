@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.fixing import RIGHT, WRONG, found, limit, tax
-from tests.support.scripted import CRASH, FAILURE
+from tests.support.reviews import both
+from tests.support.scripted import CRASH, FAILURE, finds
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 CITED = [{"path": "cart.py", "line": 1, "quote": "TAX = 2"}, {"path": "ghost.py", "line": 3, "quote": "x = 1"}]
@@ -74,6 +75,7 @@ def test_bad_questions_are_refused_and_a_failed_one_is_not_kept(world, reviewed)
 
     reviewed.script("alpha", ask=CRASH)
     assert "alpha gave no answer" in world.okstra("ask", "F-001", "Why?", code=1).stderr
+    assert "higher cap" in world.okstra("ask", "F-001", "How?", "--max-calls", "1", code=3).stderr
     assert world.json("show", "F-001")["findings"][0]["exchanges"] == []
 
     secret = "s3cr3t-0123456789-abcdefghij"
@@ -113,3 +115,13 @@ def test_next_goes_round_the_loop_and_leaves_older_tasks_and_the_checkout_alone(
     world.okstra("fix", "--undo")
     assert world.json("status")["next"] == "okstra fix --apply"
     assert world.json("task-show", "older")["runs"] == older
+
+
+def test_a_bare_next_finishes_a_paused_review_and_then_stays_with_it(world, pair):
+    world.okstra("run", FAILURE, "--task-id", "older")
+    world.write({"cart.py": WRONG})
+    both(pair, analyse=finds())
+    key = world.json("review", "--max-calls", "1", code=3)["taskKey"]
+
+    assert world.json("next", "--max-calls", "9")["taskKey"] == world.json("next", code=2)["taskKey"] == key
+    assert "Name the task" in world.okstra("next", "--until", "implementation", code=2).stderr

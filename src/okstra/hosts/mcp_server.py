@@ -15,6 +15,7 @@ from pydantic import Field
 
 from okstra import __version__
 from okstra.crosscheck.check import check_text
+from okstra.fix.records import TASK_TYPE as FIX
 from okstra.fix.records import FixReport
 from okstra.fix.request import FixRequest, fix
 from okstra.model.errors import Refused, explained
@@ -235,7 +236,7 @@ def _start_detached(starting: Coroutine[Any, Any, RunResult]) -> Json:
 
 def _patch_in(record: Record | None) -> Json:
     """A fix's patch as its record has it, with no secret, and what became of each finding."""
-    if not (record and (report := record.deliverable(FixReport))):
+    if not (record and record.header.task_type == FIX and (report := record.deliverable(FixReport))):
         return {"patch": None}
     return {
         "headline": record.final_verdict.headline,
