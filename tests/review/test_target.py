@@ -164,3 +164,15 @@ def test_the_nearest_base_is_taken_and_named(inside, fresh, branch, label):
     target = find_target(project_at(inside.root), Wanted(branch=branch)).target
 
     assert (target.label, target.base_commit) == (label, theirs if branch == "feature" else stale)
+
+
+def test_committing_what_was_reviewed_asks_nobody_again(world, reviewers):
+    world.write({"cart.py": CART + "staged = 1\n"})
+    world.git("add", "-A")
+    reviewed(world, "--staged")
+    world.git("commit", "-qm", "The very same files")
+    calls = len(reviewers.calls())
+
+    assert "--uncommitted" in world.okstra("review", "--quick", code=2).stderr
+    reviewed(world, "--staged", "--allow-empty")
+    assert len(reviewers.calls()) == calls

@@ -102,7 +102,9 @@ def _follow_ups(record: Record) -> Section:
 
 def _colophon(header: Header, language: Language) -> list[Span]:
     snapshot = header.snapshot
-    code: list[Span] = ["a folder without git"]
+    code: list[Span] = (
+        [Mono(snapshot.branch), "before its first commit"] if snapshot.branch else ["a folder without git"]
+    )
     if snapshot.base_commit:
         code = [Mono(snapshot.branch or ""), Mono(snapshot.base_commit[:10])]
         code += ["with uncommitted changes"] if snapshot.uncommitted else []

@@ -93,7 +93,7 @@ def _change(
         files = diff(elsewhere, target.base_commit, snapshot.commit, exclude=exclude, paths=paths)
         to_review = [each for each in files if not each.left_out]
         with open_objects(elsewhere) as objects, SnapshotFiles(elsewhere, snapshot.commit) as code:
-            tree = objects.tree(snapshot.commit).oid
+            tree = objects.git("rev-parse", f"{snapshot.commit}^{{tree}}")
             digests = {
                 each.path: file_digest(code, each.path) for some in (to_review, earlier.seen.files) for each in some
             }

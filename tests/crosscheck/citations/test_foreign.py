@@ -66,3 +66,13 @@ def test_stack_traces_and_sarif_are_mapped_alike():
     found = checker().check_all(finding.evidence, 'File "/app/cart.py", line 2, in f\nat g (/srv/web/index.js:1:5)')
 
     assert [each.label for each in found if each.mapped] == ["src/utils.py:2", "cart.py:2", "web/index.js:1"]
+
+
+def test_the_line_under_a_frame_of_a_traceback_is_its_quote():
+    trace = (
+        '  File "/app/index.js", line 2, in f\n    open(\'api/index.js\')\n  File "/app/cart.py", line 2\n    older()\n'
+    )
+
+    found = [(each.label, each.status) for _, each in checker().check_text(trace)]
+
+    assert found == [("api/index.js:2", "relocated"), ("cart.py:2", "unquoted")]

@@ -76,6 +76,8 @@ class Checker:
             if mention.start < quoted_until:
                 continue
             follower = blocks.following(mention.end) if _ends_its_line(mention, following, text) else None
+            if mention.form == "traceback":
+                follower = follower or blocks.under_frame(mention.end)
             evidence = self._check_mention(mention, follower, quotes_bind=quotes_bind)
             for each in evidence:
                 if follower and each.status.checked:

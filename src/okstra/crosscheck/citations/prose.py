@@ -141,6 +141,14 @@ class CodeBlocks:
         is_proposal = block.info.startswith("suggestion") or _PROPOSAL.search(lead_in) or _NEW_SENTENCE.search(lead_in)
         return FollowingBlock(block, certain=not is_proposal)
 
+    def under_frame(self, position: int) -> FollowingBlock | None:
+        """The line that Python prints under a frame of a traceback. It may be of another version of the code."""
+        line = bisect_right(self._line_starts, position)
+        code = self._lines[line] if line < len(self._lines) else ""
+        if not code.startswith(" ") or code.lstrip().startswith('File "'):
+            return None
+        return FollowingBlock(CodeBlock(code, self._line_starts[line + 1] - 1), certain=False)
+
     @cached_property
     def _fenced(self) -> dict[int, CodeBlock]:
         return self._by_first_line(_FENCES.parse(_BULLET_BEFORE_FENCE.sub("  ", self._text)), "fence")
