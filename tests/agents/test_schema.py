@@ -12,6 +12,7 @@ import okstra
 from okstra.agents.schema import strict_schema
 from okstra.crosscheck.answers import Analysis, RaisedFinding
 from okstra.crosscheck.evidence import Citation
+from okstra.fix.records import MendAnswer
 from okstra.model.base import Answer, Model
 from okstra.model.words import Severity
 
@@ -92,3 +93,11 @@ def test_descriptions_are_kept_and_limits_are_told_in_words():
 def test_a_model_that_cannot_be_expressed_is_named(kind):
     with pytest.raises(TypeError, match=r"Odd\.part"):
         strict_schema(create_model("Odd", __base__=Answer, part=(kind, ...)))
+
+
+def test_a_field_that_an_answer_needs_stays_though_another_answer_does_without_it():
+    def fields(answer_type):
+        return json.loads(strict_schema(answer_type, frozenset({"findings.id"})))["properties"]["findings"]["items"]
+
+    assert "id" not in fields(Analysis)["required"]
+    assert "id" in fields(MendAnswer)["required"]

@@ -29,22 +29,26 @@ def strict_schema(answer_type: type[Answer], without: frozenset[str] = frozenset
     """The answer's schema as compact JSON. Raises TypeError for a model that the subset cannot express.
 
     `without` names fields to leave out, by their keys from the top: `findings.proof`, or `*.external` for any depth.
+    One that the answer cannot do without stays, since another kind of answer may have a field of the same name.
     """
     schema = answer_type.model_json_schema()
     strict = _strict(schema, schema.get("$defs", {}), answer_type.__name__, ())
-    _leave_out(strict, without, "")
+    _require_all_but(strict, without, "")
     return json.dumps(strict, separators=(",", ":"))
 
 
-def _leave_out(schema: Schema, unwanted: frozenset[str], prefix: str) -> None:
+def _require_all_but(schema: Schema, unwanted: frozenset[str], prefix: str) -> None:
+    """Drop the optional fields that are unwanted, and require all the others, as strict mode does."""
     for part in [schema["items"]] if "items" in schema else schema.get("anyOf", []):
-        _leave_out(part, unwanted, prefix)
-    for key, part in list(schema.get("properties", {}).items()):
-        if any(fnmatchcase(prefix + key, pattern) for pattern in unwanted):
+        _require_all_but(part, unwanted, prefix)
+    if "properties" not in schema:
+        return
+    for key, part in list(schema["properties"].items()):
+        if key not in schema["required"] and any(fnmatchcase(prefix + key, pattern) for pattern in unwanted):
             del schema["properties"][key]
-            schema["required"].remove(key)
         else:
-            _leave_out(part, unwanted, f"{prefix}{key}.")
+            _require_all_but(part, unwanted, f"{prefix}{key}.")
+    schema["required"] = list(schema["properties"])
 
 
 def _strict(schema: Schema, definitions: Schema, where: str, within: tuple[str, ...]) -> Schema:
@@ -72,7 +76,7 @@ def _strict(schema: Schema, definitions: Schema, where: str, within: tuple[str, 
         parts = {
             key: _strict(part, definitions, f"{where}.{key}", within) for key, part in schema["properties"].items()
         }
-        strict |= {"properties": parts, "required": list(parts), "additionalProperties": False}
+        strict |= {"properties": parts, "required": schema.get("required", []), "additionalProperties": False}
     return strict
 
 

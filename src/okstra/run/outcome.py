@@ -181,5 +181,5 @@ def _of_attendance(verification: CrossVerification, analysers: int) -> Iterator[
     if answered < analysers:
         yield Caveat(kind="analyser-lost", text=f"Only {answered} of {analysers} analysers answered.", is_failure=True)
     if verification.self_checked:
-        text = "All analysers are of one vendor, so the findings are self-checked: they may share a prompt_only spot."
+        text = "All analysers are of one vendor, so the findings are self-checked: they may share a blind spot."
         yield Caveat(kind="one-vendor", text=text)
