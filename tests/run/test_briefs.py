@@ -9,8 +9,8 @@ def test_a_new_brief_holds_nothing_but_its_title_and_is_never_overwritten(world)
     assert ".okstra/briefs/add-codes.md" in world.okstra("brief", "new", "Add codes").stdout
 
     read = world.json("brief", "check", ".okstra/briefs/add-codes.md")
-    assert {key for key, value in read.items() if value} == {"title", "sha256", "taskId", "taskType"}
-    assert (read["title"], read["taskId"], read["taskType"]) == ("Add codes", "add-codes", "requirements-discovery")
+    assert {key for key, value in read.items() if value} == {"title", "sha256", "taskId"}
+    assert (read["title"], read["taskId"], read["taskType"]) == ("Add codes", "add-codes", None)
     assert "exists already" in world.okstra("brief", "new", "add codes", code=2).stderr
 
 

@@ -63,10 +63,8 @@ def test_a_repository_with_no_commit_is_refused(world, pair):
 @pytest.mark.parametrize(
     ("args", "task_type"),
     [
-        ([FAILURE], "error-analysis"),
-        (["the total comes out empty"], "requirements-discovery"),
+        ([FAILURE], None),
         (["the total comes out empty", "--repro", "false"], "error-analysis"),
-        (["add a total", "--repro", "false"], "requirements-discovery"),
     ],
 )
 def test_the_brief_and_a_repro_command_choose_the_first_phase(world, pair, args, task_type):

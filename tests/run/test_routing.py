@@ -1,70 +1,67 @@
 import pytest
 
-from okstra.run.brief import parse_brief
-from okstra.run.routing import entry_phase
+from tests.support.scripted import CRASH, FAILURE, record_of
 
-BRIEFS = {
-    "error-analysis": [
-        "checkout fails when the cart holds a gift card",
-        "why does the importer crash?",
-        "Why doesn’t the login page load?",
-        "When I click pay, the app crashes. Can you add a fix?",
-        "fix the crash in the exporter",
-        "upgrade fails on Windows",
-        "Build is failing on main",
-        "Add to cart button does nothing",
-        "Add to cart button\ndoes nothing",
-        "Delete account returns 500",
-        "Error: cannot find module 'left-pad'",
-        "the total should be 10 but is 12",
-        "TypeError in shipping_cents",
-        "customers are charged twice",
-        "users cannot log in since Tuesday",
-        "memory leak in the worker pool",
-        "tests fail after the upgrade",
-        "Any idea? It broke yesterday.",
-        "DEV-12: /orders returns 500",
-        "결제가 실패합니다",
-        "Help\n\njava.lang.NullPointerException\n\tat shop.Cart.total(Cart.java:12)",
-        "# Gift cards\n\n## Steps to reproduce\n1. Buy one",
-        "---\ntitle: Checkout crashes\n---\nSeen on Tuesday.",
-        "With a gift card the total is\nwrong",
-        "# Gift cards\n\nCheckout fails with one in the cart.\n\n## Expected behavior\n- It should work.",
-    ],
-    "question": [
-        "how does the importer handle errors?",
-        "what happens when a payment fails?",
-        "where is the tax computed",
-        "Why do we retry three times?",
-        "why is the cache keyed by user?",
-        "Can checkout crash on an empty cart?",
-        "explain the retry logic",
-        "show me where sessions expire",
-        "Should prices be floats?",
-        "I am new here. Which module sends mail?",
-        "합계는 어디서 계산되나요?",
-    ],
-    "requirements-discovery": [
-        "add error handling to the importer",
-        "Add retries, because the upload sometimes fails",
-        "can you add a CSV export?",
-        "users should get an email when a payment fails",
-        "We need a dashboard of failed jobs",
-        "a dashboard for failed jobs",
-        "better error messages",
-        "handle ValueError in the parser",
-        "make sure that checkout does not crash on gift cards",
-        "fix the typo in the README",
-        "refactor pricing",
-        "feat: crash reporting",
-        "How is tax computed? We want to support Canada.",
-        "# Discount codes\n\n## Expected behavior\n- An unknown code fails with an error.",
-        "---\ntickets: [unclosed\n---\nrefactor pricing",
-        "# Discount codes\n\n## Steps to reproduce\n\n_No response_",
-    ],
-}
+pytestmark = pytest.mark.usefixtures("quickly")
 
 
-@pytest.mark.parametrize(("text", "phase"), [(text, phase) for phase, texts in BRIEFS.items() for text in texts])
-def test_a_new_task_starts_where_its_wording_points(text, phase):
-    assert entry_phase(parse_brief(text)) == phase
+def kinds(record):
+    return [call["call"] for call in record["executionStatus"]]
+
+
+def test_one_call_chooses_the_phase_and_is_part_of_its_cost(world, pair):
+    pair.script("alpha", route={"answer": {"phase": "question"}})
+
+    record = record_of(world.json("run", "합계는 어디서 계산되나요?", "--quick"))
+
+    assert record["header"]["taskType"] == "question"
+    assert kinds(record) == ["route", "analyse", "analyse", "group"]
+    assert not record["executionStatus"][0]["superseded"]
+    assert "합계는 어디서 계산되나요?" in pair.calls("route")[0].prompt
+    world.okstra("run-audit")
+
+
+def test_a_failed_call_leads_to_discovery_and_fails_nothing(world, pair):
+    pair.script("alpha", route=CRASH)
+
+    done = world.okstra("run", FAILURE, "--quick")
+
+    assert "so the task starts in requirements-discovery" in done.stdout
+    assert world.json("status")["failedCalls"] == 0
+
+
+def test_the_call_counts_against_the_cap_and_is_not_paid_twice(world, pair):
+    world.okstra("run", FAILURE, "--max-calls", "1", code=3)
+    assert [call.call for call in pair.calls()] == ["route"]
+
+    record = record_of(world.json("resume", "--max-calls", "5"))
+
+    assert kinds(record) == ["route", "analyse", "analyse", "group", "write"]
+    assert len(pair.calls()) == 5
+
+
+def test_a_dry_run_and_a_brief_check_only_say_that_a_call_will_choose(world, pair):
+    for command in (["run", FAILURE, "--dry-run"], ["brief", "check", FAILURE]):
+        assert "one small call will choose" in world.okstra(*command).stdout
+
+    assert not pair.calls()
+    assert not (world.root / ".okstra").exists()
+
+
+def test_a_batch_asks_once_for_each_brief_that_does_not_say(world, pair):
+    world.commit({"briefs/a.md": FAILURE, "briefs/b.md": "---\ntask-type: question\n---\nWhere is the total?"})
+
+    for _ in range(2):
+        world.okstra("batch", "briefs", "--quick")
+
+    assert (len(pair.calls("route")), len(pair.calls("analyse"))) == (1, 4)
+
+
+def test_the_price_comes_first_and_history_is_only_told_where_there_is_some(world, pair):
+    first = world.okstra("run", FAILURE, "--task-type", "error-analysis").stdout
+    second = world.okstra("run", "The total is empty", "--dry-run").stdout
+
+    assert "To a verified branch: about 14 calls" in first
+    assert "earlier run" not in first
+    assert "Going by 1 earlier run of this project, error-analysis alone will take about" in second
+    assert "their cost was not reported" in second

@@ -59,7 +59,13 @@ ASKS = [
     writes(headline="As you decided.") | {"when": "Ship them free"},
 ]
 """A writer that asks C-001, and writes again once it is answered with 2."""
-USUAL = {"analyse": finds("Weight is None"), "group": {"same_titles": True}, "vote": votes(), "write": writes()}
+USUAL = {
+    "route": {"answer": {"phase": "error-analysis"}},
+    "analyse": finds("Weight is None"),
+    "group": {"same_titles": True},
+    "vote": votes(),
+    "write": writes(),
+}
 
 
 class Agents:

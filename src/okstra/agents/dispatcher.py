@@ -18,7 +18,7 @@ from okstra.agents.journal import Journal, JournalEntry, digest_of
 from okstra.agents.reports import report_of, report_of_unsent
 from okstra.agents.runners.base import Problem
 from okstra.model.base import Model, replace
-from okstra.model.calls import A, Call, CallReport, CallStatus, Cause, Outcome
+from okstra.model.calls import ROUTE, A, Call, CallReport, CallStatus, Cause, Outcome
 from okstra.model.errors import Failed, Paused
 from okstra.model.events import EventSink
 from okstra.model.settings import Settings
@@ -90,7 +90,7 @@ class Answerer(ABC):
         return list(filter(None, map(self._outcome, self._asked)))
 
     def reports(self) -> list[CallReport]:
-        """Report this process's calls in the order asked, then those of earlier ones that it had no use for."""
+        """Report the call that chose the phase, this process's calls in order, then earlier ones of no more use."""
         made = {digest: history for digest, history in self._journal.histories.items() if history.attempts}
         current = []
         for digest in self._asked:
@@ -98,8 +98,9 @@ class Answerer(ABC):
                 current.append(outcome.report)
             elif digest in made:
                 current.append(report_of(digest, made[digest]))
-        earlier = (report_of(digest, history) for digest, history in made.items() if digest not in self._asked)
-        return current + [replace(report, superseded=True) for report in earlier]
+        earlier = [report_of(digest, history) for digest, history in made.items() if digest not in self._asked]
+        unused = [replace(report, superseded=True) for report in earlier if report.call != ROUTE]
+        return [*(report for report in earlier if report.call == ROUTE), *current, *unused]
 
     @abstractmethod
     async def _resolve(self, digest: str, call: Call[Any]) -> CallResult[Any]:

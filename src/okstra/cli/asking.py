@@ -120,13 +120,14 @@ def _with_task(request: RunRequest) -> RunRequest:
     return replace(request, brief=read_brief(typed))
 
 
-def _pick_phase(suggested: str) -> str:
+def _pick_phase(suggested: str | None) -> str | None:
     known = (load_phase(name).profile for name in phase_names())
     profiles = sorted((each for each in known if each.of_tasks), key=lambda each: each.position or math.inf)
     names = [profile.name for profile in profiles]
     _menu("\nPhases", [f"{profile.name}: {profile.purpose}" for profile in profiles])
     while True:
-        typed = read_line(f"Phase [{suggested}]: ") or suggested
+        if not (typed := read_line(f"Phase [{suggested or 'one small call chooses'}]: ")):
+            return suggested
         if (index := _picked(typed, names)) is not None:
             return names[index]
         if typed in names:

@@ -11,6 +11,8 @@ from okstra.model.roster import Worker
 from okstra.model.words import Word
 
 A = TypeVar("A", bound=Answer)
+ROUTE = "route"
+"""The kind of the call that chooses a task's first phase. That phase's run bears its cost."""
 
 
 class Role(Word):
@@ -159,8 +161,9 @@ class CallReport(Model):
 
     @property
     def failed(self) -> bool:
-        """Whether the result lacks this call's answer. A translation is no part of the result."""
-        return self.status is not CallStatus.COMPLETED and not self.superseded and self.role is not Role.TRANSLATOR
+        """Whether the result lacks this call's answer. A translation or the choice of a phase is no part of it."""
+        is_part = not self.superseded and self.role is not Role.TRANSLATOR and self.call != ROUTE
+        return is_part and self.status is not CallStatus.COMPLETED
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from okstra import __version__
 from okstra.agents.providers import load_provider
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
-from okstra.model.calls import CallStatus
+from okstra.model.calls import ROUTE, CallStatus
 from okstra.model.code import Snapshot
 from okstra.model.diff import CHARACTERS_A_PART
 from okstra.model.events import CallState, Event, Notice
@@ -33,10 +33,11 @@ _IF_THE_STAGE_IS_LARGE = (
 
 
 def announce(run: Run, phase: Phase) -> None:
-    calls = most_calls(phase, run.briefing, run.roster)
+    reports = run.agents.reports()
+    calls = most_calls(phase, run.briefing, run.roster) + sum(call.call == ROUTE for call in reports)
     for line in announcement(run.roster, calls, run.settings, run.manifest.caveats):
         run.progress(Notice(text=line))
-    latest = {(call.worker, call.step): call.status for call in run.agents.reports()}
+    latest = {(call.worker, call.step): call.status for call in reports if call.call != ROUTE}
     if answered := {call for call, status in latest.items() if status is CallStatus.COMPLETED}:
         run.progress(Notice(text=f"It has {counted(len(answered), 'answer')} from before, to use again."))
         run.progress.listeners.append(partial(_warn_of_paying_again, run, answered))

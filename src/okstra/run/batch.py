@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from okstra.agents.capacity import Capacity
+from okstra.model.brief import Brief
 from okstra.model.calls import Cause
 from okstra.model.errors import OkstraError, Paused, Refused, explained
 from okstra.model.events import Event, Notice
@@ -22,7 +23,7 @@ from okstra.run.published import read_record
 from okstra.run.request import RunRequest, task_for
 from okstra.run.results import RunResult, refused, result_of
 from okstra.run.resume import ResumeRequest, resume, sleep_until
-from okstra.run.routing import entry_phase
+from okstra.run.routing import FIRST_PHASES, entry_phase
 from okstra.run.session import Session
 from okstra.run.start import refuse_inside_worker, start
 from okstra.store.layout import Project, RunFiles, TaskFiles
@@ -89,11 +90,17 @@ def job_for(project: Project, path: Path, common: RunRequest) -> Job:
     source = brief_file(path)
     brief = parse_brief(source.text)
     task = task_for(project, brief, source.path, group=common.task_group)
-    task_type = load_phase(common.task_type or brief.task_type or entry_phase(brief)).profile.name
     runs = read_task(task).runs if task.manifest.exists() else []
+    named = common.task_type or entry_phase(brief, common.options)
+    chosen_before = (run.task_type for run in runs if run.task_type in FIRST_PHASES and _was_of(brief, task, run))
+    task_type = load_phase(named).profile.name if named else next(chosen_before, None)
     last = next((run for run in reversed(runs) if run.task_type == task_type), None)
-    unchanged = last and read_manifest(_files(task, last)).digests.get("brief") == brief.sha256
-    return Job(task, replace(common, brief=source, task_type=task_type), last if unchanged else None)
+    request = replace(common, brief=source, task_type=task_type, from_brief=True)
+    return Job(task, request, last if last and _was_of(brief, task, last) else None)
+
+
+def _was_of(brief: Brief, task: TaskFiles, run: RunEntry) -> bool:
+    return read_manifest(_files(task, run)).digests.get("brief") == brief.sha256
 
 
 @dataclass(frozen=True, kw_only=True)

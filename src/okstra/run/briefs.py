@@ -14,7 +14,6 @@ from okstra.model.brief import Brief
 from okstra.model.errors import Refused
 from okstra.run.brief import confirms_scope, parse_brief
 from okstra.run.phase import phase_names
-from okstra.run.routing import entry_phase
 from okstra.store.catalog import tasks_named
 from okstra.store.files import decode, write_file
 from okstra.store.layout import Project, TaskFiles
@@ -183,7 +182,8 @@ def _from_title(brief: Brief, identity: str) -> str:
 class CheckedBrief:
     brief: Brief
     task_id: str
-    task_type: str
+    task_type: str | None
+    """None if a call will choose it."""
     scope_confirmed: bool
 
     def as_json(self) -> dict[str, object]:
@@ -211,4 +211,4 @@ def check_brief(argument: str) -> CheckedBrief:
             brief, warnings=[*brief.warnings, f"There is no task type “{brief.task_type}”, so a run is refused."]
         )
     task_id = task_id_in(project_at(None), brief, source.path)
-    return CheckedBrief(brief, task_id, brief.task_type or entry_phase(brief), confirms_scope(brief))
+    return CheckedBrief(brief, task_id, brief.task_type, confirms_scope(brief))

@@ -19,7 +19,7 @@ from okstra.run.fix_cycle import in_fix_cycle, starts_over
 from okstra.run.phase import NewRun, load_phase, phase_names
 from okstra.run.related import refuse_cycles
 from okstra.run.route import position_of, runs_on_route
-from okstra.run.routing import entry_phase
+from okstra.run.routing import BY_A_CALL, DEAREST, entry_phase
 from okstra.store.catalog import DEFAULT_GROUP, find_task, tasks_named
 from okstra.store.layout import Project, TaskFiles
 from okstra.store.project import project_at
@@ -54,6 +54,8 @@ class RunRequest:
     """Files of answers, taken in before the run."""
     resume_clarification: bool = False
     """Also take in those under the task's `user-responses/`."""
+    from_brief: bool = False
+    """The brief decides the phase, even if the task has gone further."""
     all_stages: bool = False
     yes: bool = False
 
@@ -63,7 +65,7 @@ class RunRequest:
         settings, remarks = _settings_for(task, self)
         refuse_cycles(task, brief.related)
         task_type, why = _task_type_for(self, task, brief)
-        phase = load_phase(task_type)
+        phase = load_phase(task_type or DEAREST)
         _refuse_idle_options(self.options, phase.profile)
         return NewRun(
             task=task,
@@ -73,15 +75,23 @@ class RunRequest:
             brief_is_typed=source.typed,
             settings=settings,
             options=in_fix_cycle(task, phase.profile, _options_for(project, self.options, source)),
-            notices=[f"Task {task.key}: {task_type}{why}.", *remarks, *brief.warnings],
+            notices=[f"Task {task.key}: {task_type or BY_A_CALL}{why}.", *remarks, *brief.warnings],
             answers=replies_in(task, self.responses, also_stored=self.resume_clarification),
             yes=self.yes,
             starts_over=starts_over(task, phase.profile, self.options),
         )
 
 
-def suggestion(request: RunRequest) -> tuple[str, str]:
-    """The phase that the request would run, and its roster as `--workers` spells it."""
+def leaves_phase_open(request: RunRequest) -> bool:
+    """Whether a call has to choose the request's phase."""
+    if request.task_type:
+        return False
+    task, _, brief = _task_and_brief(project_at(request.root), request)
+    return _task_type_for(request, task, brief)[0] is None
+
+
+def suggestion(request: RunRequest) -> tuple[str | None, str]:
+    """The phase that the request would run, if that is decided, and its roster as `--workers` spells it."""
     project = project_at(request.root)
     task, _, brief = _task_and_brief(project, request)
     settings, _ = _settings_for(task, request)
@@ -147,17 +157,18 @@ def _stored_brief(task: TaskFiles) -> BriefSource:
     return BriefSource(brief_file(task.brief).text, typed=manifest.sees_uncommitted)
 
 
-def _task_type_for(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[str, str]:
-    """The phase, and why it was chosen."""
-    known = read_task(task) if task.manifest.exists() else None
+def _task_type_for(request: RunRequest, task: TaskFiles, brief: Brief) -> tuple[str | None, str]:
+    """The phase, and why it was chosen. It is None if a call has to choose."""
+    known = read_task(task) if task.manifest.exists() and not request.from_brief else None
     if request.task_type:
         return request.task_type, ""
     if known and (recommended := known.workflow.next_recommended_phase) in phase_names():
         return str(recommended), ", its next phase"
     if known and (earlier := [run for run in known.runs if load_phase(run.task_type).profile.of_tasks] or known.runs):
         return earlier[-1].task_type, ", as last time (--task-type picks another)"
-    chosen = brief.task_type or entry_phase(brief, reproducible=bool(request.options.repro))
-    return chosen, ", going by the brief (--task-type picks another)"
+    if chosen := entry_phase(brief, request.options):
+        return chosen, f", going by {'the brief' if brief.task_type else '--repro'} (--task-type picks another)"
+    return None, " (--task-type spares it)"
 
 
 def _settings_for(task: TaskFiles, request: RunRequest) -> tuple[Settings, list[str]]:

@@ -1,120 +1,103 @@
-"""Which phase a new task starts in, judged from the brief's wording.
+"""Which phase a new task starts in. Flags and front matter decide where they can, and one small call otherwise.
 
-In doubt it is requirements discovery, which can send the task on to any other.
+The call is made before there is a run, so it has a journal of its own, which the run then takes over.
 """
 
-import re
-from collections.abc import Sequence
+import shutil
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Literal, get_args
 
+from okstra.agents.dispatcher import Dispatcher
+from okstra.crosscheck.briefing import Briefing
+from okstra.model.base import Answer
 from okstra.model.brief import Brief
-from okstra.run.brief.entries import read_entries, scan
-from okstra.run.brief.front_matter import split_front_matter
-from okstra.run.brief.sections import BriefSection, Topic, split_sections
+from okstra.model.calls import ROUTE, Call, Role
+from okstra.model.code import Snapshot
+from okstra.model.errors import Paused
+from okstra.model.events import Notice
+from okstra.model.manifest import Inputs, RunOptions
+from okstra.run.machines import ship_code
+from okstra.run.phase import NewRun
+from okstra.run.session import Session
+from okstra.run.threads import entered_in_thread, in_thread
+from okstra.store.files import write_file
+from okstra.store.layout import RunFiles, TaskFiles
+from okstra.workspace.git.provenance import refuse_tracked_run
+from okstra.workspace.worktrees import read_only_worktree
 
-_OPENING_CHARACTERS = 1500
-_READ_CHARACTERS = 50_000
-
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE | re.VERBOSE)
-
-
-_TRACE = re.compile(
-    r"""Traceback\ \(most\ recent\ call | ^[ \t]*File\ ".{1,200}",\ line\ \d | ^[ \t]+at\ \S.{0,200}:(?:line\ )?\d+\)?$
-    | ^panic:\  | \ panicked\ at\  | ^Exception\ in\ thread | Segmentation\ fault | ^[\w.]{1,80}(?:Error|Exception):\ \S
-    | ^FAILED\ | ^(?:fatal|error)(?:\[E\d+\])?:\ | :\d+:in\ [`']""",
-    re.MULTILINE | re.VERBOSE,
-)
-_FAILURE = _pattern(
-    r"""\b(?: (?<!for\ )(?<!of\ )fail(?:s|ed|ing)?
-    | crash(?:es|ed|ing)?(?!\ (?:report|log|recovery)) | broken? | breaks | hangs | hanging
-    | freezes | frozen | stuck | segfault\w* | panics | deadlock\w* | leak(?:s|ing)? | regress(?:ion|ed)(?!\ test)
-    | flaky | tim(?:es|ed|ing)\ out | throw(?:s|ing) | raises | dies | wrong(?:ly)? | incorrect(?:ly)? | corrupt\w*
-    | bug(?!\ (?:track|report\ form)) | out\ of\ memory | (?:charged|sent|counted|applied|created)\ twice | off\ by\ one
-    | double[-\ ]charg\w+ | disappears? | no\ longer | stop(?:s|ped)\ working
-    | not\ (?:working|responding|loading|being)
-    | (?:does|do|did|is|wo|will)\ ?n[o']?t\ (?:(?:the|my|it|this)\ (?:\w+\ ){0,3})?
-      (?:work|load|start|open|build|compile|respond|save|update|show|render|run|pass) | does\ nothing
-    | (?:can'?t|cannot|unable\ to)\ (?:log|sign|connect|open|start|load|save|read|find|install|build|check)
-    | (?:returns?|returning|gives?|gets?|getting|got|shows?|with|http)\ (?:an?\ )?(?:[45]\d\d|errors?|exception|nan)
-    | [45]\d\d\ (?:errors?|on|when) | (?:errors?|exception|failure|timeout)\ (?:when|while|on|after|during|out)
-    | (?-i:[A-Z]\w+(?:Error|Exception)) | (?:should|expected)\b.{1,80}\bbut
-    | schlägt\ fehl | stürzt | funktioniert\ nicht | échoue | plante | falla | falha | падает | не\ работает )\b
-    | 실패(?:합|해|한|함|했) | (?:오류|에러)가 | 안\ ?(?:됩|돼|됨) | 失敗し | エラーが | 落ち | 失败 | 报错 | 崩溃"""
-)
-_CHANGE = _pattern(
-    r"""^(?:please\ |let'?s\ |(?:can|could|would)\ (?:you|we)\ (?:please\ )?)?
-    (?: add | implement | create | build | write | introduce | support | allow | enable | make | refactor | rename
-    | remove | delete | drop | replace | migrate | move | extract | split | merge | upgrade | update | bump | improve
-    | optimi[sz]e | speed\ up | simplify | clean | document | handle | show | log(?!\ ?in) | retry | use | let | change
-    | convert | port | expose | prevent | reject | validate | return | raise | throw | send | notify | warn | cache
-    | design | feat(?:ure)? | enhancement | proposal | chore )\b
-    (?!\ me\b)"""
-)
-# In “add to cart does nothing”, the opening verb is only the name of what fails.
-_NAME_THAT_FAILS = _pattern(
-    r"""^\w+(?:\ (?!that|when|if|so|because|which|sure|a\ |an\ |the\ )\w+){0,3}
-    \ (?:fail(?:s|ed)|crashes|hangs|throws|breaks|broke|is|does|doesn't|times\ out|returns)\b"""
-)
-_WISH = _pattern(
-    r"\b(?:should|must|shall|(?:i|we|users?)\ (?:want|need)|(?:would|'d)\ (?:like|be\ nice))\b(?!.*\bbut\b)"
-)
-_QUESTION = _pattern(
-    r"""[?？]\W*$ | ^(?:how|what|where|which|who|why|explain|describe|tell\ me|show\ me|walk\ me)\b
-    | ^(?:is|are|does|do|when\ (?:is|are|do|does))\ (?!not\b)"""
-)
-_ASKS_FOR_A_CAUSE = _pattern(
-    r"\b(?:why(?!\ (?:do|did|would)\ we)|how\ come|caus(?:es|ed|ing)|what'?s\ wrong)\b|왜|なぜ|为什么"
-)
-_TAG = re.compile(r"^\W*(?:[A-Z][A-Z\d]+-\d+\W+)?")
-_SENTENCE_END = re.compile(r"(?<=[.!?。？])\s+|\n\n+")
+FirstPhase = Literal["error-analysis", "requirements-discovery", "question"]
+FIRST_PHASES: tuple[str, ...] = get_args(FirstPhase)
+DEAREST = "error-analysis"
+"""It stands in until the call is made, so that what is refused and announced holds whichever is chosen."""
+IN_DOUBT = "requirements-discovery"
+BY_A_CALL = "one small call will choose among error-analysis, requirements-discovery and question"
+_DEADLINE_SECONDS = 120
+_GO_ON = "Then give the same command again. Or name the first phase yourself, with --task-type."
 
 
-def entry_phase(brief: Brief, *, reproducible: bool = False) -> str:
-    """Choose the first phase.
-
-    A brief that is `reproducible` comes with a command to show its failure, whatever words it has for that.
-    """
-    _, body = split_front_matter(brief.text[:_READ_CHARACTERS], [])
-    sections = split_sections(list(scan(body)))
-    sentences = _opening_sentences(brief.title, sections)
-    if sentences and _orders_change(sentences[0]):
-        return "requirements-discovery"
-    if reproducible or _has_symptoms(sections) or _reports_failure(sentences):
-        return "error-analysis"
-    only_asks = any(map(_QUESTION.search, sentences)) and not any(map(_wants_change, sentences)) and not brief.items
-    return "question" if only_asks else "requirements-discovery"
+class Route(Answer):
+    phase: FirstPhase
 
 
-def _opening_sentences(title: str, sections: Sequence[BriefSection]) -> list[str]:
-    background = [section for section in sections if section.topic in (None, Topic.BACKGROUND)]
-    prose = "\n".join(line.text for section in background for line in section.lines if not line.is_code).strip()
-    opening = prose if " ".join(prose[:500].split()).startswith(title.rstrip("…")) else f"{title}\n\n{prose}"
-    sentences = _SENTENCE_END.split(opening[:_OPENING_CHARACTERS].replace("’", "'"))
-    return [_TAG.sub("", " ".join(sentence.split())) for sentence in sentences if sentence.strip()]
+def entry_phase(brief: Brief, options: RunOptions) -> str | None:
+    """The first phase, if the front matter or a command that shows a failure decides it."""
+    return brief.task_type or ("error-analysis" if options.repro else None)
 
 
-def _has_symptoms(sections: Sequence[BriefSection]) -> bool:
-    filled_in = any(section.topic is Topic.SYMPTOM and read_entries(section.lines) for section in sections)
-    return filled_in or any(_TRACE.search(line.text) for section in sections for line in section.lines)
+async def choose_phase(new_run: NewRun, snapshot: Snapshot, session: Session) -> str:
+    """Ask the lead for the first phase. The caller holds the task's lock."""
+    task, settings, call = new_run.task, new_run.settings, _call(new_run, snapshot)
+    await in_thread(refuse_tracked_run, _own_files(task))
+    who = f"{call.worker.provider}:{call.worker.model}"
+    session.watcher(Notice(text=f"One small call to {who} chooses the first phase; --task-type would spare it."))
+    await in_thread(ship_code, task.project, new_run.roster, snapshot, settings)
+    async with AsyncExitStack() as held:
+        worktree = await held.enter_async_context(entered_in_thread(read_only_worktree(task, snapshot)))
+        deadline = min(settings.timeout or _DEADLINE_SECONDS, _DEADLINE_SECONDS)
+        agents = Dispatcher(
+            _own_files(task), settings, worktree, session.watcher, deadline=deadline, capacity=session.capacity
+        )
+        try:
+            outcome = await agents.ask(call)
+        except Paused as pause:
+            raise Paused(pause.problem, _GO_ON, pause.until) from pause
+    if outcome.answer:
+        return outcome.answer.phase
+    session.watcher(Notice(text=f"That call failed, so the task starts in {IN_DOUBT}. {outcome.report.reason}"))
+    return IN_DOUBT
 
 
-def _reports_failure(sentences: Sequence[str]) -> bool:
-    """Whether the sentences report a failure.
-
-    A failure named after a wish is the reason for a change, and one inside a question is only supposed.
-    """
-    for sentence in sentences:
-        if _wants_change(sentence):
-            return False
-        if _FAILURE.search(sentence) and (not _QUESTION.search(sentence) or _ASKS_FOR_A_CAUSE.search(sentence)):
-            return True
-    return False
-
-
-def _wants_change(sentence: str) -> bool:
-    return _orders_change(sentence) or bool(_WISH.search(sentence) and not _QUESTION.search(sentence))
+def take_over_call(files: RunFiles) -> None:
+    """Give a new run the journal, prompt and logs of the call that chose its phase, for its caps and its cost."""
+    own = _own_files(files.task)
+    if not own.folder.exists():
+        return
+    refuse_tracked_run(own)
+    stamp = own.state("", "").name
+    for path in own.folder.glob(f"*/*{stamp}.*"):
+        name, _, extension = path.name.rpartition(stamp)
+        write_file(files.file(path.parent.name, name, extension), path.read_bytes())
 
 
-def _orders_change(sentence: str) -> bool:
-    return bool(_CHANGE.match(sentence)) and not _NAME_THAT_FAILS.match(sentence)
+def forget_call(task: TaskFiles) -> None:
+    """Drop that call's own files, once the task has a run."""
+    shutil.rmtree(_own_files(task).folder, ignore_errors=True)
+
+
+def _own_files(task: TaskFiles) -> RunFiles:
+    return task.run(ROUTE, 1)
+
+
+def _call(new_run: NewRun, snapshot: Snapshot) -> Call[Route]:
+    inputs = Inputs(brief=new_run.brief)
+    briefing = Briefing(new_run.phase.profile, Path(__file__).parent, inputs, new_run.options, new_run.settings)
+    return Call(
+        worker=new_run.roster.lead or new_run.roster.analysers[0],
+        role=Role.LEADER,
+        kind=ROUTE,
+        step=ROUTE,
+        prompt=briefing.prompt(ROUTE),
+        answer_type=Route,
+        snapshot=snapshot.commit,
+    )

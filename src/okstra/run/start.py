@@ -33,9 +33,11 @@ from okstra.run.fix_cycle import start_over
 from okstra.run.inputs import gather_inputs
 from okstra.run.machines import refuse_unready_machines, ship_code
 from okstra.run.phase import NewRun
-from okstra.run.request import StartRequest
+from okstra.run.price import price_from
+from okstra.run.request import RunRequest, StartRequest, leaves_phase_open
 from okstra.run.results import RunResult
 from okstra.run.route import has_other_business, way_back
+from okstra.run.routing import choose_phase, forget_call, take_over_call
 from okstra.run.session import Session
 from okstra.run.threads import UserFromThread, entered_in_thread, in_thread
 from okstra.store.layout import RunFiles
@@ -59,7 +61,8 @@ class Preview:
     """What a dry run shows."""
 
     task_key: str
-    task_type: str
+    task_type: str | None
+    """None if a call will choose it."""
     roster: Roster
     most_calls: int
     lines: list[str]
@@ -77,10 +80,13 @@ async def start(request: StartRequest, session: Session) -> RunResult:
         async with _starting.setdefault(task.folder, asyncio.Lock()):
             await in_thread(establish, task.project)  # the first write: the lock lies in `.okstra/`
             await held.enter_async_context(entered_in_thread(driving(task, stage)))
+            if isinstance(request, RunRequest) and await in_thread(leaves_phase_open, request):
+                new_run = await _routed(request, new_run, session)
+            price = [] if session.capacity else await in_thread(_price, new_run)  # a batch goes no further
             new_run = await in_thread(_prepare, new_run)
             async with entered_in_thread(_stored_snapshot(new_run)) as snapshot:
                 files, notices = await in_thread(_freeze, replace(new_run, snapshot=snapshot))
-        for notice in (*new_run.notices, *notices):
+        for notice in (*new_run.notices, *notices, *price):
             session.watcher(Notice(text=notice))
         if not session.detach:
             return await drive(files, session)
@@ -97,10 +103,13 @@ def preview(request: StartRequest) -> Preview:
     trusted = new_run.trusted_commit
     with SnapshotFiles(project, trusted) if trusted else previewed_files(project, new_run.snapshot) as code:
         briefing = phase.briefing(gather_inputs(new_run, code), new_run.options, new_run.settings)
-    calls = most_calls(phase, briefing, roster)
-    notices = [*new_run.notices, *briefing.inputs.warnings]
+    is_open = isinstance(request, RunRequest) and leaves_phase_open(request)
+    calls = most_calls(phase, briefing, roster) + is_open
+    supposing = [f"What follows supposes that it chooses {phase.profile.name}."] if is_open else []
+    notices = [*new_run.notices, *supposing, *briefing.inputs.warnings, *_price(new_run)]
     lines = [*notices, *announcement(roster, calls, new_run.settings, caveats)]
-    return Preview(new_run.task.key, phase.profile.name, roster, calls, lines, phase.first_prompt(briefing))
+    task_type = None if is_open else phase.profile.name
+    return Preview(new_run.task.key, task_type, roster, calls, lines, phase.first_prompt(briefing))
 
 
 def admit(request: StartRequest, user: User | None = None, *, dry_run: bool = False) -> NewRun:
@@ -119,6 +128,21 @@ def admit(request: StartRequest, user: User | None = None, *, dry_run: bool = Fa
     if new_run.options.repro and holds_executors_work(new_run.task.project, new_run.snapshot):
         require_consent(new_run.settings)
     return replace(new_run, task=asked.task, notices=[*asked.notices, *_left_behind(new_run)])
+
+
+async def _routed(request: RunRequest, new_run: NewRun, session: Session) -> NewRun:
+    """Have a call choose the first phase, and admit the request for that one."""
+    async with entered_in_thread(_stored_snapshot(new_run)) as snapshot:
+        chosen = await choose_phase(new_run, snapshot, session)
+    return await in_thread(admit, replace(request, task_type=chosen), new_run.user)
+
+
+def _price(new_run: NewRun) -> list[str]:
+    """What the way to a branch costs, if this run starts its task."""
+    task = new_run.task
+    if task.manifest.exists() and read_task(task).runs:
+        return []
+    return price_from(new_run.phase.profile.name, task.project, new_run.roster, new_run.settings)
 
 
 def _prepare(new_run: NewRun) -> NewRun:
@@ -162,7 +186,10 @@ def _freeze(new_run: NewRun) -> tuple[RunFiles, list[str]]:
         caveats=caveats,
         detour_from=detour_from,
     )
-    return enter(files, manifest), [*inputs.warnings, *notices]
+    take_over_call(files)
+    enter(files, manifest)
+    forget_call(task)
+    return files, [*inputs.warnings, *notices]
 
 
 def refuse_inside_worker() -> None:

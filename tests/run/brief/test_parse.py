@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from okstra.run.brief import confirms_scope, parse_brief
-from okstra.run.routing import entry_phase
 
 HEADINGS = [
     *(
@@ -212,7 +211,6 @@ def test_a_tracker_issue_is_read_past_its_comments_logs_and_screenshots():
     assert brief.title == "Paying with a gift card shows a blank page."
     assert [(item.id, item.text) for item in brief.items] == [("EB-001", "The order is placed.")]
     assert not brief.hypotheses
-    assert entry_phase(brief) == "error-analysis"
 
 
 def test_wiki_markup_numbers_its_lists_with_hashes():
@@ -392,4 +390,3 @@ def test_any_text_is_a_brief_whose_ids_are_distinct(text):
 
     assert brief.text == text
     assert len({item.id for item in brief.items}) == len(brief.items)
-    assert entry_phase(brief) in ("error-analysis", "question", "requirements-discovery")

@@ -209,6 +209,7 @@ def check(brief: str, as_json: bool) -> None:
     BRIEF is a file, a line of text, or - for standard input.
     """
     from okstra.run.briefs import check_brief
+    from okstra.run.routing import BY_A_CALL
 
     reading = check_brief(brief)
     if as_json:
@@ -218,7 +219,7 @@ def check(brief: str, as_json: bool) -> None:
     rows = [
         ("Title", read.title),
         ("Task", ":".join(filter(None, [read.task_group, reading.task_id]))),
-        ("Starts in", reading.task_type),
+        ("Starts in", reading.task_type or f"Not decided: {BY_A_CALL}."),
         ("Tickets", ", ".join(read.tickets)),
         *((item.id, item.text) for item in read.items),
         *(("State", value) for value in read.expected_state),

@@ -31,6 +31,8 @@ def answer(asked: Asked) -> Json | None:
 
 
 def _analyse(asked: Asked) -> Json | None:
+    if asked.call == "route":
+        return {"phase": "error-analysis"}
     if "causes" in asked.fields:
         return _write_up(asked)
     if asked.call == "analyse" and "Find out why the failure" in asked.prompt:

@@ -13,4 +13,6 @@ SCRIPTS = {
 
 
 def answer(asked: Asked) -> Json | None:
+    if asked.call == "route":
+        return {"phase": "requirements-discovery"}
     return next(filter(None, (script(asked) for script in SCRIPTS.values())), None)
