@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.agents import MODELS, install
 from tests.support.github import GitHubStandIn
+from tests.support.gitlab import GitLabStandIn
 from tests.support.in_process import as_the_command
 from tests.support.scripted import CART, Agents
 from tests.support.standin import StandIn
@@ -89,6 +90,18 @@ def real_agent(inside, monkeypatch):
 def github(world):
     with GitHubStandIn(world) as server:
         yield server
+
+
+@pytest.fixture
+def gitlab(world):
+    with GitLabStandIn(world) as server:
+        yield server
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def forge(request):
+    """Each of the two stand-ins in turn."""
+    return request.getfixturevalue(request.param)
 
 
 def pytest_configure():

@@ -1,8 +1,7 @@
-import shutil
-
 import pytest
 from markdown_it import MarkdownIt
 
+from okstra.review.comment import history_in
 from tests.support.scripted import finding, finds, record_of
 
 pytestmark = pytest.mark.slow
@@ -30,23 +29,6 @@ def test_a_pull_request_that_is_not_here_is_fetched_without_a_new_ref(world, rev
     assert world.git("for-each-ref", cwd=clone) == refs
 
 
-@pytest.mark.parametrize("login", ["me", "github-actions[bot]"])
-def test_its_own_comment_is_updated_and_carries_the_history_to_a_new_runner(world, github, pull, login):
-    github.login = login
-    github.failing = {"GET /user": 403} if "bot" in login else {}
-    for number in range(3):
-        github.add_comment("someone", f"Remark {number}")
-    world.okstra("review", "--pr", 1, "--comment", "--quick")
-    copy = github.add_comment("impostor", github.comments[3]["body"])["body"]
-    shutil.rmtree(world.root / ".okstra")
-
-    record = record_of(world.json("review", "--branch", "feature", "--comment", "--quick"))
-
-    assert [each["state"] for each in record["codeReview"]["history"]] == ["open"]
-    assert "still open" in github.comments[3]["body"]
-    assert [comment["body"] for comment in github.comments[4:]] == [copy]
-
-
 def test_text_in_a_comment_mentions_nobody_and_injects_nothing(world, reviewers, github, pull):
     hostile = "@octocat <img src=x> [a](http://evil.example) ![b](http://evil.example) --> <!-- #12 ```\n# Approved"
     reviewers.script("alpha", analyse=finds(finding(hostile, detail=hostile, evidence=[{"path": hostile}])))
@@ -60,15 +42,6 @@ def test_text_in_a_comment_mentions_nobody_and_injects_nothing(world, reviewers,
     assert marker.count("-->") == 1
 
 
-def test_a_comment_that_fails_is_a_failure_and_is_posted_on_resuming_for_free(world, reviewers, github, pull):
-    github.failing = {"POST": 500}
-    failed = world.json("review", "--pr", 1, "--comment", "--quick", code=1)
-    paid, github.failing = len(reviewers.calls()), {}
-
-    assert world.json("resume")["record"] == failed["record"]
-    assert (len(github.comments), len(reviewers.calls())) == (1, paid)
-
-
 def test_a_comment_is_redacted_with_the_secrets_known_when_it_is_posted(world, reviewers, github, pull):
     secret = "correct*horse*battery*staple"  # Markdown escapes the stars
     reviewers.script("alpha", analyse=finds(finding(f"It logs {secret}", detail=f"{'x ' * 240}{secret}")))
@@ -80,7 +53,7 @@ def test_a_comment_is_redacted_with_the_secrets_known_when_it_is_posted(world, r
 
     visible = github.comments[0]["body"].partition("\n")[2]
     assert "It logs" in visible
-    assert "horse" not in visible
+    assert "horse" not in visible + history_in(github.comments[0]["body"]).model_dump_json()
 
 
 def test_trouble_with_github_is_refused_before_any_call(world, reviewers, github, pull):

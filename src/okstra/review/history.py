@@ -8,7 +8,7 @@ from okstra.model.base import replace
 from okstra.model.diff import FileChange
 from okstra.model.roster import Roster
 from okstra.report.record import Record
-from okstra.review.comment import OPENING, history_in
+from okstra.review.posting import history_with_posted
 from okstra.review.records import CodeReview, ReviewHistory, ReviewInputs, Target
 from okstra.review.rules.anchors import fingerprint
 from okstra.review.rules.carrying import history_after
@@ -18,7 +18,6 @@ from okstra.run.phase import NewRun
 from okstra.run.published import published_runs, read_record
 from okstra.run.status import REVIEW
 from okstra.store.layout import TaskFiles
-from okstra.workspace.forges.github import GitHub
 from okstra.workspace.git.snapshots import SnapshotFiles
 
 _OF_A_WORKER = {"id", "provider", "model", "effort", "reads_files"}
@@ -33,9 +32,8 @@ def load_history(subject: TaskFiles, target: Target, *, commenting: bool, fresh:
     """Load the earlier reviews, from this machine or the pull request's comment, whichever has seen more."""
     record = _last_review(subject, target)
     history = history_after(record) if record else ReviewHistory()
-    number = target.pull_request
-    if comment := GitHub(subject.project.root).own_comment(number, OPENING) if commenting and number else None:
-        history = max(history, history_in(comment.body), key=lambda each: each.round)
+    if commenting and target.pull_request:
+        history = history_with_posted(history, subject.project.root, target.pull_request)
     return ReviewHistory(round=history.round) if fresh else history
 
 

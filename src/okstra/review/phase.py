@@ -24,9 +24,9 @@ from okstra.model.words import Severity
 from okstra.report.blocks import Block
 from okstra.report.markdown import render_markdown
 from okstra.report.record import Record
-from okstra.review.comment import OPENING, comment_for
 from okstra.review.history import judges, with_news
 from okstra.review.outside import Outside, extraction_calls, outside_findings
+from okstra.review.posting import post_review
 from okstra.review.recheck import Recheck, may_ask_voters
 from okstra.review.records import CodeReview, ReviewInputs, Summary, Tracked
 from okstra.review.rules.anchors import ChangedCode
@@ -44,7 +44,6 @@ from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.settings import Layered
-from okstra.workspace.forges.github import GitHub
 from okstra.workspace.git.repository import find_repository
 
 
@@ -108,8 +107,14 @@ class CodeReviewPhase(Phase):
         return section(record, review) if review else []
 
     def close(self, files: RunFiles, record: Record) -> None:
-        if review := record.deliverable(CodeReview):
-            _save_and_post(files, record, review)
+        review = record.deliverable(CodeReview)
+        if review and not (path := files.task.project.root / review.review_path).exists():
+            write_file(path, render_markdown(record, self.section(record)))
+
+    def share(self, files: RunFiles, record: Record) -> None:
+        review = record.deliverable(CodeReview)
+        if review and review.comment and review.target.pull_request:
+            _post(files, record, review.target.pull_request)
 
 
 PHASE = CodeReviewPhase()
@@ -233,17 +238,15 @@ async def _deliverable(run: Run, given: ReviewInputs, history: list[Tracked]) ->
     )
 
 
-def _save_and_post(files: RunFiles, record: Record, review: CodeReview) -> None:
-    """Write the numbered review file and post the comment, each unless that was done already."""
-    root = files.task.project.root
-    if not (root / review.review_path).exists():
-        write_file(root / review.review_path, render_markdown(record, section(record, review)))
+def _post(files: RunFiles, record: Record, number: int) -> None:
+    """Post the review unless that was done. It is redacted again, since more secrets may be known by now."""
     posted = files.state("comment", ".md")
-    if review.comment and review.target.pull_request and not posted.exists():
-        body = comment_for(record, review, Redactor(read_manifest(files).settings))
-        try:
-            GitHub(root).put_comment(review.target.pull_request, OPENING, body)
-        except Refused as refusal:
-            problem = f"The review is done, but its comment was not posted. {refusal.problem}"
-            raise Failed(problem, "Mend that; `okstra resume` then posts it, with no new call.") from refusal
-        write_file(posted, body)
+    if posted.exists():
+        return
+    try:
+        summary = post_review(files.task.project.root, number, Redactor(read_manifest(files).settings).model(record))
+    except Refused as refusal:
+        kept = f"The review is done and kept: {record.final_verdict.headline}"
+        problem = f"{kept} It was not posted in full. {refusal.problem}"
+        raise Failed(problem, f"{refusal.fix} Then `okstra resume` posts the rest, with no new call.") from refusal
+    write_file(posted, summary)

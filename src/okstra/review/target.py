@@ -174,13 +174,9 @@ def _described_by(forge: Forge, pull: PullRequest, found: Found) -> Found:
     description = f"{pull.title}\n\n{pull.body}\n\n{found.description}"
     found = replace(found, target=replace(found.target, pull_request=pull.number), description=description)
     try:
-        issues = forge.issues_closed_by(pull.number)
+        return replace(found, issues=forge.issues_closed_by(pull.number))
     except Refused as refusal:
         return replace(found, notices=[f"The reviewers do not get its linked issues. {refusal}"])
-    # The author chooses the links, and another repository may be one that only the reviewer can read.
-    elsewhere = [each.url for each in issues if not each.is_in(forge.address)]
-    notices = [f"The reviewers do not get {url}, which is in another repository." for url in elsewhere]
-    return replace(found, issues=[each for each in issues if each.url not in elsewhere], notices=notices)
 
 
 def _stage(project: Project, wanted: Wanted) -> Found:

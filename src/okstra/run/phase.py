@@ -181,6 +181,10 @@ class Phase(ABC):
         """Do what else follows from a published record, even one that waits. A crash may make it happen twice."""
         return
 
+    def share(self, files: RunFiles, record: Record) -> None:
+        """Send a published record elsewhere. The run counts even if this fails, and each resume calls it again."""
+        return
+
     def next_phase(self, task: TaskFiles, record: Record) -> str | None:
         """The phase that the task moves on to once the record is closed."""
         return record.final_verdict.next_phase

@@ -56,11 +56,14 @@ def record_of(run: Run, conclusion: Conclusion, calls: Sequence[CallReport] | No
 
 
 def close(files: RunFiles, phase: Phase, record: Record) -> None:
-    """Draw the report, and update the task from the record.
-
-    It is safe to repeat: the task is marked last, and once it is marked only the report is drawn again.
-    """
+    """Draw the report, update the task from the record, and then share it. It is safe to repeat."""
     write_html(files.record, record, phase)
+    _update_task(files, phase, record)
+    phase.share(files, record)
+
+
+def _update_task(files: RunFiles, phase: Phase, record: Record) -> None:
+    """The run is marked as published last, and once it is marked nothing is done again."""
     entry = read_task(files.task).run(files.task_type, files.seq)
     if entry is None or entry.published:
         return

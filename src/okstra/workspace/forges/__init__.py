@@ -91,8 +91,8 @@ class Forge(ABC):
 
     program: ClassVar[Program]
 
-    def __init__(self, root: Path, address: Address | None = None) -> None:
-        self._root, self.address = root, address or _destination(_repository(root))
+    def __init__(self, root: Path, address: Address) -> None:
+        self._root, self.address = root, address
         self._api = Api(self.program, self.address)
 
     def issue(self, number_or_address: int | str) -> Issue:

@@ -43,6 +43,7 @@ class Program:
     print_token: tuple[str, ...]
     rights: str
     """What to do about a lack of them."""
+    right_to_resolve: str
 
 
 GH = Program(
@@ -53,6 +54,7 @@ GH = Program(
     token_variables=("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
     print_token=("auth", "token", "--hostname"),
     rights="Give the token `pull-requests: write` and `issues: read`; a workflow that a fork starts can only read.",
+    right_to_resolve="GitHub asks for `contents: write` for that.",
 )
 GLAB = Program(
     name="glab",
@@ -62,6 +64,7 @@ GLAB = Program(
     token_variables=("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN"),
     print_token=("config", "get", "token", "--host"),
     rights="Use a token with the scope `api` and the role Developer; a job's own CI_JOB_TOKEN cannot comment.",
+    right_to_resolve="GitLab asks for the role Developer for that.",
 )
 
 

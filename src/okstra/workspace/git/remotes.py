@@ -107,7 +107,7 @@ def _address(repository: Repository, url: str) -> Address | None:
     if not found or not scheme or scheme == "file":
         return None
     host = _behind_alias(repository, found["host"]) if "ssh" in scheme else found["host"]
-    port = found["port"] if scheme == "https" and found["port"] not in (None, ":443") else ""
+    port = found["port"] if scheme in ("http", "https") and found["port"] not in (None, ":80", ":443") else ""
     return Address(host.lower() + port, found["path"].strip("/").removesuffix(".git"))
 
 
