@@ -8,7 +8,7 @@ concurrency:
   cancel-in-progress: true
 
 permissions:
-  contents: read
+  contents: write # only to resolve threads; with read, they are marked as fixed and stay open
   issues: read
   pull-requests: write
   actions: read # these two only for upload-sarif

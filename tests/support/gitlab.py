@@ -16,7 +16,7 @@ class GitLabStandIn(ForgeStandIn, ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.set_up(world, "code.acme.example")
         sign_in = f"{{api_protocol: http, api_host: '127.0.0.1:{self.server_port}', token: dummy}}"
-        (self.folder / "config.yml").write_text(f"hosts:\n  {self.host}: {sign_in}\n")
+        (self.folder / "config.yml").write_text(f"check_update: false\nhosts:\n  {self.host}: {sign_in}\n")
         (self.folder / "config.yml").chmod(0o600)
         world.env["GLAB_CONFIG_DIR"] = str(self.folder)
         self.quick_actions = []

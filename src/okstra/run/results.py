@@ -86,7 +86,7 @@ def stopped(files: RunFiles, run: Run | None, error: OkstraError | None) -> RunR
         error=error,
         until=until,
         calls=calls,
-        found_so_far=_found_so_far(run) if run else (),
+        found_so_far=_found_so_far(run) if run and not files.record.exists() else (),
     )
 
 

@@ -33,7 +33,7 @@ _CANDIDATES_SHOWN = 5
 @click.command("review", cls=RunCommand, epilog="Example: okstra review --branch fix/cart --fail-on high")
 @_target_options
 @click.option("--findings", multiple=True, type=Path, metavar="FILE", help="Also judge these: SARIF or any text.")
-@click.option("--comment", is_flag=True, help="Post the result on the pull request, or update the earlier comment.")
+@click.option("--comment", is_flag=True, help="Comment on the pull request, and resolve what is fixed.")
 @click.option("--fresh", is_flag=True, help="Forget the earlier reviews of this change, and start over.")
 @click.option("--allow-empty", is_flag=True, help="Do not refuse an empty change, as a hook must not.")
 @options.directive
