@@ -33,6 +33,7 @@ STAND_INS = {
     "R-1a2b3c4d": "F-002",
     "~/Downloads/okstra-answers-dev-7311.json": "answers.json",
     "42": "1",
+    "OWNER/REPOSITORY": "acme/shop",
     "…": FAILURE,
 }
 FILES = {
@@ -85,6 +86,8 @@ def set_the_scene(command, world, agents, request):
         agents.script("alpha", extract={"answer": {"findings": [read]}})
     if "--max-cost" in command:
         world.env["OKSTRA_WORKERS"] = "alpha:gpt-5,beta:gpt-5,report-writer"
+    if "--issue" in command.split():
+        request.getfixturevalue("github").add_issue(123, FAILURE, "Since Monday.")
     if "--pr" in command.split():
         base = world.git("rev-parse", "HEAD")
         request.getfixturevalue("github").add_pull("main", "old", world.commit({}), base)

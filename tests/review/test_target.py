@@ -52,7 +52,7 @@ def test_a_range_or_a_commit_shows_its_diff_and_what_its_author_said(world, revi
         (["--branch", "main"], "nothing to review"),
         (["--branch", "nowhere"], "no commit called 'nowhere'"),
         (["feature", "--pr", "1"], "different changes"),
-        (["--pr", "1"], "needs gh"),
+        (["--pr", "1"], "no repository on GitHub or GitLab"),
         (["feature", "--findings", "none.sarif"], "Cannot read"),
         (["feature", "--path", "docs"], "outside --path"),
     ],
