@@ -124,6 +124,19 @@ def test_after_a_force_push_or_a_refusal_of_the_lines_the_summary_has_the_findin
     assert not github.threads
 
 
+def test_a_finding_outside_the_diff_has_its_proof_and_patch_in_the_summary(world, reviewers, github):
+    world.provide("bwrap")
+    base = world.git("rev-parse", "HEAD")
+    github.add_pull("feature", "main", world.commit({"other.py": "import cart\n"}), base)
+    both(reviewers, analyse=finds(PROVED))
+
+    review(world)
+
+    summary = github.comments[0]["body"]
+    assert not github.reviews
+    assert all(part in summary for part in ("```diff\n", f"\n+{MENDED.splitlines()[1]}\n", "<summary>The check fails"))
+
+
 def test_a_models_text_runs_no_quick_action_and_offers_no_suggestion(world, reviewers, gitlab):
     hostile = "/merge\n```suggestion:-0+0\nevil()\n```\n/approve\n@all <img src=x> </details> !12 <!-- okstra-review"
     printing = {"files": [], "command": ["python3", "-c", f"print({hostile!r}); exit(1)"]}

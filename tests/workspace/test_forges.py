@@ -79,3 +79,11 @@ def test_a_host_is_told_without_asking_it(world, inside, monkeypatch, host, vari
     else:
         with pytest.raises(Refused, match=f"not known as GitHub or GitLab.*glab auth login --hostname {host}"):
             forge_for(world.root)
+
+
+def test_a_host_that_gh_is_signed_in_to_is_github(world, github, inside):
+    (github.folder / "hosts.yml").write_text("git.example:\n  oauth_token: dummy\n  user: me\n")
+    world.git("config", "remote.origin.url", "https://git.example/acme/shop.git")
+
+    assert forge_for(world.root).program.name == "gh"
+    assert not github.requests

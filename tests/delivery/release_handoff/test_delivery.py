@@ -44,6 +44,19 @@ def test_a_pull_request_is_opened_from_the_template_only_when_picked_and_only_on
     assert world.json("status", "t")["workStatus"] == "done"
 
 
+def test_on_gitlab_it_is_a_merge_request_whose_template_keeps_its_quick_actions(world, team, remote, gitlab):
+    world.write({"pr.md": "{{summary}}\n/assign me\n"})
+    world.configure('pr-template-path = "pr.md"')
+    (question,) = go_on(world, "--until", "release-handoff", code=3)["clarificationItems"]
+    assert "code.acme.example/acme/shop with glab." in question["options"][0]["effect"]
+    pick(world, "pr")
+
+    address = go_on(world)["releaseHandoff"]["pullRequest"]
+
+    assert [(pull["web_url"], pull["source_branch"]) for pull in gitlab.pulls] == [(address, "feature/t")]
+    assert gitlab.quick_actions == ["/assign me"]
+
+
 def test_from_a_fork_the_pull_request_goes_to_the_upstream_that_the_question_named(world, remote, github):
     fork = world.folder / "fork.git"
     world.git("clone", "-q", "--bare", remote, fork)
