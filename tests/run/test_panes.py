@@ -107,6 +107,15 @@ def test_teardown_closes_what_a_killed_run_left_and_nothing_of_another_task(worl
     assert "Closed 2 panes" in world.okstra("team", "teardown", "t").stdout
 
 
+def test_teardown_reads_the_note_as_0_1_1_wrote_it(world, pair, tmux, go):
+    with begin(world, tmux, "--task-id", "t") as run:
+        run.kill()
+    (note,) = world.root.glob(".okstra/**/state/tmux-error-analysis-001.json")
+    note.write_text(f'{{"socket": "{tmux.socket}"}}')
+
+    assert "Closed 2 panes" in world.okstra("team", "teardown", "t").stdout
+
+
 def test_a_pane_that_got_the_same_id_from_a_new_server_is_never_closed(world, tmux, go):
     with begin(world, tmux, "--quick") as run:
         ids = list(tmux.panes())
@@ -129,6 +138,7 @@ def test_a_window_with_no_room_costs_only_the_pane(world, pair, tmux):
 
 
 def test_without_tmux_the_run_says_so_and_goes_on(world, pair):
-    assert "tmux is not installed" in world.okstra("run", FAILURE, "--quick", "--panes").stdout
+    inside = {"TMUX": f"{world.folder}/gone,1,0"}
+    assert "tmux is not installed" in world.okstra("run", FAILURE, "--quick", "--panes", env=inside).stdout
     world.provide("tmux")
     assert "not a tmux session" in world.okstra("run", FAILURE, "--task-id", "t", "--quick", "--panes").stdout

@@ -1,4 +1,4 @@
-"""`--panes`: each call's activity in a tmux pane. They only show the run, so nothing that befalls them can stop it."""
+"""`--panes`: each call's activity in a pane. They only show the run, so nothing that befalls them can stop it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
@@ -17,21 +17,25 @@ from okstra.store.files import read_model, write_file, write_model
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.tasks import read_task
 from okstra.text import counted, digest, one_line
+from okstra.workspace.cmux import Cmux
 from okstra.workspace.git.provenance import untracked
-from okstra.workspace.tmux import Tmux, require_tmux, surrounding_tmux
+from okstra.workspace.multiplexer import Multiplexer
+from okstra.workspace.tmux import Tmux
+
+_KINDS: tuple[type[Multiplexer], ...] = (Tmux, Cmux)
 
 
 @asynccontextmanager
 async def shown_in_panes(files: RunFiles, progress: Progress, user: User | None) -> AsyncIterator[None]:
     """Show each call in a pane for as long as the block runs."""
     try:
-        tmux = surrounding_tmux()
+        server = _surrounding()
     except Failed as error:
         progress(Notice(text=f"The run goes on without panes. {error}"))
         yield
         return
-    write_model(files.state("tmux"), tmux, sync=False)  # so that they can be closed from any terminal
-    panes = _Panes(tmux, files, progress, user)
+    write_model(files.state(server.name), server, sync=False)  # so that they can be closed from any terminal
+    panes = _Panes(server, files, progress, user)
     progress.listeners.append(panes.on_event)
     try:
         yield
@@ -42,10 +46,17 @@ async def shown_in_panes(files: RunFiles, progress: Progress, user: User | None)
 def close_panes(task: TaskFiles) -> int:
     """Close the panes that any run of the task has left open. Returns how many."""
     runs = [task.run(run.task_type, run.seq) for run in read_task(task).runs]
-    notes = untracked(task.project, [run.state("tmux") for run in runs if run.state("tmux").exists()])
-    if notes:
-        require_tmux()
-    return sum(read_model(note, Tmux).close([*map(_mark, runs)]) for note in notes)
+    kinds = {run.state(kind.name): kind for run in runs for kind in _KINDS}
+    notes = untracked(task.project, [note for note in kinds if note.exists()])
+    return sum(read_model(note, kinds[note]).close([*map(_mark, runs)]) for note in notes)
+
+
+def _surrounding() -> Multiplexer:
+    for kind in _KINDS:
+        if server := kind.surrounding():
+            return server
+    fix = "Start okstra inside one to see them. The macOS app cmux is not supported, only `cmux` from PyPI."
+    raise Failed("This is not a tmux session, nor one of cmux.", fix)
 
 
 def _mark(files: RunFiles) -> str:
@@ -54,7 +65,7 @@ def _mark(files: RunFiles) -> str:
 
 @dataclass
 class _Pane:
-    """A tmux pane that follows the log of one call's activity."""
+    """A pane that follows the log of one call's activity."""
 
     log: Path
     id: str = ""
@@ -71,8 +82,8 @@ class _Pane:
 
 
 class _Panes:
-    def __init__(self, tmux: Tmux, files: RunFiles, progress: Progress, user: User | None) -> None:
-        self._tmux = tmux
+    def __init__(self, server: Multiplexer, files: RunFiles, progress: Progress, user: User | None) -> None:
+        self._server = server
         self._files = files
         self._progress = progress
         self._user = user
@@ -116,7 +127,7 @@ class _Panes:
 
     def _split_window(self, pane: _Pane, title: str, call: CallState) -> None:
         try:
-            pane.id = self._tmux.open(["tail", "-n", "+1", "-f", str(pane.log)], title=title, mark=_mark(self._files))
+            pane.id = self._server.open(["tail", "-n", "+1", "-f", str(pane.log)], title=title, mark=_mark(self._files))
         except Failed as error:
             self._loop.call_soon_threadsafe(self._report_no_pane, call, error)
 
@@ -132,12 +143,12 @@ class _Panes:
             self._close([self._panes.pop(key).id for key in finished])
 
     def _close(self, only: Collection[str] | None) -> None:
-        if closed := self._tmux.close([_mark(self._files)], only):
+        if closed := self._server.close([_mark(self._files)], only):
             self._progress.checkpoint("phase-batch-cleanup", panes=closed)
 
     def _user_keeps_them(self) -> bool:
         self._wait_until_open()
-        if self._user and (left := self._tmux.marked([_mark(self._files)])):
+        if self._user and (left := self._server.marked([_mark(self._files)])):
             with suppress(KeyboardInterrupt):  # the run is complete, so this only means no
                 return self._user.confirm(f"Keep {counted(len(left), 'pane')} open, until `okstra team teardown`?")
         return False
