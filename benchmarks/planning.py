@@ -64,7 +64,7 @@ def large_plan() -> None:
 
 def one_answer() -> None:
     six = draft(stage(1, steps=3), *(stage(number, 1, steps=3) for number in range(2, 7)))
-    changed = edited(edited(six, "stages.3.rollback", "Drop it."), "supersessionLedger", [ANSWER])
+    changed = edited(edited(six, "stages.3.steps.0.instruction", "Drop it."), "supersessionLedger", [ANSWER])
     with three_agents() as agents:
         agents.script("alpha", write=[drafts(six), drafts(changed)])
         asyncio.run(start(REQUEST, Session()))

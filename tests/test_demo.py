@@ -90,7 +90,7 @@ def test_the_feature_demo_answers_its_questions_mends_its_plan_and_leaves_the_ap
     assert "P-Step-2.1 goes back to the writer" in done.stderr
     world.okstra("plan-validate", result["record"], code=1, **by_hand(world))
     revised = world.json("revise", "In stage 2, say Rebate", **by_hand(world))
-    assert record_of(revised)["implementationPlanning"]["incrementalScope"]["carry_stages"] == [1]
+    assert record_of(revised)["implementationPlanning"]["incrementalScope"]["carry_stages"] == [1, 2]
     world.okstra("approve", "--yes", **by_hand(world))
     world.okstra("plan-validate", revised["record"], **by_hand(world))
 

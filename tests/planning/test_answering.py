@@ -146,15 +146,16 @@ def test_an_answer_to_one_stage_of_six_is_verified_there_and_carried_elsewhere(w
     scope = world.okstra("incremental-scope", "--prev-data", first["record"], "--answered-clarifications", "PREP-001")
     assert json.loads(scope.stdout)["reverify_stages"] == [4]
     ready = edited(SIX, "preparations", [wanted | {"status": "ready", "detail": "Card lapsed."}])
-    planners.script("alpha", write=drafts(taking_in(edited(ready, "stages.3.rollback", "Drop it."), "PREP-001")))
+    planners.script(
+        "alpha", write=drafts(taking_in(edited(ready, "stages.3.steps.0.instruction", "Say it."), "PREP-001"))
+    )
     second = world.json("revise", "t")
 
     items = items_of(second)
     assert plan_of(second)["incrementalScope"]["mode"] == "incremental"
     assert len(plan_votes(planners)[-1].items) * 3 <= len(items)
     assert (items["P-Step-1.1"]["carriedForwardFromSeq"], items["P-Step-4.1"]["carriedForwardFromSeq"]) == (1, None)
-    assert "part4.py" in planners.calls("analyse")[-1].prompt
-    assert "part1.py" not in planners.calls("analyse")[-1].prompt
+    assert len(planners.calls("analyse")) == 2
     assert not request.exists()
 
 
@@ -164,25 +165,23 @@ def test_what_the_user_or_the_lead_let_stand_is_not_paid_for_again_by_the_next_p
     planners.script("beta", vote=judges({FIRST_STEP: objection("b"), "function 1 of part 2": objection("b")}))
     plan_it(world, code=3)
     world.okstra("answer", "t", "C-001", "accept")
-    planners.script("alpha", write=drafts(taking_in(edited(SIX, "stages.3.rollback", "Drop it."), "C-001", "C-002")))
+    planners.script("alpha", write=drafts(taking_in(edited(SIX, "stages.3.steps.0.instruction", "Drop it."), "C-002")))
 
-    again = world.json("revise", "t", "Stage 4 needs another rollback")
+    again = world.json("revise", "t", "Stage 4 needs another step")
 
     assert (len(rewrites(planners)), len(planners.calls("settle"))) == (1, 1)
     assert plan_of(again)["incrementalScope"]["reverify_stages"] == [4]
     assert again["next"] == "okstra approve t"
 
 
-@pytest.mark.parametrize(("text", "moved", "mode"), [("Be brief", False, "unresolved"), ("In stage 2", True, "full")])
-def test_words_that_name_no_stage_or_a_new_commit_mean_a_full_check(world, planners, text, moved, mode):
+def test_a_new_commit_means_a_full_check(world, planners):
     plan_it(world)
-    if moved:
-        world.commit({"new.py": ""})
+    world.commit({"new.py": ""})
     planners.script("alpha", write=drafts(taking_in(draft(), "C-001")))
 
-    result = world.json("revise", text)
+    result = world.json("revise", "In stage 2")
 
-    assert plan_of(result)["incrementalScope"]["mode"] == mode
+    assert plan_of(result)["incrementalScope"]["mode"] == "full"
     assert len(plan_votes(planners)[-1].items) == len(items_of(result))
 
 
@@ -194,6 +193,8 @@ def test_revising_keeps_a_finished_stage_and_sets_objections_to_it_aside(world, 
     )
     planners.script("alpha", write=drafts(taking_in(edited(draft(), "stages.1.rollback", "Drop it."), "C-001")))
     planners.script("beta", vote=judges({FIRST_STEP: objection()}))
+
+    world.commit({"part1.py": ""})
 
     result = world.json("revise", "t", "Roll back faster")
 

@@ -52,6 +52,7 @@ def test_the_rewrite_mends_an_item_and_only_that_is_voted_on_again(world, planne
     assert (plan["gate"], plan["verification"]["stopReason"]) == ("passed", "all-resolved")
     again = plan_votes(planners, "beta")[1]
     assert [item["id"] for item in again.items] == ["P-Step-1.1"]
+    assert len(plan_votes(planners, "alpha")) == 1
     assert "There is no such function." in again.prompt
     assert "beta" not in again.prompt + rewrites(planners)[0].prompt
     assert [item["title"] for item in plan["verification"]["rewrites"][0]["before"]] == [FIRST_STEP]
@@ -64,7 +65,7 @@ def test_a_rewrite_that_touches_other_items_is_named_and_the_draft_stands(world,
     result = plan_it(world, code=3)
 
     plan = plan_of(result)
-    assert "changed or dropped P-Rb-2" in plan["verification"]["rewrites"][0]["failure"]
+    assert "changed or added P-Rb-2" in plan["verification"]["rewrites"][0]["failure"]
     assert (plan["gate"], plan["stages"][1]["rollback"]) == ("blocked-by-disagreement", "Revert the commit.")
     assert planners.calls("settle") == []
 
@@ -89,13 +90,13 @@ def test_the_rewrite_happens_once_even_if_a_resumed_call_now_objects_to_more(wor
     planners.script("beta", vote=on_plans(CRASH))
     plan_it(world, code=3)
 
-    planners.script("beta", vote=judges({"Revert": objection()}))
+    planners.script("beta", vote=judges({"python3 part1": objection()}))
     result = world.json("resume", code=3)
 
     assert len(rewrites(planners)) == 1
     assert plan_of(result)["stages"][0]["steps"][0]["instruction"] == "Write the right function."
-    assert [question["origin"] for question in record_of(result)["clarificationItems"]] == ["P-Rb-1"]
-    assert [question["origin"] for question in world.json("answer", "t")["questions"]] == ["P-Rb-1"]
+    assert [question["origin"] for question in record_of(result)["clarificationItems"]] == ["P-Val-1.1"]
+    assert [question["origin"] for question in world.json("answer", "t")["questions"]] == ["P-Val-1.1"]
 
 
 def test_a_new_draft_on_resuming_gets_no_second_rewrite(world, planners):
@@ -116,7 +117,7 @@ def test_only_a_worker_that_verified_nothing_is_corrected_and_both_attempts_are_
     corrected = {"votes": {"": {"verdict": "AGREE"}}, "when": "called every item UNVERIFIABLE"}
     planners.script("beta", vote=[corrected, *judges(otherwise=UNVERIFIABLE)])
 
-    votes = items_of(plan_it(world))["P-Rb-1"]["votes"]
+    votes = items_of(plan_it(world))["P-Val-1.1"]["votes"]
 
     assert [(vote["worker"], vote["verdict"]) for vote in votes] == [
         ("alpha", "AGREE"),
@@ -183,7 +184,7 @@ def test_voters_who_judge_nothing_lead_to_a_new_plan_and_not_to_resuming(world, 
 
 
 def test_a_vote_that_could_not_have_made_a_tie_is_missed_without_blocking(world, planners):
-    planners.add("gamma", vote=on_plans({"votes": {"Revert": AGREE}}))
+    planners.add("gamma", vote=on_plans({"votes": {"python3": AGREE}}))
 
     assert plan_of(plan_it(world))["gate"] == "passed-with-dissent"
     assert "A vote was lost on P-Opt-1" in world.okstra("approve", "--yes").stdout

@@ -13,6 +13,16 @@ def drafts(plan=None, when=None):
     return {"answer": (plan or draft()).model_dump(mode="json")} | ({"when": when} if when else {})
 
 
+def change(item, action="change", **values):
+    return {"item": item, "action": action, "values": [{"key": key, "value": value} for key, value in values.items()]}
+
+
+def edits(*made, when="# The plan\n", taken_in=(), **more):
+    """A writer's step that answers with edits."""
+    ledger = [{"answerId": name, "result": "superseded", "retired": "Old.", "replacement": "New."} for name in taken_in]
+    return {"answer": {"edits": list(made), "supersessionLedger": ledger, **more}, "when": when}
+
+
 def objection(kind="a", fixability="planner-fixable"):
     return {"verdict": "DISAGREE", "kind": kind, "fixability": fixability, "explanation": "There is no such function."}
 

@@ -36,6 +36,8 @@ def show_plan(published: Published, option: PlanOption | None) -> None:
         _show_verbatim(f"{script.interpreter} {script.path}", "  $ ")
         _show_verbatim(script.content.rstrip("\n"), "  | ", "  | ")
     _show_list("Left out, or still to be settled", _loose_ends(record, plan))
+    unshown = [row for row in plan.requirement_coverage if row.by_inspection]
+    _show_list("Met by inspection, with no command to show it", [f"{row.id}: {row.statement}" for row in unshown])
     _show_dissent(plan)
     late = not_taken_in(plan, QuestionLedger(published.files.task).all())
     title = "Answers that are not in the plan yet (`okstra revise` writes them in)"

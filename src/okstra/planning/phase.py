@@ -7,18 +7,24 @@ from okstra.crosscheck.analyse import analyse
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.converge import converge
+from okstra.crosscheck.findings import CrossVerification
+from okstra.crosscheck.group import Grouped
 from okstra.model.base import replace
 from okstra.model.calls import Role
 from okstra.model.manifest import Caveat, Profile, RunManifest
-from okstra.model.questions import Channel, Question, answer_in_words, waits
+from okstra.model.questions import Channel, Question, waits
 from okstra.model.roster import Roster
+from okstra.model.settings import Settings
 from okstra.planning.approval import record_withdrawal
-from okstra.planning.inputs import PlanInputs, gather, refuse_if_redirected
-from okstra.planning.plan import DesignReadiness, DirectionStatus, Incorporation, PlanBody, Preparation, Supersession
+from okstra.planning.commands import misfires
+from okstra.planning.groundwork import Groundwork, groundwork, with_tools
+from okstra.planning.inputs import PlanInputs, refuse_if_redirected
+from okstra.planning.plan import DesignReadiness, DirectionStatus, PlanBody, Preparation, Supersession
 from okstra.planning.records import PLANNING, Gate, Plan
 from okstra.planning.rules.approval import phase_after
+from okstra.planning.rules.edits import unchanging
 from okstra.planning.rules.gate import GATE_TONES, dissent, gate, is_gating, objections
-from okstra.planning.rules.questions import changes_plan, closed_by_plan
+from okstra.planning.rules.questions import changes_plan, closed_by_plan, left_open, needs_writer
 from okstra.planning.rules.rewrite import loop_end
 from okstra.planning.rules.scope import VerdictBasis
 from okstra.planning.rules.stages import sealed
@@ -48,29 +54,46 @@ class Planning(Phase):
         covers_brief=True,
     )
     deliverable_type = Plan
-    inputs_type = PlanInputs
+    inputs_type = Groundwork
 
-    def admit(self, new_run: NewRun) -> PlanInputs:
-        return gather(new_run, self.snapshot(new_run, preview=True))
+    def admit(self, new_run: NewRun) -> Groundwork:
+        return groundwork(new_run, self.snapshot(new_run, preview=True))
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
-        """Add two rounds, each with its corrections and the critic; the rewrite; and the lead's rulings."""
-        a_round = 2 * len(roster.analysers) + bool(roster.critic)
-        verifying = 2 * a_round + 2 if roster.writer and briefing.settings.plan_verification else 0
-        return super().most_calls(briefing, roster) + verifying
+        """Add two rounds, each with its corrections and the critic; the rewrite; the rulings; a command sent back.
+
+        Edits to the previous plan take the writer, a command sent back, and one round.
+        """
+        given, verifies = (
+            briefing.inputs.phase_inputs(Groundwork),
+            roster.writer and briefing.settings.plan_verification,
+        )
+        a_round = 2 * len(roster.analysers) + bool(roster.critic) if verifies else 0
+        if given.editable and roster.writer:
+            return needs_writer(briefing.inputs.questions) * 2 + a_round
+        if roster.writer and _takes_findings_as_leads(given, briefing.settings):
+            briefing = replace(briefing, settings=replace(briefing.settings, convergence=False, grouping="local"))
+        return super().most_calls(briefing, roster) + (2 * a_round + 3 if verifies else 0)
+
+    def prepare(self, new_run: NewRun) -> Groundwork:
+        assert isinstance(new_run.given, Groundwork)
+        return with_tools(new_run, new_run.given)
 
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         refuse_if_redirected(task, read_inputs(task, manifest).phase_inputs(PlanInputs))
 
     async def execute(self, run: Run) -> Conclusion:
-        findings = await converge(run, await analyse(run))
+        given, paths = run.inputs.phase_inputs(Groundwork), set(await asyncio.to_thread(run.code.paths))
+        if given.editable and run.roster.writer:
+            writer = PlanWriter(run, given, given.editable.findings, paths)
+            if edited := await writer.edit_previous():
+                plan = await break_ties(run, await vote(run, edited))
+                return await _conclude(writer, plan, still_open=left_open(run.inputs.questions))
+        findings = await _findings(run, given)
         if run.roster.writer is None:
             return findings_only(findings)
-        paths = set(await asyncio.to_thread(run.code.paths))
-        writer = PlanWriter(run, run.inputs.phase_inputs(PlanInputs), findings, paths)
-        plan = await _verified_plan(writer)
-        run.keep("plan-verification", replace(plan.verification, items=plan.items))
-        return await asyncio.to_thread(_conclusion, writer, plan)
+        writer = PlanWriter(run, given, findings, paths)
+        return await _conclude(writer, await _verified_plan(writer))
 
     def close(self, files: RunFiles, record: Record) -> None:
         if plan := record.deliverable(Plan):
@@ -98,8 +121,24 @@ class Planning(Phase):
 PHASE = Planning()
 
 
+def _takes_findings_as_leads(given: Groundwork, settings: Settings) -> bool:
+    """Whether the planners' findings go to the writer without a vote.
+
+    The cause has survived one, and whatever the writer takes from them is attacked as an item of the plan.
+    """
+    return given.cause_upheld and settings.plan_verification and not (settings.max_rounds or settings.challenge_all)
+
+
+async def _findings(run: Run, given: Groundwork) -> CrossVerification:
+    analyses = await analyse(run)
+    if not (run.roster.writer and _takes_findings_as_leads(given, run.settings)):
+        return await converge(run, analyses)
+    unvoted = replace(run, briefing=replace(run.briefing, settings=replace(run.settings, convergence=False)))
+    return await converge(unvoted, analyses, Grouped([[source] for source in analyses.sources], "none"))
+
+
 async def _verified_plan(writer: PlanWriter) -> Version:
-    """Draft a plan, and take it through votes, one rewrite and the user's answers."""
+    """Draft a plan, and take it through votes and one rewrite."""
     run = writer.run
     plan = await writer.first_draft()
 
@@ -111,19 +150,26 @@ async def _verified_plan(writer: PlanWriter) -> Version:
     # 3. One automatic rewrite, of what the planner can mend.
     if rewrite := await writer.rewrite_request(plan):
         plan, rewritten = await writer.mend(plan, rewrite)
-        # 4. A second round, on the items that changed.
-        plan = await break_ties(run, await vote(run, plan))
+        # 4. A second round, in which those who objected judge the repair.
+        plan = await break_ties(run, await vote(run, plan, rewrite.objected))
         plan = plan.with_verification(
             replace(plan.verification, stop_reason=loop_end(rewrite.objected, plan.items, plan.finished))
         )
         # 5. The lead may overrule what is mere judgement.
         plan = await ask_the_lead(run, plan) if rewritten else plan
+    return plan
 
-    # 6. The user decides the rest. An answer may change the plan, and what changes is verified.
-    interview = Interview(run, [finding.finding_id for finding in writer.findings.findings])
+
+async def _conclude(writer: PlanWriter, plan: Version, still_open: Sequence[Question] = ()) -> Conclusion:
+    """Let the user decide the rest. An answer may change the plan, and what changes is verified."""
+    run = writer.run
+    interview = Interview(run, writer.given, [each.finding_id for each in writer.findings.findings], still_open)
     while answers := await interview.answers_on(plan):
         plan = await break_ties(run, await vote(run, await writer.revise(plan, answers)))
-    return plan
+    for each in await misfires(run, writer.given, plan.draft):
+        run.notes.add_caveat(Caveat(kind="command-not-starting", text=f"{each.item.id} does not start: {each.said}"))
+    run.keep("plan-verification", replace(plan.verification, items=plan.items))
+    return await asyncio.to_thread(_conclusion, writer, plan)
 
 
 def _conclusion(writer: PlanWriter, version: Version) -> Conclusion:
@@ -192,11 +238,9 @@ def _request(task: TaskFiles, preparation: Preparation) -> str:
 
 
 def _unchanging(draft: PlanBody, questions: Iterable[Question]) -> Iterator[Supersession]:
-    """Entries for the answers that leave the plan as it is, which no writer is paid to read."""
     for question in questions:
         if question.answer and not changes_plan(question) and question.id not in draft.answers_taken_in:
-            reason = f"The answer asks for no change: {answer_in_words(question)}"
-            yield Supersession(answer_id=question.id, result=Incorporation.NO_DEPENDENT_STATEMENT, reason=reason)
+            yield unchanging(question)
 
 
 def _caveats(plan: Plan) -> Iterator[Caveat]:

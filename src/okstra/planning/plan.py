@@ -1,5 +1,7 @@
 """A plan as its writer drafts it. What code and voters add to it is in `records`."""
 
+from typing import Any
+
 from pydantic import Field, computed_field, field_validator
 
 from okstra.crosscheck.narrative import Narrative
@@ -119,6 +121,11 @@ class Requirement(Answer):
     validations: list[str] = Field(default=[], description="Names of validations.")
     allowed_by: str | None = Field(default=None, description="Only for a deviation: the id of the user's answer.")
     explanation: str = Field(default="", description="Unless covered: what is missing or different, and why.")
+
+    @property
+    def by_inspection(self) -> bool:
+        """Whether it is met, and reading the change is what shows that."""
+        return self.status is RequirementState.COVERED and not self.validations
 
 
 class Surface(Word):
@@ -248,7 +255,7 @@ class PlanBody(Answer):
     def answers_taken_in(self) -> set[str]:
         return {entry.answer_id for entry in self.supersession_ledger}
 
-    def as_drafted(self) -> dict[str, object]:
+    def as_drafted(self) -> dict[str, Any]:
         """Only what a writer answers, as JSON values."""
         return self.model_dump(
             mode="json", include=set(PlanDraft.model_fields), exclude={"stages": {"__all__": {"files"}}}

@@ -85,7 +85,7 @@ class Fixability(Word):
 
 class CastItemVote(Answer):
     id: str
-    explanation: str = Field(default="", description="The counterexample that you tried, and what came of it.")
+    explanation: str = Field(default="", description="What breaks the item, or else what you checked.")
     verdict: ItemVerdict
     kind: Breakage | None = Field(default=None, description="Only with DISAGREE.")
     fixability: Fixability | None = Field(default=None, description="Only with DISAGREE.")

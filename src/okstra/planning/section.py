@@ -104,6 +104,8 @@ def _coverage(plan: Plan) -> Table:
 def _row(row: Requirement) -> list[Inline]:
     stages = [f"Stage {', '.join(map(str, row.stages))}"] if row.stages else []
     checks: list[str | Mono] = ["; shown by", Mono(", ".join(row.validations))] if row.validations else []
+    if row.by_inspection:
+        checks = ["; met by inspection, so no command shows it"]
     allowed: list[str | Mono] = ["Allowed by", Mono(row.allowed_by)] if row.allowed_by else []
     status = Badge(row.status, _REQUIREMENT_TONES[row.status])
     return [Ref(row.id), row.statement, Ref(row.source), status, [*stages, *checks, row.explanation, *allowed]]
@@ -185,7 +187,7 @@ def _stage(plan: Plan, stage: Stage, verdicts: Verdicts) -> Block:
         Facts([("Files", files), ("Passing shows", [each.shows for each in stage.validations])]),
         *(Code(validation.command, "sh") for validation in stage.validations),
         *verdicts.on(f"Val-{number}"),
-        Facts([("Rollback", stage.rollback)]),
+        Facts([("Rollback", stage.rollback or "Revert its commits.")]),
         *verdicts.on(f"Rb-{number}"),
     ]
     if len(plan.stages) > _SHOWN_IN_FULL and tone in ("neutral", "good"):

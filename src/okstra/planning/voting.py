@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import starmap
 
 from okstra.crosscheck.context import Run, ask, in_parts, mention
 from okstra.crosscheck.vote import no_vote, usable_votes
@@ -13,6 +14,8 @@ from okstra.model.calls import Call, Outcome, Role
 from okstra.model.events import Activity
 from okstra.model.questions import Question, from_writer, key_of, waits
 from okstra.model.roster import Worker
+from okstra.planning.commands import misfires
+from okstra.planning.groundwork import Groundwork
 from okstra.planning.records import (
     PLANNING,
     Breakage,
@@ -40,6 +43,7 @@ from okstra.planning.rules.gate import (
 )
 from okstra.planning.rules.questions import (
     about_abort,
+    about_command,
     about_hypothesis,
     asked_again,
     blockers,
@@ -67,7 +71,10 @@ class Interview:
     """Puts each draft's open questions to the user."""
 
     run: Run
+    given: Groundwork
     finding_ids: Collection[str]
+    still_open: Sequence[Question] = ()
+    """An earlier run's questions, where no writer has had the chance to drop them."""
     _unanswered: list[Question] = field(default_factory=list)
 
     async def answers_on(self, plan: Version) -> list[Question]:
@@ -80,7 +87,7 @@ class Interview:
             mention(run, [about_abort(plan.verification, run.files.seq, short_name(run.files.task))])
             return []
         applied = {question.id for question in (*run.inputs.questions, *plan.answers) if question.answer}
-        questions = self._questions(plan, applied)
+        questions = await self._questions(plan, applied)
         standing = mention(run, [question for question in questions if key_of(question) in passed_over])
         standing += ask(run, [question for question in questions if key_of(question) not in passed_over])
         self._unanswered = [question for question in standing if question.answer is None]
@@ -90,9 +97,12 @@ class Interview:
         run.notes.add_questions(new_answers)
         return new_answers
 
-    def _questions(self, plan: Version, applied: Collection[str]) -> list[Question]:
-        ledger = self.run.questions.all()
+    async def _questions(self, plan: Version, applied: Collection[str]) -> list[Question]:
+        ledger, failing = self.run.questions.all(), await misfires(self.run, self.given, plan.draft)
+        commands = {each.key: each for each in starmap(about_command, failing)}
         return [
+            *self.still_open,
+            *(asked_again(question, ledger, applied) for question in commands.values()),
             *map(about_hypothesis, self.run.inputs.brief.hypotheses),
             *(from_writer(question, self.finding_ids) for question in plan.draft.questions),
             *(asked_again(blocker, ledger, applied) for blocker in blockers(plan.draft, plan.items)),
@@ -133,14 +143,15 @@ class Interview:
         return [question for question in new_answers if question.id in batch.ids] or new_answers
 
 
-async def vote(run: Run, plan: Version) -> Version:
-    """Hold one round, on the items that have no verdict yet."""
-    items = [item for item in plan.verification.items if not item.votes]
+async def vote(run: Run, plan: Version, objected: Sequence[CheckedItem] = ()) -> Version:
+    """Hold one round, on the items that are due. After a repair of `objected`, only their objectors are asked."""
+    items, objectors = plan.due, {each.worker for item in objected for each in objections(item)}
+    voters = [worker for worker in run.roster.analysers if worker.id in objectors] or run.roster.analysers
     if not items or not plan.verification.enabled:
         return plan
     number = len(plan.verification.rounds) + 1
     run.progress.checkpoint("phase-5.5.9-plan-verify", round=number, items=len(items))
-    outcomes = await _poll(run, plan, run.roster.analysers, items, f"plan-r{number}")
+    outcomes = await _poll(run, plan, voters, items, f"plan-r{number}")
     votes = await asyncio.to_thread(_votes, run, outcomes, number)
     idle = to_correct([each for cast in votes.values() for each in cast], number)
     workers = [worker for worker in run.roster.analysers if worker.id in idle]
@@ -150,7 +161,7 @@ async def vote(run: Run, plan: Version) -> Version:
     failed = _failures([*outcomes, *again])
     summary = PlanRound(round=number, items=len(items), votes=count, failed_calls=failed, corrected=idle)
     run.progress(Activity(kind="round-completed", text=f"Plan round {number} brought {counted(count, 'vote')}."))
-    plan = plan.with_votes(votes).with_votes(second_votes)
+    plan = replace(plan.with_votes(votes).with_votes(second_votes), reopened=())
     return plan.with_verification(replace(plan.verification, rounds=[*plan.verification.rounds, summary]))
 
 
@@ -212,13 +223,16 @@ async def _poll(
     if not workers:
         return []
     background, calls = PlanBackground(run, plan), list[Call[PlanBallot]]()
-    earlier = [
-        item_with_votes(run, item)
-        for each in plan.verification.rewrites[-1:]
-        for item in each.before
-        if objections(item)
-    ]
-    context = {"earlier": earlier, "kinds": list(Breakage), "correction": correction, "tie": tie}
+    replaced = [item for each in plan.verification.rewrites[-1:] for item in each.before]
+    reopened = [item for item in items if item.hash in plan.reopened]
+    earlier = [item_with_votes(run, item) for item in (*replaced, *reopened) if objections(item)]
+    context = {
+        "edited": bool(plan.verification.rewrites),
+        "earlier": earlier,
+        "kinds": list(Breakage),
+        "correction": correction,
+        "tie": tie,
+    }
     for name, batch in in_parts(step, _batches(background, items)):
         prompt, listed = background.prompt("verify", batch, with_votes=tie, **context), _listed(batch)
         role, check = Role.CRITIC if tie else None, partial(no_vote, [item.id for item in batch])

@@ -67,7 +67,6 @@ def test_a_well_formed_plan_has_no_defects():
         ),
         (f"{FILE}.path", ".okstra/decisions/../config.toml", "not a plain path"),
         *((f"{FILE}.path", ours, "no plan may touch") for ours in (".git/hooks/x", "a/.GIT/x", ".okstra/config.toml")),
-        ("options", [{"id": "A", "title": "Only", "recommended": True}], "at least two options"),
         ("options.1.recommended", True, "Exactly one option"),
         ("options.0.recommended", False, "Exactly one option"),
         ("options.1.id", "a", "Two options have the id a."),
@@ -86,7 +85,6 @@ def test_a_well_formed_plan_has_no_defects():
         ("requirementCoverage.1.sourceNote", "", "no sourceNote says why"),
         (f"{ROW}.stages", [], "R-001 is called covered but names no stage."),
         (f"{ROW}.steps", [], "R-001 is called covered but names no step."),
-        (f"{ROW}.validations", [], "R-001 is called covered but names no validation."),
         (f"{ROW}.stages", [1, 9], "names stage 9, which is not in the plan"),
         (f"{ROW}.steps", ["step-2-1"], "names step step-2-1, which is not in its stages"),
         (f"{ROW}.validations", ["check-2"], "names validation check-2, which is not in its stages"),
@@ -125,8 +123,9 @@ def test_a_defect_is_named(path, value, defect):
     assert defect in "\n".join(found(edited(full_draft(), path, value)))
 
 
-def test_no_variation_needs_a_reason():
-    assert "why there are none" in found(draft(whyNoVariation=""))[0]
+def test_a_small_plan_needs_no_options_rollback_or_design_notes_and_may_meet_a_requirement_by_inspection():
+    rows = [requirement(1), requirement(1, id="R-002", validations=[])]
+    assert found(draft(stage(1, rollback=""), options=[], whyNoVariation="", requirementCoverage=rows)) == []
 
 
 def test_a_stage_sees_the_files_of_the_stages_beneath_it_and_of_no_others():
@@ -229,10 +228,6 @@ def test_each_item_of_a_longer_brief_is_a_source():
     items = [BriefItem(id=name, text="") for name in ("EB-001", "PB-001")]
     plan = draft(requirementCoverage=[requirement(1), requirement(2, source="brief:PB-001")])
     assert found(plan, brief=Brief(text="", title="", sha256="", items=items)) == []
-
-
-def test_with_a_variation_point_no_reason_for_none_is_needed():
-    assert found(edited(full_draft(), "whyNoVariation", "")) == []
 
 
 def test_independent_stages_may_each_create_their_own_file():

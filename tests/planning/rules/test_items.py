@@ -2,7 +2,7 @@ import pytest
 
 from okstra.model.base import replace
 from okstra.planning.plan import PlanBody
-from okstra.planning.rules.items import extract_items
+from okstra.planning.rules.items import extract_items, worth_a_vote
 from tests.support.plans import draft, edited, full_draft, stage
 
 
@@ -108,3 +108,9 @@ def test_a_dependency_is_titled_by_what_the_stage_follows():
         "Stage 2 depends on no other: Part 2",
         "Stage 3 follows 1, 2: Part 3",
     ]
+
+
+def test_only_what_could_be_wrong_is_voted_on():
+    assert [item.id for item in worth_a_vote(draft(stage(1), options=[]))] == ["P-Step-1.1", "P-Val-1.1", "P-Req-1"]
+    spared = {item.id for item in extract_items(full_draft())} - {item.id for item in worth_a_vote(full_draft())}
+    assert spared == {"P-Rb-2", "P-Var-2"}  # stage 1 stores data

@@ -19,10 +19,8 @@ NEW_STEP = {"name": "new", "instruction": "Add a test."}
 
 
 def beyond(objected, path, value):
-    before = extract_items(PLAN)
-    return changes_beyond(
-        before, extract_items(edited(PLAN, path, value)), [each for each in before if each.id in objected.split()]
-    )
+    faulty = [each for each in extract_items(PLAN) if each.id in objected.split()]
+    return changes_beyond(PLAN, edited(PLAN, path, value), faulty)
 
 
 def test_the_rewrite_is_for_later_stages_too_but_not_for_finished_ones_or_records():
@@ -48,6 +46,9 @@ def test_objections_are_grouped_by_their_commonest_kind():
         ("P-Step-2.1", "testSeams", [{"boundary": "The clock", "replacedBy": "A date"}]),
         ("P-Opt-1 P-Rb-2", "stages.0.steps", [*STEPS, NEW_STEP]),
         ("P-Step-1.2", "summary", "Reworded."),
+        ("P-Val-1.1", "requirementCoverage.0.validations", ["check-1", "new"]),
+        ("P-Step-1.2", "stages.0.validations.0.command", "make test"),
+        ("P-Step-1.2", "stages.1.steps.0.instruction", "Call it by its new name."),
     ],
 )
 def test_a_rewrite_may_change_drop_move_or_add_to_what_was_objected_to(objected, path, value):
@@ -57,8 +58,10 @@ def test_a_rewrite_may_change_drop_move_or_add_to_what_was_objected_to(objected,
 @pytest.mark.parametrize(
     ("path", "value", "named"),
     [
-        ("stages.0.rollback", "Pray.", "changed or dropped P-Rb-1"),
-        ("stages.0.steps", STEPS[:2], "changed or dropped P-Step-1.3"),
+        ("stages.0.rollback", "Pray.", "changed or added P-Rb-1"),
+        ("stages.0.steps", STEPS[:2], "dropped or renamed P-Step-1.3"),
+        ("stages.1.validations", [], "dropped or renamed P-Val-2.1"),
+        ("requirementCoverage.1.statement", "Less.", "P-Req-2 was not objected to"),
         ("stages.0.steps", [STEPS[0], STEPS[2], STEPS[1]], "put P-Step-1.3 before P-Step-1.2"),
         ("stages.0.steps", [*STEPS, NEW_STEP], "added P-Step-1.4"),
     ],
@@ -104,7 +107,7 @@ def test_a_rewrite_cannot_silence_an_objection_by_deferring_what_the_brief_asks_
 
 def test_a_rewrite_may_not_reorder_validations():
     checks = [{"name": name, "command": f"make {name}"} for name in ("build", "test")]
-    before, after = (extract_items(draft(stage(1, validations=each))) for each in (checks, checks[::-1]))
+    before, after = (draft(stage(1, validations=each)) for each in (checks, checks[::-1]))
     [fault] = changes_beyond(before, after, [])
     assert "put P-Val-1.2 before P-Val-1.1" in fault
 

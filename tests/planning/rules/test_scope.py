@@ -10,6 +10,7 @@ from okstra.planning.rules.scope import (
     confirmed_scope,
     decide_scope,
     in_full,
+    left_short,
     scope_after,
     stages_named,
     unchanged,
@@ -175,3 +176,12 @@ def test_one_vote_is_a_verdict_and_it_keeps_the_number_of_the_run_that_cast_it()
     old = replace(verified(SIX, otherwise="+ ?").items[2], carried_forward_from_seq=2)
     [carried] = carried_over([replace(old, grounds=grounds.of(old))], 4, NARROW, grounds)
     assert carried.carried_forward_from_seq == 2
+
+
+def test_a_stage_that_loses_a_step_has_its_requirements_verified_again():
+    shorter, reworded = (
+        edited(SIX, "stages.2.steps", SIX.stages[2].steps[:1]),
+        edited(SIX, "stages.2.steps.0.name", "x"),
+    )
+    assert [item.id for item in left_short(extract_items(SIX), extract_items(shorter))] == ["P-Req-3"]
+    assert left_short(extract_items(SIX), extract_items(reworded)) == []

@@ -8,7 +8,7 @@ from tests.support.plans import draft, item, published
 @pytest.mark.parametrize(
     ("spoken", "changes", "words"),
     [
-        ("+ +", {}, "Every item was attacked, and no objection stands."),
+        ("+ +", {}, "Every item that could be wrong was attacked, and no objection stands."),
         ("+ + b", {}, "objected to or not fully checked."),
         ("+ + b", {"gating": False}, "only critical objections can block it."),
         ("? ?", {"verification": Verification(enabled=False)}, "turned off, so no item was voted on."),

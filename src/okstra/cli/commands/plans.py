@@ -55,18 +55,32 @@ def _confirm_approval() -> None:
 @click.command("revise", cls=RunCommand, epilog='Example: okstra revise dev-7311 "In stage 2, keep the old column"')
 @options.task
 @click.argument("words", metavar="[TEXT]...", nargs=-1)
+@click.option(
+    "--set",
+    "sets",
+    nargs=2,
+    multiple=True,
+    metavar="ITEM WORDS",
+    help="Give a command or a step, by its id or name, these very words. No writer is called.",
+)
 @options.run_options
 @options.settings
 @options.detach
 @options.as_json
 @options.project_root
 def revise_command(
-    task: str | None, words: tuple[str, ...], detach: bool, as_json: bool, project_root: Path | None, **flags: Any
+    task: str | None,
+    words: tuple[str, ...],
+    sets: tuple[tuple[str, str], ...],
+    detach: bool,
+    as_json: bool,
+    project_root: Path | None,
+    **flags: Any,
 ) -> None:
-    """Withdraw a plan's approval and plan again.
+    """Withdraw a plan's approval and have it changed.
 
-    TEXT says what to change; name a stage or a file in it, and only that part is verified again. Without TEXT, the plan
-    takes in the answers that you have given since it was made. Finished stages that do not change are kept.
+    TEXT says what to change. The writer edits the plan, and only what changed is verified again. The plan also takes in
+    the answers that you have given since it was made. Finished stages that do not change are kept.
     """
     from okstra.planning.revise import revise
 
@@ -74,7 +88,7 @@ def revise_command(
     if task and not text and " " in task:  # no task's id has a space
         text, task = task, None
     request = request_from(flags, root=project_root, task_key=task)
-    run_and_exit(lambda session: revise(request, text, session), as_json=as_json, detach=detach)
+    run_and_exit(lambda session: revise(request, text, session, sets), as_json=as_json, detach=detach)
 
 
 @click.command("plan-items", epilog="Example: okstra plan-items final-report-….data.json")

@@ -31,10 +31,8 @@ _TRIED = {
     "Step": "I tried it with an empty cart, no code and a code in lower case; it holds.",
     "Dep": "I looked for an import from a stage that it does not depend on; there is none.",
     "Val": "It runs from the root with no network, and fails if a total is a cent off.",
-    "Rb": "Nothing is stored, so nothing is left behind.",
     "Req": "I followed the brief's words to the steps and the test, and they meet.",
     "Prep": "I tried the old call, `checkout(cart)`; the default keeps it working.",
-    "Var": "The brief has no second kind of code.",
 }
 
 
@@ -68,7 +66,6 @@ def plan(checkout_step: str) -> Json:
                 "detail": "`checkout(cart, code=None)`. `Order.discount` is in cents, and 0 without a code.",
             }
         ],
-        "whyNoVariation": "Every code is a percentage, so a table is enough.",
         "conformanceScripts": [
             {"path": "qa/shipping.py", "interpreter": "python3", "content": _CONFORMANCE, "stages": [2]}
         ],
@@ -98,7 +95,6 @@ def _discounts() -> Json:
                 "shows": "Codes are valued, rounded and refused as the brief says.",
             }
         ],
-        "rollback": "Delete the two new files; nothing uses them yet.",
     }
 
 
@@ -122,7 +118,6 @@ def _checkout(checkout_step: str) -> Json:
                 "shows": "Discounted orders are right, and the existing tests pass unchanged.",
             }
         ],
-        "rollback": "Revert the stage's commit. No stored order changes.",
     }
 
 
@@ -142,6 +137,8 @@ _REQUIREMENTS = [
 def answer(asked: Asked) -> Json | None:
     if "requirementCoverage" in asked.fields:
         return _write_up(asked)
+    if "edits" in asked.fields:
+        return _edits(asked)
     if asked.call == "analyse" and "Someone will write an implementation plan" in asked.prompt:
         return _analysis(asked.worker)
     if asked.call == "vote" and all(name.startswith("P-") for name in asked.items):
@@ -166,6 +163,12 @@ def _write_up(asked: Asked) -> Json:
     """Write the plan. Only the very first draft is flawed."""
     draft = plan(MENDED if '"requirementCoverage"' in asked.prompt else FLAWED)
     return draft | {"supersessionLedger": ledger_of_answers(asked)}
+
+
+def _edits(asked: Asked) -> Json:
+    """Mend the flawed step, if the plan still has it."""
+    mend = {"item": "P-Step-2.1", "action": "change", "values": [{"key": "instruction", "value": MENDED}]}
+    return {"edits": [mend] if FLAWED in asked.prompt else [], "supersessionLedger": ledger_of_answers(asked)}
 
 
 def _vote(worker: str, name: str, title: str) -> Json:

@@ -23,7 +23,7 @@ from okstra.planning.plan import (
 from okstra.planning.records import Direction
 from okstra.planning.rules.requirements import requirement_defects
 from okstra.planning.rules.stages import cycle, in_order, stage_keys, upstream
-from okstra.planning.rules.surfaces import touched_surfaces
+from okstra.planning.rules.surfaces import hard_to_undo, touched_surfaces
 from okstra.text import printable, repeated
 
 _DECISION_PATH = re.compile(re.escape(DECISIONS_FOLDER) + r"\d{4}-[\w-]+\.md")
@@ -94,9 +94,7 @@ def _approach_defects(plan: PlanBody, direction: Direction | None) -> Iterator[s
 def _option_defects(plan: PlanBody) -> Iterator[str]:
     if plan.direction_realization is not None:
         yield "No direction has been chosen, so directionRealization must be null."
-    if len(plan.options) < 2:
-        yield "No direction has been chosen, so the plan must compare at least two options."
-    elif sum(option.recommended for option in plan.options) != 1:
+    if plan.options and sum(option.recommended for option in plan.options) != 1:
         yield "Exactly one option must be recommended."
     yield from (f"Two options have the id {name}." for name in repeated(folded(option.id) for option in plan.options))
     for option in plan.options:
@@ -155,7 +153,7 @@ def _map_defects(stages: Sequence[Stage]) -> Iterator[str]:
 def _stage_defects(stages: Sequence[Stage]) -> Iterator[str]:
     for stage in stages:
         parts = {"title": stage.title.strip(), "steps": stage.steps, "files": stage.files}
-        parts |= {"validation command": stage.validations, "rollback": stage.rollback.strip()}
+        parts |= {"validation command": stage.validations}
         yield from (f"Stage {stage.number} has no {name}." for name, part in parts.items() if not part)
         yield from _blank_or_hidden(stage)
     for name in repeated(step.name for stage in stages for step in stage.steps):
@@ -227,15 +225,21 @@ def _preparation_defects(plan: PlanBody) -> Iterator[str]:
 
 
 def _extra_defects(plan: PlanBody) -> Iterator[str]:
+    yield from _rollback_defects(plan)
     yield from _variation_defects(plan)
     yield from _record_defects(plan)
     yield from _script_defects(plan)
     yield from _unknown_stages(plan)
 
 
+def _rollback_defects(plan: PlanBody) -> Iterator[str]:
+    lasting = hard_to_undo(plan)
+    for stage in plan.stages:
+        if stage.number in lasting and not stage.rollback.strip():
+            yield f"Stage {stage.number} has no rollback. Its changes may outlast a revert, so say what undoes them."
+
+
 def _variation_defects(plan: PlanBody) -> Iterator[str]:
-    if not plan.variation_points and not plan.why_no_variation.strip():
-        yield "Give the variation points, or say in whyNoVariation why there are none."
     for point in plan.variation_points:
         if len(point.implementations) < 2:
             yield f"A variation point has two or more implementations, and this has fewer: {point.behaviour}"

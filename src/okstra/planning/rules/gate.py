@@ -33,7 +33,7 @@ _GATES = {
     Gate.ABORTED: "A round of verification brought no vote, so the plan cannot be approved.",
     Gate.BLOCKED: "To approve it, you must first answer for each thing that blocks it.",
     Gate.PASSED_WITH_DISSENT: "Nothing blocks it, but something was objected to or not fully checked.",
-    Gate.PASSED: "Every item was attacked, and no objection stands.",
+    Gate.PASSED: "Every item that could be wrong was attacked, and no objection stands.",
 }
 TALLIES = {
     Tally.AGREED: "agreed",

@@ -9,6 +9,7 @@ from okstra.planning.plan import GLOSSARY, PlanBody, Stage, Step
 from okstra.planning.records import PlanItem
 from okstra.planning.rules.requirements import CONTRACTS
 from okstra.planning.rules.stages import digest_of
+from okstra.planning.rules.surfaces import hard_to_undo
 from okstra.text import one_line
 
 _TITLE_WIDTH = 160
@@ -20,6 +21,18 @@ def extract_items(plan: PlanBody) -> list[PlanItem]:
         return list(_approach(plan))
     parts = (_approach, _steps, _dependencies, _validations, _rollbacks, _requirements, _designs, _variations)
     return [item for part in parts for item in part(plan)]
+
+
+def worth_a_vote(plan: PlanBody) -> list[PlanItem]:
+    """The items that could be wrong: not a lone stage's place in the order, nor a rollback that git can do."""
+    lasting = hard_to_undo(plan)
+
+    def is_routine(item: PlanItem) -> bool:
+        if item.family == "Rb":
+            return lasting.isdisjoint(item.stages)
+        return len(plan.stages) == 1 if item.family == "Dep" else "whyNoVariation" in item.content
+
+    return [item for item in extract_items(plan) if not is_routine(item)]
 
 
 def _item(

@@ -6,7 +6,7 @@ from okstra.model.base import replace
 from okstra.model.brief import Hypothesis
 from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState
 from okstra.planning.plan import DesignReadiness, PlanBody, Preparation, Requirement
-from okstra.planning.records import PLANNING, CheckedItem, Effect, Plan, Tally, Verification
+from okstra.planning.records import PLANNING, CheckedItem, Effect, Plan, PlanItem, Tally, Verification
 from okstra.planning.rules.gate import errors, has_critical_objection, objections, overruled
 from okstra.planning.rules.stages import digest_of
 from okstra.text import counted, one_line
@@ -16,6 +16,7 @@ _AGAIN = "+"  # added to a question's key each time that it is asked anew
 CONFIRM = Option(id="confirm", label="Yes, that is meant", effect="The plan stays.", disposition=Disposition.SELECT)
 # The kinds of question whose answers are read in a way of their own.
 ABORTED = "plan-aborted"
+DIRECT_EDIT = "direct-edit"
 HYPOTHESIS = "hypothesis"
 OBJECTION = "plan-objection"
 PREPARATION = "design-preparation"
@@ -43,6 +44,17 @@ def changes_plan(question: Question) -> bool:
 def pending(questions: Iterable[Question]) -> list[Question]:
     """The answers that no finished run has taken in."""
     return [question for question in questions if question.state is QuestionState.ANSWERED]
+
+
+def needs_writer(questions: Iterable[Question]) -> bool:
+    """Whether an answer is pending that code cannot take in."""
+    return any(changes_plan(question) and question.kind != DIRECT_EDIT for question in pending(questions))
+
+
+def left_open(questions: Sequence[Question]) -> list[Question]:
+    """The writer's open questions, unless the writer is called and so decides whether to ask them again."""
+    asked = (each for each in questions if each.task_type == PLANNING and each.kind == "clarification")
+    return [] if needs_writer(questions) else [each for each in asked if each.state is QuestionState.OPEN]
 
 
 def not_taken_in(plan: PlanBody, ledger: Iterable[Question]) -> list[Question]:
@@ -144,6 +156,24 @@ def revision(number: int) -> Question:
         statement="What should change in the plan?",
         origin=PLANNING,
         task_type=PLANNING,
+    )
+
+
+def direct_edit(item: PlanItem, number: int) -> Question:
+    """The question to which `okstra revise --set` gives the answer."""
+    statement = f"What should {item.id}, {item.content['name']}, be?"
+    return replace(revision(number), kind=DIRECT_EDIT, statement=statement, origin=item.id, stages=item.stages)
+
+
+def about_command(item: PlanItem, command: str, said: str) -> Question:
+    return Question(
+        key=_key("plan-command", command),
+        kind="plan-command",
+        statement=f"Should the plan be changed at {item.id}, “{item.title}”, which does not start?",
+        detail=f"Tried in the sandbox: {said}",
+        options=[_revise("Change the command"), _accept("Keep it; it will start when its stage runs")],
+        origin=item.id,
+        stages=item.stages,
     )
 
 

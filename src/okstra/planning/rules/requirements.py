@@ -65,7 +65,7 @@ def _chain_defect(row: Requirement, rows: Mapping[str, Requirement]) -> str:
 
 def _status_defects(row: Requirement, answers: Collection[str]) -> Iterator[str]:
     if row.status is RequirementState.COVERED:
-        named = {"stage": row.stages, "step": row.steps, "validation": row.validations}
+        named = {"stage": row.stages, "step": row.steps}  # with no validation, it is met by inspection
         yield from (f"{row.id} is called covered but names no {part}." for part, given in named.items() if not given)
     elif not row.explanation.strip():
         yield f"{row.id} is {row.status}, and needs an explanation."

@@ -9,7 +9,12 @@ from okstra.model.words import folded
 from okstra.planning.plan import PlanBody, PlanDraft
 from okstra.planning.records import Breakage, CheckedItem, LoopEnd, PlanItem, Tally
 from okstra.planning.rules.gate import contested, decides_work, objections, planner_can_fix, tally
+from okstra.planning.rules.items import extract_items
 from okstra.planning.rules.requirements import left_out
+from okstra.planning.rules.stages import with_downstream
+
+_WORK = ("Step", "Val")
+_OF_A_REQUIREMENT = ("statement", "source", "status")
 
 
 def to_rewrite(items: Sequence[CheckedItem], finished: Collection[int]) -> list[CheckedItem]:
@@ -26,11 +31,18 @@ def by_cause(items: Sequence[CheckedItem]) -> dict[Breakage | None, list[Checked
     return groups
 
 
-def changes_beyond(before: Sequence[PlanItem], after: Sequence[PlanItem], objected: Sequence[PlanItem]) -> list[str]:
-    """How a rewrite went beyond the items objected to. It may add to their stages what the repair needs."""
-    open_hashes = {item.hash for item in objected}
-    kept = [item for item in before if item.hash not in open_hashes]
-    return list(_lost(kept, after)) or [*_moved(kept, after), *_added_elsewhere(before, after, objected)]
+def repair_defects(before: PlanDraft, after: PlanDraft, faulty: Sequence[PlanItem]) -> list[str]:
+    """How a repair of these items went too far."""
+    beyond = changes_beyond(before, after, faulty)
+    return [*beyond, *newly_left_out(before, after), *dropped_requirements(faulty, after)]
+
+
+def changes_beyond(before: PlanBody, after: PlanBody, objected: Sequence[PlanItem]) -> list[str]:
+    """Name what a repair changed that neither was objected to nor can follow from mending what was."""
+    old, new, open_hashes = extract_items(before), extract_items(after), {item.hash for item in objected}
+    kept, known = [item for item in old if item.hash not in open_hashes], {item.hash for item in old}
+    changed = [item for item in new if item.hash not in known]
+    return [*_lost(kept, new), *_moved(kept, new), *_changed_elsewhere(before, changed, objected)]
 
 
 def newly_left_out(before: Narrative, after: Narrative) -> list[str]:
@@ -40,9 +52,10 @@ def newly_left_out(before: Narrative, after: Narrative) -> list[str]:
     return [f"The rewrite leaves out {name} of the brief, which only the user may do." for name in dropped]
 
 
-def dropped_requirements(objected: Sequence[CheckedItem], after: PlanBody) -> list[str]:
+def dropped_requirements(objected: Sequence[PlanItem], after: PlanBody) -> list[str]:
     """Name the uncovered requirements that a rewrite dropped, which would otherwise pass by being gone."""
-    uncovered = [item for item in objected if any(vote.kind is Breakage.NOT_COVERED for vote in objections(item))]
+    voted_on = [item for item in objected if isinstance(item, CheckedItem)]
+    uncovered = [item for item in voted_on if any(vote.kind is Breakage.NOT_COVERED for vote in objections(item))]
     kept = {row.id for row in after.requirement_coverage}
     gone = [item.content["id"] for item in uncovered if item.family == "Req" and item.content["id"] not in kept]
     return [f"The rewrite drops {name}, which only the user may do. Cover it, or call it a gap." for name in gone]
@@ -67,31 +80,38 @@ def loop_end(objected: Sequence[CheckedItem], items: Sequence[CheckedItem], fini
 
 
 def _lost(kept: Sequence[PlanItem], after: Sequence[PlanItem]) -> Iterator[str]:
-    hashes = {item.hash for item in after}
-    for item in kept:
-        if item.hash not in hashes:
-            yield f"The rewrite changed or dropped {item.id}, which was not objected to. Copy it as it was."
+    """Name what is gone, and the requirements that now ask for something else. No voter would see either go."""
+    hashes, by_name = {item.hash for item in after}, {_name(item): item for item in after}
+    for item in (item for item in kept if item.hash not in hashes):
+        now = by_name.get(_name(item))
+        if now is None:
+            yield f"The rewrite dropped or renamed {item.id}, which was not objected to."
+        elif item.family == "Req" and any(now.content[key] != item.content[key] for key in _OF_A_REQUIREMENT):
+            yield f"{item.id} was not objected to, so its statement, source and status must stay as they were."
+
+
+def _name(item: PlanItem) -> tuple[str, str]:
+    return item.family, str(item.content.get("name") or item.content.get("id") or item.id)
 
 
 def _moved(kept: Sequence[PlanItem], after: Sequence[PlanItem]) -> Iterator[str]:
     """Name the steps and validations that changed places. Other items mean nothing by their order."""
-    ordered = [item for item in kept if item.family in ("Step", "Val")]
     place = {item.hash: index for index, item in enumerate(after)}
+    ordered = [item for item in kept if item.family in _WORK and item.hash in place]
     for earlier, later in pairwise(ordered):
         if place[earlier.hash] > place[later.hash]:
             yield f"The rewrite put {later.id} before {earlier.id}, and neither was objected to."
 
 
-def _added_elsewhere(
-    before: Sequence[PlanItem], after: Sequence[PlanItem], objected: Sequence[PlanItem]
-) -> Iterator[str]:
+def _changed_elsewhere(before: PlanBody, changed: Sequence[PlanItem], objected: Sequence[PlanItem]) -> Iterator[str]:
     if any(item.concerns_whole_plan for item in objected):  # its repair may be needed anywhere
         return
     concerned = {number for item in objected for number in item.stages}
-    known = {item.hash for item in before}
-    for item in after:
-        if item.hash not in known and item.stages and concerned.isdisjoint(item.stages):
-            yield f"The rewrite added {item.id} to a stage in which nothing was objected to."
+    building_on = with_downstream(before.stages, concerned)
+    for item in changed:
+        reach = concerned if item.family in ("Dep", "Rb") else building_on
+        if item.stages and reach.isdisjoint(item.stages):
+            yield f"The rewrite changed or added {item.id}, which follows from no objection. Leave it as it was."
 
 
 def _voted_on_in_round_two(item: CheckedItem) -> bool:

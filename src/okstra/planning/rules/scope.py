@@ -13,7 +13,7 @@ from okstra.model.questions import Disposition, Question, answer_in_words
 from okstra.planning.plan import PlanBody, Stage
 from okstra.planning.records import CheckedItem, Plan, PlanItem, Scope
 from okstra.planning.rules.gate import errors, is_vote
-from okstra.planning.rules.items import extract_items
+from okstra.planning.rules.items import extract_items, worth_a_vote
 from okstra.planning.rules.stages import digest_of, stage_keys, stage_map, with_downstream
 
 _STAGES_NAMED = re.compile(r"\bstages?\s+(\d{1,4}(?:\s*(?:,\s*and|,|and|&)\s*\d{1,4})*)\b", re.I)
@@ -94,6 +94,14 @@ def unchanged(before: Sequence[PlanItem], after: Sequence[PlanItem]) -> set[str]
     return same - {step for place, step in enumerate(old) if set(old[:place]) != set(new[: new.index(step)])}
 
 
+def left_short(before: Sequence[PlanItem], after: Sequence[PlanItem]) -> list[PlanItem]:
+    """The requirements of the stages that lost a step or a validation. Nobody would vote on what is gone."""
+    stages = {number for item in before for number in item.stages}
+    gone = [item for item in _vanished(before, after, stages) if item.family in ("Step", "Val")]
+    thinned = {number for item in gone for number in item.stages}
+    return [item for item in after if item.family == "Req" and thinned.intersection(item.stages)]
+
+
 def with_verdicts(items: Sequence[PlanItem], earlier: Sequence[CheckedItem] = ()) -> list[CheckedItem]:
     """The items, each with what was said about the same content before."""
     by_hash = {item.hash: item for item in earlier}
@@ -107,13 +115,28 @@ def carried_over(previous: Sequence[CheckedItem], seq: int, scope: Scope, basis:
     """The verdicts of run `seq` that still hold for the new draft that `basis` describes."""
     if scope.mode != "incremental":
         return []
-    outside = [item for item in previous if set(item.stages).isdisjoint(scope.reverify_stages)]
-    sound = [item for item in outside if any(map(is_vote, item.votes)) and not errors(item)]
+    return still_holding([item for item in previous if set(item.stages).isdisjoint(scope.reverify_stages)], seq, basis)
+
+
+def still_holding(previous: Sequence[CheckedItem], seq: int, basis: VerdictBasis) -> list[CheckedItem]:
+    """The verdicts of run `seq` that lost no vote, and whose grounds are unchanged."""
+    sound = [item for item in previous if any(map(is_vote, item.votes)) and not errors(item)]
     return [
         replace(item, carried_forward_from_seq=item.carried_forward_from_seq or seq)
         for item in sound
         if item.grounds == basis.of(item)
     ]
+
+
+def scope_of_edits(plan: PlanBody, due: Sequence[PlanItem]) -> Scope:
+    """The scope of a run that edited the previous plan. `due` are the items that have no verdict to keep."""
+    everything = len(worth_a_vote(plan))
+    if len(due) == everything:
+        return in_full(plan.stages, "The plan was edited, and no earlier verdict holds for it and this code.")
+    touched = sorted({number for item in due for number in item.stages})
+    carried = [stage.number for stage in plan.stages if stage.number not in touched]
+    reason = f"The plan was edited, which left {len(due)} of its {everything} items to verify."
+    return Scope(mode="incremental", reverify_stages=touched, carry_stages=carried, reason=reason)
 
 
 def _path_like(text: str) -> set[str]:

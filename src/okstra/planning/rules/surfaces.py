@@ -49,6 +49,14 @@ def touched_surfaces(stages: Sequence[Stage]) -> list[TouchedSurface]:
     return [touched for stage in stages for touched in _touched_by(stage)]
 
 
+def hard_to_undo(plan: PlanBody) -> set[int]:
+    """The stages that may leave something behind when their commits are reverted."""
+    touched = [(each.surface, each.stage) for each in touched_surfaces(plan.stages)]
+    touched += [(each.surface, stage) for each in plan.design_details for stage in each.stages]
+    touched += [(each.surface, stage) for each in plan.preparations for stage in each.stages]
+    return {stage for surface, stage in touched if surface not in (Surface.PUBLIC_INTERFACE, Surface.UI)}
+
+
 def _touched_by(stage: Stage) -> Iterator[TouchedSurface]:
     paths = [file.path for file in stage.files if not _NOT_THE_PRODUCT.search(file.path)]
     steps = [step for step in stage.steps if any(file.path in paths for file in step.files)]

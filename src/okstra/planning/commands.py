@@ -1,0 +1,67 @@
+"""Trying that a plan's commands start, in the sandbox and on a copy of the code as it is before any stage."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from okstra.agents.dispatcher import together
+from okstra.agents.redaction import Redactor
+from okstra.crosscheck.context import Run
+from okstra.model.code import CommandResult
+from okstra.planning.groundwork import Groundwork
+from okstra.planning.plan import PlanBody
+from okstra.planning.records import PlanItem
+from okstra.planning.rules.gate import decides_work
+from okstra.planning.rules.items import extract_items
+from okstra.text import one_line
+from okstra.workspace.checks import run_check
+
+_SECONDS = 5  # what still runs by then has started
+# A command may well fail before its stage. This exits with 1 only if the shell could not find or start a program.
+_TRIAL = 'sh -c "$1"; case $? in 126|127) exit 1;; esac'
+_NO_MODULE = re.compile(r"\S*python[\d.]*: No module named ([\w.]+)")  # of `python -m`, and not of an import
+
+
+class Misfire(NamedTuple):
+    """A command that does not start."""
+
+    item: PlanItem
+    command: str
+    said: str
+
+
+async def misfires(run: Run, given: Groundwork, plan: PlanBody) -> list[Misfire]:
+    """The commands of the unfinished stages that do not start, unless they only lack a file that the plan writes."""
+    if not given.tries_commands:
+        return []
+    finished, planned = given.finished_in(plan), {file.path for stage in plan.stages for file in stage.files}
+    tried = [(item, line) for item in extract_items(plan) if decides_work(item, finished) and (line := _command(item))]
+    results = await together(*(_try(run, line) for _, line in tried))
+    reasons = (_why_not(result, planned) for result in results)
+    return [Misfire(item, line, said) for (item, line), said in zip(tried, reasons, strict=True) if said]
+
+
+def _command(item: PlanItem) -> str:
+    if "interpreter" in item.content and not item.content["needs"]:
+        return f"{item.content['interpreter']} /dev/null"
+    return str(item.content.get("command", ""))
+
+
+async def _try(run: Run, command: str) -> CommandResult:
+    async def attempt() -> CommandResult:
+        argv = ["/bin/sh", "-c", _TRIAL, "sh", command]
+        result = await run_check(argv, run.worktree, commit=run.commit, files={}, seconds=_SECONDS)
+        return CommandResult(command=command, exit_code=result.exit_code, output=Redactor(run.settings)(result.output))
+
+    return await run.agents.once(["plan-command", run.commit, command], CommandResult, attempt)
+
+
+def _why_not(result: CommandResult, planned: Collection[str]) -> str | None:
+    last_line = result.output.strip().rpartition("\n")[2]
+    if module := _NO_MODULE.match(last_line):
+        place = "/" + module[1].replace(".", "/")
+        is_planned = any(f"{place}/" in f"/{path.removesuffix('.py')}/" for path in planned)
+        return None if is_planned else f"No module named {module[1]}"
+    if result.exit_code != 1 or any(path.rpartition("/")[2] in re.split(r"[\s:/]", last_line) for path in planned):
+        return None
+    return one_line(last_line, 200) or "A program that it needs was not found."
