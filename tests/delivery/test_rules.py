@@ -3,6 +3,7 @@ import pytest
 from okstra.delivery.rules import flags_of
 from okstra.model.base import replace
 from okstra.model.diff import FileChange
+from tests.support.building import changing
 from tests.support.plans import stage
 
 PLANNED = FileChange(path="part1.py", status="added")
@@ -40,6 +41,20 @@ def test_a_weakened_test_blocks_unless_the_plan_names_it():
     change = FileChange(path="moved.txt", old_path="test_a.py", status="renamed")
 
     assert [flags_of(each, [change])[0].blocks for each in (stage(1), planned)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("hunk", "kinds"),
+    [
+        ("+def test_nan():\n+    assert refused(nan)", []),
+        ("-from math import inf\n+from math import inf, nan\n+assert refused(nan)", []),
+        ("-    (1, 2),\n+    (1, 3),", ["edited-test"]),
+    ],
+)
+def test_adding_to_a_test_that_the_plan_names_is_no_flag(hunk, kinds):
+    change = FileChange(path="test_a.py", status="modified", patch=f"--- a\n+++ b\n@@ -1 +1 @@\n{hunk}\n")
+
+    assert [flag.kind for flag in flags_of(changing("test_a.py", "true"), [change])] == kinds
 
 
 def test_a_planned_file_that_is_not_in_the_commit_is_flagged():

@@ -198,7 +198,7 @@ class CrossVerification(Model):
     refuted_gaps: list[Finding] = []
     """What the critic said was missing and the analysers did not support."""
     carried: list[str] = []
-    """In a review: the ids of the findings that an earlier review raised and voted on."""
+    """The ids of the findings that an earlier run raised and voted on: a review, or a plan's only stage."""
 
     @property
     def in_view(self) -> list[Finding]:

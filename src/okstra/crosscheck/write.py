@@ -9,7 +9,7 @@ from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import Narrative, coverage_defects
 from okstra.model.calls import A, Call, Cause, Role
 from okstra.model.errors import Failed
-from okstra.model.questions import Question, from_writer, waits
+from okstra.model.questions import Question, from_writer, is_as_assumed, waits
 
 N = TypeVar("N", bound=Narrative)
 
@@ -21,7 +21,7 @@ async def write(
     defects: Callable[[N], list[str]],
     **context: object,
 ) -> N:
-    """Draft, put the draft's questions to the user, and draft again once they have been answered."""
+    """Draft, put the draft's questions to the user, and draft again if an answer is not what it assumed."""
     run.progress.checkpoint("phase-6-synthesis")
     finding_ids = {finding.finding_id for finding in verification.findings}
     known = {question.id for question in run.inputs.questions if question.answer}
@@ -30,7 +30,8 @@ async def write(
         draft = await _draft(run, verification, draft_type, defects, answers, context)
         asked = ask(run, [from_writer(question, finding_ids) for question in draft.questions])
         newly_answered = [question for question in asked if question.answer and question.id not in known]
-        if not newly_answered or any(map(waits, asked)):  # one rewrite for all answers costs less than one for each
+        # One rewrite for all answers costs less than one for each.
+        if all(map(is_as_assumed, newly_answered)) or any(map(waits, asked)):
             return draft
         answers += newly_answered
         known |= {question.id for question in newly_answered}

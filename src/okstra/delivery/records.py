@@ -4,13 +4,55 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from okstra.crosscheck.answers import Analysis, ProofScript
 from okstra.crosscheck.findings import CrossVerification, Finding
 from okstra.delivery.rules import Check, Flag
 from okstra.model.base import Answer, Model
 from okstra.model.diff import FileChange
-from okstra.model.words import Severity
+from okstra.model.words import Severity, Word
 from okstra.planning.plan import DecisionDraft, PlanOption, Stage, Term
 from okstra.run.outcome import at_the_gate
+
+
+class EarlierProof(Model):
+    title: str
+    script: ProofScript
+    inconclusive: bool = False
+    """It had no control, so a failure may be its own."""
+
+
+class EarlierRepro(Model):
+    """The user's `--repro`, and the run whose manifest has it in full."""
+
+    task_type: str
+    seq: int
+    command: str
+    """Without its secrets."""
+    exit_code: int
+    unrelated: bool = False
+    """It failed for another reason than the reported one."""
+
+
+class ItemState(Word):
+    MET = "met"
+    NOT_MET = "not-met"
+    UNKNOWN = "unknown"
+
+
+class ItemAnswer(Answer):
+    id: str
+    why: str = ""
+    state: ItemState
+
+
+class AnalysisOfTheWhole(Analysis):
+    brief_items: list[ItemAnswer] = []
+
+
+class ItemVerdict(ItemAnswer):
+    """One verifier's word on one item of the brief."""
+
+    worker: str
 
 
 class StageInputs(Model):
@@ -27,12 +69,18 @@ class StageInputs(Model):
     """The commit that the plan was made for. The task's branch starts from that of its first plan."""
     earlier_blockers: list[str] = []
     """Why an earlier run, or a verification of the stage, did not let it pass."""
+    is_whole: bool = False
+    """It is the plan's only stage, so its verifiers hold it against the brief."""
+    proofs: list[EarlierProof] = []
+    repro: EarlierRepro | None = None
+    """These two only if the stage's code holds that of every other stage."""
 
 
 class ExecutorAnswer(Answer):
     summary: str = Field(
         default="", description="What you changed, and anything that you did differently from the plan."
     )
+    commit_message: str = ""
     blocked: str | None = Field(default=None, description="Why the stage cannot be done as planned; otherwise null.")
 
 
@@ -77,13 +125,15 @@ class Implementation(Model):
     files: list[FileChange]
     """With as much of their patches as a record keeps."""
     rounds: list[Round]
+    brief_items: list[ItemVerdict] = []
+    """What its verifiers said of the brief, if it is the plan's only stage."""
 
 
 def found_by_okstra(tried: Tried, flags: Sequence[Flag]) -> list[str]:
     """The blockers that need no verifier: no change, a failed command, a weakened test."""
     return [
         *([] if tried.files else ["The executor changed nothing."]),
-        *(check.ending for check in tried.checks if not check.result.passed),
+        *(check.ending for check in tried.checks if not (check.result.passed or check.advisory)),
         *(flag.words for flag in flags if flag.blocks),
     ]
 
@@ -105,7 +155,7 @@ def still_wrong(made: Round, verification: CrossVerification | None) -> list[str
 
 def explained(blockers: Sequence[str], checks: Sequence[Check], findings: Sequence[Finding]) -> list[str]:
     """The blockers, with all the output and detail that an executor who has not seen them needs."""
-    failed = (check.result for check in checks if not check.result.passed)
+    failed = (check.result for check in checks if not (check.result.passed or check.advisory))
     return [*blockers, *(f"$ {each.command}\n{each.output}" for each in failed), *map(_in_full, findings)]
 
 

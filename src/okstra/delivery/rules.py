@@ -1,9 +1,11 @@
 """What okstra itself finds out about implemented code, by running it and by reading its diff."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from okstra.crosscheck.controls import TEST_FILE, weakens
 from okstra.model.base import Model
+from okstra.model.brief import Brief, BriefItem
 from okstra.model.code import CommandResult
 from okstra.model.diff import FileChange
 from okstra.model.words import Word
@@ -14,6 +16,7 @@ class CheckKind(Word):
     VALIDATION = "validation"
     CONFORMANCE = "conformance"
     PROOF = "proof"
+    REPRO = "repro"
 
 
 class Check(Model):
@@ -64,7 +67,7 @@ class Flag(Model):
 
 
 def flags_of(stage: Stage, changes: Sequence[FileChange]) -> list[Flag]:
-    """What stands out in a stage's diff: files outside the plan or never made, and edited tests."""
+    """What stands out in a stage's diff: files outside the plan or never made, and edits to existing tests."""
     planned = {file.path for file in stage.files}
     absent = {file.path for file in stage.files if file.action is FileAction.CREATE} - {each.path for each in changes}
     never_made = [Flag(kind=FlagKind.NOT_CREATED, path=path, planned=True) for path in sorted(absent) if changes]
@@ -75,13 +78,32 @@ def _flags(change: FileChange, planned: set[str]) -> Iterator[Flag]:
     was = change.old_path or change.path
     in_plan = bool({change.path, was} & planned)
     if change.status != "added" and TEST_FILE.search(was):
-        yield Flag(kind=FlagKind.WEAKENED_TEST if _weakens(change) else FlagKind.EDITED_TEST, path=was, planned=in_plan)
+        if _weakens(change):
+            yield Flag(kind=FlagKind.WEAKENED_TEST, path=was, planned=in_plan)
+        elif not (in_plan and _only_adds(change)):
+            yield Flag(kind=FlagKind.EDITED_TEST, path=was, planned=in_plan)
     elif not in_plan:
         yield Flag(kind=FlagKind.OUTSIDE_PLAN, path=change.path, planned=False)
 
 
 def _weakens(change: FileChange) -> bool:
     """Whether it drops or rewrites a check, switches a test off, or moves the file to where no runner looks."""
+    return change.status == "deleted" or not TEST_FILE.search(change.path) or weakens(*_lines_of(change))
+
+
+def _only_adds(change: FileChange) -> bool:
+    """Whether no line loses a word. One may gain some, as an import does for a new test."""
+    removed, added = ([set(re.findall(r"\w+", line)) for line in lines] for lines in _lines_of(change))
+    return not change.left_out and all(not old or any(old <= new for new in added) for old in removed)
+
+
+def _lines_of(change: FileChange) -> tuple[list[str], list[str]]:
+    """The lines that it removes, and those that it adds."""
     hunks = change.patch.partition("\n@@")[2].split("\n")
     removed, added = ([line[1:] for line in hunks if line.startswith(sign)] for sign in "-+")
-    return change.status == "deleted" or not TEST_FILE.search(change.path) or weakens(removed, added)
+    return removed, added
+
+
+def items_to_meet(brief: Brief) -> list[BriefItem]:
+    """The brief's numbered items. One that has none is a single item."""
+    return brief.items or [BriefItem(id="brief", text=brief.title)]

@@ -146,7 +146,7 @@ class ProposedQuestion(Answer):
 
     statement: str
     finding_id: str | None = Field(None, description="The finding that raises it, if one does.")
-    options: list[ProposedOption] = Field([], description="The one you recommend comes first.")
+    options: list[ProposedOption] = Field([], description="First the one that you recommend and wrote for.")
     assumption: str = Field("", description="What you assumed for want of an answer.")
 
 
@@ -234,6 +234,13 @@ def remark_of(question: Question) -> str:
     listed = _options_listed(question, words)
     only_names = all(each in chosen for each in listed) if listed else _option_named(question, words) in chosen
     return "" if only_names or words == _labels(chosen) else words
+
+
+def is_as_assumed(question: Question) -> bool:
+    """Whether the user picked, and added nothing to, the option that the writer who asked had written for."""
+    picked = [option.recommended for option in chosen_options(question)]
+    agrees = question.answer is not None and question.answer.disposition is Disposition.SELECT
+    return question.kind == "clarification" and agrees and picked == [True] and not remark_of(question)
 
 
 def answer_in_words(question: Question) -> str:

@@ -4,15 +4,16 @@ from okstra.model.base import Model, replace
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.planning.approval import Published, latest_approval, latest_plan
-from okstra.planning.options import chosen_direction
+from okstra.planning.options import TASK_TYPE, chosen_direction
 from okstra.planning.plan import PlanBody
 from okstra.planning.progress import finished_keys
-from okstra.planning.records import Direction, Plan, Scope
+from okstra.planning.records import PLANNING, Direction, Plan, Scope
 from okstra.planning.rules.approval import is_intact
 from okstra.planning.rules.questions import changes_plan, pending
 from okstra.planning.rules.scope import in_full, scope_after
 from okstra.planning.rules.stages import stage_keys
 from okstra.run.phase import NewRun
+from okstra.run.published import published_runs, read_record
 from okstra.store.catalog import short_name
 from okstra.store.layout import Project, TaskFiles
 from okstra.store.questions import QuestionLedger
@@ -73,8 +74,18 @@ def _picked_instead(earlier: Published) -> str | None:
 
 
 def _direction(task: TaskFiles) -> Direction | None:
-    chosen = chosen_direction(task)
+    chosen = None if _patch_came_later(task) else chosen_direction(task)
     return Direction.model_validate(chosen.model_dump(mode="json")) if chosen else None
+
+
+def _patch_came_later(task: TaskFiles) -> bool:
+    """Whether an analysis has led straight to planning since directions were last weighed, for another failure."""
+    for files in published_runs(task):
+        if files.task_type in (TASK_TYPE, "error-analysis"):
+            onward = read_record(files.record).final_verdict.next_phase
+            if onward:  # a run without a writer leads nowhere
+                return files.task_type != TASK_TYPE and onward == PLANNING
+    return False
 
 
 def _why_in_full(new_run: NewRun, earlier: Published, direction: Direction | None) -> str | None:

@@ -28,6 +28,8 @@ class Conclusion:
     headline: str
     tone: Tone = "neutral"
     next_phase: str | None = None
+    shortcut: str = ""
+    """Why the next phase is not the usual one, for the screen."""
     mending: Mending | None = None
     fix_of: Sequence[str] = ()
     """The findings that the user named for a fix."""

@@ -14,7 +14,7 @@ from okstra.model.base import Answer
 from okstra.model.brief import Brief
 from okstra.model.calls import ROUTE, Call, Role
 from okstra.model.code import Snapshot
-from okstra.model.errors import Paused
+from okstra.model.errors import Paused, Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import Inputs, RunOptions
 from okstra.run.machines import ship_code
@@ -23,7 +23,7 @@ from okstra.run.session import Session
 from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
-from okstra.workspace.git.provenance import refuse_tracked_run
+from okstra.workspace.git.provenance import untracked
 from okstra.workspace.worktrees import read_only_worktree
 
 FirstPhase = Literal["error-analysis", "requirements-discovery", "question"]
@@ -48,7 +48,7 @@ def entry_phase(brief: Brief, options: RunOptions) -> str | None:
 async def choose_phase(new_run: NewRun, snapshot: Snapshot, session: Session) -> str:
     """Ask the lead for the first phase. The caller holds the task's lock."""
     task, settings, call = new_run.task, new_run.settings, _call(new_run, snapshot)
-    await in_thread(refuse_tracked_run, _own_files(task))
+    await in_thread(_refuse_if_tracked, _own_files(task))
     who = f"{call.worker.provider}:{call.worker.model}"
     session.watcher(Notice(text=f"One small call to {who} chooses the first phase; --task-type would spare it."))
     await in_thread(ship_code, task.project, new_run.roster, snapshot, settings)
@@ -71,9 +71,7 @@ async def choose_phase(new_run: NewRun, snapshot: Snapshot, session: Session) ->
 def take_over_call(files: RunFiles) -> None:
     """Give a new run the journal, prompt and logs of the call that chose its phase, for its caps and its cost."""
     own = _own_files(files.task)
-    if not own.folder.exists():
-        return
-    refuse_tracked_run(own)
+    _refuse_if_tracked(own)
     stamp = own.state("", "").name
     for path in own.folder.glob(f"*/*{stamp}.*"):
         name, _, extension = path.name.rpartition(stamp)
@@ -83,6 +81,14 @@ def take_over_call(files: RunFiles) -> None:
 def forget_call(task: TaskFiles) -> None:
     """Drop that call's own files, once the task has a run."""
     shutil.rmtree(_own_files(task).folder, ignore_errors=True)
+
+
+def _refuse_if_tracked(own: RunFiles) -> None:
+    """Refuse a journal that came from git: it could answer any call of the run that takes it over."""
+    journal, project = own.state("journal", ".jsonl"), own.task.project
+    if journal.exists() and not untracked(project, [journal]):
+        fix = f"Remove it: git rm -r {project.relative(own.folder)}"
+        raise Refused("Git tracks a journal of this task, so it is someone else's and okstra does not act on it.", fix)
 
 
 def _own_files(task: TaskFiles) -> RunFiles:

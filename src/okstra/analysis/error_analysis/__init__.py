@@ -35,6 +35,10 @@ _REPRODUCTION = {
     Reproduction.BLOCKED_BEFORE_REPRO: Badge("not tried"),
 }
 _SYMPTOM = "symptom"
+_NOTHING_TO_CHOOSE = (
+    "A verified patch mends the cause, so there is no direction to choose and planning comes next "
+    "(--task-type implementation-option-selection weighs others)."
+)
 
 
 class ErrorAnalysisPhase(CrossCheck[ErrorAnalysisDraft]):
@@ -62,11 +66,14 @@ class ErrorAnalysisPhase(CrossCheck[ErrorAnalysisDraft]):
         if blockers := run.inputs.fix_cycle_blockers:  # the brief then says what is wanted, not what failed
             analysis = replace(analysis, symptom="\n".join(blockers))
         found = any(cause.standing.upheld for cause in analysis.causes)
+        patched = bool(rules.verified_patches(analysis, verification.findings))
+        onward = "implementation-planning" if patched else "implementation-option-selection"
         return Conclusion(
             verdict="cause-identified" if found else "cause-not-established",
             headline=draft.headline,
             tone="good" if found else "warn",
-            next_phase="implementation-option-selection" if found else self.profile.name,
+            next_phase=onward if found else self.profile.name,
+            shortcut=_NOTHING_TO_CHOOSE if patched else "",
             mending=Mending.DUE if found else None,
             verification=verification,
             narrative=draft,
@@ -76,6 +83,15 @@ class ErrorAnalysisPhase(CrossCheck[ErrorAnalysisDraft]):
     def section(self, record: Record) -> Sequence[Block]:
         analysis = record.deliverable(ErrorAnalysis)
         return _section(analysis, record.cross_verification.self_checked) if analysis else []
+
+    def handed_on(self, record: Record) -> object:
+        """Hand on the analysis with the patches that were seen to mend its causes."""
+        analysis = record.deliverable(ErrorAnalysis)
+        if analysis is None:
+            return None
+        patches = rules.verified_patches(analysis, record.cross_verification.findings)
+        mends = [{"of": title, "verifiedPatch": patch} for patch, title in patches.items()]
+        return analysis.model_dump(mode="json") | {"mends": mends}
 
 
 PHASE = ErrorAnalysisPhase()

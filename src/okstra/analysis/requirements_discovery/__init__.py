@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from okstra.analysis.requirements_discovery import rules
-from okstra.analysis.requirements_discovery.rules import Discovery, DiscoveryDraft, Unit, WorkKind
+from okstra.analysis.requirements_discovery.rules import Discovery, DiscoveryDraft, Route, Unit, WorkKind
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import grounding_defects, weighed
@@ -40,6 +40,7 @@ class RequirementsDiscovery(CrossCheck[DiscoveryDraft]):
             headline=draft.headline,
             tone="warn" if lacking else "good",
             next_phase=draft.route.value,
+            shortcut=f"There is no direction to choose: {draft.route_reason}" if draft.route is Route.PLANNING else "",
             verification=verification,
             narrative=draft,
             deliverable=weighed(Discovery, draft, verification.findings),

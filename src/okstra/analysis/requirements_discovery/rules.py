@@ -21,6 +21,7 @@ class WorkKind(Word):
 class Route(Word):
     ERROR_ANALYSIS = "error-analysis"
     OPTION_SELECTION = "implementation-option-selection"
+    PLANNING = "implementation-planning"
 
 
 class MissingInput(Answer):

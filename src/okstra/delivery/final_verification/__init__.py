@@ -5,18 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from okstra.crosscheck.analyse import analyse
 from okstra.crosscheck.briefing import Briefing, classified_claim
 from okstra.crosscheck.commands import require_consent, run_planned
-from okstra.crosscheck.context import Run, ask, comparing
-from okstra.crosscheck.converge import converge
+from okstra.crosscheck.context import Run, ask
 from okstra.crosscheck.findings import CrossVerification
-from okstra.crosscheck.prove import run_proof
 from okstra.crosscheck.write import ask_writer
+from okstra.delivery.earlier_checks import run_earlier_checks, say_how_commands_run
 from okstra.delivery.final_verification.admission import verification_inputs
 from okstra.delivery.final_verification.rules import (
     Acceptance,
-    EarlierProof,
     Examined,
     FinalVerification,
     VerificationInputs,
@@ -24,17 +21,21 @@ from okstra.delivery.final_verification.rules import (
     accepts,
     conditions_question,
     judged,
+    standing_of_items,
 )
 from okstra.delivery.final_verification.section import FIX_CYCLE, conclusion, section
 from okstra.delivery.implementation.admission import refuse_if_replanned
 from okstra.delivery.integration import integrate_stages, remarks
-from okstra.delivery.records import explained
+from okstra.delivery.records import ItemVerdict, explained
 from okstra.delivery.rules import Check, CheckKind
+from okstra.delivery.verifying import cross_check
 from okstra.model.base import Model, replace
 from okstra.model.calls import Role
 from okstra.model.code import CommandResult
-from okstra.model.diff import excerpt_of, parts_of
+from okstra.model.diff import excerpt_of
+from okstra.model.events import Notice
 from okstra.model.manifest import Profile, RunManifest, RunOptions
+from okstra.model.roster import Roster
 from okstra.model.words import RunOutcome, Severity
 from okstra.planning.plan import ConformanceScript, Validation
 from okstra.planning.progress import stage_ledger, stage_states
@@ -79,6 +80,11 @@ class FinalVerificationPhase(Phase):
         assert isinstance(given, VerificationInputs)
         return replace(new_run.options, base_ref=given.commit, uncommitted=False)
 
+    def most_calls(self, briefing: Briefing, roster: Roster) -> int:
+        if briefing.inputs.phase_inputs(VerificationInputs).reused:
+            return int(roster.writer is not None)
+        return super().most_calls(briefing, roster)
+
     def first_prompt(self, briefing: Briefing) -> str:
         return briefing.prompt("analyse", diff="(The diff goes here.)", files=[], checks=[])
 
@@ -92,18 +98,17 @@ class FinalVerificationPhase(Phase):
 
     async def execute(self, run: Run) -> Conclusion:
         given = run.inputs.phase_inputs(VerificationInputs)
+        await say_how_commands_run(run)
         examined = await run.agents.once(["checks"], Examined, partial(_examine, run, given))
         run = await briefed_on(run, given.base, examined.files)
         run = run.knowing(diff=excerpt_of(examined.files), files=examined.files, checks=examined.checks)
-        async with entered_in_thread(comparing(run, given.base, given.commit)) as (judging, _):
-            prompts = [run.briefing.prompt("analyse", diff=part) for part in parts_of(examined.files)]
-            verification = await converge(judging, await analyse(judging, prompts))
-        result = judged(given, examined, verification)
+        verification, said = await _cross_check(run, given, examined)
+        result = judged(given, examined, verification, list(standing_of_items(run.inputs.brief, said)))
         written = await _write_up(run, result, verification)
         passes = result.verdict is Acceptance.ACCEPTED
         if result.verdict is Acceptance.CONDITIONAL:
             passes = accepts(ask(run, [conditions_question(result)])[0])
-        result = replace(result, regression_notes=written.regression_notes)
+        result = replace(result, title=one_line(written.title, 120), regression_notes=written.regression_notes)
         return conclusion(given, result, verification, written.summary, passes=passes)
 
     def section(self, record: Record) -> Sequence[Block]:
@@ -129,6 +134,17 @@ class FinalVerificationPhase(Phase):
 PHASE = FinalVerificationPhase()
 
 
+async def _cross_check(
+    run: Run, given: VerificationInputs, examined: Examined
+) -> tuple[CrossVerification, list[ItemVerdict]]:
+    if given.reused is None:
+        return await cross_check(run, given.base, given.commit, examined.files, is_whole=given.stage is None)
+    why = "The stage's verifiers held this very code against the whole brief, so their cross-check stands."
+    run.progress(Notice(text=f"{why} --directive would buy another."))
+    earlier = given.reused.verification
+    return replace(earlier, carried=[each.finding_id for each in earlier.findings]), given.reused.brief_items
+
+
 async def _write_up(run: Run, result: FinalVerification, verification: CrossVerification) -> WriteUp:
     if run.roster.writer is None:
         return WriteUp(summary="")
@@ -144,7 +160,7 @@ async def _examine(run: Run, given: VerificationInputs) -> Examined:
     async with entered_in_thread(run.worktree.private_copy()) as copy:
         checks = [await _validation(run, copy, each) for each in given.validations]
         checks += [await _conformance(run, copy, script) for script in given.scripts]
-    checks += [await _proof(run, proof) for proof in given.proofs]
+    checks += await run_earlier_checks(run, given.proofs, given.repro, base=given.base, commit=given.commit)
     files = await in_thread(diff, run.files.task.project, given.base, given.commit, exclude=run.settings.exclude)
     return Examined(checks=checks, files=files)
 
@@ -182,16 +198,6 @@ def _add_file(root: Path, relative: str, content: str) -> str | None:
     except (OSError, UnicodeError) as error:
         return f"Its file {name!r} cannot be written: {getattr(error, 'strerror', 'the name is not text')}."
     return None
-
-
-async def _proof(run: Run, earlier: EarlierProof) -> Check:
-    """Run a check that failed before the work began. If it showed the defect then, it must pass now."""
-    doubtful = earlier.inconclusive
-    result = await run_proof(earlier.script, run.worktree, commit=run.commit, seconds=run.settings.command_timeout)
-    if result.exit_code:
-        shows = "It had no control, so the fault may be its own. It was to show" if doubtful else "It still shows"
-        result = replace(result, problem=f"{shows}: {earlier.title}")
-    return Check(name=earlier.title, kind=CheckKind.PROOF, result=result, advisory=doubtful)
 
 
 def _close_verification(task: TaskFiles, record: Record, result: FinalVerification) -> None:

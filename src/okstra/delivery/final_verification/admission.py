@@ -3,27 +3,37 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from okstra.delivery.earlier_checks import earlier_proofs, earlier_repro
 from okstra.delivery.final_verification.rules import (
     Acceptance,
     Concern,
-    EarlierProof,
     FinalVerification,
+    StageCrossCheck,
     VerificationInputs,
+    held_against_every_item,
 )
 from okstra.delivery.integration import base_branch, finished_stages, latest_work
-from okstra.delivery.records import Round
+from okstra.delivery.records import Implementation, Round
 from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.planning.approval import approved_plan
 from okstra.planning.records import PLANNING, ApprovedPlan
 from okstra.report.record import Record
-from okstra.run.phase import NewRun, load_phase
+from okstra.run.outcome import cross_checked
+from okstra.run.phase import NewRun
 from okstra.run.published import published_runs, read_record
 from okstra.store.catalog import short_name
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs, read_manifest
+from okstra.workspace.git.provenance import untracked
 from okstra.workspace.stages import require_stage
 from okstra.workspace.stages.branches import Branch, Branches
+
+# With another value of one of these, the user is asking for another cross-check.
+_HOW_IT_IS_CHECKED = (
+    *("workers", "critic", "claude_model", "codex_model", "antigravity_model"),
+    *("challenge_all", "adversarial", "max_rounds", "exclude"),
+)
 
 
 class Verified(NamedTuple):
@@ -45,6 +55,7 @@ def verification_inputs(new_run: NewRun, notes: Sequence[str] = ()) -> Verificat
     branch = _branch(task, stage, last_stage=max(numbers))
     validations = {each.command: each for one in plan.stages if one.number in numbers for each in one.validations}
     rounds = {number: work.rounds[-1] for number, work in latest_work(task, plan).items() if number in numbers}
+    repro = earlier_repro(task) if stage is None else None
     given = VerificationInputs(
         plan_digest=plan.digest,
         stage=stage,
@@ -54,7 +65,9 @@ def verification_inputs(new_run: NewRun, notes: Sequence[str] = ()) -> Verificat
         option=approved.departure,
         validations=list(validations.values()),
         scripts=[each for each in plan.conformance_scripts if set(each.stages or everything) <= numbers],
-        proofs=list(_earlier_proofs(task)) if stage is None else [],
+        proofs=list(earlier_proofs(task)) if stage is None else [],
+        repro=repro if repro and repro.command not in validations else None,
+        reused=_stage_cross_check(new_run, branch) if stage is None and len(everything) == 1 else None,
         known_risks=[*_left_by_stages(rounds), *notes, *_unplanned(new_run, approved), *_seen_before(task, branch)],
         blocked_before=_findings_that_blocked(task, branch.tip),
         accepted_failures=[
@@ -67,6 +80,41 @@ def verification_inputs(new_run: NewRun, notes: Sequence[str] = ()) -> Verificat
 
 def latest_of_the_whole(task: TaskFiles) -> Verified | None:
     return next((each for each in _latest_first(task) if each.result.stage is None), None)
+
+
+def _stage_cross_check(new_run: NewRun, branch: Branch) -> StageCrossCheck | None:
+    """The cross-check of the only stage, if it was whole and asked what a new one would, of the very same code."""
+    task, brief, settings = new_run.task, new_run.brief, new_run.settings
+    files = next(iter(published_runs(task, "implementation")), None)
+    if files is None or new_run.options.directive or not untracked(task.project, [files.record]):
+        return None
+    record, manifest = read_record(files.record), read_manifest(files)
+    work, verification = record.deliverable(Implementation), record.cross_verification
+    if work is None or work.accepted_by or not work.tag:
+        return None
+    is_whole = (
+        cross_checked(verification)
+        and not any(call.failed for call in record.execution_status)
+        and manifest.settings.convergence
+        and (new_run.options.quick or not manifest.options.quick)
+        and held_against_every_item(brief, verification, work.brief_items)
+    )
+    asks_the_same = manifest.digests["brief"] == brief.sha256 and all(
+        getattr(settings, name) == getattr(manifest.settings, name) for name in _HOW_IT_IS_CHECKED
+    )
+    if is_whole and asks_the_same and _is_same_change(task, work, branch):
+        return StageCrossCheck(seq=files.seq, verification=verification, brief_items=work.brief_items)
+    return None
+
+
+def _is_same_change(task: TaskFiles, work: Implementation, branch: Branch) -> bool:
+    """Whether the branch changes the same base into the same files. Merging the stage may have added a commit."""
+    git = Branches(task).repository.git
+    then, now = (
+        git("rev-parse", f"{base}^{{tree}}", f"{tip}^{{tree}}")
+        for base, tip in ((work.base_commit, work.commit), (branch.base, branch.tip))
+    )
+    return then == now
 
 
 def _latest_first(task: TaskFiles) -> Iterator[Verified]:
@@ -139,13 +187,3 @@ def _unplanned(new_run: NewRun, approved: ApprovedPlan) -> Iterator[str]:
 def _seen_before(task: TaskFiles, branch: Branch) -> Iterator[str]:
     for text in _findings_that_were_conditions(task, branch.tip):
         yield f"An earlier verification of this commit made this a condition: {text}"
-
-
-def _earlier_proofs(task: TaskFiles) -> Iterator[EarlierProof]:
-    """The checks of upheld findings that failed before any code was written, from the latest run of each phase."""
-    latest = {files.task_type: files for files in reversed(published_runs(task))}
-    for name, files in latest.items():
-        if load_phase(name).profile.is_entry:
-            for finding in read_record(files.record).cross_verification.findings:
-                if (proof := finding.proof) and (finding.reproduced or proof.runs.code) and finding.standing.upheld:
-                    yield EarlierProof(title=finding.title, script=proof.script, inconclusive=not finding.reproduced)

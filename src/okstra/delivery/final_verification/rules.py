@@ -1,12 +1,14 @@
 """The records of a final verification, and the rules that sort its concerns into blockers, conditions and risks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, get_args
 
-from okstra.crosscheck.answers import ProofScript
 from okstra.crosscheck.findings import CrossVerification, Finding, Standing
-from okstra.delivery.rules import Check
+from okstra.crosscheck.narrative import Coverage, CoverageState
+from okstra.delivery.records import EarlierProof, EarlierRepro, ItemState, ItemVerdict
+from okstra.delivery.rules import Check, items_to_meet
 from okstra.model.base import Answer, Model
+from okstra.model.brief import Brief
 from okstra.model.diff import FileChange, omissions, unseen_in_words
 from okstra.model.patch import for_the_record
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
@@ -16,13 +18,15 @@ from okstra.run.outcome import cross_checked
 from okstra.text import digest
 
 Weight = Literal["blocker", "condition", "risk"]
+_SAID = {ItemState.MET: "Found met", ItemState.NOT_MET: "Found not met", ItemState.UNKNOWN: "Not established"}
 
 
-class EarlierProof(Model):
-    title: str
-    script: ProofScript
-    inconclusive: bool = False
-    """It had no control, so a failure may be its own."""
+class StageCrossCheck(Model):
+    """The cross-check of a plan's only stage, where it can stand for that of the whole work."""
+
+    seq: int
+    verification: CrossVerification
+    brief_items: list[ItemVerdict]
 
 
 class VerificationInputs(Model):
@@ -37,6 +41,8 @@ class VerificationInputs(Model):
     validations: list[Validation]
     scripts: list[ConformanceScript]
     proofs: list[EarlierProof] = []
+    repro: EarlierRepro | None = None
+    reused: StageCrossCheck | None = None
     known_risks: list[str] = []
     """What the stages and their integration left for someone to look at."""
     blocked_before: list[str] = []
@@ -54,6 +60,7 @@ class Examined(Model):
 
 
 class WriteUp(Answer):
+    title: str = ""
     summary: str
     regression_notes: list[str] = []
 
@@ -82,11 +89,37 @@ class FinalVerification(Model):
     conditions: list[Concern]
     residual_risks: list[Concern]
     regression_notes: list[str] = []
+    title: str = ""
+    """What the change does, in a line."""
+    brief_items: list[Coverage] = []
+    """How each item of the brief stands, by the verifiers who spoke to it."""
+    cross_check_of_run: int | None = None
+    """The implementation run whose cross-check it goes by, if it made none of its own."""
 
 
-def judged(given: VerificationInputs, examined: Examined, verification: CrossVerification) -> FinalVerification:
+def held_against_every_item(brief: Brief, verification: CrossVerification, said: Sequence[ItemVerdict]) -> bool:
+    wanted = {(each.worker, item.id) for each in verification.statements for item in items_to_meet(brief)}
+    return wanted <= {(each.worker, each.id) for each in said}
+
+
+def standing_of_items(brief: Brief, said: Sequence[ItemVerdict]) -> Iterator[Coverage]:
+    """How each item stands. It is met if a verifier found it so, and none found otherwise."""
+    gravest_first = (ItemState.NOT_MET, ItemState.MET, ItemState.UNKNOWN)
+    for item in items_to_meet(brief):
+        if words := [each for each in said if each.id == item.id]:
+            first = min(words, key=lambda each: gravest_first.index(each.state))
+            state = CoverageState.ADDRESSED if first.state is ItemState.MET else CoverageState.BLOCKED
+            workers = " and ".join(dict.fromkeys(each.worker for each in words if each.state is first.state))
+            yield Coverage(id=item.id, state=state, explanation=f"{_SAID[first.state]}, by {workers}: {first.why}")
+
+
+def judged(
+    given: VerificationInputs, examined: Examined, verification: CrossVerification, items: Sequence[Coverage] = ()
+) -> FinalVerification:
     """Weigh every concern, and give the verdict."""
     weighed = list(_weighed(given, examined, verification))
+    unmet = (item for item in items if item.state is not CoverageState.ADDRESSED)
+    weighed += [("condition", Concern(text=f"{item.id}: {item.explanation}")) for item in unmet]
     blockers, conditions, risks = ([point for weight, point in weighed if weight == each] for each in get_args(Weight))
     return FinalVerification(
         verdict=Acceptance.BLOCKED if blockers else Acceptance.CONDITIONAL if conditions else Acceptance.ACCEPTED,
@@ -100,6 +133,8 @@ def judged(given: VerificationInputs, examined: Examined, verification: CrossVer
         blockers=blockers,
         conditions=conditions,
         residual_risks=risks,
+        brief_items=list(items),
+        cross_check_of_run=given.reused.seq if given.reused else None,
     )
 
 

@@ -34,7 +34,7 @@ def conclusion(
         gate_failed=bool(result.blockers) and finished,
         next_phase=_next_phase(given, passes) if finished else "final-verification",
         verification=verification,
-        narrative=Narrative(headline=headline, summary=summary),
+        narrative=Narrative(headline=headline, summary=summary, end_state_coverage=result.brief_items),
         deliverable=result,
         caveats=[
             *(
@@ -50,6 +50,8 @@ def conclusion(
 
 def section(record: Record, result: FinalVerification) -> list[Block]:
     facts: list[tuple[str, Inline]] = [("Branch", Mono(result.branch)), ("Commit", Mono(result.commit[:12]))]
+    if result.cross_check_of_run:
+        facts.append(("Cross-check", "That of the plan's only stage, which saw the same code and the whole brief."))
     return [
         Section("Blockers", [_points(result.blockers)]),
         Section("Conditions", [_points(result.conditions)]),

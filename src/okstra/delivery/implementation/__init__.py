@@ -173,6 +173,11 @@ def _conclusion(
     caveats = [
         *(Caveat(kind="stage-blocker", text=text, is_failure=True) for text in last.blockers),
         *(Caveat(kind=flag.kind, text=flag.words) for flag in last.flags if not flag.blocks),
+        *(
+            Caveat(kind="stage-doubt", text=each.ending)
+            for each in last.checks
+            if each.advisory and not each.result.passed
+        ),
         *(Caveat(kind="stage-doubt", text=f"{each.finding_id} is grave, and {each.standing}.") for each in doubts),
     ]
     verdict, tone, words = _verdict(work, flagged=bool(caveats))

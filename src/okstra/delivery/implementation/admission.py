@@ -2,6 +2,7 @@
 
 from okstra.analysis.requirements_discovery import work_kind
 from okstra.analysis.requirements_discovery.rules import WorkKind
+from okstra.delivery.earlier_checks import earlier_proofs, earlier_repro
 from okstra.delivery.integration import ask_about_missing_stages, finished_stages
 from okstra.delivery.records import StageInputs
 from okstra.model.errors import Refused
@@ -11,7 +12,7 @@ from okstra.planning.approval import approve, approved_plan, clear_stage, is_app
 from okstra.planning.plan import GLOSSARY, PlanBody, Stage
 from okstra.planning.progress import stage_states
 from okstra.planning.records import PLANNING, ApprovedPlan
-from okstra.planning.rules.stages import ready, stage_keys
+from okstra.planning.rules.stages import in_order, ready, stage_keys
 from okstra.run.phase import NewRun
 from okstra.store.catalog import short_name
 from okstra.store.files import read_text
@@ -52,6 +53,7 @@ def _inputs(new_run: NewRun, approved: ApprovedPlan, stage: Stage) -> StageInput
     task, plan, paths = new_run.task, approved.plan, {file.path for file in stage.files}
     key, state = stage_keys(plan.stages)[stage.number], stage_states(task).get(stage.number)
     guidelines, kind = new_run.settings.coding_guidelines, work_kind(task)
+    completes = _builds_on_all_others(plan, stage)
     return StageInputs(
         plan_digest=plan.digest,
         stage=stage,
@@ -63,7 +65,19 @@ def _inputs(new_run: NewRun, approved: ApprovedPlan, stage: Stage) -> StageInput
         category="fix" if kind is WorkKind.BUG else kind,
         task_base=_task_base(task, approved),
         earlier_blockers=state.blockers if state and state.key == key else [],
+        is_whole=len(plan.stages) == 1,
+        proofs=list(earlier_proofs(task)) if completes else [],
+        repro=earlier_repro(task) if completes else None,
     )
+
+
+def _builds_on_all_others(plan: PlanBody, stage: Stage) -> bool:
+    """Whether the stage's code is all of the plan's. Before that, the failure may rightly still be there."""
+    held = {stage.number}
+    for each in reversed(in_order(plan.stages)):
+        if each.number in held:
+            held.update(each.depends_on)
+    return len(held) == len(plan.stages)
 
 
 def _approved_for(task: TaskFiles, options: RunOptions) -> ApprovedPlan:

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from functools import partial
 
-from okstra.crosscheck.analyse import analyse
+from okstra.agents.redaction import Redactor
 from okstra.crosscheck.commands import goes_unconfined, run_planned
-from okstra.crosscheck.context import Run, ask, comparing
-from okstra.crosscheck.converge import converge
+from okstra.crosscheck.context import Run, ask
 from okstra.crosscheck.findings import CrossVerification
+from okstra.delivery.earlier_checks import run_earlier_checks, say_how_commands_run
 from okstra.delivery.records import (
     ExecutorAnswer,
     Implementation,
+    ItemVerdict,
     Round,
     StageInputs,
     Start,
@@ -21,18 +22,20 @@ from okstra.delivery.records import (
     still_wrong,
 )
 from okstra.delivery.rules import Check, Flag, FlagKind, flags_of
+from okstra.delivery.verifying import cross_check
 from okstra.model.base import replace
 from okstra.model.calls import Access, Role
-from okstra.model.diff import excerpt_of, omissions, parts_of, unseen_in_words
+from okstra.model.diff import excerpt_of, omissions, unseen_in_words
 from okstra.model.errors import Failed
 from okstra.model.events import Activity, Notice
 from okstra.model.patch import for_the_record
 from okstra.model.questions import Disposition, Option, Question, QuestionClass
+from okstra.model.words import Severity
 from okstra.run.inputs import briefed_on
 from okstra.run.outcome import cross_checked
 from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.catalog import short_name
-from okstra.text import first_few, one_line
+from okstra.text import first_few, one_line, printable
 from okstra.workspace.git.diff import diff
 from okstra.workspace.stages.branches import exit_tag
 from okstra.workspace.stages.worktree import StageWorktree
@@ -42,6 +45,7 @@ _FIX_THE_MACHINE = (
     "or change the command with `okstra revise`. The executor's work is kept."
 )
 FIX_ROUNDS = 2
+_LONGEST_MESSAGE = 4_000
 
 
 @dataclass
@@ -104,6 +108,9 @@ class StageSteps:
         checks = [replace(each, failed_before=each.result.command in old) for each in checks]
         if hopeless := next(filter(self._is_beyond_the_executor, checks), None):
             raise Failed(hopeless.ending, _FIX_THE_MACHINE)
+        planned = {each.result.command for each in checks}
+        repro = self.given.repro if self.given.repro and self.given.repro.command not in planned else None
+        checks += await run_earlier_checks(self.run, self.given.proofs, repro, base=start.base, commit=commit)
         files = await in_thread(
             diff, self.run.files.task.project, start.base, commit, exclude=self.run.settings.exclude
         )
@@ -136,11 +143,13 @@ class StageAttempt:
     tried: Tried
     verification: CrossVerification | None
     """None where okstra's own checks failed, since verifiers would then be paid to say what is known."""
+    brief_items: list[ItemVerdict]
 
 
 async def implement(steps: StageSteps) -> tuple[Implementation, CrossVerification | None]:
     """Make a first attempt and up to `FIX_ROUNDS` more. Returns the result and its last verification."""
     run = steps.run
+    await say_how_commands_run(run)
     start = await steps.start()
     attempts = [await _attempt(steps, start, 0, None)]
     while attempts[-1].round.blockers and len(attempts) <= FIX_ROUNDS and not _made_no_progress(attempts):
@@ -157,34 +166,40 @@ def _kept_as(ref: str) -> str:
 
 async def _attempt(steps: StageSteps, start: Start, number: int, last: StageAttempt | None) -> StageAttempt:
     work, call_digest = await _execute(steps, last.round.commit if last else start.commit, number, last)
-    tried = await steps.commit_and_validate(call_digest, start, _commit_message(steps, number))
+    tried = await steps.commit_and_validate(call_digest, start, _commit_message(steps, work, last))
     flags = flags_of(steps.given.stage, tried.files)
     flags += [Flag(kind=FlagKind.NESTED_REPOSITORY, path=path, planned=False) for path in tried.repositories]
     blockers = found_by_okstra(tried, flags)
     if last and last.round.commit == tried.commit:
-        verification = last.verification
+        verification, items = last.verification, last.brief_items
     else:
-        verification = None if blockers else await _verify(steps.run, number, start, tried, flags)
+        verification, items = (None, []) if blockers else await _verify(steps, number, start, tried, flags)
     blockers += [f"{each.finding_id}: {each.title}" for each in blocking(verification)]
     made = Round(summary=work.summary, commit=tried.commit, checks=tried.checks, flags=flags, blockers=blockers)
-    return StageAttempt(made, tried, verification)
+    return StageAttempt(made, tried, verification, items)
 
 
-def _commit_message(steps: StageSteps, number: int) -> str:
+def _commit_message(steps: StageSteps, work: ExecutorAnswer, last: StageAttempt | None) -> str:
+    """The executor's message; failing that, the stage's title with its goal, or with what was mended."""
     stage = steps.given.stage
-    subject = one_line(f"Mend: {stage.title}" if number else stage.title, 72)
-    return f"{subject}\n\nStage {stage.number} of {steps.run.files.task.id}."
+    planned = [f"Mend: {stage.title}", *last.round.blockers] if last else [stage.title, stage.goal]
+    message = printable(Redactor(steps.run.settings)(work.commit_message.strip() or "\n".join(planned)))
+    subject, _, body = message[:_LONGEST_MESSAGE].partition("\n")
+    return f"{one_line(subject, 72)}\n\n{body.strip()}".strip()
 
 
-async def _verify(run: Run, number: int, start: Start, tried: Tried, flags: list[Flag]) -> CrossVerification:
-    run = replace(run, step_suffix=f"-fix{number}" if number else "")
+async def _verify(
+    steps: StageSteps, number: int, start: Start, tried: Tried, flags: list[Flag]
+) -> tuple[CrossVerification, list[ItemVerdict]]:
+    run, is_whole = replace(steps.run, step_suffix=f"-fix{number}" if number else ""), steps.given.is_whole
+    if is_whole:  # final verification may go by these votes, and there a medium finding changes the verdict
+        profile = replace(run.profile, gates=(Severity.HIGH, Severity.MEDIUM))
+        run = replace(run, briefing=replace(run.briefing, profile=profile))
     run = await briefed_on(run, start.base, tried.files)
     run = run.knowing(diff=excerpt_of(tried.files), files=tried.files, checks=tried.checks, flags=flags)
     async with entered_in_thread(run.worktree.for_readers(tried.commit)) as worktree:
         run = replace(run, worktree=worktree, agents=run.agents.within(worktree))
-        async with entered_in_thread(comparing(run, start.base, tried.commit)) as (judging, _):
-            prompts = [run.briefing.prompt("analyse", diff=part) for part in parts_of(tried.files)]
-            return await converge(judging, await analyse(judging, prompts))
+        return await cross_check(run, start.base, tried.commit, tried.files, is_whole=is_whole)
 
 
 async def _execute(
@@ -229,6 +244,7 @@ def _result(run: Run, given: StageInputs, start: Start, attempts: list[StageAtte
         failed_on_base=start.failed_on_base,
         files=for_the_record(last.tried.files),
         rounds=[attempt.round for attempt in (*attempts[:-1], last)],
+        brief_items=last.brief_items,
     )
 
 

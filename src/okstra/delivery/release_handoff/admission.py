@@ -72,7 +72,8 @@ class ReleaseHandoff(Offer, Delivery):
 def offer(new_run: NewRun) -> Offer:
     task, (verified, record) = new_run.task, accepted_verification(new_run.task)
     approved, repository = approved_plan(task), Branches(task).repository
-    path, title = new_run.settings.pr_template_path, one_line(new_run.brief.title, 120)
+    path, stages = new_run.settings.pr_template_path, approved.plan.stages
+    title = one_line(verified.title or (stages[0].title if len(stages) == 1 else new_run.brief.title), 120)
     template = read_text(task.project.root / path, "the PR template") if path else ""
     summary = record.human_summary or title
     forge = _forge(task)

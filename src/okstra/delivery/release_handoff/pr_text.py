@@ -39,6 +39,7 @@ def pr_text(
 ) -> str:
     risks = [
         *(f"Accepted condition: {each.text}" for each in verified.conditions),
+        *verified.regression_notes,
         *(each.text for each in verified.residual_risks),
         *(each.text for each in caveats if each.is_failure),
     ]

@@ -23,6 +23,7 @@ SKIP = "Let shipping count a product without a weight as weighing nothing"
 ONLY_READER = "shipping_cents() is the only reader of a product's weight"
 
 _MENDED_SUM = "grams = sum(product.weight_grams or 0 for product in cart)"
+_COMMIT = "Count a missing weight as 0 in shipping\n\nA gift card has no weight, and adding that up crashed checkout."
 _INVARIANT = "Shipping for goods that have a weight costs what it did."
 
 
@@ -149,12 +150,13 @@ def _build(asked: Asked) -> Json | None:
         pricing.write_text(pricing.read_text(encoding="utf-8").replace(THE_SUM[1], _MENDED_SUM), encoding="utf-8")
         accounts = [{"id": name, "mended": True} for name in ("F-001", "F-002")]
         return {"summary": "A missing weight counts as 0."} | (
-            {"findings": accounts} if "findings" in asked.fields else {}
+            {"findings": accounts} if "findings" in asked.fields else {"commitMessage": _COMMIT}
         )
     if asked.call == "analyse" and ("implemented one stage" in asked.prompt or "the last check" in asked.prompt):
-        return {"findings": []}
+        met = {"id": "brief", "state": "met", "why": "`shipping_cents()` takes None for 0, as `reproduce.py` shows."}
+        return {"findings": [], "briefItems": [met]}
     summary = "A cart with a gift card checks out, because shipping now takes a missing weight for 0."
-    return {"summary": summary} if "regressionNotes" in asked.fields else None
+    return {"title": _STAGE["title"], "summary": summary} if "regressionNotes" in asked.fields else None
 
 
 _STAGE: Json = {

@@ -55,15 +55,20 @@ class OptionSelection(CrossCheck[SelectionDraft]):
         selection, declined = rules.selection(draft, verification), False
         if selection.options and not run.waits:  # an answer may yet change the options
             fallen = run.inputs.phase_inputs(FallenPicks).headlines if run.inputs.for_phase else []
-            (asked,) = ask(run, [_which_direction(selection, run.inputs.questions, fallen)])
-            selection = replace(selection, question_id=asked.id, selected_option_id=_selected_id(asked))
-            declined = asked.answer is not None and selection.selected_option_id is None
+            was_asked = any(each.kind == _KIND and each.answer for each in run.inputs.questions)
+            if selection.leaves_no_choice and not (fallen or was_asked):
+                selection = replace(selection, selected_option_id=selection.options[0].id)
+            else:
+                (asked,) = ask(run, [_which_direction(selection, run.inputs.questions, fallen)])
+                selection = replace(selection, question_id=asked.id, selected_option_id=_selected_id(asked))
+                declined = asked.answer is not None and selection.selected_option_id is None
         verdict, tone, headline = _verdict(selection, declined, draft.headline)
         return Conclusion(
             verdict=verdict,
             headline=headline,
             tone=tone,
             next_phase="implementation-planning" if selection.options and not declined else TASK_TYPE,
+            shortcut="There is one direction only, so you are not asked." if selection.taken_unasked else "",
             verification=verification,
             narrative=draft,
             deliverable=selection,
@@ -84,10 +89,12 @@ PHASE = OptionSelection()
 
 
 def chosen_direction(task: TaskFiles) -> RankedDirection | None:
-    """The direction that the user picked; None if the task never weighed any. Refuses while none is picked."""
+    """The direction that the user picked, or the only one; None if none was weighed. Refuses until one is picked."""
     selection = latest_deliverable(task, TASK_TYPE, Selection)
     if selection is None:
         return None
+    if selection.taken_unasked:
+        return selection.direction(selection.selected_option_id)
     # The ledger, since the answer may have come after the record was published.
     asked = next((each for each in QuestionLedger(task).all() if each.id == selection.question_id), None)
     if asked and (direction := selection.direction(_selected_id(asked))):

@@ -105,6 +105,15 @@ class Selection(Model):
     question_id: str | None = None
     selected_option_id: str | None = None
 
+    @property
+    def leaves_no_choice(self) -> bool:
+        """Whether there is one direction, with nothing in it for the user to weigh."""
+        return len(self.options) == 1 and self.options[0].sound and not _left_out(self.options[0])
+
+    @property
+    def taken_unasked(self) -> bool:
+        return self.selected_option_id is not None and self.question_id is None
+
     def direction(self, option_id: str | None) -> RankedDirection | None:
         return next((each for each in self.options if each.id == option_id), None)
 
@@ -163,8 +172,11 @@ def _weighed(option: OptionDraft, finding: Finding, designers: Sequence[str]) ->
 
 def _rank(option: RankedDirection) -> tuple[bool, bool, int, float]:
     """The sort key. No score makes up for a doubt that it works, a safety blocker, or a requirement left out."""
-    left_out = sum(row.state in (CoverageState.DEFERRED, CoverageState.BLOCKED) for row in option.coverage)
-    return not option.standing.upheld, bool(option.safety_blockers), left_out, -option.score
+    return not option.standing.upheld, bool(option.safety_blockers), _left_out(option), -option.score
+
+
+def _left_out(option: RankedDirection) -> int:
+    return sum(row.state in (CoverageState.DEFERRED, CoverageState.BLOCKED) for row in option.coverage)
 
 
 def _feasibility(worker: str, finding: Finding) -> FeasibilityVote:
