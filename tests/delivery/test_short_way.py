@@ -1,0 +1,71 @@
+"""A small bug, from a sentence to a branch."""
+
+import pytest
+
+from tests.support.building import commit_on, go_on, texts, verdict
+from tests.support.scripted import finds
+from tests.support.small_bug import MENDS, analyse_and_plan, holds
+
+
+@pytest.fixture
+def planned(world, team):
+    return analyse_and_plan(world, team)
+
+
+def checks(rows):
+    return [(each["kind"], each["result"]["exitCode"]) for each in rows]
+
+
+def test_a_small_bug_pays_for_no_choice_and_for_one_cross_check(world, team, planned):
+    stage = go_on(world)
+    screen = world.okstra("next", "t").stdout
+    final = world.json("status", "t")
+    offer = go_on(world, code=3)["releaseHandoff"]
+
+    assert "no direction to choose" in " ".join(planned.split())
+    assert len(team.calls()) <= 16
+    assert sum(len(call.prompt.encode()) for call in team.calls()) <= 150_000
+    assert [call.call for call in team.calls()[-4:]] == ["implement", "analyse", "analyse", "write"]
+    assert all("+TAX = 20" in call.prompt for call in [team.calls("analyse")[2], *team.calls("implement")])
+    assert checks(stage["implementation"]["rounds"][0]["checks"]) == [("validation", 0), ("repro", 0), ("proof", 0)]
+    assert "Commands run in the sandbox" in screen
+    assert final["verdict"] == "accepted"
+    assert world.git("log", "-1", "--format=%B", stage["implementation"]["commit"]) == MENDS["answer"]["commitMessage"]
+    assert offer["title"] == "Charge tax at 20 percent"
+    assert "Totals rise" in offer["prText"].partition("## Risks")[2]
+    world.okstra("run-audit")
+
+
+def test_work_that_passes_the_plan_but_not_the_users_command_goes_back(world, team, planned):
+    team.script("coder", implement=[MENDS | {"shell": "sed -i 's/TAX = 2$/TAX = 3/' cart.py"}, MENDS])
+
+    first, second = go_on(world)["implementation"]["rounds"]
+
+    assert checks(first["checks"]) == [("validation", 0), ("repro", 1), ("proof", 1)]
+    assert len(first["blockers"]) == 2
+    assert not second["blockers"]
+
+
+def test_an_item_that_a_verifier_found_unmet_is_a_condition(world, team, planned):
+    team.script("beta", analyse=holds("not-met"))
+    go_on(world)
+
+    final = go_on(world, code=3)
+
+    assert verdict(final) == "conditional-accept"
+    assert texts(final, "conditions") == ["EB-001: Found not met, by beta: See cart.py."]
+    assert [row["state"] for row in final["endStateCoverage"]] == ["blocked"]
+    assert checks(final["finalVerification"]["checks"]) == [("validation", 0), ("repro", 0), ("proof", 0)]
+
+
+@pytest.mark.parametrize("change", ["silent verifier", "own commit", "directive"])
+def test_another_cross_check_is_bought_unless_it_could_only_repeat_the_first(world, team, planned, change):
+    if change == "silent verifier":
+        team.script("beta", analyse=finds())
+    branch = go_on(world)["implementation"]["branch"]
+    if change == "own commit":
+        commit_on(world, branch, {"notes.txt": "More.\n"})
+
+    final = go_on(world, *["--directive", "Look at rounding."] * (change == "directive"))
+
+    assert [call["call"] for call in final["executionStatus"]] == ["analyse", "analyse", "write"]
