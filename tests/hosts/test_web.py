@@ -1,6 +1,8 @@
 import json
+import os
 import signal
 import socket
+import subprocess
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from types import SimpleNamespace
@@ -10,8 +12,12 @@ import psutil
 import pytest
 
 from tests.support.browser import chromium, visit
-from tests.support.planning import drafts, plan_it
-from tests.support.scripted import FAILURE, USUAL
+from tests.support.building import TAKEN_IN, WRITE_UP, approve_plan
+from tests.support.fixing import RIGHT, WRONG, found, limit, tax
+from tests.support.planning import drafts
+from tests.support.plans import draft, stage
+from tests.support.scripted import ASKS, FAILURE
+from tests.support.world import OKSTRA
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -38,48 +44,146 @@ def ui(world):
         assert server.communicate()[1].strip() == ""
 
 
-def follow_and_answer(page, go):
-    page.get_by_role("link", name=FAILURE).click()
-    page.locator("tr", has_text="beta").get_by_text("running").wait_for()
-    go.touch()
-    page.get_by_label("Weigh a gram").check()
-    page.get_by_role("button", name="Send answers").click()
-    page.get_by_text("Recorded. Next: okstra resume live").wait_for()
-    page.locator(".opening").get_by_text("needs your answer").wait_for(state="detached")
-    page.get_by_role("link", name="Read the report").click()
-    page.get_by_role("heading", name="Weight is None").wait_for()
+def until(path):
+    return {"shell": f"while [ ! -e {path} ]; do sleep 0.1; done"}
 
 
-def approve_on_the_report(page):
-    page.locator("tr", has_text="needs your approval").get_by_role("link").click()
-    page.get_by_role("link", name="Read the plan").click()
-    page.get_by_role("radio").first.check()
-    page.get_by_role("button", name="Approve this plan").click()
-    page.get_by_text("The plan is approved.").wait_for()
-    page.locator(".opening").get_by_text("okstra next t").wait_for()
+def button(within, name):
+    return within.get_by_role("button", name=name)
 
 
-def test_a_run_is_followed_and_answered_and_a_plan_is_approved_as_it_was_shown(world, curious):
+def go_ahead(within, name, calls):
+    button(within, name).click()
+    within.locator(".calls:visible").get_by_text(calls).wait_for()
+    button(within, "Go ahead").dblclick()
+
+
+def on_the_first_screen(control):
+    return control.bounding_box()["y"] + control.page.evaluate("scrollY") < 720
+
+
+def shows(page, words):
+    page.locator(".opening").get_by_text(words).first.wait_for()
+
+
+def test_a_task_is_followed_through_a_cap_a_death_and_a_question(world, curious):
     go = world.folder / "go"
-    curious.script("beta", write=drafts())
-    plan = plan_it(world, "--no-plan-verification", "--workers", "beta,alpha,report-writer")["record"]
-    world.okstra("run", "How is it priced?", "--task-key", "t", "--task-type", "question", "--quick")
-    curious.script("beta", analyse=USUAL["analyse"] | {"shell": f"while [ ! -e {go} ]; do sleep 0.1; done"})
-    world.okstra("run", FAILURE, "--task-id", "live", "--detach")
+    world.okstra("run", FAILURE, "--task-id", "t", "--max-calls", "2", code=3)
+    curious.script("alpha", write=[ASKS[0] | until(go), ASKS[1]])
 
     try:
         with ui(world) as site, chromium() as browser, visit(browser, site.address) as page:
-            follow_and_answer(page, go)
-            status, said = site.fetch(TASK, json.dumps({"approval": {"planDigest": "stale"}}))
-            assert (status, "another version" in said) == (400, True)
-            page.goto(site.address)
-            approve_on_the_report(page)
+            page.locator("section", has_text="Waiting for you").get_by_role("link", name=FAILURE).click()
+            page.evaluate("window.neverReloaded = true")
+            page.get_by_label("Cap on calls").fill("20")
+            go_ahead(page, "Resume the run", "It pauses at 20 calls")
+            shows(page, "Waiting for report-writer (write")
+            os.kill(int((world.root / ".okstra/tasks/general/t/.locks/run").read_text()), signal.SIGKILL)
+            shows(page, "The run has died")
+            go.touch()
+            go_ahead(page, "Resume the run", "not made again")
+
+            assert on_the_first_screen(page.get_by_role("link", name="Answer C-001"))
+            page.get_by_label("Ship them free").check()
+            page.locator("textarea").fill("Finance said so.")
+            subprocess.run([OKSTRA, "set-work-status", "t", "blocked"], cwd=world.root, env=world.env, check=True)
+            shows(page, "blocked")
+            assert page.evaluate("document.activeElement.value") == "Finance said so."
+            button(page, "Send answers").click()
+            button(page, "Resume the run").wait_for()
+            assert page.evaluate("window.neverReloaded && document.activeElement !== document.body")
+
+            page.get_by_role("link", name="Read the report").click()
+            page.locator("#C-001").get_by_text("Finance said so.").wait_for()
+            assert button(page, "Send answers").count() == page.get_by_text("waiting for you").count() == 0
+            go_ahead(page, "Resume the run", "At most")
+            page.get_by_role("link", name="Read the latest report").click()
+            page.get_by_role("heading", name="As you decided.").wait_for()
     finally:
         go.touch()
 
-    answer = world.json("task-show", "live")["questions"][0]["answer"]
-    assert (answer["option"], answer["via"]) == ("2", "web")
-    world.okstra("plan-validate", plan)
+    answer = world.json("task-show", "t")["questions"][0]["answer"]
+    assert (answer["option"], answer["via"], len(curious.calls("analyse"))) == ("2", "web", 2)
+
+
+def test_a_plan_is_approved_as_it_was_shown_and_carried_out(world, team):
+    approve_plan(world, team)
+    team.script(
+        "alpha", write=[drafts(draft(stage(1), supersessionLedger=[TAKEN_IN[0] | {"answerId": "C-001"}])), WRITE_UP]
+    )
+    world.okstra("revise", "t", "Do it otherwise", "--no-plan-verification")
+
+    with ui(world) as site, chromium() as browser, visit(browser, site.address) as page:
+        assert "This plan has been replaced" in site.fetch(f"{TASK}/implementation-planning/1")[1]
+        status, said = site.fetch(TASK, json.dumps({"approval": {"planDigest": "stale"}}))
+        assert (status, "another version" in said) == (400, True)
+        page.locator("tr", has_text="needs your approval").get_by_role("link").click()
+        page.get_by_role("link", name="Read the plan").click()
+        assert on_the_first_screen(button(page, "Approve this plan"))
+        page.get_by_role("radio").first.check()
+        button(page, "Approve this plan").click()
+        shows(page, "You have approved this plan")
+        assert button(page, "Approve this plan").count() == 0
+
+        go_ahead(page, "Start implementation", "coder")
+        page.get_by_role("link", name="The task").click()
+        shows(page, "ready for final verification")
+        page.locator(".diff ins").first.wait_for()
+
+    assert len(team.calls("implement")) == 1
+
+
+def test_a_review_is_acted_on_once_and_a_stopped_server_is_named(world, team):
+    world.commit({"cart.py": RIGHT})
+    world.write({"cart.py": WRONG})
+    team.script("alpha", write={"answer": {"summary": "Two constants."}})
+    found(world, team, tax(), limit())
+    record = next(world.root.rglob("*.data.json"))
+    written = record.read_bytes()
+    team.script("alpha", ask={"answer": {"answer": "<b>Every</b> order."}})
+
+    with ui(world) as site, chromium() as browser, visit(browser, site.address) as page:
+        page.locator("td a").click()
+        page.get_by_role("link", name="Read the report").click()
+        taxed, limited = (page.locator("article", has_text=f"{name} is wrong") for name in ("TAX", "LIMIT"))
+        other = page.context.new_page()
+        other.goto(page.url)
+        button(other, "Make the fix").click()
+        button(other, "Go ahead").wait_for()
+
+        limited.get_by_text("Dismiss…").click()
+        limited.get_by_label("Why").fill("One is the law")
+        taxed.get_by_text("Ask…").click()
+        taxed.get_by_label("Your question").fill("--Who pays?")
+        go_ahead(taxed, "Continue", "At most 1 call")
+        taxed.get_by_text("<b>Every</b> order.").wait_for()
+        go_ahead(limited, "Continue", "No model is called")
+        limited.get_by_text("Dismissed by the user").wait_for()
+
+        button(other, "Go ahead").click()
+        other.get_by_text("nothing was done").wait_for()
+        other.close()
+        go_ahead(page, "Make the fix", "TAX is wrong")
+        go_ahead(page, "Apply the fix", "cart.py")
+        button(page, "Review your files again").wait_for()
+
+        os.kill(site.pid, signal.SIGINT)
+        page.get_by_text("The server has stopped").wait_for()
+
+    assert (world.root / "cart.py").read_text() == WRONG.replace("TAX = 2", "TAX = 20")
+    assert (len(team.calls("ask")), record.read_bytes()) == (1, written)
+    assert len(list(world.root.rglob("run-manifest-fix-*"))) == 1
+
+
+def test_dismissing_the_last_finding_changes_the_state_in_every_view(world, pair):
+    world.commit({"cart.py": RIGHT})
+    world.write({"cart.py": WRONG})
+    found(world, pair, tax(check=False, patch=False))
+
+    for flags, state, verb in ((["--why", "The law"], "finished", "report"), (["--undo"], "needs attention", "fix")):
+        world.okstra("dismiss", "F-001", *flags)
+        status = world.json("status")
+        assert (status["state"], status["next"].split()[1]) == (state, verb)
 
 
 def test_nothing_is_read_or_changed_without_the_token_or_from_elsewhere(world, curious):
@@ -99,6 +203,7 @@ def test_nothing_is_read_or_changed_without_the_token_or_from_elsewhere(world, c
             for stranger in strangers:
                 status, said = site.fetch(path, body, **stranger)
                 assert (status, "gift card" in said) == (403, False)
+                assert site.fetch(f"{TASK}/actions", "{}", **stranger)[0] == 403
             assert world.json("status")["openQuestions"] == ["C-001"]
             assert site.fetch(path, body, Origin=f"http://127.0.0.1:{site.port}")[0] == 200
 
@@ -122,9 +227,11 @@ def test_bad_addresses_and_bad_responses_are_refused_in_words(world, curious):
         for body, words in (bad | {"x" * 1_000_001: "limit"}).items():
             status, said = site.fetch(TASK, body)
             assert (status, words in said) == (400, True)
+        assert site.fetch(f"{TASK}/actions", '{"verb": "push"}')[0] == 400
 
         record.symlink_to(record.rename(world.folder / "elsewhere.json"))
         assert "outside the project's records" in site.fetch(f"{TASK}/error-analysis/1")[1]
+        record.resolve().replace(record)
 
         manifest = world.root / ".okstra/tasks/general/t/task-manifest.json"
         manifest.write_text(manifest.read_text().replace(FAILURE, "<img src=x>"))

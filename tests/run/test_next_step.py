@@ -1,7 +1,28 @@
 import pytest
 
-from okstra.model.words import Mending, RunOutcome
-from okstra.run.status import next_step
+from okstra.model.words import Mending, RunOutcome, WorkStatus
+from okstra.run.status import next_step, next_step_of, state_of
+from okstra.store.catalog import LatestRun, Listing
+from okstra.store.layout import Project
+
+
+@pytest.mark.parametrize(
+    ("outcome", "status", "next_phase", "state", "verb"),
+    [
+        ("completed", "in-progress", "implementation", ("ready for implementation", "neutral", False), "next"),
+        ("completed", "in-progress", None, ("finished", "good", False), "report"),
+        ("completed", "blocked", "implementation", ("blocked", "bad", False), "next"),
+        ("interrupted", "done", "implementation", ("done", "good", False), "task-show"),
+        ("interrupted", "in-progress", "implementation", ("interrupted", "warn", False), "resume"),
+        ("waiting", "in-progress", "implementation", ("paused", "warn", True), "resume"),
+    ],
+)
+def test_the_state_is_that_of_the_task_and_not_of_its_last_run(tmp_path, outcome, status, next_phase, state, verb):
+    latest = LatestRun("error-analysis", 1, RunOutcome(outcome), "", "", outcome == "completed", 0, None, False, None)
+    task = Project(tmp_path, "shop").task("general", "t")
+    listing = Listing(task, "", WorkStatus(status), latest, next_phase, False, [], "")
+
+    assert (state_of(listing), next_step_of(listing).verb) == (state, verb)
 
 
 def test_the_one_next_command_goes_by_precedence():
@@ -36,6 +57,10 @@ def test_the_one_next_command_goes_by_precedence():
         ("inconclusive", {"mending": Mending.READY, "resumable": False}, "fix --apply", "no new call"),
         ("completed", {"mending": Mending.READY, "fix_of": ["F-002"]}, "fix F-002 --apply", "no new call"),
         ("failed", {"mending": Mending.FAILED, "resumable": False}, "fix --fresh", "Try again"),
+        ("completed", {"changes_asked": ["C-001"], "next_phase": "implementation"}, "revise t", "C-001"),
+        ("completed", {"changes_asked": ["C-001"], "awaiting_approval": True}, "revise t", "C-001"),
+        ("waiting", {"changes_asked": ["C-001"], "awaiting_approval": True, "phase": "implementation"}, "revise t", ""),
+        ("completed", {"changes_asked": ["C-001"], "next_phase": "implementation-planning"}, "next t", "Go on"),
         ("completed", {"mending": Mending.APPLIED}, "review", "as they are now"),
     ],
 )

@@ -257,7 +257,10 @@ class CallStatusReporter:
         until = (now() + timedelta(seconds=seconds)).astimezone()
         self._show(
             replace(
-                self._state, state="waiting", activity=f"until {until:%H:%M:%S}. {problem.detail}", stall_seconds=None
+                self._state,
+                state="waiting",
+                activity=f"until {until:%H:%M:%S %Z}. {problem.detail}",
+                stall_seconds=None,
             )
         )
 

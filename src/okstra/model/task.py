@@ -46,6 +46,8 @@ class Workflow(Model):
     next_recommended_phase: str | None = None
     awaiting_approval: bool = False
     open_questions: list[str] = []
+    changes_asked: list[str] = []
+    """The answers that ask for a change which no plan has taken in yet."""
     fix_cycle_commit: str | None = None
     """The commit whose verification failed, from which the entry phases go on."""
     fix_cycle_blockers: list[str] = []
@@ -56,6 +58,7 @@ class _WorkflowChanges(TypedDict, total=False):
     next_recommended_phase: str | None
     awaiting_approval: bool
     open_questions: list[str]
+    changes_asked: list[str]
     fix_cycle_commit: str | None
     fix_cycle_blockers: list[str]
 

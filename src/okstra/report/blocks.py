@@ -48,6 +48,10 @@ class Link:
     address: str
 
 
+class ButtonLink(Link):
+    """A link to what the user is awaited for."""
+
+
 Span = str | Mono | Verbatim | Badge | Ref | Link
 Inline = Span | Sequence[Span]
 """Several spans are set apart by spaces, except inside brackets and before punctuation; links in a row by commas."""
@@ -88,6 +92,26 @@ class CommandLine:
     label: str
     text: str
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    label: str
+    number: str | None = None
+    """The value to begin with, if it takes a number and not words."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action(CommandLine):
+    """A command that a served page gives at the press of a button, once it has shown the calls."""
+
+    verb: str
+    seen: str
+    """The state of the task in which it is offered."""
+    finding: str = ""
+    inputs: Sequence[Input] = ()
+    awaited: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,19 @@ from pydantic import ValidationError
 from okstra.crosscheck.findings import Finding
 from okstra.model.base import Model, faults, replace
 from okstra.model.errors import Refused
-from okstra.model.words import folded
+from okstra.model.task import TaskManifest
+from okstra.model.words import Mending, RunOutcome, Severity, folded
 from okstra.report.record import Record
 from okstra.review.records import CodeReview, Dismissal, KnownFinding, ReviewInputs, Tracked
 from okstra.review.rules.anchors import unmasked
 from okstra.review.rules.identity import shareable
-from okstra.run.published import latest_record
+from okstra.run.published import latest_record, read_record
 from okstra.run.status import REVIEW
 from okstra.store.catalog import read_catalog
 from okstra.store.files import read_text, write_file
 from okstra.store.layout import Project, RunFiles, okstra_home
 from okstra.store.runs import read_inputs, read_manifest
+from okstra.store.tasks import update_task
 from okstra.workspace.git.snapshots import SnapshotFiles
 
 SHARED_FILE = ".okstra/dismissed.toml"
@@ -69,6 +71,7 @@ def dismiss(project: Project, name: str, why: str) -> KnownFinding:
     known = _finding(project, name)
     dismissal = Dismissal.model_validate(shareable(known).model_dump() | {"why": why.strip()})
     _replace_dismissal(project, known.identity, dismissal)
+    _update_reviews(project, known.identity)
     return known
 
 
@@ -78,7 +81,34 @@ def restore(project: Project, name: str) -> KnownFinding:
     known = own[0] if own else _finding(project, name)
     for identity in {known.identity, *(known.dismissed_by if isinstance(known, Tracked) else [])}:
         _replace_dismissal(project, identity, None)
+    _update_reviews(project, known.identity)
     return unmasked(known, {})
+
+
+def _update_reviews(project: Project, identity: str) -> None:
+    """Bring up to date the state and next step of each branch whose last run is a review with that finding."""
+    for listing in read_catalog(project).tasks:
+        if (latest := listing.latest) and latest.task_type == REVIEW and latest.published:
+            files = listing.task.run(REVIEW, latest.seq)
+            record = read_record(files.record)
+            if any(each.identity == identity for each in record.cross_verification.in_view):
+                _update_review(files, record)
+
+
+def _update_review(files: RunFiles, record: Record) -> None:
+    standing = [each for each in as_dismissed_today(files, record) if each.is_open]
+    threshold = read_manifest(files).settings.fail_on or Severity.MEDIUM
+    grave = any(each.standing.upheld and each.severity.at_least(threshold) for each in standing)
+    mending = Mending.DUE if any(each.worth_fixing for each in standing) else Mending.OPTIONAL if standing else None
+
+    def updated(task: TaskManifest) -> TaskManifest:
+        entry = task.runs[-1]
+        if (entry.task_type, entry.seq) != (REVIEW, files.seq):
+            return task
+        attention = grave and entry.outcome is RunOutcome.COMPLETED
+        return task.with_run(replace(entry, mending=mending, needs_attention=attention))
+
+    update_task(files.task, updated)
 
 
 def _replace_dismissal(project: Project, identity: str, dismissal: Dismissal | None) -> None:

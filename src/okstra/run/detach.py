@@ -5,17 +5,19 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from okstra.model.errors import Failed, Refused
 from okstra.model.words import RunOutcome
 from okstra.run.machines import recall
 from okstra.run.results import RunResult
 from okstra.run.status import next_step
-from okstra.store.catalog import short_name
+from okstra.store.catalog import hand_over_lock, short_name
 from okstra.store.files import make_folder
 from okstra.store.layout import RunFiles, TaskFiles
-from okstra.store.locks import ask_to_stop, holder, wait_until
+from okstra.store.locks import ask_to_stop, holder, locked, wait_until
 
 _SECONDS_TO_END_IN_ORDER = 4
 _SECONDS_FOR_A_BATCH = 20
@@ -26,18 +28,9 @@ async def detach(files: RunFiles, stage: int | None, *flags: str) -> RunResult:
     task, log = files.task, files.file("logs", "console", ".log")
     argv = ["resume", task.key, "--project-root", str(task.project.root), *flags]
     argv += [] if stage is None else ["--stage", str(stage)]
-    make_folder(log.parent)
-    with log.open("ab") as console:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "okstra", *argv],
-            stdin=subprocess.DEVNULL,
-            stdout=console,
-            stderr=console,
-            start_new_session=True,
-        )
-    while holder(task.lock(stage)) != child.pid and child.poll() is None:
-        await asyncio.sleep(0.02)
-    if child.poll() in (1, 2):
+    with locked(hand_over_lock(task, stage), Refused(f"{short_name(task)} is already running.")):
+        exit_code = await in_the_background(argv, task.lock(stage), log)
+    if exit_code in (1, 2):
         raise Failed("The background run ended at once.", f"Its output is in {log}.")
     step = next_step(short_name(task), RunOutcome.RUNNING)
     return RunResult(
@@ -48,6 +41,22 @@ async def detach(files: RunFiles, stage: int | None, *flags: str) -> RunResult:
         next=step.command,
         next_reason=f"Its output goes to {log}.",
     )
+
+
+async def in_the_background(argv: Sequence[str], lock: Path, log: Path) -> int | None:
+    """Start a command that outlives this process, and wait until it holds `lock`. Returns its exit code if it ended."""
+    make_folder(log.parent)
+    with log.open("ab") as console:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "okstra", *argv],
+            stdin=subprocess.DEVNULL,
+            stdout=console,
+            stderr=console,
+            start_new_session=True,
+        )
+    while holder(lock) != child.pid and child.poll() is None:
+        await asyncio.sleep(0.02)
+    return child.poll()
 
 
 def cancel(task: TaskFiles) -> None:

@@ -193,7 +193,8 @@ def _mark_running(files: RunFiles, manifest: RunManifest) -> None:
     )
 
     def running(task: TaskManifest) -> TaskManifest:
-        status = WorkStatus.IN_PROGRESS if task.work_status is WorkStatus.TODO else task.work_status
+        reopened = task.work_status is WorkStatus.DONE and not manifest.detour_from
+        status = WorkStatus.IN_PROGRESS if reopened or task.work_status is WorkStatus.TODO else task.work_status
         task = replace(task, work_status=status).with_run(entry)
         if manifest.detour_from:
             return task

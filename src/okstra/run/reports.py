@@ -53,12 +53,6 @@ def render(record_path: Path, view: str) -> str:
     return (html_of if view == "html" else markdown_of)(record_path, record, load_phase(record.header.task_type))
 
 
-def page_with_forms(record_path: Path, post_to: str) -> str:
-    """The HTML view, with forms that post their response to that address."""
-    record = read_record(record_path)
-    return html_of(record_path, record, load_phase(record.header.task_type), post_to=post_to)
-
-
 def save(content: str, record_path: Path, view: str, output: Path | None) -> Path:
     """Write a view at `output`, or else beside the record."""
     path = (output or view_path(record_path, f".{view}")).absolute()

@@ -16,7 +16,7 @@ from okstra.model.task import RunEntry
 from okstra.model.words import RunOutcome
 from okstra.report.language import NOT_TRANSLATED
 from okstra.report.record import Record
-from okstra.run.announce import blind_spots
+from okstra.run.announce import announcement, blind_spots, most_calls
 from okstra.run.detach import detach
 from okstra.run.drive import drive, driving, enter
 from okstra.run.phase import load_phase
@@ -31,7 +31,7 @@ from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.catalog import find_task, short_name
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.project import project_at
-from okstra.store.runs import amendments, next_run, read_manifest
+from okstra.store.runs import amendments, next_run, read_inputs, read_manifest
 from okstra.store.settings import Layered, key_name, validated, with_definitions
 from okstra.store.tasks import read_task
 from okstra.workspace.git.provenance import refuse_planted_links, refuse_tracked_run
@@ -78,6 +78,20 @@ async def resume(request: ResumeRequest, session: Session) -> RunResult:
         if not session.detach:
             return await _drive_through_limits(files, entry.resets_at, request.wait, session)
     return await detach(files, entry.stage, *["--wait"] * request.wait)
+
+
+def preview_resume(request: ResumeRequest) -> list[str]:
+    """Say whom `resume` would call, and how often. Nothing is written."""
+    files, _ = _admit(request)
+    manifest, phase = read_manifest(files), load_phase(files.task_type)
+    change = _amendment(manifest, request, {})
+    settings = with_definitions(change.settings)
+    briefing = phase.briefing(read_inputs(files.task, manifest), manifest.options, settings)
+    return [
+        f"Task {files.task.key}: {files.task_type}, going on where it stopped.",
+        *announcement(change.roster, most_calls(phase, briefing, change.roster), settings, []),
+        "That counts the calls that have been answered already, which are not made again.",
+    ]
 
 
 def _admit(request: ResumeRequest) -> tuple[RunFiles, RunEntry]:

@@ -1,16 +1,20 @@
-"""Where a task stands: its summary, and the one command that moves it on."""
+"""Where a task stands: its state, its summary, and the one command that moves it on. Every view takes them here."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Literal, NamedTuple
 
-from okstra.model.words import Mending, RunOutcome
+from okstra.model.words import Mending, RunOutcome, WorkStatus
 from okstra.store.catalog import Catalog, Listing, read_catalog, short_name
 
 REVIEW, ERROR_ANALYSIS = "code-review", "error-analysis"
 FIXABLE = (REVIEW, ERROR_ANALYSIS)
 """The task types whose findings `fix`, `show` and `ask` take."""
 
+_PLANNING = "implementation-planning"
+_BUILT_ON_A_PLAN = ("implementation", "final-verification", "release-handoff")
 _REPAIRS = {
     RunOutcome.FAILED: "Mend what failed, then go on; no answer is paid for twice.",
     RunOutcome.INCONCLUSIVE: "Try the failed calls again; no answer is paid for twice.",
@@ -23,6 +27,55 @@ class NextStep(NamedTuple):
     command: str
     reason: str
 
+    @property
+    def verb(self) -> str:
+        return self.command.split()[1]
+
+
+class State(NamedTuple):
+    words: str
+    tone: Literal["good", "warn", "bad", "neutral"] = "neutral"
+    awaits_user: bool = False
+
+
+_AWAITED = {"answer": "needs your answer", "approve": "needs your approval", "revise": "needs a new plan"}
+
+
+def state_of(listing: Listing) -> State:
+    """The state of a task as a whole. Its latest run's outcome alone would call a half-done task completed."""
+    latest = listing.latest
+    if latest and latest.outcome is RunOutcome.RUNNING:
+        asks = question_at_the_terminal(listing)
+        return State("waits in its terminal", "warn", awaits_user=True) if asks else State("running")
+    if listing.work_status in (WorkStatus.DONE, WorkStatus.BLOCKED):
+        return State(listing.work_status, "good" if listing.work_status is WorkStatus.DONE else "bad")
+    if words := _AWAITED.get(_step_by_route(listing, listing.task.id).verb):
+        return State(words, "warn", awaits_user=True)
+    if latest is None:
+        return State("not run yet")
+    if latest.outcome is RunOutcome.WAITING:
+        return State("ready to resume" if latest.published else "paused", "warn", awaits_user=True)
+    if latest.mending is Mending.APPLIED:
+        return State("fix applied")
+    if latest.mending is Mending.READY and latest.outcome is RunOutcome.COMPLETED:
+        return State("fix ready to apply", "warn", awaits_user=True)
+    if latest.result != RunOutcome.COMPLETED:
+        return State(latest.result, "bad" if latest.needs_attention or latest.outcome is RunOutcome.FAILED else "warn")
+    if listing.next_phase:
+        return State(f"ready for {listing.next_phase.replace('-', ' ')}")
+    return State("has findings to fix", "warn") if latest.mending is Mending.DUE else State("finished", "good")
+
+
+def question_at_the_terminal(listing: Listing) -> str | None:
+    """The id of the question at which a live run stands still: nothing but signs of life has been logged since."""
+    latest = listing.latest
+    if latest and latest.outcome is RunOutcome.RUNNING:
+        with suppress(OSError, ValueError, LookupError):  # no log yet, or its last line is being written
+            for line in reversed(listing.task.run(latest.task_type, latest.seq).events.read_bytes().splitlines()):
+                if (event := json.loads(line)["event"]).get("id") != "phase-5-poll":
+                    return str(event["words"].split()[0]) if event.get("id") == "user-confirm" else None
+    return None
+
 
 def next_step(
     name: str,
@@ -30,6 +83,7 @@ def next_step(
     *,
     open_questions: Sequence[str] = (),
     awaiting_approval: bool = False,
+    changes_asked: Sequence[str] = (),
     phase: str | None = None,
     next_phase: str | None = None,
     resumable: bool = True,
@@ -48,10 +102,10 @@ def next_step(
     if outcome is RunOutcome.RUNNING:
         return NextStep(f"okstra status {name}", "The run is under way.")
     is_fix = mending in (Mending.FAILED, Mending.READY, Mending.APPLIED)  # it stands beside the task's route
-    if open_questions and not is_fix:
-        return NextStep(f"okstra answer {name}", f"Answer {', '.join(open_questions)}.")
-    if awaiting_approval and not is_fix:
-        return NextStep(f"okstra approve {name}", "Read the plan, and approve it if you agree.")
+    replans = phase == _PLANNING and outcome in _REPAIRS and resumable  # which takes the answers in as well
+    changes = changes_asked if (awaiting_approval or next_phase in _BUILT_ON_A_PLAN) and not replans else ()
+    if not is_fix and (decision := _decision(name, open_questions, changes, awaiting_approval)):
+        return decision
     if refused and outcome in (RunOutcome.FAILED, RunOutcome.INCONCLUSIVE):
         return _after_refusal(name, refused)
     if outcome in _REPAIRS and resumable:
@@ -67,6 +121,16 @@ def next_step(
     if needs_attention:
         return NextStep(f"okstra report {name}", "Read the report: it holds findings to act on.")
     return NextStep(f"okstra report {name}", "This is done. The report has all that was found and decided.")
+
+
+def _decision(name: str, questions: Sequence[str], changes: Sequence[str], awaiting_approval: bool) -> NextStep | None:
+    if questions:
+        return NextStep(f"okstra answer {name}", f"Answer {', '.join(questions)}.")
+    if changes:
+        return NextStep(f"okstra revise {name}", f"Have the plan changed as you asked in {', '.join(changes)}.")
+    if awaiting_approval:
+        return NextStep(f"okstra approve {name}", "Read the plan, and approve it if you agree.")
+    return None
 
 
 def mending_step(mending: Mending, findings: Sequence[str] = (), task: str | None = None) -> NextStep:
@@ -88,12 +152,26 @@ def _after_refusal(name: str, workers: Sequence[str]) -> NextStep:
 
 
 def next_step_of(listing: Listing, name: str | None = None, catalog: Catalog | None = None) -> NextStep:
+    latest, name = listing.latest, name or short_name(listing.task)
+    if asked := question_at_the_terminal(listing):
+        how = "Answer it there, or elsewhere and then press Enter there."
+        if asked in listing.open_questions:
+            return NextStep(f"okstra answer {name}", f"The run asks {asked} in the terminal that started it. {how}")
+        return NextStep(f"okstra status {name}", f"The run waits at {asked} in its terminal. Press Enter there.")
+    if listing.work_status is WorkStatus.DONE and not (latest and latest.outcome is RunOutcome.RUNNING):
+        verb = "report" if latest and latest.published else "task-show"
+        return NextStep(f"okstra {verb} {name}", "This is done.")
+    return _step_by_route(listing, name, is_latest=not (latest and latest.mending) or _is_latest(listing, catalog))
+
+
+def _step_by_route(listing: Listing, name: str, *, is_latest: bool = True) -> NextStep:
     latest = listing.latest
     return next_step(
-        name or short_name(listing.task),
+        name,
         latest.outcome if latest else None,
         open_questions=listing.open_questions,
         awaiting_approval=listing.awaiting_approval,
+        changes_asked=listing.changes_asked,
         phase=latest.task_type if latest else None,
         next_phase=listing.next_phase,
         resumable=bool(latest and latest.resumable),
@@ -102,7 +180,7 @@ def next_step_of(listing: Listing, name: str | None = None, catalog: Catalog | N
         refused=latest.refused_workers if latest else (),
         mending=latest.mending if latest else None,
         fix_of=latest.fix_of if latest else (),
-        is_latest=not (latest and latest.mending) or _is_latest(listing, catalog),
+        is_latest=is_latest,
     )
 
 
@@ -126,6 +204,7 @@ def summary_of(listing: Listing, name: str | None = None, catalog: Catalog | Non
         "taskKey": listing.task.key,
         "title": listing.title,
         "workStatus": listing.work_status,
+        "state": state_of(listing).words,
         "taskType": latest and latest.task_type,
         "seq": latest and latest.seq,
         "outcome": latest and latest.outcome,

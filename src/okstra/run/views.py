@@ -7,7 +7,9 @@ from pathlib import Path
 from okstra.model.base import replace
 from okstra.model.errors import Damaged
 from okstra.model.manifest import Caveat
-from okstra.report.html import render_html
+from okstra.report.blocks import Document
+from okstra.report.document import describe
+from okstra.report.html import draw_html
 from okstra.report.language import ENGLISH, NOT_TRANSLATED, Language, Translation
 from okstra.report.markdown import render_markdown
 from okstra.report.record import Record
@@ -26,9 +28,13 @@ def write_html(record_path: Path, record: Record, phase: Phase) -> None:
     write_file(view_path(record_path, ".html"), html_of(record_path, record, phase), sync=False)
 
 
-def html_of(record_path: Path, record: Record, phase: Phase, *, post_to: str = "") -> str:
+def html_of(record_path: Path, record: Record, phase: Phase) -> str:
+    return draw_html(*document_of(record_path, record, phase))
+
+
+def document_of(record_path: Path, record: Record, phase: Phase) -> tuple[Document, Language]:
     record, language = _with_language(record_path, record)
-    return render_html(record, phase.section(record), language, post_to=post_to)
+    return describe(record, phase.section(record), language), language
 
 
 def markdown_of(record_path: Path, record: Record, phase: Phase) -> str:

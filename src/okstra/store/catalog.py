@@ -58,6 +58,7 @@ class Listing(NamedTuple):
     awaiting_approval: bool
     open_questions: list[str]
     updated_at: str
+    changes_asked: Sequence[str] = ()
 
 
 class Unreadable(NamedTuple):
@@ -127,7 +128,16 @@ def read_keys(task: TaskFiles, take: Callable[[TaskFiles, dict[str, Any]], T]) -
 
 def true_outcome(task: TaskFiles, stored: RunOutcome, stage: int | None) -> RunOutcome:
     """The run's real outcome: one that claims to be running while nobody holds its lock was killed."""
-    return RunOutcome.INTERRUPTED if stored is RunOutcome.RUNNING and holder(task.lock(stage)) is None else stored
+    if stored is not RunOutcome.RUNNING:
+        return stored
+    # In this order, since the hand-over ends only once the background process holds the run's lock.
+    is_driven = holder(hand_over_lock(task, stage)) is not None or holder(task.lock(stage)) is not None
+    return stored if is_driven else RunOutcome.INTERRUPTED
+
+
+def hand_over_lock(task: TaskFiles, stage: int | None) -> Path:
+    """Held while a background process starts up to take a run over."""
+    return task.lock_for(f"hand-over-{stage or 0}")
 
 
 def find_task(project: Project, name: str | None, *, or_review: bool = False) -> TaskFiles:
@@ -164,6 +174,7 @@ def _listing(task: TaskFiles, stored: dict[str, Any]) -> Listing:
         awaiting_approval=workflow["awaitingApproval"],
         open_questions=list(workflow["openQuestions"]),
         updated_at=str(stored["updatedAt"]),
+        changes_asked=list(workflow.get("changesAsked", ())),
     )
 
 

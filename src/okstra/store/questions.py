@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from okstra.model.base import replace
-from okstra.model.questions import Question, QuestionState, key_of, waits
+from okstra.model.questions import Question, QuestionState, key_of, waits, wants_revision
 from okstra.store.layout import TaskFiles
 from okstra.store.ledger import Ledger
 from okstra.store.locks import locked
@@ -68,8 +68,9 @@ class QuestionLedger:
         for question in questions:
             self._lines.append(question)
         if questions:
-            waiting = [question.id for question in self.all() if waits(question)]
-            update_task(self._task, lambda manifest: manifest.with_workflow(open_questions=waiting))
+            known = self.all()
+            waiting, changes = ([each.id for each in known if test(each)] for test in (waits, wants_revision))
+            update_task(self._task, lambda task: task.with_workflow(open_questions=waiting, changes_asked=changes))
 
 
 def _free_ids(known: Sequence[Question]) -> Iterator[str]:

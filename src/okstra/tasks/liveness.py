@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from okstra.model.base import Model
 from okstra.model.calls import CallStatus
-from okstra.model.events import CallState, Checkpoint, LoggedEvent
+from okstra.model.events import CallState, Checkpoint, LoggedEvent, Notice
 from okstra.model.task import RunEntry
 from okstra.model.words import RunOutcome
 from okstra.store.catalog import true_outcome
@@ -13,6 +13,18 @@ from okstra.store.ledger import Ledger
 from okstra.store.tasks import read_task
 
 _UNHEALTHY = ("stalled", "interrupted", CallStatus.TIMEOUT, CallStatus.ERROR)
+_STEPS = {
+    "phase-1-intake": "Making a copy of the code.",
+    "phase-2-prompts": "Writing the prompts.",
+    "phase-4-dispatch": "Waiting for the agents' answers.",
+    "phase-5-collect": "Taking in an answer, and checking what it cites.",
+    "phase-5.5-convergence": "Having the findings voted on, and counting the votes.",
+    "phase-5.5.9-plan-verify": "Having the plan verified.",
+    "phase-5.6-critic": "Taking in what the critic found.",
+    "phase-6-synthesis": "Having the report written.",
+    "phase-7-persist": "Writing the record.",
+    "phase-7-teardown": "Tidying up.",
+}
 
 
 class WorkerHealth(Model):
@@ -38,6 +50,19 @@ def worker_health(task: TaskFiles) -> list[WorkerHealth]:
         for run in live or runs[-1:]
         for call in _calls_of_last_command(task.run(run.task_type, run.seq))
     ]
+
+
+def own_activity(files: RunFiles) -> str:
+    """What okstra itself is doing in a live run: the last step or notice in its log, unless it waits for a call."""
+    if pending := [call for call in _calls_of_last_command(files) if not isinstance(call.state, CallStatus)]:
+        return f"Waiting for {', '.join(f'{call.worker} ({call.step})' for call in pending)}."
+    said = "Starting."
+    for entry in Ledger(files.events, LoggedEvent):
+        if isinstance(entry.event, Checkpoint):
+            said = _STEPS.get(entry.event.id, said)
+        elif isinstance(entry.event, Notice) and not entry.event.text.startswith(" "):  # indented: a detail of the last
+            said = entry.event.text
+    return said
 
 
 def _calls_of_last_command(files: RunFiles) -> list[CallState]:

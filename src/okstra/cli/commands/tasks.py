@@ -19,7 +19,7 @@ from okstra.cli.output import (
     warn_of_skipped,
 )
 from okstra.model.words import WorkStatus
-from okstra.run.status import next_step_of, summaries_of, summary_of
+from okstra.run.status import next_step_of, state_of, summaries_of, summary_of
 from okstra.store.catalog import Catalog, Listing, find_task, listing_of, read_catalog, short_name, tasks_named
 from okstra.store.files import read_text
 from okstra.store.layout import TaskFiles
@@ -27,7 +27,6 @@ from okstra.store.project import project_at
 from okstra.text import one_line, slug
 
 _MOST_OTHERS = 5
-_TONES = {"completed": "good", "running": "neutral", "failed": "bad", "needs attention": "bad"}
 _DISPOSITIONS = click.Choice(["select", "answer", "accept-risk", "request-revision", "reject"])
 
 
@@ -85,6 +84,7 @@ def task_list_command(group: str | None, status: str | None, as_json: bool, proj
 @options.project_root
 def task_show_command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     """Recap a task's runs and your decisions."""
+    from okstra.report.words import clock
     from okstra.tasks.history import recap
 
     found = find_task(project_at(project_root), task)
@@ -97,21 +97,23 @@ def task_show_command(task: str | None, as_json: bool, project_root: Path | None
         say("\nRuns", bold=True)
     for run in history.runs:
         stage = f", stage {run.stage}" if run.stage else ""
-        say(f"  {run.started_at.astimezone():%Y-%m-%d %H:%M}  {run.task_type} {run.seq}{stage}: {run.result}")
+        say(f"  {clock(run.started_at)}  {run.task_type} {run.seq}{stage}: {run.result}")
         if run.headline:
-            say_wrapped(one_line(run.headline, 300), first=" " * 20)
+            say_wrapped(one_line(run.headline, 300), first=" " * 24)
     if history.decisions:
         say("\nYour decisions", bold=True)
     for decision in history.decisions:
-        say_wrapped(one_line(decision.text, 500), first=f"  {decision.at.astimezone():%Y-%m-%d %H:%M}  ")
+        say_wrapped(one_line(decision.text, 500), first=f"  {clock(decision.at)}  ")
 
 
 def _show_status(listing: Listing) -> None:
     say(listing.task.key + ("" if listing.task.is_review else f"  ({listing.work_status})"), bold=True)
     say_wrapped(one_line(listing.title, 200))
     say()
+    state = state_of(listing)
+    say(f"State   {state.words}", tone=state.tone)
     if latest := listing.latest:
-        say(f"Run     {latest.task_type} {latest.seq}: {latest.result}", tone=_TONES.get(latest.result, "warn"))
+        say(f"Run     {latest.task_type} {latest.seq}: {latest.result}")
         # Why a run stopped is shown whole, since it may hold the paths of a hand-off.
         for line in [one_line(latest.headline, 400)] if latest.published else latest.headline.splitlines():
             say_wrapped(line.strip(), first=" " * 8)
@@ -138,7 +140,7 @@ def _show_rows(listings: Sequence[Listing]) -> None:
 def _state(listing: Listing) -> str:
     latest = listing.latest
     status = "" if listing.task.is_review else listing.work_status
-    return f"{status:11}  {f'{latest.task_type}: {latest.result}' if latest else 'not run yet'}"
+    return f"{status:11}  {f'{latest.task_type}: ' if latest else ''}{state_of(listing).words}"
 
 
 @click.command("resolve-task-key", epilog="Example: okstra resolve-task-key dev-7311")

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from okstra.hosts.web.pages import Links
+from okstra.hosts.web.present import Links
 from okstra.hosts.web.routes import site
 from okstra.model.errors import Refused
 

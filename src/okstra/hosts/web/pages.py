@@ -1,86 +1,74 @@
-"""The local site's two pages, the list of tasks and one task, and the links between them."""
+"""The list of tasks, and the page of one task."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from urllib.parse import quote
 
-from okstra.model.questions import Question
+from okstra.hosts.web.present import Links, Present, what_now
 from okstra.model.task import RunEntry
-from okstra.model.words import RunOutcome
-from okstra.planning.records import PLANNING
 from okstra.report.blocks import (
     Badge,
+    Block,
     Callout,
     CommandLine,
+    Diff,
     Document,
+    Facts,
     Inline,
     Link,
     Mono,
     Paragraph,
     Section,
-    Span,
     Table,
     Tone,
     Verbatim,
 )
+from okstra.report.prose import walk
 from okstra.report.sections.questions import decisions, questions_of
-from okstra.report.words import clock, dotted, unslugged
-from okstra.run.status import next_step_of
-from okstra.store.catalog import Catalog, Listing, short_name
-from okstra.store.layout import Project, RunFiles, TaskFiles
-from okstra.tasks.history import Recap
+from okstra.report.words import clock, unslugged
+from okstra.run.answers import open_questions
+from okstra.run.phase import load_phase
+from okstra.run.published import read_record
+from okstra.run.status import state_of
+from okstra.store.catalog import Catalog, Listing
+from okstra.store.layout import Project, TaskFiles
+from okstra.tasks.history import recap
 from okstra.tasks.liveness import WorkerHealth
 from okstra.text import counted, duration, one_line
 
 _TONES: dict[str, Tone] = {
-    "completed": "good",
-    **dict.fromkeys(("running", "queued", "not-run"), "neutral"),
+    **dict.fromkeys(("completed", "running", "queued", "not-run"), "neutral"),
     **dict.fromkeys(("failed", "error", "timeout", "needs attention"), "bad"),
 }
 
 
-@dataclass(frozen=True)
-class Links:
-    """The site's addresses, each of which carries the token."""
-
-    token: str
-
-    @property
-    def home(self) -> str:
-        return self._to()
-
-    def task(self, task: TaskFiles) -> str:
-        return self._to("tasks", task.group, task.id)
-
-    def report(self, run: RunFiles) -> str:
-        return self._to("tasks", run.task.group, run.task.id, run.task_type, str(run.seq))
-
-    def _to(self, *parts: str) -> str:
-        return f"/{'/'.join(quote(part, safe='') for part in parts)}?token={self.token}"
-
-
-def is_running(listing: Listing) -> bool:
-    return bool(listing.latest and listing.latest.outcome is RunOutcome.RUNNING)
-
-
 def tasks_page(project: Project, catalog: Catalog, links: Links) -> Document:
-    groups: dict[str, list[Listing]] = {"Waiting for you": [], "Tasks": [], "Reviews": []}
+    groups: dict[str, list[list[Inline]]] = {"Waiting for you": [], "Tasks": [], "Reviews": []}
     for listing in catalog.tasks:
-        title = "Waiting for you" if _needed_from_user(listing) else "Reviews" if listing.task.is_review else "Tasks"
-        groups[title].append(listing)
+        state = state_of(listing)
+        title = "Waiting for you" if state.awaits_user else "Reviews" if listing.task.is_review else "Tasks"
+        groups[title].append([*_row(listing, links), Badge(state.words, state.tone)])
     first = CommandLine("Start one", 'okstra run "what goes wrong"')
     skipped = Callout("Skipped", [Verbatim(each.problem) for each in catalog.unreadable])
     return Document(
         kind="tasks",
         task_key=project.id,
-        date=clock(datetime.now()),
+        date=_last_change(catalog.tasks),
         subject=str(project.root),
         headline=_counts(catalog),
         opening=[skipped if catalog.tasks or catalog.unreadable else first],
-        body=[Section(title, [_task_table(listings, links)]) for title, listings in groups.items()],
+        body=[Section(title, [Table(["Title", "Latest run", "State"], rows)]) for title, rows in groups.items()],
     )
+
+
+def _row(listing: Listing, links: Links) -> list[Inline]:
+    task = listing.task
+    title = Link(one_line(listing.title, 120) or task.id, links.task(task))
+    return [[title, Mono(task.id)], unslugged(listing.latest.task_type) if listing.latest else ""]
+
+
+def _last_change(listings: Sequence[Listing]) -> str:
+    return max((clock(datetime.fromisoformat(each.updated_at)) for each in listings), default="")
 
 
 def _counts(catalog: Catalog) -> str:
@@ -89,57 +77,47 @@ def _counts(catalog: Catalog) -> str:
     return " and ".join(counted(kinds[kind], kind) for kind in ("task", "review") if kinds[kind]) or nothing
 
 
-def task_page(
-    listing: Listing, recap: Recap, calls: Sequence[WorkerHealth], questions: Sequence[Question], links: Links
-) -> Document:
-    task = listing.task
+def task_page(now: Present, calls: Sequence[WorkerHealth], links: Links) -> Document:
+    task, latest, history, questions = now.task, now.listing.latest, recap(now.task), open_questions(now.task)
+    ended = bool(latest and latest.published and not now.activity)
     return Document(
         kind="review" if task.is_review else "task",
         task_key=task.key,
-        date=clock(datetime.now()),
-        subject=unslugged(listing.latest.task_type) if listing.latest else "",
-        headline=one_line(listing.title, 200),
-        badges=[_task_badge(listing)],
+        date=_last_change([now.listing]),
+        subject=unslugged(latest.task_type) if latest else "",
+        headline=one_line(now.listing.title, 200),
+        badges=[now.badge],
         opening=[
-            Paragraph(Verbatim(listing.latest.headline if listing.latest else "")),
-            Paragraph(dotted([*_report_to_read(listing, recap.runs, links), [Link("All tasks", links.home)]])),
-            _next_command(listing),
+            Paragraph(Link("All tasks", links.home), quiet=True),
+            _verdicts(history.runs if ended else []),
+            *what_now(now, links, questions=[each.id for each in questions]),
         ],
         body=[
             questions_of(task.key, questions),
-            Section("Calls", [_call_table(calls)]),
-            Section("Runs", [_run_table(task, recap.runs, links)]),
-            decisions(recap.decisions),
+            Section("The change", _change(now) if ended else []),
+            Section("Calls", [] if ended else [_call_table(calls)]),
+            Section("Runs", [_run_table(task, history.runs, links)]),
+            decisions(history.decisions),
         ],
     )
 
 
-def _next_command(listing: Listing) -> CommandLine:
-    if is_running(listing):
-        return CommandLine("To stop it", f"okstra cancel {short_name(listing.task)}", "This page follows the run.")
-    return CommandLine("Next", *next_step_of(listing))
+def _verdicts(runs: Sequence[RunEntry]) -> Facts:
+    """The last run's conclusion. A hand-off judges nothing, so the verification that it rests on comes first."""
+    handed_off = bool(runs) and runs[-1].task_type == "release-handoff"
+    verified = [run for run in runs if handed_off and run.task_type == "final-verification" and run.published]
+    return Facts(
+        [(unslugged(run.task_type).capitalize(), Verbatim(run.headline)) for run in (*verified[-1:], *runs[-1:])]
+    )
 
 
-def _report_to_read(listing: Listing, runs: Sequence[RunEntry], links: Links) -> list[list[Span]]:
-    """Link to the latest report, or to the plan if one awaits approval, since it is approved on its own report."""
-    words = "Read the report"
-    if listing.awaiting_approval:
-        words, runs = "Read the plan, and approve it", [run for run in runs if run.task_type == PLANNING]
-    latest = (listing.task.run(run.task_type, run.seq) for run in runs[-1:] if run.published)
-    return [[Link(words, links.report(files))] for files in latest]
-
-
-def _task_table(listings: Sequence[Listing], links: Links) -> Table:
-    rows: list[list[Inline]] = [
-        [
-            Link(one_line(each.title, 120) or each.task.id, links.task(each.task)),
-            Mono(each.task.id),
-            unslugged(each.latest.task_type) if each.latest else "",
-            _task_badge(each),
-        ]
-        for each in listings
-    ]
-    return Table(["Title", "Id", "Latest run", "State"], rows)
+def _change(now: Present) -> list[Block]:
+    """The section of the latest report that holds its diff, if it has one."""
+    files = now.latest_report()
+    for part in load_phase(files.task_type).section(read_record(files.record)) if files else []:
+        if isinstance(part, Section) and any(isinstance(block, Diff) for block in walk([part])):
+            return list(part.blocks)
+    return []
 
 
 def _call_table(calls: Sequence[WorkerHealth]) -> Table:
@@ -168,16 +146,6 @@ def _run_table(task: TaskFiles, runs: Sequence[RunEntry], links: Links) -> Table
         for run in reversed(runs)
     ]
     return Table(["Run", "Started", "Outcome", ""], rows)
-
-
-def _needed_from_user(listing: Listing) -> str:
-    return "needs your answer" if listing.open_questions else "needs your approval" * listing.awaiting_approval
-
-
-def _task_badge(listing: Listing) -> Badge:
-    if wanted := _needed_from_user(listing):
-        return Badge(wanted, "warn")
-    return _state_badge(listing.latest.result) if listing.latest else Badge("not run yet")
 
 
 def _state_badge(word: str) -> Badge:

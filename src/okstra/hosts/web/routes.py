@@ -1,29 +1,31 @@
 """What each address does. An address only picks among tasks and runs that exist; it never becomes a path."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from okstra.hosts.web import pages
-from okstra.hosts.web.pages import Links
+from okstra.hosts.web import actions, pages
+from okstra.hosts.web.present import Links, present_of
+from okstra.hosts.web.reports import report_page
+from okstra.model.base import faults
 from okstra.model.errors import OkstraError, Refused, explained
 from okstra.model.questions import Channel
 from okstra.report.html import draw_html
-from okstra.run.answers import open_questions, parse_response
-from okstra.run.reports import page_with_forms
+from okstra.run.answers import parse_response
 from okstra.run.status import next_step_of
 from okstra.store.catalog import find_task, listing_of, read_catalog
 from okstra.store.layout import Project, TaskFiles
 from okstra.store.project import project_at
-from okstra.store.tasks import read_task
-from okstra.tasks.history import recap
 from okstra.tasks.liveness import worker_health
 from okstra.tasks.responses import take_response
+from okstra.text import digest
 from okstra.workspace.git.provenance import refuse_planted_links
 
 _HEADERS = {
@@ -32,7 +34,6 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_LIVE = _HEADERS | {"Refresh": "2"}
 _LARGEST_RESPONSE = 1_000_000
 
 
@@ -42,6 +43,7 @@ def site(root: Path, links: Links) -> Starlette:
         Route("/", views.tasks),
         Route(task, views.task),
         Route(task, views.respond, methods=["POST"]),
+        Route(task + "/actions", views.act, methods=["POST"]),
         Route(task + "/{task_type}/{seq}", views.report),
     ]
     return Starlette(routes=routes, exception_handlers={OkstraError: _error_response, Exception: _error_response})
@@ -54,42 +56,54 @@ class _Views:
 
     def tasks(self, request: Request) -> Response:
         project = self._project()
-        catalog = read_catalog(project)
-        page = draw_html(pages.tasks_page(project, catalog, self.links))
-        return HTMLResponse(page, headers=_HEADERS | {"Refresh": "10"})
+        page = pages.tasks_page(project, read_catalog(project), self.links)
+        return _page(request, page, lambda: draw_html(page, post_to=self.links.home))
 
     def task(self, request: Request) -> Response:
-        """Show a task. It has forms only once its run has ended, since reloading would lose what is being typed."""
         task = self._task(request)
-        listing = listing_of(task)
-        live = pages.is_running(listing)
-        page = pages.task_page(
-            listing, recap(task), worker_health(task), [] if live else open_questions(task), self.links
+        now, calls, links = present_of(task), worker_health(task), self.links
+        if run := now.latest_report():
+            _refuse_outside(task.project, run.record)
+        return _page(
+            request, (now, calls), lambda: draw_html(pages.task_page(now, calls, links), post_to=links.task(task))
         )
-        return HTMLResponse(draw_html(page, post_to=self.links.task(task)), headers=_LIVE if live else _HEADERS)
 
     def report(self, request: Request) -> Response:
         task = self._task(request)
-        wanted = request.path_params["task_type"], request.path_params["seq"]
-        published = (task.run(entry.task_type, entry.seq) for entry in read_task(task).runs if entry.published)
+        now, wanted = present_of(task), (request.path_params["task_type"], request.path_params["seq"])
+        published = (task.run(entry.task_type, entry.seq) for entry in now.runs if entry.published)
         run = next((run for run in published if (run.task_type, str(run.seq)) == wanted), None)
         if run is None:
             raise Refused(f"{task.id} has no such report.")
         _refuse_outside(task.project, run.record)
-        return HTMLResponse(page_with_forms(run.record, self.links.task(task)), headers=_HEADERS)
+        return _page(request, now, lambda: draw_html(*report_page(now, run, self.links), post_to=self.links.task(task)))
 
     async def respond(self, request: Request) -> Response:
-        body = b""
-        async for part in request.stream():
-            if len(body := body + part) > _LARGEST_RESPONSE:
-                raise Refused("The response is over the limit of 1 MB.", "Shorten your answers.")
-        return PlainTextResponse(await run_in_threadpool(self._record_response, request, body), headers=_HEADERS)
+        return PlainTextResponse(
+            await run_in_threadpool(self._respond, request, await _body(request)), headers=_HEADERS
+        )
 
-    def _record_response(self, request: Request, body: bytes) -> str:
+    async def act(self, request: Request) -> Response:
+        return JSONResponse(await run_in_threadpool(self._act, request, await _body(request)), headers=_HEADERS)
+
+    def _respond(self, request: Request, body: bytes) -> str:
         task, response = self._task(request), parse_response(body, "What was sent")
         take_response(task, response, Channel.WEB)
         done = "The plan is approved." if response.approval else "Recorded."
-        return f"{done} Next: {next_step_of(listing_of(task)).command}"
+        step = next_step_of(listing_of(task))
+        return f"{done} {step.reason}" if step.verb == "status" else f"{done} Next: {step.command}"
+
+    def _act(self, request: Request, body: bytes) -> dict[str, object]:
+        task = self._task(request)
+        try:
+            asked = actions.Asked.model_validate_json(body)
+        except ValidationError as error:
+            raise Refused(f"What was sent is not an action ({faults(error)[0]}).") from error
+        if asked.shown is None:
+            return {"lines": actions.prepare(task, asked).lines}
+        said, key = actions.take(task, asked)
+        elsewhere = key not in (None, task.key)
+        return {"said": said, "address": self.links.task(find_task(task.project, key)) if elsewhere else None}
 
     def _project(self) -> Project:
         project = project_at(self.root)
@@ -100,6 +114,22 @@ class _Views:
         task = find_task(self._project(), "{group}:{id}".format_map(request.path_params))
         _refuse_outside(task.project, task.manifest)
         return task
+
+
+def _page(request: Request, grounds: object, draw: Callable[[], str]) -> Response:
+    """Draw a page, unless the browser has the one that follows from the same `grounds`: it asks every second."""
+    headers = _HEADERS | {"ETag": f'"{digest(repr(grounds))}"'}
+    if request.headers.get("if-none-match") == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    return HTMLResponse(draw(), headers=headers)
+
+
+async def _body(request: Request) -> bytes:
+    body = b""
+    async for part in request.stream():
+        if len(body := body + part) > _LARGEST_RESPONSE:
+            raise Refused("What was sent is over the limit of 1 MB.", "Shorten your words.")
+    return body
 
 
 def _refuse_outside(project: Project, path: Path) -> None:

@@ -20,12 +20,13 @@ def render_html(
 
 
 def draw_html(document: Document, language: Language = ENGLISH, *, post_to: str = "") -> str:
-    """Draw the page. With `post_to`, an address on its own origin, forms post their response instead of saving it.
+    """Draw the page. With `post_to`, an address on its own origin, it is a served one.
 
-    The body is the response's JSON. The plain text that comes back is shown under the form.
+    Such a page keeps itself up to date, and its forms post their response instead of saving it.
     """
     page = Page(document, language, post_to)
-    script = _asset("forms.js") if page.has_forms else None
+    scripts = ["forms.js", "live.js"] if post_to else ["forms.js"] * page.has_forms
+    script = Html("".join(map(_asset, scripts)))
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -35,7 +36,7 @@ def draw_html(document: Document, language: Language = ENGLISH, *, post_to: str 
         tag("link", rel="icon", href="data:,"),
         tag("style", _asset("style.css")),
     )
-    body = tag("body", page.body(), tag("script", script) if script else "")
+    body = tag("body", page.body(), tag("script", script) if script else "", data_post=post_to)
     return f"<!doctype html>\n{tag('html', head, body, lang=language.tag, dir=language.direction)}\n"
 
 
@@ -43,7 +44,7 @@ def _asset(name: str) -> Html:
     return Html(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 
 
-def _policy(script: str | None, posts: bool) -> str:
+def _policy(script: str, posts: bool) -> str:
     rules = [
         "default-src 'none'",
         "style-src 'unsafe-inline'",

@@ -30,39 +30,21 @@ function save(form, json) {
   show(form, "saved");
 }
 
-// The top of the page says what to do next, which a response changes. A report keeps its own verdict.
-async function catchUp(taskAddress) {
-  const task = await fetch(taskAddress);
-  const fresh = new DOMParser().parseFromString(await task.text(), "text/html");
-  const part = new URL(task.url).pathname === location.pathname ? ".opening" : ".opening .command";
-  if (task.ok) document.querySelector(part).replaceWith(fresh.querySelector(part));
-}
-
-async function post(form, json) {
-  const button = form.querySelector("button");
-  button.disabled = true;
-  try {
-    const headers = { "Content-Type": "application/json" };
-    const replied = await fetch(form.dataset.post, { method: "POST", headers, body: json });
-    const message = form.querySelector("[data-when=replied]");
-    message.textContent = await replied.text();
-    message.className = replied.ok ? "notice good" : "notice bad";
-    show(form, "replied");
-    if (replied.ok) catchUp(form.dataset.post);
-  } catch {
-    show(form, "unsent");
+function wake(page) {
+  for (const form of page.querySelectorAll("form[data-task]")) {
+    form.classList.add("awake");
+    for (const field of form.querySelectorAll("fieldset")) field.disabled = false;
+    for (const control of form.querySelectorAll(".scripted")) control.hidden = false;
   }
-  button.disabled = false;
 }
 
-for (const form of document.querySelectorAll("form[data-task]")) {
-  form.classList.add("awake");
-  for (const field of form.querySelectorAll("fieldset")) field.disabled = false;
-  for (const control of form.querySelectorAll(".scripted")) control.hidden = false;
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    const given = response(form);
-    if (given) (form.dataset.post ? post : save)(form, JSON.stringify(given, null, 2) + "\n");
-    else show(form, "empty");
-  });
-}
+wake(document);
+document.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const form = event.target;
+  if (!form.dataset.task) return;
+  const given = response(form);
+  show(form, given ? null : "empty");
+  // `respond` is in live.js, which a served page has too.
+  if (given) (document.body.dataset.post ? respond : save)(form, JSON.stringify(given, null, 2) + "\n");
+});

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from okstra.report.blocks import (
+    Action,
     ApprovalForm,
     Bars,
     Block,
@@ -21,7 +22,7 @@ from okstra.report.blocks import (
 )
 from okstra.report.html.code import diff_lines
 from okstra.report.html.figures import figure
-from okstra.report.html.forms import field, form
+from okstra.report.html.forms import action, field, form
 from okstra.report.html.tags import Html, joined, tag
 from okstra.report.html.text import Typesetter, anchor
 from okstra.report.language import Language
@@ -91,6 +92,8 @@ class Page:
                 return self._block(approval(block, self.document.task_key), level)
             case Form(blocks):
                 return form(block, self._blocks(blocks, level), self.document.task_key, self.post_to, self.text)
+            case Action():
+                return action(block, self.text)
             case Field():
                 return field(block, self.text)
             case Counts() | Graph() | Bars():

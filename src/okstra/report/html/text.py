@@ -8,6 +8,7 @@ from okstra.report.blocks import (
     Badge,
     BlockQuote,
     Bullets,
+    ButtonLink,
     Callout,
     Code,
     CodeListing,
@@ -62,7 +63,7 @@ class Typesetter:
             case Badge(text, tone):
                 return tag("span", self.inline(text), class_=f"badge {tone}")
             case Link(text, address):
-                return tag("a", text, href=address, dir="auto")
+                return tag("a", text, href=address, dir="auto", class_=isinstance(span, ButtonLink) and "button")
             case Ref(target):
                 return tag("a", target, class_="id", href=target in self.anchors and f"#{anchor(target)}")
         return self._words(self.say(span))
