@@ -17,6 +17,7 @@ from tests.support.fixing import RIGHT, WRONG, found, limit, tax
 from tests.support.planning import drafts
 from tests.support.plans import draft, stage
 from tests.support.scripted import ASKS, FAILURE
+from tests.support.terminal import Terminal
 from tests.support.world import OKSTRA
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
@@ -173,6 +174,18 @@ def test_a_review_is_acted_on_once_and_a_stopped_server_is_named(world, team):
     assert (world.root / "cart.py").read_text() == WRONG.replace("TAX = 2", "TAX = 20")
     assert (len(team.calls("ask")), record.read_bytes()) == (1, written)
     assert len(list(world.root.rglob("run-manifest-fix-*"))) == 1
+
+
+def test_a_question_that_a_terminal_asks_can_be_answered_on_the_page(world, curious):
+    with ui(world) as site, Terminal(world, "run", FAILURE, "--task-id", "t") as terminal:
+        terminal.expect("leave it open")
+        status = world.json("status")
+        assert (status["state"], status["next"]) == ("waits in its terminal", "okstra answer t")
+        assert "Send answers" in site.fetch(TASK)[1]
+
+        assert "Press Enter there" in site.fetch(TASK, REPLY)[1]
+        terminal.type("")
+        terminal.expect("Rewritten.")
 
 
 def test_dismissing_the_last_finding_changes_the_state_in_every_view(world, pair):

@@ -36,6 +36,7 @@ from okstra.text import counted, digest, first_few, printable
 
 CAPS = {"max_calls": "Cap on calls (raise it, if it was met)", "max_cost": "Cap in dollars (raise it, if it was met)"}
 _NO_CALL = "No model is called."
+_LINES_OF_A_PATCH = 40
 _IN_THE_BACKGROUND = Session(detach=True)
 
 
@@ -177,8 +178,10 @@ def _apply(task: TaskFiles, asked: Asked) -> Prepared:
             return Done(f"Applied to {counted(len(paths), 'file')}: {first_few(paths)}. To undo it: {UNDO}")
         return Done("Your files hold this fix already.")
 
-    files = (f"  {file.path}" for file in report.files)
-    return Prepared([_NO_CALL, "The patch is written into these files, and nothing is staged:", *files], do)
+    files, patch = [f"  {file.path}" for file in report.files], printable(report.patch).splitlines()
+    more = ["… The fix's report has the rest."] * (len(patch) > _LINES_OF_A_PATCH)
+    effect = "The patch is written into these files, and nothing is staged:"
+    return Prepared([_NO_CALL, effect, *files, "", *patch[:_LINES_OF_A_PATCH], *more], do)
 
 
 def _ask(task: TaskFiles, asked: Asked) -> Prepared:

@@ -84,8 +84,7 @@ def present_of(task: TaskFiles) -> Present:
     asking, listing = is_acting(task) or is_asking(task), listing_of(task)
     latest = listing.latest
     if latest and latest.outcome is RunOutcome.RUNNING:
-        waits = question_at_the_terminal(listing)
-        activity = "Waiting for you." if waits else own_activity(task.run(latest.task_type, latest.seq))
+        activity = own_activity(task.run(latest.task_type, latest.seq))
     elif is_driven(task):
         activity = (
             "Waiting for the usage limit to reset."
@@ -100,10 +99,10 @@ def present_of(task: TaskFiles) -> Present:
 
 def what_now(now: Present, links: Links, here: RunFiles | None = None, questions: Collection[str] = ()) -> list[Block]:
     """What is going on or what comes next, with its button. The page is the report of `here`, and has `questions`."""
-    doing = Callout("Okstra is at work", [Verbatim(one_line(now.activity, 300))], "neutral")
-    if now.activity and not now.state.awaits_user:
+    if now.activity and not question_at_the_terminal(now.listing):
+        doing = Callout("Okstra is at work", [Verbatim(one_line(now.activity, 300))], "neutral")
         return [doing, CommandLine("To stop it", f"okstra cancel {short_name(now.task)}")]
-    buttons = [doing] if now.activity else list(_actions(now))
+    buttons = [] if now.activity else list(_actions(now))
     return [_stopped(now), CommandLine("Next", *now.step), *buttons, Paragraph(_awaited(now, links, here, questions))]
 
 
@@ -111,7 +110,7 @@ def _stopped(now: Present) -> Callout:
     latest, title, why = now.listing.latest, "", ""
     if latest and not latest.published and now.step.verb == "resume":
         died = latest.outcome is RunOutcome.INTERRUPTED and now.runs[-1].outcome is RunOutcome.RUNNING
-        title = "The run has died" if died else f"The run has stopped: {now.state.words}"
+        title = "The run has died" if died else "The run is paused" if now.state.awaits_user else "The run has stopped"
         why = latest.headline or ("Its process is gone. What it paid for is kept." if died else "It was cancelled.")
     return Callout(title, [Verbatim(why)], "warn" if now.state.awaits_user else "bad")
 
