@@ -17,7 +17,7 @@ from tests.support.fixing import RIGHT, WRONG, found, limit, tax
 from tests.support.planning import drafts
 from tests.support.plans import draft, stage
 from tests.support.scripted import ASKS, FAILURE
-from tests.support.terminal import Terminal
+from tests.support.terminal import terminal
 from tests.support.world import OKSTRA
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
@@ -177,15 +177,17 @@ def test_a_review_is_acted_on_once_and_a_stopped_server_is_named(world, team):
 
 
 def test_a_question_that_a_terminal_asks_can_be_answered_on_the_page(world, curious):
-    with ui(world) as site, Terminal(world, "run", FAILURE, "--task-id", "t") as terminal:
-        terminal.expect("leave it open")
+    with ui(world) as site, terminal(world, "run", FAILURE, "--task-id", "t") as run:
+        run.answer("leave it open", "")
         status = world.json("status")
         assert (status["state"], status["next"]) == ("waits in its terminal", "okstra answer t")
         assert "Send answers" in site.fetch(TASK)[1]
 
         assert "Press Enter there" in site.fetch(TASK, REPLY)[1]
-        terminal.type("")
-        terminal.expect("Rewritten.")
+        run.answer("", "\n")
+        run.ends_with(0)
+
+    assert world.json("status")["headline"] == "Rewritten."
 
 
 def test_dismissing_the_last_finding_changes_the_state_in_every_view(world, pair):

@@ -57,7 +57,7 @@ def section(record: Record, plan: Plan) -> list[Block]:
 
 def _at_a_glance(plan: Plan) -> Facts:
     files = {file.path for stage in plan.stages for file in stage.files}
-    commands = sum(len(stage.validations) for stage in plan.stages)
+    commands = sum(len(stage.validations) for stage in plan.stages) + len(plan.conformance_scripts)
     size = f"{counted(len(plan.stages), 'stage')}, {counted(len(files), 'file')}, {counted(commands, 'command')}"
     replaced = sum(bool(objections(item)) for rewrite in plan.verification.rewrites for item in rewrite.before)
     return Facts(
