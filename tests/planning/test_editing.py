@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.building import COVERED
 from tests.support.planning import (
     FIRST_STEP,
     change,
@@ -31,9 +32,7 @@ def command_of(result):
 
 
 def test_an_upheld_cause_is_planned_in_five_calls(world, planners):
-    planners.script(
-        "alpha", write=writes(endStateCoverage=[{"id": "EB-001", "state": "addressed", "explanation": "."}])
-    )
+    planners.script("alpha", write=writes(endStateCoverage=COVERED))
     world.okstra("run", "-", "--task-type", "error-analysis", "--task-id", "t", stdin=BRIEF)
     planners.script("alpha", write=drafts(draft(stage(1), options=[])), analyse=finds("There is one caller"))
     before = len(planners.calls())
@@ -83,6 +82,14 @@ def test_a_revision_goes_to_the_planners_if_the_writer_says_so(world, planners):
     world.okstra("revise", "use a database")
 
     assert [call for call, _ in made_since(planners, before)][:3] == ["write", "analyse", "analyse"]
+
+
+def test_a_plan_is_not_merely_edited_once_a_failure_has_been_analysed_since(world, planners):
+    plan_it(world, "--no-plan-verification")
+    planners.script("alpha", write=writes(endStateCoverage=COVERED))
+    world.okstra("run", "--task-key", "t", "--task-type", "error-analysis")
+
+    assert "out of date" in world.okstra("revise", "--set", "check-1", PYTEST, code=2).stderr
 
 
 def test_the_user_sets_a_command_with_no_writer_and_a_bad_edit_costs_nothing(world, planners):

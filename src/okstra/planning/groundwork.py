@@ -1,5 +1,7 @@
 """What a planning run need not find out again: an upheld cause, the sandbox's programs, and a plan to edit."""
 
+from itertools import takewhile
+
 from okstra.crosscheck.findings import CrossVerification
 from okstra.crosscheck.narrative import Narrative
 from okstra.model.base import Model, replace
@@ -9,10 +11,12 @@ from okstra.planning.inputs import PlanInputs, gather
 from okstra.planning.rules.approval import is_intact
 from okstra.planning.rules.questions import pending
 from okstra.run.phase import NewRun
-from okstra.run.published import latest_record
+from okstra.run.published import latest_record, published_runs
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_manifest
 from okstra.workspace.checks import check_tools
+
+_ERROR_ANALYSIS = "error-analysis"
 
 
 class Editable(Model):
@@ -34,7 +38,7 @@ class Groundwork(PlanInputs):
 def groundwork(new_run: NewRun, snapshot: Snapshot) -> Groundwork:
     """Collect a planning run's inputs, with what earlier runs have settled."""
     given = Groundwork(**dict(gather(new_run, snapshot)))
-    analysis, earlier = latest_record(new_run.task, "error-analysis"), latest_plan(new_run.task)
+    analysis, earlier = latest_record(new_run.task, _ERROR_ANALYSIS), latest_plan(new_run.task)
     upheld = analysis is not None and analysis.final_verdict.verdict_token == "cause-identified"
     given = replace(given, cause_upheld=upheld)
     has_answers = given.previous is not None and pending(QuestionLedger(new_run.task).all())
@@ -44,7 +48,10 @@ def groundwork(new_run: NewRun, snapshot: Snapshot) -> Groundwork:
 
 
 def can_edit(earlier: Published, new_run: NewRun, given: PlanInputs) -> bool:
-    """Whether the plan is as it was published, and was made for what the new run is asked."""
+    """Whether the plan is as it was published, and was made for what the new run is asked and knows."""
+    since = takewhile(lambda files: files != earlier.files, published_runs(new_run.task))
+    if any(files.task_type in (_ERROR_ANALYSIS, "requirements-discovery") for files in since):
+        return False
     same_brief = read_manifest(earlier.files).digests["brief"] == new_run.brief.sha256
     same_job = same_brief and earlier.plan.selected_direction_ref == given.direction and not new_run.options.directive
     return same_job and earlier.own and is_intact(earlier.record) and not earlier.plan.invalidated

@@ -89,9 +89,7 @@ def _check_edits(published: Published, new_run: NewRun, edits: Sequence[tuple[Pl
     fix = f'The plan stays as it was. To have the writer change it: okstra revise {short_name(new_run.task)} "…"'
     assert isinstance(new_run.given, PlanInputs)
     if not can_edit(published, new_run, new_run.given):
-        raise Refused(
-            "--set needs the plan as it was published, for the same brief and direction, with no directive.", fix
-        )
+        raise Refused("--set cannot be used with --directive, or on a plan that is out of date or was edited.", fix)
     before = PlanDraft.model_validate(published.plan.as_drafted() | {"headline": "", "summary": ""})
     after = with_edits(before, [setting(item, words) for item, words in edits])
     givens = Givens(brief=new_run.brief, paths=())  # words change no file, so only what is new counts

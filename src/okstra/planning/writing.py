@@ -94,6 +94,9 @@ class PlanWriter:
                 run.progress(Notice(text=f"The change goes to the planners: {one_line(answer.needs_planners, 240)}"))
                 return None
             draft = await self._runnable(amended(draft, answer))
+        elif picked := self.given.picked_option:
+            text = f"You had approved option {picked}. To keep it, approve with --implementation-option {picked}."
+            self.run.notes.add_caveat(Caveat(kind="option-picked", text=text))
         plan = self._after_answers(before, draft, answers)
         return replace(plan, scope=scope_of_edits(draft, plan.due))
 
