@@ -14,7 +14,7 @@ from support.worlds import new_world
 
 from okstra.crosscheck.progress import Progress
 from tests.support.calls import Desk
-from tests.support.scripted import FAILURE, Agents, finding, finds
+from tests.support.scripted import ANALYSE, FAILURE, Agents, finding, finds
 from tests.support.world import OKSTRA
 
 ANSWER = json.dumps(finds("Weight is None")["answer"])
@@ -35,7 +35,7 @@ def printing(label, script):
         agents = Agents(world)
         agents.add("alpha", {"command": ["sh", "-c", script]})
         agents.add("beta")
-        row(label, world, "run", FAILURE, *ALONE)
+        row(label, world, *ANALYSE, *ALONE)
 
 
 def answering(label, count, size=0):
@@ -49,7 +49,7 @@ def whole_run(label, count):
         for name in ("alpha", "beta", "gamma"):
             raised = (finding(f"Defect {number} that {name} saw in the cart") for number in range(count))
             agents.add(name, analyse=finds(*raised), group={"answer": {"groups": []}})
-        row(label, world, "run", FAILURE)
+        row(label, world, *ANALYSE)
 
 
 def refusal(label, text, *args):

@@ -43,10 +43,9 @@ def test_a_demo_overwrites_nothing(world):
 def test_after_the_bug_demo_the_suggested_commands_lead_to_a_verified_fix(world):
     assert "okstra next gift-card" in world.okstra("demo", "--dir", "d").stdout
 
-    world.okstra("next", code=3, **by_hand(world))
-    world.okstra("answer", "gift-card", "C-001", "1", **by_hand(world))
+    assert "There is one direction only" in world.okstra("next", **by_hand(world)).stdout
     assert world.json("next", **by_hand(world))["next"] == "okstra approve gift-card"
-    world.okstra("approve", "--yes", **by_hand(world))
+    assert "To a verified branch: about 4 calls" in world.okstra("approve", "--yes", **by_hand(world)).stdout
     record = record_of(world.json("next", "--until", "final-verification", **by_hand(world)))
 
     assert (record["finalVerdict"]["verdictToken"], record["finalVerification"]["branch"]) == (

@@ -59,7 +59,15 @@ class Okstra:
         for provider in providers.values():
             provider["command"].insert(0, pace.program)
         settings.write_text(tomlkit.dumps({"providers": providers}))
-        return [self.program, "run", FAILURE, "--workers", ",".join([*names, "report-writer"])]
+        return [
+            self.program,
+            "run",
+            FAILURE,
+            "--task-type",
+            "error-analysis",
+            "--workers",
+            ",".join([*names, "report-writer"]),
+        ]
 
 
 class Floor:

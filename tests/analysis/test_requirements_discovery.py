@@ -8,6 +8,7 @@ from okstra.store.project import project_at
 from tests.support.phases import discovery
 from tests.support.scripted import FAILURE, record_of
 
+DISCOVER = ("run", "--task-type", "requirements-discovery")
 BRIEF = "# Add exports\n\n## Expected behavior\n- Orders export as CSV.\n- The export is mailed weekly.\n"
 CSV = {"id": "U-1", "title": "Export CSV", "goal": "Orders as a file.", "itemIds": ["EB-001"]}
 MAIL = {"id": "U-2", "title": "Mail it", "goal": "Weekly.", "itemIds": ["EB-002"], "dependsOn": ["U-1"]}
@@ -36,7 +37,7 @@ def test_units_become_tasks_with_their_items_and_their_order(inside, pair, quick
     good = discovery(workKind="Refactor", units=[CSV, MAIL], endStateCoverage=covered)
     pair.script("alpha", write=[{"answer": good | {"endStateCoverage": covered[:1]}}, {"answer": good}])
 
-    record = record_of(inside.json("run", "-", "--task-id", "exports", stdin=BRIEF))
+    record = record_of(inside.json(*DISCOVER, "-", "--task-id", "exports", stdin=BRIEF))
 
     assert "must hold EB-002 exactly once" in pair.calls("write")[1].prompt
     assert record["finalVerdict"]["nextPhase"] == "implementation-option-selection"
@@ -63,4 +64,4 @@ def test_a_task_that_began_with_a_failure_is_a_bug(inside, pair, quickly):
 def test_requirements_are_not_called_clear_while_a_question_is_open(inside, pair, quickly):
     pair.script("alpha", write={"answer": discovery(questions=[{"statement": "Which?", "findingId": "F-001"}])})
 
-    assert record_of(inside.json("run", "add exports", code=3))["finalVerdict"]["verdictToken"] == "inputs-missing"
+    assert record_of(inside.json(*DISCOVER, "add exports", code=3))["finalVerdict"]["verdictToken"] == "inputs-missing"

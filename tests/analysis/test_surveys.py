@@ -75,7 +75,9 @@ def test_a_question_is_answered_only_by_claims_that_survived(world, pair, quickl
     pair.add("broken", analyse={"exit": 1})
     pair.script("alpha", write={"answer": WORDS | {"answer": [point("F-001")]}})
 
-    result = world.json("run", "how is shipping priced?", "--workers", f"{workers},report-writer", code=code)
+    result = world.json(
+        "run", "how is shipping priced?", "--task-type", "question", "--workers", f"{workers},report-writer", code=code
+    )
 
     final = record_of(result)["finalVerdict"]
     assert (final["verdictToken"], final["headline"], final["nextPhase"]) == (verdict, headline, None)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.phases import WORDS, point
-from tests.support.scripted import CART, CRASH, FAILURE, record_of, writes
+from tests.support.scripted import ANALYSE, CART, CRASH, FAILURE, record_of, writes
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -31,7 +31,7 @@ def test_a_lost_analyser_shows_in_every_listing(world, pair):
 
 def test_status_names_every_path_of_a_hand_off(world, pair):
     world.configure('[providers.host]\nrunner = "native-session"')
-    asked = world.okstra("run", FAILURE, "--workers", "alpha,host", code=3).stderr
+    asked = world.okstra(*ANALYSE, "--workers", "alpha,host", code=3).stderr
 
     paths = {word for word in asked.split() if word.startswith("/")}
 

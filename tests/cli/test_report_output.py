@@ -5,13 +5,13 @@ import jsonschema
 import pytest
 
 from tests.support.in_process import cli, refusal
-from tests.support.scripted import CRASH, FAILURE
+from tests.support.scripted import ANALYSE, CRASH, FAILURE
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
 
 def test_a_run_that_stopped_short_of_its_report_is_named_rather_than_bought_again(world, pair):
-    world.okstra("run", FAILURE, "--task-id", "t", "--max-calls", "1", code=3)
+    world.okstra(*ANALYSE, "--task-id", "t", "--max-calls", "1", code=3)
 
     assert "`okstra status t` shows why" in world.okstra("report", code=2).stderr
     assert "No review has a report yet" in world.okstra("dismiss", "F-001", "--why", "Fine", code=2).stderr

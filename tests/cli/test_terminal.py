@@ -27,8 +27,8 @@ def test_a_question_is_asked_at_once_survives_ctrl_c_and_its_answer_is_used_in_t
 def test_a_bare_run_asks_for_the_task_the_phase_and_the_roster(world, pair):
     with terminal(world, "run") as screen:
         screen.answer("> ", f"{FAILURE}\n")
-        screen.answer("Phase [error-analysis]: ", "99\n")
-        screen.answer("Phase [error-analysis]: ", "\n")
+        screen.answer("Phase [one small call chooses]: ", "99\n")
+        screen.answer("Phase [one small call chooses]: ", "\n")
         screen.answer("Workers [alpha,beta,report-writer]: ", "beta,alpha\n")
         screen.ends_with(0)
 

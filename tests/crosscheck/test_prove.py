@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.scripted import FAILURE, finding, finds, record_of
+from tests.support.scripted import ANALYSE, finding, finds, record_of
 
 pytestmark = pytest.mark.slow
 
@@ -131,7 +131,7 @@ def test_no_prove_runs_nothing(review):
 
 def test_without_a_sandbox_the_run_says_so_and_keeps_to_that_on_resuming(world, pair, quickly):
     pair.script("alpha", analyse=finds(finding("Weight is None", proof={"command": ["false"]})))
-    assert "No finding is proved" in world.okstra("run", FAILURE, "--max-calls", "2", code=3).stdout
+    assert "No finding is proved" in world.okstra(*ANALYSE, "--max-calls", "2", code=3).stdout
     world.provide("bwrap")
     record = record_of(world.json("resume", "--max-calls", "20"))
     assert [each["kind"] for each in record["caveats"]].count("no-proofs") == 1

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.scripted import CRASH, FAILURE, cause, record_of, writes
+from tests.support.scripted import ANALYSE, ASKS, CRASH, FAILURE, cause, record_of, writes
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -63,3 +63,12 @@ def test_follow_ups_become_stubs_once(world, pair):
     assert sorted(path.name for path in world.root.glob(".okstra/tasks/*/*/")) == ["release-holds", "t"]
     assert world.json("status", "release-holds")["next"] == "okstra next release-holds"
     assert world.json("status")["taskKey"] == "shop:general:t"
+
+
+def test_picking_the_option_that_the_writer_assumed_takes_no_second_draft(world, pair, quickly):
+    pair.script("alpha", write=ASKS)
+    world.okstra(*ANALYSE, "--task-id", "t", code=3)
+    world.okstra("answer", "t", "C-001", "1")
+
+    assert world.json("resume")["outcome"] == "completed"
+    assert len(pair.calls("write")) == 1

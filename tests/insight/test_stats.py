@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.files import everything_in
 from tests.support.processes import eventually
-from tests.support.scripted import CART, CRASH, FAILURE, REFUTE, finding, finds, record_of, votes
+from tests.support.scripted import ANALYSE, CART, CRASH, FAILURE, REFUTE, finding, finds, record_of, votes
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -21,9 +21,9 @@ def unzipped(path):
 
 def test_every_call_counts_once_whatever_became_of_its_run(world, pair):
     pair.script("beta", analyse=[CRASH, CRASH, finds("Weight is None")])
-    world.okstra("run", FAILURE, "--task-id", "went-on", "--quick", code=5)
+    world.okstra(*ANALYSE, "--task-id", "went-on", "--quick", code=5)
     world.okstra("resume")
-    world.okstra("run", FAILURE, "--task-id", "capped", "--task-group", "Billing", "--max-calls", 2, code=3)
+    world.okstra(*ANALYSE, "--task-id", "capped", "--task-group", "Billing", "--max-calls", 2, code=3)
     world.write({"cart.py": CART + "# changed\n"})
     world.okstra("review", "--quick")
     before = everything_in(world.root)
@@ -51,7 +51,7 @@ def test_every_call_counts_once_whatever_became_of_its_run(world, pair):
 
 def test_a_killed_run_is_counted_from_its_journal(world, pair):
     pair.script("beta", analyse=finds() | {"sleep": 120})
-    with world.start("run", FAILURE) as process:
+    with world.start(*ANALYSE) as process:
         eventually(lambda: len(pair.calls()) == 2)
         process.kill()
 
@@ -63,7 +63,7 @@ def test_the_scorecard_reads_a_real_record_and_shows_a_partly_known_cost_as_a_lo
     invented = finding("Cards expire", evidence=[{"path": "cards.py", "line": 1, "quote": "expire()"}])
     pair.script("alpha", vote=votes(expire=REFUTE))
     pair.script("beta", analyse=finds("Weight is None", "Rounding is lost", invented))
-    result = world.json("run", FAILURE)
+    result = world.json(*ANALYSE)
     record = record_of(result)
     record["executionStatus"][1]["usage"] |= {"costUsd": 1.5, "totalTokens": 1200}
     del record["crossVerification"]["disputedGaps"]  # the schema does not require it

@@ -43,7 +43,7 @@ def judge(record, project):
 def main(flags):
     project = Path(tempfile.mkdtemp(prefix="okstra-live-")) / "shop"
     build_repository("bug", project)
-    okstra = [sys.executable, "-m", "okstra", "run", QUESTION, "--json", *flags]
+    okstra = [sys.executable, "-m", "okstra", "run", QUESTION, "--task-type", "error-analysis", "--json", *flags]
     done = subprocess.run(okstra, cwd=project, stdout=subprocess.PIPE)
     result = json.loads(done.stdout)
     if not result["record"]:

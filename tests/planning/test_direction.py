@@ -12,7 +12,7 @@ ROWS = [requirement(1, source="brief:text", sourceNote="add discounts")]
 
 
 def test_the_plan_follows_the_direction_picked_or_says_that_it_cannot_work(world, planners):
-    planners.script("alpha", write={"answer": directions(direction())})
+    planners.script("alpha", write={"answer": directions(direction(safetyBlockers=["Old carts lose a cent."]))})
     world.okstra("run", "add discounts", "--task-id", "t", "--task-type", "implementation-option-selection", code=3)
     planning = ("run", "--task-id", "t", "--task-type", "implementation-planning")
     assert "No direction has been chosen" in world.okstra(*planning, code=2).stderr
@@ -47,8 +47,6 @@ def test_a_run_that_planned_for_another_direction_is_not_resumed(world, planners
     selecting = ("run", "add discounts", "--task-id", "t", "--task-type", "implementation-option-selection")
     planners.script("alpha", write={"answer": directions(direction())})
     world.okstra("run", "add discounts", "--task-id", "t", "--task-type", "implementation-planning", code=1)
-    world.okstra(*selecting, code=3)
-    world.okstra("answer", "t", "C-001", "IO-001")
-    world.okstra("resume", "t")
+    world.okstra(*selecting)
 
     assert "another direction" in world.okstra("resume", "t", code=2).stderr

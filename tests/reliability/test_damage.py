@@ -7,14 +7,14 @@ import shutil
 import pytest
 
 from tests.support.crashing import inhabitants
-from tests.support.scripted import FAILURE, finding, finds, record_of
+from tests.support.scripted import ANALYSE, FAILURE, finding, finds, record_of
 
 pytestmark = pytest.mark.slow
 
 
 def pause(world):
     """A run whose analysers have answered."""
-    world.okstra("run", FAILURE, "--max-calls", 2, code=3)
+    world.okstra(*ANALYSE, "--max-calls", 2, code=3)
 
 
 def finish(world, **options):
@@ -32,14 +32,14 @@ def files_no_larger_than(size, world):
 
 @pytest.mark.parametrize("size", [0, 4_000, 20_000])
 def test_a_full_disk_is_told_in_words_and_costs_no_answer(world, pair, size):
-    stopped = world.okstra("run", FAILURE, code=None, **files_no_larger_than(size, world))
+    stopped = world.okstra(*ANALYSE, code=None, **files_no_larger_than(size, world))
     assert stopped.returncode in (1, 2)
     assert "File too large" in stopped.stdout + stopped.stderr
     assert inhabitants(world) == []
     if world.json("status").get("outcome"):
         finish(world)
     else:
-        world.okstra("run", FAILURE)
+        world.okstra(*ANALYSE)
     assert len(pair.calls()) == 4
 
 

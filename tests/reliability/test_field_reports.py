@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.crashing import DAEMON, SECONDS_TO_DIE, inhabitants
 from tests.support.processes import eventually
-from tests.support.scripted import DOUBT, FAILURE, finding, finds, record_of, votes
+from tests.support.scripted import ANALYSE, DOUBT, FAILURE, finding, finds, record_of, votes
 
 pytestmark = pytest.mark.slow
 
@@ -49,7 +49,7 @@ def test_a_stopped_run_leaves_no_process_and_is_not_listed_as_running(world, pai
 
 def test_a_rate_limit_sets_off_no_retries_and_the_run_says_when_it_resets(world, pair, quickly):
     pair.script("beta", analyse={"exit": 1, "stderr": "You've hit your usage limit. Try again in 3 hours."})
-    said = world.okstra("run", FAILURE, code=3).stdout
+    said = world.okstra(*ANALYSE, code=3).stdout
     assert "resets at" in " ".join(said.split()) and "Weight is None" in said
     assert sorted(call.worker for call in pair.calls()) == ["alpha", "beta"]
 

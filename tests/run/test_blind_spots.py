@@ -6,7 +6,7 @@ from okstra.run.announce import blind_spots
 from okstra.store.layout import Project
 from okstra.workspace.git.snapshots import preview_snapshot
 from tests.support.in_process import as_the_command
-from tests.support.scripted import FAILURE, record_of
+from tests.support.scripted import ANALYSE, record_of
 
 
 def told(world, workers, runner="local", **settings):
@@ -60,9 +60,9 @@ def test_instructions_that_one_agent_loads_by_itself_are_named(inside, add):
 def test_a_run_says_so_before_any_call_and_of_the_workers_that_it_ends_with(inside, quickly, pair):
     inside.configure('[mcp-servers.notes]\ncommand = ["true"]')
     inside.configure('allowed-mcp-servers = ["notes"]')
-    assert "(notes) to alpha, beta" in " ".join(as_the_command("run", FAILURE, "--dry-run").stdout.split())
+    assert "(notes) to alpha, beta" in " ".join(as_the_command(*ANALYSE, "--dry-run").stdout.split())
     pair.add("gamma")
-    inside.okstra("run", FAILURE, "--quick", "--workers", "alpha,beta", "--max-calls", 1, code=3)
+    inside.okstra(*ANALYSE, "--quick", "--workers", "alpha,beta", "--max-calls", 1, code=3)
 
     record = record_of(inside.json("resume", "--replace", "beta=gamma", "--max-calls", 9))
 

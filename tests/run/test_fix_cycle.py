@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.building import (
     COVERED,
+    GOOD,
     HAND_OFF,
     approve_plan,
     changing,
@@ -15,7 +16,7 @@ from tests.support.building import (
     texts,
     verdict,
 )
-from tests.support.scripted import DOUBT, FAILURE, finding, finds, record_of, votes, writes
+from tests.support.scripted import CART, DOUBT, FAILURE, finding, finds, record_of, votes, writes
 
 pytestmark = pytest.mark.slow
 
@@ -102,7 +103,9 @@ def test_a_proof_that_still_fails_is_not_lost_to_the_fix_cycles_own_analysis(wor
     team.script("alpha", analyse=finds(finding("Weight is None", proof=proof, fix=fix)), write=writes())
     world.okstra("run", FAILURE, "--task-id", "t")
     approve_plan(world, team)
-    go_on(world, "--until", "final-verification", code=4)
+    team.script("coder", implement=codes(f"{GOOD}; echo '# fixed' >> cart.py"))
+    commit_on(world, go_on(world)["implementation"]["branch"], {"cart.py": CART})
+    go_on(world, code=4)
     go_on(world, "--quick")
 
     record = record_of(world.json("run", "--task-key", "t", "--task-type", "final-verification", code=3))

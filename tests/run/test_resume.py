@@ -14,7 +14,7 @@ from okstra.store.locks import locked
 from okstra.store.project import project_at
 from tests.support.planning import drafts, plan_it
 from tests.support.processes import eventually
-from tests.support.scripted import CART, CRASH, FAILURE, finds, record_of
+from tests.support.scripted import ANALYSE, CART, CRASH, FAILURE, finds, record_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -44,7 +44,7 @@ def test_an_inconclusive_run_goes_on_under_the_next_number_with_the_code_it_bega
 
 def test_a_run_that_a_later_phase_has_gone_past_is_not_resumed(world, pair):
     pair.script("alpha", write=[CRASH, CRASH, drafts()])
-    world.okstra("run", FAILURE, "--task-id", "t", code=1)
+    world.okstra(*ANALYSE, "--task-id", "t", code=1)
     planned = plan_it(world, "--no-plan-verification")
     paid = pair.calls()
 
@@ -63,10 +63,10 @@ def test_a_finished_run_resumes_to_its_result_for_free_as_soon_as_its_command_le
 
 
 def test_a_cap_pauses_with_what_was_found_and_counts_across_sittings(world, pair):
-    assert "Weight is None (alpha, beta)" in world.okstra("run", FAILURE, "--max-calls", 2, code=3).stdout
+    assert "Weight is None (alpha, beta)" in world.okstra(*ANALYSE, "--max-calls", 2, code=3).stdout
     world.okstra("resume", code=3)
     assert len(pair.calls()) == 2
-    assert "would go on with the unfinished run 1" in world.okstra("run", FAILURE, "--dry-run").stdout
+    assert "would go on with the unfinished run 1" in world.okstra(*ANALYSE, "--dry-run").stdout
 
     record = record_of(world.json("resume", "--max-calls", 4))
 
@@ -95,7 +95,7 @@ def test_a_worker_at_its_usage_limit_can_be_dropped_or_replaced(world, pair, fla
 
 def test_ctrl_c_exits_130_and_keeps_what_was_paid_for(world, pair):
     pair.script("beta", analyse=HANGS_ONCE)
-    with world.start("run", FAILURE) as process:
+    with world.start(*ANALYSE) as process:
         eventually(lambda: pair.calls(worker="beta") and alpha_has_answered(world))
         process.send_signal(signal.SIGINT)
         out, _ = process.communicate()
@@ -108,9 +108,9 @@ def test_ctrl_c_exits_130_and_keeps_what_was_paid_for(world, pair):
 def test_a_detached_run_is_driven_by_one_command_only_and_can_be_cancelled(world, pair):
     pair.script("beta", analyse=HANGS_ONCE)
 
-    assert world.json("run", FAILURE, "--detach")["outcome"] == world.json("status")["outcome"] == "running"
+    assert world.json(*ANALYSE, "--detach")["outcome"] == world.json("status")["outcome"] == "running"
     eventually(lambda: pair.calls(worker="beta"))
-    for rival in (["resume"], ["run", FAILURE]):
+    for rival in (["resume"], [*ANALYSE]):
         assert "already running" in world.okstra(*rival, code=2).stderr
     world.okstra("cancel")
 
@@ -176,7 +176,7 @@ def test_a_wait_does_not_end_before_the_reset(monkeypatch):
 
 
 def test_an_answer_that_an_upgrade_has_made_useless_is_named_before_it_is_paid_for_again(world, pair, monkeypatch):
-    world.okstra("run", FAILURE, "--max-calls", 2, code=3)
+    world.okstra(*ANALYSE, "--max-calls", 2, code=3)
     worded = Briefing.prompt
     monkeypatch.setattr(Briefing, "prompt", lambda *args, **context: worded(*args, **context) + "Please.")
     monkeypatch.setattr("okstra.run.announce.__version__", "99")

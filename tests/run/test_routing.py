@@ -61,7 +61,7 @@ def test_the_price_comes_first_and_history_is_only_told_where_there_is_some(worl
     first = world.okstra("run", FAILURE, "--task-type", "error-analysis").stdout
     second = world.okstra("run", "The total is empty", "--dry-run").stdout
 
-    assert "To a verified branch: about 14 calls" in first
+    assert "To a verified branch: about 13 calls" in first
     assert "earlier run" not in first
     assert "Going by 1 earlier run of this project, error-analysis alone will take about" in second
     assert "their cost was not reported" in second

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.building import GOOD, approve_plan, codes, go_on, validated_by, verdict, writes_parts
-from tests.support.scripted import FAILURE
+from tests.support.scripted import ANALYSE, FAILURE
 
 pytestmark = pytest.mark.slow
 
@@ -61,5 +61,5 @@ def test_the_set_up_command_runs_only_while_it_is_trusted(world, pair, quickly):
 def test_a_failing_set_up_command_stops_the_run_before_any_call(world, pair, quickly):
     world.configure('setup-command = "echo no compiler; exit 3"')
 
-    assert "no compiler" in world.okstra("run", FAILURE, code=1).stderr
+    assert "no compiler" in world.okstra(*ANALYSE, code=1).stderr
     assert not pair.calls()

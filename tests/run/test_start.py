@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from tests.support.files import everything_under
-from tests.support.scripted import CART, FAILURE, finds, record_of
+from tests.support.scripted import ANALYSE, CART, FAILURE, finds, record_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -30,7 +30,7 @@ def test_a_run_leaves_a_record_that_fits_the_published_schema(world, pair):
 
 
 def test_checkpoints_come_in_order_and_the_roster_before_any_call(world, pair):
-    out = world.okstra("run", FAILURE).stdout
+    out = world.okstra(*ANALYSE).stdout
 
     assert list(dict.fromkeys(re.findall(r"^PROGRESS: (\S+)", out, re.M))) == [
         *("phase-1-intake", "phase-2-prompts", "phase-3-team-create", "phase-4-dispatch", "phase-5-poll"),
@@ -49,7 +49,7 @@ def test_three_analysers_get_one_short_prompt_and_one_round_costs_eight_calls(wo
     for name in ("alpha", "beta", "gamma"):
         agents.add(name, analyse=finds(f"A claim of number {len(name)}{name[0]}"))
 
-    world.okstra("run", FAILURE, "--max-rounds", 1)
+    world.okstra(*ANALYSE, "--max-rounds", 1)
 
     (prompt,) = {call.prompt for call in agents.calls("analyse")}
     assert len(prompt.encode()) < 4000
@@ -107,7 +107,7 @@ def test_a_dry_run_shows_the_real_prompt_and_a_phase_run_again_starts_afresh(wor
     world.write({"cart.py": CART + "# edited\n"})
     before = everything_under(world.folder)
 
-    out = world.okstra("run", FAILURE, "--dry-run").stdout
+    out = world.okstra(*ANALYSE, "--dry-run").stdout
 
     assert everything_under(world.folder) == before
     assert "At most 8 calls" in out
@@ -128,9 +128,9 @@ def test_a_quick_run_has_one_round_and_no_writer(world, pair):
 
 
 def test_neither_a_worker_nor_a_link_that_came_with_the_repository_can_make_a_run_write(world, pair):
-    world.okstra("run", FAILURE, "--quick")
-    assert "own workers" in world.okstra("run", FAILURE, env=pair.calls()[0].env, code=2).stderr
+    world.okstra(*ANALYSE, "--quick")
+    assert "own workers" in world.okstra(*ANALYSE, env=pair.calls()[0].env, code=2).stderr
 
     (world.root / ".okstra/tasks/planted").symlink_to(world.home)
     world.git("add", "-f", ".okstra/tasks/planted")
-    assert "is a link" in world.okstra("run", FAILURE, "--task-group", "planted", code=2).stderr
+    assert "is a link" in world.okstra(*ANALYSE, "--task-group", "planted", code=2).stderr

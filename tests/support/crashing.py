@@ -15,7 +15,7 @@ from tests.support.processes import is_alive
 from tests.support.scripted import CART, DOUBT, FAILURE, REFUTE, Agents, finds, votes
 from tests.support.world import World
 
-RUN = ["run", FAILURE, "--workers", "alpha,beta,gamma,report-writer"]
+RUN = ["run", FAILURE, "--task-type", "error-analysis", "--workers", "alpha,beta,gamma,report-writer"]
 SOAK = int(os.environ.get("OKSTRA_SOAK", 0))
 SECONDS_TO_DIE = 5 if SOAK else 15  # a soak holds okstra to its promise; the suite may meet an overloaded machine
 DAEMON = f"{sys.executable} -IS -c 'import os, time; os.fork() or (os.setsid(), time.sleep(300))'"

@@ -16,6 +16,8 @@ import tomlkit
 
 CART = "def total(cart):\n    weight = sum(item.weight for item in cart)\n    return price(cart) + weight // 10\n"
 FAILURE = "checkout fails when the cart holds a gift card"
+ANALYSE = ("run", FAILURE, "--task-type", "error-analysis")
+"""For tests that count calls: it spares the one that chooses the first phase."""
 THE_SUM = {"path": "cart.py", "line": 2, "quote": "weight = sum(item.weight for item in cart)"}
 THE_RETURN = {"path": "cart.py", "line": 3, "quote": "return price(cart) + weight // 10"}
 AGREE = {"verdict": "agree", "explanation": "It holds."}

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.phases import WORDS, point
 from tests.support.planning import FIRST_STEP, drafts, judges, objection, plan_it
-from tests.support.scripted import ASKS, CRASH, FAILURE, record_of, writes
+from tests.support.scripted import ANALYSE, ASKS, CRASH, FAILURE, record_of, writes
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -18,7 +18,7 @@ def ask_aside(world):
 
 def test_a_side_track_or_a_run_without_a_writer_leaves_the_brief_and_the_route(world, pair):
     pair.script("alpha", write=[EXPLAINS, writes()])
-    world.okstra("run", FAILURE, "--task-id", "t")
+    world.okstra(*ANALYSE, "--task-id", "t")
 
     assert ask_aside(world)["next"] == "okstra next t"
     assert QUESTION in pair.calls("analyse")[-1].prompt
@@ -54,7 +54,7 @@ def test_a_side_track_leaves_the_brief_of_a_task_with_no_next_phase(world, pair)
 @pytest.mark.parametrize(("steps", "code"), [([CRASH, CRASH, writes()], 1), (ASKS, 3)])
 def test_next_still_continues_the_run_that_stopped_before_a_side_track(world, pair, steps, code):
     pair.script("alpha", write=[EXPLAINS, *steps])
-    world.okstra("run", FAILURE, "--task-id", "t", code=code)
+    world.okstra(*ANALYSE, "--task-id", "t", code=code)
     if code == 3:
         world.okstra("answer", "t", "C-001", "2")
     ask_aside(world)
@@ -68,7 +68,7 @@ def test_next_still_continues_the_run_that_stopped_before_a_side_track(world, pa
 
 def test_a_quick_run_of_a_phase_does_not_stand_in_for_the_run_that_waits(world, pair):
     pair.script("alpha", write=ASKS)
-    world.okstra("run", FAILURE, "--task-id", "t", code=3)
+    world.okstra(*ANALYSE, "--task-id", "t", code=3)
     world.okstra("run", "--task-key", "t", "--task-type", "error-analysis", "--quick")
     world.okstra("answer", "t", "C-001", "2")
     paid = len(pair.calls())
@@ -94,13 +94,13 @@ def test_a_detour_that_stopped_holds_nothing_up_and_takes_nothing_back(world, pa
 
 
 def test_next_continues_a_quick_run_when_the_task_has_nothing_else(world, pair):
-    world.okstra("run", FAILURE, "--quick", "--max-calls", "1", code=3)
+    world.okstra(*ANALYSE, "--quick", "--max-calls", "1", code=3)
 
     assert record_of(world.json("next", "--max-calls", "20"))["header"]["seq"] == 1
 
 
 def test_next_says_which_flags_an_unfinished_run_keeps_and_never_runs_past_its_goal(world, pair):
-    paused = world.okstra("run", FAILURE, "--max-calls", 1, code=3)
+    paused = world.okstra(*ANALYSE, "--max-calls", 1, code=3)
     assert (paused.stdout + paused.stderr).count("cap of 1 call") == 1
     assert "higher cap" in paused.stdout
 

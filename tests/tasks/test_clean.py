@@ -10,7 +10,7 @@ import pytest
 from okstra.store.project import project_at
 from okstra.workspace.git.pruning import leased
 from okstra.workspace.git.snapshots import SnapshotFiles, take_snapshot
-from tests.support.scripted import CART, FAILURE
+from tests.support.scripted import ANALYSE, CART
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +26,7 @@ def stored(world):
 
 def run_with(world, note, *flags, code=0):
     world.write({"note.txt": note})
-    result = world.json("run", FAILURE, "--task-id", note, *flags, code=code)
+    result = world.json(*ANALYSE, "--task-id", note, *flags, code=code)
     (world.root / "note.txt").unlink()
     return result
 

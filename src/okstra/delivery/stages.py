@@ -8,11 +8,12 @@ from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.model.events import CallState, Event, Notice
 from okstra.model.questions import User
-from okstra.planning.approval import approved_plan, plan_if_approved
+from okstra.planning.approval import Published, approved_plan, plan_if_approved
 from okstra.planning.plan import PlanBody
 from okstra.planning.rules.stages import ready
 from okstra.run.drive import driving
 from okstra.run.outcome import precedence
+from okstra.run.price import price_of_stages
 from okstra.run.request import RunRequest
 from okstra.run.results import RunResult
 from okstra.run.resume import ResumeRequest, resume
@@ -23,6 +24,8 @@ from okstra.run.threads import in_thread
 from okstra.store.catalog import find_task
 from okstra.store.layout import TaskFiles
 from okstra.store.project import project_at
+from okstra.store.runs import read_manifest
+from okstra.store.settings import with_definitions
 from okstra.workspace.stages.integration import Integration
 
 STAGED_PHASE = "implementation"
@@ -46,6 +49,14 @@ async def run_all_stages(
         approved = await in_thread(approved_plan, task)
     ended = await _side_by_side(task, approved.plan, request, session)
     return _worst(ended, between) if ended else await start(request, session)  # which refuses, and says why
+
+
+def price_of_plan(published: Published) -> list[str]:
+    """Say what carrying the plan out would take, with the workers who made it."""
+    task, plan, manifest = published.files.task, published.plan, read_manifest(published.files)
+    stages, settings = len(plan.stages), with_definitions(manifest.settings)
+    left = stages - len(finished_stages(task, plan))
+    return price_of_stages(task.project, manifest.roster, settings, left=left, stages=stages)
 
 
 def integrate(task: TaskFiles, user: User | None) -> Integration:

@@ -5,7 +5,8 @@ from contextlib import suppress
 from itertools import islice
 from statistics import median
 
-from okstra.agents.roster import choose_implementers, choose_roster
+from okstra.agents.roster import choose_implementers
+from okstra.model.base import replace
 from okstra.model.calls import CallReport
 from okstra.model.errors import OkstraError
 from okstra.model.roster import Roster
@@ -36,6 +37,8 @@ def price_from(first: str, project: Project, roster: Roster, settings: Settings)
     if first not in _BEFORE_STAGES or roster.writer is None:
         return []
     calls = {phase: _calls_of(phase, roster, settings) for phase in _BEFORE_STAGES[first]}
+    if first == "error-analysis":  # with an upheld cause, the planners' findings are not grouped
+        calls[_PLANNING] = _calls_of(_PLANNING, roster, replace(settings, grouping="local"))
     calls |= _calls_to_deliver(roster, settings, left=1, stages=1)
     options = _calls_of(_OPTIONS, roster, settings)
     choice = "" if first in (_OPTIONS, _PLANNING) else f" A choice between directions adds {options}."
@@ -44,8 +47,6 @@ def price_from(first: str, project: Project, roster: Roster, settings: Settings)
 
 def price_of_stages(project: Project, roster: Roster, settings: Settings, *, left: int, stages: int) -> list[str]:
     """The price of carrying out a plan that has `left` of its stages still to do. `roster` made the plan."""
-    with suppress(OkstraError):  # the agents may not be ready on this machine, and approving needs none
-        roster = choose_roster(settings)
     calls = _calls_to_deliver(roster, settings, left=left, stages=stages)
     return [f"{_in_words(calls)}, with no dispute or fix round.", *_from_history(project, calls, stages=left)]
 

@@ -17,6 +17,7 @@ from okstra.model.code import Snapshot
 from okstra.model.errors import Paused, Refused
 from okstra.model.events import Notice
 from okstra.model.manifest import Inputs, RunOptions
+from okstra.model.roster import RunnerKind
 from okstra.run.machines import ship_code
 from okstra.run.phase import NewRun
 from okstra.run.session import Session
@@ -98,8 +99,9 @@ def _own_files(task: TaskFiles) -> RunFiles:
 def _call(new_run: NewRun, snapshot: Snapshot) -> Call[Route]:
     inputs = Inputs(brief=new_run.brief)
     briefing = Briefing(new_run.phase.profile, Path(__file__).parent, inputs, new_run.options, new_run.settings)
+    willing = [*filter(None, [new_run.roster.lead]), *new_run.roster.analysers]
     return Call(
-        worker=new_run.roster.lead or new_run.roster.analysers[0],
+        worker=min(willing, key=lambda worker: worker.runner is RunnerKind.NATIVE_SESSION),  # a hand-off would pause
         role=Role.LEADER,
         kind=ROUTE,
         step=ROUTE,

@@ -39,7 +39,9 @@ def test_two_real_agents_read_vote_and_write(world, real_agent):
     claude = real_agent("claude", model("The first price is skipped", "sum(prices[1:])"))
     codex = real_agent("codex", model("An empty cart is not refused", "return sum("))
 
-    done = world.okstra("run", "checkout fails when the cart holds a gift card", "--json")
+    done = world.okstra(
+        "run", "checkout fails when the cart holds a gift card", "--task-type", "error-analysis", "--json"
+    )
 
     record = json.loads(Path(json.loads(done.stdout)["record"]).read_text())
     findings = record["crossVerification"]["findings"]
@@ -72,7 +74,7 @@ def test_an_allowed_mcp_server_serves_both_agents_and_its_secrets_stay_out_of_th
     world.configure(tomlkit.dumps({"mcp-servers": {"notes": notes}}))
     world.configure('allowed-mcp-servers = ["notes"]')
 
-    world.okstra("run", "checkout fails", "--quick")
+    world.okstra("run", "checkout fails", "--task-type", "error-analysis", "--quick")
 
     assert ["cart means a basket" in api.requests[-1].tool_results()[0] for api in (claude, codex)] == [True, True]
     assert not [path for path in world.root.rglob("*") if path.is_file() and b"not-for-the" in path.read_bytes()]

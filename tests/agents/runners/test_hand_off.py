@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.planning import drafts, plan_it
 from tests.support.plans import draft, stage
-from tests.support.scripted import AGREE, CART, FAILURE, THE_SUM, finding, finds, record_of
+from tests.support.scripted import AGREE, ANALYSE, CART, THE_SUM, finding, finds, record_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -21,7 +21,7 @@ def hand_off(world, agents):
     world.configure('[providers.host]\nrunner = "native-session"')
 
     def start(*flags):
-        done = world.okstra("run", FAILURE, "--task-id", "t", "--workers", "alpha,host,report-writer", *flags, code=3)
+        done = world.okstra(*ANALYSE, "--task-id", "t", "--workers", "alpha,host,report-writer", *flags, code=3)
         return SimpleNamespace(output=done.stdout + done.stderr, **paths_in(done.stderr))
 
     return start

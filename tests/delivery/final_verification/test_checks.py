@@ -1,6 +1,18 @@
 import pytest
 
-from tests.support.building import COVERED, VERIFY, WRITE_UP, approve_plan, commit_on, go_on, script, texts, verdict
+from tests.support.building import (
+    COVERED,
+    GOOD,
+    VERIFY,
+    WRITE_UP,
+    approve_plan,
+    codes,
+    commit_on,
+    go_on,
+    script,
+    texts,
+    verdict,
+)
 from tests.support.scripted import DOUBT, FAILURE, REFUTE, finding, finds, record_of, votes, writes
 
 pytestmark = pytest.mark.slow
@@ -33,8 +45,10 @@ def test_an_earlier_proof_must_pass_now(world, team):
     team.script("alpha", analyse=finds(finding("Weight is None", proof=proof, fix=fix)), write=writes())
     world.okstra("run", FAILURE, "--task-id", "t")
     approve_plan(world, team)
+    team.script("coder", implement=codes(f"{GOOD}; echo '# fixed' >> cart.py"))
+    commit_on(world, go_on(world)["implementation"]["branch"], {"cart.py": "undone\n"})
 
-    record = go_on(world, "--until", "final-verification", code=4)
+    record = go_on(world, code=4)
 
     assert ["It still shows: Weight is None" in text for text in texts(record, "blockers")] == [True]
     commit_on(world, "fix/t", {"cart.py": "fixed\n"})

@@ -7,7 +7,7 @@ import pytest
 from tests.support.files import everything_in
 from tests.support.planning import FIRST_STEP, MENDING, drafts, judges, objection, plan_it
 from tests.support.plans import draft, taking_in
-from tests.support.scripted import CART, CRASH, FAILURE, THE_SUM, finding, finds, record_of, writes
+from tests.support.scripted import ANALYSE, CART, CRASH, FAILURE, THE_SUM, finding, finds, record_of, writes
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -33,7 +33,7 @@ def test_it_calls_nobody_runs_nothing_and_changes_nothing(world, pair):
 def test_runs_that_failed_paused_and_went_on(world, pair):
     pair.add("gamma", analyse=[CRASH, CRASH, finds("Rounding is lost")])
     pair.script("beta", analyse=[CRASH, CRASH, finds("Weight is None")])
-    world.okstra("run", FAILURE, "--task-id", "went-on", "--quick", code=5)
+    world.okstra(*ANALYSE, "--task-id", "went-on", "--quick", code=5)
     world.okstra("resume", "--max-calls", 6, code=3)
     assert results(world) == ["passed", "no-record"]
 

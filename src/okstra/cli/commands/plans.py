@@ -26,12 +26,14 @@ def approve_command(task: str | None, implementation_option: str | None, yes: bo
     It shows every stage, file and command, and all dissent, before it asks. The approval holds for exactly that plan.
     """
     from okstra.cli.plan_screen import show_plan
+    from okstra.delivery.stages import price_of_plan
     from okstra.model.questions import Channel
     from okstra.planning.approval import approvable_plan, approve, option_for
 
     found = find_task(project_at(project_root), task)
     published = approvable_plan(found)
     show_plan(published, option_for(published, implementation_option))
+    say_wrapped(" ".join(price_of_plan(published)), first="Price   ")
     say(f"Report  {published.files.report('.html')}\n")
     if not yes:
         _confirm_approval()

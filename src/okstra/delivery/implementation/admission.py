@@ -66,7 +66,7 @@ def _inputs(new_run: NewRun, approved: ApprovedPlan, stage: Stage) -> StageInput
         task_base=_task_base(task, approved),
         earlier_blockers=state.blockers if state and state.key == key else [],
         is_whole=len(plan.stages) == 1,
-        proofs=list(earlier_proofs(task)) if completes else [],
+        proofs=[each for each in earlier_proofs(task) if completes and not each.inconclusive],
         repro=earlier_repro(task) if completes else None,
     )
 

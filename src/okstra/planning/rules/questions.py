@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from okstra.model.base import replace
 from okstra.model.brief import Hypothesis
-from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState
+from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState, is_as_assumed
 from okstra.planning.plan import DesignReadiness, PlanBody, Preparation, Requirement
 from okstra.planning.records import PLANNING, CheckedItem, Effect, Plan, PlanItem, Tally, Verification
 from okstra.planning.rules.gate import errors, has_critical_objection, objections, overruled
@@ -35,6 +35,8 @@ def changes_plan(question: Question) -> bool:
     """Whether the writer has to see the answer. Whether anything depends on it is for the writer to say."""
     answer = question.answer
     if answer is None or answer.disposition is Disposition.ACCEPT_RISK or question.kind == ABORTED:
+        return False
+    if question.task_type == PLANNING and is_as_assumed(question):
         return False
     if question.kind == UNVERIFIED:
         return answer.disposition not in _resolving(question)
