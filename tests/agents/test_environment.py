@@ -12,8 +12,8 @@ KEY = "sk-dummy-0123456789"
 
 
 def test_a_worker_gets_only_the_keys_that_are_named_for_it(desk, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GH_TOKEN", "GITLAB_TOKEN"):
+        monkeypatch.setenv(name, KEY)
     desk.ask_all(desk.call("a", provider={"pass_env": ["OPENAI_API_KEY"], "env": {"MODE": "x"}}), desk.call("b"))
     a, b = (desk.received(name)[0]["env"] for name in "ab")
     assert [name for name, value in a.items() if value in (KEY, "x")] == ["OPENAI_API_KEY", "MODE"]

@@ -1,4 +1,4 @@
-"""What a worker inherits: no other vendor's keys, and no way back to the user's checkout."""
+"""What a worker inherits: no credentials that are another program's, and no way back to the user's checkout."""
 
 import asyncio
 import os
@@ -8,6 +8,7 @@ from okstra.agents.providers import all_keys
 from okstra.agents.providers.base import Provider
 from okstra.model.settings import Settings
 from okstra.workspace.environment import command_environment, site_of
+from okstra.workspace.forges.api import GH, GLAB
 
 _MARKER = "OKSTRA_INSIDE_WORKER"
 _OF_THE_CHECKOUT = ("OLDPWD", "VIRTUAL_ENV", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -20,7 +21,8 @@ def inside_worker() -> bool:
 
 
 def keys_present(settings: Settings) -> set[str]:
-    return all_keys(settings) & os.environ.keys()
+    """The credentials that a worker gets only for a reason. A host's token can push, and write a review's history."""
+    return {*all_keys(settings), *GH.token_variables, *GLAB.token_variables} & os.environ.keys()
 
 
 async def withheld_keys(provider: Provider, present: set[str]) -> set[str]:
