@@ -116,3 +116,13 @@ def test_a_large_report_is_split_and_resuming_pays_only_for_the_missing_part(wor
     assert interrupted == again
     assert not set(first) & set(again)
     assert all(f"번역 Part {n}." in page(result) for n in range(3))
+
+
+def test_after_a_safety_refusal_the_note_advises_another_model_and_that_works(world, pair):
+    pair.script("alpha", translate={"exit": 1, "stderr": "Our safeguards flagged this message"})
+    pair.script("beta", translate=KOREAN)
+
+    [note] = record_of(world.json("run", FAILURE, "--quick", "--no-prove", "--report-language", "ko"))["caveats"]
+
+    swap = note["text"].partition("`okstra resume --replace ")[2].partition("`")[0]
+    assert 'lang="ko"' in page(world.json("resume", "--replace", swap.replace("PROVIDER:MODEL", "beta")))

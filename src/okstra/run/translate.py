@@ -7,7 +7,7 @@ from typing import cast
 
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run, in_parts
-from okstra.model.calls import Call, Outcome, Role
+from okstra.model.calls import Call, Cause, Outcome, Role
 from okstra.model.errors import Paused
 from okstra.model.manifest import Caveat
 from okstra.model.roster import RunnerKind, Worker
@@ -125,12 +125,14 @@ def _language(
     phrases: dict[str, str] = {}
     for part, outcome in zip(parts, outcomes, strict=True):
         if outcome.answer is None:
-            return _give_up(run, tag, f"{outcome.report.worker} gave no answer: {outcome.report.reason}")
+            report = outcome.report
+            swap = f" --replace {report.worker}=PROVIDER:MODEL" if report.cause is Cause.REFUSED else ""
+            return _give_up(run, tag, f"{report.worker} gave no answer: {report.reason}", f"okstra resume{swap}")
         phrases |= _usable(part, outcome.answer)
     return Language(tag, phrases)
 
 
-def _give_up(run: Run, tag: str, why: str) -> Language:
-    text = f"The translation into `{tag}` failed, so the report is in English; `okstra resume` tries again. {why}"
+def _give_up(run: Run, tag: str, why: str, retry: str = "okstra resume") -> Language:
+    text = f"The translation into `{tag}` failed, so the report is in English; `{retry}` tries again. {why}"
     run.notes.add_caveat(Caveat(kind=NOT_TRANSLATED, text=text))
     return ENGLISH
