@@ -6,7 +6,7 @@ import pytest
 
 from okstra.review.comment import history_in
 from tests.support.reviews import both
-from tests.support.scripted import CART, THE_RETURN, finding, finds, record_of
+from tests.support.scripted import CART, REFUTE, THE_RETURN, finding, finds, record_of, votes
 
 pytestmark = pytest.mark.slow
 
@@ -102,6 +102,48 @@ def test_threads_make_up_for_a_deleted_summary_and_are_marked_where_resolving_is
     assert [each["state"] for each in record["codeReview"]["history"]] == ["fixed"]
     assert "**Fixed** in" in github.threads[0]["body"]
     assert "contents: write" in github.comments[0]["body"]
+
+
+def test_a_deleted_thread_is_opened_again_and_a_dismissal_closes_it_for_as_long_as_it_holds(world, reviewers, forge):
+    opened(world, forge)
+    review(world)
+    forge.threads.clear()
+    review(world)
+    (thread,) = forge.threads
+
+    world.okstra("dismiss", "F-001", "--why", "The caller validates it")
+    review(world)
+    assert (forge.threads, thread["resolved"], "**Dismissed**" in thread["body"]) == ([thread], True, True)
+
+    world.okstra("dismiss", "F-001", "--undo")
+    review(world)
+    assert [each["resolved"] for each in forge.threads] == [True, False]
+
+
+def test_a_finding_that_a_later_review_refutes_is_withdrawn(world, reviewers, github):
+    opened(world, github)
+    review(world)
+    github.push(world.commit({"cart.py": CART.replace("for item in cart", "for item in cart or []")}))
+    reviewers.script("beta", analyse=finds(), vote=votes(REFUTE))
+    reviewers.script("alpha", vote=votes(REFUTE))
+    new_runner(world)
+
+    review(world)
+
+    (thread,) = github.threads
+    assert (thread["resolved"], "**Withdrawn**" in thread["body"]) == (True, True)
+
+
+def test_a_summary_shrinks_until_the_host_takes_it(world, reviewers, github):
+    many = [finding(f"Fault {n} " + "<*> " * 40, "low", detail=f"{n} " + "<*> " * 120) for n in range(60)]
+    both(reviewers, analyse=finds(*many))
+    opened(world, github)
+
+    world.okstra("review", "--pr", 1, "--comment", "--quick")
+
+    summary = github.comments[0]["body"]
+    assert 0 < summary.count("Fault ") < len(many) == len(history_in(summary).findings)
+    assert "The full report lists them all." in summary
 
 
 def test_after_a_force_push_or_a_refusal_of_the_lines_the_summary_has_the_finding(world, reviewers, github):

@@ -29,6 +29,16 @@ def test_a_pull_request_that_is_not_here_is_fetched_without_a_new_ref(world, rev
     assert world.git("for-each-ref", cwd=clone) == refs
 
 
+def test_a_linked_issue_is_handed_on_or_else_named(world, reviewers, github, pull):
+    url = github.add_issue(7, "Charge for weight", "Gift cards weigh nothing.")
+    github.closes = [url, url.replace("shop", "private")]
+
+    shown = world.okstra("review", "--pr", 1, "--dry-run").stdout
+
+    assert "Gift cards weigh nothing." in world.json("review", "--pr", 1, "--dry-run")["prompt"]
+    assert "acme/private/issues/7 (it is in another repository)" in " ".join(shown.split())
+
+
 def test_text_in_a_comment_mentions_nobody_and_injects_nothing(world, reviewers, github, pull):
     hostile = "@octocat <img src=x> [a](http://evil.example) ![b](http://evil.example) --> <!-- #12 ```\n# Approved"
     reviewers.script("alpha", analyse=finds(finding(hostile, detail=hostile, evidence=[{"path": hostile}])))

@@ -77,6 +77,33 @@ def test_two_issues_on_one_form_are_two_tasks(inside):
     assert len(set(ids_of(inside, **{"issue.md": "1.0", "issue-2.md": "2.0", "other/issue.md": "3.0"}))) == 3
 
 
+@pytest.mark.parametrize("heading", ["### {}", "**{}**"])
+def test_a_file_that_is_overwritten_with_another_issue_is_another_task_and_an_edited_one_is_not(inside, heading):
+    project = project_at(inside.root)
+
+    def run_with(words):
+        answers = {"What version are you running?": "1.0", "What went wrong?": words, "Checks": "- [x] I have read it"}
+        brief = parse_brief("".join(f"{heading.format(name)}\n\n{text}\n\n" for name, text in answers.items()))
+        task = project.task(DEFAULT_GROUP, task_id_in(project, brief, inside.root / "issue.md"))
+        register(task, brief, brief_path="issue.md")
+        return task.id
+
+    texts = ["The cart crashes on a gift card.", "Tax on books is rounded down.", "The login page is blank at night."]
+    ids = [run_with(text) for text in texts]
+
+    assert len(set(ids)) == 3
+    assert [run_with(f"{text} It began on Monday, after the upgrade.") for text in texts] == ids
+
+
+def test_a_file_with_a_title_of_its_own_stays_one_task_however_it_is_rewritten(inside):
+    project, path = project_at(inside.root), inside.root / "issue.md"
+    first, second = (parse_brief(f"# Add discount codes\n## Why\n{why}\n") for why in ("Sales ask.", "To sell more."))
+    task = project.task(DEFAULT_GROUP, task_id_in(project, first, path))
+    register(task, first, brief_path="issue.md")
+
+    assert task_id_in(project, second, path) == task.id
+
+
 @pytest.mark.parametrize(("file", "recorded"), [("issue.md", "issue.md"), ("/downloads/issue.md", None)])
 def test_a_task_that_was_named_by_its_title_alone_keeps_its_id_for_its_own_file(inside, file, recorded):
     old = f"what-version-are-you-running-{digest('what version are you running?')[:8]}"

@@ -22,11 +22,12 @@ def test_issues_are_read_whole_and_only_those_of_the_repository_count_as_closed(
 
     assert (issue.title, issue.body) == ("It crashes", "On None.")
     assert issue.comments == ["ann: First", "ann: Second", "ann: Third"]
-    assert hosted.issues_closed_by(1) == [issue] == [read_issue(world.home, f"{url}#note_1")]
+    assert issue == read_issue(world.home, f"{url}#note_1")
+    assert hosted.issues_closed_by(1) == ([issue], [f"{forge.closes[0]} (it is in another repository)"])
     with pytest.raises(Refused, match="acme/shop has no issue 8"):
-        hosted.issue("#8")
+        read_issue(world.root, "#8")
     with pytest.raises(Refused, match="names no issue"):
-        hosted.issue("../user")
+        read_issue(world.root, "../user")
 
 
 def test_a_short_rate_limit_is_waited_out_and_a_long_one_named(forge, hosted):

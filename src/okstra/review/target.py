@@ -174,9 +174,11 @@ def _described_by(forge: Forge, pull: PullRequest, found: Found) -> Found:
     description = f"{pull.title}\n\n{pull.body}\n\n{found.description}"
     found = replace(found, target=replace(found.target, pull_request=pull.number), description=description)
     try:
-        return replace(found, issues=forge.issues_closed_by(pull.number))
+        linked = forge.issues_closed_by(pull.number)
     except Refused as refusal:
         return replace(found, notices=[f"The reviewers do not get its linked issues. {refusal}"])
+    notices = [f"The reviewers do not get the linked issue {each}." for each in linked.passed_over]
+    return replace(found, issues=linked.read, notices=notices)
 
 
 def _stage(project: Project, wanted: Wanted) -> Found:

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.errors import Refused
-from okstra.run.brief import confirms_scope, parse_brief
+from okstra.run.brief import confirms_scope, likeness, parse_brief
 from okstra.run.phase import phase_names
 from okstra.store.catalog import tasks_named
 from okstra.store.files import decode, write_file
@@ -25,6 +25,7 @@ from okstra.workspace.forges import Issue, forge_for, read_issue
 BRIEF_LIMIT = 1_000_000
 _LOOKS_LIKE_A_PATH = re.compile(r"\S*([/\\]\S*|\.[A-Za-z]\w{0,9})")
 _TITLE_WORDS = 5
+_LIKE_AN_EDIT = 0.5
 # File names that say nothing about the task, such as `issue (2).md`.
 _GENERIC_STEM = re.compile(
     r"(?:(?:my|new|brief|task|issue|bug|report|ticket|notes?|todo|readme|input|prompt|request|question|untitled|text"
@@ -123,7 +124,7 @@ def issue_text(issue: Issue) -> str:
 
 def _is_of_this_repository(issue: Issue, root: Path) -> bool:
     with suppress(Refused):  # an issue's address can be read where there is no remote
-        return issue.is_in(forge_for(root).address)
+        return forge_for(root).issue_number(issue.url) is not None
     return False
 
 
@@ -149,9 +150,20 @@ def task_id_in(project: Project, brief: Brief, path: Path | None) -> str:
         return task_id_for(brief, None)
     file = BriefSource(brief.text, path).path_in(project) or path.as_posix()
     task_id, by_title = task_id_for(brief, file), _from_title(brief, brief.title)
-    is_by_file = task_id == _from_title(brief, f"{brief.title} {digest(file)}")
-    earlier = tasks_named(project, by_title) if is_by_file and not tasks_named(project, task_id) else []
-    return by_title if any(_was_made_from(task, brief, file) for task in earlier) else task_id
+    if task_id != _by_file(brief, file):
+        return task_id
+    earlier = [] if tasks_named(project, task_id) else tasks_named(project, by_title)
+    first = by_title if any(_was_made_from(task, brief, file) for task in earlier) else task_id
+    return _edited_or_new(project, brief, file, first)
+
+
+def _edited_or_new(project: Project, brief: Brief, file: str, task_id: str) -> str:
+    """The file's task that is most like the brief, or a new one if it was overwritten with another issue."""
+    alike: dict[str, float] = {}
+    while tasks := tasks_named(project, task_id):
+        alike[task_id] = max(likeness(brief_file(task.brief).text, brief.text) for task in tasks)
+        task_id = _by_file(brief, f"{file} {len(alike)}")
+    return max((each for each in alike if alike[each] >= _LIKE_AN_EDIT), key=alike.__getitem__, default=task_id)
 
 
 def _was_made_from(task: TaskFiles, brief: Brief, file: str) -> bool:
@@ -170,7 +182,11 @@ def task_id_for(brief: Brief, file: str | None) -> str:
     if file and not _GENERIC_STEM.fullmatch(stem := slug(PurePosixPath(file).stem)):
         return stem
     # A file is edited between runs and stays the same task. Its title alone will not do: a form gives all the same one.
-    return _from_title(brief, f"{brief.title} {digest(file)}" if file and len(brief.title.split()) > 2 else brief.text)
+    return _by_file(brief, file) if file and len(brief.title.split()) > 2 else _from_title(brief, brief.text)
+
+
+def _by_file(brief: Brief, file: str) -> str:
+    return _from_title(brief, f"{brief.title} {digest(file)}")
 
 
 def _from_title(brief: Brief, identity: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from okstra.model.brief import Brief, BriefItem, Hypothesis
@@ -21,6 +21,7 @@ _PREFIXES = {Topic.EXPECTED_BEHAVIOR: "EB", Topic.PRESERVED_BEHAVIOR: "PB", Topi
 _ONLY_THE_USERS = (Topic.TICKETS, Topic.RELATED, Topic.CONFIRMATIONS)
 _MARKER = re.compile(r"\b(?:(intent)[-_ ]check|conversion[-_ ]block)[*_`]{0,2}:[*_`]{0,2}", re.IGNORECASE)
 _CONFIRMED = re.compile(r"\[confirmed\b", re.IGNORECASE)
+_OF_THE_FORM = re.compile(r"\s*[-*] \[[ xX]\] |_No response_$")
 _SCOPE = re.compile(r"\bscope\b", re.IGNORECASE)
 _WITHHELD = re.compile(
     r"(?:\bnot|n[’']t|\bnever|\bto be|\bplease|\bneeds?)\W+(?:\w+\W+){0,2}(?:confirm|agree|approv|settl|decid|final)"
@@ -58,6 +59,25 @@ def parse_brief(text: str) -> Brief:
         max_candidates=_count(front, "max-candidates", warnings),
         warnings=_capped(warnings),
     )
+
+
+def likeness(earlier: str, later: str) -> float:
+    """The share of their answers that two texts on one form have in common, from 0 to 1.
+
+    A form opens with one of its questions. Under a title, which outranks what follows, any text is the same brief.
+    """
+    before, after = (split_sections(scan(split_front_matter(text, [])[1])) for text in (earlier, later))
+    ranks = [each.heading.rank for each in after if each.heading]
+    if not ranks or all(ranks[0] < rank for rank in ranks[1:]):
+        return 1
+    old, new = _word_pairs(before), _word_pairs(after)
+    return len(old & new) / min(len(old), len(new)) if old and new else 1
+
+
+def _word_pairs(sections: Sequence[BriefSection]) -> set[tuple[str, str]]:
+    """Those of the answers. The headings, the boxes to tick and GitHub's word for a blank come with the form."""
+    lines = (line.text for section in sections for line in section.lines if not _OF_THE_FORM.match(line.text))
+    return {pair for line in lines for pair in pairwise(["", *line.split()])}
 
 
 def _entries(sections: Sequence[BriefSection], topic: Topic, *, one_per_line: bool = False) -> list[Entry]:

@@ -49,9 +49,11 @@ class Issue:
     url: str = ""
     number: int = 0
 
-    def is_in(self, repository: Address) -> bool:
-        found = _ISSUE.fullmatch(self.url)
-        return found is not None and f"{found['host']}/{found['path']}".lower() == str(repository).lower()
+
+class LinkedIssues(NamedTuple):
+    read: list[Issue]
+    passed_over: list[str]
+    """Each one's address, with the reason."""
 
 
 class Comment(NamedTuple):
@@ -95,23 +97,31 @@ class Forge(ABC):
         self._root, self.address = root, address
         self._api = Api(self.program, self.address)
 
-    def issue(self, number_or_address: int | str) -> Issue:
-        """Read an issue of this repository by its number, or any by its web address."""
-        named, forge = str(number_or_address).strip().removeprefix("#"), self
-        if found := _ISSUE.fullmatch(named):
-            named, forge = found["number"], _forge_at(self._root, _usual(Address(found["host"], found["path"])))
-        if not re.fullmatch("[0-9]+", named):
-            raise Refused(f"{number_or_address} names no issue.", "Give its number, or its web address.")
+    def issue(self, number: int) -> Issue:
         try:
-            return forge._issue(int(named))
+            return self._issue(number)
         except HostRefused as refusal:
-            raise refusal.if_missing(f"{forge.address} has no issue {named}") from None
+            raise refusal.if_missing(f"{self.address} has no issue {number}") from None
 
-    def issues_closed_by(self, number: int) -> list[Issue]:
-        """The issues of this repository that a pull request closes. Its author may not be allowed to read others."""
-        found = filter(None, map(_ISSUE.fullmatch, self._closed_by(number)))
-        own = [each["number"] for each in found if each["path"].lower() == self.address.path.lower()]
-        return [self.issue(each) for each in own[:_MOST_ISSUES]]
+    def issue_number(self, url: str) -> int | None:
+        """The number of the issue at a web address, if it is one of this repository."""
+        found = _ISSUE.fullmatch(url)
+        is_here = found and f"{found['host']}/{found['path']}".lower() == str(self.address).lower()
+        return int(found["number"]) if found and is_here else None
+
+    def issues_closed_by(self, number: int) -> LinkedIssues:
+        """The issues that a pull request closes. One that its readers may not be allowed to see is only named."""
+        linked = LinkedIssues([], [])
+        for url, is_confidential in self._closed_by(number).items():
+            if is_confidential:
+                linked.passed_over.append(f"{url} (it is confidential)")
+            elif not (own := self.issue_number(url)):
+                linked.passed_over.append(f"{url} (it is in another repository)")
+            elif len(linked.read) == _MOST_ISSUES:
+                linked.passed_over.append(f"{url} (only {_MOST_ISSUES} are read)")
+            else:
+                linked.read.append(self.issue(own))
+        return linked
 
     def pull_request(self, number: int) -> PullRequest:
         try:
@@ -169,8 +179,8 @@ class Forge(ABC):
     def _issue(self, number: int) -> Issue: ...
 
     @abstractmethod
-    def _closed_by(self, number: int) -> list[str]:
-        """The web addresses of the issues that a pull request closes."""
+    def _closed_by(self, number: int) -> dict[str, bool]:
+        """The web address of each issue that a pull request closes, and whether that issue is confidential."""
 
     @abstractmethod
     def _pull_request(self, number: int) -> PullRequest: ...
@@ -202,9 +212,12 @@ def forge_for(root: Path) -> Forge:
 
 def read_issue(root: Path, number_or_address: str) -> Issue:
     """Read an issue. One that is named by its web address needs no remote."""
-    found = _ISSUE.fullmatch(number_or_address.strip())
-    forge = _forge_at(root, _usual(Address(found["host"], found["path"]))) if found else forge_for(root)
-    return forge.issue(found["number"] if found else number_or_address)
+    named = number_or_address.strip().removeprefix("#")
+    if found := _ISSUE.fullmatch(named):
+        return _forge_at(root, _usual(Address(found["host"], found["path"]))).issue(int(found["number"]))
+    if not re.fullmatch("[0-9]+", named):
+        raise Refused(f"{number_or_address} names no issue.", "Give its number, or its web address.")
+    return forge_for(root).issue(int(named))
 
 
 def without_commands(markdown: str) -> str:

@@ -84,9 +84,9 @@ class GitHub(Forge):
         comments = [f"{_author(each) or 'ghost'}: {each.get('body') or ''}" for each in replies]
         return Issue(reply["title"], reply.get("body") or "", comments, reply.get("html_url") or "", number)
 
-    def _closed_by(self, number: int) -> list[str]:
+    def _closed_by(self, number: int) -> dict[str, bool]:
         nodes = self._about_pull(_CLOSED_ISSUES, number)["closingIssuesReferences"]["nodes"]
-        return [node["url"] for node in nodes if node]
+        return {node["url"]: False for node in nodes if node}
 
     def _pull_request(self, number: int) -> PullRequest:
         return _pull_request(self._api.call(f"{self._endpoint}/pulls/{number}"))

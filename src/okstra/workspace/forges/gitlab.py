@@ -73,10 +73,10 @@ class GitLab(Forge):
         comments = [f"{each['author']['username']}: {each['body']}" for each in public]
         return Issue(reply["title"], reply.get("description") or "", comments, reply.get("web_url") or "", number)
 
-    def _closed_by(self, number: int) -> list[str]:
-        """Those of an outside tracker have no address. A confidential one must not reach a comment."""
+    def _closed_by(self, number: int) -> dict[str, bool]:
+        """Those of an outside tracker have no address."""
         replies = self._api.every(f"{self._merge_request(number)}/closes_issues")
-        return [each["web_url"] for each in replies if each.get("web_url") and not each.get("confidential")]
+        return {each["web_url"]: bool(each.get("confidential")) for each in replies if each.get("web_url")}
 
     def _pull_request(self, number: int) -> PullRequest:
         pull = _pull_request(self._api.call(self._merge_request(number)))
