@@ -4,7 +4,7 @@
 #   OKSTRA_SOURCE   what pip should install: a wheel's address, or git+ and that of your copy of okstra
 # Checks and Codex need user namespaces, which Docker gives only to a privileged runner.
 okstra-review:
-  image: node:22-trixie
+  image: condaforge/miniforge3
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_PROJECT_ID
   interruptible: true
@@ -13,7 +13,8 @@ okstra-review:
   variables:
     GIT_DEPTH: "0"
   before_script:
-    - apt-get update -qq && apt-get install -y -qq bubblewrap glab python3-venv
+    - apt-get update -qq && apt-get install -y -qq bubblewrap
+    - conda install -y -q glab=1.91.0 nodejs=22
     # Away from the change's own .npmrc and Python modules.
     - (cd / && python3 -m venv /opt/okstra && /opt/okstra/bin/pip install --quiet "$OKSTRA_SOURCE")
     - (cd / && npm install --global @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3)
