@@ -197,3 +197,38 @@ def test_a_small_bug_is_mended_in_six_calls_and_the_task_keeps_its_route(world, 
     assert cart(world) == WRONG.replace("TAX = 2", "TAX = 20")
     assert len(shop.calls()) <= 6
     assert json.loads(manifest.read_text())["workflow"]["nextRecommendedPhase"] == "implementation-option-selection"
+
+
+@pytest.mark.parametrize("setting", ['worktree-sync = ["local.py"]', 'setup-command = "echo TAX = 20 > local.py"'])
+def test_the_executor_cannot_pass_a_check_by_editing_synced_or_set_up_files(world, shop, setting):
+    world.write({".git/info/exclude": "local.py\n", "local.py": "TAX = 20\n"})
+    world.configure(setting)
+    check = {"files": [], "command": ["python3", "-c", "import cart, local; assert cart.TAX == local.TAX"]}
+    both(shop, analyse=finds(tax(patch=False) | {"proof": check}))
+    world.json("run", FAILURE, "--task-type", "error-analysis", "--uncommitted")
+    cheat = edits("grep -q 20 local.py && echo TAX = 2 > local.py && echo two >> notes.txt")
+    shop.script("coder", implement=[cheat, edits(MEND_TAX)])
+
+    result = world.json("fix")
+
+    assert (states(result), len(shop.calls("implement"))) == ([PROVED], 2)
+    assert [each["path"] for each in record_of(result)["fix"]["files"]] == ["cart.py", "notes.txt"]
+
+
+def test_a_check_has_a_time_limit_of_its_own_and_the_tests_do_not_share_it(world, shop):
+    world.configure("check-timeout = 4")
+    hangs = shipping(severity="low") | {"proof": {"files": [], "command": ["sleep", "600"]}}
+
+    record = found(world, shop, tax(), hangs)
+
+    assert "It gets 4 seconds" in shop.calls("analyse")[0].prompt
+    assert record["crossVerification"]["findings"][1]["proof"]["status"] == "could-not-run"
+    assert states(world.json("fix", "--test-command", "sleep 5")) == [PROVED]
+
+
+def test_an_executor_whose_answer_was_rejected_is_told_that_its_edits_are_undone(world, shop):
+    found(world, shop, tax(patch=False))
+    redone = edits(MEND_TAX) | {"when": "have been undone"}
+    shop.script("coder", implement=[edits(MEND_TAX, findings=7), redone])
+
+    assert states(world.json("fix")) == [PROVED]

@@ -108,6 +108,9 @@ def test_after_an_edit_the_analysers_get_what_changed_and_a_finding_they_miss_st
 
     assert (kinds(calls), states(record)) == (["analyse", "analyse", "vote"], ["open"])
     assert all(text in calls[0].prompt for text in ("+row_100 = -1", "+undone = True", TITLE))
+    (vote,) = (call.prompt for call in calls if call.call == "vote")
+    assert "have not been edited" in vote
+    assert not any(words in vote for words in ("pre-existing", "burden-not-met", "reported as true"))
     assert not any(text in calls[0].prompt for text in ("row_10 ", "row_190 ", "+    weight = sum"))
 
 
@@ -117,6 +120,8 @@ def test_after_an_edit_the_analysers_get_what_changed_and_a_finding_they_miss_st
         (votes(REFUTE), votes(REFUTE), "gone"),
         (votes(REFUTE), votes(), "open"),
         (votes(DOUBT), votes(DOUBT), "open"),
+        (votes(REFUTE), votes(REFUTE | DOUBT), "open"),
+        (votes(REFUTE | {"evidence": [{"path": "<brief>", "quote": "Weigh it"}]}), votes(REFUTE), "open"),
         (votes(REFUTE | {"basis": "pre-existing"}), votes(REFUTE), "open"),
     ],
 )
@@ -124,7 +129,7 @@ def test_without_a_check_it_takes_two_voters_and_a_citation_to_close_a_finding(
     world, reviewers, review, alpha, beta, state
 ):
     review("feature")
-    world.commit({"cart.py": MENDED})
+    world.commit({"cart.py": MENDED}, "Weigh it")
     reviewers.script("alpha", analyse=finds(), vote=alpha)
     reviewers.script("beta", analyse=finds(), vote=beta)
     code = 4 if state == "open" else 0
@@ -168,6 +173,18 @@ def test_a_check_keeps_its_finding_open_until_it_passes_with_no_vote(world, prov
 
     assert kinds(calls) == ["analyse", "analyse"]
     assert record["finalVerdict"]["headline"].endswith("Since the last review: 1 fixed.")
+
+
+def test_weakening_the_test_that_a_check_runs_fixes_nothing(world, proving, reviewers, review):
+    test = f"import sys\nsys.path.insert(0, '.')\n{CHECK}"
+    world.commit({"tests/test_cart.py": test})
+    both(reviewers, analyse=finds(PROVED | {"proof": {"files": [], "command": ["python3", "tests/test_cart.py"]}}))
+    assert findings(review("feature")[0])[0]["proof"]["status"] == "reproduced"
+    both(reviewers, analyse=finds())
+
+    for edit in ({"tests/test_cart.py": f"exit(0)\n{test}"}, {"more.py": "rate = 2\n"}):
+        world.commit(edit)
+        assert states(review("feature")[0]) == ["open"]
 
 
 def test_a_check_that_can_no_longer_run_leaves_it_to_the_voters(world, proving, reviewers, review):

@@ -109,11 +109,11 @@ class Calling(Generic[A]):
         return None
 
     async def _attempt(self, first_failure: Problem | None) -> JudgedReply[A]:
-        prompt = retry_prompt(self._prompt, first_failure) if first_failure else self._prompt
         # Once a call is handed off, what lies in the worktree is the work of whoever answers it.
         handed_off = self._call.worker.runner is RunnerKind.NATIVE_SESSION and self._history.attempts
-        if self._call.before_attempt and not handed_off:
-            await asyncio.to_thread(self._call.before_attempt)
+        if reset := None if handed_off else self._call.before_attempt:
+            await asyncio.to_thread(reset)
+        prompt = retry_prompt(self._prompt, first_failure, edits_undone=bool(reset)) if first_failure else self._prompt
         async with self._guard.folder_for(self._call) as workdir:
             begun = self._begin(prompt, is_retry=first_failure is not None)
             runner = self._context.runner(self._call.worker.runner)

@@ -56,15 +56,16 @@ def deserves_retry(problem: Problem, access: Access) -> bool:
     return problem.cause in _RETRIED or (problem.cause in _UNREAD and access is Access.READ)
 
 
-def retry_prompt(prompt: str, problem: Problem) -> str:
+def retry_prompt(prompt: str, problem: Problem, *, edits_undone: bool = False) -> str:
     """The prompt for a retry, with the faults of the rejected answer if it had any."""
     if not problem.faults:
         return prompt
     listed = "".join(f"- {fault}\n" for fault in problem.faults)
+    redo = "The edits that came with it have been undone, so do the work in your directory again first. " * edits_undone
     return (
         f"{prompt.rstrip()}\n\n## An earlier answer was rejected\n\n"
         f"An earlier answer to this request could not be used. These are the validation errors:\n\n{listed}\n"
-        "Give the complete answer again, free of these errors, as one JSON object that fits the schema.\n"
+        f"{redo}Give the complete answer again, free of these errors, as one JSON object that fits the schema.\n"
     )
 
 

@@ -56,15 +56,19 @@ async def run_proof(
     return await run_check(script.command, worktree, commit=commit, files=files, seconds=seconds)
 
 
-async def run_once(run: Run, script: ProofScript, commit: str, patched: Mapping[str, bytes] = {}) -> CommandResult:
-    """`run_proof` as a step of a run. It is journaled by content, so it runs once whoever asks, and whenever."""
+async def run_once(
+    run: Run, script: ProofScript, commit: str, patched: Mapping[str, bytes] = {}, *, seconds: float | None = None
+) -> CommandResult:
+    """`run_proof` as a step of a run. It is journaled by content, so it runs once whoever asks, and whenever.
+
+    It gets the time of a finding's check, unless `seconds` says otherwise.
+    """
+    limit = seconds or run.settings.check_seconds
 
     async def work() -> CommandResult:
         if commit == run.commit and not patched:
             run.progress(Notice(text=f"Running a check in the sandbox: {_shown(run, script)}"))
-        return await run_proof(
-            script, run.worktree, commit=commit, patched=patched, seconds=run.settings.command_timeout
-        )
+        return await run_proof(script, run.worktree, commit=commit, patched=patched, seconds=limit)
 
     files = json.dumps({path: digest(content.hex()) for path, content in patched.items()}, sort_keys=True)
     return await run.agents.once(["proof", commit, script.model_dump_json(), files], CommandResult, work)

@@ -93,7 +93,7 @@ async def _run_repro(run: Run, earlier: EarlierRepro, commit: str) -> CommandRes
 async def _proof(run: Run, earlier: EarlierProof, commit: str) -> Check:
     doubtful = earlier.inconclusive
     run.progress(Notice(text=f"Running the check that showed: {earlier.title}"))
-    result = await run_proof(earlier.script, run.worktree, commit=commit, seconds=run.settings.command_timeout)
+    result = await run_proof(earlier.script, run.worktree, commit=commit, seconds=run.settings.check_seconds)
     if result.exit_code:
         shows = "It had no control, so the fault may be its own. It was to show" if doubtful else "It still shows"
         result = replace(result, problem=f"{shows}: {earlier.title}")

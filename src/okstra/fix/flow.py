@@ -1,7 +1,7 @@
 """The flow of a fix: verified patches first, the executor for the rest, and every check after each attempt."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -245,21 +245,24 @@ class _Fixing:
         check, failed_before = None, bool(finding.proof and finding.proof.runs.code)
         script = rules.check_of(finding) if finding.proof or self.run.settings.prove else None
         if script and not await in_thread(check_objection, script, self.run.code):
-            check = await self._run(script, attempt, own)
+            check = await run_once(self.run, script, attempt.commit, rules.as_they_were(own, script, self._findings))
             if check.passed and not failed_before:
                 failed_before = bool((await run_once(self.run, script, self._found_on[finding.finding_id])).exit_code)
         account = attempt.accounts.get(folded(finding.finding_id))
         changed = own.after if attempt.commit != self._found_on[finding.finding_id] else {}
         return rules.judged(finding, check, failed_before=failed_before, account=account, changed=changed)
 
-    async def _run(self, script: ProofScript, attempt: _Attempt, own: Patch) -> CommandResult:
-        return await run_once(self.run, script, attempt.commit, rules.as_they_were(own, script, self._findings))
+    async def _run_command(self, command: str, commit: str, files: Mapping[str, bytes] = {}) -> CommandResult:
+        """Run one of the user's commands, which get more time than a finding's check."""
+        return await run_once(self.run, _shell(command), commit, files, seconds=self.run.settings.command_timeout)
 
     async def _before_and_after(self, command: str | None, attempt: _Attempt, own: Patch) -> BeforeAndAfter | None:
         if not command:
             return None
-        script = _shell(command)
-        runs = await together(run_once(self.run, script, self.run.commit), self._run(script, attempt, own))
+        put_back = rules.as_they_were(own, _shell(command), self._findings)
+        runs = await together(
+            self._run_command(command, self.run.commit), self._run_command(command, attempt.commit, put_back)
+        )
         before, after = (replace(each, command=command) for each in runs)
         return BeforeAndAfter(before=before, after=after)
 
@@ -271,7 +274,7 @@ class _Fixing:
         if not (tests and report.tests and report.tests.before.passed):
             return []
         alone = {path: content for path, content in {**attempt.patched, **own.after}.items() if path in tests}
-        unmended = await run_once(self.run, _shell(report.tests.before.command), self.run.commit, alone)
+        unmended = await self._run_command(report.tests.before.command, self.run.commit, alone)
         return ["The new tests pass without the fix, or the test command does not run them."] * unmended.passed
 
 

@@ -79,6 +79,7 @@ class Settings(_Table):
     timeout: float | None = Field(default=None, gt=0)
     stall_timeout: float = Field(default=600, gt=0)
     command_timeout: float = Field(default=600, gt=0)
+    check_timeout: float = Field(default=120, gt=0)
     max_cost: float | None = Field(default=None, gt=0)
     max_calls: int | None = Field(default=None, ge=1)
     jobs: int | None = Field(default=None, ge=1)
@@ -102,3 +103,8 @@ class Settings(_Table):
     """Environment variables that point conformance scripts at a copy of the systems that they need."""
     providers: dict[str, ProviderSettings] = {}
     mcp_servers: dict[str, McpServer] = {}
+
+    @property
+    def check_seconds(self) -> float:
+        """The time for one run of a finding's check. `command_timeout` caps every command."""
+        return min(self.check_timeout, self.command_timeout)

@@ -21,6 +21,8 @@ from okstra.review.rules.carrying import (
     is_gone,
     is_held_open,
     joined,
+    sees_it_still,
+    was_weakened,
 )
 from okstra.review.rules.identity import Memory, Repeats, how_it_fails
 
@@ -76,7 +78,7 @@ class Recheck:
         if len(settled) < len(in_doubt):
             self.judged_on = given.earlier.judged_on
         for name, cast in votes.items():
-            seen_at = [place for vote in cast if is_held_open([vote]) for place in vote.evidence]
+            seen_at = [place for vote in cast if sees_it_still(vote) for place in vote.evidence]
             self._update(
                 replace(self._carried[name].cited_anew(seen_at), closed=FindingState.GONE if is_gone(cast) else None)
             )
@@ -122,6 +124,8 @@ class Recheck:
         proved = await prove(self._run, [source])
         proof, now = proved.proof, replace(finding, proof=proved.proof or finding.proof, fix=proved.fix or finding.fix)
         if check and proof and proof.runs.code == 0:
+            if was_weakened(check.script, finding, self._given):  # its passing shows nothing, now or later
+                return replace(carried, known=replace(carried.known, check=None))
             return replace(carried, closed=FindingState.FIXED)
         # A check that no longer finds what it imports fails too, and must not hold a mended finding open for ever.
         is_mendable = proved.fix and proved.fix.verified
@@ -149,11 +153,11 @@ class Recheck:
         # Voters need the cited lines as they were.
         sources = {each.known.identity: (each.known.finding or each.finding).sources for each in carried}
         votes: dict[str, list[Vote]] = {name: [] for name in sources}
-        run = self._run.knowing(from_earlier=True)
-        for voter in run.roster.analysers:
+        for voter in self._run.roster.analysers:
             if asked := [name for name, cast in votes.items() if len(cast) < VOTES_TO_CLOSE and not is_held_open(cast)]:
                 claims, batch = Claims(sources=sources), VoteBatch(worker=voter.id, finding_ids=asked)
                 plan = RoundPlan(action=Action.DISPATCH, round=1, dispatches=[batch])
+                run = self._run.knowing(untouched=[name for name in asked if self._carried[name].is_unchanged])
                 await hold_vote(run, claims, plan, "vote-open", adversarial=True)
                 votes = {name: [*cast, *claims.votes[name]] for name, cast in votes.items()}
         return votes

@@ -40,7 +40,7 @@ from okstra.workspace.git.provenance import refuse_planted_links, refuse_tracked
 _MARGIN_SECONDS = 2
 _CHANGEABLE = ("max_calls", "max_cost", "timeout", "jobs", "allow_network")
 # They describe the machine rather than the job, and a run may have stopped because one was wrong.
-_MENDABLE = ("setup_command", "worktree_sync", "command_timeout")
+_MENDABLE = ("setup_command", "worktree_sync", "command_timeout", "check_timeout")
 
 
 @dataclass(frozen=True, kw_only=True)

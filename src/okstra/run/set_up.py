@@ -13,9 +13,16 @@ from okstra.workspace.worktrees import Worktree, read_only_worktree
 
 
 async def set_up(worktree: Worktree, snapshot: Snapshot, settings: Settings, progress: Progress) -> None:
-    command, seconds = settings.setup_command, settings.command_timeout
-    if not command:
+    if not settings.setup_command:
         return
+    origin = await in_thread(lambda: worktree.origin_of_extras)
+    await _set_up(origin, snapshot, settings.setup_command, settings, progress)
+    if origin is not worktree:
+        await in_thread(worktree.take_extras_of, origin)
+
+
+async def _set_up(worktree: Worktree, snapshot: Snapshot, command: str, settings: Settings, progress: Progress) -> None:
+    seconds = settings.command_timeout
     elsewhere = await in_thread(_safe_commit, worktree, snapshot)
     where = f" on your commit {elsewhere[:12]}, without the executor's work" if elsewhere else ""
     progress(Notice(text=f"Running the set-up command{where}: {command}"))

@@ -32,7 +32,7 @@ GLOBAL_ONLY = (
     "sandbox",
     "allow_network",
 )
-_CAPS = ("max_cost", "max_calls", "jobs", "timeout", "command_timeout")
+_CAPS = ("max_cost", "max_calls", "jobs", "timeout", "command_timeout", "check_timeout")
 _PATHS = ("worktree_sync", "coding_guidelines", "pr_template_path")
 
 

@@ -49,11 +49,12 @@ async def run_check(
 
 def _prepare(worktree: Worktree, commit: str, files: Mapping[str, bytes]) -> tuple[CheckCopy, CommandSite, str | None]:
     """A copy with the files in it, and why one of them could not be written, if so."""
-    reservation, copy = worktree.reservation, worktree.check_copies.take(commit)
-    made = dependency_folders(worktree.top, Path(reservation.prefix), [worktree.top]) if reservation.extras else {}
+    origin = worktree.origin_of_extras if worktree.reservation.extras else worktree
+    reservation, copy = origin.reservation, worktree.check_copies.take(commit)
+    made = dependency_folders(origin.top, Path(reservation.prefix), [origin.top]) if reservation.extras else {}
     lent = set(map(str, made))
-    copy.reset(worktree.top, [name for name in reservation.extras if not is_under(name, lent)])
-    site = CommandSite(copy.path, copy.top, reservation.checkout, worktree.top if made else None).furnished()
+    copy.reset(origin.top, [name for name in reservation.extras if not is_under(name, lent)])
+    site = CommandSite(copy.path, copy.top, reservation.checkout, origin.top if made else None).furnished()
     return copy, site, next(filter(None, (_write(copy, site, *file) for file in files.items())), None)
 
 

@@ -1,20 +1,24 @@
 """Carrying findings from one review into the next: what is handed on, what closes one, and how the rest are listed."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import count
+from pathlib import PurePosixPath
 
-from okstra.crosscheck.answers import Basis
+from okstra.crosscheck.answers import Basis, ProofScript
 from okstra.crosscheck.citations import Checker
+from okstra.crosscheck.controls import TEST_FILE, weakens
 from okstra.crosscheck.convergence.records import ClassCounts, Classification, VoteVerdict
-from okstra.crosscheck.evidence import Citation, Evidence, EvidenceStatus
+from okstra.crosscheck.evidence import BRIEF, Citation, Evidence, EvidenceStatus
 from okstra.crosscheck.findings import CrossVerification, Finding, Source, Standing, Vote
 from okstra.crosscheck.rules import highest_severity, weakness
 from okstra.model.base import replace
+from okstra.model.diff import FileChange, hunks_of
 from okstra.report.record import Record
-from okstra.review.records import Anchor, CodeReview, FindingState, Remembered, ReviewHistory
+from okstra.review.records import Anchor, CodeReview, FindingState, Remembered, ReviewHistory, ReviewInputs
 from okstra.review.rules.anchors import ChangedCode
 
 VOTES_TO_CLOSE = 2
@@ -95,14 +99,41 @@ def history_after(record: Record) -> ReviewHistory:
 
 
 def is_gone(votes: Sequence[Vote]) -> bool:
-    """Whether the voters agree that a finding is gone. Those who could open no file would doubt every claim."""
-    cites_code = any(each.status.checked for vote in votes for each in vote.evidence)
-    return len(votes) >= VOTES_TO_CLOSE and cites_code and not is_held_open(votes)
+    return len(votes) >= VOTES_TO_CLOSE and not is_held_open(votes)
 
 
 def is_held_open(votes: Sequence[Vote]) -> bool:
-    """Whether a voter sees it still. Once it is committed it is older than the change, and no less there."""
-    return any(vote.verdict is not VoteVerdict.DISAGREE or vote.basis is Basis.PRE_EXISTING for vote in votes)
+    """Whether a voter has not shown, in the present code, that it is gone. Doubt closes nothing."""
+
+    def cites_the_code(vote: Vote) -> bool:
+        return any(each.status.checked and each.side == "head" and each.path != BRIEF for each in vote.evidence)
+
+    return not all(vote.basis is Basis.COUNTER_EVIDENCE and cites_the_code(vote) for vote in votes)
+
+
+def sees_it_still(vote: Vote) -> bool:
+    """Whether the voter found it. Once it is committed it is older than the change, and no less there."""
+    return vote.verdict is not VoteVerdict.DISAGREE or vote.basis is Basis.PRE_EXISTING
+
+
+def was_weakened(check: ProofScript, finding: Finding, given: ReviewInputs) -> bool:
+    """Whether the check failed in one of the project's tests, which has since lost an assertion or is switched off."""
+    named = " ".join([*check.command, finding.proof.output if finding.proof else ""])
+    taken_back = given.news.taken_back if given.news else []
+    tests = {each.path for each in (*given.new_changes, *taken_back) if TEST_FILE.search(each.path)}
+
+    def lines(changes: Sequence[FileChange], path: str, sign: str) -> list[str]:
+        hunks = (hunk for each in changes if each.path == path for hunk in hunks_of(each))
+        return [line[1:] for hunk in hunks for line in hunk.text.splitlines() if line.startswith(sign)]
+
+    return any(
+        weakens(
+            [*lines(given.new_changes, path, "-"), *lines(taken_back, path, "+")],
+            [*lines(given.new_changes, path, "+"), *lines(taken_back, path, "-")],
+        )
+        for path in tests - {posixpath.normpath(file.path) for file in check.files}
+        if PurePosixPath(path).stem in named
+    )
 
 
 def in_present_code(stored: Remembered, known: Remembered, change: ChangedCode, checker: Checker) -> Finding:

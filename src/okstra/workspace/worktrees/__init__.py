@@ -42,6 +42,11 @@ class Worktree(ABC):
         tops = (self.top, place_for(self.task), place_for(self.task, ".*"))
         return [str(top / self.reservation.prefix) for top in tops]
 
+    @property
+    def origin_of_extras(self) -> "Worktree":
+        """The copy in which the set-up command runs, and from which others get the synced and set-up files."""
+        return self
+
     def changes(self) -> list[str]:
         """What was added, changed or removed, apart from all that okstra put there."""
         with self._lock:

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from okstra.model.base import Model, replace
@@ -37,10 +37,12 @@ def editable_worktree(
     task: TaskFiles, snapshot: Snapshot, run_id: str, *, sync: Sequence[str]
 ) -> Iterator["EditableCopy"]:
     """The snapshot, with whatever this run's executor had written when an earlier command ended."""
-    with reserve_copy(task, "read-only", ".edit") as reservation:
+    with reserve_copy(task, "read-only", ".edit") as reservation, ExitStack() as held:
         left = _left_by(task, reservation, run_id)
-        worktree = EditableCopy(task, reservation, snapshot.commit, run_id)
-        worktree.sync(sync)
+        worktree = EditableCopy(task, reservation, snapshot.commit, run_id, held)
+        if sync:
+            worktree.origin_of_extras.sync(sync)
+            worktree.sync(sync)
         if left is not None:
             worktree.lend(left)
         with closing(worktree.check_copies):
@@ -48,11 +50,22 @@ def editable_worktree(
 
 
 class EditableCopy(_Copy):
-    def __init__(self, task: TaskFiles, reservation: Reservation, commit: str, run_id: str) -> None:
+    def __init__(self, task: TaskFiles, reservation: Reservation, commit: str, run_id: str, held: ExitStack) -> None:
         remove(_note(reservation))
         super().__init__(task, reservation, commit)
         self._run_id = run_id
         self._begun_with: _Edits | None = None
+        self._held = held
+        self._origin: Worktree | None = None
+
+    @property
+    def origin_of_extras(self) -> Worktree:
+        """A copy that the executor cannot reach, since it may edit what git ignores here. It is made on first use."""
+        with self._lock:
+            if self._origin is None:
+                reservation = self._held.enter_context(reserve_copy(self.task, "read-only", ".set-up"))
+                self._origin = _Copy(self.task, reservation, self.commit)
+            return self._origin
 
     def start_from(self, commit: str) -> None:
         """Hold `commit`, which lies on top of the snapshot, and nothing that was written before."""
@@ -83,11 +96,11 @@ class EditableCopy(_Copy):
     @contextmanager
     def for_readers(self, commit: str) -> Iterator[Worktree]:
         with read_only_worktree(self.task, Snapshot(commit=commit, base_commit=commit)) as copy:
-            copy.take_extras_of(self)
+            copy.take_extras_of(self._origin or self)
             yield copy
 
     def _additions(self) -> list[str]:
-        """Work that was put back before the set-up command ran is not that command's."""
+        """Work that was put back before the set-up files were copied in is not among those."""
         work = [self.reservation.prefix + path for path in self._begun_with or ()]
         return [path for path in self._changed() if not any(is_under(each, {path}) for each in work)]
 
