@@ -19,7 +19,7 @@ def clean_review(world, agents, alpha=(), beta=()):
     world.write({"cart.py": WRONG})
     agents.script("alpha", analyse=finds(*alpha))
     agents.script("beta", analyse=finds(*beta))
-    world.okstra("review")
+    world.okstra("review", "--workers", "alpha,beta")
 
 
 def usual_review(world, agents):

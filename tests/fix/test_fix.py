@@ -196,7 +196,7 @@ def test_a_small_bug_is_mended_in_six_calls_and_the_task_keeps_its_route(world, 
 
     assert cart(world) == WRONG.replace("TAX = 2", "TAX = 20")
     assert len(shop.calls()) <= 6
-    assert json.loads(manifest.read_text())["workflow"]["nextRecommendedPhase"] == "implementation-option-selection"
+    assert json.loads(manifest.read_text())["workflow"]["nextRecommendedPhase"] == "implementation-planning"
 
 
 @pytest.mark.parametrize("setting", ['worktree-sync = ["local.py"]', 'setup-command = "echo TAX = 20 > local.py"'])

@@ -123,7 +123,7 @@ def _verdict(conclusion: Conclusion, tone: Tone, step: NextStep) -> FinalVerdict
         headline=conclusion.headline,
         tone=tone,
         next_step=step.command,
-        next_reason=f"{conclusion.shortcut} {step.reason}".strip(),
+        next_reason=f"{step.reason} {conclusion.shortcut}".strip(),
         next_phase=conclusion.next_phase,
         awaiting_approval=conclusion.awaiting_approval,
         mending=conclusion.mending,

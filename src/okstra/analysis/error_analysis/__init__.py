@@ -36,8 +36,8 @@ _REPRODUCTION = {
 }
 _SYMPTOM = "symptom"
 _NOTHING_TO_CHOOSE = (
-    "A verified patch mends the cause, so there is no direction to choose and planning comes next "
-    "(--task-type implementation-option-selection weighs others)."
+    "(A verified patch leaves no direction to choose, so the next phase is planning; "
+    "--task-type implementation-option-selection weighs other ways.)"
 )
 
 
