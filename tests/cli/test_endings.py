@@ -16,7 +16,7 @@ def test_a_review_that_fails_its_gate_never_reads_as_done(world, pair):
     ended = world.okstra("review", "--quick", "--fail-on", "high", code=4).stdout
     status = world.okstra("status").stdout
 
-    assert all("findings to act on" in screen for screen in (ended, status))
+    assert all("okstra fix" in screen for screen in (ended, status))
     assert "code-review 1: needs attention" in status
     assert world.json("status")["verdict"] == "changes-needed"
 

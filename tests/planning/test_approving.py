@@ -187,13 +187,14 @@ def test_own_words_on_a_later_stages_objection_do_not_let_the_unchanged_plan_thr
         clear_stage(task(), approved_plan(task()), 2, None)
 
 
-def test_after_asking_for_a_change_the_next_step_is_to_revise(inside, planners):
+@pytest.mark.parametrize("words", ["1", "Yes, use UTC"])
+def test_after_asking_for_a_change_the_next_step_is_to_revise(inside, planners, words):
     planners.script("beta", vote=judges({"of part 2": objection("b", "needs-user-input")}))
     plan_it(inside)
     with pytest.raises(Paused):
         clear_stage(task(), approve(task(), via=Channel.COMMAND), 2, None)
 
-    inside.okstra("answer", "t", "C-001", "Use UTC", "--disposition", "request-revision")
+    inside.okstra("answer", "t", "C-001", words)
 
     status = inside.json("status")
     assert (status["state"], status["next"]) == ("needs a new plan", "okstra revise t")

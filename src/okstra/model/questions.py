@@ -13,6 +13,8 @@ from okstra.model.words import Word, folded
 from okstra.text import digest, named
 
 LEAD_DIRECTED = "lead-directed"
+OBJECTION, UNVERIFIED = "plan-objection", "plan-unverified"
+"""The kinds of question that doubt an item of a plan."""
 _BARE_NUMBERS = re.compile(r"\s*\d+(?:[\s,]+\d+)*[\s.)]*")
 
 
@@ -167,6 +169,18 @@ def wants_revision(question: Question) -> bool:
     """Whether the user asked for a change that no plan has taken in yet."""
     answer = question.answer
     return question.state is QuestionState.ANSWERED and bool(answer and answer.disposition in _ASKS_FOR_ANOTHER_PLAN)
+
+
+def is_put_off_doubt(question: Question) -> bool:
+    """Whether it doubts a later stage of a plan, and is asked only when that stage is ready."""
+    return question.kind in (OBJECTION, UNVERIFIED) and not question.blocks_approval
+
+
+def needs_new_plan(question: Question) -> bool:
+    """Whether the work stops at this answer until a plan has taken it in. Only `accept` lifts a put-off doubt."""
+    answer = question.answer if question.state is QuestionState.ANSWERED else None
+    unaccepted = answer is not None and answer.disposition is not Disposition.ACCEPT_RISK
+    return wants_revision(question) or (unaccepted and is_put_off_doubt(question))
 
 
 def blocks_approval(question: Question) -> bool:

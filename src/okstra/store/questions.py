@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from okstra.model.base import replace
-from okstra.model.questions import Question, QuestionState, key_of, waits, wants_revision
+from okstra.model.questions import Question, QuestionState, key_of, needs_new_plan, waits
 from okstra.store.layout import TaskFiles
 from okstra.store.ledger import Ledger
 from okstra.store.locks import locked
@@ -69,7 +69,7 @@ class QuestionLedger:
             self._lines.append(question)
         if questions:
             known = self.all()
-            waiting, changes = ([each.id for each in known if test(each)] for test in (waits, wants_revision))
+            waiting, changes = ([each.id for each in known if test(each)] for test in (waits, needs_new_plan))
             update_task(self._task, lambda task: task.with_workflow(open_questions=waiting, changes_asked=changes))
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from okstra.hosts.web.present import Links, Present, what_now
 from okstra.model.task import RunEntry
+from okstra.model.words import RunOutcome
 from okstra.report.blocks import (
     Badge,
     Block,
@@ -140,7 +141,7 @@ def _run_table(task: TaskFiles, runs: Sequence[RunEntry], links: Links) -> Table
         [
             f"{unslugged(run.task_type)} {run.seq}" + ("" if run.stage is None else f", stage {run.stage}"),
             clock(run.started_at),
-            _state_badge(run.result),
+            Badge("waited") if run.outcome is RunOutcome.WAITING and run is not runs[-1] else _state_badge(run.result),
             Link("Report", links.report(task.run(run.task_type, run.seq))) if run.published else "",
         ]
         for run in reversed(runs)

@@ -103,7 +103,8 @@ def what_now(now: Present, links: Links, here: RunFiles | None = None, questions
         doing = Callout("Okstra is at work", [Verbatim(one_line(now.activity, 300))], "neutral")
         return [doing, CommandLine("To stop it", f"okstra cancel {short_name(now.task)}")]
     buttons = [] if now.activity else list(_actions(now))
-    return [_stopped(now), CommandLine("Next", *now.step), *buttons, Paragraph(_awaited(now, links, here, questions))]
+    awaited = Paragraph(list(_awaited(now, links, here, questions)))
+    return [_stopped(now), CommandLine("Next", *now.step), *buttons, awaited]
 
 
 def _stopped(now: Present) -> Callout:
@@ -115,17 +116,16 @@ def _stopped(now: Present) -> Callout:
     return Callout(title, [Verbatim(why)], "warn" if now.state.awaits_user else "bad")
 
 
-def _awaited(now: Present, links: Links, here: RunFiles | None, questions: Collection[str]) -> list[Link]:
-    """The link to the form that is awaited, or else to the report that the user has not seen."""
-    if now.step.verb == "answer":
-        first = now.listing.open_questions[0]
-        return [ButtonLink(f"Answer {first}", f"{'' if first in questions else links.task(now.task)}#{quote(first)}")]
+def _awaited(now: Present, links: Links, here: RunFiles | None, questions: Collection[str]) -> Iterator[Link]:
+    """Link to the question that is awaited, and to the report that the user has not seen."""
+    for first in now.listing.open_questions[:1] if now.step.verb == "answer" else []:
+        yield ButtonLink(f"Answer {first}", f"{'' if first in questions else links.task(now.task)}#{quote(first)}")
     approves = now.step.verb == "approve"
     report = now.latest_report(PLANNING if approves else None)
     if report is None or report == here:
-        return []
+        return
     words = "Read the plan, and approve it" if approves else "Read the latest report" if here else "Read the report"
-    return [(ButtonLink if now.step.verb in ("approve", "report", "show") else Link)(words, links.report(report))]
+    yield (ButtonLink if now.step.verb in ("approve", "report", "show") else Link)(words, links.report(report))
 
 
 def _actions(now: Present) -> Iterator[Action]:

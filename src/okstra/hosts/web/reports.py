@@ -39,8 +39,6 @@ from okstra.store.layout import RunFiles
 from okstra.store.questions import QuestionLedger
 from okstra.tasks.show import exchange_blocks, exchanges_about, exchanges_of
 
-_LINES_OF_A_FAILURE = 3
-
 
 def report_page(now: Present, files: RunFiles, links: Links) -> tuple[Document, Language]:
     written = read_record(files.record)
@@ -160,9 +158,9 @@ class _Findings:
             if self._now.asking:
                 yield Callout("An agent is answering your question", [question], "neutral")
                 return
-            said = ask_log(task).read_text(errors="replace").splitlines() if ask_log(task).exists() else []
-            why = Verbatim("\n".join(said[-_LINES_OF_A_FAILURE:]))
-            yield Callout("Your question got no answer", [question, why], "bad")
+            said = ask_log(task).read_text(errors="replace") if ask_log(task).exists() else ""
+            complaint = f"\n{said}".partition("\nokstra: ")[2]
+            yield Callout("Your question got no answer", [question, Verbatim(complaint or "It was stopped.")], "bad")
 
     def _actions(self, finding: Finding) -> Iterator[Action]:
         def action(label: str, verb: str, command: str, *inputs: Input) -> Action:

@@ -4,7 +4,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from okstra.model.base import replace
 from okstra.model.brief import Hypothesis
-from okstra.model.questions import Channel, Disposition, Option, Question, QuestionClass, QuestionState, is_as_assumed
+from okstra.model.questions import (
+    OBJECTION,
+    UNVERIFIED,
+    Channel,
+    Disposition,
+    Option,
+    Question,
+    QuestionClass,
+    QuestionState,
+    is_as_assumed,
+    is_put_off_doubt,
+)
 from okstra.planning.plan import DesignReadiness, PlanBody, Preparation, Requirement
 from okstra.planning.records import PLANNING, CheckedItem, Effect, Plan, PlanItem, Tally, Verification
 from okstra.planning.rules.gate import errors, has_critical_objection, objections, overruled
@@ -18,9 +29,7 @@ CONFIRM = Option(id="confirm", label="Yes, that is meant", effect="The plan stay
 ABORTED = "plan-aborted"
 DIRECT_EDIT = "direct-edit"
 HYPOTHESIS = "hypothesis"
-OBJECTION = "plan-objection"
 PREPARATION = "design-preparation"
-UNVERIFIED = "plan-unverified"
 
 
 def resolves(question: Question) -> bool:
@@ -184,8 +193,7 @@ def _resolving(question: Question) -> tuple[Disposition, ...]:
 
     Own words may mean yes or no. No approval follows a doubt that was put off, so that takes `accept`.
     """
-    was_put_off = question.kind in (OBJECTION, UNVERIFIED) and not question.blocks_approval
-    return (Disposition.ACCEPT_RISK,) if was_put_off else _RESOLVING
+    return (Disposition.ACCEPT_RISK,) if is_put_off_doubt(question) else _RESOLVING
 
 
 def _revise(label: str) -> Option:

@@ -3,7 +3,7 @@
 
 const POLL_MILLISECONDS = 1000;
 const PATIENCE_MILLISECONDS = 60000;
-const NOTICE_MILLISECONDS = 10000;
+const NOTICE_MILLISECONDS = 6000;
 const STOPPED = "The server has stopped, so this page is out of date. Runs go on. Start okstra ui again, and open its new address.";
 const UNSENT = "The server did not answer, so this may not have been done. What you typed is kept.";
 
@@ -154,6 +154,9 @@ async function act(form) {
   if (!reply) return;
   const { said, address } = JSON.parse(reply);
   form.reset();
+  const fold = form.closest("details.action");
+  if (fold) fold.open = false;
+  fold?.firstElementChild.focus({ preventScroll: true });
   announce(said);
   if (address) location.assign(address);
 }
