@@ -16,12 +16,12 @@ def timed(world, *args):
 
 
 def measure(files):
-    with new_world() as world:
+    with new_world(files) as world:
         world.provide("bwrap")
         agents = Agents(world)
         agents.add("alpha")
         agents.add("beta")
-        world.commit({"cart.py": RIGHT} | {f"part{n // 100}/file{n}.py": f"NUMBER = {n}\n" for n in range(files)})
+        world.commit({"cart.py": RIGHT})
         world.write({"cart.py": WRONG})
         found(world, agents, tax(), shipping(), limit())
         calls = len(agents.calls())

@@ -10,7 +10,7 @@ from support.tools import Floor, Jury, Okstra, Orkestra, Pace
 from support.worlds import new_world
 
 OKSTRA, FLOOR, JURY, ORKESTRA = TOOLS = Okstra(), Floor(), Jury(), Orkestra()
-QUICK_REPEATS, REPEATS, PAIRS = 7, 3, 15
+QUICK_REPEATS, REPEATS, PAIRS = 7, 3, 7
 
 
 def installed(*tools):

@@ -66,5 +66,5 @@ def unchanged(files=5_000, most=2):
 
 if __name__ == "__main__":
     unchanged()
-    for count in map(int, sys.argv[1:] or (200, 2_000, 20_000)):
+    for count in map(int, sys.argv[1:] or (200, 1_000)):
         measure(count)

@@ -62,7 +62,24 @@ def test_no_run_sees_what_another_left(shop, world):
         assert run(worktree, "cat a; ls; rm a", base).output == "old\na\ngone\n"
         assert run(worktree, "cat a", files={"a": "fix\n"}).output == "fix\n"
         assert run(worktree, look).output == clean
-    assert [held.kind for held in reservations()] == ["read-only"]
+        assert run(worktree, spoil, files={"d/new": ""}).passed
+    kept = {held.id for held in reservations() if held.kind == "check"}
+    with shop.worktree() as worktree:
+        assert run(worktree, look).output == clean
+        assert run(worktree, "cat a; ls", base).output == "old\na\ngone\n"
+    assert len(kept) == 2
+    assert kept == {held.id for held in reservations() if held.kind == "check"}
+
+
+def test_a_copy_whose_check_never_ended_serves_no_later_run(shop, world):
+    world.provide("bwrap")
+    world.commit({"a": ""})
+    with shop.worktree() as worktree:
+        assert run(worktree, ":").passed
+    with shop.worktree() as worktree:
+        os.mkfifo(worktree.check_copies.take(worktree.commit).top / "pipe")
+    with shop.worktree() as worktree:
+        assert run(worktree, "ls").output == "a\n"
 
 
 def test_many_run_at_once_each_with_its_own_files_and_loopback(shop, world):

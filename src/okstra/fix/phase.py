@@ -65,6 +65,10 @@ class FixPhase(Phase):
         assert isinstance(new_run.given, FixInputs)
         return sorted(rules.cited_by(*new_run.given.findings))
 
+    def asks_for_checks(self, new_run: NewRun) -> bool:
+        assert isinstance(new_run.given, FixInputs)
+        return new_run.given.rounds > 0
+
     def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
         if inputs.phase_inputs(FixInputs).target:  # a review's conclusion would list the findings that were left out
             inputs = replace(inputs, conclusions=[])

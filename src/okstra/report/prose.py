@@ -98,6 +98,9 @@ def pieces(text: str) -> Iterator[str | Mono]:
     """Split prose into words and the code spans among them. No span runs over a line break."""
     words = ""
     for line in text.splitlines(keepends=True):
+        if "`" not in line:  # most lines, and the parser is slow to say so
+            words += line
+            continue
         for token in _CODE_SPANS.parseInline(line)[0].children or []:
             if token.type == "code_inline" and token.content.strip():
                 yield from (words, Mono(token.content.strip()))

@@ -44,6 +44,7 @@ from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.settings import Layered
+from okstra.workspace.git.drafts import has_commit
 from okstra.workspace.git.repository import find_repository
 
 
@@ -76,13 +77,24 @@ class CodeReviewPhase(Phase):
     def snapshot(self, new_run: NewRun, *, preview: bool) -> Snapshot:
         """Pin the very code that the diff was taken from. The same content always makes the same commit."""
         assert isinstance(new_run.given, ReviewInputs)
-        if not preview and snapshot_of(new_run.task.project, new_run.given.target).commit != new_run.snapshot.commit:
+        project, given, commit = new_run.task.project, new_run.given, new_run.snapshot.commit
+        if preview or (given.tree == given.earlier.judged_on and has_commit(project, commit)):
+            return new_run.snapshot
+        if snapshot_of(project, given.target).commit != commit:
             raise Refused("Your files changed while the review was starting.", "Start it again.")
         return new_run.snapshot
 
     def changes(self, new_run: NewRun) -> Sequence[FileChange]:
         assert isinstance(new_run.given, ReviewInputs)
         return new_run.given.changes
+
+    def asks_for_checks(self, new_run: NewRun) -> bool:
+        assert isinstance(new_run.given, ReviewInputs)
+        return new_run.given.has_news or new_run.given.has_outside_news
+
+    def runs_checks(self, new_run: NewRun) -> bool:
+        assert isinstance(new_run.given, ReviewInputs)
+        return self.asks_for_checks(new_run) or new_run.given.tree != new_run.given.earlier.judged_on
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         given, analysers = briefing.inputs.phase_inputs(ReviewInputs), len(roster.analysers)

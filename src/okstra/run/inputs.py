@@ -51,7 +51,7 @@ def gather_inputs(new_run: NewRun, code: Files) -> Inputs:
         ],
         repo_map=_repo_map(new_run, code) if new_run.settings.repo_map else None,
         past=_past(project, base, code, changes) if base and changes else Past(),
-        check_tools=check_tools(project.root) if new_run.settings.prove and phase.profile.proves else [],
+        check_tools=check_tools(project.root) if new_run.settings.prove and phase.asks_for_checks(new_run) else [],
         for_phase=given.model_dump(mode="json") if given else None,
     )
 

@@ -126,6 +126,14 @@ class Phase(ABC):
         """The files and folders that the run is about. Workers get the team's rules for them."""
         return [*new_run.options.paths, *touched_by(self.changes(new_run))]
 
+    def asks_for_checks(self, new_run: NewRun) -> bool:
+        """Whether a worker may be asked to write a check. Only then is it found out which programs a check gets."""
+        return self.profile.proves
+
+    def runs_checks(self, new_run: NewRun) -> bool:
+        """Whether a check may be run, a new or a stored one. Only then is the sandbox tried."""
+        return self.profile.proves
+
     def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
         given = inputs.phase_inputs(self.inputs_type) if self.inputs_type and inputs.for_phase else None
         folder = Path(inspect.getfile(type(self))).parent

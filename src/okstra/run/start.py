@@ -249,7 +249,8 @@ def _under_conditions(new_run: NewRun) -> tuple[NewRun, list[Caveat]]:
     Whether it proves is decided here for good: its prompts depend on that, and must repeat on resuming.
     """
     settings, profile = new_run.settings, new_run.phase.profile
-    wanted = settings.prove and profile.proves and (profile.proves_unasked or "prove" in settings.model_fields_set)
+    asked = settings.prove and (profile.proves_unasked or "prove" in settings.model_fields_set)
+    wanted = asked and new_run.phase.runs_checks(new_run)
     lack = sandbox_problem() if wanted else None
     settings = replace(settings, prove=wanted and not lack)
     caveats = blind_spots(new_run.task.project, new_run.snapshot, new_run.roster, settings, new_run.options.repro)

@@ -4,10 +4,11 @@ import os
 import stat
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from okstra.model.base import replace
+from okstra.model.errors import Failed
 from okstra.store.layout import TaskFiles
 from okstra.text import one_line
 from okstra.workspace.folders import inside, is_under, remove_inside
@@ -28,11 +29,11 @@ class CheckCopy:
 
     def __init__(self, task: TaskFiles, reservation: Reservation, commit: str) -> None:
         objects = Objects(task.project, reservation.own_folder / "git")
-        update(replace(reservation, prefix=objects.prefix))
+        self._reservation = update(replace(reservation, prefix=objects.prefix, ready=False))
         self.top = reservation.path
         self.path = self.top / objects.prefix
         self.commit = commit
-        self._checkout = Checkout(self.top, objects, commit, reuse=False)
+        self._checkout = Checkout(self.top, objects, commit, reuse=reservation.ready)
         self._clean: dict[str, _Facts] = {}
         self._written: set[str] = set()
 
@@ -49,6 +50,13 @@ class CheckCopy:
             self._clean |= {
                 path: _facts(os.lstat(self.top / path)) for path in lost if os.path.lexists(self.top / path)
             }
+
+    def keep(self) -> None:
+        """Undo what the last check did, and only then offer the copy to later runs, which go by git alone."""
+        with suppress(Failed, OSError):  # then it is discarded
+            if lost := self._remove_changes():
+                self._checkout.undo(lost)
+            update(replace(self._reservation, ready=True))
 
     def write(self, relative: str, content: bytes) -> str | None:
         """Write a file that a model made, or say why not."""
@@ -94,7 +102,7 @@ def _facts(found: os.stat_result) -> _Facts:
 
 
 class CheckCopies:
-    """A worktree's copies for checks: of each commit, as many as ran at once. They go when it is closed."""
+    """A worktree's copies for checks: of each commit, as many as ran at once."""
 
     def __init__(self, task: TaskFiles) -> None:
         self._task = task
@@ -108,7 +116,7 @@ class CheckCopies:
             if copy := next((idle for idle in self._idle if idle.commit == commit), None):
                 self._idle.remove(copy)
                 return copy
-            reservation = self._reserved.enter_context(reserve_copy(self._task, "private", ".check"))
+            reservation = self._reserved.enter_context(reserve_copy(self._task, "check", ".check"))
         return CheckCopy(self._task, reservation, commit)
 
     def give_back(self, copy: CheckCopy) -> None:
@@ -116,5 +124,6 @@ class CheckCopies:
             self._idle.append(copy)
 
     def close(self) -> None:
-        self._idle.clear()
-        self._reserved.close()
+        with self._reserved:
+            while self._idle:
+                self._idle.pop().keep()

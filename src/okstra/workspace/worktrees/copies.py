@@ -83,6 +83,7 @@ def _surplus(idle: list[Reservation]) -> list[Reservation]:
     whole = [held for held in idle if held.kind == "read-only" and held.ready]
     awaited = [held for held in whole if held.awaited][-_AWAITED_KEPT:]
     kept = awaited + [held for held in whole if not held.awaited][-_IDLE_KEPT:]
+    kept += [held for held in idle if held.kind == "check" and held.ready][-_IDLE_KEPT:]
     return [held for held in idle if held not in kept]
 
 

@@ -17,7 +17,7 @@ from okstra.store.layout import Project, TaskFiles, okstra_home
 from okstra.store.locks import holder, locked
 from okstra.workspace.folders import is_under
 
-Kind = Literal["read-only", "private", "stage"]
+Kind = Literal["read-only", "private", "check", "stage"]
 
 
 def worktrees_folder() -> Path:
