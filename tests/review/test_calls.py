@@ -95,3 +95,15 @@ def test_a_slight_finding_that_was_reproduced_costs_no_fifth_call(world, reviewe
     _, _, _, ballot = reviewers.calls()
     assert "Brought in by this change" in ballot.prompt
     assert "+    return price(cart) + weight / 10" in ballot.prompt
+
+
+def test_an_unchanged_review_starts_no_sandbox(world, reviewers):
+    started, bwrap = world.folder / "started", world.bin / "bwrap"
+    bwrap.write_text(f"#!/bin/sh\n: > {started}\n")
+    bwrap.chmod(0o755)
+    reviewed(world)
+    started.unlink()
+
+    reviewed(world, "--fail-on", "high", code=4)
+
+    assert not started.exists()

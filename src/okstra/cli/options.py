@@ -66,7 +66,7 @@ cross_check = all_of(
     click.option("--prove/--no-prove", default=None, help="Whether findings' checks and patches are run in a sandbox."),
     click.option("--fail-on", metavar="SEVERITY", help="Exit 4 if a finding this grave is confirmed."),
     click.option("--report-language", metavar="TAG", help="Translate the report, such as ko; auto follows the brief."),
-    _switch("--panes", help="Follow each call in a tmux pane."),
+    _switch("--panes", help="Follow each call in a pane of tmux or cmux."),
     _switch("--repo-map", help="Give the workers a small map of the repository, made from git."),
     click.option("--runner", type=click.Choice(["local", "temporal"]), help="Where read-only calls are made."),
     click.option("--code-remote", metavar="REMOTE", help="The git remote that takes the code to other machines."),

@@ -289,7 +289,7 @@ def worker_liveness_command(task: str | None, as_json: bool, project_root: Path 
 
 @click.group("team", epilog="Example: okstra team teardown")
 def team_command() -> None:
-    """Close the tmux panes that a run left open."""
+    """Close the panes that a run left open."""
 
 
 @team_command.command("teardown", epilog="Example: okstra team teardown dev-7311")
