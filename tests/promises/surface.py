@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from okstra.agents.error_log import LoggedError
 from okstra.crosscheck.answers import Analysis, Ballot, Grouping
-from okstra.crosscheck.convergence.records import Converged
+from okstra.crosscheck.convergence.records import Converged, Group
 from okstra.insight.audit.checks import Fault, Result
 from okstra.model.questions import Question
 from okstra.model.settings import Settings
@@ -28,6 +28,7 @@ _TYPES = {
     # The tour sees these too, but not every part and word of them.
     "question": Question,
     "final state": Converged,
+    "convergence group": Group,
     "audit fault": Fault,
     "audit result": Result,
 }

@@ -65,3 +65,9 @@ def test_the_price_comes_first_and_history_is_only_told_where_there_is_some(worl
     assert "earlier run" not in first
     assert "Going by 1 earlier run of this project, error-analysis alone will take about" in second
     assert "their cost was not reported" in second
+
+
+def test_a_brief_in_a_file_has_its_phase_chosen_too(world, pair):
+    world.write({"bug.md": f"# Gift cards\n\n{FAILURE}\n"})
+
+    assert record_of(world.json("run", "bug.md", "--quick"))["header"]["taskType"] == "error-analysis"

@@ -152,7 +152,7 @@ def task_id_in(project: Project, brief: Brief, path: Path | None) -> str:
     task_id, by_title = task_id_for(brief, file), _from_title(brief, brief.title)
     if task_id != _by_file(brief, file):
         return task_id
-    earlier = [] if tasks_named(project, task_id) else tasks_named(project, by_title)
+    earlier = [] if _briefed(project, task_id) else _briefed(project, by_title)
     first = by_title if any(_was_made_from(task, brief, file) for task in earlier) else task_id
     return _edited_or_new(project, brief, file, first)
 
@@ -160,10 +160,15 @@ def task_id_in(project: Project, brief: Brief, path: Path | None) -> str:
 def _edited_or_new(project: Project, brief: Brief, file: str, task_id: str) -> str:
     """The file's task that is most like the brief, or a new one if it was overwritten with another issue."""
     alike: dict[str, float] = {}
-    while tasks := tasks_named(project, task_id):
+    while tasks := _briefed(project, task_id):
         alike[task_id] = max(likeness(brief_file(task.brief).text, brief.text) for task in tasks)
         task_id = _by_file(brief, f"{file} {len(alike)}")
     return max((each for each in alike if alike[each] >= _LIKE_AN_EDIT), key=alike.__getitem__, default=task_id)
+
+
+def _briefed(project: Project, task_id: str) -> list[TaskFiles]:
+    """The tasks of that id that have a brief. One whose first phase is still being chosen has only a folder."""
+    return [task for task in tasks_named(project, task_id) if task.brief.exists()]
 
 
 def _was_made_from(task: TaskFiles, brief: Brief, file: str) -> bool:
