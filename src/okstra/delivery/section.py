@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 
-from okstra.delivery.rules import Check
+from okstra.delivery.rules import Check, CheckKind
 from okstra.report.blocks import Badge, Block, Inline, Mono, Section, Table
 from okstra.report.sections.evidence import transcript
+
+_ORIGINS = {
+    CheckKind.PROOF: "The analysis's check, with files of its own. It failed before.",
+    CheckKind.REPRO: "The command that was given to reproduce the failure.",
+}
 
 
 def checks_table(checks: Sequence[Check]) -> list[Block]:
@@ -17,7 +22,8 @@ def checks_table(checks: Sequence[Check]) -> list[Block]:
 def _row(check: Check) -> list[Inline]:
     result = check.result
     if result.passed:
-        return [Badge("passed", "good"), Mono(result.command), "It failed before the stage." * check.failed_before]
+        note = _ORIGINS.get(check.kind, "It failed before the stage." * check.failed_before)
+        return [Badge("passed", "good"), Mono(result.command), note]
     badge = Badge("did not run" if result.exit_code is None else "failed", "warn" if check.advisory else "bad")
     return [
         badge,
