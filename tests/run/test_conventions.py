@@ -8,8 +8,8 @@ from okstra.model.manifest import Profile
 from okstra.run.conventions import Conventions
 
 
-def conventions(files, *paths):
-    return Conventions(SimpleNamespace(text=files.get), Profile.rule_files, paths)
+def conventions(files, *paths, prefix=""):
+    return Conventions(SimpleNamespace(text_from_top=files.get, prefix=prefix), Profile.rule_files, paths)
 
 
 def names(files, *paths):
@@ -21,6 +21,19 @@ def test_rules_come_from_every_folder_on_the_way_and_from_no_other():
     files = {name: name for name in (*wanted, "docs/AGENTS.md", "src/pay/deep/AGENTS.md", "src/paypal/AGENTS.md")}
 
     assert names(files, "src/pay/card.py", "../elsewhere.py") == names(files, "src/pay") == wanted
+
+
+def test_in_a_monorepo_the_way_starts_above_the_project():
+    files = {name: name for name in ("apps/AGENTS.md", "apps/blog/AGENTS.md", "apps/shop/pay/AGENTS.md", "style.md")}
+
+    found = conventions(files | {"apps/shop/CLAUDE.md": "@../../style.md"}, "pay/a.py", prefix="apps/shop/").files
+
+    assert {file.name: file.folder for file in found} == {
+        "../AGENTS.md": "",
+        "CLAUDE.md": "",
+        "../../style.md": "",
+        "pay/AGENTS.md": "pay",
+    }
 
 
 def test_the_same_text_is_given_once_for_each_folder():

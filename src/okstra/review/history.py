@@ -46,8 +46,8 @@ def with_news(new_run: NewRun, given: ReviewInputs) -> ReviewInputs:
 
         @cache
         def in_folder(folder: PurePosixPath) -> str:
-            rules = Conventions(base, new_run.phase.profile.rule_files, [str(folder / "file")]).files
-            return fingerprint(briefed, *(base.text(each.name) or each.text or "" for each in rules), size=8)
+            rules = Conventions(base, new_run.phase.profile.rule_files, [str(folder / "file")])
+            return fingerprint(briefed, *rules.texts, size=8)
 
         news = find_news(
             given,

@@ -33,7 +33,7 @@ _ROWS = 12
 _LARGEST_TELLING_COMMIT = 20
 
 
-def gather_inputs(new_run: NewRun, code: Files) -> Inputs:
+def gather_inputs(new_run: NewRun, code: SnapshotFiles) -> Inputs:
     """Collect all that the run's prompts are made from. The conventions and the map are read from `code`."""
     servers, given, phase = new_run.settings.mcp_servers, new_run.given, new_run.phase
     project, base, changes = new_run.task.project, new_run.trusted_commit, phase.changes(new_run)

@@ -177,13 +177,25 @@ class SnapshotFiles:
         with self._turn:
             return self._paths
 
+    @property
+    def prefix(self) -> str:
+        """The way from the top of the repository to the project root."""
+        return self._objects.prefix
+
     def text(self, path: str) -> str | None:
-        content = self.content(path)
+        return self.text_from_top(self.prefix + path)
+
+    def text_from_top(self, path: str) -> str | None:
+        """Read any file of the repository, even one beside or above the project."""
+        content = self._content(path)
         return None if content is None else decode_source(content)
 
     def content(self, path: str) -> bytes | None:
+        return self._content(self.prefix + path)
+
+    def _content(self, path: str) -> bytes | None:
         with self._turn:
-            entry = self._follow(self._objects.prefix + path)
+            entry = self._follow(path)
         content = self._blob(entry.oid) if entry else None
         digest = lfs.pointed_to(content) if content else None
         large = lfs.stored(digest, self._objects.lenders) if digest else None
