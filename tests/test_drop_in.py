@@ -116,3 +116,9 @@ def test_the_hook_reviews_what_a_commit_would_record(world, pair):
     prompt = pair.calls("analyse")[-1].prompt
     assert ("+    weight = sum" in prompt, "staged_for_later" in prompt) == (True, False)
     assert world.git("log", "-1", "--format=%s") == "A sound change passes"
+
+
+def test_the_gitlab_job_installs_the_glab_that_is_tested():
+    [installed] = re.findall(r"glab=[\d.]+", GITLAB)
+
+    assert f"conda {installed} " in (CHECKOUT / ".ci/run").read_text()

@@ -133,6 +133,7 @@ def resume_command(detach: bool, as_json: bool, project_root: Path | None, **fla
     """Go on with an unfinished run, paying for nothing twice.
 
     It keeps the settings and the code that the run began with. Completed calls are reused; failed ones are tried again.
+    One that a safety filter refused is not: give --replace or --without.
     """
     from okstra.run.resume import ResumeRequest, resume
 
