@@ -32,7 +32,7 @@ def alpha_has_answered(world):
 
 def test_an_inconclusive_run_goes_on_under_the_next_number_with_the_code_it_began_with(world, pair):
     pair.script("beta", analyse=[CRASH, CRASH, finds("Weight is None") | {"shell": f"cp cart.py {world.folder}/seen"}])
-    world.okstra("run", FAILURE, "--quick", code=5)
+    world.okstra(*ANALYSE, "--quick", code=5)
     world.commit({"cart.py": "changed since\n"})
 
     record = record_of(world.json("resume"))

@@ -38,7 +38,7 @@ def test_a_pull_request_is_opened_from_the_template_only_when_picked_and_only_on
     (pull,) = github.pulls
     assert first["releaseHandoff"]["pullRequest"] == second["releaseHandoff"]["pullRequest"] == pull["html_url"]
     assert (pull["head"]["ref"], pull["base"]["ref"], len(team.calls())) == ("feature/t", "main", paid)
-    assert pull["body"].startswith("# Expiry\nExpired cards are refused.\n")
+    assert pull["body"].startswith("# Part 1\nExpired cards are refused.\n")
     assert "`python3 part1.py`" in pull["body"]
     assert world.git("rev-parse", "feature/t", cwd=remote) == first["releaseHandoff"]["commit"]
     assert world.json("status", "t")["workStatus"] == "done"
