@@ -162,7 +162,8 @@ def _comparable(text: str | bytes, files: RunFiles) -> Any:
     record = json.loads(text)
     del record["header"]["createdAt"]
     verdict = record["finalVerdict"]
-    verdict["nextStep"] = verdict["nextStep"].replace(files.task.key, files.task.id)
+    for advice in verdict.keys() & {"nextStep", "nextReason"}:
+        verdict[advice] = verdict[advice].replace(files.task.key, files.task.id)
     for call in record.get("executionStatus", []):
         call.pop("reused", None)
     return record
