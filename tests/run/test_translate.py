@@ -8,7 +8,7 @@ import pytest
 from tests.support.building import approve_plan
 from tests.support.planning import drafts, plan_it
 from tests.support.processes import eventually
-from tests.support.scripted import CART, CRASH, FAILURE, finding, finds, record_of
+from tests.support.scripted import ANALYSE, CART, CRASH, FAILURE, finding, finds, record_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -62,7 +62,7 @@ def test_auto_follows_the_brief_and_english_costs_no_call(world, pair):
 def test_a_failed_translation_leaves_the_english_report_with_a_note(world, pair, step, flags, why):
     pair.script("alpha", translate=step)
 
-    result = world.json("run", FAILURE, "--quick", "--no-prove", "--report-language", "ko", *flags)
+    result = world.json(*ANALYSE, "--quick", "--no-prove", "--report-language", "ko", *flags)
 
     [note] = record_of(result)["caveats"]
     assert (result["outcome"], note["isFailure"]) == ("completed", False)
