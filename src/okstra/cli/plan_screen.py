@@ -20,7 +20,7 @@ from okstra.planning.rules.questions import not_taken_in
 from okstra.planning.rules.requirements import left_out
 from okstra.report.record import Record
 from okstra.store.questions import QuestionLedger
-from okstra.text import counted, one_line
+from okstra.text import counted, one_line, printable
 
 
 def show_plan(published: Published, option: PlanOption | None) -> None:
@@ -71,7 +71,10 @@ def _show_stage(stage: Stage, *, finished: bool) -> None:
         one_line(stage.title) + (" (finished)" if finished else after), first=f"Stage {stage.number}  ", bold=True
     )
     for number, step in enumerate(stage.steps, 1):
-        say_wrapped(one_line(step.instruction), first=f"  {number}. ")
+        opening, _, rest = step.instruction.strip().partition("\n")
+        say_wrapped(one_line(opening), first=f"  {number}. ")
+        for line in printable(rest).splitlines():  # often code, which cannot be read on one line
+            say_wrapped(line or " ", first="     | ")
     for file in stage.files:
         say(f"  {file.action:6}  {file.path}")
     for validation in stage.validations:
