@@ -40,7 +40,8 @@ def why_not():
 
 def test_the_screen_shows_all_that_is_signed_and_the_approval_names_the_option(inside, planners):
     command = "python3 part1.py --with " + "a-very-long-argument-" * 6 + "\nGate: passed"
-    planners.script("alpha", write=drafts(edited(full_draft(), "stages.0.validations.0.command", command)))
+    with_code = edited(full_draft(), "stages.0.steps.0.instruction", "Add:\nif due:\n    pay()")
+    planners.script("alpha", write=drafts(edited(with_code, "stages.0.validations.0.command", command)))
     planners.script("beta", vote=judges({"of part 2": objection("b", "needs-user-input")}))
     record = plan_it(inside)["record"]
     assert "Pick one of: A" in inside.okstra("approve", "--implementation-option", "Z", "--yes", code=2).stderr
@@ -48,6 +49,7 @@ def test_the_screen_shows_all_that_is_signed_and_the_approval_names_the_option(i
     screen = inside.okstra("approve", "--implementation-option", "b", "--yes").stdout
 
     assert "  $ " + command.replace("\n", "\n  > ") in screen
+    assert "  1. Add:\n     | if due:\n     |     pay()\n" in screen
     for shown in ("create part2.py", "| import part1", "PREP-001", "There is no such function.", "Edit pay.py."):
         assert shown in " ".join(screen.split())
     assert screen.endswith("Next    okstra next t\n")
