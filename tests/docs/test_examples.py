@@ -15,6 +15,7 @@ from tests.promises.archive import LATEST, unpack
 from tests.promises.tour import GIVEN, PLAN
 from tests.support.building import TAKEN_IN, WRITE_UP
 from tests.support.commands import invocations
+from tests.support.fixing import WRONG, found, tax
 from tests.support.planning import drafts
 from tests.support.plans import draft
 from tests.support.scripted import FAILURE, finds, writes
@@ -81,6 +82,11 @@ def set_the_scene(command, world, agents, request):
     if command.startswith("next dev"):
         for name in ("alpha", "beta"):
             agents.script(name, analyse=finds())
+    if command.startswith("fix"):
+        world.provide("bwrap")
+        world.git("switch", "-qc", "tax")  # the review of main has open findings with no patch
+        world.write({"cart.py": WRONG})
+        found(world, agents, tax())
     if "bot-review.md" in command:
         read = {"quote": FILES["bot-review.md"], "title": "The weight may be None", "severity": "medium"}
         agents.script("alpha", extract={"answer": {"findings": [read]}})
