@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from okstra.delivery.integration import finished_stages, integrate_stages
 from okstra.model.base import replace
+from okstra.model.calls import CallStatus
 from okstra.model.errors import Refused
-from okstra.model.events import CallState, Event, Notice
-from okstra.model.questions import User
+from okstra.model.events import CallState, Event, EventSink, Notice
+from okstra.model.questions import Question, User, UserReply
 from okstra.planning.approval import Published, approved_plan, plan_if_approved
 from okstra.planning.plan import PlanBody
 from okstra.planning.rules.stages import ready
@@ -31,6 +32,29 @@ from okstra.workspace.stages.integration import Integration
 STAGED_PHASE = "implementation"
 
 
+class BetweenCalls:
+    """Asks the user only while no call is under way, since waiting at the terminal would hold every stage's calls."""
+
+    def __init__(self, user: User, watcher: EventSink) -> None:
+        self._user = user
+        self._watcher = watcher
+        self._under_way: set[tuple[str, str]] = set()
+
+    def watch(self, event: Event) -> None:
+        """Note which calls are under way, and pass the event on."""
+        if isinstance(event, CallState):
+            self._under_way.add((event.worker, event.step))
+            if isinstance(event.state, CallStatus):
+                self._under_way.remove((event.worker, event.step))
+        self._watcher(event)
+
+    def ask(self, question: Question) -> UserReply | None:
+        return None if self._under_way else self._user.ask(question)
+
+    def confirm(self, text: str) -> bool:
+        return not self._under_way and self._user.confirm(text)
+
+
 async def run_all_stages(
     request: RunRequest, session: Session, between: Callable[[RunResult], None] | None
 ) -> RunResult:
@@ -47,6 +71,9 @@ async def run_all_stages(
         approved = await in_thread(plan_if_approved, task, options.implementation_option)
     else:
         approved = await in_thread(approved_plan, task)
+    if session.user:
+        user = BetweenCalls(session.user, session.watcher)
+        session = replace(session, user=user, watcher=user.watch)
     ended = await _side_by_side(task, approved.plan, request, session)
     return _worst(ended, between) if ended else await start(request, session)  # which refuses, and says why
 
