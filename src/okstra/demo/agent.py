@@ -74,7 +74,7 @@ def cross_check(
 
 def ledger_of_answers(asked: Asked) -> list[Json]:
     """The supersession ledger of a rewritten plan, which says that a scripted writer cannot act on answers."""
-    listed = re.search(r"`supersessionLedger`: one entry for each of (.*?):", asked.prompt)
+    listed = re.search(r"`supersessionLedger`: one entry for each of these ids: (.*?)\.", asked.prompt)
     unchanged = {"result": "no-dependent-statement", "reason": "The demo's writer is scripted, and has one plan."}
     return [{"answerId": name, **unchanged} for name in (listed[1].split(", ") if listed else [])]
 
