@@ -139,9 +139,13 @@ def test_new_credentials_are_withheld_and_their_harmless_neighbours_are_not(shop
         "both.pem": CERTIFICATE + KEY,
         "robot.json": '{"private_key": "' + KEY.replace("\n", "\\n") + '"}',
         ".npmrc": f"//host/:_authToken={SECRET}",
+        "prod.env.txt": SECRET,
+        "auth.json": '{"github-oauth": {"github.com": "' + SECRET + '"}}',
+        "token.json": '{"refresh_token": "' + SECRET + '"}',
     }
     harmless = dict.fromkeys([".env.example", ".env.local.sample", "example.env", "id_rsa.pub", "secrets.py"], "x") | {
         "ca.pem": CERTIFICATE,
+        "locales/auth.json": '{"password": "Your password"}',
         "parse.py": 'HEADER = "-----BEGIN RSA PRIVATE KEY-----"',
         "web/.npmrc": "//host/:_authToken=${NPM_TOKEN}",
     }

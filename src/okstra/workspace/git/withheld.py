@@ -26,7 +26,8 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _NAMES = _any_of(
-    *(".env", ".env[._0-9-]*", "*.env", "*.env.local", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars", ".dev.vars.*"),
+    *(".env", ".env[._0-9-]*", "*.env", "*.env.local", "*.env.txt", ".envrc", ".envrc.*", ".flaskenv"),
+    *(".dev.vars", ".dev.vars.*"),
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "ssh_host_*_key"),
     *("*.p12", "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.keytab"),
     *(".netrc", "_netrc", ".pgpass", ".my.cnf", ".pypirc", ".git-credentials", ".htpasswd", ".s3cfg", ".boto"),
@@ -50,6 +51,9 @@ _PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([\w-]+: [^\n]*\n\s*)*[A-Za-z0-9+/]{40}"
     rb"|AGE-SECRET-KEY-1[0-9A-Z]{58}|\APuTTY-User-Key-File-|\A\0GITCRYPTKEY"
 )
+# Translations have these names too, so the keys decide.
+_SIGN_IN_FILES = ("auth.json", "token.json", "tokens.json", "oauth_creds.json")
+_SIGN_IN = re.compile(rb'"(http-basic|bearer|auths|\w+-(oauth|token)|(access|refresh|id)_token|\w+_API_KEY)"\s*:')
 _REGISTRY_SETTINGS = (".npmrc", ".yarnrc.yml")
 _REGISTRY_LOGIN = re.compile(rb"""(_auth|_authToken|_password|npmAuthToken|npmAuthIdent)\s*[=:]\s*["']?[^$\s"']""")
 
@@ -77,6 +81,8 @@ def _named_for_credentials(file: str, head: bytes) -> bool:
         return False
     if _KEY_OR_CERTIFICATE.match(name):
         return b"PRIVATE KEY" in head or not _PUBLIC.search(head)
+    if name in _SIGN_IN_FILES:
+        return bool(_SIGN_IN.search(head))
     if name in _REGISTRY_SETTINGS:
         return bool(_REGISTRY_LOGIN.search(head))
     return bool(_NAMES.match(name)) or file.endswith(_PLACES)
