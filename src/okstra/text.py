@@ -74,10 +74,10 @@ def split_by_size(items: Iterable[T], size_of: Callable[[T], int], limit: int) -
 
 def slug(name: str) -> str:
     """Lower-case ASCII words joined by hyphens. Where letters are lost, a digest keeps different names apart."""
-    plain = _unaccented(name)
+    plain = unaccented(name)
     words = "-".join(re.findall(r"[a-z0-9]+", plain))
     loses_letters = any(not char.isascii() and unicodedata.category(char)[0] in "LNS" for char in plain)
-    return _with_digest(words, name) if loses_letters or not 0 < len(words) <= _LONGEST_SLUG else words
+    return with_digest(words, name) if loses_letters or not 0 < len(words) <= _LONGEST_SLUG else words
 
 
 def named(words: str, names: Sequence[tuple[str, T]]) -> T | None:
@@ -89,11 +89,11 @@ def named(words: str, names: Sequence[tuple[str, T]]) -> T | None:
     return alike[0] if alike and all(each == alike[0] for each in alike) else None
 
 
-def _unaccented(name: str) -> str:
+def unaccented(name: str) -> str:
     return "".join(char for char in unicodedata.normalize("NFKD", name).casefold() if not unicodedata.combining(char))
 
 
-def _with_digest(words: str, identity: str) -> str:
+def with_digest(words: str, identity: str) -> str:
     same_however_typed = " ".join(unicodedata.normalize("NFKC", identity).casefold().split())
     tail = digest(same_however_typed)[:8]
     return f"{words[: _LONGEST_SLUG - len(tail) - 1].rstrip('-')}-{tail}".lstrip("-")

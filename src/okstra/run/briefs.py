@@ -19,7 +19,7 @@ from okstra.store.files import decode, write_file
 from okstra.store.layout import Project, TaskFiles
 from okstra.store.project import project_at
 from okstra.store.tasks import read_task
-from okstra.text import _unaccented, _with_digest, digest, one_line, printable, slug
+from okstra.text import digest, one_line, printable, slug, unaccented, with_digest
 from okstra.workspace.forges import Issue, forge_for, read_issue
 
 BRIEF_LIMIT = 1_000_000
@@ -195,8 +195,8 @@ def _by_file(brief: Brief, file: str) -> str:
 
 
 def _from_title(brief: Brief, identity: str) -> str:
-    words = re.findall(r"[a-z0-9]+", _unaccented(brief.title).replace("'", ""))
-    return _with_digest("-".join(words[:_TITLE_WORDS]), identity)
+    words = re.findall(r"[a-z0-9]+", unaccented(brief.title).replace("'", ""))
+    return with_digest("-".join(words[:_TITLE_WORDS]), identity)
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class Worktree(ABC):
     def private_copy(self, commit: str | None = None) -> Iterator["Worktree"]:
         """A clone with no remote, by default of its own commit, for one worker or command that may write."""
         with reserve_copy(self.task, "private", ".copy") as reservation:
-            copy = _Copy(self.task, reservation, commit or self.commit)
+            copy = DisposableCopy(self.task, reservation, commit or self.commit)
             if extras := self.reservation.extras:
                 copy_extras(self.top, copy.top, extras)
                 copy.adopt_extras()
@@ -116,13 +116,13 @@ def read_only_worktree(
 ) -> Iterator[Worktree]:
     """The task's copy, reset to the snapshot. Stages that are verified side by side get one each."""
     with reserve_copy(task, "read-only", "" if stage is None else f".verify-{stage}") as reservation:
-        worktree = _Copy(task, reservation, snapshot.commit)
+        worktree = DisposableCopy(task, reservation, snapshot.commit)
         worktree.sync(sync)
         with closing(worktree.check_copies):
             yield worktree
 
 
-class _Copy(Worktree):
+class DisposableCopy(Worktree):
     """A disposable checkout of one commit."""
 
     def __init__(self, task: TaskFiles, reservation: Reservation, commit: str) -> None:

@@ -15,7 +15,7 @@ from okstra.workspace.git import LINK, SUBMODULE
 from okstra.workspace.git.drafts import File, changes_between, commit_files
 from okstra.workspace.git.objects import Objects
 from okstra.workspace.git.snapshots import NEVER_SOURCE
-from okstra.workspace.worktrees import Worktree, _Copy, read_only_worktree
+from okstra.workspace.worktrees import DisposableCopy, Worktree, read_only_worktree
 from okstra.workspace.worktrees.checkouts import git_over
 from okstra.workspace.worktrees.copies import reserve_copy
 from okstra.workspace.worktrees.registry import Reservation
@@ -49,7 +49,7 @@ def editable_worktree(
             yield worktree
 
 
-class EditableCopy(_Copy):
+class EditableCopy(DisposableCopy):
     def __init__(self, task: TaskFiles, reservation: Reservation, commit: str, run_id: str, held: ExitStack) -> None:
         remove(_note(reservation))
         super().__init__(task, reservation, commit)
@@ -64,7 +64,7 @@ class EditableCopy(_Copy):
         with self._lock:
             if self._origin is None:
                 reservation = self._held.enter_context(reserve_copy(self.task, "read-only", ".set-up"))
-                self._origin = _Copy(self.task, reservation, self.commit)
+                self._origin = DisposableCopy(self.task, reservation, self.commit)
             return self._origin
 
     def start_from(self, commit: str) -> None:
