@@ -13,10 +13,10 @@ from okstra.review.request import ReviewRequest
 from okstra.run.briefs import BriefSource
 from okstra.run.request import RunRequest
 from okstra.run.start import admit
-from okstra.run.threads import entered_in_thread
 from okstra.store.catalog import find_task
 from okstra.store.project import project_at
 from okstra.store.questions import QuestionLedger
+from okstra.workspace.threads import entered_in_thread
 from tests.support.building import IMPLEMENT, approve_plan, go_on
 
 

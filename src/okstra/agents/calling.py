@@ -24,6 +24,7 @@ from okstra.model.calls import A, Call, Cause
 from okstra.model.events import Activity, CallState, EventSink, Notice
 from okstra.model.roster import RunnerKind
 from okstra.store.files import file_digest, write_file
+from okstra.workspace.threads import in_thread
 
 _REJECTED = (Cause.BLOCKED, Cause.UNEXAMINED, Cause.INVALID_ANSWER)
 
@@ -112,7 +113,7 @@ class Calling(Generic[A]):
         # Once a call is handed off, what lies in the worktree is the work of whoever answers it.
         handed_off = self._call.worker.runner is RunnerKind.NATIVE_SESSION and self._history.attempts
         if reset := None if handed_off else self._call.before_attempt:
-            await asyncio.to_thread(reset)
+            await in_thread(reset)
         prompt = retry_prompt(self._prompt, first_failure, edits_undone=bool(reset)) if first_failure else self._prompt
         async with self._guard.folder_for(self._call) as workdir:
             begun = self._begin(prompt, is_retry=first_failure is not None)

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from okstra.model.calls import Access, Call
 from okstra.model.roster import RunnerKind
 from okstra.text import counted, first_few
+from okstra.workspace.threads import entered_in_thread, in_thread
 
 if TYPE_CHECKING:
     from okstra.workspace.worktrees import Worktree
@@ -36,9 +37,9 @@ class Guard:
         """Put the shared worktree right, if anyone has left it since the last look. Once a batch, as a rule."""
         async with self._inspecting:
             left, self._left = self._left, []
-            if left and (changes := await asyncio.to_thread(self.worktree.changes)):
+            if left and (changes := await in_thread(self.worktree.changes)):
                 self._blame([*left, *self._left, *self._inside], changes)
-                await asyncio.to_thread(self.worktree.restore)
+                await in_thread(self.worktree.restore)
 
     def note_discarded(self, call: Call[Any], changes: Sequence[str]) -> None:
         """Report what a worker changed in a clone of its own, here or on another machine."""
@@ -63,11 +64,9 @@ class Guard:
 
     @asynccontextmanager
     async def _private(self, call: Call[Any]) -> AsyncIterator[Path]:
-        with ExitStack() as cleanup:
-            copy = await asyncio.to_thread(cleanup.enter_context, self.worktree.private_copy())
+        async with entered_in_thread(self.worktree.private_copy()) as copy:
             yield copy.path
-            self.note_discarded(call, await asyncio.to_thread(copy.changes))
-            await asyncio.to_thread(cleanup.close)
+            self.note_discarded(call, await in_thread(copy.changes))
 
 
 def _files(paths: Sequence[str]) -> str:

@@ -13,11 +13,11 @@ from okstra.model.code import CommandResult
 from okstra.model.events import Notice
 from okstra.run.phase import load_phase
 from okstra.run.published import published_runs, read_record
-from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.layout import TaskFiles
 from okstra.store.runs import read_manifest
 from okstra.workspace.commands import run_command
 from okstra.workspace.git.provenance import untracked
+from okstra.workspace.threads import entered_in_thread, in_thread
 
 _NO_CONTROL = "Here it does not fail on the old code as it did for you, so the fault may be the sandbox's."
 

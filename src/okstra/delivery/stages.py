@@ -21,13 +21,13 @@ from okstra.run.resume import ResumeRequest, resume
 from okstra.run.route import unfinished_runs
 from okstra.run.session import Session
 from okstra.run.start import start
-from okstra.run.threads import in_thread
 from okstra.store.catalog import find_task
 from okstra.store.layout import TaskFiles
 from okstra.store.project import project_at
 from okstra.store.runs import read_manifest
 from okstra.store.settings import with_definitions
 from okstra.workspace.stages.integration import Integration
+from okstra.workspace.threads import in_thread
 
 STAGED_PHASE = "implementation"
 

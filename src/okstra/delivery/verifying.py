@@ -11,7 +11,7 @@ from okstra.delivery.records import AnalysisOfTheWhole, ItemVerdict
 from okstra.delivery.rules import items_to_meet
 from okstra.model.diff import FileChange, parts_of
 from okstra.model.words import folded
-from okstra.run.threads import entered_in_thread
+from okstra.workspace.threads import entered_in_thread
 
 
 async def cross_check(

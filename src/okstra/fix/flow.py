@@ -30,12 +30,12 @@ from okstra.model.manifest import Caveat
 from okstra.model.words import folded
 from okstra.run.inputs import briefed_on
 from okstra.run.outcome import of_verification
-from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.layout import RunFiles
 from okstra.text import counted, one_line
 from okstra.workspace.git.diff import diff
 from okstra.workspace.git.drafts import changes_between, commit_files
 from okstra.workspace.git.snapshots import SnapshotFiles
+from okstra.workspace.threads import entered_in_thread, in_thread
 from okstra.workspace.worktrees.editable import EditableCopy
 
 REPAIRS = 2

@@ -27,7 +27,6 @@ from okstra.run.results import RunResult, result_of
 from okstra.run.resume import ResumeRequest, resume
 from okstra.run.session import Session
 from okstra.run.start import start
-from okstra.run.threads import in_thread
 from okstra.store.layout import RunFiles
 from okstra.store.project import project_at
 from okstra.store.runs import read_inputs, read_manifest
@@ -35,6 +34,7 @@ from okstra.store.tasks import read_task
 from okstra.text import one_line
 from okstra.workspace.git.drafts import has_commit
 from okstra.workspace.git.provenance import refuse_tracked_run
+from okstra.workspace.threads import in_thread
 
 _CAPS = ("max_calls", "max_cost", "timeout", "jobs", "allow_network")
 

@@ -39,13 +39,13 @@ from okstra.review.target import next_review_file, snapshot_of
 from okstra.review.verdict import conclusion
 from okstra.run.outcome import Conclusion, cross_checked
 from okstra.run.phase import NewRun, Phase
-from okstra.run.threads import entered_in_thread
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.settings import Layered
 from okstra.workspace.git.drafts import has_commit
 from okstra.workspace.git.repository import find_repository
+from okstra.workspace.threads import entered_in_thread
 
 
 class CodeReviewPhase(Phase):

@@ -27,7 +27,6 @@ from okstra.run.results import RunResult, result_of
 from okstra.run.route import latest_unfinished
 from okstra.run.session import Session
 from okstra.run.start import NO_PROOFS, refuse_inside_worker, refuse_unpriced
-from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.catalog import find_task, short_name
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.project import project_at
@@ -35,6 +34,7 @@ from okstra.store.runs import amendments, next_run, read_inputs, read_manifest
 from okstra.store.settings import Layered, key_name, validated, with_definitions
 from okstra.store.tasks import read_task
 from okstra.workspace.git.provenance import refuse_planted_links, refuse_tracked_run
+from okstra.workspace.threads import entered_in_thread, in_thread
 
 # Clocks differ, and a call made a moment too early would meet the limit again.
 _MARGIN_SECONDS = 2

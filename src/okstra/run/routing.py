@@ -21,10 +21,10 @@ from okstra.model.roster import RunnerKind
 from okstra.run.machines import ship_code
 from okstra.run.phase import NewRun
 from okstra.run.session import Session
-from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.workspace.git.provenance import untracked
+from okstra.workspace.threads import entered_in_thread, in_thread
 from okstra.workspace.worktrees import read_only_worktree
 
 FirstPhase = Literal["error-analysis", "requirements-discovery", "question"]

@@ -5,10 +5,10 @@ from okstra.model.code import Snapshot
 from okstra.model.errors import Failed
 from okstra.model.events import Notice
 from okstra.model.settings import Settings
-from okstra.run.threads import entered_in_thread, in_thread
 from okstra.workspace.commands import run_command
 from okstra.workspace.git import Git
 from okstra.workspace.git.provenance import last_of_the_users
+from okstra.workspace.threads import entered_in_thread, in_thread
 from okstra.workspace.worktrees import Worktree, read_only_worktree
 
 

@@ -39,7 +39,6 @@ from okstra.run.results import RunResult
 from okstra.run.route import has_other_business, way_back
 from okstra.run.routing import choose_phase, forget_call, take_over_call
 from okstra.run.session import Session
-from okstra.run.threads import UserFromThread, entered_in_thread, in_thread
 from okstra.store.layout import RunFiles
 from okstra.store.project import establish
 from okstra.store.questions import QuestionLedger
@@ -50,6 +49,7 @@ from okstra.workspace.git.provenance import holds_executors_work, refuse_planted
 from okstra.workspace.git.pruning import leased
 from okstra.workspace.git.snapshots import SnapshotFiles, previewed_files
 from okstra.workspace.sandbox_trial import sandbox_problem
+from okstra.workspace.threads import UserFromThread, entered_in_thread, in_thread
 
 NO_PROOFS = "no-proofs"
 # The stages of one command start in turn, since `--approve` is only recorded while no other stage holds a lock.

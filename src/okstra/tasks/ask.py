@@ -38,7 +38,6 @@ from okstra.run.outcome import COMPLETED, of_calls
 from okstra.run.phase import load_phase
 from okstra.run.session import Session
 from okstra.run.start import Preview, refuse_inside_worker, refuse_unpriced
-from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.locks import locked
 from okstra.store.project import project_at
 from okstra.store.questions import QuestionLedger
@@ -48,6 +47,7 @@ from okstra.tasks.show import Exchange, Shown, exchanges_about, exchanges_of
 from okstra.text import first_few, one_line
 from okstra.workspace.git.provenance import refuse_planted_links, refuse_tracked_run
 from okstra.workspace.git.pruning import leased
+from okstra.workspace.threads import entered_in_thread, in_thread
 
 _CAPS = ("max_calls", "max_cost", "timeout")
 _LONGEST_QUESTION = 20_000

@@ -15,6 +15,7 @@ from okstra.workspace.environment import CommandSite
 from okstra.workspace.folders import is_under
 from okstra.workspace.process import Limits
 from okstra.workspace.sandbox import Sandbox
+from okstra.workspace.threads import in_thread
 from okstra.workspace.worktrees import Worktree
 from okstra.workspace.worktrees.check_copies import CheckCopy
 
@@ -37,11 +38,7 @@ async def run_check(
     """
     limits = Limits(seconds, output_bytes=OUTPUT_BYTES, memory_bytes=MEMORY_BYTES, processes=PROCESSES)
     async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(_AT_ONCE)):
-        preparing = asyncio.create_task(asyncio.to_thread(_prepare, worktree, commit, files))
-        try:
-            copy, site, problem = await asyncio.shield(preparing)
-        finally:
-            await asyncio.wait([preparing])  # even if cancelled: the copy must not be removed while it is written
+        copy, site, problem = await in_thread(_prepare, worktree, commit, files)
         result = not_run(command, problem) if problem else await run_at(site, command, limits, _SANDBOX)
         worktree.check_copies.give_back(copy)
         return result

@@ -29,8 +29,8 @@ from okstra.report.record import Record
 from okstra.report.words import STANDING_TONES, dotted, names, unslugged
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import CrossCheck, NewRun
-from okstra.run.threads import in_thread
 from okstra.text import digest
+from okstra.workspace.threads import in_thread
 
 
 class ImprovementDiscovery(CrossCheck[ImprovementsDraft]):

@@ -44,7 +44,6 @@ from okstra.report.record import Record
 from okstra.run.inputs import briefed_on
 from okstra.run.outcome import Conclusion, cross_checked
 from okstra.run.phase import NewRun, Phase
-from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs
@@ -52,6 +51,7 @@ from okstra.store.tasks import update_task
 from okstra.text import one_line
 from okstra.workspace.folders import inside
 from okstra.workspace.git.diff import diff
+from okstra.workspace.threads import entered_in_thread, in_thread
 from okstra.workspace.worktrees import Worktree
 
 _WHERE = "on the result"

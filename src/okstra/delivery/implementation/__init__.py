@@ -33,12 +33,12 @@ from okstra.report.sections.change import diff_of
 from okstra.report.sections.findings import standing_findings
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
-from okstra.run.threads import in_thread
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.runs import read_inputs
 from okstra.text import counted
 from okstra.workspace.stages import open_task_branch, set_stage_aside, set_task_branch_aside, stage_worktree
 from okstra.workspace.stages.branches import Branches
+from okstra.workspace.threads import in_thread
 from okstra.workspace.worktrees import Worktree
 
 

@@ -33,12 +33,12 @@ from okstra.model.questions import Disposition, Option, Question, QuestionClass
 from okstra.model.words import Severity
 from okstra.run.inputs import briefed_on
 from okstra.run.outcome import cross_checked
-from okstra.run.threads import entered_in_thread, in_thread
 from okstra.store.catalog import short_name
 from okstra.text import first_few, one_line, printable
 from okstra.workspace.git.diff import diff
 from okstra.workspace.stages.branches import exit_tag
 from okstra.workspace.stages.worktree import StageWorktree
+from okstra.workspace.threads import entered_in_thread, in_thread
 
 _FIX_THE_MACHINE = (
     "Mend the machine or the settings (setup-command, worktree-sync, command-timeout) and resume, "

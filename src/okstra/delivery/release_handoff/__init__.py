@@ -26,7 +26,6 @@ from okstra.report.record import Record
 from okstra.report.sections.change import diff_of
 from okstra.run.outcome import Conclusion
 from okstra.run.phase import NewRun, Phase
-from okstra.run.threads import in_thread
 from okstra.store.catalog import short_name
 from okstra.store.files import write_file
 from okstra.store.layout import RunFiles, TaskFiles
@@ -34,6 +33,7 @@ from okstra.store.runs import read_inputs
 from okstra.store.tasks import update_task
 from okstra.workspace.forges import forge_for
 from okstra.workspace.git.remotes import push
+from okstra.workspace.threads import in_thread
 
 _STAYS = "The branch stays on this machine."
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import math
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -36,6 +35,7 @@ from okstra.text import duration, one_line
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git.shipping import CommitStore, project_in
 from okstra.workspace.lines import last_bytes
+from okstra.workspace.threads import entered_in_thread, in_thread
 
 _BEAT = timedelta(seconds=2)  # also how soon a cancelled call stops costing money
 _LOG_BYTES = 200_000
@@ -126,12 +126,11 @@ class _AttemptActivity:
 
     async def _carry_out(self, order: Order, on_progress: Callable[[Heartbeat], None]) -> RemoteReply:
         assignment = self._allowed(order.assignment)
-        with ExitStack() as cleanup:
-            log = cleanup.enter_context(scratch_folder()) / "call.log"
-            copy = await asyncio.to_thread(cleanup.enter_context, self.commits.copy_of(order.commit))
-            folder = project_in(copy, order.prefix)
+        copying = self.commits.copy_of(order.commit)
+        async with entered_in_thread(scratch_folder()) as scratch, entered_in_thread(copying) as copy:
+            folder, log = project_in(copy, order.prefix), scratch / "call.log"
             reply = await LocalRunner(self.settings).run(assignment, AttemptSite(folder, log, on_progress))
-            reply = replace(reply, changed=await asyncio.to_thread(copy.changes))
+            reply = replace(reply, changed=await in_thread(copy.changes))
             return RemoteReply(reply=_from_the_root(reply, folder), log=last_bytes(log, _LOG_BYTES))
 
     def _allowed(self, assignment: Assignment) -> Assignment:
