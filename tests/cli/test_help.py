@@ -7,7 +7,8 @@ from contextlib import suppress
 import pytest
 
 from okstra.cli.commands import FRONT_PAGE
-from tests.support.commands import every_command, invocations, parse
+from okstra.cli.flag_groups import TOPICS
+from tests.support.commands import every_command, flags_of, invocations, parse
 from tests.support.in_process import cli, refusal
 from tests.support.world import OKSTRA
 
@@ -45,6 +46,35 @@ def test_each_command_explains_its_flags_in_80_columns_and_has_an_example_that_p
     assert [each.name for each in command.params if each.param_type_name == "option" and not each.help] == []
     examples = [parse(args).command_path for args in invocations(command.epilog.removeprefix("Example: "))]
     assert any(f"{example} ".startswith(f"{name} ") for example in examples)
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [("run", {"--repro", "--max-cost", "--dry-run"}), ("review", {"--branch", "--pr", "--fail-on", "--dry-run"})],
+)
+def test_the_first_screen_of_help_has_the_common_flags_whole(name, needed):
+    screen = "\n".join(COMMANDS[f"okstra {name}"].get_help().splitlines()[:24])
+
+    common, _, following = screen.partition("Common options:\n")[2].partition("\n\n")
+    assert needed <= set(common.split())
+    assert following
+
+
+@pytest.mark.parametrize("name", ["run", "review", "next", "revise", "batch"])
+def test_grouped_help_lists_each_flag_once_and_few_in_a_group(name):
+    context = COMMANDS[f"okstra {name}"]
+
+    parts = context.get_help().partition("Common options:")[2].split("\n\n")
+    groups = [re.findall(r"(?m)^  (--[\w-]+)", part) for part in parts]
+    options = [each.opts[0] for each in context.command.params if each.param_type_name == "option"]
+    assert sorted(flag for group in groups for flag in group) == sorted(options)
+    assert max(map(len, groups)) < 10
+
+
+def test_the_topics_of_help_name_only_real_flags():
+    real = {flag for context in COMMANDS.values() for flag in flags_of(context.command)}
+
+    assert set(" ".join(TOPICS.values()).split()) <= real
 
 
 @pytest.mark.parametrize(

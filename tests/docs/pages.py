@@ -8,7 +8,9 @@ from markdown_it import MarkdownIt
 
 from tests.support.world import CHECKOUT
 
-PAGES = sorted(path.relative_to(CHECKOUT).as_posix() for path in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")])
+PAGES = sorted(
+    path.relative_to(CHECKOUT).as_posix() for path in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")]
+)
 
 
 @cache

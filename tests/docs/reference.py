@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the commands themselves: `make docs`."""
+"""Writes docs/reference/commands.md from the commands themselves: `make docs`."""
 
 import inspect
 import re
@@ -8,7 +8,7 @@ import click
 from tests.support.commands import every_command
 from tests.support.world import CHECKOUT
 
-PAGE = CHECKOUT / "docs/commands.md"
+PAGE = CHECKOUT / "docs/reference/commands.md"
 OPENING = """\
 # Commands
 

@@ -1,12 +1,13 @@
 """What the commands that drive a run share: building its request, watching it, and exiting with its result."""
 
 import sys
-from collections.abc import Callable, Coroutine, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
+from okstra.cli.flag_groups import write_groups
 from okstra.cli.output import at_a_terminal, complain, say, say_json
 from okstra.model.errors import Refused, explained
 
@@ -20,7 +21,20 @@ T = TypeVar("T")
 
 
 class RunCommand(click.Command):
-    """A command that under --json prints one object however it ends, so that no script has to parse a message."""
+    """A command that under --json prints one object however it ends, so that no script has to parse a message.
+
+    If it names its `common` flags, its help shows those first and the rest in groups.
+    """
+
+    def __init__(self, *args: Any, common: Sequence[str] = (), **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.common = common
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.common:
+            write_groups(ctx, formatter, self.common)
+        else:
+            super().format_options(ctx, formatter)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _object_on_error("--json" in args):

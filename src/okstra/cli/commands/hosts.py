@@ -43,7 +43,7 @@ def mcp_command(project_root: Path | None) -> None:
     """Serve okstra's tools to an MCP client.
 
     The client starts this command, and talks to it on standard input and output. The tools are run, review, status,
-    report, check and answer.
+    report, show, ask, fix, check and answer.
     """
     from okstra.store.installation import require_extra
 

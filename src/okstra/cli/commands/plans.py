@@ -54,7 +54,12 @@ def _confirm_approval() -> None:
         raise Paused("The plan is not approved.", 'To have it changed: okstra revise "what to change"')
 
 
-@click.command("revise", cls=RunCommand, epilog='Example: okstra revise dev-7311 "In stage 2, keep the old column"')
+@click.command(
+    "revise",
+    cls=RunCommand,
+    common=("--set", "--max-cost"),
+    epilog='Example: okstra revise dev-7311 "In stage 2, keep the old column"',
+)
 @options.task
 @click.argument("words", metavar="[TEXT]...", nargs=-1)
 @click.option(

@@ -30,7 +30,22 @@ _target_options = options.all_of(
 _CANDIDATES_SHOWN = 5
 
 
-@click.command("review", cls=RunCommand, epilog="Example: okstra review --branch fix/cart --fail-on high")
+@click.command(
+    "review",
+    cls=RunCommand,
+    common=(
+        "--staged",
+        "--branch",
+        "--uncommitted",
+        "--base",
+        "--pr",
+        "--fail-on",
+        "--workers",
+        "--max-cost",
+        "--dry-run",
+    ),
+    epilog="Example: okstra review --branch fix/cart --fail-on high",
+)
 @_target_options
 @click.option("--findings", multiple=True, type=Path, metavar="FILE", help="Also judge these: SARIF or any text.")
 @click.option("--comment", is_flag=True, help="Comment on the pull request, and resolve what is fixed.")

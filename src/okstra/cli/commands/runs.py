@@ -19,6 +19,7 @@ from okstra.text import counted, duration
 @click.command(
     "run",
     cls=RunCommand,
+    common=("--repro", "--issue", "--path", "--workers", "--max-cost", "--quick", "--dry-run"),
     context_settings={"allow_extra_args": True},
     epilog='Example: okstra run "checkout fails when the cart holds a gift card"',
 )
@@ -82,7 +83,12 @@ def run_command(
         run_and_exit(lambda session: start(request, session), as_json=as_json, detach=detach)
 
 
-@click.command("next", cls=RunCommand, epilog="Example: okstra next dev-7311 --until implementation-planning")
+@click.command(
+    "next",
+    cls=RunCommand,
+    common=("--until", "--stage", "--directive", "--max-cost"),
+    epilog="Example: okstra next dev-7311 --until implementation-planning",
+)
 @options.task
 @click.option("--until", metavar="PHASE", help="Go on to this phase, stopping at every question and approval.")
 @options.run_options
@@ -154,7 +160,12 @@ def cancel_command(task: str | None, project_root: Path | None) -> None:
     say(f"Stopped {found.key}. To go on: okstra resume {short_name(found)}")
 
 
-@click.command("batch", cls=RunCommand, epilog="Example: okstra batch briefs/ --jobs 8 --max-cost 50")
+@click.command(
+    "batch",
+    cls=RunCommand,
+    common=("--jobs", "--max-cost", "--workers", "--wait"),
+    epilog="Example: okstra batch briefs/ --jobs 8 --max-cost 50",
+)
 @click.argument("briefs", nargs=-1, required=True, type=Path)
 @click.option("--task-type", metavar="PHASE", help="The phase; by default what each brief calls for.")
 @click.option("--task-group", metavar="GROUP", help="The tasks' group.")
