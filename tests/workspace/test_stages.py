@@ -334,22 +334,24 @@ def test_releasing_never_loses_work(task, shop, work, reason):
 
 
 @pytest.mark.parametrize(
-    ("executor", "user", "lost"),
+    ("during", "after", "lost"),
     [
-        ("mkdir cache.log; touch cache.log/a deps/compiled", "true", None),
-        ("mkdir cache.log; touch cache.log/a", "touch cache.log/mine", "cache.log"),
+        ("mkdir cache.log __pycache__; touch cache.log/CACHEDIR.TAG __pycache__/a.log", "true", None),
+        ("mkdir cache.log; touch cache.log/CACHEDIR.TAG", "touch cache.log/mine", "cache.log"),
         ("touch notes.log", "true", "notes.log"),
-        ("git init -q vendor.log/lib", "true", "vendor.log"),
+        ("mkdir mine.log; touch mine.log/a", "true", "mine.log"),
+        ("mkdir notes; touch notes/a.log", "true", "notes/a.log"),
+        ("git init -q vendor.log/lib; touch vendor.log/CACHEDIR.TAG", "true", "vendor.log"),
         ("true", "echo edited > deps/lib.js", "deps/lib.js"),
     ],
 )
-def test_of_what_git_does_not_show_only_okstras_own_goes_with_the_worktree(task, shop, world, executor, user, lost):
+def test_of_what_git_does_not_show_only_okstras_own_goes_with_the_worktree(task, shop, world, during, after, lost):
     world.write({"deps/lib.js": "x"})
     with stage_worktree(task, 1, sync=["deps"]) as stage:
         stage.start_clean()
-        shop.run(executor, stage.path)
+        shop.run(during, stage.path)
         stage.commit_all("Stage")
-        shop.run(user, stage.path)
+        shop.run(after, stage.path)
         stage.start_clean()
         stage.commit_all("A fix round")
     assert release_stage(task, 1) == (lost and f"it has uncommitted work: {lost}")

@@ -11,11 +11,22 @@ from urllib.parse import unquote, urlsplit
 PROGRAM_FOLDERS = (".venv/bin", "venv/bin", "node_modules/.bin")
 _FOLDERS = tuple(Path(programs).parent.name for programs in PROGRAM_FOLDERS)
 _DEEPEST = 4
+# Most other tools mark their folders with a CACHEDIR.TAG. `build` and `dist` are names that people use too.
+_MADE_BY_TOOLS = ("__pycache__", "node_modules", "*.egg-info", ".tox", ".nox", ".hypothesis", ".gradle", ".next")
 _QUOTED_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
 
 
 def is_environment(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")  # noqa: PTH112, PTH113
+
+
+def can_be_made_again(top: Path, path: str) -> bool:
+    """Whether a path from `top` is, or lies in, a tool's cache or a folder of installed dependencies."""
+    folders = (top / step for step in (Path(path), *Path(path).parents[:-1]))
+    return any(
+        any(map(folder.match, _MADE_BY_TOOLS)) or is_environment(folder) or os.path.lexists(folder / "CACHEDIR.TAG")
+        for folder in folders
+    )
 
 
 def folders_of_code(top: Path) -> Iterator[tuple[Path, list[str]]]:

@@ -14,6 +14,7 @@ from okstra.model.code import Snapshot
 from okstra.model.errors import Failed, Refused
 from okstra.store.files import write_file
 from okstra.text import digest
+from okstra.workspace.dependencies import can_be_made_again
 from okstra.workspace.folders import fingerprint, is_under, remove, remove_inside, scratch_folder
 from okstra.workspace.git import Git, lfs, readable, submodules_in
 from okstra.workspace.git.objects import Objects
@@ -281,14 +282,13 @@ class StageWorktree(Worktree):
         return [path for path in self._strays() if not (self.top / path).is_dir()]
 
     def _count_by_products(self) -> None:
-        """Ignored folders that the executor's tools made, such as caches, may go with the worktree.
+        """Let the caches and dependencies that appeared while the executor worked go with the worktree.
 
-        An ignored file beside the source may not: it could be the user's, written meanwhile.
+        Anything else that git ignores stays: nothing tells the executor's from what the user wrote meanwhile.
         """
         if (before := self._strays_before) is not None:
-            beside_source = {Path(path).parent for path in self._tracked()}
             made = (path for path in self._strays() if path not in before)
-            spare = (path for path in made if (self.top / path).is_dir() or Path(path).parent not in beside_source)
+            spare = (path for path in made if can_be_made_again(self.top, path))
             self._vouch_for([path for path in spare if not _holds_repository(self.top / path)])
         self._strays_before = None
 
