@@ -74,6 +74,15 @@ def test_a_secret_never_reaches_the_file_even_when_it_comes_in_pieces(tmp_path):
     assert (tmp_path / "out").read_text() == "key [redacted]! [redacted]"
 
 
+@pytest.mark.parametrize("before", ["", "word " * 30_000], ids=["a short line", "a long line"])
+def test_a_key_of_a_known_form_never_reaches_the_file_and_other_bytes_do(tmp_path, before):
+    (tmp_path / "before").write_text(before)
+    pieces = "(open(sys.argv[1], 'rb').read(), b'\\xff gh', b'p_' + b'aB3dE6gH' * 4, b'tail, and on')"
+    code = f"import os, sys, time\nfor piece in {pieces}: os.write(1, piece); time.sleep(.05)"
+    run(tmp_path, code, tmp_path / "before", secrets=[])
+    assert (tmp_path / "out").read_bytes() == before.encode() + b"\xff ghp_[redacted], and on"
+
+
 def test_descendants_that_hold_the_output_open_end_with_the_program(tmp_path):
     ended = run(tmp_path, BREEDER + "print('done')", tmp_path / "pids")
     assert (ended.code, (tmp_path / "out").read_text()) == (0, "done\n")

@@ -24,7 +24,8 @@ _WEB_ADDRESS = re.compile(r"https?://(?!localhost\b|127\.)[^\s/]+/(?P<path>\S+)"
 
 def _after(prefix: str, secret: str) -> re.Pattern[str]:
     """A key that begins a word, or a line within JSON. With the look-behind second, the search is a quick one."""
-    return re.compile(rf"{prefix[0]}(?:(?<![A-Za-z0-9].)|(?<=\\[nt].)){prefix[1:]}(?P<secret>{secret})", re.ASCII)
+    opening, rest = prefix[:2], prefix[2:]
+    return re.compile(rf"{opening}(?:(?<![A-Za-z0-9]..)|(?<=\\[nt]..)){rest}(?P<secret>{secret})", re.ASCII)
 
 
 _PATH = r"[\w/@.=&?%~+-]{15,}\w"
@@ -32,11 +33,11 @@ _KEYS = (
     _after("sk-(?:ant-|proj-|or-|svcacct-|admin-)", r"[\w-]{32,}"),
     _after("sk-", "[A-Za-z0-9]{32,}"),
     _after("xai-", "[A-Za-z0-9]{40,}"),
-    _after("g(?:h[opsur]|ithub_pat)_", r"\w{30,}"),
+    *(_after(prefix, r"\w{30,}") for prefix in ("gh[opsur]_", "github_pat_")),
     _after("gl(?:pat|dt|rt|ptt)-", r"[\w-]{20,}"),
-    _after("x(?:ox[abeprs]|app)-", r"\d[\w-]{20,}"),
+    *(_after(prefix, r"\d[\w-]{20,}") for prefix in ("xox[abeprs]-", "xapp-")),
     _after("AIza", r"[\w-]{35}"),
-    _after("A[KS]IA", r"[A-Z2-7]{16}\b"),
+    *(_after(prefix, r"[A-Z2-7]{16}\b") for prefix in ("AKIA", "ASIA")),
     *(_after(f"{kind}k_live_", "[A-Za-z0-9]{24,}") for kind in "rs"),
     _after("npm_", "[A-Za-z0-9]{36}"),
     _after("pypi-AgE", r"[\w-]{50,}"),

@@ -76,11 +76,12 @@ async def run_process(
     limits: Limits,
     on_lines: Callable[[str], None] | None = None,
     on_error_lines: Callable[[str], None] | None = None,
-    secrets: Collection[str] = (),
+    secrets: Collection[str] | None = None,
     receipt: Path | None = None,
 ) -> Exit:
-    """Run a program to its end. Without `stderr`, both streams go to `stdout`; `secrets` reach neither file.
+    """Run a program to its end. Without `stderr`, both streams go to `stdout`.
 
+    With `secrets`, even none, the files get neither those nor a key of a known form.
     `on_lines` gets whole lines as they come, several at once: a flood must not cost a call for each.
     How it ended is written to `receipt` even if okstra dies first, for `recover_process` to find.
     """
@@ -93,7 +94,7 @@ async def run_process(
         "stdin": bytes(stdin.absolute()) if stdin else os.devnull,
         "outputs": [bytes(path.absolute()) for path in outputs],
         "receipt": receipt and bytes(receipt.absolute()),
-        "secrets": [os.fsencode(secret) for secret in secrets],
+        "secrets": None if secrets is None else [os.fsencode(secret) for secret in secrets],
         **vars(limits),
         "stall_seconds": limits.stall_seconds or math.inf,
     }
@@ -220,7 +221,7 @@ class _Watchdog:
                 self._dismiss()
 
     def _send(self, order: dict[str, Any] | None) -> None:
-        with suppress(BrokenPipeError):  # `_hear` learns of its death
+        with suppress(BrokenPipeError):  # `_receive` learns of its death
             wire.send(self._orders, order)
 
     def _receive(self) -> None:

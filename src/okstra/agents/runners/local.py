@@ -13,6 +13,7 @@ from okstra.agents.reasons import INTERRUPTED, described, too_long, why_it_faile
 from okstra.agents.redaction import Redactor
 from okstra.agents.runners.base import OUTPUT_BYTES, Assignment, AttemptSite, Heartbeat, Reply
 from okstra.agents.runners.transcript import Transcript
+from okstra.model.secrets import without_secrets
 from okstra.model.settings import Settings
 from okstra.store.files import cannot_write
 from okstra.store.scratch import discard_scratch, scratch_of, using_scratch
@@ -102,7 +103,7 @@ class LocalRunner:
 
     def _reply(self, listener: "_Listener", ended: Exit, argv: list[str]) -> Reply:
         transcript = listener.transcript
-        stderr = printable(last_bytes(_stderr(listener.site), _STDERR_BYTES)).strip()
+        stderr = without_secrets(printable(last_bytes(_stderr(listener.site), _STDERR_BYTES)), {}).strip()
         text = self._redactor(transcript.answer.text())  # a key that came in pieces, or escaped, is whole only now
         complaint = f"{_complaint_in(text, listener.provider)}\n{stderr}".strip()
         return Reply(
