@@ -1,8 +1,9 @@
 import pytest
 
-from tests.support.scripted import CRASH, FAILURE, record_of
+from tests.support.scripted import CRASH, FAILURE, finds, record_of
 
 pytestmark = pytest.mark.usefixtures("quickly")
+AT_ITS_LIMIT = {"exit": 1, "stderr": "You've hit your usage limit."}
 
 
 def kinds(record):
@@ -28,6 +29,37 @@ def test_a_failed_call_leads_to_discovery_and_fails_nothing(world, pair):
 
     assert "so the task starts in requirements-discovery" in done.stdout
     assert world.json("status")["failedCalls"] == 0
+
+
+def test_a_call_at_a_usage_limit_leads_to_discovery_and_leaves_a_run_to_resume(world, pair):
+    pair.script("alpha", route=AT_ITS_LIMIT, analyse=[AT_ITS_LIMIT, finds()])
+
+    paused = world.okstra("run", FAILURE, "--quick", code=3)
+    record = record_of(world.json("resume"))
+
+    assert "so the task starts in requirements-discovery" in paused.stdout
+    assert record["header"]["taskType"] == "requirements-discovery"
+    assert (len(pair.calls("route")), len(pair.calls("analyse", worker="beta"))) == (1, 1)
+    world.okstra("run-audit")
+
+
+def test_the_choice_is_not_handed_off(world, agents):
+    world.configure('[providers.host]\nrunner = "native-session"\n[providers.guest]\nrunner = "native-session"')
+
+    paused = world.json("run", FAILURE, "--workers", "host,guest", "--quick", code=3)
+
+    assert paused["next"].startswith("okstra resume")
+    assert world.json("status")["taskType"] == "requirements-discovery"
+
+
+def test_a_batch_waits_for_a_call_at_a_usage_limit(world, pair):
+    limit = AT_ITS_LIMIT | {"stderr": "You've hit your usage limit. Try again in 1 second."}
+    pair.script("alpha", route=[limit, {"answer": {"phase": "question"}}])
+    world.commit({"briefs/a.md": "Where is the total?"})
+
+    (row,) = world.json("batch", "briefs", "--quick", "--wait")["briefs"]
+
+    assert record_of(row)["header"]["taskType"] == "question"
 
 
 def test_the_call_counts_against_the_cap_and_is_not_paid_twice(world, pair):

@@ -206,7 +206,9 @@ class Batch:
     async def _run_job(self, job: Job, brief: Path) -> RunResult:
         if self._capacity.cap_met():
             return replace(refused(Paused(_HELD_BACK)), task_key=job.task.key)
-        session = Session(watcher=partial(self._forward_notice, brief, job.task.key), capacity=self._capacity)
+        session = Session(
+            watcher=partial(self._forward_notice, brief, job.task.key), capacity=self._capacity, is_batch=True
+        )
         with ticket_for(job.task) as asked_to_stop:
             run = asyncio.create_task(job.run(session))
             watching = asyncio.create_task(_cancel_when(asked_to_stop, run))

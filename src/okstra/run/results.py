@@ -100,7 +100,8 @@ def _without_its_project(files: RunFiles) -> RunResult:
 def refused(error: OkstraError | None) -> RunResult:
     """The result of a command that ended with no run to go on with."""
     ending = outcome.ending_of(error) if error else outcome.INTERRUPTED
-    result = RunResult(outcome=ending.outcome, exit_code=ending.exit_code, error=error)
+    until = error.until if isinstance(error, Paused) else None
+    result = RunResult(outcome=ending.outcome, exit_code=ending.exit_code, error=error, until=until)
     return replace(result, task_key=error.task_key, next=error.command) if isinstance(error, Unanswered) else result
 
 

@@ -4,7 +4,6 @@ The call is made before there is a run, so it has a journal of its own, which th
 """
 
 import shutil
-from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -12,7 +11,7 @@ from okstra.agents.dispatcher import Dispatcher
 from okstra.crosscheck.briefing import Briefing
 from okstra.model.base import Answer
 from okstra.model.brief import Brief
-from okstra.model.calls import ROUTE, Call, Role
+from okstra.model.calls import ROUTE, Call, Outcome, Role
 from okstra.model.code import Snapshot
 from okstra.model.errors import Paused, Refused
 from okstra.model.events import Notice
@@ -34,7 +33,6 @@ DEAREST = "error-analysis"
 IN_DOUBT = "requirements-discovery"
 BY_A_CALL = "one small call will choose among error-analysis, requirements-discovery and question"
 _DEADLINE_SECONDS = 120
-_GO_ON = "Then give the same command again. Or name the first phase yourself, with --task-type."
 
 
 class Route(Answer):
@@ -47,26 +45,41 @@ def entry_phase(brief: Brief, options: RunOptions) -> str | None:
 
 
 async def choose_phase(new_run: NewRun, snapshot: Snapshot, session: Session) -> str:
-    """Ask the lead for the first phase. The caller holds the task's lock."""
-    task, settings, call = new_run.task, new_run.settings, _call(new_run, snapshot)
+    """Ask the lead for the first phase. The caller holds the task's lock.
+
+    There is no run to resume yet, so a call that would have to wait counts as failed. Only a batch waits for it: that
+    goes on by being given again, and one usage limit would otherwise decide for all its briefs.
+    """
+    call = _call(new_run, snapshot)
+    if call.worker.runner is RunnerKind.NATIVE_SESSION:
+        return _in_doubt(session, "Every worker that could choose the phase is handed off")
+    try:
+        outcome = await _ask(call, new_run, snapshot, session)
+    except Paused as pause:
+        if session.is_batch:
+            raise
+        return _in_doubt(session, "That call has to wait", pause.problem)
+    return outcome.answer.phase if outcome.answer else _in_doubt(session, "That call failed", outcome.report.reason)
+
+
+def _in_doubt(session: Session, why: str, detail: str | None = None) -> str:
+    text = f"{why}, so the task starts in {IN_DOUBT} (--task-type picks another). {detail or ''}"
+    session.watcher(Notice(text=text.strip()))
+    return IN_DOUBT
+
+
+async def _ask(call: Call[Route], new_run: NewRun, snapshot: Snapshot, session: Session) -> Outcome[Route]:
+    task, settings = new_run.task, new_run.settings
     await in_thread(_refuse_if_tracked, _own_files(task))
     who = f"{call.worker.provider}:{call.worker.model}"
     session.watcher(Notice(text=f"One small call to {who} chooses the first phase; --task-type would spare it."))
     await in_thread(ship_code, task.project, new_run.roster, snapshot, settings)
-    async with AsyncExitStack() as held:
-        worktree = await held.enter_async_context(entered_in_thread(read_only_worktree(task, snapshot)))
+    async with entered_in_thread(read_only_worktree(task, snapshot)) as worktree:
         deadline = min(settings.timeout or _DEADLINE_SECONDS, _DEADLINE_SECONDS)
         agents = Dispatcher(
             _own_files(task), settings, worktree, session.watcher, deadline=deadline, capacity=session.capacity
         )
-        try:
-            outcome = await agents.ask(call)
-        except Paused as pause:
-            raise Paused(pause.problem, _GO_ON, pause.until) from pause
-    if outcome.answer:
-        return outcome.answer.phase
-    session.watcher(Notice(text=f"That call failed, so the task starts in {IN_DOUBT}. {outcome.report.reason}"))
-    return IN_DOUBT
+        return await agents.ask(call)
 
 
 def take_over_call(files: RunFiles) -> None:
@@ -101,7 +114,7 @@ def _call(new_run: NewRun, snapshot: Snapshot) -> Call[Route]:
     briefing = Briefing(new_run.phase.profile, Path(__file__).parent, inputs, new_run.options, new_run.settings)
     willing = [*filter(None, [new_run.roster.lead]), *new_run.roster.analysers]
     return Call(
-        worker=min(willing, key=lambda worker: worker.runner is RunnerKind.NATIVE_SESSION),  # a hand-off would pause
+        worker=min(willing, key=lambda worker: worker.runner is RunnerKind.NATIVE_SESSION),
         role=Role.LEADER,
         kind=ROUTE,
         step=ROUTE,

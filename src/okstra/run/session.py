@@ -31,6 +31,7 @@ class Session:
     """Leave the run to a background process, and return once that has taken it over."""
     capacity: "Capacity | None" = None
     """Slots and caps that it shares with other runs, in place of its own."""
+    is_batch: bool = False
 
 
 def until_stopped(work: Coroutine[Any, Any, T]) -> T:

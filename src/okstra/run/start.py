@@ -82,7 +82,7 @@ async def start(request: StartRequest, session: Session) -> RunResult:
             await held.enter_async_context(entered_in_thread(driving(task, stage)))
             if isinstance(request, RunRequest) and await in_thread(leaves_phase_open, request):
                 new_run = await _routed(request, new_run, session)
-            price = [] if session.capacity else await in_thread(_price, new_run)  # a batch goes no further
+            price = [] if session.is_batch else await in_thread(_price, new_run)  # a batch goes no further
             new_run = await in_thread(_prepare, new_run)
             async with entered_in_thread(_stored_snapshot(new_run)) as snapshot:
                 files, notices = await in_thread(_freeze, replace(new_run, snapshot=snapshot))

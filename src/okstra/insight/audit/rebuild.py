@@ -15,6 +15,7 @@ from okstra.crosscheck.convergence.replay import differences
 from okstra.crosscheck.progress import Progress
 from okstra.insight.audit.checks import AuditCheck, Fault, altered_files
 from okstra.model.base import Model, replace
+from okstra.model.calls import ROUTE
 from okstra.model.code import WorktreeState
 from okstra.model.errors import Damaged, Failed, Paused, Refused
 from okstra.model.events import Checkpoint, Event, LoggedEvent
@@ -173,7 +174,8 @@ def _missing_checkpoints(files: RunFiles, record: Record, passed: Iterable[Check
     events = (entry.event for entry in Ledger(files.events, LoggedEvent))
     logged = [_name(event) for event in events if isinstance(event, Checkpoint)]
     known = {*logged, *(name.partition(" ")[0] for name in logged)}
-    collected = (f"phase-5-collect worker={call.worker}" for call in record.execution_status if not call.superseded)
+    own_calls = (call for call in record.execution_status if not call.superseded and call.call != ROUTE)
+    collected = (f"phase-5-collect worker={call.worker}" for call in own_calls)
     for name in ("phase-1-intake", *map(_name, passed), *collected, "phase-7-persist", *_closing(files)):
         if name not in known:
             yield Fault(AuditCheck.CHECKPOINT, f"The event log lacks the checkpoint `{name}`.")
