@@ -14,3 +14,11 @@ from okstra.crosscheck.convergence.replay import differences
 )
 def test_a_missing_key_or_a_value_of_another_kind_is_a_difference(stored, rebuilt, words):
     assert list(differences(stored, rebuilt)) == [words]
+
+
+def test_long_values_are_shown_where_they_differ():
+    (words,) = differences({"a": f"{'x' * 200} one  {'y' * 200}"}, {"a": f"{'x' * 200} one {'y' * 200}"})
+
+    assert "x one  y" in words
+    assert "x one y" in words
+    assert len(words) < 220

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from okstra.crosscheck.convergence.records import (
     Converged,
@@ -14,8 +15,8 @@ from okstra.crosscheck.convergence.records import (
 )
 from okstra.crosscheck.convergence.reducer import apply_critic_gaps, apply_round, finalize, plan_round, seed
 from okstra.model.errors import Refused
-from okstra.text import one_line
 
+_WIDTH = 80
 _ABSENT = object()
 
 
@@ -47,11 +48,21 @@ def differences(stored: object, rebuilt: object, place: str = "") -> Iterator[st
             name = one.get("findingId", index) if isinstance(one, dict) else index
             yield from differences(one, other, f"{place}[{name}]")
     elif stored != rebuilt:
-        yield f"{place} is {_shown(stored)} in the record, and {_shown(rebuilt)} when rebuilt."
+        was, now = _where_they_differ(_as_text(stored), _as_text(rebuilt))
+        yield f"{place} is {was} in the record, and {now} when rebuilt."
 
 
-def _shown(value: object) -> str:
-    return "absent" if value is _ABSENT else one_line(json.dumps(value, ensure_ascii=False), 80)
+def _as_text(value: object) -> str:
+    return "absent" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
+
+
+def _where_they_differ(one: str, other: str) -> list[str]:
+    """Of two long texts, the stretch around their first difference."""
+    same = len(list(takewhile(bool, map(str.__eq__, one, other))))
+    start = max(same - _WIDTH // 4, 0) if max(len(one), len(other)) > _WIDTH else 0
+    return [
+        "…" * bool(start) + text[start : start + _WIDTH] + "…" * (len(text) > start + _WIDTH) for text in (one, other)
+    ]
 
 
 def _replay(stored: WorkState | Converged) -> WorkState:
