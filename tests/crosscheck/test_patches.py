@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from okstra.crosscheck.answers import Edit, ProofScript
-from okstra.crosscheck.controls import check_objection, patch_objection
+from okstra.crosscheck.controls import check_objection, corrected_tests, patch_objection
 from okstra.crosscheck.patches import BadPatch, combine, make_patch
+from okstra.model.diff import FileChange
 
 
 class Code(dict):
@@ -133,3 +134,29 @@ def test_a_check_may_replace_a_test_and_not_the_code():
 
     assert objection("tests/test_cart.py") is None
     assert "would replace the code" in objection("./cart.py")
+
+
+OLDER = "def test_a():\n    assert a == 1\n"
+NEWER = "def test_b():\n    assert a == 1\n    assert b == 2\n    assert moved\n"
+
+
+@pytest.mark.parametrize(
+    ("find", "replace", "allowed"),
+    [
+        ("b == 2", "b == 3", True),
+        ("test_b():\n    assert a == 1", "test_b():\n    assert a == 2", True),
+        ("test_a():\n    assert a == 1", "test_a():\n    assert a == 2", False),
+        ("assert moved", "assert True", False),
+        ("    assert b == 2\n", "", False),
+        ("assert b == 2", "# assert b == 2", False),
+        ("def test_b", "@pytest.mark.skip\ndef test_b", False),
+    ],
+)
+def test_only_what_the_change_wrote_in_a_test_may_be_corrected(find, replace, allowed):
+    def changed(path, old, new):
+        return FileChange(path=path, status="modified", patch=patch({path: old.encode()}, (path, old, new)).text)
+
+    change = [changed("test_x.py", OLDER, OLDER + NEWER), changed("test_y.py", "assert moved\n", "pass\n")]
+    correction = patch({"test_x.py": (OLDER + NEWER).encode()}, ("test_x.py", find, replace))
+
+    assert corrected_tests(correction, change) == ["test_x.py"] * allowed

@@ -194,3 +194,22 @@ def test_a_models_text_runs_no_quick_action_and_offers_no_suggestion(world, revi
     assert not any(markup in visible for markup in ("```suggestion", "@all", "!12", "<!--"))
     assert not gitlab.quick_actions
     assert history_in(thread["body"]).findings[0].title == "/close"
+
+
+def test_a_fresh_review_closes_the_threads_that_it_does_not_raise_again_if_it_saw_their_code(world, reviewers, forge):
+    world.commit({"other.py": "OTHER = 1\n"})
+    opened(world, forge)
+    review(world)
+    (thread,) = forge.threads
+    afresh = ("review", "--pr", 1, "--comment", "--fresh")
+
+    world.okstra(*afresh)
+    assert (forge.threads, thread["resolved"]) == ([thread], False)
+
+    both(reviewers, analyse=finds())
+    world.okstra(*afresh, "--path", "other.py")
+    assert not thread["resolved"]
+
+    world.okstra(*afresh)
+    assert thread["resolved"]
+    assert "**Not raised again**" in thread["body"]

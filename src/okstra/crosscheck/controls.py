@@ -1,6 +1,7 @@
 """What a check and a patch may touch, if the patch's pass is to count as a control for the check's failure."""
 
 import configparser
+import difflib
 import json
 import posixpath
 import re
@@ -11,7 +12,9 @@ from itertools import dropwhile
 from pathlib import PurePosixPath
 
 from okstra.crosscheck.answers import ProofScript
-from okstra.crosscheck.patches import Code, Patch
+from okstra.crosscheck.patches import Code, Patch, lines_of
+from okstra.model.diff import FileChange
+from okstra.model.patch import DiffLine, read_patch
 from okstra.text import one_line
 
 TEST_FILE = re.compile(
@@ -43,7 +46,7 @@ _OPTION = re.compile(r"-.*|\w+=\S*|\d+s?")
 
 def weakens(removed: Collection[str], added: Collection[str]) -> bool:
     """Whether a change of these lines drops or rewrites an assertion, or switches a test off."""
-    old, new = ({line.strip() for line in lines if not _COMMENT.match(line)} for lines in (removed, added))
+    old, new = (set(_without_comments(lines)) for lines in (removed, added))
     return any(map(_CHECKS.search, old - new)) or any(map(_SWITCHES_OFF.search, new - old))
 
 
@@ -56,16 +59,44 @@ def check_objection(script: ProofScript, code: Code) -> str | None:
     return None
 
 
-def patch_objection(patch: Patch, script: ProofScript, cited: Collection[str]) -> str | None:
+def rewritten_tests(patch: Patch) -> list[str]:
+    """The existing tests to which the patch does more than add."""
+    tests = {path: _as_lines(patch, path) for path in sorted(patch.after) if TEST_FILE.search(path)}
+    return [path for path, (old, new) in tests.items() if old and (not _only_adds(old, new) or weakens(old, new))]
+
+
+def corrected_tests(patch: Patch, change: Sequence[FileChange]) -> list[str]:
+    """The tests in which the patch rewrites only lines that `change` wrote, since those may expect its defect.
+
+    An assertion that the change only moved is not its own. None may be dropped, and no test switched off.
+    """
+    lines = {each.path: _lines_in(each) for each in change if TEST_FILE.search(each.old_path or each.path)}
+    removed = {line.text.strip() for own in lines.values() for line in own if line.sign == "-"}
+    moved = set(filter(_CHECKS.search, removed))
+
+    def is_correction(path: str) -> bool:
+        written = {line.new for line in lines[path] if line.sign == "+" and line.text.strip() not in moved}
+        old, new = map(_without_comments, _as_lines(patch, path))
+        checks_before, checks_after = (len([*filter(_CHECKS.search, side)]) for side in (old, new))
+        switches_off = not new or any(map(_SWITCHES_OFF.search, set(new) - set(old)))
+        return _lines_lost(patch, path) <= written and checks_after >= checks_before and not switches_off
+
+    return [path for path in rewritten_tests(patch) if path in lines and is_correction(path)]
+
+
+def patch_objection(
+    patch: Patch, script: ProofScript, cited: Collection[str], corrected: Collection[str] = ()
+) -> str | None:
     """Why the check's passing with this patch would prove nothing. `cited` are the files that the finding blames.
 
-    A patch may add to a test. One that rewrites a test may be right, but no run can tell that from weakening it.
+    A patch may add to a test, and rewrite those in `corrected`. Rewriting another may be right, but no run can tell
+    that from weakening it.
     """
     own = {posixpath.normpath(file.path) for file in script.files}
-    programs = set(_programs(script.command))
+    programs, rewritten = set(_programs(script.command)), rewritten_tests(patch)
     for path, after in patch.after.items():
         name, before = repr(one_line(path, 80)), patch.before.get(path, b"")
-        old, new = (content.decode(errors="replace").splitlines() for content in (before, after))
+        old, new = _as_lines(patch, path)
         if path in own:
             return f"The patch touches {name}, a file of its own check."
         # A program that the finding blames is what is being tested, and any other is the test.
@@ -73,7 +104,7 @@ def patch_objection(patch: Patch, script: ProofScript, cited: Collection[str]) -
             return f"The patch touches {name}, which its check runs as the test."
         if _test_settings(path, before) != _test_settings(path, after):
             return f"The patch changes the tests or their settings in {name}."
-        if TEST_FILE.search(path) and before and (not _only_adds(old, new) or weakens(old, new)):
+        if path in rewritten and path not in corrected:
             return f"The patch rewrites or switches off a test in {name}, and no run can tell whether that is right."
     return None
 
@@ -89,6 +120,27 @@ def scaffolding(patch: Patch, *, base_passes: bool) -> dict[str, bytes]:
         for path, content in patch.after.items()
         if TEST_FILE.search(path) or not (base_passes or path in patch.before)
     }
+
+
+def _as_lines(patch: Patch, path: str) -> tuple[list[str], list[str]]:
+    old, new = (side.get(path, b"").decode(errors="replace").splitlines() for side in (patch.before, patch.after))
+    return old, new
+
+
+def _without_comments(lines: Collection[str]) -> list[str]:
+    return [line.strip() for line in lines if not _COMMENT.match(line)]
+
+
+def _lines_in(change: FileChange) -> list[DiffLine]:
+    return [line for file in read_patch(change.patch) for hunk in file.hunks for line in hunk.lines]
+
+
+def _lines_lost(patch: Patch, path: str) -> set[int]:
+    """The numbers of the lines that the patch removes or rewrites, but for blank ones."""
+    old, new = lines_of(patch.before[path]), lines_of(patch.after[path])
+    blocks = difflib.SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    kept = {index for start, _, size in blocks for index in range(start, start + size)}
+    return {index + 1 for index, line in enumerate(old) if index not in kept and line.strip()}
 
 
 def _only_adds(old: Sequence[str], new: Sequence[str]) -> bool:

@@ -55,6 +55,8 @@ class Fix(Model):
     """The finding's check failed without it, and passed with it."""
     reason: str | None = None
     """Why it is not verified."""
+    corrected_tests: list[str] = []
+    """The files in which it also rewrites tests that the reviewed change added or edited."""
     edits: list[Edit] = []
     """What the diff was made from. Unlike the diff, they can be made again after the lines around them have changed."""
 

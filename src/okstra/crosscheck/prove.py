@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import posixpath
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from okstra.agents.redaction import Redactor
 from okstra.crosscheck.answers import Edit, ProofScript
 from okstra.crosscheck.context import Run
-from okstra.crosscheck.controls import check_objection, patch_objection, scaffolding
+from okstra.crosscheck.controls import check_objection, corrected_tests, patch_objection, rewritten_tests, scaffolding
 from okstra.crosscheck.findings import Fix, Proof, ProofRuns, ProofStatus, Source
 from okstra.crosscheck.patches import BadPatch, Patch, make_patch
 from okstra.model.base import replace
@@ -17,6 +18,7 @@ from okstra.model.code import CommandResult
 from okstra.model.events import Notice
 from okstra.text import digest, one_line
 from okstra.workspace.checks import run_check
+from okstra.workspace.git.diff import diff
 from okstra.workspace.git.snapshots import SnapshotFiles
 from okstra.workspace.worktrees import Worktree
 
@@ -74,19 +76,27 @@ async def run_once(
     return await run.agents.once(["proof", commit, script.model_dump_json(), files], CommandResult, work)
 
 
+def tests_corrected_by(patch: Patch, run: Run, base: str | None) -> list[str]:
+    """The tests in which the patch only corrects what the run's code has changed since `base`."""
+    if not (base and rewritten_tests(patch)):
+        return []
+    return corrected_tests(patch, diff(run.files.task.project, base, run.commit, exclude=run.settings.exclude))
+
+
 async def _try(run: Run, script: ProofScript, source: Source) -> Proved:
     """Run one check, and if it fails its controls: the base, and the patch of `source`."""
     fix, patch = await _offer(run, source.edits) if source.edits else (None, None)
     proof = await _on_code_and_base(run, script)
     if not (fix and patch and proof.runs.code):
         return Proved(proof, fix)
-    if objection := patch_objection(patch, script, {each.path for each in source.evidence}):
+    if objection := patch_objection(patch, script, {each.path for each in source.evidence}, fix.corrected_tests):
         return Proved(proof, replace(fix, reason=objection))
     patched = await run_once(run, script, run.commit, patch.after)
     proof = replace(proof, runs=replace(proof.runs, fixed=patched.exit_code))
     if doubt := await _doubt(run, proof, patch, patched):
         return Proved(proof, replace(fix, reason=doubt))
-    predates = bool(proof.runs.base) and await _mends_the_base(run, script, source.edits)
+    to_the_code = [edit for edit in source.edits if posixpath.normpath(edit.path) not in fix.corrected_tests]
+    predates = bool(proof.runs.base) and await _mends_the_base(run, script, to_the_code)
     return Proved(
         replace(proof, status=ProofStatus.REPRODUCED, predates=predates), replace(fix, verified=True, reason=None)
     )
@@ -98,8 +108,9 @@ async def _offer(run: Run, edits: list[Edit]) -> tuple[Fix, Patch | None]:
         patch = await asyncio.to_thread(make_patch, edits, run.code)
     except BadPatch as error:
         return Fix(reason=str(error), edits=edits), None
-    diff = await asyncio.to_thread(lambda: Redactor(run.settings)(patch.text))
-    return Fix(patch=diff, reason=_NO_FAILURE, edits=edits), patch
+    text = await asyncio.to_thread(lambda: Redactor(run.settings)(patch.text))
+    corrected = await asyncio.to_thread(tests_corrected_by, patch, run, run.base)
+    return Fix(patch=text, reason=_NO_FAILURE, corrected_tests=corrected, edits=edits), patch
 
 
 async def _on_code_and_base(run: Run, script: ProofScript) -> Proof:

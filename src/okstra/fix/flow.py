@@ -18,7 +18,7 @@ from okstra.crosscheck.controls import TEST_FILE, check_objection
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import Finding
 from okstra.crosscheck.patches import BadPatch, Patch, combine, make_patch
-from okstra.crosscheck.prove import run_once
+from okstra.crosscheck.prove import run_once, tests_corrected_by
 from okstra.fix import rules
 from okstra.fix.records import Account, BeforeAndAfter, FixInputs, FixReport, FixState, MendAnswer, Mended
 from okstra.model.base import Model, replace
@@ -201,6 +201,7 @@ class _Fixing:
         run, changed = self.run, attempt.commit != self.run.commit
         files = await in_thread(diff, self._project, run.commit, attempt.commit) if changed else []
         own = await in_thread(self._executors_part, attempt)
+        corrected = await in_thread(self._corrected_tests, attempt.patched | dict(own.after))
         tests, repro, findings = await together(
             self._before_and_after(run.settings.test_command if changed else None, attempt, Patch({}, {})),
             self._before_and_after(self.given.repro, attempt, own),
@@ -212,7 +213,8 @@ class _Fixing:
             files=files,
             tests=tests,
             repro=repro,
-            broken=[*_broken(tests), *_broken(repro), *rules.weakened_tests(own, self._findings)],
+            broken=[*_broken(tests), *_broken(repro), *rules.weakened_tests(own, self._findings, corrected)],
+            corrected_tests=corrected,
             summary=attempt.summary,
         )
         undone = await self._lack_of_tests(attempt, report, own) if self.given.with_tests else []
@@ -230,6 +232,11 @@ class _Fixing:
         }
         after = {path: content for path, content in after.items() if content != before.get(path) or path in modes}
         return Patch({path: before[path] for path in after if path in before}, after)
+
+    def _corrected_tests(self, mended: Mapping[str, bytes]) -> list[str]:
+        before = {path: old for path in mended if (old := self.run.code.content(path)) is not None}
+        base = self.given.target.base_commit if self.given.target else None
+        return tests_corrected_by(Patch(before, mended), self.run, base)
 
     async def _judge_findings(self, attempt: _Attempt, own: Patch) -> list[Mended]:
         """Run the checks in turn until one proves slow: each that runs beside another needs a copy of its own."""

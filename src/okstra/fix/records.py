@@ -93,6 +93,8 @@ class FixReport(Model):
     repro: BeforeAndAfter | None = None
     broken: list[str] = []
     """What it breaks. With any, it is not applied."""
+    corrected_tests: list[str] = []
+    """The files in which it rewrites tests that the reviewed change added or edited."""
     undone: list[str] = []
     """What else was asked for and is not done."""
     summary: str = ""

@@ -64,8 +64,8 @@ def as_they_were(change: Patch, script: ProofScript, findings: Sequence[Finding]
     }
 
 
-def weakened_tests(change: Patch, findings: Sequence[Finding]) -> Iterator[str]:
-    for path in sorted(change.before.keys() - faulty_tests(findings)):
+def weakened_tests(change: Patch, findings: Sequence[Finding], corrected: Collection[str]) -> Iterator[str]:
+    for path in sorted(change.before.keys() - faulty_tests(findings) - set(corrected)):
         old, new = (side[path].decode(errors="replace").splitlines() for side in (change.before, change.after))
         if TEST_FILE.search(path) and old and (not new or weakens(old, new)):
             yield f"It removes, rewrites or switches off checks in `{path}`, an existing test."

@@ -14,7 +14,7 @@ from okstra.model.patch import DiffLine, FilePatch, read_patch
 from okstra.model.secrets import REDACTED
 from okstra.model.words import RunOutcome, Severity
 from okstra.report.record import Record
-from okstra.report.words import corrections_of, is_mended, proof_in_words, runs_in_words
+from okstra.report.words import corrected_tests_in_words, corrections_of, is_mended, proof_in_words, runs_in_words
 from okstra.text import digest, one_line, printable
 
 Json = dict[str, Any]
@@ -94,6 +94,8 @@ def _account(finding: Finding) -> list[str]:
         parts.append(f"Check ({proof.status}): {shlex.join(proof.script.command)}\n{proof_in_words(finding)}{runs}")
     if finding.fix and not is_mended(finding):
         parts.append(f"Its patch is not verified. {finding.fix.reason or ''}")
+    elif finding.fix:
+        parts.append(corrected_tests_in_words(finding.fix.corrected_tests))
     return [part.strip() for part in parts if part.strip()]
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from okstra.crosscheck.findings import Finding, Proof, Standing
 from okstra.model.words import Severity
 from okstra.report.blocks import Badge, Span, Tone, Verbatim
-from okstra.text import counted
+from okstra.text import counted, first_few
 
 STANDING_TONES: dict[Standing, Tone] = {
     Standing.CONFIRMED: "good",
@@ -64,6 +64,11 @@ def is_mended(finding: Finding) -> bool:
 
 def proof_marks(finding: Finding) -> list[str]:
     return ["reproduced"] * is_proved(finding) + ["patch verified"] * is_mended(finding)
+
+
+def corrected_tests_in_words(paths: Sequence[str]) -> str:
+    words = f"The patch also rewrites tests that this change added or edited, in {first_few(paths)}."
+    return f"{words} Check what they now expect." if paths else ""
 
 
 def proof_in_words(finding: Finding) -> str:

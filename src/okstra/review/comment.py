@@ -35,6 +35,7 @@ from okstra.report.words import (
     STANDING_TONES,
     by_weight,
     clock,
+    corrected_tests_in_words,
     corrections_of,
     is_mended,
     lesser_in_words,
@@ -52,6 +53,7 @@ from okstra.workspace.forges import without_commands
 
 SUMMARY, THREAD, _CLOSED = "<!-- okstra-review ", "<!-- okstra-finding ", "<!-- okstra-closed "
 
+_STARTED_OVER = "**Not raised again** by a review that started over."
 # GitHub takes 65,536 characters.
 _ROOM_FOR_HISTORY = 25_000
 _ROOM_FOR_TEXT = 40_000
@@ -104,15 +106,21 @@ class Comments:
         """A thread's comment with the reason why it is closed, or None if its finding is not settled."""
         identity, commit = identity_in(thread), self._review.target.head_commit[:12]
         if not (its := self._tracked.get(identity)):
-            return None
+            return _closed(thread, _STARTED_OVER) if self._was_reviewed_afresh(thread) else None
         reasons = [
             (its.state is FindingState.FIXED, f"**Fixed** in {commit}: its check passes now."),
             (its.state is FindingState.GONE, f"**Gone** in {commit}."),
             (its.standing is Standing.REFUTED, "**Withdrawn**: a later review refuted it."),
             (its.dismissed is not None, "**Dismissed**."),
         ]
-        reason, visible = next((words for holds, words in reasons if holds), None), thread.partition("\n")[2]
-        return reason and f"{_CLOSED}{identity} -->\n{reason}\n\n{visible}"
+        return next((_closed(thread, words) for holds, words in reasons if holds), None)
+
+    def _was_reviewed_afresh(self, thread: str) -> bool:
+        """Whether this review, which has forgotten the thread's finding, came later and saw all of its code."""
+        review, posted = self._review, history_in(thread)
+        cited = {anchor.path for each in posted.findings for anchor in each.anchors}
+        saw_it = review.whole and cited.isdisjoint(each.path for each in review.not_reviewed)
+        return saw_it and bool(posted.findings) and posted.round < review.round
 
     def _overview(self, shown: int, with_threads: Collection[str], notes: Sequence[str]) -> str:
         record, review = self._record, self._review
@@ -185,6 +193,11 @@ def history_in(comment: str) -> ReviewHistory:
         return ReviewHistory()
 
 
+def _closed(thread: str, reason: str) -> str:
+    visible = thread.partition("\n")[2]
+    return f"{_CLOSED}{identity_in(thread)} -->\n{reason}\n\n{visible}"
+
+
 def _corrections(finding: Finding) -> list[str]:
     return [one_line(f"Correction by {who}: {text}", 300) for who, text in corrections_of(finding)]
 
@@ -208,7 +221,8 @@ def _patch(finding: Finding) -> str:
         return ""
     if len(finding.fix.patch) > _ROOM_FOR_A_PART:
         return "Its verified patch is too long for a comment. The full report has it."
-    return draw_blocks([Code(finding.fix.patch, "diff")])
+    about_tests = _as_text(draw_blocks([Paragraph(corrected_tests_in_words(finding.fix.corrected_tests))]))
+    return "\n\n".join(filter(None, [about_tests.strip(), draw_blocks([Code(finding.fix.patch, "diff")])]))
 
 
 def _as_text(markdown: str) -> str:

@@ -6,7 +6,7 @@ from okstra.crosscheck.findings import Finding, Fix, Proof, Standing
 from okstra.model.patch import read_patch
 from okstra.report.blocks import Badge, Block, CodeListing, Diff, Mono, Paragraph, Remark, Section, Span, Tone, Verbatim
 from okstra.report.sections.evidence import transcript
-from okstra.report.words import dotted, is_mended, is_proved, proof_in_words, runs_of
+from okstra.report.words import corrected_tests_in_words, dotted, is_mended, is_proved, proof_in_words, runs_of
 
 
 def proof_and_patch(finding: Finding) -> list[Block]:
@@ -39,7 +39,8 @@ def _script(proof: Proof) -> list[Block]:
 
 def _patch(finding: Finding, fix: Fix) -> Remark:
     if is_mended(finding):
-        return Remark([Badge("Patch"), Badge("verified", "good")], _diffs(fix), "good")
+        about_tests = Paragraph(corrected_tests_in_words(fix.corrected_tests))
+        return Remark([Badge("Patch"), Badge("verified", "good")], [about_tests, *_diffs(fix)], "good")
     blocks: list[Block] = [Paragraph(fix.reason or ""), Section("The unverified patch", _diffs(fix), folded=True)]
     return Remark([Badge("Patch"), Badge("not verified", "warn")], blocks, "warn")
 

@@ -1,6 +1,7 @@
 """Carrying findings from one review into the next: what is handed on, what closes one, and how the rest are listed."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -132,7 +133,7 @@ def was_weakened(check: ProofScript, finding: Finding, given: ReviewInputs) -> b
             [*lines(given.new_changes, path, "+"), *lines(taken_back, path, "-")],
         )
         for path in tests - {posixpath.normpath(file.path) for file in check.files}
-        if PurePosixPath(path).stem in named
+        if re.search(rf"\b{re.escape(PurePosixPath(path).stem)}\b", named)
     )
 
 
