@@ -34,6 +34,24 @@ def test_what_only_the_user_may_set_goes_to_their_own_file(world):
     assert "--scope global" in world.okstra("config", "set", "sandbox", "false", "--scope", "project", code=2).stderr
 
 
+def test_a_providers_setting_that_is_off_is_shown(world):
+    world.okstra("config", "set", "providers.bot.reads-files", "false")
+
+    assert world.json("config", "show")["providers.bot.reads-files"] is False
+
+
+def test_the_users_file_is_private_and_no_file_loses_its_permissions(world):
+    world.write({".okstra/config.toml": ""})
+    (shared := world.root / ".okstra/config.toml").chmod(0o660)
+    (own := world.okstra_home / "config.toml").unlink(missing_ok=True)
+
+    for setting in (("providers.bot.env.TOKEN", "s3cret"), ("max-rounds", "3")):
+        world.okstra("config", "set", *setting)
+    world.okstra("config", "unset", "providers.bot.env.TOKEN")
+
+    assert [path.stat().st_mode & 0o777 for path in (own, shared)] == [0o600, 0o660]
+
+
 def test_a_wrong_value_is_refused_and_a_wrong_key_can_be_removed(world):
     assert "greater than or equal to 1" in world.okstra("config", "set", "jobs", "0", code=2).stderr
     assert not (world.root / ".okstra").exists()

@@ -43,7 +43,7 @@ def listed(project: Project, scope: str) -> tuple[list[Setting], list[str]]:
     in_force = [
         Setting(key, value, origins.get(_field(key), "default"))
         for key, value in _flat(settings.model_dump(mode="json"))
-        if "." not in key or value not in (None, [], False)
+        if "." not in key or value not in (None, [])
     ]
     return in_force, ignored
 
@@ -103,7 +103,7 @@ def _edit(project: Project, scope: str, key: str, text: str) -> Path:
             _refuse_ineffective(project, key, settings)
             establish(project)
             note_choice(project.root, _field(key), {}, given(settings))
-        write_file(path.resolve(), document.as_string())
+        write_file(path.resolve(), document.as_string(), private=scope == "global")  # it may hold keys
         return path
     raise refusals[0]
 

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import stat
 import threading
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeVar
@@ -22,11 +23,16 @@ RUN_FOLDERS = ("tasks", "reviews", "code-reviews")
 _PLAIN_CODE = re.compile(rb"[a-z]{3}[ (.][ -~]{12}")  # UTF-16 has no such run of bytes
 
 
-def write_file(path: Path, content: str | bytes, *, sync: bool = True) -> None:
-    """Replace a file atomically. Skip `sync` only for what can be made again."""
+def write_file(path: Path, content: str | bytes, *, sync: bool = True, private: bool = False) -> None:
+    """Replace a file atomically, and keep its permissions. Skip `sync` only for what can be made again.
+
+    A new file that is `private` can be read by its owner alone.
+    """
     temporary = path.with_name(f".{os.getpid()}-{threading.get_native_id()}.tmp")
     try:
         with open_to_write(temporary, "wb") as file:
+            if mode := _mode_of(path) or (0o600 if private else None):
+                os.fchmod(file.fileno(), mode)
             write_whole(file, content.encode(errors="replace") if isinstance(content, str) else content, sync=sync)
         temporary.replace(path)
         if sync:
@@ -84,6 +90,10 @@ def write_whole(file: IO[bytes], data: bytes, *, sync: bool) -> None:
 
 def cannot_write(path: Path, error: OSError) -> Failed:
     return Failed(f"Cannot write {path}: {error.strerror}.", "Free some space or mend the permissions, then try again.")
+
+
+def _mode_of(path: Path) -> int | None:
+    return stat.S_IMODE(path.stat().st_mode) if path.is_file() and not path.is_symlink() else None
 
 
 def _sync_folder(folder: Path) -> None:
