@@ -27,6 +27,17 @@ def test_a_password_in_the_command_is_kept_only_where_resuming_needs_it(world, p
     assert [path.name for path in kept] == ["run-manifest-error-analysis-001.json"]
 
 
+def test_no_key_in_the_brief_or_in_what_an_agent_prints_is_stored(world, pair, quickly):
+    world.env["PAYMENT_API_KEY"] = key = "zq81x" * 4
+    pair.script("alpha", analyse=finds(finding(f"It posts to {HOOK}")))
+
+    world.okstra("run", f"{key} is refused\n\nNothing reaches {HOOK}", "--quick")
+
+    everything = {path: path.read_bytes() for path in (world.root / ".okstra").rglob("*") if path.is_file()}
+    assert [path for path, kept in everything.items() if b"aB3dE6gH" in kept or b"zq81x" in kept + bytes(path)] == []
+    assert any(kept.startswith(b"[redacted] is refused") for kept in everything.values())
+
+
 def test_a_finding_that_quotes_a_committed_webhook_checks_out_and_does_not_repeat_it(world, pair, quickly):
     world.commit({"alerts.py": f'import json\nHOOK = "{HOOK}"\n'})
     cited = {"path": "alerts.py", "line": 2, "quote": f'HOOK = "{HOOK}"'}

@@ -4,13 +4,19 @@ import json
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from okstra.agents.providers import all_keys
 from okstra.model.base import Model
 from okstra.model.code import Files
-from okstra.model.secrets import LONG_SECRET, REDACTED, is_secret, secrets_in_variable, without_keys
+from okstra.model.errors import Failed
+from okstra.model.secrets import LONG_SECRET, REDACTED, is_secret, secrets_in_variable, without_keys, without_secrets
 from okstra.model.settings import Settings
+from okstra.store.files import write_file
+from okstra.store.layout import TaskFiles, okstra_home
+from okstra.store.settings import global_file, read_settings
+from okstra.text import digest
 
 M = TypeVar("M", bound=Model)
 
@@ -54,6 +60,38 @@ class RedactedFiles:
     def text(self, path: str) -> str | None:
         text = self.files.text(path)
         return text and self.redact(text)
+
+
+def users_redactor() -> Redactor:
+    """The redactor for where no run's settings are at hand. Only the user's own settings can define a secret."""
+    return Redactor(read_settings(global_file()))
+
+
+def shown_command(command: str) -> str:
+    """A command of the user's as it is stored and shown: without keys and passwords."""
+    return without_secrets(users_redactor()(command), {})
+
+
+def keep_command(task: TaskFiles, command: str) -> str:
+    """Give `shown_command`. If that lacks a secret, keep the whole in the user's home, which no artifact carries."""
+    shown = shown_command(command)
+    if REDACTED in shown:
+        write_file(_kept_at(task, shown), os.fsencode(command), private=True)
+    return shown
+
+
+def exact_command(task: TaskFiles, shown: str) -> str:
+    """The command to run for one that `keep_command` gave."""
+    if REDACTED not in shown:
+        return shown
+    if not (path := _kept_at(task, shown)).exists():
+        problem = f"`{shown}` cannot run: its secret is kept only in the okstra home in which it was given."
+        raise Failed(problem, f"Write the whole command into {path}, then try again.")
+    return os.fsdecode(path.read_bytes())
+
+
+def _kept_at(task: TaskFiles, shown: str) -> Path:
+    return okstra_home() / "commands" / digest(f"{task.key}\0{shown}")
 
 
 def _with_json_forms(texts: set[str]) -> set[str]:

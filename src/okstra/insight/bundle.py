@@ -18,7 +18,7 @@ from typing import TypeVar
 
 from okstra import __version__
 from okstra.agents.error_log import error_log
-from okstra.agents.redaction import Redactor
+from okstra.agents.redaction import users_redactor
 from okstra.insight.stats import STOPPED
 from okstra.insight.survey import ListedRun, TaskScan
 from okstra.model.errors import Damaged, Refused
@@ -28,7 +28,6 @@ from okstra.store.files import write_file
 from okstra.store.layout import RunFiles
 from okstra.store.ledger import Ledger
 from okstra.store.runs import read_manifest
-from okstra.store.settings import global_file, read_settings
 from okstra.workspace.lines import last_bytes
 
 T = TypeVar("T")
@@ -113,7 +112,7 @@ def _texts(run: ListedRun) -> Iterator[tuple[str, str]]:
 
 
 def _zipped(members: dict[str, str]) -> bytes:
-    redact, content = Redactor(read_settings(global_file())), io.BytesIO()
+    redact, content = users_redactor(), io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in members.items():
             archive.writestr(name, without_secrets(redact(text), os.environ))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from okstra.agents.redaction import users_redactor
 from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.code import Files, Snapshot
@@ -154,6 +155,7 @@ def _brief(found: Found) -> Brief:
     for issue in found.issues:
         share = _LONGEST_DESCRIPTION // len(found.issues)
         text += f"\n\nIt is meant to close issue {issue.number}:\n\n{_shortened(issue_text(issue), share)}"
+    text = users_redactor()(text)
     return Brief(text=text, title=title, sha256=digest(text))
 
 

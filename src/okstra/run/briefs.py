@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
+from okstra.agents.redaction import users_redactor
 from okstra.model.base import replace
 from okstra.model.brief import Brief
 from okstra.model.errors import Refused
@@ -68,10 +69,15 @@ _SCAFFOLD = """\
 
 @dataclass(frozen=True)
 class BriefSource:
+    """A brief as it was given, but for its secrets. Those go before a task, a branch or a file is named after it."""
+
     text: str
     path: Path | None = None
     typed: bool = False
     """Given as words, so it is about the code as the user has it now, uncommitted work included."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", users_redactor()(self.text))
 
     def path_in(self, project: Project) -> str | None:
         return project.relative(self.path) if self.path and self.path.is_relative_to(project.root) else None
