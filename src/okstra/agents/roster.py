@@ -174,8 +174,11 @@ class _RosterBuilder:
         settings, defaults = self.settings, _DEFAULTS.get(provider, _Defaults())
         if worker_id in (LEAD, WRITER) and worker_id in defaults.roles:
             return defaults.roles[worker_id]
-        flags = {"claude": settings.claude_model, "codex": settings.codex_model}
-        flags["antigravity"] = settings.antigravity_model
+        flags = {
+            "claude": settings.claude_model,
+            "codex": settings.codex_model,
+            "antigravity": settings.antigravity_model,
+        }
         return flags.get(provider) or self.readiness.provider(provider).settings.model or defaults.model
 
     def _runner(self, provider: str, worker_id: str = "") -> RunnerKind:

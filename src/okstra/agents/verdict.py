@@ -81,7 +81,7 @@ def _verdict(reply: Reply, call: Call[A]) -> JudgedReply[A]:
             problem=_TOO_LARGE if reply.overflowed else Problem(cause=Cause.OVER_LIMIT, detail=str(error))
         )
     except (NoAnswer, InvalidAnswer) as error:
-        return JudgedReply(problem=_TOO_LARGE if reply.overflowed else _unreadable(_own_words(reply, call), error))
+        return JudgedReply(problem=_TOO_LARGE if reply.overflowed else _unreadable(reply.text, call.prompt, error))
     problem = _problem_with(reading, reply, call)
     return JudgedReply(None if problem and problem.cause is Cause.OVER_LIMIT else reading, problem)
 
@@ -114,10 +114,10 @@ def _plain_problem(reply: Reply, call: Call[A]) -> Problem | None:
     return _TOO_MANY if flooded and not reply.overflowed else None
 
 
-def _unreadable(text: str, error: NoAnswer | InvalidAnswer) -> Problem:
+def _unreadable(text: str, prompt: str, error: NoAnswer | InvalidAnswer) -> Problem:
     if isinstance(error, NoAnswer):
         return _invalid([str(error)])
-    return _blocked(why) if (why := _excuse(text)) else _invalid(error.faults)
+    return _blocked(why) if (why := _excuse(text, prompt)) else _invalid(error.faults)
 
 
 def _problem_with(reading: ParsedAnswer[A], reply: Reply, call: Call[A]) -> Problem | None:
@@ -145,14 +145,10 @@ def _error_in(given: Mapping[str, object]) -> str | None:
     return error or (f"its status is {status}" if status in _FAILED else None)
 
 
-def _excuse(text: str) -> str | None:
+def _excuse(text: str, prompt: str) -> str | None:
     with suppress(NoAnswer, InvalidAnswer):
-        return read_answer(text, _Excuse).answer.blocked if '"blocked"' in text else None
+        return read_answer(text, _Excuse, prompt=prompt).answer.blocked if '"blocked"' in text else None
     return None
-
-
-def _own_words(reply: Reply, call: Call[A]) -> str:
-    return reply.text.replace(call.prompt.strip(), "")
 
 
 def _blocked(why: str) -> Problem:

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import tomlkit
+
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request
 from okstra.agents.providers.failures import reported
-from okstra.agents.providers.probes import as_toml, folder, only, read_settings, table
+from okstra.agents.providers.probes import folder, only, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, message_events
 from okstra.model.calls import Access, Cause
 from okstra.text import printable
@@ -57,7 +59,7 @@ class Grok(JsonLines):
 
     def launch(self, request: Request) -> Launch:
         real = _home(request.environ)
-        settings = as_toml(only(read_settings(real / "config.toml"), *_SETTINGS_KEPT))
+        settings = tomlkit.dumps(only(read_settings(real / "config.toml"), *_SETTINGS_KEPT))
         shared = ("managed_config.toml", "requirements.toml", "bin")
         env = _SWITCHES | {
             "GROK_HOME": str(request.private_home("grok/config.toml", settings, real=real, shared=shared))

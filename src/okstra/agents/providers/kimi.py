@@ -9,9 +9,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+
 from okstra.agents.providers.base import Failure, Launch, Login, ProviderEvent, Request, Said
 from okstra.agents.providers.failures import recognise, reported, setback
-from okstra.agents.providers.probes import as_toml, folder, only, read_settings, table
+from okstra.agents.providers.probes import folder, only, read_settings, table
 from okstra.agents.providers.streams import Event, JsonLines, tool_use
 from okstra.model.calls import Access
 
@@ -67,7 +69,7 @@ class Kimi(JsonLines):
         # It fills in `${cwd}` and the like, in one pass. A variable that is always empty keeps the prompt's own.
         prompt = request.prompt.replace("${", "$${role_additional}{")
         definition = request.write("agent.md", _DEFINITION.format(tools=json.dumps(tools), prompt=prompt))
-        settings = as_toml(only(_user_settings(request.environ), *_SETTINGS_KEPT))
+        settings = tomlkit.dumps(only(_user_settings(request.environ), *_SETTINGS_KEPT))
         home = request.private_home("kimi/config.toml", settings, real=_home(request.environ), shared=_SHARED)
         argv = [*self.command, *self.settings.args, "--output-format", "stream-json", *request.model_flag("-m")]
         env = _SWITCHES | {"KIMI_CODE_HOME": str(home), _ATTEMPTS: request.environ.get(_ATTEMPTS, "4")}

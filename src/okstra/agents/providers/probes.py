@@ -10,8 +10,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from okstra.agents.providers.base import Provider
 from okstra.model.errors import Refused
 from okstra.model.secrets import may_be_secret
@@ -22,7 +20,7 @@ _SECONDS = 20
 _FOLDERS_UP = 3
 _READ_A_FILE = ("/bin/sh", "-c", ": < /bin/sh")
 _STRING = r'("(?:[^"\\]|\\.)*")'
-_SIGNS = {
+_MODEL_NAMES = {
     "anthropic": "claude",
     "openai": "gpt|codex",
     "google": "gemini|gemma",
@@ -113,10 +111,6 @@ def only(settings: Mapping[str, Any], *names: str) -> dict[str, Any]:
     return {name: settings[name] for name in names if name in settings}
 
 
-def as_toml(settings: Mapping[str, Any]) -> str:
-    return tomlkit.dumps(settings)
-
-
 def maker(model: str) -> str | None:
     """The vendor that a model's name points to."""
-    return next((vendor for vendor, sign in _SIGNS.items() if re.search(sign, model, re.IGNORECASE)), None)
+    return next((vendor for vendor, sign in _MODEL_NAMES.items() if re.search(sign, model, re.IGNORECASE)), None)

@@ -24,7 +24,7 @@ from okstra.workspace.forges import Forge, forge_for
 from okstra.workspace.git.provenance import refuse_tracked_run
 from okstra.workspace.git.remotes import default_base, push_remote
 from okstra.workspace.stages.branches import Branches
-from okstra.workspace.stages.merging import lacks
+from okstra.workspace.stages.merging import Merger
 
 PR_OPENED = "pr-opened"
 
@@ -126,7 +126,7 @@ def _changed_since(task: TaskFiles, verified: FinalVerification) -> str | None:
     if whole.tip != verified.commit:
         return verified.branch
     stages = filter(None, (branches.stage(stage.number) for stage in approved_plan(task).plan.stages))
-    return next((each.name for each in stages if lacks(branches, whole, each)), None)
+    return next((each.name for each in stages if Merger(branches, whole).lacks(each)), None)
 
 
 def _refuse_unless_accepted(task: TaskFiles, verified: FinalVerification) -> None:

@@ -17,6 +17,7 @@ _INHERITED = (
     *("GIT_CONFIG_VALUE_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES", "GIT_SSH", "GIT_SSL_", "GIT_ASKPASS"),
     *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
 )
+_C_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 _ENVIRONMENT = {
     "LC_ALL": "C",
     "GIT_LFS_SKIP_SMUDGE": "1",
@@ -74,9 +75,16 @@ class Git:
         """The output of a command that was given `-z`."""
         return self(*args, stdin=stdin).split("\0")[:-1]
 
+    def index_rows(self, *args: str) -> list[str]:
+        """The rows of `ls-files`. Without --sparse (git 2.35), it expands a sparse index and writes into `.git`."""
+        try:
+            return self.fields("ls-files", "-z", "--sparse", *args)
+        except GitFailed:
+            return self.fields("ls-files", "-z", *args)
+
     def feed(self, *args: str, paths: Iterable[str]) -> None:
         """Run a command such as `update-index` on any number of paths."""
-        if listed := "".join(f"{path}\0" for path in paths):
+        if listed := nul_separated(paths):
             self(*args, "-z", "--stdin", stdin=listed)
 
     def stage(self, paths: Sequence[str]) -> None:
@@ -135,10 +143,20 @@ def _is_file_in(top: Path, path: str) -> bool:
 
 def tracked_under(root: Path, path: str) -> list[str]:
     """That file or the files in that folder, as far as git tracks them. Empty outside a repository."""
-    # Without --sparse, which git has from 2.35 on, a sparse index is expanded, and that writes into the user's .git.
-    listings = (Git(root).maybe("ls-files", "-z", *sparse, "--", f":(literal){path}") for sparse in (["--sparse"], []))
-    names = next((listed for listed in listings if listed is not None), "").split("\0")[:-1]
-    return [name for name in names if not name.endswith("/")]
+    try:
+        return [name for name in Git(root).index_rows("--", f":(literal){path}") if not name.endswith("/")]
+    except GitFailed:
+        return []
+
+
+def nul_separated(entries: Iterable[str]) -> str:
+    """The input for a command that is given `-z`."""
+    return "".join(f"{entry}\0" for entry in entries)
+
+
+def quoted(path: str | Path) -> str:
+    """A path as git reads it where it has no `-z`."""
+    return f'"{str(path).translate(_C_ESCAPES)}"'
 
 
 def submodules_in(index: Iterable[str]) -> set[str]:

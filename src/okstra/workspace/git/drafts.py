@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from okstra.store.layout import Project
+from okstra.workspace.git import quoted
 from okstra.workspace.git.objects import Blobs, Objects, open_objects
 from okstra.workspace.git.snapshots import own_store
 from okstra.workspace.git.uncommitted import DURABLE, SAME_EVERY_TIME
@@ -33,8 +34,8 @@ def commit_files(project: Project, parent: str, files: Mapping[str, File | bytes
     if not files:
         return parent
     with open_objects(project) as objects:
-        borrowed = (objects.git_dir / "objects").as_posix()
-        places = {"GIT_OBJECT_DIRECTORY": str(own_store(project)), "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{borrowed}"'}
+        borrowed = quoted(objects.git_dir / "objects")
+        places = {"GIT_OBJECT_DIRECTORY": str(own_store(project)), "GIT_ALTERNATE_OBJECT_DIRECTORIES": borrowed}
         git = objects.indexed(parent).using(DURABLE, **places, **SAME_EVERY_TIME)
         modes = {row.partition("\t")[2]: row[:6] for row in git.fields("ls-files", "-z", "--stage")}
         kept = {objects.from_top(path): file for path, file in files.items() if file is not None}

@@ -1,9 +1,9 @@
 """The last commits to the lines that a change replaces."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from okstra.model.diff import FileChange
+from okstra.model.patch import read_patch
 from okstra.store.layout import Project
 from okstra.text import one_line
 from okstra.workspace.git import readable
@@ -11,7 +11,6 @@ from okstra.workspace.git.objects import open_objects
 
 _MOST_FILES, _MOST_RANGES, _COMMITS_A_FILE = 8, 40, 2
 _RECENT_COMMITS = 1000  # git would otherwise follow the lines through the whole history
-_HUNK = re.compile(r"@@ -(\d+)")
 
 
 def recent_commits(project: Project, base: str, changes: Sequence[FileChange]) -> list[str]:
@@ -40,13 +39,5 @@ def _ranges(patch: str) -> list[tuple[int, int]]:
 
 def _touched_lines(patch: str) -> Iterator[int]:
     """The old numbers of the lines that a patch removes, and of those after which it adds."""
-    number = 0
-    for line in patch.split("\n"):
-        if hunk := _HUNK.match(line):
-            number = int(hunk[1])
-        elif number and line.startswith("+"):
-            yield max(number - 1, 1)
-        elif number and line.startswith(("-", " ")):
-            if line.startswith("-"):
-                yield number
-            number += 1
+    lines = (line for file in read_patch(patch) for hunk in file.hunks for line in hunk.lines if line.sign != " ")
+    return (line.old if line.sign == "-" else max(line.old - 1, 1) for line in lines)

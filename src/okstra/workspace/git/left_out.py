@@ -8,14 +8,13 @@ from okstra.model.code import Snapshot
 from okstra.model.diff import Omission, unreadable
 from okstra.store.files import decode_source
 from okstra.store.layout import Project
-from okstra.workspace.git import Git, GitFailed, lfs, submodules_in
+from okstra.workspace.git import Git, GitFailed, lfs, nul_separated, quoted, submodules_in
 from okstra.workspace.git.objects import Objects, open_objects
 from okstra.workspace.git.repository import Repository, nested_repository
 from okstra.workspace.git.uncommitted import find_work
 
 _SAMPLE = 8000  # bytes from each end of a file
 _PADDING = bytes(8)  # a multiple of four, so that what follows it in UTF-16 or UTF-32 stays aligned
-_C_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 _UP = "<up>/"  # git matches no path that leaves its work tree
 
 
@@ -47,7 +46,7 @@ class Exclusions:
     def _excluded(self, paths: Collection[str], folders: Collection[str]) -> list[str]:
         asked = {f"./{path.replace('../', _UP)}{'/' * (path in folders)}": path for path in paths}
         try:
-            matched = self._git.fields("check-ignore", "--no-index", "-z", "--stdin", stdin=_list(asked))
+            matched = self._git.fields("check-ignore", "--no-index", "-z", "--stdin", stdin=nul_separated(asked))
         except GitFailed as error:
             if error.code != 1:  # that none matches
                 raise
@@ -55,13 +54,9 @@ class Exclusions:
         return [asked[each] for each in matched]
 
     def _generated(self, paths: Collection[str]) -> list[str]:
-        listed = _list([self._objects.from_top(path) for path in paths])
+        listed = nul_separated([self._objects.from_top(path) for path in paths])
         values = self._git.fields("check-attr", "--cached", "-z", "--stdin", "linguist-generated", stdin=listed)[2::3]
         return [path for path, value in zip(paths, values, strict=True) if value in ("set", "true")]
-
-
-def _list(paths: Collection[str]) -> str:
-    return "".join(f"{path}\0" for path in paths)
 
 
 def why_no_text(path: str, content: bytes, *, was_text: bool = False) -> Omission | None:
@@ -88,9 +83,7 @@ def beside_the_snapshot(
 
 def _not_taken(repository: Repository) -> Iterator[tuple[str, Omission]]:
     work = find_work(repository, repository.find("HEAD"))
-    # Without --sparse, which git has from 2.35 on, a sparse index is expanded, and that writes into the user's .git.
-    listing = ("ls-files", "-z", "-v", "--stage")
-    index = (work.git.maybe(*listing, "--sparse") or work.git(*listing)).split("\0")[:-1]
+    index = work.git.index_rows("-v", "--stage")
     yield from ((path, _why_not_taken(repository.top / path)) for path in work.left_out)
     yield from ((path, Omission.HIDDEN) for path in _hidden_edits(work.git, index))
     for path in sorted({*work.nested, *submodules_in(row[2:] for row in index)}):
@@ -114,8 +107,8 @@ def _hidden_edits(git: Git, index: Sequence[str]) -> list[str]:
     rows = (row.split("\t", 1) for row in index if (row[0].islower() or row[0] == "S") and row[2:5] == "100")
     marked = {path: facts.split() for facts, path in rows}
     present = [path for path in marked if os.access(git.cwd / path, os.R_OK) and (git.cwd / path).is_file()]
-    quoted = "".join(f'"{path.translate(_C_ESCAPES)}"\n' for path in present)
-    now = dict(zip(present, git("hash-object", "--stdin-paths", stdin=quoted).split(), strict=True))
+    listed = "".join(f"{quoted(path)}\n" for path in present)
+    now = dict(zip(present, git("hash-object", "--stdin-paths", stdin=listed).split(), strict=True))
     # A file that a sparse checkout does not have is no change.
     differing = {path for path, (mark, _, oid, _) in marked.items() if now.get(path, mark in "Ss" and oid) != oid}
     return sorted(differing - lfs.unchanged(git, differing))

@@ -1,12 +1,12 @@
 """Git LFS without git-lfs: its content comes from local objects or not at all."""
 
-import hashlib
 import io
 import re
 import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from okstra.store.files import file_digest
 from okstra.workspace.git import Git
 
 _POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\n")
@@ -44,10 +44,8 @@ def _small_blobs(git: Git, blobs: Iterable[str]) -> dict[str, bytes]:
 
 
 def _matches(pointer: bytes, file: Path) -> bool:
-    if not ((digest := pointed_to(pointer)) and _is_plain_file(file)):
-        return False
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest() == digest
+    digest = pointed_to(pointer)
+    return digest is not None and _is_plain_file(file) and file_digest(file) == digest
 
 
 def fill(git: Git, git_dirs: list[Path]) -> tuple[list[str], list[str]]:

@@ -13,7 +13,7 @@ from okstra.store.layout import Project, okstra_home
 from okstra.store.project import SHARED_FILES, SHARED_FOLDERS
 from okstra.text import first_few
 from okstra.workspace.folders import scratch_folder
-from okstra.workspace.git import SUBMODULE, Git, lfs, readable, submodules_in
+from okstra.workspace.git import SUBMODULE, Git, lfs, nul_separated, quoted, readable, submodules_in
 from okstra.workspace.git.objects import Blobs, open_objects
 from okstra.workspace.git.repository import Repository, nested_repository
 from okstra.workspace.git.withheld import (
@@ -272,11 +272,10 @@ def commit_work(work: UncommittedWork, store: Path, parent: str | None) -> str:
 def _writing_to(store: Path, work: UncommittedWork, index: Path) -> Git:
     if work.index.exists():
         shutil.copy2(work.index, index)  # with its time stamp, by which git knows which entries to doubt
-    lender = str(work.repository.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
     places: dict[str, str | Path] = {
         "GIT_INDEX_FILE": index,
         "GIT_OBJECT_DIRECTORY": store,
-        "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{lender}"',
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted(work.repository.common_dir / "objects"),
     }
     return work.git.using(_OWN_INDEX | DURABLE | {"i18n.commitEncoding": "UTF-8"}, **places, **SAME_EVERY_TIME)
 
@@ -295,7 +294,7 @@ def _unstage(git: Git, head: str | None, paths: set[str]) -> None:
     git.feed("update-index", "--force-remove", paths=paths)
     if head and paths:
         rows = (row for row in git.fields("ls-tree", "-r", "-z", head) if row.partition("\t")[2] in paths)
-        git("update-index", "-z", "--index-info", stdin="".join(f"{row}\0" for row in rows))
+        git("update-index", "-z", "--index-info", stdin=nul_separated(rows))
 
 
 def _keep_borrowed(git: Git, commit: str, parent: str | None) -> None:

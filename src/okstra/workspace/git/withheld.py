@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from okstra.workspace.git import Git
+from okstra.workspace.git import Git, nul_separated
 from okstra.workspace.git.repository import Repository
 
 HEAD_BYTES = 32_000
@@ -157,8 +157,6 @@ def filters_of(git: Git, paths: Collection[str], *options: str) -> dict[str, str
     """The filter's name for each of the paths that has one."""
     if not paths:
         return {}
-    attributes = git.fields(
-        "check-attr", *options, "-z", "--stdin", "filter", stdin="".join(f"{path}\0" for path in paths)
-    )
+    attributes = git.fields("check-attr", *options, "-z", "--stdin", "filter", stdin=nul_separated(paths))
     named = zip(attributes[::3], attributes[2::3], strict=True)
     return {path: name for path, name in named if name not in ("unspecified", "unset", "set")}

@@ -117,10 +117,6 @@ class Merger:
         return self._git.fields("diff-tree", "-r", "-z", "--name-only", before, after)
 
 
-def lacks(branches: Branches, whole: Branch, part: Branch) -> bool:
-    return Merger(branches, whole).lacks(part)
-
-
 def _merge(branches: Branches, commit: str, branch: Branch, merged: list[str]) -> str:
     if branches.repository.contains(commit, branch.tip):
         return commit
