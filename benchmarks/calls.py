@@ -67,7 +67,7 @@ def cpu_a_call(batches=100):
         desk = Desk(world, cleanup)
         worker = {"command": ["sh", "-c", f"echo '{ANSWER}'"]}
         calls = [desk.call(name, provider=worker, prompt="Why? " * 800) for name in "abc"]
-        dispatcher = desk.sitting(events=Progress(desk.files, lambda _: None))
+        dispatcher = desk.new_dispatcher(events=Progress(desk.files, lambda _: None))
 
         async def ask(steps):
             for step in steps:

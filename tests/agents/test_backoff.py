@@ -94,7 +94,7 @@ def test_the_wait_can_be_interrupted(desk):
             if event.type == "call" and event.state == "waiting":
                 asking.cancel()
 
-        asking = asyncio.create_task(desk.sitting(deadline=600, events=watch).ask(call))
+        asking = asyncio.create_task(desk.new_dispatcher(deadline=600, events=watch).ask(call))
         await asking
 
     with pytest.raises(asyncio.CancelledError):

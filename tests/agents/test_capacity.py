@@ -68,9 +68,9 @@ def test_runs_can_share_one_cap(desk):
     shared = Capacity(desk.settings(max_calls=1))
 
     async def two_runs():
-        await desk.sitting(capacity=shared).ask(call)
+        await desk.new_dispatcher(capacity=shared).ask(call)
         desk.files = replace(desk.files, seq=2)
-        await desk.sitting(capacity=shared).ask(call)
+        await desk.new_dispatcher(capacity=shared).ask(call)
 
     with pytest.raises(Paused):
         asyncio.run(two_runs())

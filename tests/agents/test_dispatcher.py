@@ -70,7 +70,7 @@ def test_a_call_whose_input_changed_is_made_afresh_and_the_old_one_stays_on_reco
     assert len(list(desk.files.folder.glob("logs/a-*.log"))) == 2
 
 
-def test_a_failed_call_is_tried_again_in_the_next_sitting(desk):
+def test_a_failed_call_is_tried_again_on_resuming(desk):
     call = desk.call("a", "answer() if attempt > 2 else sys.exit(1)")
     assert desk.ask(call).answer is None
     report = desk.ask(call).report
@@ -101,7 +101,7 @@ def test_cancelling_ends_the_worker_and_keeps_what_was_answered(desk):
     calls = [desk.call("done"), desk.call("hanging", hanging)]
 
     async def interrupt():
-        dispatcher = desk.sitting()
+        dispatcher = desk.new_dispatcher()
         asking = asyncio.create_task(dispatcher.ask_all(calls))
         await asyncio.to_thread(eventually, lambda: (desk.notes / "pids").exists() and dispatcher.outcomes())
         asking.cancel()
@@ -116,7 +116,7 @@ def test_cancelling_ends_the_worker_and_keeps_what_was_answered(desk):
 
 def test_a_journal_that_cannot_be_written_fails_in_words_and_starts_nobody(desk):
     calls = [desk.call("a"), desk.call("b")]
-    dispatcher = desk.sitting()
+    dispatcher = desk.new_dispatcher()
     desk.files.state("journal", ".jsonl").mkdir(parents=True)
     with pytest.raises(Failed, match=r"Cannot write .*journal"):
         asyncio.run(dispatcher.ask_all(calls))
@@ -130,7 +130,7 @@ def test_a_step_that_is_no_call_is_done_once_too(desk):
         done.append(1)
         return CommandResult(command="make", exit_code=None, problem="It did not start.")
 
-    results = [asyncio.run(desk.sitting().once(["repro", "make"], CommandResult, work)) for _ in range(2)]
+    results = [asyncio.run(desk.new_dispatcher().once(["repro", "make"], CommandResult, work)) for _ in range(2)]
     assert (results[0], done) == (results[1], [1])
     assert [(error.kind, error.command) for error in desk.errors()] == [("tool-failure", "make")]
 
@@ -148,7 +148,7 @@ def test_a_replay_gives_the_recorded_outcomes_and_starts_and_writes_nothing(desk
         asyncio.run(Replay(desk.files).once(["repro"], CommandResult, None))
 
 
-def test_a_replay_can_leave_out_later_sittings(desk):
+def test_a_replay_can_leave_out_what_came_later(desk):
     call = desk.call("a", "answer() if attempt > 2 else sys.exit(1)")
     first, then = desk.ask(call), now()
     desk.ask(call)

@@ -121,7 +121,7 @@ def test_an_executor_starts_each_attempt_from_a_reset_and_its_changes_stay(desk)
     edit = desk.worktree.path / "new.py"
     program = "open('new.py', 'a').write(str(attempt)); answer() if attempt > 1 else sys.exit(1)"
     call = desk.call("a", program, access=Access.WRITE, before_attempt=lambda: edit.unlink(missing_ok=True))
-    outcome = asyncio.run(desk.sitting().within(desk.worktree).ask(call))
+    outcome = asyncio.run(desk.new_dispatcher().within(desk.worktree).ask(call))
     assert (edit.read_text(), outcome.report.violations) == ("2", [])
 
 

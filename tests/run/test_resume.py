@@ -62,7 +62,7 @@ def test_a_finished_run_resumes_to_its_result_for_free_as_soon_as_its_command_le
     assert made(pair) == paid
 
 
-def test_a_cap_pauses_with_what_was_found_and_counts_across_sittings(world, pair):
+def test_a_cap_pauses_with_what_was_found_and_counts_across_resumes(world, pair):
     assert "Weight is None (alpha, beta)" in world.okstra(*ANALYSE, "--max-calls", 2, code=3).stdout
     world.okstra("resume", code=3)
     assert len(pair.calls()) == 2

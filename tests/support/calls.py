@@ -58,14 +58,14 @@ class Desk:
     def settings(self, **settings):
         return Settings(providers=self.providers, **settings)
 
-    def sitting(self, *, deadline=60, capacity=None, events=None, **settings):
+    def new_dispatcher(self, *, deadline=60, capacity=None, events=None, **settings):
         given = (self.files, self.settings(**settings), self.worktree, events or self.events.append)
         self.dispatcher = Dispatcher(*given, deadline=deadline, capacity=capacity)
         return self.dispatcher
 
     def ask_all(self, *calls, **settings):
-        """In a sitting of its own."""
-        return asyncio.run(self.sitting(**settings).ask_all(calls))
+        """With a dispatcher of its own, as a new command has."""
+        return asyncio.run(self.new_dispatcher(**settings).ask_all(calls))
 
     def ask(self, call, **settings):
         return self.ask_all(call, **settings)[0]

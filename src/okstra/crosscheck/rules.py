@@ -226,7 +226,7 @@ def _standing(group: ClassifiedGroup, votes: list[Vote]) -> Standing:
 
 
 def _refute(against: list[Vote]) -> bool:
-    """It takes a checked citation, since voters who could open no file would doubt every claim."""
+    """Whether these votes refute it. One needs a checked citation: voters who open no file doubt every claim."""
     cited = [vote for vote in against if _any_checked(vote.evidence)]
     return any(vote.basis is Basis.COUNTER_EVIDENCE or len(against) > 1 for vote in cited)
 

@@ -1,1 +1,1 @@
-"""Git and commands: snapshots, worktrees, integration, the sandbox."""
+"""Git, worktrees, the hosts of pull requests, child processes and the sandbox."""

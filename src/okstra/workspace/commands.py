@@ -1,6 +1,5 @@
 """Running a command in a copy of the code: a reproduction, a set-up, a validation or a proof."""
 
-import asyncio
 import os
 import re
 import shlex
@@ -17,6 +16,7 @@ from okstra.workspace.folders import scratch_folder
 from okstra.workspace.process import Exit, Limits, run_process
 from okstra.workspace.sandbox import Sandbox, can_mount
 from okstra.workspace.sandbox_trial import sandbox_problem
+from okstra.workspace.threads import in_thread
 from okstra.workspace.worktrees.extras import copy_extra
 
 _HEAD_BYTES, _TAIL_BYTES = 12_000, 28_000
@@ -33,7 +33,7 @@ async def run_command(
     output_bytes: int = Limits.output_bytes,
 ) -> CommandResult:
     """Run a command and return its result. Text goes to the shell; a list is a program and its arguments."""
-    site = await asyncio.to_thread(site_of, cwd, furnish=True)
+    site = await in_thread(site_of, cwd, furnish=True)
     return await run_at(site, command, Limits(seconds, output_bytes=output_bytes), sandbox, variables)
 
 
@@ -45,12 +45,12 @@ async def run_at(
     variables: Mapping[str, str] = {},
 ) -> CommandResult:
     line = _line(command)
-    no_sandbox = await asyncio.to_thread(sandbox_problem) if sandbox else None
+    no_sandbox = await in_thread(sandbox_problem) if sandbox else None
     if problem := _unfit(line) or no_sandbox:
         return not_run(command, str(problem))
     argv = ["/bin/sh", "-c", line if isinstance(command, str) else f"exec {line}"]
     with scratch_folder() as scratch:
-        argv, env = await asyncio.to_thread(_launch, argv, site, sandbox, scratch / "tmp")
+        argv, env = await in_thread(_launch, argv, site, sandbox, scratch / "tmp")
         env, log = env | dict(variables), scratch / "output"
         ended = await run_process(argv, cwd=site.cwd, env=env, stdin=None, stdout=log, stderr=None, limits=limits)
         output = without_secrets(_relative(_head_and_tail(log), site), {**os.environ, **env}) if log.exists() else ""

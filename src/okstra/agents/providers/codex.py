@@ -70,7 +70,7 @@ class Codex(JsonLines):
         return None if "Not logged in" in words else Login("the key stored by Codex" if "API key" in words else None)
 
     def sandbox_problem(self, environ: Mapping[str, str]) -> Refused | None:
-        """Try its sandbox. Where its sandbox cannot start, Codex reads no file, and answers all the same."""
+        """Try its sandbox. Where that cannot start, Codex reads no file, and answers all the same."""
         own = [word for pair in itertools.pairwise(self.settings.args) if pair[0] in _SETTINGS_FLAGS for word in pair]
         confined, free = (
             [*self.command, "sandbox", *own, "-c", f"sandbox_mode={_toml(_SANDBOXES[access])}", "--"]

@@ -1,6 +1,5 @@
 """An attempt that okstra does not start: it lays out the prompt, and someone else leaves the answer in a file."""
 
-import asyncio
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from okstra.model.calls import Access, Cause
 from okstra.model.settings import Settings
 from okstra.store.files import decode, write_file
 from okstra.workspace.folders import lay_out_base
+from okstra.workspace.threads import in_thread
 
 _CLOSING = """\
 # Where to work, and how to answer
@@ -40,7 +40,7 @@ class HandOffRunner:
     async def run(self, assignment: Assignment, site: AttemptSite) -> Reply:
         files = _files_of(assignment, site)
         _lay_out(files, assignment, site.workdir)
-        await asyncio.to_thread(lay_out_base, site.workdir, assignment.base_files)
+        await in_thread(lay_out_base, site.workdir, assignment.base_files)
         where = _directions(files, site.workdir)
         try:
             with files.answer.open("rb") as file:

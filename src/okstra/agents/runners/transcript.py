@@ -33,7 +33,7 @@ class Tail:
             self._pack()
 
     def _pack(self) -> None:
-        """A million short strings would take far more room than their text."""
+        """Join the loose pieces into a block, since a million short strings take far more room than their text."""
         self._blocks.append("".join(self._pieces).encode(errors="replace"))
         self._size += len(self._blocks[-1])
         self._pieces, self._loose = [], 0

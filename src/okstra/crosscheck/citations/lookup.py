@@ -29,6 +29,8 @@ _BEST_FIRST = list(EvidenceStatus)
 
 
 class FileIndex:
+    """One side of the code, searchable by the ending of a path."""
+
     def __init__(self, files: Files) -> None:
         self._files = files
         self._sources: dict[str, SourceFile | None] = {}
@@ -113,6 +115,8 @@ class _Found(NamedTuple):
 
 
 class Lookup:
+    """Judges a claimed place against the code, its base and the documents."""
+
     def __init__(
         self, head: Files, base: Files | None, documents: Mapping[str, str], roots: Sequence[str], *, excerpts: bool
     ) -> None:

@@ -163,6 +163,8 @@ class Match(NamedTuple):
 
 
 class SourceFile:
+    """A file's text, in which quotes are found whatever their white space."""
+
     def __init__(self, text: str) -> None:
         # Only \n ends a line, as for git and editors; `splitlines` would count form feeds too.
         self._lines = text.removesuffix("\n").split("\n") if text else []

@@ -63,7 +63,7 @@ class GitHub(Forge):
         self._api.call(f"{self._endpoint}/pulls/comments/{thread.id}", "PATCH", {"body": body})
 
     def resolve_thread(self, number: int, thread: Comment) -> None:
-        """Only GraphQL knows threads, and it names their comments by node."""
+        """Resolve a thread through GraphQL, which alone knows threads and names their comments by node."""
         page = {"hasNextPage": True, "endCursor": None}
         while page["hasNextPage"]:
             threads = self._about_pull(_THREADS, number, after=page["endCursor"])["reviewThreads"]
@@ -120,7 +120,7 @@ class GitHub(Forge):
 
     @cached_property
     def _login(self) -> str:
-        """The token of a workflow or an app may not read /user. GraphQL tells which bot it is."""
+        """This account's name. The token of a workflow or an app may not read /user, so GraphQL is asked next."""
         try:
             return str(self._api.call("user")["login"])
         except HostRefused as refusal:

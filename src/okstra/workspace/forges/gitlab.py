@@ -25,7 +25,7 @@ class GitLab(Forge):
         return next((_pull_request(each) for each in replies if each["source_project_id"] == source), None)
 
     def create_pull_request(self, *, head: str, base: str, title: str, body: str) -> PullRequest:
-        """It is asked of the project that holds the branch, which may be a fork."""
+        """Open a merge request, at the project that holds the branch. That may be a fork."""
         fields = {"source_branch": head, "target_branch": base, "title": title, "description": body}
         endpoint = f"{_project(self._pushed_to(head))}/merge_requests"
         return _pull_request(self._api.call(endpoint, "POST", {**fields, "target_project_id": self._id(self.address)}))
@@ -74,7 +74,7 @@ class GitLab(Forge):
         return Issue(reply["title"], reply.get("description") or "", comments, reply.get("web_url") or "", number)
 
     def _closed_by(self, number: int) -> dict[str, bool]:
-        """Those of an outside tracker have no address."""
+        """The issues that it closes, without those of an outside tracker, which have no address."""
         replies = self._api.every(f"{self._merge_request(number)}/closes_issues")
         return {each["web_url"]: bool(each.get("confidential")) for each in replies if each.get("web_url")}
 
@@ -114,7 +114,7 @@ def _project(address: Address) -> str:
 
 
 def _pull_request(reply: Any) -> PullRequest:
-    """Only a single merge request comes with `diff_refs`, and only once its diff is made."""
+    """Read a merge request. It has no `diff_refs` in a list, nor before its diff is made."""
     commits = reply.get("diff_refs") or {}
     return PullRequest(
         number=reply["iid"],
@@ -130,7 +130,7 @@ def _pull_request(reply: Any) -> PullRequest:
 
 
 def _position(lines: Lines) -> dict[str, object]:
-    """A thread stands at one line. An added or removed one has one number, and an unchanged one must have both."""
+    """Where a thread goes: at the last line. An unchanged line needs both its old and its new number."""
     numbers = {"old_line": lines.last} if lines.removed else {"new_line": lines.last, "old_line": lines.last_before}
     paths = {"position_type": "text", "old_path": lines.file.old_path, "new_path": lines.file.path}
     return {**paths, **{name: number for name, number in numbers.items() if number}}

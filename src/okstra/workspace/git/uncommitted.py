@@ -14,16 +14,10 @@ from okstra.store.project import SHARED_FILES, SHARED_FOLDERS
 from okstra.text import first_few
 from okstra.workspace.folders import scratch_folder
 from okstra.workspace.git import SUBMODULE, Git, lfs, nul_separated, quoted, readable, submodules_in
+from okstra.workspace.git.filters import Filters, filters_of, read_filters
 from okstra.workspace.git.objects import Blobs, open_objects
 from okstra.workspace.git.repository import Repository, nested_repository
-from okstra.workspace.git.withheld import (
-    HEAD_BYTES,
-    Filters,
-    filters_of,
-    holds_credentials,
-    read_filters,
-    with_originals,
-)
+from okstra.workspace.git.withheld import HEAD_BYTES, holds_credentials, with_originals
 from okstra.workspace.git.working_tree import LARGEST_NEW_FILE
 
 SAME_EVERY_TIME = {

@@ -12,6 +12,8 @@ _NOT_SOURCE = {".git", ".okstra", ".tox", ".venv", "__pycache__", "node_modules"
 
 
 class WorkingTree:
+    """The files of a folder, by their paths from its root."""
+
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
 

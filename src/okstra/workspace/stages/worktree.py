@@ -17,9 +17,9 @@ from okstra.text import digest
 from okstra.workspace.dependencies import can_be_made_again
 from okstra.workspace.folders import fingerprint, is_under, remove, remove_inside, scratch_folder
 from okstra.workspace.git import Git, lfs, readable, submodules_in
+from okstra.workspace.git.filters import read_filters
 from okstra.workspace.git.objects import Objects
 from okstra.workspace.git.repository import Repository
-from okstra.workspace.git.withheld import read_filters
 from okstra.workspace.stages.branches import Branch, Branches
 from okstra.workspace.worktrees import Worktree, read_only_worktree
 from okstra.workspace.worktrees.checkouts import git_over, missing_notes
@@ -31,6 +31,8 @@ _CROWD = 200  # a new folder with more files than this holds dependencies
 
 
 class LinkedWorktree:
+    """A folder that git knows as a worktree of the user's repository."""
+
     def __init__(self, repository: Repository, top: Path, name: str) -> None:
         self.repository = repository
         self.top = top

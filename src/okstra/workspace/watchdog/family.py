@@ -63,7 +63,7 @@ class Family:
         return total
 
     def holds_more_than(self, most_bytes: float) -> bool:
-        """The first figure is quick, but counts a page once for each fork that shares it. The second is exact."""
+        """Whether it uses more memory than that. The first figure is quick, but counts a shared page too often."""
         return (
             self.total("status", b"VmRSS:", b"VmSwap:") * 1024 > most_bytes
             and self.total("smaps_rollup", b"Pss_Anon:", b"Pss_Shmem:", b"SwapPss:") * 1024 > most_bytes

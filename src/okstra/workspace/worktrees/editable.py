@@ -24,7 +24,7 @@ _Edits = Mapping[str, File | None]
 
 
 class _Lent(Model):
-    """Says that the folder is a run's executor's. A folder that has served another task since has a new id."""
+    """A note that the folder holds the work of a run's executor. Once it serves another task, it has a new id."""
 
     run_id: str
     reservation_id: str
@@ -50,6 +50,8 @@ def editable_worktree(
 
 
 class EditableCopy(DisposableCopy):
+    """The copy in which the executor of a fix works."""
+
     def __init__(self, task: TaskFiles, reservation: Reservation, commit: str, run_id: str, held: ExitStack) -> None:
         remove(_note(reservation))
         super().__init__(task, reservation, commit)
@@ -100,7 +102,7 @@ class EditableCopy(DisposableCopy):
             yield copy
 
     def _additions(self) -> list[str]:
-        """Work that was put back before the set-up files were copied in is not among those."""
+        """The changed paths, without the executor's earlier work that was put back."""
         work = [self.reservation.prefix + path for path in self._begun_with or ()]
         return [path for path in self._changed() if not any(is_under(each, {path}) for each in work)]
 

@@ -38,7 +38,7 @@ class RemoteReply(Model):
 
     @classmethod
     def of_crash(cls, detail: str, fix: str = "") -> Self:
-        """The call's retry goes to any machine, and another may do better."""
+        """A failure that counts as a crash, so that the call is retried, perhaps on another machine."""
         return cls(reply=Reply(problem=Problem(cause=Cause.CRASH, detail=detail, fix=fix)))
 
 
