@@ -68,6 +68,7 @@ cross_check = all_of(
     click.option("--report-language", metavar="TAG", help="Translate the report, such as ko; auto follows the brief."),
     _switch("--panes", help="Follow each call in a pane of tmux or cmux."),
     _switch("--repo-map", help="Give the workers a small map of the repository, made from git."),
+    click.option("--graph/--no-graph", default=None, help="Whether analysers get hints on who calls the code."),
     click.option("--runner", type=click.Choice(["local", "temporal"]), help="Where read-only calls are made."),
     click.option("--code-remote", metavar="REMOTE", help="The git remote that takes the code to other machines."),
     caps,

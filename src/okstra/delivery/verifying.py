@@ -7,6 +7,7 @@ from okstra.crosscheck.answers import Analysis
 from okstra.crosscheck.context import Run, comparing, in_parts
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import CrossVerification
+from okstra.crosscheck.graph import with_graph
 from okstra.delivery.records import AnalysisOfTheWhole, ItemVerdict
 from okstra.delivery.rules import items_to_meet
 from okstra.model.diff import FileChange, parts_of
@@ -20,8 +21,9 @@ async def cross_check(
     """Have the change examined and voted on. If it `is_whole`, also gives each verifier's word on each item."""
     items = items_to_meet(run.inputs.brief) if is_whole else []
     answer_type: type[Analysis] = AnalysisOfTheWhole if is_whole else Analysis
-    prompts = [run.briefing.prompt("analyse", diff=part, to_meet=items) for part in parts_of(files)]
     async with entered_in_thread(comparing(run, base, commit)) as (judging, _):
+        judging = await with_graph(judging, files)
+        prompts = [judging.briefing.prompt("analyse", diff=part, to_meet=items) for part in parts_of(files)]
         calls = [
             judging.call(worker, "analyse", prompt, answer_type, step=step)
             for step, prompt in in_parts("analyse", prompts or [run.briefing.prompt("analyse", to_meet=items)])

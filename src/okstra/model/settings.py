@@ -89,6 +89,7 @@ class Settings(_Table):
 
     report_language: Annotated[str, AfterValidator(_language_tag)] | None = None
     repo_map: bool = False
+    graph: bool = False
     panes: bool = False
     setup_command: str | None = None
     test_command: str | None = None

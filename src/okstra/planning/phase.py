@@ -8,6 +8,7 @@ from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import CrossVerification
+from okstra.crosscheck.graph import with_graph
 from okstra.crosscheck.group import Grouped
 from okstra.model.base import replace
 from okstra.model.calls import Role
@@ -130,6 +131,7 @@ def _takes_findings_as_leads(given: Groundwork, settings: Settings) -> bool:
 
 
 async def _findings(run: Run, given: Groundwork) -> CrossVerification:
+    run = await with_graph(run)
     analyses = await analyse(run)
     if not (run.roster.writer and _takes_findings_as_leads(given, run.settings)):
         return await converge(run, analyses)

@@ -11,6 +11,7 @@ from okstra.crosscheck.briefing import Briefing, classified_claim
 from okstra.crosscheck.context import Run, comparing
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import CrossVerification
+from okstra.crosscheck.graph import with_graph
 from okstra.crosscheck.group import group
 from okstra.crosscheck.write import ask_writer
 from okstra.model.base import Model, replace
@@ -161,6 +162,7 @@ async def _cross_check(
     """Raise and judge this review's own findings, while voters are asked about the earlier ones."""
     statements = given.earlier.seen.statements
     if given.has_news:
+        run = await with_graph(run, given.new_changes)
         own, outside = await together(analyse(run, _analysis_prompts(run.briefing)), outside_findings(run, given))
     elif given.has_outside_news:
         own, outside = Analyses(run.roster.analysers, [], statements), await outside_findings(run, given)

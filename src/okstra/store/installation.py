@@ -7,7 +7,13 @@ from pathlib import Path
 
 from okstra.model.errors import Refused
 
-_MODULES = {"acp": ["acp"], "mcp": ["mcp.server.mcpserver"], "temporal": ["temporalio"], "ui": ["starlette", "uvicorn"]}
+_MODULES = {
+    "acp": ["acp"],
+    "graph": ["graphify"],
+    "mcp": ["mcp.server.mcpserver"],
+    "temporal": ["temporalio"],
+    "ui": ["starlette", "uvicorn"],
+}
 
 
 def require_extra(extra: str, needed_by: str) -> None:

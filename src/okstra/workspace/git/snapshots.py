@@ -201,6 +201,12 @@ class SnapshotFiles:
         large = lfs.stored(digest, self._objects.lenders) if digest else None
         return large.read_bytes() if large and large.stat().st_size <= LARGEST_NEW_FILE else content
 
+    def blob_id(self, path: str) -> str | None:
+        """Git's id of a file's content. None for a link."""
+        with self._turn:
+            entry = self._entries.get(self._objects.prefix + path)
+        return entry.oid if entry and entry.mode != LINK else None
+
     def is_link(self, path: str) -> bool:
         with self._turn:
             entry = self._entries.get(self._objects.prefix + path)
