@@ -12,6 +12,7 @@ from okstra.agents.roster import choose_roster
 from okstra.model.base import Model
 from okstra.model.errors import OkstraError, Refused
 from okstra.model.roster import Roster, RunnerKind
+from okstra.store.installation import require_extra
 from okstra.store.project import find_root
 from okstra.store.settings import load_settings
 from okstra.workspace.git import Git
@@ -50,6 +51,8 @@ class Diagnosis(Model):
     """Whether a run could start."""
     git: GitCheck
     sandbox: HealthCheck
+    graph: HealthCheck | None
+    """None unless the settings ask for it."""
     providers: list[ProviderCheck]
     roster: RosterCheck
 
@@ -68,6 +71,7 @@ def diagnose(project_root: Path | None) -> Diagnosis:
         sandbox=HealthCheck(problem=sandbox.problem, fix=f"{sandbox.fix} {_WITHOUT_SANDBOX}")
         if sandbox
         else HealthCheck(),
+        graph=_graph() if readiness.settings.graph else None,
         providers=providers,
         roster=roster,
     )
@@ -78,6 +82,14 @@ def _git() -> GitCheck:
         return GitCheck(version=Git(Path("/"))("--version").removeprefix("git version "))
     except OkstraError as error:
         return GitCheck(problem=error.problem, fix=error.fix)
+
+
+def _graph() -> HealthCheck:
+    try:
+        require_extra("graph", "The setting `graph`")
+    except Refused as refusal:
+        return HealthCheck(problem=refusal.problem, fix=refusal.fix)
+    return HealthCheck()
 
 
 def _roster(readiness: Readiness) -> RosterCheck:

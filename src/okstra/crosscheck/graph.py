@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from identify.identify import tags_from_filename
 
+from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.controls import TEST_FILE
 from okstra.model.base import Model
@@ -73,8 +74,15 @@ async def with_graph(run: Run, changes: Sequence[FileChange] | None = None) -> R
     return run.knowing(graph=extract.text)
 
 
-def missing_library() -> str | None:
-    """What to tell the user if no graph can be built on this machine."""
+def previewed(briefing: Briefing) -> tuple[Briefing, list[str]]:
+    """The briefing of a dry run, and what to tell the user. It builds no graph, since that fills the cache."""
+    if not briefing.settings.graph:
+        return briefing, []
+    notice = _missing_library()
+    return (briefing, [notice]) if notice else (briefing.knowing(graph="(The extract goes here.)"), [])
+
+
+def _missing_library() -> str | None:
     try:
         require_extra("graph", "--graph")
     except OkstraError as error:
@@ -83,7 +91,7 @@ def missing_library() -> str | None:
 
 
 async def _extract(run: Run, changes: Sequence[FileChange] | None) -> Extract:
-    if notice := missing_library():
+    if notice := _missing_library():
         return Extract(notice=notice)
     paths = sorted(await asyncio.to_thread(run.code.paths))
     wanted = [change.path for change in changes if not change.left_out] if changes else paths

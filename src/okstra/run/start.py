@@ -17,6 +17,7 @@ from okstra import __version__
 from okstra.agents.environment import inside_worker
 from okstra.agents.prices import has_price
 from okstra.crosscheck.commands import require_consent
+from okstra.crosscheck.graph import previewed
 from okstra.model.base import Model, replace
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
@@ -103,10 +104,11 @@ def preview(request: StartRequest) -> Preview:
     trusted = new_run.trusted_commit
     with SnapshotFiles(project, trusted) if trusted else previewed_files(project, new_run.snapshot) as code:
         briefing = phase.briefing(gather_inputs(new_run, code), new_run.options, new_run.settings)
+    briefing, of_the_graph = previewed(briefing)
     is_open = isinstance(request, RunRequest) and leaves_phase_open(request)
     calls = most_calls(phase, briefing, roster) + is_open
     supposing = [f"What follows supposes that it chooses {phase.profile.name}."] if is_open else []
-    notices = [*new_run.notices, *supposing, *briefing.inputs.warnings, *_price(new_run)]
+    notices = [*new_run.notices, *supposing, *briefing.inputs.warnings, *of_the_graph, *_price(new_run)]
     lines = [*notices, *announcement(roster, calls, new_run.settings, caveats)]
     task_type = None if is_open else phase.profile.name
     return Preview(new_run.task.key, task_type, roster, calls, lines, phase.first_prompt(briefing))

@@ -26,6 +26,7 @@ from okstra.workspace.git.pruning import has_stored_work, is_stored, prune
 from okstra.workspace.stages import release_stage, unmerged_work, unsaved_work
 from okstra.workspace.stages.branches import Branches
 from okstra.workspace.stages.worktree import StageWorktree
+from okstra.workspace.symbols import graph_cache
 from okstra.workspace.worktrees.copies import discard_copy
 from okstra.workspace.worktrees.registry import Reservation, reservations
 
@@ -94,16 +95,20 @@ def remove_worktree(candidate: Removable) -> Removable:
 
 
 def find_scratch() -> list[Path]:
-    """What killed runs have left, in okstra's home and in TMPDIR."""
-    return [*abandoned_scratch(), *abandoned_folders()]
+    """What killed runs have left, in okstra's home and in TMPDIR, and the code graph's cache."""
+    return [*_spare_at_home(), *abandoned_folders()]
+
+
+def _spare_at_home() -> list[Path]:
+    return [*abandoned_scratch(), *filter(Path.exists, [graph_cache()])]
 
 
 def remove_scratch(folders: list[Path]) -> list[Path]:
     """Remove those of `folders` that no resumed run has taken up again, and return them."""
-    of_calls = [folder for folder in abandoned_scratch() if folder in folders]
-    for folder in of_calls:
+    at_home = [folder for folder in _spare_at_home() if folder in folders]
+    for folder in at_home:
         discard_scratch(folder)
-    return of_calls + [folder for folder in abandoned_folders() if folder in folders and discard_abandoned(folder)]
+    return at_home + [folder for folder in abandoned_folders() if folder in folders and discard_abandoned(folder)]
 
 
 def survey_snapshots(here: Project, *, every_project: bool) -> list[Snapshots]:

@@ -75,6 +75,8 @@ def doctor_command(as_json: bool, project_root: Path | None) -> int:
         say("This machine", bold=True)
         _show_check("git", found.git.version or "", found.git)
         _show_check("sandbox", "works", found.sandbox)
+        if found.graph:
+            _show_check("graph", "installed", found.graph)
         say("\nAgents", bold=True)
         for provider in found.providers:
             _show_provider(provider)

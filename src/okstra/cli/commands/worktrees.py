@@ -110,9 +110,9 @@ def integrate_stages_command(task: str | None, as_json: bool, project_root: Path
 def clean_command(yes: bool, every_project: bool, as_json: bool, project_root: Path | None) -> None:
     """Remove worktrees and snapshots that are no longer needed.
 
-    It lists them first, with the scratch folders of killed runs. A worktree stays if it is in use, or holds unmerged
-    or uncommitted work. A snapshot of your uncommitted work stays while a run or a plan needs it; once it is gone,
-    `run-audit` cannot check that run. Branches and reports always stay.
+    It lists them first, with the scratch folders of killed runs and the cache of --graph. A worktree stays if it is in
+    use, or holds unmerged or uncommitted work. A snapshot of your uncommitted work stays while a run or a plan needs
+    it; once it is gone, `run-audit` cannot check that run. Branches and reports always stay.
     """
     from okstra.tasks.clean import (
         find_scratch,
