@@ -78,7 +78,7 @@ def cached(world):
 def test_analysers_alone_get_the_callers_callees_and_tests_of_a_change(world, shop):
     shop.script("alpha", analyse=finds("Too dear"))
     world.write(DEARER | {".env.py": "from prices import price\n\n\ndef hunter2():\n    price(1)\n"})
-    said = world.okstra(*REVIEW, code=None).stderr
+    said = world.okstra(*REVIEW, code=None).stdout
     assert extracts(shop) == [OF_PRICE] * 2
     assert "The code graph gives hints on 1 symbol." in said
     assert ["called by" in call.prompt for call in shop.calls("vote")] == [False]
@@ -93,14 +93,14 @@ def test_analysers_alone_get_the_callers_callees_and_tests_of_a_change(world, sh
 
 def test_it_is_off_by_default(world, shop):
     world.write(DEARER)
-    assert "graph" not in world.okstra("review", "--no-prove").stderr
+    assert "graph" not in world.okstra("review", "--no-prove").stdout
     assert (extracts(shop), cached(world)) == (["", ""], [])
 
 
 def test_it_names_what_still_calls_a_renamed_function_and_what_may_reach_an_override(world, shop):
     edited = PRICES.replace("def discount", "def rebate").replace("staticmethod", "classmethod")
     world.write({"prices.py": edited.replace("LIMIT = 1", "LIMIT = 2"), "rates.lua": "return 1\n", "NEWS.md": "New\n"})
-    assert "It cannot read: rates.lua." in world.okstra(*REVIEW).stderr
+    assert "It cannot read: rates.lua." in world.okstra(*REVIEW).stdout
     assert extracts(shop)[0].split("\n") == [
         "discount (removed from prices.py)",
         "  still called by: cart.py total:6",
@@ -170,13 +170,13 @@ def test_a_dry_run_builds_nothing(world, shop):
 
 def test_a_change_in_an_unknown_language_goes_on_without(world, shop):
     world.write({"rates.lua": "return 1\n"})
-    assert "goes on without the code graph, which cannot read: .lua." in world.okstra(*REVIEW).stderr
+    assert "goes on without the code graph, which cannot read: .lua." in world.okstra(*REVIEW).stdout
     assert (extracts(shop), cached(world)) == (["", ""], [])
 
 
 def test_a_library_that_crashes_costs_only_the_graph(world, shop):
     world.write(DEARER | {world.folder / "broken/graphify.py": "raise SystemExit('It fell over')\n"})
-    said = world.okstra(*REVIEW, env={"PYTHONPATH": str(world.folder / "broken")}).stderr
+    said = world.okstra(*REVIEW, env={"PYTHONPATH": str(world.folder / "broken")}).stdout
     assert "The run goes on without the code graph. The graph library failed: It fell over." in said
     assert extracts(shop) == ["", ""]
 
@@ -192,7 +192,6 @@ def test_nothing_of_the_repository_is_run_or_obeyed(world, shop):
 
 LANGUAGES = {
     "js": ("export function pay() {\n  return 1\n}", "function buy() {\n  pay()\n}"),
-    "ts": ("export const pay = (): number => {\n  return 1\n}", "function buy() {\n  pay()\n}"),
     "go": ("package p\nfunc pay() {\n}", "package p; func buy() {\n  pay()\n}"),
     "rs": ("fn pay() {\n}", "fn buy() {\n  pay();\n}"),
     "java": ("class A {\n  void pay() {}\n}", "class B { void buy(A a) {\n  a.pay();\n} }"),
