@@ -1,6 +1,6 @@
 """Fit and score the local matcher, beside ai-jury's clustering, and time it and the reducer.
 
-OKSTRA_DATA names a folder with review-findings.jsonl and score.py; docs/convergence.md says what they are.
+OKSTRA_DATA names a folder with review-findings.jsonl and score.py; docs/measurements.md says what they are.
 """
 
 import itertools

@@ -58,7 +58,7 @@ ENDINGS = [
 
 
 def examples():
-    typed = (block for page in PAGES if page != "docs/tutorial.md" for block in blocks(page, "sh", "console"))
+    typed = (block for page in PAGES for block in blocks(page, "sh"))
     lines = (line for block in typed if "okstra convergence" not in block for line in block.splitlines())
     commands = (shlex.join(args) for line in lines for args in invocations(line))
     return [command for command in dict.fromkeys(commands) if not re.match(SERVING, command)]
@@ -116,7 +116,9 @@ def test_an_example_does_its_work(world, agents, request, command):
 
 
 def test_the_loop_for_other_orchestrators_settles_its_findings(world):
-    (script,) = (block for block in blocks("docs/convergence-files.md", "sh") if "okstra convergence" in block)
+    (script,) = (
+        block for block in blocks("docs/reference/convergence-files.md", "sh") if "okstra convergence" in block
+    )
     world.write({name: json.dumps(content) for name, content in GIVEN.items()})
     (world.bin / "okstra").symlink_to(OKSTRA)
 

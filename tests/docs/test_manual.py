@@ -96,16 +96,16 @@ def test_every_link_leads_somewhere(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert set(CHECKOUT.resolve().glob("docs/*.md")) - {to for to, _ in links("README.md")} == set()
+    assert set(CHECKOUT.resolve().glob("docs/**/*.md")) - {to for to, _ in links("README.md")} == set()
 
 
 @pytest.mark.parametrize(
     ("page", "heading", "model"),
     [
-        ("docs/settings.md", "Keys", Settings),
-        ("docs/settings.md", "An agent's keys", ProviderSettings),
-        ("docs/records.md", "The record", Record),
-        ("docs/records.md", "A finding", Finding),
+        ("docs/reference/settings.md", "Keys", Settings),
+        ("docs/reference/settings.md", "An agent's keys", ProviderSettings),
+        ("docs/reference/records.md", "The record", Record),
+        ("docs/reference/records.md", "A finding", Finding),
     ],
 )
 def test_a_table_of_keys_has_those_of_its_model(page, heading, model):
@@ -115,8 +115,10 @@ def test_a_table_of_keys_has_those_of_its_model(page, heading, model):
 
 
 def test_the_table_of_settings_gives_the_real_defaults_and_marks_what_a_project_cannot_set():
-    defaults, table = Settings().model_dump(mode="json"), rows("docs/settings.md", "Keys")
+    defaults, table = Settings().model_dump(mode="json"), rows("docs/reference/settings.md", "Keys")
 
     literal = {key: json.loads(cells[1].strip("`")) for keys, cells in table for key in keys if cells[1][:1] == "`"}
     assert literal == {key: value for key, value in defaults.items() if value not in (None, [], {})}
-    assert {key for keys, cells in table for key in keys if "*Yours.*" in cells[2]} == set(map(key_name, GLOBAL_ONLY))
+    assert {key for keys, cells in table for key in keys if "*Global only.*" in cells[2]} == set(
+        map(key_name, GLOBAL_ONLY)
+    )

@@ -1,4 +1,4 @@
-"""Failures that users of similar tools have reported. docs/reliability.md says where the others are tested."""
+"""Failures that users of similar tools have reported."""
 
 import json
 import signal

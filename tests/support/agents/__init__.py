@@ -58,7 +58,7 @@ def _kimi(url):
 
 
 def _opencode(url):
-    """The set-up that docs/providers.md gives for a local model."""
+    """The set-up that docs/agents.md gives for a local model."""
     local = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m1": {}}}
     config = {"model": "local/m1", "enabled_providers": ["local"], "provider": {"local": local}}
     plugin = {"dependencies": {"@opencode-ai/plugin": "*"}}
