@@ -14,6 +14,6 @@ if __name__ == "__main__":
         old, new = World(Path(folder).resolve() / "old"), World(Path(folder).resolve() / "new")
         archive.live_in(old)
         archive.pack(old)
-        archive.unpack(archive.CURRENT, new)
+        agents = archive.unpack(archive.CURRENT, new)
         with mock.patch.dict(os.environ, new.env, clear=True), chdir(new.root):
-            surface.promise([*surface.declared(), *tour.seen(new)])
+            surface.promise([*surface.declared(), *tour.seen(new, agents)])

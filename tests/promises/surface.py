@@ -16,6 +16,7 @@ from okstra.model.questions import Question
 from okstra.model.settings import Settings
 from okstra.run import outcome
 from okstra.run.reports import json_schema
+from okstra.tasks.show import Exchange
 from tests.support.commands import every_command, flags_of
 
 PROMISED = Path(__file__).with_name("promised.txt")
@@ -29,6 +30,7 @@ _TYPES = {
     "question": Question,
     "final state": Converged,
     "convergence group": Group,
+    "exchange": Exchange,
     "audit fault": Fault,
     "audit result": Result,
 }

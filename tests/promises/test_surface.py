@@ -28,6 +28,6 @@ def test_the_tour_visits_every_command_that_gives_json():
 
 @pytest.mark.slow
 def test_no_key_or_exit_code_has_disappeared_from_commands_and_tools(inside):
-    unpack(LATEST, inside)
+    agents = unpack(LATEST, inside)
 
-    assert set(filter(needs_the_tour, promised())) - set(tour.seen(inside)) == set()
+    assert set(filter(needs_the_tour, promised())) - set(tour.seen(inside, agents)) == set()

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from tests.promises.surface import in_schema, in_value
 from tests.support.commands import parse
+from tests.support.fixing import edits
 from tests.support.in_process import as_the_command
+from tests.support.scripted import THE_SUM
 
 SEEN = "seen"
 """Opens each place that only the tour can find."""
@@ -45,6 +47,7 @@ COMMANDS = {
     f"incremental-scope --prev-data {PLAN} --impacted 2": 0,
     "run why? --dry-run --json": 0,
     "review --dry-run --json": 0,
+    "ask F-001 why? --task-key finished --json": 0,
     "show --task-key finished --json": 0,
     "show F-001 --task-key review-main --json": 0,
     "ask F-001 why? --task-key finished --dry-run --json": 0,
@@ -60,6 +63,8 @@ COMMANDS = {
     "worktree-lookup shop general t": 0,
     "integrate-stages t --json": 0,
     "fix --task-key finished --json": 1,
+    "fix --task-key tampered --executor mender --apply --json": 5,
+    "fix --undo --json": 0,
     "clean --json": 0,
     "convergence group --findings findings.json --groups groups.json": 0,
     "convergence seed --groups groups.json --work-state work.json": 0,
@@ -112,12 +117,19 @@ def name_of(command):
     return parse(command.split()).command_path
 
 
-def seen(world):
+def seen(world, agents):
     world.write({"notes.md": _NOTES} | {name: json.dumps(content) for name, content in GIVEN.items()})
+    _staff_for_questions_and_fixes(agents)
     _fill_the_empty_lists(world)
     (world.okstra_home / "scratch/of-a-killed-call").mkdir(parents=True)
     world.write({".okstra/objects/00/tmp_obj_of_a_killed_write": "half"})
     return [(f"{SEEN} in {place}", name) for place, name in (*_of_commands(), *asyncio.run(_of_mcp(world)))]
+
+
+def _staff_for_questions_and_fixes(agents):
+    for name in ("alpha", "beta"):
+        agents.script(name, ask={"answer": {"answer": "It adds None.", "evidence": [THE_SUM]}})
+    agents.add("mender", {"read_only": False}, implement=edits("echo '# Mended.' >> cart.py"))
 
 
 def _fill_the_empty_lists(world):
