@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from okstra.run.brief import parse_brief
-from okstra.run.briefs import task_id_for, task_id_in
+from okstra.run.naming import task_id_for, task_id_in
 from okstra.store.catalog import DEFAULT_GROUP
 from okstra.store.project import project_at
 from okstra.store.tasks import register

@@ -1,4 +1,4 @@
-"""Taking a brief from a file, standard input, the command line or a tracker, naming its task, and `okstra brief`."""
+"""Taking a brief from a file, standard input, the command line or a tracker."""
 
 import json
 import os
@@ -6,65 +6,18 @@ import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import BinaryIO
 
 from okstra.agents.redaction import users_redactor
-from okstra.model.base import replace
-from okstra.model.brief import Brief
 from okstra.model.errors import Refused
-from okstra.run.brief import confirms_scope, likeness, parse_brief
-from okstra.run.phase import phase_names
-from okstra.store.catalog import tasks_named
-from okstra.store.files import decode, write_file
-from okstra.store.layout import Project, TaskFiles
-from okstra.store.project import project_at
-from okstra.store.tasks import read_task
-from okstra.text import digest, one_line, printable, slug, unaccented, with_digest
+from okstra.store.files import decode
+from okstra.store.layout import Project
+from okstra.text import one_line, printable, slug
 from okstra.workspace.forges import Issue, forge_for, read_issue
 
 BRIEF_LIMIT = 1_000_000
 _LOOKS_LIKE_A_PATH = re.compile(r"\S*([/\\]\S*|\.[A-Za-z]\w{0,9})")
-_TITLE_WORDS = 5
-_LIKE_AN_EDIT = 0.5
-# File names that say nothing about the task, such as `issue (2).md`.
-_GENERIC_STEM = re.compile(
-    r"(?:(?:my|new|brief|task|issue|bug|report|ticket|notes?|todo|readme|input|prompt|request|question|untitled|text"
-    r"|document|te?mp|draft|copy|log|error|stack|trace|traceback|stacktrace|output|stdin|spec|feature)(?:-|$))*\d{0,2}"
-)
-_SCAFFOLD = """\
-# {title}
-
-<!-- Say what goes wrong, or what you want. Every section is optional: delete those that you do not need. -->
-
-## Source Material
-
-<!-- The reporter's own words, logs and links, unedited. Put logs in a code fence. -->
-
-## Expected Behavior
-
-<!-- One bullet for each thing that must be true afterwards. -->
-
-## Preserved Behavior
-
-<!-- One bullet for each thing that works today and must not change. -->
-
-## Expected Outcome
-
-<!-- Results other than behaviour, such as a document or a figure to reach. -->
-
-## Expected State
-
-<!-- Configuration or deployment values to compare with the code, one to a line. -->
-
-## Related Task Graph
-
-<!-- One to a line: depends-on, blocks, parent or follow-up, then a colon and the task. -->
-
-## Reporter Confirmations
-
-<!-- What the reporter has confirmed. -->
-"""
 
 
 @dataclass(frozen=True)
@@ -148,94 +101,3 @@ def _checked(data: bytes, where: str) -> str:
     if not text.strip():
         raise Refused(f"The brief {where} is empty.", "Say what goes wrong, or what you want to know or build.")
     return text
-
-
-def task_id_in(project: Project, brief: Brief, path: Path | None) -> str:
-    """The id of a brief's task in this project. A task that was named by its file's title alone keeps that id."""
-    if path is None:
-        return task_id_for(brief, None)
-    file = BriefSource(brief.text, path).path_in(project) or path.as_posix()
-    task_id, by_title = task_id_for(brief, file), _from_title(brief, brief.title)
-    if task_id != _by_file(brief, file):
-        return task_id
-    earlier = [] if _briefed(project, task_id) else _briefed(project, by_title)
-    first = by_title if any(_was_made_from(task, brief, file) for task in earlier) else task_id
-    return _edited_or_new(project, brief, file, first)
-
-
-def _edited_or_new(project: Project, brief: Brief, file: str, task_id: str) -> str:
-    """The file's task that is most like the brief, or a new one if it was overwritten with another issue."""
-    alike: dict[str, float] = {}
-    while tasks := _briefed(project, task_id):
-        alike[task_id] = max(likeness(brief_file(task.brief).text, brief.text) for task in tasks)
-        task_id = _by_file(brief, f"{file} {len(alike)}")
-    return max((each for each in alike if alike[each] >= _LIKE_AN_EDIT), key=alike.__getitem__, default=task_id)
-
-
-def _briefed(project: Project, task_id: str) -> list[TaskFiles]:
-    """The tasks of that id that have a brief. One whose first phase is still being chosen has only a folder."""
-    return [task for task in tasks_named(project, task_id) if task.brief.exists()]
-
-
-def _was_made_from(task: TaskFiles, brief: Brief, file: str) -> bool:
-    """Whether the task names that file. It names none outside the project: there, the file must hold all its text."""
-    if recorded := read_task(task).brief_path:
-        return recorded == file or brief_file(task.brief).text == brief.text
-    return set(brief_file(task.brief).text.splitlines()) <= set(brief.text.splitlines())
-
-
-def task_id_for(brief: Brief, file: str | None) -> str:
-    """Name a task by the best that its brief offers."""
-    if brief.task_id:
-        return slug(brief.task_id)
-    if len(brief.tickets) == 1:
-        return slug(brief.tickets[0])
-    if file and not _GENERIC_STEM.fullmatch(stem := slug(PurePosixPath(file).stem)):
-        return stem
-    # A file is edited between runs and stays the same task. Its title alone will not do: a form gives all the same one.
-    return _by_file(brief, file) if file and len(brief.title.split()) > 2 else _from_title(brief, brief.text)
-
-
-def _by_file(brief: Brief, file: str) -> str:
-    return _from_title(brief, f"{brief.title} {digest(file)}")
-
-
-def _from_title(brief: Brief, identity: str) -> str:
-    words = re.findall(r"[a-z0-9]+", unaccented(brief.title).replace("'", ""))
-    return with_digest("-".join(words[:_TITLE_WORDS]), identity)
-
-
-@dataclass(frozen=True)
-class CheckedBrief:
-    brief: Brief
-    task_id: str
-    task_type: str | None
-    """None if a call will choose it."""
-    scope_confirmed: bool
-
-    def as_json(self) -> dict[str, object]:
-        derived = {"taskId": self.task_id, "taskType": self.task_type, "scopeConfirmed": self.scope_confirmed}
-        return self.brief.model_dump(mode="json", exclude={"text"}) | derived
-
-
-def new_brief(project: Project, name: str | None, output: Path | None) -> Path:
-    """Write an empty brief. `name` is a title, or the path of a Markdown file."""
-    if name and output is None and name.endswith(".md") and " " not in name:
-        output, name = Path(name), None
-    title = one_line(name or (output.stem if output else "")) or "New task"
-    path = output or project.folder / "briefs" / f"{slug(title)}.md"
-    if path.exists() or path.is_symlink():
-        raise Refused(f"{path} exists already.", "Edit it, or give another title or --output.")
-    write_file(path, _SCAFFOLD.format(title=title))
-    return path
-
-
-def check_brief(argument: str) -> CheckedBrief:
-    source = read_brief(argument)
-    brief = parse_brief(source.text)
-    if brief.task_type not in (None, *phase_names()):
-        brief = replace(
-            brief, warnings=[*brief.warnings, f"There is no task type “{brief.task_type}”, so a run is refused."]
-        )
-    task_id = task_id_in(project_at(None), brief, source.path)
-    return CheckedBrief(brief, task_id, brief.task_type, confirms_scope(brief))

@@ -14,8 +14,9 @@ from okstra.model.manifest import Profile, RunOptions
 from okstra.model.settings import Settings
 from okstra.run.answers import replies_in
 from okstra.run.brief import parse_brief
-from okstra.run.briefs import BriefSource, brief_file, task_id_in
+from okstra.run.briefs import BriefSource, brief_file
 from okstra.run.fix_cycle import in_fix_cycle, starts_over
+from okstra.run.naming import task_id_in
 from okstra.run.phase import NewRun, load_phase, phase_names
 from okstra.run.related import refuse_cycles
 from okstra.run.route import position_of, runs_on_route

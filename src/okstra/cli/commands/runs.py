@@ -205,7 +205,7 @@ def brief_command() -> None:
 @options.project_root
 def new(title: str | None, output: Path | None, project_root: Path | None) -> None:
     """Write an empty brief with the sections that okstra knows."""
-    from okstra.run.briefs import new_brief
+    from okstra.run.drafting import new_brief
 
     path = new_brief(project_at(project_root), title, output)
     shown = shlex.quote(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
@@ -220,7 +220,7 @@ def check(brief: str, as_json: bool) -> None:
 
     BRIEF is a file, a line of text, or - for standard input.
     """
-    from okstra.run.briefs import check_brief
+    from okstra.run.drafting import check_brief
     from okstra.run.routing import BY_A_CALL
 
     reading = check_brief(brief)
