@@ -6,7 +6,7 @@ from okstra.run.brief import parse_brief
 from okstra.store.catalog import find_task
 from okstra.store.project import project_at
 from tests.support.phases import discovery
-from tests.support.scripted import FAILURE, record_of
+from tests.support.scripted import FAILURE, finds, record_of
 
 DISCOVER = ("run", "--task-type", "requirements-discovery")
 BRIEF = "# Add exports\n\n## Expected behavior\n- Orders export as CSV.\n- The export is mailed weekly.\n"
@@ -65,3 +65,27 @@ def test_requirements_are_not_called_clear_while_a_question_is_open(inside, pair
     pair.script("alpha", write={"answer": discovery(questions=[{"statement": "Which?", "findingId": "F-001"}])})
 
     assert record_of(inside.json(*DISCOVER, "add exports", code=3))["finalVerdict"]["verdictToken"] == "inputs-missing"
+
+
+@pytest.mark.slow
+def test_work_with_one_way_goes_on_to_the_plan_with_what_was_assumed(world, pair, quickly):
+    asks = [{"statement": "Which currency?", "assumption": "Euros."}]
+    answer = discovery(route="implementation-planning", routeReason="One way.", questions=asks)
+    pair.script("alpha", write={"answer": answer})
+
+    screen = world.okstra(*DISCOVER, "Show prices", "--task-id", "t").stdout
+    planned = world.okstra("run", "--task-key", "t", "--dry-run").stdout
+
+    assert "There is no direction to choose: One way." in " ".join(screen.split())
+    assert "implementation-planning" in planned and "C-001: Which currency?\nAssumed: Euros." in planned
+
+
+@pytest.mark.slow
+def test_voters_grade_on_the_scale_that_the_analysers_had(world, pair, quickly):
+    pair.script("alpha", write={"answer": discovery()})
+    pair.script("beta", analyse=finds("Prices are floats"))
+
+    world.okstra(*DISCOVER, "Show prices")
+
+    calls = [*pair.calls("analyse"), *pair.calls("vote")]
+    assert len(calls) > 2 and all("`medium` if it shapes the work" in call.prompt for call in calls)

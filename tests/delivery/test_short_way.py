@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.building import commit_on, go_on, texts, verdict
+from tests.support.building import changing, commit_on, go_on, texts, verdict
 from tests.support.scripted import finds
 from tests.support.small_bug import MENDS, analyse_and_plan, holds
 
@@ -27,6 +27,10 @@ def test_a_small_bug_pays_for_no_choice_and_for_one_cross_check(world, team, pla
     assert sum(len(call.prompt.encode()) for call in team.calls()) <= 150_000
     assert [call.call for call in team.calls()[-4:]] == ["implement", "analyse", "analyse", "write"]
     assert all("+TAX = 20" in call.prompt for call in [team.calls("analyse")[2], *team.calls("implement")])
+    *building, write_up = team.calls()[-4:]
+    assert [call.prompt.count(changing("cart.py", "true").steps[0].instruction) for call in building] == [1, 1, 1]
+    assert not any("Only the shop reads it" in call.prompt for call in building)
+    assert "requirementCoverage" in building[0].prompt and "requirementCoverage" not in write_up.prompt
     assert checks(stage["implementation"]["rounds"][0]["checks"]) == [("validation", 0), ("repro", 0), ("proof", 0)]
     assert "Commands run in the sandbox" in screen
     assert final["verdict"] == "accepted"

@@ -44,6 +44,7 @@ def test_an_upheld_cause_is_planned_in_five_calls(world, planners):
     assert list(items_of(result)) == ["P-Step-1.1", "P-Val-1.1", "P-Req-1"]
     assert "There is one caller" in calls[2].prompt and "variationPoints" not in calls[2].prompt
     assert result["next"] == "okstra approve t"
+    assert "unverified" not in [caveat["kind"] for caveat in record_of(result)["caveats"]]
 
 
 def test_an_objection_can_be_met_elsewhere_and_only_the_objector_is_asked(world, planners):
@@ -144,3 +145,32 @@ def test_commands_that_do_not_start_go_to_the_writer_before_the_vote_and_then_to
     assert [each["origin"] for each in record_of(result)["clarificationItems"]] == ["P-Val-1.2"]
     world.okstra("answer", "t", "C-001", "accept")
     assert "P-Val-1.2 does not start" in world.okstra("approve", "--yes").stdout
+
+
+def test_what_the_set_up_command_brings_is_told_and_tried(world, planners):
+    world.provide("bwrap")
+    makes = "mkdir -p .venv/bin; touch .venv/pyvenv.cfg; echo 'echo 9.9' > .venv/bin/python; chmod +x .venv/bin/python"
+    world.commit({"setup.sh": makes, ".gitignore": ".venv\n"})
+    world.configure('setup-command = "sh setup.sh"')
+    checks = [{"name": "brought", "command": "python part1.py"}, {"name": "absent", "command": "no-uv run pytest"}]
+    plan = edited(draft(stage(1)), "stages.0.validations", checks)
+    plan = edited(plan, "requirementCoverage.0.validations", ["brought"])
+    planners.script("alpha", write=[drafts(plan), edits(change("P-Val-1.2", command="true"))])
+
+    plan_it(world)
+
+    first, second = planners.calls("write")
+    assert "`python` 9.9" in first.prompt
+    assert "P-Val-1.2: no-uv run pytest" in second.prompt and "P-Val-1.1: " not in second.prompt
+    world.okstra("run-audit")
+
+
+def test_the_screens_show_the_stages_and_what_was_assumed(world, planners):
+    plan = edited(draft(), "questions", [{"statement": "Which currency?", "assumption": "Euros."}])
+    planners.script("alpha", write=drafts(plan))
+
+    ended = world.okstra("run", "-", "--task-type", "implementation-planning", "--task-id", "t", stdin=BRIEF).stdout
+    approving = world.okstra("approve", "--yes").stdout
+
+    assert "Stage 2  " in ended and "in part2.py" in ended and "Assumed, unless you answer: Euros." in ended
+    assert "C-001: Which currency? Euros." in approving

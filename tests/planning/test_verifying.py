@@ -172,6 +172,16 @@ def test_a_round_without_a_vote_aborts_and_no_answer_gets_past_that(world, plann
     assert len(planners.calls("write")) == 1
 
 
+def test_votes_that_a_safety_filter_refused_lead_to_another_model(world, planners):
+    for name in ("alpha", "beta"):
+        planners.script(name, vote=on_plans({"exit": 1, "stderr": "rejected by the content policy"}))
+
+    [question] = record_of(plan_it(world, code=3))["clarificationItems"]
+
+    advice = "okstra resume t --replace alpha=PROVIDER:MODEL --replace beta=PROVIDER:MODEL"
+    assert advice in question["detail"] and advice in world.okstra("approve", "--yes", code=2).stderr
+
+
 def test_voters_who_judge_nothing_lead_to_a_new_plan_and_not_to_resuming(world, planners):
     for name in ("alpha", "beta"):
         planners.script(name, vote=judges(otherwise=UNVERIFIABLE))

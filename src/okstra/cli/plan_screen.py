@@ -1,7 +1,7 @@
 """A plan on the terminal, with everything that the user agrees to by approving it."""
 
 from okstra.cli.output import say, say_wrapped
-from okstra.model.questions import answer_in_words
+from okstra.model.questions import answer_in_words, is_assumed
 from okstra.planning.approval import Published
 from okstra.planning.plan import DesignReadiness, PlanOption, RequirementState, Stage
 from okstra.planning.records import CheckedItem, Effect, Gate, Plan, Tally
@@ -20,7 +20,23 @@ from okstra.planning.rules.questions import not_taken_in
 from okstra.planning.rules.requirements import left_out
 from okstra.report.record import Record
 from okstra.store.questions import QuestionLedger
-from okstra.text import counted, one_line, printable
+from okstra.text import counted, first_few, one_line, printable
+
+
+def show_outline(record: Record) -> bool:
+    """Show each stage of a record's plan in a line or two, with the dissent. Says whether there was a stage."""
+    plan = record.deliverable(Plan)
+    if plan is None or not plan.stages:
+        return False
+    say()
+    for stage in plan.stages:
+        first = f"  Stage {stage.number}  "
+        say_wrapped(_heading(stage, finished=stage.number in plan.finished_stages), first=first)
+        files = first_few([file.path for file in stage.files])
+        say_wrapped(f"{counted(len(stage.steps), 'step')} in {one_line(files)}", first=" " * len(first))
+    if doubted := [item.id for item in dissent(plan)]:
+        say_wrapped(f"Objected to, or not fully checked: {first_few(doubted)}.", first="  ", tone="warn")
+    return True
 
 
 def show_plan(published: Published, option: PlanOption | None) -> None:
@@ -39,7 +55,10 @@ def show_plan(published: Published, option: PlanOption | None) -> None:
     unshown = [row for row in plan.requirement_coverage if row.by_inspection]
     _show_list("Met by inspection, with no command to show it", [f"{row.id}: {row.statement}" for row in unshown])
     _show_dissent(plan)
-    late = not_taken_in(plan, QuestionLedger(published.files.task).all())
+    questions = QuestionLedger(published.files.task).all()
+    assumed = [f"{each.id}: {each.statement} {each.assumption}" for each in filter(is_assumed, questions)]
+    _show_list("Assumed, unless you say otherwise with `okstra answer`", assumed)
+    late = not_taken_in(plan, questions)
     title = "Answers that are not in the plan yet (`okstra revise` writes them in)"
     _show_list(title, [f"{question.id}: {answer_in_words(question)}" for question in late])
     _show_list("What weakens the result", [caveat.text for caveat in record.caveats])
@@ -64,12 +83,14 @@ def _show_approach(plan: Plan, picked: PlanOption | None) -> None:
         say_wrapped(f"{warning} {one_line(picked.differences)}", tone="warn")
 
 
-def _show_stage(stage: Stage, *, finished: bool) -> None:
+def _heading(stage: Stage, *, finished: bool) -> str:
     after = f" (after {', '.join(map(str, stage.depends_on))})" if stage.depends_on else ""
+    return one_line(stage.title) + (" (finished)" if finished else after)
+
+
+def _show_stage(stage: Stage, *, finished: bool) -> None:
     say()
-    say_wrapped(
-        one_line(stage.title) + (" (finished)" if finished else after), first=f"Stage {stage.number}  ", bold=True
-    )
+    say_wrapped(_heading(stage, finished=finished), first=f"Stage {stage.number}  ", bold=True)
     for number, step in enumerate(stage.steps, 1):
         opening, _, rest = step.instruction.strip().partition("\n")
         say_wrapped(one_line(opening), first=f"  {number}. ")

@@ -9,7 +9,7 @@ from okstra.crosscheck.findings import CrossVerification, Finding
 from okstra.crosscheck.rules import tally
 from okstra.model.calls import CallReport, Cause, total_usage
 from okstra.model.patch import read_patch
-from okstra.model.questions import waits
+from okstra.model.questions import is_assumed, waits
 from okstra.model.words import RunOutcome
 from okstra.report.amounts import cost, tokens
 from okstra.report.record import Record
@@ -74,11 +74,8 @@ def _show_record(record: Record) -> None:
         tone=verdict.tone,
         bold=True,
     )
-    verification = record.cross_verification
-    _show_findings(verification)
-    if verification.in_view and tally(verification) not in verdict.headline:
-        say_wrapped(f"{tally(verification)}.", first="  ")
-    _show_unknowns(verification)
+    if not _show_outline(record):
+        _show_verification(record.cross_verification, verdict.headline)
     if record.outcome is not RunOutcome.WAITING and (made := follow_ups_by_id(record)):
         say("\nTasks that follow from it:")
         for name in made:
@@ -86,10 +83,30 @@ def _show_record(record: Record) -> None:
     for question in filter(waits, record.clarification_items):
         say()
         say_wrapped(one_line(question.statement, 400), first=f"? {question.id} ", indent=2, tone="warn")
+    for question in filter(is_assumed, record.clarification_items):
+        say()
+        say_wrapped(one_line(question.statement, 400), first=f"? {question.id} ", indent=2)
+        say_wrapped(one_line(f"Assumed, unless you answer: {question.assumption}", 400), first="  ")
     if record.caveats:
         say()
     for caveat in record.caveats:
         say_wrapped(one_line(caveat.text, 600), first="! ", tone="bad" if caveat.is_failure else "warn")
+
+
+def _show_outline(record: Record) -> bool:
+    """Show a plan's stages, and say whether there are any. The planners' findings have gone into them."""
+    if record.header.task_type != "implementation-planning":
+        return False
+    from okstra.cli.plan_screen import show_outline
+
+    return show_outline(record)
+
+
+def _show_verification(verification: CrossVerification, headline: str) -> None:
+    _show_findings(verification)
+    if verification.in_view and tally(verification) not in headline:
+        say_wrapped(f"{tally(verification)}.", first="  ")
+    _show_unknowns(verification)
 
 
 def _show_findings(verification: CrossVerification) -> None:

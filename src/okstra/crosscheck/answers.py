@@ -89,7 +89,7 @@ class CastVote(Answer):
     explanation: str = ""
     evidence: list[Citation] = []
     verdict: Verdict
-    basis: Basis | None = Field(None, description="Only with disagree.")
+    basis: Basis | None = Field(None, description="Only with disagree, and only one that the prompt offers.")
     correction: str | None = None
     severity: Severity | None = None
 

@@ -13,7 +13,7 @@ from okstra.crosscheck.findings import Finding
 from okstra.model.base import Model
 from okstra.model.code import BASE_FOLDER, CommandResult
 from okstra.model.manifest import Inputs, Profile, RunOptions
-from okstra.model.questions import answer_in_words
+from okstra.model.questions import answer_in_words, is_assumed
 from okstra.model.settings import Settings
 from okstra.text import one_line
 
@@ -101,5 +101,6 @@ def _templates(folder: Path) -> Environment:
         auto_reload=False,
     )
     environment.filters.update(data=fenced, as_json=as_json, one_line=one_line, answer_in_words=answer_in_words)
+    environment.tests.update(assumed=is_assumed)
     environment.globals.update(base_folder=BASE_FOLDER)
     return environment

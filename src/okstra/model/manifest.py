@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import JsonValue
 
@@ -55,6 +55,13 @@ class NamedText(Model):
     """None when it is too long to quote, and workers are told to open it."""
 
 
+class Concluded(NamedText):
+    """What an earlier phase of the task concluded, in words."""
+
+    details: dict[str, Any] = {}
+    """What it hands on of its deliverable."""
+
+
 class RuleFile(NamedText):
     folder: str = ""
     """The subfolder whose own rules these are. Empty for the root's, and for a file that another imports."""
@@ -76,8 +83,7 @@ class Inputs(Model):
     conventions: list[RuleFile] = []
     warnings: list[str] = []
     """What is amiss in the files of those conventions. It is for the user."""
-    conclusions: list[NamedText] = []
-    """Of this task's earlier phases."""
+    conclusions: list[Concluded] = []
     fix_cycle_blockers: list[str] = []
     """Why the work did not pass, if this run goes on from a failed verification."""
     group_memory: list[NamedText] = []
@@ -87,8 +93,8 @@ class Inputs(Model):
     mcp_servers: list[NamedText] = []
     repo_map: str | None = None
     past: Past = Past()
-    check_tools: list[str] = []
-    """What a finding's check gets on this machine."""
+    check_tools: list[str] | None = []
+    """What a command gets in the sandbox. None until the set-up command has run, which may bring more."""
     for_phase: JsonValue = None
     """Whatever the phase's `admit` returned."""
 
@@ -166,6 +172,8 @@ class Profile:
     """Its findings can be defects, so `--prove` asks for checks that show them."""
     proves_unasked: bool = False
     """It does so by default."""
+    plans_commands: bool = False
+    """Its workers name commands to be run later, so they are told what the sandbox has."""
     suggests_fixes: bool = False
     """Its findings come with a patch even where no check can be run."""
     rule_files: tuple[str, ...] = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")

@@ -165,6 +165,11 @@ def waits(question: Question) -> bool:
     return question.state is QuestionState.OPEN and question.assumption is None
 
 
+def is_assumed(question: Question) -> bool:
+    """Whether a writer asked it, and went on with an assumption that still stands in for the answer."""
+    return question.kind == "clarification" and question.state is QuestionState.OPEN and not waits(question)
+
+
 def wants_revision(question: Question) -> bool:
     """Whether the user asked for a change that no plan has taken in yet."""
     answer = question.answer

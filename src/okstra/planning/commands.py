@@ -8,7 +8,7 @@ from okstra.agents.dispatcher import together
 from okstra.agents.redaction import Redactor
 from okstra.crosscheck.context import Run
 from okstra.model.code import CommandResult
-from okstra.planning.groundwork import Groundwork
+from okstra.planning.inputs import PlanInputs
 from okstra.planning.plan import PlanBody
 from okstra.planning.records import PlanItem
 from okstra.planning.rules.gate import decides_work
@@ -30,9 +30,9 @@ class Misfire(NamedTuple):
     said: str
 
 
-async def misfires(run: Run, given: Groundwork, plan: PlanBody) -> list[Misfire]:
+async def misfires(run: Run, given: PlanInputs, plan: PlanBody) -> list[Misfire]:
     """The commands of the unfinished stages that do not start, unless they only lack a file that the plan writes."""
-    if not given.tries_commands:
+    if not (given.tries_commands and run.inputs.check_tools):  # unapproved commands only ever run in a sandbox
         return []
     finished, planned = given.finished_in(plan), {file.path for stage in plan.stages for file in stage.files}
     tried = [(item, line) for item in extract_items(plan) if decides_work(item, finished) and (line := _command(item))]

@@ -1,5 +1,9 @@
-"""What a planning run is frozen with: the chosen direction, and the plan that it follows on from."""
+"""What a planning run is frozen with: the direction, an upheld cause, and the plan that it follows on from."""
 
+from itertools import takewhile
+
+from okstra.crosscheck.findings import CrossVerification
+from okstra.crosscheck.narrative import Narrative
 from okstra.model.base import Model, replace
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
@@ -13,15 +17,27 @@ from okstra.planning.rules.questions import changes_plan, pending
 from okstra.planning.rules.scope import in_full, scope_after
 from okstra.planning.rules.stages import stage_keys
 from okstra.run.phase import NewRun
-from okstra.run.published import published_runs, read_record
+from okstra.run.published import latest_record, published_runs, read_record
 from okstra.store.catalog import short_name
 from okstra.store.layout import Project, TaskFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_manifest
 
+_ERROR_ANALYSIS = "error-analysis"
+
+
+class Editable(Model):
+    """What goes with the previous plan, where edits to it can take in the user's answers."""
+
+    narrative: Narrative
+    findings: CrossVerification
+    same_base: bool
+
 
 class PlanInputs(Model):
     direction: Direction | None = None
+    cause_upheld: bool = False
+    tries_commands: bool = False
     next_decision: int = 1
     finished_keys: list[str] = []
     previous: Plan | None = None
@@ -30,6 +46,7 @@ class PlanInputs(Model):
     """Given with `previous`."""
     picked_option: str | None = None
     """The option of `previous` that the user approved in place of the recommended one."""
+    editable: Editable | None = None
 
     def finished_in(self, plan: PlanBody) -> list[int]:
         return sorted(number for number, key in stage_keys(plan.stages).items() if key in self.finished_keys)
@@ -44,7 +61,13 @@ def gather(new_run: NewRun, snapshot: Snapshot) -> PlanInputs:
 
     With no answer to take in and no finished stage to keep, planning starts afresh.
     """
-    given = PlanInputs(direction=_direction(new_run.task), next_decision=_next_decision(new_run.task.project))
+    analysis, settings = latest_record(new_run.task, _ERROR_ANALYSIS), new_run.settings
+    given = PlanInputs(
+        direction=_direction(new_run.task),
+        cause_upheld=analysis is not None and analysis.final_verdict.verdict_token == "cause-identified",
+        tries_commands=settings.plan_verification and bool(settings.prove),
+        next_decision=_next_decision(new_run.task.project),
+    )
     if new_run.starts_over:
         return given
     given = replace(given, finished_keys=sorted(finished_keys(new_run.task)))
@@ -55,8 +78,22 @@ def gather(new_run: NewRun, snapshot: Snapshot) -> PlanInputs:
     reason = _why_in_full(new_run, earlier, given.direction)
     changing = list(filter(changes_plan, answers)) or answers
     scope = in_full(earlier.plan.stages, reason) if reason else scope_after(earlier.plan, changing, same_base=same_base)
-    picked = _picked_instead(earlier)
-    return replace(given, previous=earlier.plan, previous_seq=earlier.files.seq, scope=scope, picked_option=picked)
+    return replace(
+        given,
+        previous=earlier.plan,
+        previous_seq=earlier.files.seq,
+        scope=scope,
+        picked_option=_picked_instead(earlier),
+        editable=_editable(earlier, same_base) if answers and can_edit(earlier, new_run, given) else None,
+    )
+
+
+def can_edit(earlier: Published, new_run: NewRun, given: PlanInputs) -> bool:
+    """Whether the plan is as it was published, and was made for what the new run is asked and knows."""
+    since = takewhile(lambda files: files != earlier.files, published_runs(new_run.task))
+    if any(files.task_type in (_ERROR_ANALYSIS, "requirements-discovery") for files in since):
+        return False
+    return earlier.own and not earlier.plan.invalidated and not _why_in_full(new_run, earlier, given.direction)
 
 
 def refuse_if_redirected(task: TaskFiles, given: PlanInputs) -> None:
@@ -64,6 +101,21 @@ def refuse_if_redirected(task: TaskFiles, given: PlanInputs) -> None:
     if given.direction != _direction(task):
         fix = f"Plan for that one: okstra next {short_name(task)}"
         raise Refused("You have picked another direction since this run began.", fix)
+
+
+def _editable(earlier: Published, same_base: bool) -> Editable:
+    record, findings = earlier.record, earlier.record.cross_verification
+    narrative = Narrative(
+        headline=record.final_verdict.headline,
+        summary=record.human_summary,
+        end_state_coverage=record.end_state_coverage,
+        expected_state=record.expected_state,
+    )
+    return Editable(
+        narrative=narrative,
+        findings=replace(findings, carried=[finding.finding_id for finding in findings.findings]),
+        same_base=same_base,
+    )
 
 
 def _picked_instead(earlier: Published) -> str | None:
@@ -81,7 +133,7 @@ def _direction(task: TaskFiles) -> Direction | None:
 def _patch_came_later(task: TaskFiles) -> bool:
     """Whether an analysis has led straight to planning since directions were last weighed, for another failure."""
     for files in published_runs(task):
-        if files.task_type in (TASK_TYPE, "error-analysis"):
+        if files.task_type in (TASK_TYPE, _ERROR_ANALYSIS):
             onward = read_record(files.record).final_verdict.next_phase
             if onward:  # a run without a writer leads nowhere
                 return files.task_type != TASK_TYPE and onward == PLANNING

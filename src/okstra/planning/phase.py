@@ -18,8 +18,7 @@ from okstra.model.roster import Roster
 from okstra.model.settings import Settings
 from okstra.planning.approval import record_withdrawal
 from okstra.planning.commands import misfires
-from okstra.planning.groundwork import Groundwork, groundwork, with_tools
-from okstra.planning.inputs import PlanInputs, refuse_if_redirected
+from okstra.planning.inputs import PlanInputs, gather, refuse_if_redirected
 from okstra.planning.plan import DesignReadiness, DirectionStatus, PlanBody, Preparation, Supersession
 from okstra.planning.records import PLANNING, Gate, Plan
 from okstra.planning.rules.approval import phase_after
@@ -52,13 +51,14 @@ class Planning(Phase):
         role=Role.PLANNER,
         position=40,
         adversarial=True,
+        plans_commands=True,
         covers_brief=True,
     )
     deliverable_type = Plan
-    inputs_type = Groundwork
+    inputs_type = PlanInputs
 
-    def admit(self, new_run: NewRun) -> Groundwork:
-        return groundwork(new_run, self.snapshot(new_run, preview=True))
+    def admit(self, new_run: NewRun) -> PlanInputs:
+        return gather(new_run, self.snapshot(new_run, preview=True))
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         """Add two rounds, each with its corrections and the critic; the rewrite; the rulings; a command sent back.
@@ -66,7 +66,7 @@ class Planning(Phase):
         Edits to the previous plan take the writer, a command sent back, and one round.
         """
         given, verifies = (
-            briefing.inputs.phase_inputs(Groundwork),
+            briefing.inputs.phase_inputs(PlanInputs),
             roster.writer and briefing.settings.plan_verification,
         )
         a_round = 2 * len(roster.analysers) + bool(roster.critic) if verifies else 0
@@ -76,15 +76,11 @@ class Planning(Phase):
             briefing = replace(briefing, settings=replace(briefing.settings, convergence=False, grouping="local"))
         return super().most_calls(briefing, roster) + (2 * a_round + 3 if verifies else 0)
 
-    def prepare(self, new_run: NewRun) -> Groundwork:
-        assert isinstance(new_run.given, Groundwork)
-        return with_tools(new_run, new_run.given)
-
     def readmit(self, task: TaskFiles, manifest: RunManifest) -> None:
         refuse_if_redirected(task, read_inputs(task, manifest).phase_inputs(PlanInputs))
 
     async def execute(self, run: Run) -> Conclusion:
-        given, paths = run.inputs.phase_inputs(Groundwork), set(await asyncio.to_thread(run.code.paths))
+        given, paths = run.inputs.phase_inputs(PlanInputs), set(await asyncio.to_thread(run.code.paths))
         if given.editable and run.roster.writer:
             writer = PlanWriter(run, given, given.editable.findings, paths)
             if edited := await writer.edit_previous():
@@ -122,7 +118,7 @@ class Planning(Phase):
 PHASE = Planning()
 
 
-def _takes_findings_as_leads(given: Groundwork, settings: Settings) -> bool:
+def _takes_findings_as_leads(given: PlanInputs, settings: Settings) -> bool:
     """Whether the planners' findings go to the writer without a vote.
 
     The cause has survived one, and whatever the writer takes from them is attacked as an item of the plan.
@@ -130,7 +126,7 @@ def _takes_findings_as_leads(given: Groundwork, settings: Settings) -> bool:
     return given.cause_upheld and settings.plan_verification and not (settings.max_rounds or settings.challenge_all)
 
 
-async def _findings(run: Run, given: Groundwork) -> CrossVerification:
+async def _findings(run: Run, given: PlanInputs) -> CrossVerification:
     run = await with_graph(run)
     analyses = await analyse(run)
     if not (run.roster.writer and _takes_findings_as_leads(given, run.settings)):
@@ -187,6 +183,7 @@ def _conclusion(writer: PlanWriter, version: Version) -> Conclusion:
         narrative=version.draft,
         deliverable=plan,
         caveats=list(_caveats(plan)),
+        replaces_caveats=["unverified"] if _takes_findings_as_leads(writer.given, writer.run.settings) else [],
     )
 
 

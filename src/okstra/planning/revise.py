@@ -7,8 +7,7 @@ from okstra.model.errors import Refused
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import Channel, Disposition, Question, UserReply
 from okstra.planning.approval import Published, current_plan, withdraw
-from okstra.planning.groundwork import can_edit
-from okstra.planning.inputs import PlanInputs
+from okstra.planning.inputs import PlanInputs, can_edit
 from okstra.planning.plan import PlanDraft
 from okstra.planning.progress import stage_states
 from okstra.planning.records import PLANNING, Plan, PlanItem

@@ -15,7 +15,7 @@ from okstra.model.events import Activity
 from okstra.model.questions import Question, from_writer, key_of, waits
 from okstra.model.roster import Worker
 from okstra.planning.commands import misfires
-from okstra.planning.groundwork import Groundwork
+from okstra.planning.inputs import PlanInputs
 from okstra.planning.records import (
     PLANNING,
     Breakage,
@@ -45,6 +45,7 @@ from okstra.planning.rules.questions import (
     about_abort,
     about_command,
     about_hypothesis,
+    after_abort,
     asked_again,
     blockers,
     changes_plan,
@@ -71,7 +72,7 @@ class Interview:
     """Puts each draft's open questions to the user."""
 
     run: Run
-    given: Groundwork
+    given: PlanInputs
     finding_ids: Collection[str]
     still_open: Sequence[Question] = ()
     """An earlier run's questions, where no writer has had the chance to drop them."""
@@ -84,7 +85,8 @@ class Interview:
         """
         run, passed_over = self.run, self._withdraw_unanswered()
         if aborted(plan.verification):
-            mention(run, [about_abort(plan.verification, run.files.seq, short_name(run.files.task))])
+            fix = after_abort(plan.verification, run.agents.reports(), short_name(run.files.task))
+            mention(run, [about_abort(plan.verification, run.files.seq, fix)])
             return []
         applied = {question.id for question in (*run.inputs.questions, *plan.answers) if question.answer}
         questions = await self._questions(plan, applied)

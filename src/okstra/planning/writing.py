@@ -14,7 +14,7 @@ from okstra.model.events import Activity, Notice
 from okstra.model.manifest import Caveat
 from okstra.model.questions import Question
 from okstra.planning.commands import misfires
-from okstra.planning.groundwork import Groundwork
+from okstra.planning.inputs import PlanInputs
 from okstra.planning.plan import PlanDraft
 from okstra.planning.records import REWRITE_STEP, CheckedItem, PlanItem, Rewrite, Verification
 from okstra.planning.rules.checks import Givens, defects
@@ -55,7 +55,7 @@ class PlanWriter:
     """Asks the writer for each version of the plan, and keeps the votes that still hold."""
 
     run: Run
-    given: Groundwork
+    given: PlanInputs
     findings: CrossVerification
     paths: Collection[str]
     """Every file of the code."""

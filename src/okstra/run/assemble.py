@@ -162,9 +162,9 @@ def _route(manifest: RunManifest, conclusion: Conclusion, ended: Ending, waiting
 
 
 def _caveats(manifest: RunManifest, conclusion: Conclusion, calls: Sequence[CallReport]) -> list[Caveat]:
-    from_the_start = [each for each in manifest.caveats if each.kind not in conclusion.replaces_caveats]
-    found = [*of_roster(manifest.roster), *of_calls(calls), *conclusion.caveats, *from_the_start]
+    usual = list(manifest.caveats)
     if conclusion.verification:
-        analysers = len(manifest.roster.analysers)
-        found += of_verification(conclusion.verification, analysers, manifest.settings.fail_on)
+        usual += of_verification(conclusion.verification, len(manifest.roster.analysers), manifest.settings.fail_on)
+    found = [*of_roster(manifest.roster), *of_calls(calls), *conclusion.caveats]
+    found += [each for each in usual if each.kind not in conclusion.replaces_caveats]
     return sorted(found, key=lambda caveat: not caveat.is_failure)

@@ -12,7 +12,7 @@ from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.commands import failure, sandbox_for
 from okstra.crosscheck.context import Run, RunNotes, checker_for
 from okstra.crosscheck.progress import Progress
-from okstra.model.base import replace
+from okstra.model.base import Model, replace
 from okstra.model.calls import refused_workers
 from okstra.model.code import CommandResult, Snapshot, WorktreeState
 from okstra.model.errors import Failed, OkstraError, Refused, explained
@@ -40,6 +40,7 @@ from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.settings import with_definitions
 from okstra.store.tasks import read_task, update_task
+from okstra.workspace.check_tools import check_tools
 from okstra.workspace.commands import run_command
 from okstra.workspace.git.provenance import holds_executors_work
 from okstra.workspace.git.snapshots import SnapshotFiles
@@ -147,6 +148,9 @@ async def assembled(
     user: User | None,
 ) -> AsyncIterator[Run]:
     """Put a `Run` together. The keyword arguments are all its ways to the outside, so an audit brings its own."""
+    if briefing.inputs.check_tools is None:
+        tools = await agents.once(["check-tools"], _Tools, lambda: in_thread(_tools_once_set_up, worktree))
+        briefing = replace(briefing, inputs=replace(briefing.inputs, check_tools=tools.lines))
     if command := manifest.options.repro:
         # Journaled, since output that differed on resuming would change every prompt.
         work = partial(_reproduce, command, worktree, manifest.snapshot, briefing.settings, progress)
@@ -166,6 +170,14 @@ async def assembled(
             user=user,
             notes=RunNotes(Caveat(kind="incomplete-code", text=note) for note in worktree.notes),
         )
+
+
+class _Tools(Model):
+    lines: list[str]
+
+
+def _tools_once_set_up(worktree: Worktree) -> _Tools:
+    return _Tools(lines=check_tools(worktree.task.project.root, worktree.origin_of_extras.top))
 
 
 async def _reproduce(

@@ -12,7 +12,7 @@ from okstra.model.base import replace
 from okstra.model.calls import Role
 from okstra.model.code import BASE_FOLDER, Files
 from okstra.model.diff import FileChange
-from okstra.model.manifest import Inputs, NamedText, Past
+from okstra.model.manifest import Concluded, Inputs, NamedText, Past
 from okstra.model.questions import QuestionState
 from okstra.report.record import Record
 from okstra.run.conventions import Conventions, touched_by
@@ -51,7 +51,7 @@ def gather_inputs(new_run: NewRun, code: SnapshotFiles) -> Inputs:
         ],
         repo_map=_repo_map(new_run, code) if new_run.settings.repo_map else None,
         past=_past(project, base, code, changes) if base and changes else Past(),
-        check_tools=check_tools(project.root) if new_run.settings.prove and phase.asks_for_checks(new_run) else [],
+        check_tools=_check_tools(new_run),
         for_phase=given.model_dump(mode="json") if given else None,
     )
 
@@ -83,30 +83,40 @@ def _readable_before(base: Files, changes: Sequence[FileChange]) -> Iterator[str
             yield path
 
 
-def _conclusions(new_run: NewRun) -> list[NamedText]:
+def _check_tools(new_run: NewRun) -> list[str] | None:
+    phase, settings = new_run.phase, new_run.settings
+    if not (phase.profile.plans_commands or (settings.prove and phase.asks_for_checks(new_run))):
+        return []
+    return None if phase.profile.sets_up and settings.setup_command else check_tools(new_run.task.project.root)
+
+
+def _conclusions(new_run: NewRun) -> list[Concluded]:
     """Summarise the latest result of each other phase.
 
     The same phase starts afresh, so that its last result cannot sway it. With `--fix-cycle no`, so do all after it.
     """
-    found: dict[str, str] = {}
+    found: dict[str, Concluded] = {}
     task_type, here = new_run.phase.profile.name, new_run.phase.profile.position
     for files in published_runs(new_run.task):
         is_outlived = new_run.options.fix_cycle is False and load_phase(files.task_type).profile.position > here
         if is_outlived or files.task_type in (task_type, *found):
             continue
-        if text := _summary(read_record(files.record), load_phase(files.task_type)):
-            found[files.task_type] = text
-    return [NamedText(name=name, text=text) for name, text in reversed(found.items())]
+        if summary := _summary(read_record(files.record), load_phase(files.task_type)):
+            found[files.task_type] = summary
+    return list(reversed(found.values()))
 
 
-def _summary(record: Record, phase: Phase) -> str | None:
-    deliverable = phase.handed_on(record)
+def _summary(record: Record, phase: Phase) -> Concluded | None:
+    deliverable, role = phase.handed_on(record), phase.profile.role
     if deliverable is None:
         return None
-    verdict = f"{record.final_verdict.verdict_token}: {record.final_verdict.headline}"
-    # A designer's findings are proposals and not facts, and their summary weighs ways that were not taken.
-    found = [] if phase.profile.role is Role.DESIGNER else [record.human_summary, *_upheld(record.cross_verification)]
-    return "\n".join([verdict, *found, _compact_json(deliverable)])
+    lines = [f"{record.final_verdict.verdict_token}: {record.final_verdict.headline}"]
+    # A designer's summary weighs ways that were not taken, and its findings are proposals and not facts.
+    lines += [] if role is Role.DESIGNER else [record.human_summary]
+    # A planner's findings have gone into the plan, which may have been revised since.
+    lines += [] if role in (Role.DESIGNER, Role.PLANNER) else _upheld(record.cross_verification)
+    details = json.loads(json.dumps(deliverable), object_hook=_tidy)
+    return Concluded(name=phase.profile.name, text="\n".join(lines), details=details)
 
 
 def _upheld(verification: CrossVerification) -> Iterator[str]:
@@ -116,14 +126,10 @@ def _upheld(verification: CrossVerification) -> Iterator[str]:
             yield f"- {finding.title} ({', '.join([finding.standing.shown_as(verification.self_checked), *places])})"
 
 
-def _compact_json(deliverable: object) -> str:
+def _tidy(fields: dict[str, object]) -> dict[str, object]:
     """Leave out empty fields, which every call would pay for, and ids that would point at this run's findings."""
-
-    def tidy(fields: dict[str, object]) -> dict[str, object]:
-        said = {key: value for key, value in fields.items() if value not in (None, "", [], {})}
-        return {key: value for key, value in said.items() if key not in ("findingId", "findingIds")}
-
-    return json.dumps(json.loads(json.dumps(deliverable), object_hook=tidy), ensure_ascii=False)
+    said = {key: value for key, value in fields.items() if value not in (None, "", [], {})}
+    return {key: value for key, value in said.items() if key not in ("findingId", "findingIds")}
 
 
 def _repo_map(new_run: NewRun, code: Files) -> str:

@@ -48,7 +48,7 @@ class Conclusion:
     """To be made besides the writer's follow-ups."""
     caveats: Sequence[Caveat] = ()
     replaces_caveats: Collection[str] = ()
-    """The kinds of the manifest's caveats that its own say again."""
+    """The kinds of the usual caveats that its own say again, or that do not apply."""
 
 
 class Ending(NamedTuple):

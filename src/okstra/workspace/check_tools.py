@@ -39,8 +39,11 @@ _VERSION = re.compile(r"\d+(\.\d+)+|^\d+$", re.MULTILINE)
 _SECONDS = 30
 
 
-def check_tools(project_root: Path) -> list[str]:
-    """Short lines for a prompt that say what a check gets in this project. They hold no time and no absolute path."""
+def check_tools(project_root: Path, set_up: Path | None = None) -> list[str]:
+    """Short lines for a prompt that say what a check gets in this project. They hold no time and no absolute path.
+
+    `set_up` is the top of the copy in which the set-up command has run.
+    """
     if sandbox_problem():
         return []
     root = project_root.resolve()
@@ -49,20 +52,22 @@ def check_tools(project_root: Path) -> list[str]:
     names = {name for _, files in folders_of_code(root) for name in files}
     wanted = [programs for ends, programs in _PROGRAMS.items() if any(name.endswith(ends) for name in names)]
     probes = {name: probe for programs in wanted for name, probe in programs.items()}
-    folders = dependency_folders(checkout, prefix, [checkout])
+    lenders = [set_up, checkout] if set_up else [checkout]
+    folders = dependency_folders(checkout, prefix, lenders)
     with scratch_folder() as scratch:
         top = scratch / "copy"
         lent = {top / name: source for name, source in folders.items()}
-        site = CommandSite(top / prefix, top, checkout, lent=lent, is_furnished=True)
+        site = CommandSite(top / prefix, top, checkout, set_up, lent=lent, is_furnished=True)
         versions = _versions(probes, site, scratch)
     shown = [os.path.relpath(checkout / name, root) for name in folders]
     environments = [source for name, source in folders.items() if name.parent == prefix]
-    imported = python_roots(root, environments, lambda path: _within(checkout, path))
+    imported = python_roots(root, environments, lambda path: _in_checkout(path, lenders))
     return _in_words(probes, versions, shown, [os.path.relpath(folder, root) for folder in imported])
 
 
-def _within(checkout: Path, path: str | Path) -> Path | None:
-    return Path(path) if Path(path).is_relative_to(checkout) else None
+def _in_checkout(path: str | Path, lenders: list[Path]) -> Path | None:
+    """The place in the checkout, which is the last lender, that stands for one in any of them."""
+    return next((lenders[-1] / Path(path).relative_to(top) for top in lenders if Path(path).is_relative_to(top)), None)
 
 
 def _versions(probes: dict[str, str], site: CommandSite, scratch: Path) -> dict[str, str]:

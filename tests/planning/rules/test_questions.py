@@ -7,6 +7,7 @@ from okstra.planning.records import PlanRound, Verification
 from okstra.planning.rules.questions import (
     about_abort,
     about_hypothesis,
+    after_abort,
     asked_again,
     before_stage,
     blockers,
@@ -49,7 +50,8 @@ def hypothesis(text="At midnight."):
 
 
 def abort(failed_calls=("a: crashed",), seq=1):
-    return about_abort(Verification(rounds=[PlanRound(round=1, items=1, votes=0, failed_calls=failed_calls)]), seq, "t")
+    verification = Verification(rounds=[PlanRound(round=1, items=1, votes=0, failed_calls=failed_calls)])
+    return about_abort(verification, seq, after_abort(verification, [], "t"))
 
 
 def test_each_blocking_objection_and_gap_is_one_question_and_nothing_else_is():

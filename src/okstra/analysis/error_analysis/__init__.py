@@ -35,6 +35,7 @@ _REPRODUCTION = {
     Reproduction.BLOCKED_BEFORE_REPRO: Badge("not tried"),
 }
 _SYMPTOM = "symptom"
+_THE_CASE = {"support", "strongest_evidence_against", "confidence", "disproved_by"}
 _NOTHING_TO_CHOOSE = (
     "(A verified patch leaves no direction to choose, so the next phase is planning; "
     "--task-type implementation-option-selection weighs other ways.)"
@@ -85,13 +86,17 @@ class ErrorAnalysisPhase(CrossCheck[ErrorAnalysisDraft]):
         return _section(analysis, record.cross_verification.self_checked) if analysis else []
 
     def handed_on(self, record: Record) -> object:
-        """Hand on the analysis with the patches that were seen to mend its causes."""
+        """Hand on the causes, and the patches that were seen to mend them. What is upheld need not be argued again."""
         analysis = record.deliverable(ErrorAnalysis)
         if analysis is None:
             return None
         patches = rules.verified_patches(analysis, record.cross_verification.findings)
-        mends = [{"of": title, "verifiedPatch": patch} for patch, title in patches.items()]
-        return analysis.model_dump(mode="json") | {"mends": mends}
+        told = analysis.model_dump(mode="json", include={"symptom", "failure_condition", "reproduction"})
+        causes = [
+            cause.model_dump(mode="json", exclude=_THE_CASE if cause.standing.upheld else None)
+            for cause in analysis.causes
+        ]
+        return told | {"causes": causes, "verifiedPatches": patches}
 
 
 PHASE = ErrorAnalysisPhase()

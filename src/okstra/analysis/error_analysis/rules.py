@@ -84,10 +84,10 @@ def analysis(
     )
 
 
-def verified_patches(analysis: ErrorAnalysis, findings: Sequence[Finding]) -> dict[str, str]:
-    """The patches that were seen to mend an upheld cause, each with the title of its finding."""
+def verified_patches(analysis: ErrorAnalysis, findings: Sequence[Finding]) -> list[str]:
+    """The patches that were seen to mend an upheld cause."""
     blamed = {name for cause in analysis.causes if cause.standing.upheld for name in cause.finding_ids}
-    return {f.fix.patch: f.title for f in findings if f.finding_id in blamed and f.fix and f.fix.verified}
+    return list(dict.fromkeys(f.fix.patch for f in findings if f.finding_id in blamed and f.fix and f.fix.verified))
 
 
 def reproduction(

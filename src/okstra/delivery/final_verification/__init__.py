@@ -150,9 +150,10 @@ async def _write_up(run: Run, result: FinalVerification, verification: CrossVeri
         return WriteUp(summary="")
     run.progress.checkpoint("phase-6-synthesis")
     claims = [classified_claim(run.briefing, finding) for finding in verification.findings]
-    return await ask_writer(
-        run, "write", run.briefing.prompt("write", claims=claims, result=result), WriteUp, lambda _: []
-    )
+    # The diff says what was done better than the plan does.
+    inputs = replace(run.inputs, conclusions=[replace(each, details={}) for each in run.inputs.conclusions])
+    prompt = run.briefing.prompt("write", claims=claims, result=result, inputs=inputs)
+    return await ask_writer(run, "write", prompt, WriteUp, lambda _: [])
 
 
 async def _examine(run: Run, given: VerificationInputs) -> Examined:

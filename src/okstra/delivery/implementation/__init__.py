@@ -22,11 +22,13 @@ from okstra.delivery.section import checks_table
 from okstra.model.base import Model, replace
 from okstra.model.calls import Role
 from okstra.model.diff import excused_caveats, omissions
-from okstra.model.manifest import Caveat, Profile, RunManifest, RunOptions
+from okstra.model.manifest import Caveat, Concluded, Inputs, Profile, RunManifest, RunOptions
 from okstra.model.roster import Roster
+from okstra.model.settings import Settings
 from okstra.model.words import Severity
 from okstra.planning.approval import approved_plan, current_plan
 from okstra.planning.progress import StageState, stage_ledger, stage_states
+from okstra.planning.records import PLANNING
 from okstra.report.blocks import Badge, Block, Bullets, Card, Facts, Inline, Mono, Paragraph, Remark, Section, Tone
 from okstra.report.record import Record
 from okstra.report.sections.change import diff_of
@@ -72,6 +74,11 @@ class ImplementationPhase(Phase):
     def paths(self, new_run: NewRun) -> Sequence[str]:
         assert isinstance(new_run.given, StageInputs)
         return [file.path for file in new_run.given.stage.files]
+
+    def briefing(self, inputs: Inputs, options: RunOptions, settings: Settings) -> Briefing:
+        number = inputs.phase_inputs(StageInputs).stage.number
+        conclusions = [_without_stage(each, number) if each.name == PLANNING else each for each in inputs.conclusions]
+        return super().briefing(replace(inputs, conclusions=conclusions), options, settings)
 
     def most_calls(self, briefing: Briefing, roster: Roster) -> int:
         return (1 + FIX_ROUNDS) * (1 + super().most_calls(briefing, roster))
@@ -151,6 +158,12 @@ class _Remaining(Model):
 
 
 PHASE = ImplementationPhase()
+
+
+def _without_stage(plan: Concluded, number: int) -> Concluded:
+    """The plan without the work of this stage, which every prompt spells out by itself."""
+    others = [stage for stage in plan.details.get("stages", []) if stage["number"] != number]
+    return replace(plan, details=plan.details and plan.details | {"stages": others})
 
 
 async def _remaining(steps: StageSteps, work: Implementation) -> _Remaining:

@@ -7,7 +7,7 @@ from okstra.model.errors import Refused
 from okstra.model.questions import Question, QuestionState, blocks_approval, wants_revision
 from okstra.planning.plan import PlanOption
 from okstra.planning.records import PLANNING, Approval, Gate, Plan
-from okstra.planning.rules.questions import asked_as, blockers, plan_anew, resolves
+from okstra.planning.rules.questions import after_abort, asked_as, blockers, resolves
 from okstra.planning.rules.stages import plan_digest, ready
 from okstra.report.record import Record, deliverable_key
 from okstra.text import named
@@ -33,8 +33,7 @@ def obstacles(record: Record, plan: Plan, ledger: Sequence[Question], name: str)
         return [Obstacle("The plan says that the chosen direction cannot work.", f"Pick another: okstra next {name}")]
     if plan.gate is Gate.ABORTED:
         problem = f"The gate is {Gate.ABORTED}: verifying the plan brought no vote."
-        fix = f"Try the failed calls again: okstra resume {name}"
-        return [Obstacle(problem, fix if plan.verification.rounds[-1].failed_calls else plan_anew(name))]
+        return [Obstacle(problem, after_abort(plan.verification, record.execution_status, name))]
     questions = list({question.id: question for question in (*record.clarification_items, *ledger)}.values())
     return list(_unanswered(plan, questions, name)) or list(_unresolved(plan, questions, name))
 

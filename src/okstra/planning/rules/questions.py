@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from okstra.model.base import replace
 from okstra.model.brief import Hypothesis
+from okstra.model.calls import CallReport, refused_workers
 from okstra.model.questions import (
     OBJECTION,
     UNVERIFIED,
@@ -118,28 +119,34 @@ def before_stage(plan: Plan, number: int) -> list[Question]:
     return [replace(question, blocks_approval=False) for question in (*doubts, *map(_request, missing))]
 
 
-def about_abort(verification: Verification, seq: int, name: str) -> Question:
-    """The question about a verification that brought no vote. `name` is the task's.
+def about_abort(verification: Verification, seq: int, fix: str) -> Question:
+    """The question about a verification that brought no vote.
 
     It is new for each attempt, so that an answer to it never lets a later one through.
     """
     failed = "; ".join(verification.rounds[-1].failed_calls)
     idle = "every item was called unverifiable, or passed over."
-    again = Option(id="retry", label="Try again", effect="`okstra resume` repeats the failed calls.", recommended=True)
-    fix = "Mend the cause, then run `okstra resume`." if failed else plan_anew(name)
     return Question(
         key=_key(ABORTED, seq),
         kind=ABORTED,
         statement=f"Verifying the plan brought no vote, so it cannot be approved: {failed or idle}",
         detail=f"No answer here can stand in for the votes. {fix}",
-        options=[again] if failed else [],
+        options=[Option(id="retry", label="Try again", effect=fix, recommended=True)] if failed else [],
         origin=PLANNING,
         question_class=QuestionClass.CORRECTNESS_CRITICAL,
     )
 
 
-def plan_anew(name: str) -> str:
-    """The fix for when the voters answered and judged nothing. Resuming would only read the same answers again."""
+def after_abort(verification: Verification, calls: Sequence[CallReport], name: str) -> str:
+    """What to do about a verification that brought no vote. `name` is the task's."""
+    if refused := refused_workers(calls):
+        swaps = " ".join(f"--replace {worker}=PROVIDER:MODEL" for worker in refused)
+        return (
+            f"A call that a safety filter refused is not sent again. Name another model: okstra resume {name} {swaps}"
+        )
+    if verification.rounds[-1].failed_calls:
+        return f"Mend the cause, and try the failed calls again: okstra resume {name}"
+    # The voters answered and judged nothing, so resuming would only read the same answers again.
     return f"Plan anew, with other --workers if need be: okstra run --task-key {name} --task-type {PLANNING}"
 
 
