@@ -26,10 +26,10 @@ docs: .venv/installed
 promises: .venv/installed
 	$(BIN)/python -m tests.promises.renew
 
-# Kill okstra this many times in mid-run, and check each resume.
+# Kill okstra this many times in mid-run, and half as often in a fix, and check what follows each time.
 CRASHES ?= 200
 soak: .venv/installed
-	OKSTRA_SOAK=$(CRASHES) $(BIN)/pytest -n auto --dist worksteal tests/reliability/test_crash.py
+	OKSTRA_SOAK=$(CRASHES) $(BIN)/pytest -n auto --dist worksteal tests/reliability/test_crash*.py
 
 lint: .venv/installed
 	$(BIN)/ruff check
