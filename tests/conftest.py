@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from contextlib import ExitStack, chdir
@@ -12,12 +13,22 @@ from tests.support.gitlab import GitLabStandIn
 from tests.support.in_process import as_the_command
 from tests.support.scripted import CART, Agents
 from tests.support.standin import StandIn
+from tests.support.warm import Servers, share_compiled_templates
 from tests.support.world import World
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # as the command does
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm(tmp_path_factory):
+    templates = tmp_path_factory.mktemp("templates")
+    share_compiled_templates(templates)
+    with Servers(templates) as World.servers:
+        yield
 
 
 @pytest.fixture
@@ -109,6 +120,10 @@ def pytest_configure():
     for stop in (signal.SIGHUP, signal.SIGINT):
         if signal.getsignal(stop) == signal.SIG_IGN:
             signal.signal(stop, lambda *_: None)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and tests stay to the end, so spare the collector from going over them
 
 
 def pytest_collection_modifyitems(config, items):

@@ -6,6 +6,8 @@ from tests.support.building import changing, commit_on, go_on, texts, verdict
 from tests.support.scripted import finds
 from tests.support.small_bug import MENDS, analyse_and_plan, holds
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def planned(world, team):

@@ -1,23 +1,42 @@
-"""A `command` provider that follows a script, and logs each call. See `scripted.py` for the steps."""
+"""A `command` provider that follows a script, and logs each call. See `scripted.py` for the steps.
 
+The tests start it thousands of times. Importing `json`, `re`, `pathlib` and `subprocess` would make each start cost
+three times as much, so it does without them.
+"""
+
+# ruff: noqa: PTH109, PTH118, PTH120, PTH123
+import _json
 import fcntl
-import json
 import os
-import re
-import subprocess
 import sys
 import time
 from itertools import islice
-from pathlib import Path
+
+IGNORED_BY_PYTHON = (13, 25)  # SIGPIPE and SIGXFSZ
+
+
+class PlainJson:
+    strict, object_hook, object_pairs_hook = True, None, None
+    parse_int, parse_float, parse_constant = int, float, float
+
+
+def load(path):
+    with open(path, encoding="utf-8") as file:
+        return _json.make_scanner(PlainJson)(file.read(), 0)[0]
+
+
+def dumps(value):
+    encode = _json.make_encoder(None, None, _json.encode_basestring_ascii, None, ": ", ", ", False, False, True)
+    return "".join(encode(value, 0))
 
 
 def logged_turn(log, call):
     """Log the call, and count how often this worker has had that kind before."""
-    with log.open("a+", encoding="utf-8") as file:
+    with open(log, "a+", encoding="utf-8") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)
-        turn = sum(line.startswith(json.dumps({"worker": call["worker"], "call": call["call"]})[:-1]) for line in file)
-        file.write(json.dumps(call) + "\n")
+        turn = sum(line.startswith(dumps({"worker": call["worker"], "call": call["call"]})[:-1]) for line in file)
+        file.write(dumps(call) + "\n")
     return turn
 
 
@@ -32,11 +51,13 @@ def unshown_lines(prompt):
     shown = "".join(prompt.split())
     for folder, folders, names in os.walk("."):
         folders[:] = sorted(set(folders) - {".git"})
-        for path in (Path(folder, name) for name in sorted(names) if name != ".git"):
-            lines = path.read_bytes().decode(errors="replace").split("\n") if path.is_file() else []
+        for path in filter(os.path.isfile, (os.path.join(folder, name) for name in sorted(set(names) - {".git"}))):
+            with open(path, "rb") as file:
+                lines = file.read().decode(errors="replace").split("\n")
             for number, line in enumerate(lines, 1):
-                if re.search(r"\w\W+\w", line) and "".join(line.split()) not in shown:
-                    yield {"path": str(path), "line": number, "quote": line.strip()[:200]}
+                words = "".join(letter if letter.isalnum() or letter == "_" else " " for letter in line).split()
+                if len(words) > 1 and "".join(line.split()) not in shown:
+                    yield {"path": os.path.normpath(path), "line": number, "quote": line.strip()[:200]}
                     break
 
 
@@ -54,24 +75,24 @@ def answer_of(step, items):
 
 def main(script, log):
     items_file = os.environ.get("OKSTRA_ITEMS")
-    items = json.loads(Path(items_file).read_bytes())["items"] if items_file else []
+    items = load(items_file)["items"] if items_file else []
     prompt = sys.stdin.buffer.read().decode()
     call = {"worker": os.environ["OKSTRA_WORKER"], "call": os.environ["OKSTRA_CALL"], "prompt": prompt, "items": items}
-    turn = logged_turn(log, call | {"cwd": str(Path.cwd()), "env": dict(os.environ), "pid": os.getpid()})
-    step = pick(json.loads(script.read_bytes())[call["call"]], turn, prompt)
+    turn = logged_turn(log, call | {"cwd": os.getcwd(), "env": dict(os.environ), "pid": os.getpid()})
+    step = pick(load(script)[call["call"]], turn, prompt)
     if "shell" in step:
-        subprocess.run(step["shell"], shell=True, check=False)
+        os.waitpid(os.posix_spawn("/bin/sh", ["sh", "-c", step["shell"]], os.environ, setsigdef=IGNORED_BY_PYTHON), 0)
     time.sleep(step.get("sleep", 0))
     answer = answer_of(step, items)
     if call["call"] in ("analyse", "critic") and isinstance(answer, dict):
         answer = {"examined": list(islice(unshown_lines(prompt), 5))} | answer
-    sys.stdout.buffer.write((step.get("text", "") if answer is None else json.dumps(answer)).encode())
+    sys.stdout.buffer.write((step.get("text", "") if answer is None else dumps(answer)).encode())
     sys.stderr.buffer.write(step.get("stderr", "").encode())
     sys.stdout.flush()
     sys.stderr.flush()
-    log.with_name(f"{os.getpid()}.finished").touch()
+    os.close(os.open(f"{os.path.dirname(log)}/{os.getpid()}.finished", os.O_CREAT))
     os._exit(step.get("exit", 0))  # at once, or a signal could still find it alive after it has "finished"
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(*sys.argv[1:3])

@@ -11,6 +11,7 @@ import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 OKSTRA = Path(sys.executable).with_name("okstra")
+_PYTHON = Path(sys.executable).resolve()
 _MACHINE_PATH = os.environ["PATH"]  # as it was before any test moved into a world
 EVERYDAY_PROGRAMS = (
     *("git", "sh", "bash", "env", "cat", "ls", "sleep", "touch", "mkdir", "rm", "cp", "mv", "ln", "chmod", "echo"),
@@ -25,6 +26,9 @@ def outside_program(name):
 
 
 class World:
+    servers = None
+    """In a test session, the `Servers` that spare `okstra` its start-up. Benchmarks have none."""
+
     def __init__(self, folder, project="shop"):
         self.folder = folder
         self.home = folder / "home"
@@ -36,7 +40,9 @@ class World:
         for name in EVERYDAY_PROGRAMS:
             if found := shutil.which(name):
                 (self.bin / name).symlink_to(found)
-        (self.bin / "python3").symlink_to(Path(sys.executable).resolve())
+        (self.bin / "python3").symlink_to(_PYTHON)
+        # So it has none of the machine's packages, whose hooks can take longer than all the rest of its start.
+        (self.bin / "pyvenv.cfg").write_text(f"home = {_PYTHON.parent}\ninclude-system-site-packages = false\n")
         self.env = {
             "PATH": str(self.bin),
             "HOME": str(self.home),
@@ -78,6 +84,7 @@ class World:
         path.write_text(f"{old}\n{toml}\n" if toml.lstrip().startswith("[") else f"{toml}\n{old}")
 
     def start(self, *args, cwd=None, env=None, **popen):
+        """Start the installed command in a new interpreter."""
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
             [OKSTRA, *map(str, args)],
@@ -87,10 +94,15 @@ class World:
             **streams | popen,
         )
 
-    def okstra(self, *args, code=0, stdin="", **options):
-        """Run the installed command, and check its exit code unless `code` is None."""
-        with self.start(*args, stdin=subprocess.PIPE, **options) as process:
-            out, err = process.communicate(stdin)
+    def okstra(self, *args, code=0, stdin="", cwd=None, env=None, **popen):
+        """Run the command in a process of its own, and check its exit code unless `code` is None."""
+        env = self.env | (env or {})
+        if self.servers and self.servers.can_run(env) and not popen:
+            process = self.servers.run([str(OKSTRA), *map(str, args)], cwd or self.root, env, stdin)
+            out, err = process.stdout, process.stderr
+        else:
+            with self.start(*args, stdin=subprocess.PIPE, cwd=cwd, env=env, **popen) as process:
+                out, err = process.communicate(stdin)
         assert "Traceback" not in err, err
         assert "okstra: Unexpected" not in err, err
         assert code is None or process.returncode == code, f"exit {process.returncode}\n{out}\n{err}"
