@@ -232,3 +232,52 @@ def test_an_executor_whose_answer_was_rejected_is_told_that_its_edits_are_undone
     shop.script("coder", implement=[edits(MEND_TAX, findings=7), redone])
 
     assert states(world.json("fix")) == [PROVED]
+
+
+@pytest.fixture
+def tested(world, shop):
+    """The change comes with an assertion that expects its defect."""
+    world.write({"tests/test_cart.py": "import cart\nassert cart.OPEN\nassert cart.TAX == 2\n"})
+    world.okstra("config", "set", "test-command", TESTS)
+    return shop
+
+
+def in_the_test(find, replace):
+    return {"path": "tests/test_cart.py", "find": find, "replace": replace}
+
+
+def test_a_patch_may_correct_a_test_that_the_change_wrote_and_says_so(world, tested):
+    both(tested, analyse=finds(tax(patch=[*tax()["fix"], in_the_test("TAX == 2", "TAX == 20")])))
+
+    shown = " ".join(world.okstra("review").stdout.split())
+    result = world.json("fix", "--apply")
+
+    said = "also rewrites tests that this change added or edited, in tests/test_cart.py"
+    assert said in shown
+    assert "correct it in the same fix" in tested.calls("analyse")[0].prompt
+    assert (states(result), result["applied"], tested.calls("implement")) == ([PROVED], True, [])
+    assert any(said in each["text"] for each in record_of(result)["caveats"])
+    assert world.json("run-audit")["result"] == "passed"
+
+
+def test_the_executor_may_correct_such_a_test_too(world, tested):
+    found(world, tested, tax())
+    tested.script("coder", implement=edits(replaces("TAX == 2", "TAX == 20", "tests/test_cart.py")))
+
+    result = world.json("fix", "--apply")
+
+    assert (states(result), result["applied"]) == ([PROVED], True)
+    assert record_of(result)["fix"]["correctedTests"] == ["tests/test_cart.py"]
+
+
+def test_no_patch_passes_by_an_older_test_or_by_a_correction_alone(world, tested):
+    older = tax(patch=[*tax()["fix"], in_the_test("assert cart.OPEN", "assert True")])
+    world.write({"tests/test_limit.py": "import cart\nassert cart.LIMIT == 100\n"})
+    alone = limit(patch=[{"path": "tests/test_limit.py", "find": "100", "replace": "1"}])
+
+    record = found(world, tested, older, alone | {"proof": {"command": ["sh", "-c", TESTS]}})
+
+    fixes = {each["title"]: each["fix"] for each in record["crossVerification"]["findings"]}
+    assert not any(fix["verified"] for fix in fixes.values())
+    assert "rewrites or switches off" in fixes["TAX is wrong"]["reason"]
+    assert "tests alone end the failure" in fixes["LIMIT is wrong"]["reason"]

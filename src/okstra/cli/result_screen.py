@@ -15,6 +15,7 @@ from okstra.report.amounts import cost, tokens
 from okstra.report.record import Record
 from okstra.report.words import (
     by_weight,
+    corrected_tests_in_words,
     corrections_of,
     is_mended,
     is_proved,
@@ -138,6 +139,8 @@ def _show_proof(finding: Finding) -> None:
         _say_under(proof_in_words(finding))
     if finding.fix and is_mended(finding):
         _show_patch(finding.fix.patch)
+        if tests := finding.fix.corrected_tests:
+            _say_under(corrected_tests_in_words(tests))
     elif finding.fix:
         _say_under(f"Patch not verified. {finding.fix.reason or ''}")
 

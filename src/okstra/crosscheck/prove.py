@@ -129,7 +129,7 @@ async def _on_code_and_base(run: Run, script: ProofScript) -> Proof:
 async def _doubt(run: Run, proof: Proof, patch: Patch, patched: CommandResult) -> str | None:
     """Why the run with the patch does not show that it mends the code."""
     if not patched.passed:
-        return f"The check does not pass with the patch. {patched.problem or f'It exited with {patched.exit_code}.'}"
+        return f"The check does not pass with the patch. {patched.ending}"
     added = scaffolding(patch, base_passes=proof.runs.base == 0)
     if added and not (await run_once(run, proof.script, run.commit, added)).exit_code:
         return "The patch's new files and tests alone end the failure, so the check may only have lacked them."

@@ -31,7 +31,7 @@ class Check(Model):
     @property
     def ending(self) -> str:
         """Why it did not pass, in words."""
-        how = self.result.problem or f"It exited with {self.result.exit_code}."
+        how = self.result.ending
         return f"`{self.result.command}` did not pass. {how}{' It failed before the stage too.' * self.failed_before}"
 
 

@@ -97,7 +97,7 @@ class _Fixing:
         self._found_on |= {finding.finding_id: start.commit for finding in findings}
         attempt = await self._with_verified_patches(findings, start)
         tried = [(attempt, report := await self._judge(attempt))]
-        while self.run.roster.executor and _wants_work(report) and len(tried) <= 1 + REPAIRS:
+        while self.run.roster.executor and report.falls_short and len(tried) <= 1 + REPAIRS:
             after = await self._execute(attempt, report, is_repair=len(tried) > 1)
             if after is None:
                 break
@@ -219,7 +219,7 @@ class _Fixing:
         )
         undone = await self._lack_of_tests(attempt, report, own) if self.given.with_tests else []
         if repro and repro.before.exit_code and not repro.after.passed and not self.given.named:
-            undone.append(f"`{repro.after.command}` still fails. {rules.ending(repro.after)}")
+            undone.append(f"`{repro.after.command}` still fails. {repro.after.ending}")
         return replace(report, undone=undone)
 
     def _executors_part(self, attempt: _Attempt) -> Patch:
@@ -289,14 +289,10 @@ def _shell(command: str) -> ProofScript:
     return ProofScript(command=["sh", "-c", command])
 
 
-def _wants_work(report: FixReport) -> bool:
-    return bool(report.broken or report.undone or report.count(FixState.NOT_FIXED))
-
-
 def _broken(runs: BeforeAndAfter | None) -> list[str]:
     if not (runs and runs.broke):
         return []
-    return [f"`{runs.after.command}` passed before, and does not with the fix. {rules.ending(runs.after)}"]
+    return [f"`{runs.after.command}` passed before, and does not with the fix. {runs.after.ending}"]
 
 
 def _proved_by(repro: BeforeAndAfter | None, findings: list[Mended]) -> list[Mended]:

@@ -22,6 +22,7 @@ from okstra.report.blocks import Badge, Block, Card, Facts, Inline, Mono, Paragr
 from okstra.report.record import Record
 from okstra.report.sections.change import diff_of
 from okstra.report.sections.evidence import transcript
+from okstra.report.words import corrected_tests_in_words
 from okstra.review.records import Target
 from okstra.review.settings import review_settings
 from okstra.run.outcome import Conclusion
@@ -127,7 +128,7 @@ def fix_settings(project: Project, target: Target | None, flags: Mapping[str, ob
 
 
 def _conclusion(report: FixReport, given: FixInputs, *, is_unchecked: bool) -> Conclusion:
-    failed = bool(report.broken or report.undone or report.count(FixState.NOT_FIXED))
+    failed = report.falls_short
     untested = report.tests is not None and report.tests.before.exit_code is None and not report.tests.after.passed
     in_doubt = bool(report.count(FixState.UNPROVED)) or untested or is_unchecked
     counts = ", ".join(f"{report.count(state)} {state.words}" for state in FixState if report.count(state))
@@ -148,6 +149,8 @@ def _conclusion(report: FixReport, given: FixInputs, *, is_unchecked: bool) -> C
 def _caveats(report: FixReport, given: FixInputs, *, failed: bool) -> Iterator[Caveat]:
     yield from (Caveat(kind="fix-breaks", text=text, is_failure=True) for text in report.broken)
     yield from (Caveat(kind="fix-undone", text=text, is_failure=True) for text in report.undone)
+    if report.corrected_tests:
+        yield Caveat(kind="tests-corrected", text=corrected_tests_in_words(report.corrected_tests))
     if failed and given.no_executor:
         text = f"Only verified patches were tried, for lack of an executor. {given.no_executor}"
         yield Caveat(kind="no-executor", text=text, is_failure=True)
@@ -156,7 +159,7 @@ def _caveats(report: FixReport, given: FixInputs, *, failed: bool) -> Iterator[C
         yield Caveat(kind="no-test-command", text=text)
     if (tests := report.tests) and not (tests.before.passed or tests.after.passed):
         text = f"`{tests.before.command}` did not pass before the fix either, so it cannot tell whether that broke"
-        yield Caveat(kind="tests-failed-before", text=f"{text} anything. {rules.ending(tests.before)}")
+        yield Caveat(kind="tests-failed-before", text=f"{text} anything. {tests.before.ending}")
     if (repro := report.repro) and given.named and not (repro.before.passed or repro.after.passed):
         yield Caveat(kind="repro-fails", text=f"`{repro.after.command}` still fails.")
 

@@ -109,6 +109,11 @@ class FixReport(Model):
         return sum(each.state is state for each in self.findings)
 
     @property
+    def falls_short(self) -> bool:
+        """Whether it breaks something, or leaves something undone."""
+        return bool(self.broken or self.undone or self.count(FixState.NOT_FIXED))
+
+    @property
     def usable(self) -> bool:
         """Whether it mends something and breaks nothing."""
         return bool(self.files) and not self.broken and self.count(FixState.NOT_FIXED) < len(self.findings)

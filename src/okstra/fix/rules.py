@@ -89,7 +89,7 @@ def judged(
         state, reason = FixState.PROVED, "Its check failed before, and passes now."
     elif check and not check.passed and (check.exit_code or failed_before):
         doubt = "" if finding.reproduced else " It was never seen to pass, so it may itself be at fault."
-        state, reason = FixState.NOT_FIXED, f"Its check does not pass. {ending(check)}{doubt}{note}"
+        state, reason = FixState.NOT_FIXED, f"Its check does not pass. {check.ending}{doubt}{note}"
     elif attempted:
         state, reason = FixState.UNPROVED, _why_unproved(check) + note
     else:
@@ -110,11 +110,7 @@ def _why_unproved(check: CommandResult | None) -> str:
         return "It has no check to run."
     if check.passed:
         return "Its check was not seen to fail before."
-    return f"Its check could not be run. {ending(check)}"
-
-
-def ending(result: CommandResult) -> str:
-    return result.problem or f"It exited with {result.exit_code}."
+    return f"Its check could not be run. {check.ending}"
 
 
 def merit(report: FixReport) -> tuple[int, ...]:

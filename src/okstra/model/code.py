@@ -38,6 +38,11 @@ class CommandResult(Model):
     def passed(self) -> bool:
         return self.exit_code == 0
 
+    @property
+    def ending(self) -> str:
+        """How it ended, as a sentence."""
+        return self.problem or f"It exited with {self.exit_code}."
+
 
 class WorktreeState(Model):
     """The worktree of a run's last command, as far as its result depends on it."""

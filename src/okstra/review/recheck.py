@@ -30,7 +30,7 @@ _MOST_IN_A_PROMPT = 100
 
 
 class Recheck:
-    """The earlier findings, and what this review learns of them. Its steps stand in their order."""
+    """The earlier findings, and what this review learns of them. Its methods are called in this order."""
 
     def __init__(self, run: Run, given: ReviewInputs, memory: Memory) -> None:
         self._run, self._given, self._memory = run, given, memory
@@ -130,9 +130,8 @@ class Recheck:
         # A check that no longer finds what it imports fails too, and must not hold a mended finding open for ever.
         is_mendable = proved.fix and proved.fix.verified
         if check and proof and proof.runs.code and (is_mendable or how_it_fails(proof) == check.failure):
-            now = (
-                now if now.reproduced else replace(now, proof=finding.proof)
-            )  # its control may have been committed over
+            if not now.reproduced:  # the base, which was its control, may hold the defect by now
+                now = replace(now, proof=finding.proof)
             return replace(carried, finding=now, rerun=Rerun.STILL_FAILS)
         return replace(carried, finding=now)
 

@@ -49,6 +49,7 @@ def _safe_commit(worktree: Worktree, snapshot: Snapshot) -> str | None:
 async def _run_in(worktree: Worktree, command: str, seconds: float) -> None:
     result = await run_command(command, worktree.path, seconds=seconds)
     if not result.passed:
-        ending = result.problem or f"It exited with {result.exit_code}."
-        raise Failed(f"The set-up command failed. {ending}\n{result.output[-1000:]}".strip(), "Mend it, then resume.")
+        raise Failed(
+            f"The set-up command failed. {result.ending}\n{result.output[-1000:]}".strip(), "Mend it, then resume."
+        )
     await in_thread(worktree.adopt_extras)

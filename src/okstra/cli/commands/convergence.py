@@ -99,9 +99,7 @@ def finalize(work_state: Path, output: Path) -> None:
 @click.option("--kind", type=click.Choice(["final", "work"]), required=True, help="Which kind of state it is.")
 def validate(state: Path, kind: str) -> None:
     """Replay a state's votes; exit 1 on any difference."""
-    from okstra.crosscheck.convergence_files import (
-        validate,
-    )
+    from okstra.crosscheck.convergence_files import validate
 
     differences = validate(state, final=kind == "final")
     say("\n".join(differences) or "valid")

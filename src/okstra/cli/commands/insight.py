@@ -161,7 +161,8 @@ def _show_audit(audit: "Audit") -> None:
         for text in [*(fault.text for fault in run.faults), *filter(None, [run.reason])]:
             say_wrapped(text, first="  - ")
     counts = ", ".join(f"{count:,} {result}" for result, count in Counter(run.result for run in audit.runs).items())
-    skipped = " A task could not be read." if audit.result == "failed" and "failed" not in counts else ""
+    is_unexplained = audit.result == "failed" and not any(run.faults for run in audit.runs)
+    skipped = " A task could not be read." if is_unexplained else ""
     say((f"\nRuns: {counts}." if counts else "There is no run to audit.") + skipped, bold=True)
 
 

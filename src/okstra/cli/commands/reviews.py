@@ -25,7 +25,7 @@ _target_options = options.all_of(
     click.option("--base", metavar="REF", help="The base; by default the nearest default branch, local or remote."),
     click.option("--pr", "pull_request", type=click.IntRange(min=1), metavar="N", help="Review this pull request."),
     click.option("--task-key", "task", metavar="KEY", help="With --stage, review a stage of this task."),
-    click.option("--stage", type=int, metavar="N", help="The stage."),
+    click.option("--stage", type=click.IntRange(min=1), metavar="N", help="The stage."),
 )
 _CANDIDATES_SHOWN = 5
 

@@ -147,13 +147,9 @@ def _contribution(vendor: str, counts: Counter[tuple[str, str]], usage: Spend) -
 def _verdict(runs: int, found_alone: int, refuted: int) -> VendorVerdict:
     if runs < ENOUGH_RUNS:
         return VendorVerdict.TOO_FEW_RUNS
-    return (
-        VendorVerdict.ADDS_FINDINGS
-        if found_alone
-        else VendorVerdict.ONLY_REFUTES
-        if refuted
-        else VendorVerdict.ADDS_NOTHING
-    )
+    if found_alone:
+        return VendorVerdict.ADDS_FINDINGS
+    return VendorVerdict.ONLY_REFUTES if refuted else VendorVerdict.ADDS_NOTHING
 
 
 def _answering_vendors(checked: CrossChecked) -> set[str]:
