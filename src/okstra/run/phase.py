@@ -15,6 +15,7 @@ from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import CrossVerification
+from okstra.crosscheck.graph import with_graph
 from okstra.crosscheck.narrative import Narrative
 from okstra.crosscheck.write import write
 from okstra.model.base import Model, replace
@@ -212,6 +213,7 @@ class CrossCheck(Phase, Generic[N]):
     draft_type: type[N]
 
     async def execute(self, run: Run) -> Conclusion:
+        run = await with_graph(run)
         analyses = await self.analyse(run)
         verification = await converge(run, analyses)
         if run.roster.writer is None:
