@@ -1,9 +1,12 @@
 """Whole reviews, with checks that run in the real sandbox."""
 
 import subprocess
+from itertools import chain, repeat
 
 import pytest
 
+from okstra.crosscheck import prove
+from okstra.model.code import CommandResult
 from tests.support.scripted import ANALYSE, finding, finds, record_of
 
 pytestmark = pytest.mark.slow
@@ -136,3 +139,22 @@ def test_without_a_sandbox_the_run_says_so_and_keeps_to_that_on_resuming(world, 
     record = record_of(world.json("resume", "--max-calls", "20"))
     assert [each["kind"] for each in record["caveats"]].count("no-proofs") == 1
     assert (by_title(record)["Weight is None"]["proof"], len(pair.calls("analyse"))) == (None, 2)
+
+
+@pytest.mark.parametrize(
+    ("on_code", "with_patch", "status"),
+    [([1, 1], [0, 0, 1], "inconclusive"), ([1, 0], [0, 0, 0], "could-not-run")],
+    ids=["passes by chance", "fails by chance"],
+)
+def test_a_flaky_check_verifies_no_patch(review, monkeypatch, on_code, with_patch, status):
+    codes = {False: chain(on_code, repeat(1)), True: iter(with_patch)}
+
+    async def by_chance(command, worktree, *, files, **_):
+        return CommandResult(command="check", exit_code=next(codes["cart.py" in files]))
+
+    monkeypatch.setattr(prove, "run_check", by_chance)
+
+    (found,) = by_title(review([claim("It is wrong", TOTAL, MEND)])).values()
+
+    assert (found["proof"]["status"], found["fix"]["verified"]) == (status, False)
+    assert "It is flaky" in (found["proof"]["reason"] or found["fix"]["reason"])

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from okstra.workspace import checks
-from okstra.workspace.checks import check_tools, run_check
+from okstra.workspace.check_tools import check_tools
+from okstra.workspace.checks import run_check
 from okstra.workspace.sandbox import Sandbox
 from okstra.workspace.worktrees.registry import reservations
 

@@ -4,8 +4,9 @@ import asyncio
 import json
 import posixpath
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from okstra.agents.redaction import Redactor
 from okstra.crosscheck.answers import Edit, ProofScript
@@ -16,12 +17,16 @@ from okstra.crosscheck.patches import BadPatch, Patch, make_patch
 from okstra.model.base import replace
 from okstra.model.code import CommandResult
 from okstra.model.events import Notice
-from okstra.text import digest, one_line
+from okstra.text import digest, one_line, printable
 from okstra.workspace.checks import run_check
 from okstra.workspace.git.diff import diff
 from okstra.workspace.git.snapshots import SnapshotFiles
 from okstra.workspace.worktrees import Worktree
 
+Running = Callable[[], Awaitable[CommandResult]]
+
+_QUICK_MS = 10_000
+_FLAKY = "It is flaky: on the same code, it passed in one run and failed in another."
 _NO_FAILURE = "No check was seen to fail without the patch."
 
 
@@ -55,22 +60,37 @@ async def run_proof(
 ) -> CommandResult:
     """Run a check in the sandbox on a copy of `commit`. `patched` is the `after` of a patch for that commit."""
     files = {**patched, **{file.path: file.content.encode() for file in script.files}}
-    return await run_check(script.command, worktree, commit=commit, files=files, seconds=seconds)
+    return await repeated(partial(run_check, script.command, worktree, commit=commit, files=files, seconds=seconds))
 
 
-async def run_once(
-    run: Run, script: ProofScript, commit: str, patched: Mapping[str, bytes] = {}, *, seconds: float | None = None
+async def repeated(check: Running) -> CommandResult:
+    """Run a check twice, and one that passes quickly a third time. If the runs disagree, it has no result."""
+    first = await check()
+    if first.exit_code is None:
+        return first
+    for _ in range(2 if first.passed and first.duration_ms < _QUICK_MS else 1):
+        if (again := await check()).exit_code is None:
+            return again
+        if again.passed != first.passed:
+            return replace(again if first.passed else first, exit_code=None, problem=_FLAKY)
+    return first
+
+
+async def run_once(run: Run, script: ProofScript, commit: str, patched: Mapping[str, bytes] = {}) -> CommandResult:
+    """`run_proof` as a step of a run."""
+    check = partial(run_proof, script, run.worktree, commit=commit, patched=patched, seconds=run.settings.check_seconds)
+    return await journaled(run, script, commit, patched, check)
+
+
+async def journaled(
+    run: Run, script: ProofScript, commit: str, patched: Mapping[str, bytes], check: Running
 ) -> CommandResult:
-    """`run_proof` as a step of a run. It is journaled by content, so it runs once whoever asks, and whenever.
-
-    It gets the time of a finding's check, unless `seconds` says otherwise.
-    """
-    limit = seconds or run.settings.check_seconds
+    """The result of `check`, which runs that script. It is kept by content, so it is got once whoever asks."""
 
     async def work() -> CommandResult:
         if commit == run.commit and not patched:
             run.progress(Notice(text=f"Running a check in the sandbox: {_shown(run, script)}"))
-        return await run_proof(script, run.worktree, commit=commit, patched=patched, seconds=limit)
+        return replace(await check(), command=printable(shlex.join(script.command)))
 
     files = json.dumps({path: digest(content.hex()) for path, content in patched.items()}, sort_keys=True)
     return await run.agents.once(["proof", commit, script.model_dump_json(), files], CommandResult, work)

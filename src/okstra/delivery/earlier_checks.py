@@ -1,11 +1,13 @@
 """What showed the failure before any code was written: the user's `--repro`, and the checks of upheld findings."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+from okstra.agents.redaction import exact_command
 from okstra.analysis.error_analysis.rules import ErrorAnalysis, Reproduction
 from okstra.crosscheck.commands import failure, goes_unconfined, sandbox_for
 from okstra.crosscheck.context import Run
-from okstra.crosscheck.prove import run_proof
+from okstra.crosscheck.prove import repeated, run_proof
 from okstra.delivery.records import EarlierProof, EarlierRepro
 from okstra.delivery.rules import Check, CheckKind
 from okstra.model.base import replace
@@ -69,7 +71,7 @@ async def say_how_commands_run(run: Run) -> None:
 async def _repro(run: Run, earlier: EarlierRepro, base: str, commit: str) -> Check:
     """Run the user's command. It first ran outside the sandbox, so a failure counts only beside a control inside."""
     run.progress(Notice(text=f"Running your --repro: {earlier.command}"))
-    result = await _run_repro(run, earlier, commit)
+    result = await repeated(partial(_run_repro, run, earlier, commit))
     if result.passed:
         return Check(name="--repro", kind=CheckKind.REPRO, result=result)
     run.progress(failure(result, run.settings))
@@ -86,7 +88,9 @@ async def _run_repro(run: Run, earlier: EarlierRepro, commit: str) -> CommandRes
     assert command
     sandbox = await in_thread(sandbox_for, run.settings)
     async with entered_in_thread(run.worktree.private_copy(commit)) as copy:
-        result = await run_command(command, copy.path, seconds=run.settings.command_timeout, sandbox=sandbox)
+        result = await run_command(
+            exact_command(run.files.task, command), copy.path, seconds=run.settings.command_timeout, sandbox=sandbox
+        )
     return replace(result, command=earlier.command)
 
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from okstra.agents.dispatcher import together
 from okstra.agents.journal import Journal
+from okstra.agents.redaction import exact_command
 from okstra.crosscheck.analyse import analyse
 from okstra.crosscheck.answers import ProofScript
 from okstra.crosscheck.commands import goes_unconfined
@@ -18,7 +19,7 @@ from okstra.crosscheck.controls import TEST_FILE, check_objection
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import Finding
 from okstra.crosscheck.patches import BadPatch, Patch, combine, make_patch
-from okstra.crosscheck.prove import run_once, tests_corrected_by
+from okstra.crosscheck.prove import journaled, repeated, run_once, tests_corrected_by
 from okstra.fix import rules
 from okstra.fix.records import Account, BeforeAndAfter, FixInputs, FixReport, FixState, MendAnswer, Mended
 from okstra.model.base import Model, replace
@@ -32,6 +33,7 @@ from okstra.run.inputs import briefed_on
 from okstra.run.outcome import of_verification
 from okstra.store.layout import RunFiles
 from okstra.text import counted, one_line
+from okstra.workspace.checks import run_check
 from okstra.workspace.git.diff import diff
 from okstra.workspace.git.drafts import changes_between, commit_files
 from okstra.workspace.git.snapshots import SnapshotFiles
@@ -260,8 +262,14 @@ class _Fixing:
         return rules.judged(finding, check, failed_before=failed_before, account=account, changed=changed)
 
     async def _run_command(self, command: str, commit: str, files: Mapping[str, bytes] = {}) -> CommandResult:
-        """Run one of the user's commands, which get more time than a finding's check."""
-        return await run_once(self.run, _shell(command), commit, files, seconds=self.run.settings.command_timeout)
+        """Run one of the user's commands, which get more time than a finding's check.
+
+        Their --repro can prove a fix, so it is repeated as a check is. The project's tests cannot.
+        """
+        run, is_repro = self.run, command == self.given.repro
+        argv = _shell(exact_command(run.files.task, command) if is_repro else command).command
+        check = partial(run_check, argv, run.worktree, commit=commit, files=files, seconds=run.settings.command_timeout)
+        return await journaled(run, _shell(command), commit, files, partial(repeated, check) if is_repro else check)
 
     async def _before_and_after(self, command: str | None, attempt: _Attempt, own: Patch) -> BeforeAndAfter | None:
         if not command:

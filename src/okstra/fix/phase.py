@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 
+from okstra.agents.redaction import keep_command
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.context import Run
 from okstra.fix import rules
@@ -58,6 +59,11 @@ class FixPhase(Phase):
         if new_run.given is None:
             raise Refused("A fix is not a phase of a task.", "Start it with `okstra fix`.")
         return new_run.given
+
+    def prepare(self, new_run: NewRun) -> Model:
+        given = new_run.given
+        assert isinstance(given, FixInputs)
+        return replace(given, repro=given.repro and keep_command(new_run.task, given.repro))
 
     def snapshot(self, new_run: NewRun, *, preview: bool) -> Snapshot:
         return new_run.snapshot if preview else kept_snapshot(new_run.task.project, new_run.snapshot)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from okstra.agents.redaction import exact_command, shown_command
 from okstra.agents.roster import choose_roster
 from okstra.crosscheck.commands import require_consent
 from okstra.crosscheck.findings import Finding
@@ -99,7 +100,7 @@ class FixRequest:
             (self.options.directive, manifest.options.directive),
             (self.flags.get("executor"), manifest.settings.executor),
             (settings.test_command, manifest.settings.test_command),
-            (given.repro, had.repro),
+            (given.repro and shown_command(given.repro), had.repro),
             (given.with_tests, had.with_tests),
         ]
         return (
@@ -110,11 +111,12 @@ class FixRequest:
         )
 
     def _given(self, examined: Examined) -> FixInputs:
+        earlier = read_manifest(examined.files).options.repro
         return FixInputs(
             findings=examined.findings,
             target=examined.target,
             named=[each.identity or each.finding_id for each in examined.findings] if self.findings else [],
-            repro=self.options.repro or read_manifest(examined.files).options.repro,
+            repro=self.options.repro or (earlier and exact_command(examined.files.task, earlier)),
             with_tests=self.with_tests,
             rounds=self.rounds,
         )

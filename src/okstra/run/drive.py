@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from okstra.agents.dispatcher import Answerer, Dispatcher
+from okstra.agents.redaction import exact_command, shown_command
 from okstra.crosscheck.briefing import Briefing
 from okstra.crosscheck.commands import failure, sandbox_for
 from okstra.crosscheck.context import Run, RunNotes, checker_for
@@ -19,7 +20,6 @@ from okstra.model.errors import Failed, OkstraError, Refused, explained
 from okstra.model.events import Notice
 from okstra.model.manifest import Caveat, RunManifest, TeamState
 from okstra.model.questions import User
-from okstra.model.secrets import without_secrets
 from okstra.model.settings import Settings
 from okstra.model.task import RunEntry, TaskManifest
 from okstra.model.words import RunOutcome, WorkStatus
@@ -30,7 +30,6 @@ from okstra.run.publish import publish
 from okstra.run.results import RunResult, result_of, stopped
 from okstra.run.session import Session
 from okstra.run.set_up import set_up
-from okstra.run.threads import entered_in_thread, in_thread
 from okstra.run.translate import translate
 from okstra.store.catalog import short_name
 from okstra.store.files import write_model
@@ -40,10 +39,12 @@ from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.settings import with_definitions
 from okstra.store.tasks import read_task, update_task
+from okstra.text import printable
 from okstra.workspace.check_tools import check_tools
 from okstra.workspace.commands import run_command
 from okstra.workspace.git.provenance import holds_executors_work
 from okstra.workspace.git.snapshots import SnapshotFiles
+from okstra.workspace.threads import entered_in_thread, in_thread
 from okstra.workspace.worktrees import Worktree
 
 _SECONDS_TO_RELEASE = 10
@@ -186,11 +187,13 @@ async def _reproduce(
     by_executor = await in_thread(holds_executors_work, worktree.task.project, snapshot)
     sandbox = await in_thread(sandbox_for, settings) if by_executor else None
     where = "the sandbox, since an executor wrote this code" if sandbox else "a copy"
-    progress(Notice(text=f"Running in {where}: {without_secrets(command, {})}"))
+    progress(Notice(text=f"Running in {where}: {shown_command(command)}"))
     async with entered_in_thread(worktree.private_copy()) as copy:
-        result = await run_command(command, copy.path, seconds=settings.command_timeout, sandbox=sandbox)
+        result = await run_command(
+            exact_command(worktree.task, command), copy.path, seconds=settings.command_timeout, sandbox=sandbox
+        )
     progress(Notice(text="  It passed, so it shows no failure.") if result.passed else failure(result, settings))
-    return replace(result, command=without_secrets(result.command, {}))
+    return replace(result, command=printable(shown_command(command)))
 
 
 def _keep_team_state(run: Run) -> None:

@@ -22,7 +22,7 @@ from okstra.store.layout import Project
 from okstra.store.questions import QuestionLedger
 from okstra.store.tasks import read_task, recall
 from okstra.text import counted
-from okstra.workspace.checks import check_tools
+from okstra.workspace.check_tools import check_tools
 from okstra.workspace.git.history import recent_commits
 from okstra.workspace.git.repository import files_by_commit
 from okstra.workspace.git.snapshots import SnapshotFiles

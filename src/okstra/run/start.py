@@ -16,13 +16,14 @@ from weakref import WeakValueDictionary
 from okstra import __version__
 from okstra.agents.environment import inside_worker
 from okstra.agents.prices import has_price
+from okstra.agents.redaction import keep_command, users_redactor
 from okstra.crosscheck.commands import require_consent
 from okstra.crosscheck.graph import previewed
 from okstra.model.base import Model, replace
 from okstra.model.code import Snapshot
 from okstra.model.errors import Refused
 from okstra.model.events import Notice
-from okstra.model.manifest import Caveat, RunManifest
+from okstra.model.manifest import Caveat, RunManifest, RunOptions
 from okstra.model.questions import Channel, User, waits
 from okstra.model.roster import Roster
 from okstra.model.settings import Settings
@@ -180,7 +181,7 @@ def _freeze(new_run: NewRun) -> tuple[RunFiles, list[str]]:
         seq=files.seq,
         first_seq=files.seq,
         created_at=datetime.now(UTC),
-        options=new_run.options,
+        options=_without_secrets(new_run),
         settings=without_definitions(new_run.settings),
         roster=new_run.roster,
         snapshot=new_run.snapshot,
@@ -192,6 +193,16 @@ def _freeze(new_run: NewRun) -> tuple[RunFiles, list[str]]:
     enter(files, manifest)
     forget_call(task)
     return files, [*inputs.warnings, *notices]
+
+
+def _without_secrets(new_run: NewRun) -> RunOptions:
+    """The run's options as its manifest holds them."""
+    directive, repro = new_run.options.directive, new_run.options.repro
+    return replace(
+        new_run.options,
+        directive=directive and users_redactor()(directive),
+        repro=repro and keep_command(new_run.task, repro),
+    )
 
 
 def refuse_inside_worker() -> None:

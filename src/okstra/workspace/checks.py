@@ -8,7 +8,6 @@ from pathlib import Path
 
 from okstra.model.code import CommandResult
 from okstra.text import one_line
-from okstra.workspace.check_tools import check_tools
 from okstra.workspace.commands import not_run, run_at
 from okstra.workspace.dependencies import dependency_folders
 from okstra.workspace.environment import CommandSite
@@ -18,8 +17,6 @@ from okstra.workspace.sandbox import Sandbox
 from okstra.workspace.threads import in_thread
 from okstra.workspace.worktrees import Worktree
 from okstra.workspace.worktrees.check_copies import CheckCopy
-
-__all__ = ["check_tools", "run_check"]
 
 OUTPUT_BYTES = 10_000_000
 MEMORY_BYTES = min(4_000_000_000, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
