@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -46,6 +47,11 @@ def duration(milliseconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
     return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def clock(moment: datetime) -> str:
+    """A moment as every page and message gives it. It is in UTC, so that it reads the same wherever it was written."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def digest(content: str | bytes) -> str:

@@ -135,25 +135,6 @@ def test_an_approval_needs_its_option_and_names_the_plan(opened):
         assert saved(page, "Save approval") == Response(task_key=TASK, approval=approval)
 
 
-def test_a_served_page_posts_the_same_response(browser):
-    posted = []
-
-    def serve(route):
-        if route.request.method == "GET":
-            return route.fulfill(body=render_html(ASKING, [], post_to="/respond"), content_type="text/html")
-        posted.append((route.request.url, json.loads(route.request.post_data)))
-        return route.fulfill(body="<b>Recorded</b>")
-
-    with visit(browser, "about:blank") as page:
-        page.route("**/*", serve)
-        page.goto("http://report.invalid/")
-        page.locator("#C-002 textarea").fill("Yes")
-        page.get_by_role("button", name="Send answers").click()
-        page.get_by_text("<b>Recorded</b>").wait_for()
-    answers = [{"id": "C-002", "option": None, "text": "Yes"}]
-    assert posted == [("http://report.invalid/respond", {"taskKey": TASK, "answers": answers})]
-
-
 def test_an_answer_goes_from_the_click_to_the_ledger(browser, world, pair):
     options = [{"label": "Nothing"}, {"label": "A gram"}]
     pair.script("alpha", write=writes(questions=[{"statement": "Weight?", "findingId": "F-001", "options": options}]))

@@ -122,3 +122,16 @@ def test_undoing_takes_back_the_dismissal_that_covers_the_finding_whatever_its_i
     world.okstra("dismiss", "F-001", "--undo")
 
     reviewed(world, *gate, code=4)
+
+
+def test_dismissing_the_last_finding_changes_the_verdict_and_the_state(world, reviewers):
+    reviewed(world, "feature")
+
+    for flags, expected in (
+        (["--why", "The law"], ("finished", "clean", "No finding stands but what you dismissed.", "report")),
+        (["--undo"], ("needs attention", "changes-needed", "1 problem of medium severity or worse survived", "fix")),
+    ):
+        world.okstra("dismiss", "F-001", *flags)
+        status = world.json("status")
+        headline = status["headline"].removesuffix(" the cross-check.")
+        assert (status["state"], status["verdict"], headline, status["next"].split()[1]) == expected

@@ -1,8 +1,11 @@
-"""The machine's Chromium, kept from talking to anyone."""
+"""`okstra ui`, and the machine's Chromium, which is kept from talking to anyone else."""
 
 import os
+import signal
 from contextlib import ExitStack, contextmanager
+from http.client import HTTPConnection
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 from tests.support.world import outside_program
 
@@ -15,6 +18,33 @@ QUIET = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+
+
+class Site:
+    def __init__(self, address, pid):
+        self._parts = urlsplit(address)
+        self.port, self.pid = self._parts.port, pid
+
+    def address(self, path="/"):
+        return self._parts._replace(path=path).geturl()
+
+    def fetch(self, path, body=None, query=None, **headers):
+        """The status and the text of the reply. With a body, it posts."""
+        connection = HTTPConnection(self._parts.hostname, self.port)
+        query = self._parts.query if query is None else query
+        connection.request("POST" if body else "GET", f"{path}?{query}", body, headers)
+        with connection.getresponse() as reply:
+            return reply.status, reply.read().decode()
+
+
+@contextmanager
+def served(world):
+    with world.start("ui") as server:
+        try:
+            yield Site(server.stdout.readline().split()[1], server.pid)
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert server.communicate()[1].strip() == ""
 
 
 @contextmanager

@@ -1,10 +1,18 @@
 """`okstra next`."""
 
+import asyncio
+import json
+
 import pytest
 
+from okstra.run.request import RunRequest
+from okstra.run.session import Session
+from okstra.tasks.advance import advance
+from tests.support.building import approve_plan
 from tests.support.phases import WORDS, point
 from tests.support.planning import FIRST_STEP, drafts, judges, objection, plan_it
 from tests.support.scripted import ANALYSE, ASKS, CRASH, FAILURE, record_of, writes
+from tests.support.world import World
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quickly")]
 
@@ -137,3 +145,16 @@ def test_a_chain_stops_at_the_approval_and_still_points_to_the_plan(world, pair)
 
     assert (result["outcome"], result["next"]) == ("waiting", "okstra approve t")
     assert record_of(result)["finalVerdict"]["awaitingApproval"]
+
+
+def test_between_two_phases_of_a_chain_the_task_is_still_running(world, team):
+    approve_plan(world, team)
+    seen = []
+
+    def look(_):
+        seen.append(json.loads(World.okstra(world, "status", "--json").stdout))  # from a process of its own
+
+    asyncio.run(advance(RunRequest(root=world.root), Session(), until="final-verification", between=look))
+
+    assert [(each["state"], each["next"]) for each in seen] == [("running", "okstra status t")]
+    assert world.json("status")["state"] == "ready for release handoff"

@@ -7,6 +7,7 @@ from okstra.agents.journal import now
 from okstra.agents.reasons import span
 from okstra.agents.runners.base import PATIENCE_SECONDS, Problem
 from okstra.model.base import replace
+from okstra.text import clock
 
 FIRST_WAIT_SECONDS = 4.0
 _LONGEST_WAIT_SECONDS = 60.0
@@ -35,7 +36,7 @@ class Backoff:
     def given_up(self, problem: Problem) -> Problem:
         """The last problem, as the reason for which the run stops."""
         if problem.resets_at and problem.resets_at > now():
-            return replace(problem, fix=f"The next try is not due before {problem.resets_at.astimezone():%H:%M:%S %Z}.")
+            return replace(problem, fix=f"The next try is not due before {clock(problem.resets_at)}.")
         return replace(problem, fix=f"That has gone on for {span(round(self._elapsed()))}.", resets_at=None)
 
     def _elapsed(self) -> float:

@@ -255,7 +255,7 @@ class CallStatusReporter:
 
     def waiting(self, problem: Problem, seconds: float) -> None:
         self._announce_waiting(problem.detail)
-        until = (now() + timedelta(seconds=seconds)).astimezone()
+        until = now() + timedelta(seconds=seconds)
         self._show(
             replace(
                 self._state,

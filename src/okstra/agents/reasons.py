@@ -8,7 +8,7 @@ from okstra.agents.runners.base import OUTPUT_BYTES, Assignment, Problem
 from okstra.agents.runners.transcript import Transcript
 from okstra.model.base import replace
 from okstra.model.calls import Cause
-from okstra.text import counted, one_line
+from okstra.text import clock, counted, one_line
 from okstra.workspace.process import Exit
 
 INTERRUPTED = Problem(cause=Cause.INTERRUPTED, detail="It was interrupted before it answered.")
@@ -108,4 +108,4 @@ def _fix(failure: Failure, provider: Provider, model: str) -> str:
 
 
 def _when_it_resets(moment: datetime | None) -> str:
-    return f"It resets at {moment.astimezone():%Y-%m-%d %H:%M %Z}." if moment else "It did not say when it resets."
+    return f"It resets at {clock(moment)}." if moment else "It did not say when it resets."

@@ -23,9 +23,11 @@ from okstra.run.session import Session
 from okstra.run.start import start
 from okstra.store.catalog import find_task
 from okstra.store.layout import TaskFiles
+from okstra.store.locks import going_on
 from okstra.store.project import project_at
 from okstra.store.runs import read_manifest
 from okstra.store.settings import with_definitions
+from okstra.workspace.git.provenance import refuse_planted_links
 from okstra.workspace.stages.integration import Integration
 from okstra.workspace.threads import in_thread
 
@@ -74,7 +76,9 @@ async def run_all_stages(
     if session.user:
         user = BetweenCalls(session.user, session.watcher)
         session = replace(session, user=user, watcher=user.watch)
-    ended = await _side_by_side(task, approved.plan, request, session)
+    await in_thread(refuse_planted_links, task.project)
+    with going_on(task):
+        ended = await _side_by_side(task, approved.plan, request, session)
     return _worst(ended, between) if ended else await start(request, session)  # which refuses, and says why
 
 

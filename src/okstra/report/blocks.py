@@ -235,7 +235,7 @@ class Bars:
 class ApprovalForm:
     plan_digest: str
     options: Sequence[tuple[str, str]] = ()
-    """Id and title of each implementation option, where the user has to pick one."""
+    """Id and title of each implementation option, the recommended one first, where the user has to pick one."""
 
 
 @dataclass(frozen=True)
@@ -318,3 +318,5 @@ class Document:
     opening: Sequence[Block] = ()
     body: Sequence[Block] = ()
     colophon: Inline = ()
+    cards_at: str = ""
+    """The address of the page that has the cards which this one only refers to."""

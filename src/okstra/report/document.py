@@ -22,7 +22,8 @@ from okstra.report.blocks import (
 from okstra.report.language import ENGLISH, Language
 from okstra.report.record import Header, Record
 from okstra.report.sections import account, findings, questions, verdict
-from okstra.report.words import clock, dotted, unslugged
+from okstra.report.words import dotted, unslugged
+from okstra.text import clock
 
 _TONES: dict[str, Tone] = {
     CoverageState.ADDRESSED: "good",

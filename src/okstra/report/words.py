@@ -1,7 +1,6 @@
 """The record's vocabulary in plain words, the same in every view."""
 
 from collections.abc import Iterable, Sequence, Sized
-from datetime import UTC, datetime
 
 from okstra.crosscheck.findings import Finding, Proof, Standing
 from okstra.model.words import Severity
@@ -92,11 +91,6 @@ def runs_in_words(proof: Proof) -> str:
 def corrections_of(finding: Finding) -> list[tuple[str, str]]:
     """Each voter that put a detail right, with its latest correction."""
     return list({vote.worker: vote.correction for vote in finding.votes if vote.correction}.items())
-
-
-def clock(moment: datetime) -> str:
-    """A moment as every page gives it. It is in UTC, so that a page reads the same wherever it was drawn."""
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def unslugged(token: str) -> str:

@@ -34,7 +34,6 @@ from okstra.report.sections.evidence import transcript
 from okstra.report.words import (
     STANDING_TONES,
     by_weight,
-    clock,
     corrected_tests_in_words,
     corrections_of,
     is_mended,
@@ -48,7 +47,7 @@ from okstra.review.records import CodeReview, FindingState, Remembered, ReviewHi
 from okstra.review.rules.carrying import history_after
 from okstra.review.rules.identity import shareable
 from okstra.review.verdict import STATE_NAMES
-from okstra.text import counted, one_line
+from okstra.text import clock, counted, one_line
 from okstra.workspace.forges import without_commands
 
 SUMMARY, THREAD, _CLOSED = "<!-- okstra-review ", "<!-- okstra-finding ", "<!-- okstra-closed "

@@ -12,11 +12,12 @@ from okstra.crosscheck.findings import Finding
 from okstra.model.base import Model, faults, replace
 from okstra.model.errors import Refused
 from okstra.model.task import TaskManifest
-from okstra.model.words import Mending, RunOutcome, Severity, folded
-from okstra.report.record import Record
+from okstra.model.words import Mending, RunOutcome, folded
+from okstra.report.record import Record, deliverable_key
 from okstra.review.records import CodeReview, Dismissal, KnownFinding, ReviewInputs, Tracked
 from okstra.review.rules.anchors import unmasked
 from okstra.review.rules.identity import shareable
+from okstra.review.verdict import judged_again
 from okstra.run.published import latest_record, read_record
 from okstra.run.status import REVIEW
 from okstra.store.catalog import read_catalog
@@ -64,6 +65,27 @@ def as_dismissed_today(files: RunFiles, record: Record) -> list[Finding]:
     return [replace(each, dismissed=reason(each)) for each in record.cross_verification.in_view]
 
 
+def review_as_it_stands(files: RunFiles, record: Record) -> Record:
+    """A review's record with today's dismissals, and the verdict that follows from them. The stored one stays."""
+    if (review := record.deliverable(CodeReview)) is None:
+        return record
+    today, checked = {each.finding_id: each for each in as_dismissed_today(files, record)}, record.cross_verification
+    if list(today.values()) == list(checked.in_view):
+        return record
+    checked = replace(
+        checked,
+        findings=[today.get(each.finding_id, each) for each in checked.findings],
+        disputed_gaps=[today.get(each.finding_id, each) for each in checked.disputed_gaps],
+    )
+    history = [
+        replace(each, dismissed=today[each.finding_id].dismissed) if each.finding_id in today else each
+        for each in review.history
+    ]
+    review, record = replace(review, history=history), replace(record, cross_verification=checked)
+    record = replace(record, final_verdict=judged_again(record, review, read_manifest(files).settings.fail_on))
+    return record.model_copy(update={deliverable_key(REVIEW): review.model_dump(mode="json")})
+
+
 def dismiss(project: Project, name: str, why: str) -> KnownFinding:
     """Record that the user dismisses a finding, and why."""
     if not why.strip():
@@ -86,27 +108,26 @@ def restore(project: Project, name: str) -> KnownFinding:
 
 
 def _update_reviews(project: Project, identity: str) -> None:
-    """Bring up to date the state and next step of each branch whose last run is a review with that finding."""
+    """Bring up to date the verdict and next step of each branch whose last run is a review with that finding."""
     for listing in read_catalog(project).tasks:
         if (latest := listing.latest) and latest.task_type == REVIEW and latest.published:
             files = listing.task.run(REVIEW, latest.seq)
             record = read_record(files.record)
             if any(each.identity == identity for each in record.cross_verification.in_view):
-                _update_review(files, record)
+                _update_review(files, review_as_it_stands(files, record))
 
 
 def _update_review(files: RunFiles, record: Record) -> None:
-    standing = [each for each in as_dismissed_today(files, record) if each.is_open]
-    threshold = read_manifest(files).settings.fail_on or Severity.MEDIUM
-    grave = any(each.standing.upheld and each.severity.at_least(threshold) for each in standing)
+    verdict, standing = record.final_verdict, [each for each in record.cross_verification.in_view if each.is_open]
     mending = Mending.DUE if any(each.worth_fixing for each in standing) else Mending.OPTIONAL if standing else None
 
     def updated(task: TaskManifest) -> TaskManifest:
         entry = task.runs[-1]
         if (entry.task_type, entry.seq) != (REVIEW, files.seq):
             return task
-        attention = grave and entry.outcome is RunOutcome.COMPLETED
-        return task.with_run(replace(entry, mending=mending, needs_attention=attention))
+        entry = replace(entry, verdict=verdict.verdict_token, headline=verdict.headline, mending=mending)
+        attention = verdict.tone == "bad" and entry.outcome is RunOutcome.COMPLETED
+        return task.with_run(replace(entry, needs_attention=attention))
 
     update_task(files.task, updated)
 

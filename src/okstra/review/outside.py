@@ -25,6 +25,7 @@ _LONGEST_TEXT = 1_000_000
 _RUN_AGAIN = "Run that tool again, or leave the file out."
 _NARROW = "Run that tool on the changed files only."
 _AUTHOR = "outside-tool"
+_READ = "outside-findings"
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,11 @@ class Outside:
     @property
     def incomplete(self) -> bool:
         """Whether a tool may have had more to say, so that the review cannot pass."""
-        return any(caveat.is_failure for caveat in self.caveats)
+        return may_lack_findings(self.caveats)
+
+
+def may_lack_findings(caveats: Sequence[Caveat]) -> bool:
+    return any(caveat.kind == _READ and caveat.is_failure for caveat in caveats)
 
 
 def read_outside(paths: Sequence[Path], root: Path) -> tuple[list[OutsideFile], list[OutsideFinding]]:
@@ -147,7 +152,7 @@ def _sarif_warning(file: OutsideFile) -> str:
 
 def _count(file: OutsideFile, count: int, warning: str) -> Caveat:
     text = f"Read {counted(count, 'finding')} from {file.name}. {warning}".strip()
-    return Caveat(kind="outside-findings", text=text, is_failure=bool(warning))
+    return Caveat(kind=_READ, text=text, is_failure=bool(warning))
 
 
 def _left_unjudged(file: OutsideFile, titles: Sequence[str]) -> list[Caveat]:

@@ -1,14 +1,17 @@
-"""A review's verdict and its report section. Code words the verdict, so no summary can make a bad review look clean."""
+"""A review's verdict. Code words it, so that no summary can make a bad review look clean."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from okstra.crosscheck.findings import CrossVerification, Standing
 from okstra.crosscheck.narrative import Narrative
+from okstra.model.base import replace
 from okstra.model.diff import Omission, excused_caveats, unseen_in_words
 from okstra.model.manifest import Caveat
 from okstra.model.words import Severity
 from okstra.report.blocks import Tone
-from okstra.review.outside import Outside
+from okstra.report.record import FinalVerdict, Record
+from okstra.review.outside import Outside, may_lack_findings
 from okstra.review.records import CodeReview, FindingState
 from okstra.run.outcome import Conclusion, at_the_gate, cross_checked
 from okstra.text import counted
@@ -27,10 +30,8 @@ def conclusion(
 ) -> Conclusion:
     """Conclude a review. There is no verification where there is neither a file to read nor an open finding."""
     left_out = {each.path: Omission(each.reason) for each in review.not_reviewed}
-    unseen = sum(reason.unseen for reason in left_out.values())
-    missed = _missed(unseen, outside)
-    verdict, tone, words = _verdict(verification, fail_on or Severity.MEDIUM, missed, has_files=bool(left_out))
-    headline = f"{words} {_changes_in_words(review)}".strip()
+    missed = _missed(review, outside.caveats)
+    verdict, tone, headline = _judged(review, verification, missed, fail_on)
     return Conclusion(
         verdict=verdict,
         headline=headline,
@@ -48,10 +49,26 @@ def conclusion(
     )
 
 
-def _missed(unseen: int, outside: Outside) -> str | None:
-    if unseen:
+def judged_again(record: Record, review: CodeReview, fail_on: Severity | None) -> FinalVerdict:
+    """The verdict of a record whose findings have been dismissed or restored since it was written."""
+    missed = _missed(review, record.caveats)
+    verdict, tone, headline = _judged(review, record.cross_verification, missed, fail_on)
+    return replace(record.final_verdict, verdict_token=verdict, tone=tone, headline=headline)
+
+
+def _missed(review: CodeReview, caveats: Sequence[Caveat]) -> str | None:
+    if unseen := sum(Omission(each.reason).unseen for each in review.not_reviewed):
         return f"Nobody saw {counted(unseen, 'changed file')}"
-    return "Another tool's findings may be missing" if outside.incomplete else None
+    return "Another tool's findings may be missing" if may_lack_findings(caveats) else None
+
+
+def _judged(
+    review: CodeReview, verification: CrossVerification | None, missed: str | None, fail_on: Severity | None
+) -> tuple[str, Tone, str]:
+    """The verdict, its tone and its headline."""
+    threshold = fail_on or Severity.MEDIUM
+    verdict, tone, words = _verdict(verification, threshold, missed, has_files=bool(review.not_reviewed))
+    return verdict, tone, f"{words} {_changes_in_words(review)}".strip()
 
 
 def _verdict(

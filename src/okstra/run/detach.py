@@ -17,7 +17,7 @@ from okstra.run.status import next_step
 from okstra.store.catalog import hand_over_lock, short_name
 from okstra.store.files import make_folder
 from okstra.store.layout import RunFiles, TaskFiles
-from okstra.store.locks import ask_to_stop, holder, locked, wait_until
+from okstra.store.locks import ask_to_stop, drivers, holder, locked, wait_until
 
 _SECONDS_TO_END_IN_ORDER = 4
 _SECONDS_FOR_A_BATCH = 20
@@ -61,7 +61,7 @@ async def in_the_background(argv: Sequence[str], lock: Path, log: Path) -> int |
 
 def cancel(task: TaskFiles) -> None:
     """Stop whoever drives the task, and then any call on another machine that a dead driver has left running."""
-    was_driven = bool(_drivers(task))
+    was_driven = bool(drivers(task))
     _stop_drivers(task)
     if not recall(task) and not was_driven:
         raise Refused(
@@ -71,16 +71,11 @@ def cancel(task: TaskFiles) -> None:
 
 def _stop_drivers(task: TaskFiles) -> None:
     """Stop the processes that hold the task's locks, by force if need be. A batch goes on with its other tasks."""
-    batches = {pid for pid in _drivers(task) if ask_to_stop(task, pid)}
+    batches = {pid for pid in drivers(task) if ask_to_stop(task, pid)}
     for stop_signal in (signal.SIGTERM, signal.SIGKILL):
-        for pid in _drivers(task) - batches:
+        for pid in drivers(task) - batches:
             with suppress(ProcessLookupError):
                 os.kill(pid, stop_signal)
-        wait_until(lambda: not _drivers(task), _SECONDS_FOR_A_BATCH if batches else _SECONDS_TO_END_IN_ORDER)
-    if stuck := _drivers(task) & batches:
+        wait_until(lambda: not drivers(task), _SECONDS_FOR_A_BATCH if batches else _SECONDS_TO_END_IN_ORDER)
+    if stuck := drivers(task) & batches:
         raise Failed("The batch that drives it does not respond.", f"To stop the whole batch: kill {min(stuck)}")
-
-
-def _drivers(task: TaskFiles) -> set[int]:
-    locks = [task.lock(), *task.stage_locks()]
-    return {pid for lock in locks if (pid := holder(lock))}

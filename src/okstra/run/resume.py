@@ -29,10 +29,12 @@ from okstra.run.session import Session
 from okstra.run.start import NO_PROOFS, refuse_inside_worker, refuse_unpriced
 from okstra.store.catalog import find_task, short_name
 from okstra.store.layout import RunFiles, TaskFiles
+from okstra.store.locks import going_on
 from okstra.store.project import project_at
 from okstra.store.runs import amendments, next_run, read_inputs, read_manifest
 from okstra.store.settings import Layered, key_name, validated, with_definitions
 from okstra.store.tasks import read_task
+from okstra.text import clock, duration
 from okstra.workspace.git.provenance import refuse_planted_links, refuse_tracked_run
 from okstra.workspace.threads import entered_in_thread, in_thread
 
@@ -87,10 +89,11 @@ def preview_resume(request: ResumeRequest) -> list[str]:
     change = _amendment(manifest, request, {})
     settings = with_definitions(change.settings)
     briefing = phase.briefing(read_inputs(files.task, manifest), manifest.options, settings)
+    calls = most_calls(phase, briefing, change.roster)
     return [
         f"Task {files.task.key}: {files.task_type}, going on where it stopped.",
-        *announcement(change.roster, most_calls(phase, briefing, change.roster), settings, []),
-        "That counts the calls that have been answered already, which are not made again.",
+        *announcement(change.roster, calls, settings, []),
+        *(["That counts the calls that have been answered already, which are not made again."] if calls else []),
     ]
 
 
@@ -190,7 +193,8 @@ async def _drive_through_limits(files: RunFiles, until: datetime | None, wait: b
     """Drive the run, with `wait` again after each usage limit. Only a future reset is waited for, so this ends."""
     while True:
         if wait and until:
-            await sleep_until(until, session)
+            with going_on(files.task):
+                await sleep_until(until, session)
         result = await drive(files, session)
         until = result.until
         if not (wait and until and _seconds_until(until) > 0):
@@ -199,7 +203,8 @@ async def _drive_through_limits(files: RunFiles, until: datetime | None, wait: b
 
 async def sleep_until(reset: datetime, session: Session) -> None:
     if _seconds_until(reset) > 0:
-        session.watcher(Notice(text=f"Waiting until {reset.astimezone():%a %H:%M %Z}, when the limit resets."))
+        left = duration(1000 * _seconds_until(reset))
+        session.watcher(Notice(text=f"Waiting {left} until {clock(reset)}, when the limit resets."))
         await asyncio.sleep(_seconds_until(reset) + _MARGIN_SECONDS)
 
 

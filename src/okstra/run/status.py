@@ -1,13 +1,15 @@
 """Where a task stands: its state, its summary, and the one command that moves it on. Every view takes them here."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from okstra.model.words import Mending, RunOutcome, WorkStatus
-from okstra.store.catalog import Catalog, Listing, read_catalog, short_name
+from okstra.store.catalog import Catalog, LatestRun, Listing, read_catalog, short_name
+from okstra.store.locks import holder
 
 REVIEW, ERROR_ANALYSIS = "code-review", "error-analysis"
 FIXABLE = (REVIEW, ERROR_ANALYSIS)
@@ -44,15 +46,18 @@ _AWAITED = {"answer": "needs your answer", "approve": "needs your approval", "re
 def state_of(listing: Listing) -> State:
     """The state of a task as a whole. Its latest run's outcome alone would call a half-done task completed."""
     latest = listing.latest
-    if latest and latest.outcome is RunOutcome.RUNNING:
-        asks = question_at_the_terminal(listing)
-        return State("waits in its terminal", "warn", awaits_user=True) if asks else State("running")
+    if question_at_the_terminal(listing):
+        return State("waits in its terminal", "warn", awaits_user=True)
+    if (latest and latest.outcome is RunOutcome.RUNNING) or _goes_on(listing):
+        return State("waits for a usage limit" if latest and latest.resets_at else "running")
     if listing.work_status in (WorkStatus.DONE, WorkStatus.BLOCKED):
         return State(listing.work_status, "good" if listing.work_status is WorkStatus.DONE else "bad")
     if words := _AWAITED.get(_step_by_route(listing, listing.task.id).verb):
         return State(words, "warn", awaits_user=True)
-    if latest is None:
-        return State("not run yet")
+    return _state_after(latest, listing.next_phase) if latest else State("not run yet")
+
+
+def _state_after(latest: LatestRun, next_phase: str | None) -> State:
     if latest.outcome is RunOutcome.WAITING:
         return State("ready to resume" if latest.published else "paused", "warn", awaits_user=True)
     if latest.mending is Mending.APPLIED:
@@ -61,9 +66,14 @@ def state_of(listing: Listing) -> State:
         return State("fix ready to apply", "warn", awaits_user=True)
     if latest.result != RunOutcome.COMPLETED:
         return State(latest.result, "bad" if latest.needs_attention or latest.outcome is RunOutcome.FAILED else "warn")
-    if listing.next_phase:
-        return State(f"ready for {listing.next_phase.replace('-', ' ')}")
+    if next_phase:
+        return State(f"ready for {next_phase.replace('-', ' ')}")
     return State("has findings to fix", "warn") if latest.mending is Mending.DUE else State("finished", "good")
+
+
+def _goes_on(listing: Listing) -> bool:
+    """Whether another process will start the task's next run by itself."""
+    return holder(listing.task.going_on_lock) not in (None, os.getpid())
 
 
 def question_at_the_terminal(listing: Listing) -> str | None:
@@ -158,6 +168,8 @@ def next_step_of(listing: Listing, name: str | None = None, catalog: Catalog | N
         if asked in listing.open_questions:
             return NextStep(f"okstra answer {name}", f"The run asks {asked} in the terminal that started it. {how}")
         return NextStep(f"okstra status {name}", f"The run waits at {asked} in its terminal. Press Enter there.")
+    if _goes_on(listing):
+        return NextStep(f"okstra status {name}", "Okstra goes on by itself.")
     if listing.work_status is WorkStatus.DONE and not (latest and latest.outcome is RunOutcome.RUNNING):
         verb = "report" if latest and latest.published else "task-show"
         return NextStep(f"okstra {verb} {name}", "This is done.")

@@ -76,6 +76,11 @@ class TaskFiles:
         """Held for a moment by whoever looks at those locks and acts on what they see."""
         return self.lock_for("start")
 
+    @property
+    def going_on_lock(self) -> Path:
+        """Held by a command that goes on between runs: to another phase or stage, or after a usage limit."""
+        return self.lock_for("going-on")
+
     def stage_locks(self) -> list[Path]:
         return list(self.lock().parent.glob("stage-*"))
 

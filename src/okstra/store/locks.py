@@ -4,11 +4,11 @@ import fcntl
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO
 
-from okstra.model.errors import OkstraError
+from okstra.model.errors import OkstraError, Refused
 from okstra.store.files import make_folder, write_file
 from okstra.store.layout import TaskFiles, okstra_home
 from okstra.text import digest
@@ -38,6 +38,18 @@ def holder(path: Path) -> int | None:
             return None if _take(file, fcntl.LOCK_SH) else int(file.read() or 0)
     except FileNotFoundError:
         return None
+
+
+def drivers(task: TaskFiles) -> set[int]:
+    """The processes that are at work on the task, if only to prepare a run or to wait for a limit."""
+    return {pid for lock in (task.lock(), task.going_on_lock, *task.stage_locks()) if (pid := holder(lock))}
+
+
+def going_on(task: TaskFiles) -> AbstractContextManager[None]:
+    """Show other processes that the task needs nobody, even while none of its runs is under way."""
+    if holder(task.going_on_lock) is not None:
+        return nullcontext()
+    return locked(task.going_on_lock, Refused(f"{task.id} is already running."))
 
 
 def wait_until(holds: Callable[[], bool], seconds: float) -> bool:

@@ -1,6 +1,7 @@
 """`okstra next`: one more step of a task, or several. No step passes a question or an approval."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 
 from okstra.delivery.stages import STAGED_PHASE, run_all_stages
@@ -20,7 +21,9 @@ from okstra.run.session import Session
 from okstra.run.start import start
 from okstra.run.status import next_step_of
 from okstra.store.catalog import Listing, find_task, listing_of
+from okstra.store.locks import going_on
 from okstra.store.project import project_at
+from okstra.workspace.git.provenance import refuse_planted_links
 
 _KEEPS_ITS_SETTINGS = (
     "The unfinished run goes on with the settings that it began with; of your flags, only caps, the deadline and "
@@ -51,9 +54,21 @@ async def advance(
         return await _mend(listing, request, session)
     if goal and not (_pause_for_user(listing) or any(map(waits, runs_to_continue(task)))):
         _refuse_passed_goal(listing, goal)
+    refuse_planted_links(task.project)
+    with going_on(task) if goal else nullcontext():
+        return await _steps(listing, request, session, goal, between)
+
+
+async def _steps(
+    listing: Listing,
+    request: RunRequest,
+    session: Session,
+    goal: str | None,
+    between: Callable[[RunResult], None] | None,
+) -> RunResult:
     result = await _step(listing, request, session, between)
     goal = goal or _phase_after_recorded_answer(result)
-    while goal and result.exit_code == 0 and _continues(result, listing := listing_of(task), goal):
+    while goal and result.exit_code == 0 and _continues(result, listing := listing_of(listing.task), goal):
         if pause := _pause_for_user(listing):  # the last run's screen says it all, but the goal is not reached
             outcome, exit_code = ending_of(pause)
             return replace(result, outcome=outcome, exit_code=exit_code, error=pause)

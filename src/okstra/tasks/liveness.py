@@ -1,5 +1,6 @@
 """Whether a task's workers are alive and well, judged from its event log."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from okstra.model.base import Model
@@ -10,7 +11,9 @@ from okstra.model.words import RunOutcome
 from okstra.store.catalog import true_outcome
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.ledger import Ledger
+from okstra.store.locks import drivers
 from okstra.store.tasks import read_task
+from okstra.text import clock
 
 _UNHEALTHY = ("stalled", "interrupted", CallStatus.TIMEOUT, CallStatus.ERROR)
 _STEPS = {
@@ -44,7 +47,7 @@ class WorkerHealth(Model):
 def worker_health(task: TaskFiles) -> list[WorkerHealth]:
     """The health of each call of every run that is under way, or else of the latest."""
     runs = read_task(task).runs
-    live = [run for run in runs if true_outcome(task, run.outcome, run.stage) is RunOutcome.RUNNING]
+    live = _live(task, runs)
     return [
         health_of(call, run, datetime.now(UTC) if live else None)
         for run in live or runs[-1:]
@@ -52,8 +55,24 @@ def worker_health(task: TaskFiles) -> list[WorkerHealth]:
     ]
 
 
-def own_activity(files: RunFiles) -> str:
-    """What okstra itself is doing in a live run: the last step or notice in its log, unless it waits for a call."""
+def own_activity(task: TaskFiles) -> str:
+    """What okstra itself is doing for a task; empty if no command is at work on it."""
+    runs = read_task(task).runs
+    if live := _live(task, runs):
+        return " ".join(_activity_in(task.run(run.task_type, run.seq)) for run in live)
+    if not drivers(task):
+        return ""
+    if runs and runs[-1].resets_at:
+        return f"Waiting until {clock(runs[-1].resets_at)}, when the usage limit resets."
+    return "Tidying up, or preparing the next run."
+
+
+def _live(task: TaskFiles, runs: Sequence[RunEntry]) -> list[RunEntry]:
+    return [run for run in runs if true_outcome(task, run.outcome, run.stage) is RunOutcome.RUNNING]
+
+
+def _activity_in(files: RunFiles) -> str:
+    """The calls that a live run waits for, or else the last step or notice in its log."""
     if pending := [call for call in _calls_of_last_command(files) if not isinstance(call.state, CallStatus)]:
         return f"Waiting for {', '.join(f'{call.worker} ({call.step})' for call in pending)}."
     said = "Starting."

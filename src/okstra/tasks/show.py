@@ -14,11 +14,11 @@ from okstra.report.blocks import Badge, Block, Callout, Card, Mono, Paragraph, R
 from okstra.report.prose import walk
 from okstra.report.sections.evidence import citations
 from okstra.report.sections.findings import refuted_findings, standing_findings
-from okstra.report.words import clock
 from okstra.run.status import NextStep, next_step_after_showing, next_step_of
 from okstra.store.catalog import listing_of
 from okstra.store.layout import Project, TaskFiles
 from okstra.store.ledger import Ledger
+from okstra.text import clock
 from okstra.workspace.git.provenance import untracked
 
 _UNGROUNDED = "None of this answer's citations matches the code. Check it yourself before you rely on it."

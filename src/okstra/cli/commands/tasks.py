@@ -24,7 +24,7 @@ from okstra.store.catalog import Catalog, Listing, find_task, listing_of, read_c
 from okstra.store.files import read_text
 from okstra.store.layout import TaskFiles
 from okstra.store.project import project_at
-from okstra.text import one_line, slug
+from okstra.text import clock, one_line, slug
 
 _MOST_OTHERS = 5
 _DISPOSITIONS = click.Choice(["select", "answer", "accept-risk", "request-revision", "reject"])
@@ -84,7 +84,6 @@ def task_list_command(group: str | None, status: str | None, as_json: bool, proj
 @options.project_root
 def task_show_command(task: str | None, as_json: bool, project_root: Path | None) -> None:
     """Recap a task's runs and your decisions."""
-    from okstra.report.words import clock
     from okstra.tasks.history import recap
 
     found = find_task(project_at(project_root), task)

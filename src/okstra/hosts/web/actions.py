@@ -29,7 +29,7 @@ from okstra.run.start import preview, start
 from okstra.store.catalog import listing_of
 from okstra.store.layout import TaskFiles
 from okstra.store.ledger import Ledger
-from okstra.store.locks import holder, locked
+from okstra.store.locks import drivers, holder, locked
 from okstra.tasks.advance import advance
 from okstra.tasks.ask import AskRequest, preview_ask
 from okstra.text import counted, digest, first_few, printable
@@ -75,11 +75,6 @@ def actions_taken(task: TaskFiles) -> Ledger[Taken]:
     return Ledger(task.folder / "page-actions.jsonl", Taken)
 
 
-def is_driven(task: TaskFiles) -> bool:
-    """Whether any command is at work on the task, if only to prepare a run or to wait for a limit."""
-    return any(holder(lock) is not None for lock in (task.lock(), *task.stage_locks()))
-
-
 def is_acting(task: TaskFiles) -> bool:
     return holder(task.lock_for("page")) is not None
 
@@ -96,7 +91,7 @@ def stamp_of(task: TaskFiles) -> str:
     """A digest of all that an action is decided on. Every run, answer, approval and action changes it."""
     files = (task.manifest, actions_taken(task).path)
     dismissed = own_dismissals(task.project) if task.is_review else []
-    return digest(repr([[path.read_bytes() for path in files if path.exists()], dismissed, is_driven(task)]))
+    return digest(repr([[path.read_bytes() for path in files if path.exists()], dismissed, bool(drivers(task))]))
 
 
 def prepare(task: TaskFiles, asked: Asked) -> Prepared:

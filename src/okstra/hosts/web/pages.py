@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from okstra.hosts.web.present import Links, Present, what_now
+from okstra.hosts.web.reports import as_it_stands
 from okstra.model.task import RunEntry
 from okstra.model.words import RunOutcome
 from okstra.report.blocks import (
     Badge,
-    Block,
     Callout,
     CommandLine,
     Diff,
@@ -24,18 +24,20 @@ from okstra.report.blocks import (
     Tone,
     Verbatim,
 )
-from okstra.report.prose import walk
+from okstra.report.record import Record
+from okstra.report.sections.findings import findings_table
 from okstra.report.sections.questions import decisions, questions_of
-from okstra.report.words import clock, unslugged
+from okstra.report.sections.verdict import caveats
+from okstra.report.words import by_weight, unslugged
 from okstra.run.answers import open_questions
 from okstra.run.phase import load_phase
 from okstra.run.published import read_record
-from okstra.run.status import state_of
+from okstra.run.status import FIXABLE, state_of
 from okstra.store.catalog import Catalog, Listing
 from okstra.store.layout import Project, TaskFiles
 from okstra.tasks.history import recap
 from okstra.tasks.liveness import WorkerHealth
-from okstra.text import counted, duration, one_line
+from okstra.text import clock, counted, duration, one_line
 
 _TONES: dict[str, Tone] = {
     **dict.fromkeys(("completed", "running", "queued", "not-run"), "neutral"),
@@ -52,7 +54,7 @@ def tasks_page(project: Project, catalog: Catalog, links: Links) -> Document:
     first = CommandLine("Start one", 'okstra run "what goes wrong"')
     skipped = Callout("Skipped", [Verbatim(each.problem) for each in catalog.unreadable])
     return Document(
-        kind="tasks",
+        kind="Tasks",
         task_key=project.id,
         date=_last_change(catalog.tasks),
         subject=str(project.root),
@@ -79,27 +81,31 @@ def _counts(catalog: Catalog) -> str:
 
 
 def task_page(now: Present, calls: Sequence[WorkerHealth], links: Links) -> Document:
+    """A task's page: its state, its calls while it runs, and what its latest report found or changed."""
     task, latest, history, questions = now.task, now.listing.latest, recap(now.task), open_questions(now.task)
-    ended = bool(latest and latest.published and not now.activity)
+    ended, files = bool(latest and latest.published and not now.activity), now.latest_report()
+    record = files and as_it_stands(files, read_record(files.record))
     return Document(
-        kind="review" if task.is_review else "task",
+        kind="Review" if task.is_review else "Task",
         task_key=task.key,
         date=_last_change([now.listing]),
-        subject=unslugged(latest.task_type) if latest else "",
+        subject=f"Latest run: {unslugged(latest.task_type)}" if latest else "",
         headline=one_line(now.listing.title, 200),
         badges=[now.badge],
         opening=[
             Paragraph(Link("All tasks", links.home), quiet=True),
             _verdicts(history.runs if ended else []),
             *what_now(now, links, questions=[each.id for each in questions]),
+            *(caveats(record) if record and ended else []),
         ],
         body=[
             questions_of(task.key, questions),
-            Section("The change", _change(now) if ended else []),
             Section("Calls", [] if ended else [_call_table(calls)]),
+            *(_result(record) if record else []),
             Section("Runs", [_run_table(task, history.runs, links)]),
             decisions(history.decisions),
         ],
+        cards_at=links.report(files) if files else "",
     )
 
 
@@ -112,20 +118,24 @@ def _verdicts(runs: Sequence[RunEntry]) -> Facts:
     )
 
 
-def _change(now: Present) -> list[Block]:
-    """The section of the latest report that holds its diff, if it has one."""
-    files = now.latest_report()
-    for part in load_phase(files.task_type).section(read_record(files.record)) if files else []:
-        if isinstance(part, Section) and any(isinstance(block, Diff) for block in walk([part])):
-            return list(part.blocks)
-    return []
+def _result(record: Record) -> list[Section]:
+    """A report's diff and a list of its findings. Their buttons stay in the report, where an id keeps its meaning."""
+    header, checked = record.header, record.cross_verification
+    sections = [part for part in load_phase(header.task_type).section(record) if isinstance(part, Section)]
+    change = next((part.blocks for part in sections if any(isinstance(each, Diff) for each in part.blocks)), [])
+    shown, lesser = by_weight(checked.in_view if change or header.task_type in FIXABLE else [])
+    title = f"Findings of {unslugged(header.task_type)} {header.seq}"
+    return [
+        Section(title, [findings_table([*shown, *lesser], checked, {})]),
+        Section("The change", change),
+    ]
 
 
 def _call_table(calls: Sequence[WorkerHealth]) -> Table:
     rows: list[list[Inline]] = [
         [
             Verbatim(call.worker),
-            Verbatim(call.step),
+            Verbatim(call.step + (f", stage {call.stage}" if call.stage else "")),
             Verbatim(call.model),
             _state_badge(call.state),
             Verbatim(duration(1000 * call.elapsed_seconds) if call.elapsed_seconds else ""),
@@ -137,16 +147,17 @@ def _call_table(calls: Sequence[WorkerHealth]) -> Table:
 
 
 def _run_table(task: TaskFiles, runs: Sequence[RunEntry], links: Links) -> Table:
-    rows: list[list[Inline]] = [
-        [
-            f"{unslugged(run.task_type)} {run.seq}" + ("" if run.stage is None else f", stage {run.stage}"),
-            clock(run.started_at),
-            Badge("waited") if run.outcome is RunOutcome.WAITING and run is not runs[-1] else _state_badge(run.result),
-            Link("Report", links.report(task.run(run.task_type, run.seq))) if run.published else "",
+    def row(run: RunEntry) -> list[Inline]:
+        name = f"{unslugged(run.task_type)} {run.seq}" + ("" if run.stage is None else f", stage {run.stage}")
+        waited = run.outcome is RunOutcome.WAITING and run is not runs[-1]
+        return [
+            Link(name, links.report(task.run(run.task_type, run.seq))) if run.published else name,
+            Verbatim(clock(run.started_at)),
+            Badge("waited") if waited else _state_badge(run.result),
+            Verbatim(one_line(run.headline, 160)),
         ]
-        for run in reversed(runs)
-    ]
-    return Table(["Run", "Started", "Outcome", ""], rows)
+
+    return Table(["Run", "Started", "Outcome", "Result"], list(map(row, reversed(runs))))
 
 
 def _state_badge(word: str) -> Badge:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from okstra.hosts.web.actions import CAPS, is_acting, is_asking, is_driven, stamp_of
+from okstra.hosts.web.actions import CAPS, is_acting, is_asking, stamp_of
 from okstra.model.task import RunEntry
 from okstra.model.words import Mending, RunOutcome
 from okstra.planning.records import PLANNING
@@ -82,19 +82,8 @@ class Present:
 def present_of(task: TaskFiles) -> Present:
     stamp = stamp_of(task)  # first, so that a change while the rest is read leaves it outdated, and never too new
     asking, listing = is_acting(task) or is_asking(task), listing_of(task)
-    latest = listing.latest
-    if latest and latest.outcome is RunOutcome.RUNNING:
-        activity = own_activity(task.run(latest.task_type, latest.seq))
-    elif is_driven(task):
-        activity = (
-            "Waiting for the usage limit to reset."
-            if latest and latest.resets_at
-            else "Preparing a run, or tidying up."
-        )
-    else:
-        activity = ""
     state, step, answers = state_of(listing), next_step_of(listing), len(list(exchanges_of(task)))
-    return Present(stamp, listing, read_task(task).runs, state, step, activity, asking, answers)
+    return Present(stamp, listing, read_task(task).runs, state, step, own_activity(task), asking, answers)
 
 
 def what_now(now: Present, links: Links, here: RunFiles | None = None, questions: Collection[str] = ()) -> list[Block]:

@@ -8,7 +8,7 @@ from okstra.hosts.web.actions import actions_taken, ask_log
 from okstra.hosts.web.present import Links, Present, what_now
 from okstra.model.base import replace
 from okstra.model.errors import Refused
-from okstra.model.words import RunOutcome
+from okstra.model.words import Mending, RunOutcome
 from okstra.planning.approval import approvable_plan, approvals, is_approved, latest_plan
 from okstra.report.blocks import (
     Action,
@@ -27,10 +27,9 @@ from okstra.report.blocks import (
 )
 from okstra.report.language import Language
 from okstra.report.prose import walk
-from okstra.report.record import Record, deliverable_key
-from okstra.report.words import clock, dotted, unslugged
-from okstra.review.dismissals import as_dismissed_today
-from okstra.review.records import CodeReview
+from okstra.report.record import Record
+from okstra.report.words import dotted, unslugged
+from okstra.review.dismissals import review_as_it_stands
 from okstra.run.phase import load_phase
 from okstra.run.published import read_record
 from okstra.run.status import FIXABLE, REVIEW
@@ -38,19 +37,21 @@ from okstra.run.views import document_of
 from okstra.store.layout import RunFiles
 from okstra.store.questions import QuestionLedger
 from okstra.tasks.show import exchange_blocks, exchanges_about, exchanges_of
+from okstra.text import clock
 
 
 def report_page(now: Present, files: RunFiles, links: Links) -> tuple[Document, Language]:
     written = read_record(files.record)
-    record = _with_answers(files, _with_dismissals(files, written))
+    record = as_it_stands(files, written)
     page, language = document_of(files.record, record, load_phase(files.task_type))
     body, approval = _approval_apart(now, files, page.body)
     if files.task_type in FIXABLE:
         body = _with_cards(body, _Findings(now, Examined(files, record, record.cross_verification.in_view)).extended)
     task = Link("The review" if now.task.is_review else "The task", links.task(now.task))
+    since = [*_later_runs(now, files, links), *_dismissed_since(written, record)]
     opening = [
         Paragraph(dotted([[Link("All tasks", links.home)], [task, ":", now.badge]]), quiet=True),
-        Callout("Since this report", [*_replaced(now, files, links), *_dismissed_since(written, record)], "neutral"),
+        Callout("Since this report", since, "neutral"),
         *approval,
         *what_now(now, links, files, [each.id for each in record.clarification_items]),
         *(block for block in page.opening if not isinstance(block, CommandLine)),
@@ -58,29 +59,14 @@ def report_page(now: Present, files: RunFiles, links: Links) -> tuple[Document, 
     return replace(page, opening=opening, body=body), language
 
 
-def _with_answers(files: RunFiles, record: Record) -> Record:
+def as_it_stands(files: RunFiles, written: Record) -> Record:
+    """A record with today's dismissals and answers."""
+    record = review_as_it_stands(files, written) if files.task_type == REVIEW else written
     today = {each.id: each for each in QuestionLedger(files.task).all()}
     questions = [today.get(each.id, each) for each in record.clarification_items]
     # Whether it still waits is for the task's state to say.
     outcome = RunOutcome.COMPLETED if record.outcome is RunOutcome.WAITING else record.outcome
     return replace(record, clarification_items=questions, outcome=outcome)
-
-
-def _with_dismissals(files: RunFiles, record: Record) -> Record:
-    if not (review := record.deliverable(CodeReview) if files.task_type == REVIEW else None):
-        return record
-    today, checked = {each.finding_id: each for each in as_dismissed_today(files, record)}, record.cross_verification
-    checked = replace(
-        checked,
-        findings=[today.get(each.finding_id, each) for each in checked.findings],
-        disputed_gaps=[today.get(each.finding_id, each) for each in checked.disputed_gaps],
-    )
-    history = [
-        replace(each, dismissed=today[each.finding_id].dismissed) if each.finding_id in today else each
-        for each in review.history
-    ]
-    deliverable = {deliverable_key(REVIEW): replace(review, history=history).model_dump(mode="json")}
-    return replace(record, cross_verification=checked).model_copy(update=deliverable)
 
 
 def _dismissed_since(written: Record, today: Record) -> Iterator[Inline]:
@@ -89,12 +75,15 @@ def _dismissed_since(written: Record, today: Record) -> Iterator[Inline]:
             yield f"You have {'dismissed' if finding.dismissed else 'restored'} {finding.finding_id}."
 
 
-def _replaced(now: Present, files: RunFiles, links: Links) -> Iterator[Inline]:
+def _later_runs(now: Present, files: RunFiles, links: Links) -> Iterator[Inline]:
     own = next(run for run in now.runs if (run.task_type, run.seq) == (files.task_type, files.seq))
     alike = [run.seq for run in now.runs if run.published and (run.task_type, run.stage) == (own.task_type, own.stage)]
     if (last := max(alike)) > own.seq:
         later = Link(f"{unslugged(own.task_type)} {last}", links.report(now.task.run(own.task_type, last)))
         yield ["There is a later one:", later]
+    elif own.task_type in FIXABLE:
+        for fix in [run for run in now.runs[now.runs.index(own) :] if run.mending is Mending.APPLIED][-1:]:
+            yield ["You have applied", Link(f"fix {fix.seq}", links.report(now.task.run(fix.task_type, fix.seq))), "."]
     if own.abandoned:
         yield "The task has started over, so nothing is built on this."
 

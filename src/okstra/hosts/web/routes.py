@@ -17,7 +17,9 @@ from okstra.hosts.web.reports import report_page
 from okstra.model.base import faults
 from okstra.model.errors import OkstraError, Refused, explained
 from okstra.model.questions import Channel
+from okstra.report.blocks import Document
 from okstra.report.html import draw_html
+from okstra.report.language import ENGLISH, Language
 from okstra.run.answers import parse_response
 from okstra.run.status import next_step_of
 from okstra.store.catalog import find_task, listing_of, read_catalog
@@ -57,16 +59,14 @@ class _Views:
     def tasks(self, request: Request) -> Response:
         project = self._project()
         page = pages.tasks_page(project, read_catalog(project), self.links)
-        return _page(request, page, lambda: draw_html(page, post_to=self.links.home))
+        return _page(request, page, self.links.home, lambda: (page, ENGLISH))
 
     def task(self, request: Request) -> Response:
         task = self._task(request)
         now, calls, links = present_of(task), worker_health(task), self.links
         if run := now.latest_report():
             _refuse_outside(task.project, run.record)
-        return _page(
-            request, (now, calls), lambda: draw_html(pages.task_page(now, calls, links), post_to=links.task(task))
-        )
+        return _page(request, (now, calls), links.task(task), lambda: (pages.task_page(now, calls, links), ENGLISH))
 
     def report(self, request: Request) -> Response:
         task = self._task(request)
@@ -76,7 +76,7 @@ class _Views:
         if run is None:
             raise Refused(f"{task.id} has no such report.")
         _refuse_outside(task.project, run.record)
-        return _page(request, now, lambda: draw_html(*report_page(now, run, self.links), post_to=self.links.task(task)))
+        return _page(request, now, self.links.task(task), lambda: report_page(now, run, self.links))
 
     async def respond(self, request: Request) -> Response:
         return PlainTextResponse(
@@ -116,12 +116,12 @@ class _Views:
         return task
 
 
-def _page(request: Request, grounds: object, draw: Callable[[], str]) -> Response:
-    """Draw a page, unless the browser has the one that follows from the same `grounds`: it asks every second."""
-    headers = _HEADERS | {"ETag": f'"{digest(repr(grounds))}"'}
+def _page(request: Request, shown: object, post_to: str, describe: Callable[[], tuple[Document, Language]]) -> Response:
+    """Draw a page, unless the browser, which asks every second, has one of the same `shown` facts."""
+    headers = _HEADERS | {"ETag": f'"{digest(repr(shown))}"'}
     if request.headers.get("if-none-match") == headers["ETag"]:
         return Response(status_code=304, headers=headers)
-    return HTMLResponse(draw(), headers=headers)
+    return HTMLResponse(draw_html(*describe(), post_to=post_to, etag=headers["ETag"]), headers=headers)
 
 
 async def _body(request: Request) -> bytes:

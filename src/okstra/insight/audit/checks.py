@@ -12,6 +12,7 @@ from okstra.delivery.records import StageInputs
 from okstra.model.calls import Outcome
 from okstra.model.errors import Refused
 from okstra.model.questions import Channel, Question, QuestionState
+from okstra.model.secrets import REDACTED
 from okstra.model.task import RunEntry
 from okstra.model.words import Word
 from okstra.planning.approval import approvals, plan_in
@@ -24,7 +25,7 @@ from okstra.store.files import file_digest
 from okstra.store.layout import RunFiles, TaskFiles
 from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_inputs, read_manifest
-from okstra.workspace.watchdog.copy import REDACTED
+from okstra.text import clock
 
 
 class Result(Word):
@@ -74,7 +75,7 @@ def unsound_approvals(task: TaskFiles) -> dict[RunFiles, list[Fault]]:
     for approval in (each for each in approvals(task) if each.action == "approved"):
         files = task.run(PLANNING, approval.seq)
         for reason in _against(approval, files):
-            text = f"The approval of {approval.at:%Y-%m-%d %H:%M %Z} should not stand. {reason}"
+            text = f"The approval of {clock(approval.at)} should not stand. {reason}"
             faults[files].append(Fault(AuditCheck.APPROVAL, text))
     return faults
 

@@ -13,16 +13,14 @@ from okstra.report.record import Record
 from okstra.text import digest
 
 
-def render_html(
-    record: Record, deliverable: Sequence[Block], language: Language = ENGLISH, *, post_to: str = ""
-) -> str:
-    return draw_html(describe(record, deliverable, language), language, post_to=post_to)
+def render_html(record: Record, deliverable: Sequence[Block], language: Language = ENGLISH) -> str:
+    return draw_html(describe(record, deliverable, language), language)
 
 
-def draw_html(document: Document, language: Language = ENGLISH, *, post_to: str = "") -> str:
+def draw_html(document: Document, language: Language = ENGLISH, *, post_to: str = "", etag: str = "") -> str:
     """Draw the page. With `post_to`, an address on its own origin, it is a served one.
 
-    Such a page keeps itself up to date, and its forms post their response instead of saving it.
+    Such a page changes once its `etag` is outdated, and its forms post their response instead of saving it.
     """
     page = Page(document, language, post_to)
     scripts = ["forms.js", "live.js"] if post_to else ["forms.js"] * page.has_forms
@@ -36,7 +34,7 @@ def draw_html(document: Document, language: Language = ENGLISH, *, post_to: str 
         tag("link", rel="icon", href="data:,"),
         tag("style", _asset("style.css")),
     )
-    body = tag("body", page.body(), tag("script", script) if script else "", data_post=post_to)
+    body = tag("body", page.body(), tag("script", script) if script else "", data_post=post_to, data_etag=etag)
     return f"<!doctype html>\n{tag('html', head, body, lang=language.tag, dir=language.direction)}\n"
 
 

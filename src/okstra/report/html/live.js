@@ -11,7 +11,7 @@ const notices = document.body.appendChild(document.createElement("aside"));
 notices.setAttribute("aria-live", "polite");
 const [connection, outcome] = [0, 1].map(() => notices.appendChild(document.createElement("p")));
 const previews = new WeakMap();
-let version = "";
+let etag = document.body.dataset.etag ?? "";
 let refreshing = Promise.resolve();
 let fading;
 
@@ -72,7 +72,7 @@ async function fetchAgain() {
   let reply, text;
   try {
     const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
-    reply = await fetch(location.href, { headers: { "If-None-Match": version }, signal });
+    reply = await fetch(location.href, { headers: { "If-None-Match": etag }, signal });
     text = await reply.text();
   } catch {
     return tell(connection, STOPPED);
@@ -80,7 +80,7 @@ async function fetchAgain() {
   tell(connection, reply.status < 400 ? "" : `This page is out of date. ${text}`);
   if (!reply.ok) return;
   redraw(new DOMParser().parseFromString(text, "text/html"));
-  version = reply.headers.get("ETag") ?? "";
+  etag = reply.headers.get("ETag") ?? "";
 }
 
 // One after the other, so that an older drawing never replaces a newer one.

@@ -38,9 +38,10 @@ class Page:
 
     def __init__(self, document: Document, language: Language, post_to: str) -> None:
         everything = list(walk(shown([*document.opening, *document.body])))
+        cards = {block.id for block in everything if isinstance(block, Card)}
         self.document = document
         self.post_to = post_to
-        self.text = Typesetter(language, {block.id for block in everything if isinstance(block, Card)})
+        self.text = Typesetter(language, cards, document.cards_at)
         self.has_forms = any(isinstance(block, Form | ApprovalForm) and shown([block]) for block in everything)
 
     def title(self) -> str:

@@ -24,9 +24,7 @@ from okstra.report.blocks import (
     Text,
     Verbatim,
 )
-from okstra.report.html.code import (
-    code_lines,
-)
+from okstra.report.html.code import code_lines
 from okstra.report.html.tags import Html, joined, tag
 from okstra.report.language import Language
 from okstra.report.prose import Items, Passage, is_blank, passages, pieces, spaced, text_of
@@ -38,12 +36,13 @@ _PHONE_CHARACTERS = 48
 
 
 class Typesetter:
-    """Draws spans and blocks of text in one language. `anchors` are the ids that can be linked to."""
+    """Draws spans and blocks of text in one language. `anchors` are the ids of the page's own cards."""
 
-    def __init__(self, language: Language, anchors: Collection[str]) -> None:
+    def __init__(self, language: Language, anchors: Collection[str], cards_at: str) -> None:
         self.say = language.say
         self.right_to_left = language.direction == "rtl"
         self.anchors = anchors
+        self.cards_at = cards_at
 
     def inline(self, content: Inline) -> Html:
         return joined(part for space, span in spaced(content) for part in (space, self._span(span)))
@@ -65,7 +64,8 @@ class Typesetter:
             case Link(text, address):
                 return tag("a", text, href=address, dir="auto", class_=isinstance(span, ButtonLink) and "button")
             case Ref(target):
-                return tag("a", target, class_="id", href=target in self.anchors and f"#{anchor(target)}")
+                page = "" if target in self.anchors else self.cards_at or None
+                return tag("a", target, class_="id", href=page is not None and f"{page}#{anchor(target)}")
         return self._words(self.say(span))
 
     def _words(self, text: str) -> Html:

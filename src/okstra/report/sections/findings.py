@@ -77,11 +77,10 @@ def standing_findings(
         return [_card(each, checked, marks.get(each.finding_id)) for each in findings]
 
     (shown, lesser), (gaps, lesser_gaps) = by_weight(checked.findings), by_weight(checked.disputed_gaps)
-    rows = [_row(each, checked, marks.get(each.finding_id)) for each in shown if listed and len(shown) > 1]
     folded = [*cards(lesser), Section(_IN_DOUBT, cards(lesser_gaps))]
     blocks = [
         Paragraph("" if checked.in_view else "The agents answered, and none of them raised a finding."),
-        Table(["Id", "Severity", "Finding"], rows),
+        findings_table(shown if listed and len(shown) > 1 else [], checked, marks),
         *cards(shown),
         Section(_IN_DOUBT, cards(gaps)),
         Section(lesser_in_words([*lesser, *lesser_gaps]), folded, folded=True),
@@ -89,6 +88,10 @@ def standing_findings(
         _tally(checked),
     ]
     return FindingsSection("Findings", blocks)
+
+
+def findings_table(findings: Sequence[Finding], checked: CrossVerification, marks: Mapping[str, Badge]) -> Table:
+    return Table(["Id", "Severity", "Finding"], [_row(each, checked, marks.get(each.finding_id)) for each in findings])
 
 
 def refuted_findings(record: Record) -> Section:

@@ -33,8 +33,10 @@ from okstra.report.blocks import (
     Verbatim,
 )
 from okstra.report.record import Record
-from okstra.report.words import clock, dotted
+from okstra.report.words import dotted
+from okstra.text import clock
 
+_RECOMMENDED = Badge("recommended", "good")
 _DISPOSITIONS = {
     Disposition.ACCEPT_RISK: Badge("accepts the risk", "warn"),
     Disposition.REQUEST_REVISION: Badge("asks for a revision"),
@@ -54,7 +56,7 @@ def questions_of(task_key: str, asked: Sequence[Question], findings: Collection[
 
 
 def approval(form: ApprovalForm, task_key: str) -> Form:
-    choices = [Choice(option, title) for option, title in form.options]
+    choices = [Choice(name, title, badges=[] if n else [_RECOMMENDED]) for n, (name, title) in enumerate(form.options)]
     how = "Add `--implementation-option ID` to pick another than the recommended one." if choices[1:] else ""
     typed = CommandLine("At a terminal", shlex.join(["okstra", "approve", task_key]), how)
     return Form([Field("option", choices, typed)], "Save approval", "Approve this plan", form.plan_digest)
@@ -92,7 +94,7 @@ def _field(question: Question, task_key: str) -> Field:
 
 
 def _choice(option: Option) -> Choice:
-    badges = [Badge("recommended", "good") if option.recommended else None, _DISPOSITIONS.get(option.disposition)]
+    badges = [_RECOMMENDED if option.recommended else None, _DISPOSITIONS.get(option.disposition)]
     return Choice(option.id, option.label, option.effect, [badge for badge in badges if badge])
 
 

@@ -40,6 +40,12 @@ def opening(record: Record) -> list[Block]:
     return [
         Paragraph(record.human_summary if record.human_summary != verdict.headline else ""),
         CommandLine("Next step", verdict.next_step, verdict.next_reason),
+        *caveats(record),
+    ]
+
+
+def caveats(record: Record) -> list[Callout]:
+    return [
         Callout("What failed", [caveat.text for caveat in record.caveats if caveat.is_failure], "bad"),
         Callout("Keep in mind", [caveat.text for caveat in record.caveats if not caveat.is_failure], "warn"),
     ]
