@@ -16,9 +16,9 @@ test: .venv/installed agents
 check: .venv/installed
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
-# This one calls the real agents on your PATH, and you pay for it. CI never runs it.
+# The benchmark on real regressions. It calls the agents on your PATH, and you pay for it. CI never runs it.
 test-live: .venv/installed
-	$(BIN)/python tests/live/demo_bug.py $(ARGS)
+	$(BIN)/python -m benchmarks.regressions run $(ARGS)
 
 docs: .venv/installed
 	$(BIN)/python -m tests.docs.reference

@@ -42,7 +42,7 @@ def review(repository: Path, flags: Sequence[str], log: Path) -> Record:
 def prompt_sizes(repository: Path) -> list[int]:
     """The bytes of the prompt of each call that was made, failed ones and retries included."""
     runs = _runs(repository)
-    histories = Journal(runs[-1]).histories.values() if runs else []  # a resumed run takes the journal over
+    histories = [history for run in runs for history in Journal(run).histories.values()]
     return [_prompt_size(attempt.begun, runs) for history in histories for attempt in history.attempts]
 
 
