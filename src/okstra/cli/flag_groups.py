@@ -8,7 +8,7 @@ COMMON = "Common options"
 OTHER = "Other options"
 TOPICS = {
     "The task": "--issue --task-type --task-group --task-id --task-key --stage",
-    "What the agents see": "--directive --base-ref --uncommitted --path --repro --findings --repo-map",
+    "What the agents see": "--directive --base-ref --uncommitted --path --repro --findings --repo-map --graph",
     "Agents and models": (
         "--workers --claude-model --codex-model --antigravity-model --lead-model --report-writer-model --critic"
     ),
