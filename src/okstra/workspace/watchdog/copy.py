@@ -4,7 +4,6 @@ import os
 
 from okstra.workspace.watchdog.wire import write_all
 
-REDACTED = "[redacted]"
 _LONGEST_KEY = 1000
 
 
@@ -23,7 +22,7 @@ class Copy:
         write_all(self.file, data if self.secrets is None else self._redacted(data, self.secrets))
 
     def _redacted(self, data: bytes, secrets: list[bytes]) -> bytes:
-        from okstra.model.secrets import without_keys  # slow, and only an agent's watchdog needs it
+        from okstra.model.secrets import REDACTED, without_keys  # slow, and only an agent's watchdog needs it
 
         text = self.held + data
         for secret in secrets:
