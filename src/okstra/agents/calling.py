@@ -191,6 +191,7 @@ class Calling(Generic[A]):
             name=begun.name,
             worker=begun.worker,
             kind=call.kind,
+            phase=self._context.files.task_type,
             access=call.access,
             network=settings.allow_network,
             snapshot=call.snapshot,

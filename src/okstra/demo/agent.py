@@ -17,10 +17,11 @@ class Asked(NamedTuple):
     """One call, as the scripted agent sees it."""
 
     worker: str
+    phase: str
     call: str
     prompt: str
     fields: frozenset[str]
-    """The keys of the answer that is wanted, which tell one phase's writer call from another's."""
+    """The keys of the answer that is wanted."""
     items: dict[str, str]
     """Titles by id."""
 
@@ -98,6 +99,7 @@ def _load(variable: str) -> Any:
 def main(demo: str, seconds: float) -> None:
     asked = Asked(
         worker=os.environ["OKSTRA_WORKER"],
+        phase=os.environ["OKSTRA_PHASE"],
         call=os.environ["OKSTRA_CALL"],
         prompt=sys.stdin.buffer.read().decode(),
         fields=frozenset(_load("OKSTRA_SCHEMA")["properties"]),

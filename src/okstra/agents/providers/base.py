@@ -40,6 +40,8 @@ class Request:
     environ: Mapping[str, str]
     """What the program will inherit, the `env` of its settings included."""
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
+    phase: str = ""
+    """The task type of the run that makes the call; outside a run, `route` or `ask`."""
 
     @property
     def prompt(self) -> str:

@@ -16,6 +16,7 @@ class Command(Provider):
             "OKSTRA_WORKER": request.worker,
             "OKSTRA_MODEL": request.model,
             "OKSTRA_CALL": request.kind,
+            "OKSTRA_PHASE": request.phase,
             "OKSTRA_SCHEMA": str(request.schema_file),
         }
         if request.items_file:

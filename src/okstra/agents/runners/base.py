@@ -26,6 +26,7 @@ class Assignment(Model):
     """Unique within the run, such as `claude-analyse-a1`."""
     worker: Worker
     kind: str
+    phase: str = ""
     access: Access
     network: bool
     snapshot: str

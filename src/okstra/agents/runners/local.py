@@ -88,6 +88,7 @@ class LocalRunner:
         return Request(
             worker=assignment.worker.id,
             kind=assignment.kind,
+            phase=assignment.phase,
             model=assignment.worker.model,
             effort=assignment.worker.effort,
             access=assignment.access,

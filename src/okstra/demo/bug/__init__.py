@@ -28,15 +28,21 @@ _INVARIANT = "Shipping for goods that have a weight costs what it did."
 
 
 def answer(asked: Asked) -> Json | None:
-    return _analyse(asked) or _choose(asked) or _plan(asked) or _build(asked)
+    if asked.call == "route":
+        return {"phase": "error-analysis"}
+    scripts = {
+        "error-analysis": _analyse,
+        "implementation-option-selection": _choose,
+        "implementation-planning": _plan,
+        **dict.fromkeys(("fix", "implementation", "final-verification"), _build),
+    }
+    return scripts[asked.phase](asked) if asked.phase in scripts else None
 
 
 def _analyse(asked: Asked) -> Json | None:
-    if asked.call == "route":
-        return {"phase": "error-analysis"}
     if "causes" in asked.fields:
         return _write_up(asked)
-    if asked.call == "analyse" and "Find out why the failure" in asked.prompt:
+    if asked.call == "analyse":
         return _analyses().get(asked.worker)
     titles = (SUM, SUM_AGAIN, NONE, CHARGED, TAX, EXPIRY)
     return cross_check(asked, titles, [[SUM, SUM_AGAIN]], lambda: _votes(asked.worker))
@@ -117,7 +123,7 @@ def _write_up(asked: Asked) -> Json:
 
 
 def _choose(asked: Asked) -> Json | None:
-    if asked.call == "analyse" and "Propose how the task below could be done" in asked.prompt:
+    if asked.call == "analyse":
         return {"findings": [finding(SKIP, "info", "The type allows `None`, so the sum should.", cite(*THE_SUM))]}
     if "setAside" not in asked.fields:
         return cross_check(asked, [SKIP], [[SKIP]], lambda: {SKIP: agree("It covers any such product.")})
@@ -135,7 +141,7 @@ def _choose(asked: Asked) -> Json | None:
 
 
 def _plan(asked: Asked) -> Json | None:
-    if asked.call == "analyse" and "Someone will write an implementation plan" in asked.prompt:
+    if asked.call == "analyse":
         return {"findings": [finding(ONLY_READER, "info", "The catalog only sets it.", cite(*THE_NONE))]}
     if asked.call == "vote" and all(name.startswith("P-") for name in asked.items):
         return ballot(asked, dict.fromkeys(asked.items.values(), agree("I tried a cart of one gift card; it holds.")))
@@ -152,7 +158,7 @@ def _build(asked: Asked) -> Json | None:
         return {"summary": "A missing weight counts as 0."} | (
             {"findings": accounts} if "findings" in asked.fields else {"commitMessage": _COMMIT}
         )
-    if asked.call == "analyse" and ("implemented one stage" in asked.prompt or "the last check" in asked.prompt):
+    if asked.call == "analyse" and asked.phase != "fix":
         met = {"id": "brief", "state": "met", "why": "`shipping_cents()` takes None for 0, as `reproduce.py` shows."}
         return {"findings": [], "briefItems": [met]}
     summary = "A cart with a gift card checks out, because shipping now takes a missing weight for 0."

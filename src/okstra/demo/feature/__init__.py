@@ -1,4 +1,4 @@
-"""What the agents answer in the feature demo: a script for each phase, which returns None for any other's call."""
+"""What the agents answer in the feature demo: a script for each phase."""
 
 from okstra.demo.agent import Asked, Json
 from okstra.demo.feature import building, discovery, options, planning
@@ -15,4 +15,4 @@ SCRIPTS = {
 def answer(asked: Asked) -> Json | None:
     if asked.call == "route":
         return {"phase": "requirements-discovery"}
-    return next(filter(None, (script(asked) for script in SCRIPTS.values())), None)
+    return SCRIPTS[asked.phase](asked) if asked.phase in SCRIPTS else None

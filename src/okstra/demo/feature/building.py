@@ -10,15 +10,16 @@ _ONLY_WITH_A_DISCOUNT = " if order.discount else []"
 
 
 def implement(asked: Asked) -> Json | None:
-    if asked.call == "analyse" and "implemented one stage" in asked.prompt:
+    if asked.call == "analyse":
         return {"findings": []}
     if asked.call != "implement":
         return None
-    stage = "stage2" if "Stage 2: " in asked.prompt else "stage1"
+    stage = "stage2" if Path("discounts.py").exists() else "stage1"
+    is_second_try = Path("tests/test_discounted_orders.py").exists()
     copy_files(Path(__file__).with_name(stage), Path())
     if stage == "stage1":
         return {"summary": "Added `discounts.py` and its tests."}
-    if "What is still wrong" in asked.prompt:
+    if is_second_try:
         return {"summary": "The Discount row was on every receipt. It now appears only when there is a discount."}
     receipt = Path("receipt.py")
     receipt.write_text(receipt.read_text(encoding="utf-8").replace(_ONLY_WITH_A_DISCOUNT, ""), encoding="utf-8")
@@ -26,7 +27,7 @@ def implement(asked: Asked) -> Json | None:
 
 
 def verify(asked: Asked) -> Json | None:
-    if asked.call == "analyse" and "the last check" in asked.prompt:
+    if asked.call == "analyse":
         remark = finding(EMPTY_CODE, "low", "A form may send an empty field.", cite("checkout.py", "if code else 0"))
         return {"findings": [remark] if asked.worker == "scripted-b" else []}
     if EMPTY_CODE in asked.items.values():

@@ -18,7 +18,7 @@ _THE_TEST = ("tests/test_checkout.py", "def test_the_receipt_has_three_rows(self
 def answer(asked: Asked) -> Json | None:
     if "workKind" in asked.fields:
         return _write_up(asked)
-    if asked.call == "analyse" and "Nobody has started on the brief" in asked.prompt:
+    if asked.call == "analyse":
         return _analyses().get(asked.worker)
     return cross_check(asked, (NEW, NEW_AGAIN, SHIPPING, ROWS, FLOATS), [[NEW, NEW_AGAIN]], _votes)
 

@@ -16,7 +16,7 @@ _ITEMS = ("EB-001", "EB-002", "EB-003", "PB-001")
 def answer(asked: Asked) -> Json | None:
     if "setAside" in asked.fields:
         return _write_up(asked)
-    if asked.call == "analyse" and "Propose how the task below could be done" in asked.prompt:
+    if asked.call == "analyse":
         return _proposals().get(asked.worker)
     return cross_check(asked, (MODULE, MODULE_AGAIN, NEGATIVE, RECEIPT), [[MODULE, MODULE_AGAIN]], _votes)
 

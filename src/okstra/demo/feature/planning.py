@@ -139,7 +139,7 @@ def answer(asked: Asked) -> Json | None:
         return _write_up(asked)
     if "edits" in asked.fields:
         return _edits(asked)
-    if asked.call == "analyse" and "Someone will write an implementation plan" in asked.prompt:
+    if asked.call == "analyse":
         return _analysis(asked.worker)
     if asked.call == "vote" and all(name.startswith("P-") for name in asked.items):
         return {"votes": [{"id": name, **_vote(asked.worker, name, title)} for name, title in asked.items.items()]}

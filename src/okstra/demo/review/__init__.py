@@ -45,7 +45,7 @@ assert first == 0, f"the first page starts at order {first}"
 
 
 def answer(asked: Asked) -> Json | None:
-    if asked.call == "analyse" and "Review the change" in asked.prompt:
+    if asked.call == "analyse" and asked.phase == "code-review":
         return {"findings": _findings(asked.worker)}
     if asked.call == "ask" and ASKED in asked.prompt.rpartition("# The question")[2] and OFFSET in asked.prompt:
         said = "No. The default is `page=1`, so a caller who names no page never sees the first 20 orders."
