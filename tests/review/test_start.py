@@ -83,3 +83,7 @@ def test_a_clean_review_shows_what_the_agents_left_open(world, reviewers):
     both(reviewers, analyse=finds(unknowns=["The sandbox denied every read."]))
 
     assert "- beta left open: The sandbox denied every read." in world.okstra("review", "feature").stdout
+
+
+def test_stage_zero_is_not_taken_for_no_stage(world):
+    assert "--stage" in world.okstra("review", "--stage", 0, code=2).stderr

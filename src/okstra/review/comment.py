@@ -45,7 +45,7 @@ from okstra.report.words import (
 )
 from okstra.review.records import CodeReview, FindingState, Remembered, ReviewHistory, Seen
 from okstra.review.rules.carrying import history_after
-from okstra.review.rules.identity import shareable
+from okstra.review.rules.stored import shareable
 from okstra.review.verdict import STATE_NAMES
 from okstra.text import clock, counted, one_line
 from okstra.workspace.forges import without_commands

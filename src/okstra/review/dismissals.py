@@ -16,7 +16,7 @@ from okstra.model.words import Mending, RunOutcome, folded
 from okstra.report.record import Record, deliverable_key
 from okstra.review.records import CodeReview, Dismissal, KnownFinding, ReviewInputs, Tracked
 from okstra.review.rules.anchors import unmasked
-from okstra.review.rules.identity import shareable
+from okstra.review.rules.stored import shareable
 from okstra.review.verdict import judged_again
 from okstra.run.published import latest_record, read_record
 from okstra.run.status import REVIEW
@@ -167,7 +167,8 @@ def _finding(project: Project, name: str) -> Tracked:
         raise Refused("No review has a report yet.", "Findings to dismiss come from `okstra review`.")
     for age, review in enumerate(reviews):
         for tracked in review.history:
-            if folded(name) in (folded(tracked.identity), None if age else folded(tracked.finding_id or "")):
+            names = filter(None, [tracked.identity, None if age else tracked.finding_id])
+            if folded(name) in map(folded, names):
                 return tracked
     raise Refused(f"The latest review has no finding {name}.", "Use an id from `okstra show`, such as F-001.")
 

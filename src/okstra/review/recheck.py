@@ -24,7 +24,8 @@ from okstra.review.rules.carrying import (
     sees_it_still,
     was_weakened,
 )
-from okstra.review.rules.identity import Memory, Repeats, how_it_fails
+from okstra.review.rules.identity import Memory, Repeats
+from okstra.review.rules.stored import how_it_fails
 
 _MOST_IN_A_PROMPT = 100
 

@@ -5,7 +5,8 @@ from okstra.crosscheck.rules import highest_severity, pooled_evidence
 from okstra.model.base import replace
 from okstra.review.records import Anchor, Dismissal, KnownFinding, Remembered
 from okstra.review.rules.anchors import ChangedCode
-from okstra.review.rules.identity import Memory, shareable
+from okstra.review.rules.identity import Memory
+from okstra.review.rules.stored import shareable
 from tests.support.convergence import cited
 from tests.support.phases import settled
 

@@ -4,60 +4,40 @@ Code finds the candidates, by place, rule and severity, and decides those in the
 mean the same defect is the grouping call's to say.
 """
 
-import re
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from okstra.crosscheck.evidence import Evidence, EvidenceStatus
-from okstra.crosscheck.findings import Finding, Proof, Source
+from okstra.crosscheck.findings import Finding, Source
 from okstra.crosscheck.rules import highest_severity
 from okstra.model.base import replace
-from okstra.review.records import (
-    Anchor,
-    Check,
-    Dismissal,
-    FindingState,
-    FollowedFinding,
-    KnownFinding,
-    Remembered,
-    Tracked,
-)
+from okstra.review.records import Anchor, Dismissal, FindingState, FollowedFinding, KnownFinding, Remembered, Tracked
 from okstra.review.rules.anchors import (
     ChangedCode,
     K,
     Span,
     fingerprint,
     is_masked,
-    masked,
     pieces_by_mark,
     quoted_in,
     unmasked,
     values_in,
-    without_code,
+)
+from okstra.review.rules.stored import (
+    check_to_keep,
+    moved_files,
+    under_present_names,
+    upgraded,
+    wording_in_0_1,
 )
 from okstra.text import one_line
 
 _LINES_IN_AN_IDENTITY = 12
 _NOWHERE = Span("", deleted=False)
-
 Repeats = Mapping[str, Collection[str]]
 """By `Source.ref`, the refs of the candidates that the grouping call took for the same defect."""
-
-
-def shareable(known: K) -> K:
-    """Strip a finding of all code. If it cites none, its quotes cannot be told from its words, so both go."""
-    known = _upgraded(known)
-    if known.anchors:
-        return masked(known)
-    return replace(known, title="A finding that cites no code", detail="", quoted=[])
-
-
-def how_it_fails(proof: Proof) -> str:
-    """A digest of a check's exit code and last line of output, without the numbers and paths that differ by run."""
-    last_line = proof.output.strip().rpartition("\n")[2]
-    return fingerprint(str(proof.runs.code), re.sub(r"\S*/\S*|0x\w+|\d+", "", last_line), size=8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +62,10 @@ class Memory:
         self.change = change
         self._values = cache(lambda path, deleted: values_in(change.code(path, deleted).lines))
         self._pieces = cache(lambda path, deleted: pieces_by_mark(change.code(path, deleted).lines))
-        moved = _moved_files([*map(_upgraded, earlier)], change)
-        self.earlier = [self._readable(_followed(_upgraded(known), moved, change)) for known in earlier]
+        moved = moved_files([*map(upgraded, earlier)], change)
+        self.earlier = [self._readable(under_present_names(upgraded(known), moved, change)) for known in earlier]
         """Under their files' present names."""
-        dismissed = (self._readable(_followed(_upgraded(known), moved, change)) for known in dismissals)
+        dismissed = (self._readable(under_present_names(upgraded(known), moved, change)) for known in dismissals)
         self.dismissals = [known for known in dismissed if self.is_unchanged(known)]
         """Those that still hold."""
         self._taken = {known.identity for known in (*earlier, *dismissals)}
@@ -209,7 +189,7 @@ class Memory:
         Failing those, the earlier findings in those words and files whose code was edited.
         """
         spans = self.change.cited(source.evidence)
-        starts, wordings = _starts(spans), (_wording(source, spans), _wording_in_0_1(source))
+        starts, wordings = _starts(spans), (_wording(source, spans), wording_in_0_1(source))
         found = (
             each for said in wordings for start in sorted(starts) for each in self._by_wording.get((said, start), [])
         )
@@ -276,7 +256,7 @@ class Memory:
             rules=sorted({source.rule or "" for source in finding.sources}),
             wordings=sorted({_wording(source, change.cited(source.evidence)) for source in finding.sources}),
             quoted=quoted_in(f"{title}\n{detail}", lines, [self._values(span.path, span.deleted) for span in spans]),
-            check=_check(finding.proof, lines) if finding.proof and finding.reproduced else None,
+            check=check_to_keep(finding.proof, lines) if finding.proof and finding.reproduced else None,
         )
 
     def _new_identity(self, finding: Finding) -> str:
@@ -310,13 +290,6 @@ def _tracked(known: FollowedFinding, state: FindingState, finding_id: str, dismi
     return Tracked(**fields, state=state, finding_id=finding_id, dismissed=dismissals[0].why if dismissals else None)
 
 
-def _check(proof: Proof, cited: Sequence[str]) -> Check:
-    text = "\n".join([*proof.script.command, *(file.content for file in proof.script.files)])
-    return Check(
-        script=proof.script, failure=how_it_fails(proof), private=bool(quoted_in(text, [], [values_in(cited)]))
-    )
-
-
 def _covering(matches: Sequence[Sequence[_Candidate]]) -> list[Dismissal]:
     """The dismissals of a finding, given what each of its sources matches; none unless every source has one."""
     by_source = [[each.known for each in found if isinstance(each.known, Dismissal)] for found in matches]
@@ -340,49 +313,3 @@ def _wording(source: Source, spans: Sequence[Span]) -> str:
     """A digest of what a source says. Where no citation holds, the places that it names are part of what it says."""
     named = [] if spans else [each.label for each in source.evidence]
     return fingerprint(source.rule or "", one_line(source.title), one_line(source.detail), *named)
-
-
-def _wording_in_0_1(source: Source) -> str:
-    """The digest of a source's words as version 0.1 made it.
-
-    That version cut the words short and kept no rule. A tool's finding names it last, so nothing may be cut.
-    """
-    return fingerprint("0.1", one_line(source.title, 200), one_line(source.detail, None if source.rule else 300))
-
-
-def _upgraded(known: K) -> K:
-    """A finding as version 0.1 stored it, in today's form."""
-    if known.wordings:
-        return known
-    return replace(
-        known,
-        anchor=without_code(known.anchor),
-        wordings=[fingerprint("0.1", known.title, known.detail)],
-        quoted=quoted_in(f"{known.title}\n{known.detail}", known.anchor.code),
-    )
-
-
-def _moved_files(earlier: Sequence[KnownFinding], change: ChangedCode) -> dict[str, str]:
-    """The present names of cited files that were renamed unknown to git, as when the old name was never committed.
-
-    A file that the last review saw, and that has vanished, is taken to be the one new file that holds its cited code.
-    """
-    by_path = defaultdict(list)
-    for anchor in (anchor for known in earlier for anchor in known.anchors if anchor.length and not anchor.deleted):
-        by_path[anchor.path].append(anchor)
-    new_files = [path for path in change.added if path not in by_path]
-    moved: dict[str, str] = {}
-    for old, anchors in by_path.items():
-        if not change.has(change.path_of(old)):
-            holders = [new for new in new_files if any(change.code(new).count(anchor) for anchor in anchors)]
-            moved |= {old: holders[0]} if len(holders) == 1 else {}
-    return moved
-
-
-def _followed(known: K, moved: Mapping[str, str], change: ChangedCode) -> K:
-    """The finding with its files' present names."""
-    first, *more = (
-        replace(each, path=moved.get(each.path) or change.path_of(each.path, each.deleted))
-        for each in (known.anchor, *known.more_anchors)
-    )
-    return replace(known, anchor=first, more_anchors=more)
