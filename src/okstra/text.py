@@ -39,6 +39,20 @@ def first_few(names: Sequence[object], *, most: int = _MOST_NAMED) -> str:
     return ", ".join(one_line(str(name), 200) for name in shown) + (f" and {len(others):,} more" if others else "")
 
 
+def time_covered(spans: Iterable[tuple[int, int]]) -> int:
+    """The time that the spans cover, each a start and a length, with overlaps counted once."""
+    total = reached = 0
+    for start, length in sorted(spans):
+        total += max(0, start + length - max(start, reached))
+        reached = max(reached, start + length)
+    return total
+
+
+def size_in_words(size: int) -> str:
+    units = ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"))
+    return next((f"{size / unit:.1f} {name}" for unit, name in units if size >= unit), f"{size} B")
+
+
 def duration(milliseconds: float) -> str:
     """A length of time for people: `4.2 s`, `3 min 5 s`, `1 h 2 min`."""
     if milliseconds < 9950:

@@ -9,7 +9,7 @@ from okstra.insight.rules.scorecard import ENOUGH_RUNS, Contribution, Score, Sco
 from okstra.insight.rules.spending import Breakdown, Spend, Timed
 from okstra.insight.stats import ErrorReport, LogReport, Overview, Size
 from okstra.report.amounts import cost, tokens
-from okstra.text import counted, duration, one_line
+from okstra.text import counted, duration, one_line, size_in_words
 
 T = TypeVar("T")
 
@@ -72,7 +72,7 @@ def show_logs(report: LogReport) -> None:
     if report.largest:
         say("\nLargest", bold=True)
     for path, size in report.largest.items():
-        say(f"{_bytes(size):>8}  {os.path.relpath(path)}")
+        say(f"{size_in_words(size):>8}  {os.path.relpath(path)}")
 
 
 def show_errors(report: ErrorReport) -> None:
@@ -189,13 +189,8 @@ def _times(time: Timed) -> Sequence[str]:
 
 
 def _room(size: Size) -> str:
-    return f"{_bytes(size.bytes)} in {counted(size.files, 'log file')}"
+    return f"{size_in_words(size.bytes)} in {counted(size.files, 'log file')}"
 
 
 def _sizes(size: Size) -> Sequence[str]:
-    return f"{size.files:,}", _bytes(size.bytes)
-
-
-def _bytes(count: int) -> str:
-    units = ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"))
-    return next((f"{count / unit:.1f} {name}" for unit, name in units if count >= unit), f"{count} B")
+    return f"{size.files:,}", size_in_words(size.bytes)

@@ -25,7 +25,7 @@ from okstra.run.outcome import COMPLETED
 from okstra.run.phase import NewRun
 from okstra.run.published import read_record
 from okstra.run.results import RunResult, result_of
-from okstra.run.resume import ResumeRequest, resume
+from okstra.run.resume import ResumeRequest, caps_among, resume
 from okstra.run.session import Session
 from okstra.run.start import start
 from okstra.store.layout import RunFiles
@@ -36,8 +36,6 @@ from okstra.text import one_line
 from okstra.workspace.git.drafts import has_commit
 from okstra.workspace.git.provenance import refuse_tracked_run
 from okstra.workspace.threads import in_thread
-
-_CAPS = ("max_calls", "max_cost", "timeout", "jobs", "allow_network")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,7 +156,7 @@ async def fix(request: FixRequest, session: Session) -> RunResult:
         await in_thread(take_up_fix, files, record.final_verdict.mending)
         result = result_of(files, record)
         return replace(result, calls=[replace(call, reused=True) for call in result.calls])
-    caps = {name: value for name, value in request.flags.items() if name in _CAPS}
+    caps = caps_among(request.flags)
     again = ResumeRequest(root=request.root, task=task.key, task_type=TASK_TYPE, seq=files.seq, flags=caps)
     return await resume(again, session)
 

@@ -17,7 +17,7 @@ from okstra.report.record import Record
 from okstra.run.published import published_runs, read_record
 from okstra.store.catalog import read_catalog
 from okstra.store.layout import Project
-from okstra.text import counted, duration
+from okstra.text import counted, duration, time_covered
 
 _OPTIONS, _PLANNING = "implementation-option-selection", "implementation-planning"
 _STAGE, _VERIFICATION = "implementation", "final-verification"
@@ -100,8 +100,4 @@ def _completed(project: Project, phase: str) -> Iterator[Record]:
 
 def _waited(calls: Sequence[CallReport]) -> float:
     """The milliseconds during which some call was under way."""
-    total = reached = 0.0
-    for start, length in sorted((1000 * c.started_at.timestamp(), c.duration_ms) for c in calls if c.started_at):
-        total += max(0, start + length - max(start, reached))
-        reached = max(reached, start + length)
-    return total
+    return time_covered((round(1000 * c.started_at.timestamp()), c.duration_ms) for c in calls if c.started_at)

@@ -61,8 +61,14 @@ class ResumeRequest:
     @classmethod
     def continuing(cls, request: RunRequest) -> "ResumeRequest":
         """Resume in place of `request`, taking only its caps: a run keeps the settings that it began with."""
-        caps = {name: value for name, value in request.flags.items() if name in _CHANGEABLE}
-        return cls(root=request.root, task=request.task_key, stage=request.options.stage, flags=caps)
+        return cls(
+            root=request.root, task=request.task_key, stage=request.options.stage, flags=caps_among(request.flags)
+        )
+
+
+def caps_among(flags: Mapping[str, object]) -> dict[str, object]:
+    """The flags that a run takes on when it is resumed."""
+    return {name: value for name, value in flags.items() if name in _CHANGEABLE}
 
 
 async def resume(request: ResumeRequest, session: Session) -> RunResult:

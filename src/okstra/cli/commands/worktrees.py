@@ -9,7 +9,7 @@ from okstra.cli import options
 from okstra.cli.output import at_a_terminal, say, say_json, say_wrapped
 from okstra.store.catalog import find_task
 from okstra.store.project import project_at
-from okstra.text import counted, one_line
+from okstra.text import counted, one_line, size_in_words
 
 if TYPE_CHECKING:
     from okstra.tasks.clean import Removable, Snapshots
@@ -157,16 +157,12 @@ def _list_worktrees(candidates: list["Removable"], scratch: list[Path]) -> None:
 def _list_snapshots(stores: list["Snapshots"]) -> None:
     for store in stores:
         if store.spare_bytes:
-            say(f"remove  {_size(store.spare_bytes)} of snapshots in {store.path}")
+            say(f"remove  {size_in_words(store.spare_bytes)} of snapshots in {store.path}")
             say_wrapped("`run-audit` can then no longer check their runs", first=" " * 8)
         if store.kept_because:
             say(f"keep    {'the other ' if store.spare_bytes else ''}snapshots in {store.path}")
         for reason in store.kept_because:
             say_wrapped(reason, first=" " * 8, tone="warn")
-
-
-def _size(size: int) -> str:
-    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
 
 
 def _confirm_removal() -> bool:
@@ -197,4 +193,4 @@ def _show_removed(tried: list["Removable"], discarded: list[Path], freed: int) -
     also = f" and {counted(len(discarded), 'scratch folder')}" if discarded else ""
     say(f"Removed {counted(sum(not each.kept_because for each in tried), 'worktree')}{also}.")
     if freed:
-        say(f"Freed {_size(freed)} of snapshots.")
+        say(f"Freed {size_in_words(freed)} of snapshots.")

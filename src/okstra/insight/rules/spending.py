@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
+from okstra.text import time_covered
+
 T = TypeVar("T")
 N = TypeVar("N", int, float)
 
@@ -150,7 +152,7 @@ def total_spend(calls: Sequence[PastCall]) -> Spend:
 def timed(calls: Sequence[PastCall]) -> Timed:
     durations = [call.duration_ms for call in calls]
     spans = ((round(call.started_at.timestamp() * 1000), call.duration_ms) for call in calls)
-    return Timed(sum(call.attempts for call in calls), sum(durations), _covered(spans), max(durations, default=0))
+    return Timed(sum(call.attempts for call in calls), sum(durations), time_covered(spans), max(durations, default=0))
 
 
 def by_cause(errors: Iterable[PastError]) -> list[Failures]:
@@ -159,16 +161,6 @@ def by_cause(errors: Iterable[PastError]) -> list[Failures]:
     for error in errors:
         causes[error.cause].append(error)
     return sorted(map(_summed, causes.values()), key=lambda each: (-each.count, each.cause))
-
-
-def _covered(spans: Iterable[tuple[int, int]]) -> int:
-    """The time that the spans cover, each a start and a length, with overlaps counted once."""
-    total = reached = 0
-    for start, length in sorted(spans):
-        if start + length > reached:
-            total += start + length - max(start, reached)
-            reached = start + length
-    return total
 
 
 def _sum_if_complete(figures: Sequence[N | None]) -> N | None:
