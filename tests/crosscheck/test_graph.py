@@ -7,6 +7,7 @@ from okstra.store import installation
 from okstra.store.layout import Project
 from okstra.workspace.git.snapshots import SnapshotFiles
 from okstra.workspace.symbols import read_outlines
+from tests.support.building import approve_plan, changing, codes, go_on
 from tests.support.scripted import finds
 
 pytest.importorskip("graphify")
@@ -110,6 +111,25 @@ def test_it_names_what_still_calls_a_renamed_function_and_what_may_reach_an_over
     ]
 
 
+def test_a_common_method_name_is_matched_only_where_its_type_is_in_sight(world, shop):
+    kinds = "".join(f"class Kind{n}:\n    def get(self):\n        return {n}\n" for n in range(5))
+    users = {
+        "near.py": "from kinds import Kind0\n\n\ndef near():\n    return [Kind0()][0].get()\n",
+        "far.py": "import kinds\n\n\ndef far(table):\n    return table.get(1)\n",
+    }
+    world.commit({"kinds.py": kinds} | users)
+    world.write({"kinds.py": kinds.replace("return 0", "return None")})
+    world.okstra(*REVIEW)
+    assert extracts(shop)[0] == "Kind0.get (kinds.py:2 changed)\n  called by: near.py near:5?"
+
+
+def test_two_runs_at_once_share_an_empty_cache(world, shop):
+    brief = ("run", "`rounded` fails", "--task-type", "error-analysis", "--quick", "--graph", "--task-id")
+    for process in [world.start(*brief, name) for name in ("one", "two")]:
+        process.communicate()
+    assert extracts(shop) == ["rounded (prices.py:5)\n  called by: prices.py price:2"] * 4
+
+
 def test_a_brief_gets_what_it_names(world, shop):
     world.configure("graph = true")
     world.okstra("run", "`rounded` fails for a Tax.apply()", "--task-type", "error-analysis", "--quick", code=None)
@@ -117,6 +137,16 @@ def test_a_brief_gets_what_it_names(world, shop):
         "rounded (prices.py:5)",
         "Tax.apply (prices.py:22)",
     ]
+
+
+def test_verifiers_get_the_graph_of_the_executors_commit(world, team):
+    world.commit({name: SHOP[name] for name in SHOP.keys() - {"cart.py"}})
+    approve_plan(world, team, changing("prices.py", "true"))
+    circular = PRICES.replace("return cents", "return price(cents)", 1)
+    team.script("coder", implement=codes(f"printf %s '{circular}' > prices.py"))
+    go_on(world, "--graph")
+    assert extracts(team)[-1].startswith("rounded (prices.py:5 changed)\n  called by: prices.py price:2\n  calls: ")
+    assert "called by" not in team.calls("implement")[0].prompt
 
 
 def test_a_long_extract_is_cut_and_says_so(world, shop):

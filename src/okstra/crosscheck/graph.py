@@ -95,16 +95,20 @@ async def _extract(run: Run, changes: Sequence[FileChange] | None) -> Extract:
         return Extract(notice=notice)
     paths = sorted(await asyncio.to_thread(run.code.paths))
     wanted = [change.path for change in changes if not change.left_out] if changes else paths
-    unknown = sorted({PurePosixPath(path).suffix or PurePosixPath(path).name for path in wanted})
     if not any(map(language_of, wanted)):
+        unknown = sorted({PurePosixPath(path).suffix or PurePosixPath(path).name for path in wanted})
         return Extract(notice=f"The run goes on without the code graph, which cannot read: {first_few(unknown)}.")
     try:
         outlines = await read_outlines(run.code, paths, partial(_show_progress, run))
         before = await _outlines_before(run, changes or [])
-    except (OkstraError, OSError) as error:
+    except (OkstraError, OSError, ImportError) as error:
         return Extract(notice=f"The run goes on without the code graph. {explained(error).problem}")
     graph = await asyncio.to_thread(Graph, outlines)
-    subjects = _changed(graph, changes, before) if changes else _named(graph, run.inputs.brief.text, run)
+    subjects = (
+        _changed(graph, changes, before)
+        if changes
+        else _named(graph, run.inputs.brief.text, run.briefing.options.paths)
+    )
     code = (path for path in wanted if path in outlines or (changes and not tags_from_filename(path) & _NOT_CODE))
     unread = [path for path in code if not outlines.get(path, before.get(path))]
     return await asyncio.to_thread(_written, graph, subjects, unread)
@@ -165,18 +169,16 @@ class Graph:
             return [Definition(path, self.files[path].symbols[call.callee])], False
         reachable = [each for each in self.definitions[call.name] if _can_reach(path, each)]
         if named := self._named_by_receiver(path, call, reachable):
-            return self._closest(path, named), len(self._closest(path, named)) > 1
-        if call.receiver in _OWN_INSTANCE or (call.receiver and call.receiver[0].isupper() and self._is_type(call)):
+            found = self._closest(path, named)
+            return found, len(found) > 1
+        if call.receiver in _OWN_INSTANCE:  # it is inherited from outside the project
             return [], True
         fitting = [each for each in reachable if bool(each.symbol.owner) == (call.receiver is not None)]
         found = self._closest(path, fitting or reachable)
-        is_related = bool(found) and self._closeness(path, found[0]) > 0
-        if len(found) > _MOST_NAMESAKES and not is_related:
+        needed = 1 if call.receiver is None else 2  # `x.get()` is mostly a dictionary's
+        if len(fitting or reachable) > _MOST_NAMESAKES and self._closeness(path, found[0]) < needed:
             return [], True
         return found, not (fitting and call.receiver is None and len(found) == 1)
-
-    def _is_type(self, call: CallSite) -> bool:
-        return bool(self.definitions.get(call.receiver or ""))
 
     def _named_by_receiver(self, path: str, call: CallSite, candidates: Sequence[Definition]) -> list[Definition]:
         """Those that belong to the type or module before the dot, or to the nearest of that type's ancestors."""
@@ -196,10 +198,10 @@ class Graph:
 
     def _closeness(self, path: str, definition: Definition) -> int:
         """2 for what a file defines or names the type of, 1 for what is in a module that it imports, else 0."""
-        mentions = self.files[path].mentions
-        if definition.path == path or definition.symbol.owner.lower() in mentions - {""}:
+        mentions, owner = self.files[path].mentions, definition.symbol.owner
+        if definition.path == path or (owner and owner in mentions):
             return 2
-        return int(mentions.issuperset(re.findall(r"[^\W_]+", _modules(definition.path)[-1].lower())))
+        return int(mentions >= _import_words(definition.path))
 
     def _overrides(self, method: Definition, other: Definition) -> bool:
         return other.symbol.owner in self._ancestors(method.symbol.owner) and method.symbol.name not in _CONSTRUCTORS
@@ -217,6 +219,11 @@ def _modules(path: str) -> tuple[str, ...]:
     """The names by which a file may be imported: those of its folders, and last its own."""
     *folders, stem = PurePosixPath(path).with_suffix("").parts
     return tuple(folders) if folders and stem in ("__init__", "index", "mod") else (*folders, stem)
+
+
+@cache
+def _import_words(path: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", _modules(path)[-1].lower()))
 
 
 @cache
@@ -269,7 +276,7 @@ def _enclosing(symbols: Iterable[Symbol], lines: Iterable[int]) -> Iterator[tupl
             yield found.owner, found.name
 
 
-def _named(graph: Graph, brief: str, run: Run) -> Iterator[tuple[Definition, str]]:
+def _named(graph: Graph, brief: str, paths: Sequence[str]) -> Iterator[tuple[Definition, str]]:
     """The definitions that a brief names: as code, by their file, and last as a plain word."""
     words, as_code = dict.fromkeys(re.findall(r"\w+", brief)), set(_LOOKS_LIKE_CODE.findall(brief))
 
@@ -279,7 +286,7 @@ def _named(graph: Graph, brief: str, run: Run) -> Iterator[tuple[Definition, str
         found = [each for each in found if each.symbol.owner in words] or found
         return found if len(found) <= _MOST_NAMESAKES else []
 
-    spelt = {*re.findall(r"[\w./-]+\w", brief), *run.briefing.options.paths}
+    spelt = {*re.findall(r"[\w./-]+\w", brief), *paths}
     files = (path for path in graph.files if any(f"/{path}".endswith(f"/{name}") for name in spelt))
     found = [
         *(each for word in words if word in as_code for each in called(word)),

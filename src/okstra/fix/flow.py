@@ -18,6 +18,7 @@ from okstra.crosscheck.context import Run, comparing
 from okstra.crosscheck.controls import TEST_FILE, check_objection
 from okstra.crosscheck.converge import converge
 from okstra.crosscheck.findings import Finding
+from okstra.crosscheck.graph import with_graph
 from okstra.crosscheck.patches import BadPatch, Patch, combine, make_patch
 from okstra.crosscheck.prove import journaled, repeated, run_once, tests_corrected_by
 from okstra.fix import rules
@@ -121,6 +122,7 @@ class _Fixing:
         async with entered_in_thread(run.worktree.for_readers(report.commit)) as worktree:
             run = replace(run, worktree=worktree, agents=run.agents.within(worktree))
             async with entered_in_thread(comparing(run, run.commit, report.commit)) as (judging, _):
+                judging = await with_graph(judging, report.files)
                 prompts = [judging.briefing.prompt("analyse", diff=part) for part in parts_of(report.files)]
                 verification = await converge(judging, await analyse(judging, prompts))
         for caveat in of_verification(verification, len(run.roster.analysers), None):

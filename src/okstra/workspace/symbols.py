@@ -45,7 +45,7 @@ _SUFFIXES = {
     "swift": ".swift",
 }
 _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 _LARGEST_FILE = 1_000_000
 _BYTES_A_PROCESS = 1_500_000
 _MOST_PROCESSES = 4
@@ -86,7 +86,7 @@ class Outline:
     symbols: list[Symbol]
     calls: list[CallSite]
     mentions: frozenset[str]
-    """In lower case, the names of the types that it uses and the words in the paths that it imports."""
+    """The names that it uses, and in lower case the words in the paths that it imports."""
 
 
 _OUTLINE = TypeAdapter(Outline)
@@ -183,9 +183,10 @@ def _outline_files(keys: Sequence[str]) -> None:
     """The child's work: outline those files of the parent folder, into this one."""
     library = import_module("graphify.extract")
     for key in keys:
+        extract = getattr(library, f"extract_{language_of(key)}")
         source = Path("..", key).rename(f"source{Path(key).suffix}")
-        with suppress(RecursionError):
-            found = getattr(library, f"extract_{language_of(key)}")(source)
+        with suppress(Exception):  # one odd file costs only its own outline
+            found = extract(source)
             if "error" not in found:
                 lines = source.read_bytes().decode().split("\n")
                 Path(f"{key}.json").write_bytes(_OUTLINE.dump_json(_outline(found, lines, source.name)))
@@ -218,7 +219,7 @@ def _outline(found: Mapping[str, Any], lines: Sequence[str], file_name: str) -> 
     ]
     imported = (word for edge in _edges(found, "imports", "imports_from") for word in edge["target"].split("_"))
     used = (name for node, name in names.items() if node not in index)
-    return Outline(symbols, calls, frozenset(map(str.lower, [*imported, *used, *(call.name for call in calls)])))
+    return Outline(symbols, calls, frozenset([*imported, *used, *(call.name for call in calls)]))
 
 
 def _calls(found: Mapping[str, Any], names: Mapping[str, str], index: Mapping[str, int]) -> Iterator[CallSite]:
