@@ -34,7 +34,8 @@ def write_groups(context: click.Context, formatter: click.HelpFormatter, common:
         for option in context.command.get_params(context)
         if isinstance(option, click.Option) and (row := option.get_help_record(context))
     }
-    groups = {COMMON: [rows.pop(flag) for flag in common]} | {topic: [] for topic in (*TOPICS, OTHER)}
+    groups = {COMMON: [rows.pop(flag) for flag in common]}
+    groups |= {topic: [] for topic in (*TOPICS, OTHER)}
     for flag, row in rows.items():
         groups[_TOPIC_OF.get(flag, OTHER)].append(row)
     for title, group in groups.items():

@@ -41,8 +41,10 @@ def price_from(first: str, project: Project, roster: Roster, settings: Settings)
         calls[_PLANNING] = _calls_of(_PLANNING, roster, replace(settings, grouping="local"))
     calls |= _calls_to_deliver(roster, settings, left=1, stages=1)
     options = _calls_of(_OPTIONS, roster, settings)
-    choice = "" if first in (_OPTIONS, _PLANNING) else f" A choice between directions adds {options}."
-    return [f"{_in_words(calls)}, with one stage and no dispute.{choice}", *_from_history(project, calls, stages=1)]
+    extras = [f"A phase whose agents find different things adds {len(roster.analysers)} votes."] * settings.convergence
+    extras += [] if first in (_OPTIONS, _PLANNING) else [f"A choice between directions adds {options}."]
+    usual = " ".join([f"{_in_words(calls)}, with one stage and no dispute.", *extras])
+    return [usual, *_from_history(project, calls, stages=1)]
 
 
 def price_of_stages(project: Project, roster: Roster, settings: Settings, *, left: int, stages: int) -> list[str]:
