@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from okstra.fix.swap import swap
-from okstra.store.locks import wait_until
+from okstra.store.locks import locked
 from tests.support.fixing import RIGHT, WRONG, edits, found, replaces, shipping, tax
 from tests.support.reviews import both
 from tests.support.scripted import FAILURE, finds
@@ -94,7 +94,8 @@ def test_a_kill_while_the_files_are_moved_in_leaves_them_all_patched(world, shop
             assert process.poll() is None
         os.killpg(process.pid, signal.SIGKILL)
 
-    assert wait_until(lambda: len(list(world.root.glob("new*"))) == 300, 30)
+    with locked(world.root / ".okstra/.locks/apply"):  # as the next --apply or --undo would
+        assert len(list(world.root.glob("new*"))) == 300
     assert (world.root / "cart.py").read_text() == MENDED
 
 

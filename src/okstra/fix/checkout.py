@@ -59,7 +59,7 @@ class _Applied(Model):
 def apply_fix(project: Project, record: Record) -> list[str]:
     """Merge a fix into the working files, all or nothing. Returns the files written: none if they hold it already."""
     report, header, snapshot = _usable(project, record), record.header, record.header.snapshot
-    with locked(project.folder / ".locks/apply"):
+    with locked(project.folder / ".locks/apply") as lock:
         refuse_unfit_checkout(project, report.branch, snapshot)
         otherwise = "Examine your files again with `okstra review`, or take the fix with: okstra fix --branch NAME"
         changes = _merged(project, changes_between(project, snapshot.commit, report.commit), otherwise)
@@ -68,7 +68,7 @@ def apply_fix(project: Project, record: Record) -> list[str]:
             branch = repository.branch() if repository else None
             applied = _Applied(task_key=header.task_key, seq=header.seq, branch=branch, changes=changes)
             write_model(_last_applied(project), applied)
-            _swap(project, changes)
+            _swap(project, changes, lock)
         take_up_fix(find_task(project, header.task_key).run(TASK_TYPE, header.seq), Mending.APPLIED)
     return [readable(change.path) for change in changes]
 
@@ -79,12 +79,12 @@ def undo_fix(project: Project) -> list[str]:
     if not _last_applied(project).exists():
         raise Refused("No fix has been applied here, or the last one has been undone already.")
     refuse_planted_links(project)
-    with locked(project.folder / ".locks/apply"):
+    with locked(project.folder / ".locks/apply") as lock:
         applied = read_model(_last_applied(project), _Applied)
         refuse_unfit_checkout(project, applied.branch, None)
         backwards = [Change(each.path, each.after, each.before) for each in applied.changes]
         changes = _merged(project, backwards, "Take the fix out of those lines by hand.")
-        _swap(project, changes)
+        _swap(project, changes, lock)
         remove(_last_applied(project))
         for task in tasks_named(project, applied.task_key):
             take_up_fix(task.run(TASK_TYPE, applied.seq), Mending.READY)
@@ -236,8 +236,11 @@ def _merge(old: bytes, new: bytes, here: bytes) -> bytes:
             raise _Clash from error
 
 
-def _swap(project: Project, changes: Sequence[Change]) -> None:
-    """Prepare every file aside, on the checkout's own file system, and have another process move them in."""
+def _swap(project: Project, changes: Sequence[Change], lock: int) -> None:
+    """Prepare every file aside, on the checkout's own file system, and have another process move them in.
+
+    That process holds the lock too, or a command that followed a kill could find half of the files moved.
+    """
     root, aside = project.root.resolve(), project.folder / ".locks"
     for left in aside.glob("swap-*"):
         if not (left / "plan.json").exists():  # okstra was killed while it prepared these, so no process has them
@@ -253,7 +256,9 @@ def _swap(project: Project, changes: Sequence[Change]) -> None:
     command: list[str | Path] = [sys.executable, "-IS", Path(__file__).with_name("swap.py"), folder]
     nothing = subprocess.DEVNULL
     # Not `subprocess.run`, which would kill it on Ctrl-C.
-    swapping = subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=subprocess.PIPE, start_new_session=True)
+    swapping = subprocess.Popen(
+        command, stdin=nothing, stdout=nothing, stderr=subprocess.PIPE, start_new_session=True, pass_fds=[lock]
+    )
     said = swapping.communicate()[1].decode(errors="replace").strip()
     if swapping.returncode < 0:
         raise Failed("The process that writes your files was killed.", "The same command writes what is missing.")

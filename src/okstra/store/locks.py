@@ -18,8 +18,11 @@ _PATIENCE_SECONDS = 0.2
 
 
 @contextmanager
-def locked(path: Path, busy: OkstraError | None = None) -> Iterator[None]:
-    """Hold the lock. If another holds it, wait, or raise `busy` where one is given."""
+def locked(path: Path, busy: OkstraError | None = None) -> Iterator[int]:
+    """Hold the lock. If another holds it, wait, or raise `busy` where one is given.
+
+    Yields its file descriptor. A child that inherits that holds the lock too, even if this process dies.
+    """
     make_folder(path.parent)
     with path.open("a") as file:
         if busy is None:
@@ -28,7 +31,7 @@ def locked(path: Path, busy: OkstraError | None = None) -> Iterator[None]:
             raise busy
         file.truncate(0)
         os.write(file.fileno(), str(os.getpid()).encode())
-        yield
+        yield file.fileno()
 
 
 def holder(path: Path) -> int | None:
@@ -45,7 +48,7 @@ def drivers(task: TaskFiles) -> set[int]:
     return {pid for lock in (task.lock(), task.going_on_lock, *task.stage_locks()) if (pid := holder(lock))}
 
 
-def going_on(task: TaskFiles) -> AbstractContextManager[None]:
+def going_on(task: TaskFiles) -> AbstractContextManager[int]:
     """Show other processes that the task needs nobody, even while none of its runs is under way."""
     if holder(task.going_on_lock) is not None:
         return nullcontext()

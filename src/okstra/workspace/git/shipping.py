@@ -85,7 +85,7 @@ class CommitStore:
         with read_only_worktree(task, Snapshot(commit=commit, base_commit=commit)) as copy:
             yield copy
 
-    def _lock(self) -> AbstractContextManager[None]:
+    def _lock(self) -> AbstractContextManager[int]:
         return locked(okstra_home() / "depot.lock")
 
     def _refuse_unreadable(self, remote: str) -> None:

@@ -74,7 +74,7 @@ class Reservation(Model):
         ours = {*self.extras, self.prefix + BASE_FOLDER}
         return [path for path in untracked if not is_under(path, ours)]
 
-    def use(self) -> AbstractContextManager[None]:
+    def use(self) -> AbstractContextManager[int]:
         """Mark the worktree as in use. Enter this with the registry open, so that nobody takes it for idle."""
         busy = Refused(f"Another run of {self.task_key} is using {self.path}.", "Wait for it, or run: okstra cancel")
         return locked(self.own_folder / "lock", busy)
