@@ -113,11 +113,12 @@ def _chain_of_links(path: Path) -> Iterator[Path]:
     """Each step from a link to its file. Behind a linked folder a step has two names, and both are given."""
     yield path
     if path.is_symlink():
-        real, as_named = (
-            Path(os.path.normpath(folder / path.readlink())) for folder in (path.parent.resolve(), path.parent)
-        )
-        for step in {real, as_named} if as_named.exists() and as_named.samefile(path) else {real}:
-            yield from _chain_of_links(step)
+        target = path.readlink()
+        as_named = Path(os.path.normpath(path.parent / target))
+        real = as_named if target.is_absolute() else Path(os.path.normpath(path.parent.resolve() / target))
+        yield from _chain_of_links(real)
+        if as_named != real and as_named.exists() and as_named.samefile(path):
+            yield from _chain_of_links(as_named)
 
 
 def _in_system(path: Path) -> bool:
