@@ -3,6 +3,8 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 FUZZ_SECONDS ?= 60
+# Without bytecode, each worker of each test run would compile all the tests again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: agents demo docs promises test test-live check lint pins bench fuzz soak
 

@@ -24,10 +24,12 @@ gc.set_threshold(50_000)  # as the command does
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _warm(tmp_path_factory):
+def _warm(request, tmp_path_factory):
+    """The quick tests alone start too few commands to pay for the servers."""
     templates = tmp_path_factory.mktemp("templates")
     share_compiled_templates(templates)
-    with Servers(templates) as World.servers:
+    with Servers(templates) as servers:
+        World.servers = servers if any(item.get_closest_marker("slow") for item in request.session.items) else None
         yield
 
 

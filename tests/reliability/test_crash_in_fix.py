@@ -16,10 +16,8 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
     calm, started = FixCrash(tmp_path_factory.mktemp("calm").resolve()), time.monotonic()
-    with calm.world.start("fix", "--apply") as okstra:
-        okstra.communicate()
-    seconds = time.monotonic() - started
     states, _, files = conclusion = calm.conclusion()
+    seconds = time.monotonic() - started
     assert states == ["proved-fixed"] * 3
     assert (files["cart.py"], files["notes.txt"], files["new/66"]) == (RIGHT, "one\ntwo\nthree\n", "6\n")
     assert "old.txt" not in files
@@ -45,7 +43,7 @@ def test_a_kill_at_any_moment_of_a_fix_changes_nothing(tmp_path, undisturbed, se
         crash = FixCrash(tmp_path.resolve() / str(attempt))
         before = crash.checkout()
         for _ in range(chance.choice([1, 1, 2])):
-            crash.kill(*apply, seconds=chance.uniform(0.3, 1) * span, group=chance.random() < 0.5)
+            crash.kill(*apply, seconds=chance.uniform(0.05, 0.95) * span, group=chance.random() < 0.5)
         check(crash, undisturbed, before, chance, applied=bool(apply))
         if crash.kills:
             return

@@ -72,9 +72,7 @@ class Crash(_Killing):
     def undisturbed(self):
         """What a run concludes, its checkpoints and how long it takes."""
         started = time.monotonic()
-        with self.world.start(*RUN) as okstra:  # as those that are killed, with the time to start
-            printed = okstra.communicate()[0]
-        assert okstra.returncode == 0
+        printed = self.world.okstra(*RUN).stdout
         seconds, checkpoints = time.monotonic() - started, printed.count("PROGRESS: ")
         return self.conclusion(), checkpoints, seconds
 

@@ -10,6 +10,7 @@ import importlib
 import itertools
 import os
 import pickle
+import select
 import socket
 import subprocess
 import sys
@@ -17,14 +18,16 @@ import tempfile
 import threading
 import time
 import traceback
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partialmethod
 from pathlib import Path
 
 _LOCALE = {"LANG": "C.UTF-8"}
 _READ_AT_START_UP = ("PYTHON", "LANG", "LC_", "LD_")
-_SELDOM_NEEDED = {"__main__", "acp_bridge", "demo", "hosts", "temporal"}
+_STREAMS = ("stdin", "stdout", "stderr")
+_UNDERSTOOD = {*_STREAMS, "cwd", "env", "encoding", "start_new_session"}
+_DIGITS = 12
+_SELDOM_NEEDED = {"__main__", "acp_bridge", "demo", "hosts"}
 
 
 class Servers(ExitStack):
@@ -34,28 +37,19 @@ class Servers(ExitStack):
         super().__init__()
         self._folder, self._sockets, self._turns = folder, {}, itertools.cycle(range(2))
 
-    def can_run(self, env):
-        return {name: value for name, value in env.items() if name.startswith(_READ_AT_START_UP)} == _LOCALE
-
-    def run(self, argv, cwd, env, stdin):
-        """Like `subprocess.run` with text in and out."""
-        (their_in, our_in), (our_out, their_out), (our_err, their_err) = os.pipe(), os.pipe(), os.pipe()
-        ours, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(self._next(), [b"."], [their_in, their_out, their_err, theirs.fileno()])
-        for descriptor in (their_in, their_out, their_err):
-            os.close(descriptor)
-        with ours, ThreadPoolExecutor() as threads:
-            ours.sendall(pickle.dumps((argv, Path(cwd).absolute(), env)))
-            threads.submit(_write, our_in, stdin)
-            out, err = threads.map(_read, (our_out, our_err))
-            return subprocess.CompletedProcess(argv, int(ours.recv(8)), out, err)
+    def start(self, argv, **popen):
+        """Like `Popen`. A command that needs what only a new interpreter would notice, such as a terminal, gets one."""
+        at_start_up = {name: value for name, value in popen["env"].items() if name.startswith(_READ_AT_START_UP)}
+        descriptors = [popen[name] for name in _STREAMS if isinstance(popen[name], int) and popen[name] >= 0]
+        if sys.platform != "linux" or at_start_up != _LOCALE or descriptors or popen.keys() - _UNDERSTOOD:
+            return subprocess.Popen(argv, **popen)
+        return _Forked(self._next(), argv, **popen)
 
     def _next(self):
         if (turn := next(self._turns)) not in self._sockets:
             ours, theirs = socket.socketpair()
             argv = [sys.executable, "-P", __file__, str(theirs.fileno()), self._folder]
-            pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)  # as each command will have
+            pipes = dict.fromkeys(_STREAMS, subprocess.PIPE)  # so that Python sets them up as it would for a command
             with theirs:
                 server = subprocess.Popen(argv, cwd="/", env=_LOCALE, pass_fds=[theirs.fileno()], **pipes)
             self.enter_context(server)
@@ -65,21 +59,40 @@ class Servers(ExitStack):
         return self._sockets[turn]
 
 
+class _Forked(subprocess.Popen):
+    """A command that is the server's descendant, so that its id and then its exit code come over a socket."""
+
+    def __init__(self, server, argv, *, cwd, env, start_new_session=False, **streams):
+        self._server, self._request = server, (argv, Path(cwd).absolute(), env, start_new_session)
+        super().__init__(argv, **streams)
+
+    def _execute_child(self, *arguments):
+        pipes = their_in, _, _, their_out, _, their_err = arguments[10:16]
+        self._reports, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(self._server, [b"."], [their_in, their_out, their_err, theirs.fileno()])
+        self._close_pipe_fds(*pipes)
+        self._reports.sendall(pickle.dumps(self._request))
+        self.pid = int(self._reports.recv(_DIGITS))
+
+    def poll(self):
+        with suppress(subprocess.TimeoutExpired):
+            return self.wait(0)
+
+    def wait(self, timeout=None):
+        if self.returncode is None:
+            if not select.select([self._reports], [], [], timeout)[0]:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            with self._reports:
+                self.returncode = int(self._reports.recv(_DIGITS))
+        return self.returncode
+
+
 def share_compiled_templates(folder):
     """Have Jinja keep what it compiles in that folder, for all processes of this test session."""
     from jinja2 import Environment, FileSystemBytecodeCache
 
     Environment.__init__ = partialmethod(Environment.__init__, bytecode_cache=FileSystemBytecodeCache(str(folder)))
-
-
-def _write(descriptor, text):
-    with suppress(BrokenPipeError), os.fdopen(descriptor, "w", encoding="utf-8") as pipe:
-        pipe.write(text)
-
-
-def _read(descriptor):
-    with os.fdopen(descriptor, encoding="utf-8") as pipe:
-        return pipe.read()
 
 
 def _load():
@@ -119,11 +132,19 @@ def _attend(*descriptors):
         os.dup2(descriptor, number)
         os.close(descriptor)
     with os.fdopen(caller, "rb", closefd=False) as request:
-        argv, cwd, env = pickle.load(request)
+        argv, cwd, env, start_new_session = pickle.load(request)
     if not (child := os.fork()):
+        if start_new_session:
+            os.setsid()
+        os.write(caller, b"%*d" % (_DIGITS, os.getpid()))
         os.close(caller)
         os._exit(_command(argv, cwd, env))
-    os.write(caller, b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    os.closerange(0, len(streams))  # the command alone holds its streams
+    ended = os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+    with suppress(ConnectionError):
+        os.write(caller, b"%*d" % (_DIGITS, ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status))
+        os.read(caller, 1)  # until the test has waited, it may send a signal, so no other process may get this id
+    os.waitpid(child, 0)
     os._exit(0)
 
 
@@ -145,8 +166,11 @@ def _command(argv, cwd, env):
         code = 1
     threading._shutdown()
     atexit._run_exitfuncs()
-    sys.stdout.flush()
-    sys.stderr.flush()
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except OSError:
+        return 120
     return code
 
 

@@ -27,7 +27,7 @@ def outside_program(name):
 
 class World:
     servers = None
-    """In a test session, the `Servers` that spare `okstra` its start-up. Benchmarks have none."""
+    """The `Servers` that spare `okstra` its start-up. Without them, as in benchmarks, the installed command is run."""
 
     def __init__(self, folder, project="shop"):
         self.folder = folder
@@ -84,25 +84,19 @@ class World:
         path.write_text(f"{old}\n{toml}\n" if toml.lstrip().startswith("[") else f"{toml}\n{old}")
 
     def start(self, *args, cwd=None, env=None, **popen):
-        """Start the installed command in a new interpreter."""
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(
-            [OKSTRA, *map(str, args)],
+        return (self.servers.start if self.servers else subprocess.Popen)(
+            [str(OKSTRA), *map(str, args)],
             cwd=cwd or self.root,
             env=self.env | (env or {}),
             encoding="utf-8",
             **streams | popen,
         )
 
-    def okstra(self, *args, code=0, stdin="", cwd=None, env=None, **popen):
+    def okstra(self, *args, code=0, stdin="", **options):
         """Run the command in a process of its own, and check its exit code unless `code` is None."""
-        env = self.env | (env or {})
-        if self.servers and self.servers.can_run(env) and not popen:
-            process = self.servers.run([str(OKSTRA), *map(str, args)], cwd or self.root, env, stdin)
-            out, err = process.stdout, process.stderr
-        else:
-            with self.start(*args, stdin=subprocess.PIPE, cwd=cwd, env=env, **popen) as process:
-                out, err = process.communicate(stdin)
+        with self.start(*args, stdin=subprocess.PIPE, **options) as process:
+            out, err = process.communicate(stdin)
         assert "Traceback" not in err, err
         assert "okstra: Unexpected" not in err, err
         assert code is None or process.returncode == code, f"exit {process.returncode}\n{out}\n{err}"

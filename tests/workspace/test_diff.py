@@ -7,6 +7,7 @@ from okstra.model.diff import Omission
 from okstra.workspace.git.diff import diff
 from okstra.workspace.git.left_out import beside_the_snapshot
 
+pytestmark = pytest.mark.slow
 NOISE = random.Random(1).randbytes(20_000)
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 CODE = "keep()\nsteal('Zoë')\n"

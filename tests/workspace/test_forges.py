@@ -5,6 +5,8 @@ import pytest
 from okstra.model.errors import Refused
 from okstra.workspace.forges import forge_for, read_issue
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def hosted(world, forge, inside, monkeypatch):

@@ -3,6 +3,7 @@ import pytest
 from okstra.model.errors import Refused
 from okstra.workspace.forges import forge_for
 
+pytestmark = pytest.mark.slow
 ENTERPRISE = "git.acme.example"
 
 

@@ -8,6 +8,7 @@ import pytest
 from okstra.workspace.git.snapshots import SnapshotFiles, preview_snapshot
 from okstra.workspace.stages import open_task_branch, stage_worktree
 
+pytestmark = pytest.mark.slow
 SECRET = "hunter2-in-the-clear"
 KEY = f"-----BEGIN OPENSSH PRIVATE KEY-----\n{'b3Bl' * 17}\n-----END OPENSSH PRIVATE KEY-----\n"
 CERTIFICATE = f"-----BEGIN CERTIFICATE-----\n{'MIIB' * 16}\n-----END CERTIFICATE-----\n"
