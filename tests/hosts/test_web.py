@@ -16,7 +16,7 @@ from tests.support.fixing import RIGHT, WRONG, found, limit, tax
 from tests.support.planning import drafts
 from tests.support.plans import draft, stage
 from tests.support.processes import eventually
-from tests.support.scripted import ANALYSE, ASKS, CART, FAILURE, USUAL, Agents
+from tests.support.scripted import ANALYSE, ASKS, CART, CRASH, FAILURE, USUAL, Agents
 from tests.support.terminal import terminal
 from tests.support.world import World
 
@@ -30,6 +30,7 @@ REPLY = json.dumps({"answers": [{"id": "C-001", "option": "2"}]})
 def shop(tmp_path_factory):
     world = World(tmp_path_factory.mktemp("web").resolve())
     world.env["TZ"] = "Asia/Seoul"
+    world.provide("bwrap")
     world.commit({"cart.py": RIGHT + CART})
     world.agents = Agents(world)
     world.agents.add("alpha", write=ASKS)
@@ -136,7 +137,6 @@ def test_a_task_is_followed_through_a_cap_a_death_and_a_question(shop, agents, s
 
 
 def test_a_plan_is_approved_as_it_was_shown_and_followed_to_its_branch(shop, agents, site, browser, go):
-    shop.provide("bwrap")
     approve_plan(shop, agents, approve=False)
     plan = draft(stage(1), supersessionLedger=TAKEN_IN, conformanceScripts=[script("print(1)")])
     agents.script("alpha", write=[drafts(plan), WRITE_UP | {"shell": until(go)}])
@@ -204,6 +204,11 @@ def test_a_review_is_read_and_acted_on_and_nothing_is_done_twice(shop, agents, s
         assert re.search("1 problem of medium .* dismissed LIMIT is wrong", words_on(site, REVIEW))
         go_ahead(taxed, "Continue", "At most 1 call")
         taxed.get_by_text("<b>All</b>.").wait_for()
+        agents.script("alpha", ask=CRASH)
+        taxed.get_by_text("Ask…").click()
+        taxed.get_by_label("Your question").fill("Since when?")
+        go_ahead(taxed, "Continue", "At most 1 call")
+        taxed.locator(".notice", has_text="Your question got no answer").get_by_text("it fell over").wait_for()
 
         button(other, "Go ahead").click()
         other.get_by_text("nothing was done").wait_for()
@@ -218,13 +223,14 @@ def test_a_review_is_read_and_acted_on_and_nothing_is_done_twice(shop, agents, s
             agents.script(name, analyse={"answer": {"findings": []}})
         limited.get_by_text("The check and its output").click()
         place = limited.evaluate("(card) => (card.scrollIntoView(), card.getBoundingClientRect().top)")
-        shop.okstra("review")
+        site.fetch(f"{REVIEW}/actions", site.agreed(REVIEW, "review"))
         shows(page, "There is a later one")
         assert limited.bounding_box()["y"] == pytest.approx(place, abs=1)
         assert limited.get_by_text("assert cart.LIMIT == 100").first.is_visible()
 
     assert (shop.root / "cart.py").read_text() == WRONG.replace("TAX = 2", "TAX = 20") + CART
-    assert (len(agents.calls("ask")), record.read_bytes()) == (1, written)
+    assert sum("Since when?" not in call.prompt for call in agents.calls("ask")) == 1
+    assert record.read_bytes() == written
     assert len(list(shop.root.rglob("run-manifest-fix-*"))) == 1
     again = words_on(site, f"{REVIEW}/code-review/2")
     assert "fixed TAX is wrong high" in again and re.search(r"still open F-\d+ LIMIT is wrong high", again)
@@ -276,10 +282,9 @@ def test_a_run_that_waits_for_a_limit_waits_for_nobody_and_keeps_the_one_clock(s
     path = f"{TASKS}/limited"
     assert "It resets at 2099-01-05 09:00 UTC" in words_on(site, path)
 
-    asked = {"verb": "resume", "seen": re.search(r'data-seen="(\w+)"', site.fetch(path)[1])[1]}
-    asked["shown"] = json.loads(site.fetch(f"{path}/actions", json.dumps(asked))[1])["lines"]
+    asked = site.agreed(path, "resume")
     try:
-        assert [site.fetch(f"{path}/actions", json.dumps(asked))[0] for _ in range(2)] == [200, 400]
+        assert [site.fetch(f"{path}/actions", asked)[0] for _ in range(2)] == [200, 400]
         eventually(lambda: "waits for a usage limit" in words_on(site, path), 60)
         assert "Waiting until 2099-01-05 09:00 UTC" in words_on(site, path)
         assert "limited" not in words_on(site, "/").partition("Waiting for you")[2].partition("Tasks")[0]

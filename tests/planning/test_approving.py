@@ -16,8 +16,10 @@ from okstra.store.catalog import find_task
 from okstra.store.locks import locked
 from okstra.store.project import project_at
 from okstra.tasks.responses import take_response
+from tests.support.browser import served
 from tests.support.planning import FIRST_STEP, drafts, judges, objection, plan_it, plan_of
 from tests.support.plans import draft, edited, full_draft, taking_in
+from tests.support.processes import eventually
 from tests.support.scripted import CRASH
 
 pytestmark = pytest.mark.slow
@@ -200,6 +202,21 @@ def test_after_asking_for_a_change_the_next_step_is_to_revise(inside, planners, 
 
     status = inside.json("status")
     assert (status["state"], status["next"]) == ("needs a new plan", "okstra revise t")
+
+
+def test_the_page_has_the_plan_changed_as_it_was_asked(inside, planners):
+    planners.script("beta", vote=judges({"of part 2": objection("b", "needs-user-input")}))
+    plan_it(inside)
+    with pytest.raises(Paused):
+        clear_stage(task(), approve(task(), via=Channel.COMMAND), 2, None)
+    inside.okstra("answer", "t", "C-001", "Yes, use UTC")
+
+    with served(inside) as site:
+        assert site.fetch("/tasks/general/t/actions", site.agreed("/tasks/general/t", "revise"))[0] == 200
+    eventually(lambda: inside.json("status")["outcome"] != "running", 60)
+
+    assert inside.json("status")["seq"] == 2
+    assert any("Yes, use UTC" in call.prompt for call in planners.calls("write"))
 
 
 def test_a_damaged_withdrawal_does_not_revive_the_approval(inside, planned):

@@ -5,9 +5,10 @@ import pytest
 
 from okstra.model.diff import FileChange
 from okstra.model.questions import ApprovalReply, Response, UserReply
-from okstra.report.blocks import ApprovalForm, Bar, Bars, Facts, Graph, Mono, Node, Table
+from okstra.report.blocks import ApprovalForm, Bar, Bars, CodeListing, Facts, Graph, Mono, Node, Table
 from okstra.report.html import render_html
 from okstra.report.sections.change import diff_of
+from okstra.report.sections.findings import standing_findings
 from tests.support.browser import chromium, visit
 from tests.support.records import cited, finding, full_deliverable, full_record, question, record
 from tests.support.scripted import FAILURE, writes
@@ -28,6 +29,7 @@ CONTRASTS = """() => {
     return e.textContent.trim() ? Math.max(ratio, 1 / ratio) : 21;
   });
 }"""
+SHOWS_THAT_IT_SCROLLS = "(e) => e.scrollWidth > e.clientWidth && getComputedStyle(e).backgroundImage != 'none'"
 
 
 @pytest.fixture(scope="module")
@@ -90,8 +92,17 @@ def test_a_diff_has_contrast_and_fits_a_phone(opened, scheme):
     files = [FileChange(path="very_long_name/" * 20 + "a.py", status="modified", patch=patch)]
     with opened(record(), diff_of(files), color_scheme=scheme, viewport={"width": 360, "height": 800}) as page:
         assert page.locator("ins").is_visible()
-        assert page.evaluate("document.querySelector('ins').getBoundingClientRect().right") <= 360
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.locator(".diff pre").evaluate(SHOWS_THAT_IT_SCROLLS)
         assert min(page.evaluate(CONTRASTS)) >= 4.5
+
+
+def test_on_a_phone_the_list_of_findings_is_whole_and_cited_lines_show_that_they_scroll(opened):
+    made = record([finding(number, title="ctx.get_parameter_source_of(param.name) is None") for number in (1, 2)])
+    listing = CodeListing("Cited", "a.py", [f"total = {'weight + ' * 20}1"], 1)
+    with opened(made, [standing_findings(made, listed=True), listing], viewport={"width": 360, "height": 800}) as page:
+        assert page.locator(".table").first.evaluate("(e) => e.scrollWidth == e.clientWidth")
+        assert page.locator("figure", has_text="Cited").last.locator("pre").evaluate(SHOWS_THAT_IT_SCROLLS)
 
 
 def test_print_unfolds_everything(opened):

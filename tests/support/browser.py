@@ -1,6 +1,8 @@
 """`okstra ui`, and the machine's Chromium, which is kept from talking to anyone else."""
 
+import json
 import os
+import re
 import signal
 from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
@@ -35,6 +37,11 @@ class Site:
         connection.request("POST" if body else "GET", f"{path}?{query}", body, headers)
         with connection.getresponse() as reply:
             return reply.status, reply.read().decode()
+
+    def agreed(self, path, verb):
+        """What that page sends on Go ahead, once it has shown the calls."""
+        asked = {"verb": verb, "seen": re.search(rf'data-verb="{verb}" data-seen="(\w+)"', self.fetch(path)[1])[1]}
+        return json.dumps(asked | {"shown": json.loads(self.fetch(f"{path}/actions", json.dumps(asked))[1])["lines"]})
 
 
 @contextmanager

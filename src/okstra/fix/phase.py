@@ -180,12 +180,18 @@ def _section(report: FixReport) -> list[Block]:
             tone=TONES[each.state],
         )
         for each in report.findings
+        if each.state is not FixState.PROVED
+    ]
+    proved: list[list[Inline]] = [
+        [Mono(each.finding_id), Badge(each.state.words, "good"), [each.title, each.reason]]
+        for each in report.findings
+        if each.state is FixState.PROVED
     ]
     commands = [runs for runs in (report.tests, report.repro) if runs]
     table = Table(["Command", "Before", "With the fix"], list(map(_row, commands)))
     account = [Remark(["The executor", Badge("in its own words")], [Paragraph(report.summary)])] * bool(report.summary)
     return [
-        Section("The findings", cards),
+        Section("The findings", [*cards, Table(["Id", "State", "Finding"], proved)]),
         Section("The patch", [Facts([("Saved as", Mono(report.patch_path or ""))]), *diff_of(report.files), *account]),
         Section("Commands that okstra ran", [table, *(block for runs in commands for block in _output(runs.after))]),
     ]

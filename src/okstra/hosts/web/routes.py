@@ -96,7 +96,7 @@ class _Views:
     def _act(self, request: Request, body: bytes) -> dict[str, object]:
         task = self._task(request)
         try:
-            asked = actions.Asked.model_validate_json(body)
+            asked = actions.ActionRequest.model_validate_json(body)
         except ValidationError as error:
             raise Refused(f"What was sent is not an action ({faults(error)[0]}).") from error
         if asked.shown is None:
