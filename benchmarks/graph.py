@@ -1,4 +1,4 @@
-"""What `--graph` adds to a review of a small commit in Django: the first build, and each one after it.
+"""Whole reviews of small commits in Django: the one that first builds the graph, then with it and without in turn.
 
 It downloads Django's source once, into `.tools`. To use a copy of your own: graph.py django-5.2.20.tar.gz
 """
@@ -17,6 +17,7 @@ from tests.support.world import OKSTRA
 
 VERSION = "5.2.20"
 EDITED, LINE = "django/utils/text.py", "    value = str(value)\n    if allow_unicode:\n"
+IN_TURN = [("small commit", "--graph"), ("no graph", "--no-graph")]
 
 
 def download():
@@ -45,12 +46,9 @@ def main(archive):
         for name in ("alpha", "beta"):
             agents.add(name, analyse=finds())
         review(world, "warming up", "--no-graph")
-        plain = review(world, "without", "--no-graph")
-        print(f"{'no graph':14} {plain.seconds:6.1f} s  {plain.all_cpu:6.1f} s of CPU", flush=True)
-        for label in ("first build", "small commit", "another"):
-            cost = review(world, label, "--graph")
-            more, more_cpu = cost.seconds - plain.seconds, cost.all_cpu - plain.all_cpu
-            print(f"{label:14} {more:+6.1f} s  {more_cpu:+6.1f} s of CPU", flush=True)
+        for number, (label, flag) in enumerate([("first build", "--graph"), *IN_TURN * 3]):
+            cost = review(world, f"commit {number}", flag)
+            print(f"{label:14} {cost.seconds:6.1f} s  {cost.all_cpu:6.1f} s of CPU", flush=True)
         entries = list(world.okstra_home.glob("graph-cache/*/*/*"))
         print(f"The cache holds {len(entries):,} files, {sum(each.stat().st_size for each in entries) / 1e6:.0f} MB.")
 

@@ -8,6 +8,7 @@ from okstra.store.layout import Project
 from okstra.workspace.git.snapshots import SnapshotFiles
 from okstra.workspace.symbols import read_outlines
 from tests.support.building import approve_plan, changing, codes, go_on
+from tests.support.fixing import RIGHT, WRONG, found, tax
 from tests.support.scripted import finds
 
 pytest.importorskip("graphify")
@@ -149,6 +150,16 @@ def test_verifiers_get_the_graph_of_the_executors_commit(world, team):
     assert "called by" not in team.calls("implement")[0].prompt
 
 
+def test_the_review_of_a_fix_builds_the_graph_too(world, team):
+    world.commit({"cart.py": RIGHT})
+    world.write({"cart.py": WRONG})
+    found(world, team, tax())
+    world.configure("graph = true")
+    for name in ("alpha", "beta"):
+        team.script(name, analyse=finds())
+    assert "The code graph has nothing to add here." in world.okstra("fix", "--rounds", 2).stdout
+
+
 def test_a_long_extract_is_cut_and_says_so(world, shop):
     many = "".join(f"def step_{n}():\n    return step_{n + 1}()\n" for n in range(300))
     world.write({"steps.py": many})
@@ -239,8 +250,8 @@ def test_a_call_from_another_file_is_found_in_each_language(inside):
     files = {f"{name}.{kind}": text for kind, two in LANGUAGES.items() for name, text in zip("ab", two, strict=True)}
     with SnapshotFiles(Project(inside.root, "shop"), inside.commit(files)) as code:
         graph = Graph(asyncio.run(read_outlines(code, sorted(files), lambda done, total: None)))
-    found = {
+    callers = {
         each.path: [(link.path, link.line, link.name.rpartition(".")[2]) for link in graph.callers(each)]
         for each in graph.definitions["pay"]
     }
-    assert found == {f"a.{kind}": [(f"b.{kind}", 2, "buy")] for kind in LANGUAGES}
+    assert callers == {f"a.{kind}": [(f"b.{kind}", 2, "buy")] for kind in LANGUAGES}
