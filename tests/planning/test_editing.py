@@ -174,3 +174,12 @@ def test_the_screens_show_the_stages_and_what_was_assumed(world, planners):
 
     assert "Stage 2  " in ended and "in part2.py" in ended and "Assumed, unless you answer: Euros." in ended
     assert "C-001: Which currency? Euros." in approving
+
+
+def test_the_option_that_was_approved_is_recalled_however_often_a_command_is_set(world, planners):
+    plan_it(world, "--no-plan-verification")
+    world.okstra("approve", "--yes", "--implementation-option", "B")
+
+    for command in ("true", PYTEST):
+        result = world.json("revise", "--set", "check-1", command, "--no-plan-verification")
+        assert "option-picked" in [caveat["kind"] for caveat in record_of(result)["caveats"]]

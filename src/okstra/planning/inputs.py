@@ -24,6 +24,8 @@ from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_manifest
 
 _ERROR_ANALYSIS = "error-analysis"
+OPTION_PICKED = "option-picked"
+"""The kind of caveat on a plan that no writer has adapted to the option that the user had approved."""
 
 
 class Editable(Model):
@@ -121,8 +123,10 @@ def _editable(earlier: Published, same_base: bool) -> Editable:
 def _picked_instead(earlier: Published) -> str | None:
     """The option that the user approved in place of the recommended one, even if they withdrew the approval since."""
     approval, recommended = latest_approval(earlier.files.task), earlier.plan.recommended
-    departs = approval and recommended and approval.seq == earlier.files.seq and approval.option != recommended.id
-    return approval.option if approval and departs else None
+    if approval is None or recommended is None or approval.option == recommended.id:
+        return None
+    only_set_since = any(caveat.kind == OPTION_PICKED for caveat in earlier.record.caveats)
+    return approval.option if approval.seq == earlier.files.seq or only_set_since else None
 
 
 def _direction(task: TaskFiles) -> Direction | None:

@@ -14,7 +14,7 @@ from okstra.model.events import Activity, Notice
 from okstra.model.manifest import Caveat
 from okstra.model.questions import Question
 from okstra.planning.commands import misfires
-from okstra.planning.inputs import PlanInputs
+from okstra.planning.inputs import OPTION_PICKED, PlanInputs
 from okstra.planning.plan import PlanDraft
 from okstra.planning.records import REWRITE_STEP, CheckedItem, PlanItem, Rewrite, Verification
 from okstra.planning.rules.checks import Givens, defects
@@ -96,7 +96,7 @@ class PlanWriter:
             draft = await self._runnable(amended(draft, answer))
         elif picked := self.given.picked_option:
             text = f"You had approved option {picked}. To keep it, approve with --implementation-option {picked}."
-            self.run.notes.add_caveat(Caveat(kind="option-picked", text=text))
+            self.run.notes.add_caveat(Caveat(kind=OPTION_PICKED, text=text))
         plan = self._after_answers(before, draft, answers)
         return replace(plan, scope=scope_of_edits(draft, plan.due))
 
