@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.building import changing, commit_on, go_on, texts, verdict
+from tests.support.building import IMPLEMENT, approve_plan, changing, codes, commit_on, go_on, texts, verdict
+from tests.support.plans import stage as part
 from tests.support.scripted import finds
 from tests.support.small_bug import MENDS, analyse_and_plan, holds
 
@@ -75,3 +76,51 @@ def test_another_cross_check_is_bought_unless_it_could_only_repeat_the_first(wor
     final = go_on(world, *["--directive", "Look at rounding."] * (change == "directive"))
 
     assert [call["call"] for call in final["executionStatus"]] == ["analyse", "analyse", "write"]
+
+
+def test_an_item_that_no_verifier_spoke_to_is_a_condition_and_the_pull_request_says_so(world, team):
+    approve_plan(world, team)
+    go_on(world)
+    for name in ("alpha", "beta"):
+        team.script(name, analyse=finds(briefItems=[]))
+
+    assert texts(go_on(world, code=3), "conditions") == ["EB-001: No verifier said whether it is met."]
+    world.okstra("answer", "t", "C-001", "accept")
+    text = go_on(world, "--until", "release-handoff", code=3)["releaseHandoff"]["prText"]
+    assert "planned, but not confirmed" in text and "covered" not in text
+
+
+def test_a_subject_that_is_too_long_stands_whole_in_the_body(world, team, planned):
+    subject = "Charge tax at 20 percent, since the rate had lost its zero and every single total was too low"
+    team.script("coder", implement=MENDS | {"answer": {"summary": "Done.", "commitMessage": subject}})
+
+    commit = go_on(world)["implementation"]["commit"]
+
+    assert world.git("log", "-1", "--format=%b", commit) == subject
+    assert len(world.git("log", "-1", "--format=%s", commit)) <= 72
+
+
+def test_a_repro_that_never_failed_is_not_offered_as_proof(world, team):
+    analyse_and_plan(world, team, repro="python3 cart.py")
+
+    text = go_on(world, "--until", "release-handoff", code=3)["releaseHandoff"]["prText"]
+
+    assert "It passed before too" in text
+    assert "passed before too" in team.calls("implement")[0].prompt
+
+
+def test_a_new_command_for_merged_work_is_run_and_buys_an_executor_only_if_it_fails(world, team):
+    approve_plan(world, team, part(1), part(2, 1))
+    go_on(world, "--until", "final-verification")
+    team.script("coder", implement=codes("echo 'print(22)' > part2.py"))
+    sets = ["--set", "check-1", "python3 ./part1.py", "--set", "check-2", "grep 22 part2.py"]
+    world.okstra("revise", "t", *sets, "--no-plan-verification")
+    assert "not approved" in world.okstra(*IMPLEMENT, code=2).stderr
+    world.okstra("approve", "t", "--yes")
+    before = len(team.calls())
+
+    assert verdict(go_on(world, "--until", "final-verification")) == "accepted"
+
+    assert [call.call for call in team.calls()[before:]] == ["implement", *["analyse"] * 4, "write"]
+    assert "grep 22 part2.py` did not pass" in team.calls("implement")[-1].prompt
+    world.okstra("run-audit")

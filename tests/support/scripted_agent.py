@@ -61,6 +61,13 @@ def unshown_lines(prompt):
                     break
 
 
+def all_met(prompt):
+    """In a final verification, a word on each item of the brief."""
+    asked = prompt.partition("`briefItems`: one entry for each of these ids: ")[2].partition(". Judge")[0]
+    ids = asked.partition(", which")[0].split(", ") if asked and "you are the last check" in prompt else []
+    return {"briefItems": [{"id": name, "state": "met", "why": "It is there."} for name in ids]} if ids else {}
+
+
 def answer_of(step, items):
     if "votes" in step:
         cast = [(item, vote) for item in items for words, vote in step["votes"].items() if words in item["title"]]
@@ -85,7 +92,7 @@ def main(script, log):
     time.sleep(step.get("sleep", 0))
     answer = answer_of(step, items)
     if call["call"] in ("analyse", "critic") and isinstance(answer, dict):
-        answer = {"examined": list(islice(unshown_lines(prompt), 5))} | answer
+        answer = {"examined": list(islice(unshown_lines(prompt), 5))} | all_met(prompt) | answer
     sys.stdout.buffer.write((step.get("text", "") if answer is None else dumps(answer)).encode())
     sys.stderr.buffer.write(step.get("stderr", "").encode())
     sys.stdout.flush()

@@ -73,7 +73,7 @@ async def _repro(run: Run, earlier: EarlierRepro, base: str, commit: str) -> Che
     run.progress(Notice(text=f"Running your --repro: {earlier.command}"))
     result = await repeated(partial(_run_repro, run, earlier, commit))
     if result.passed:
-        return Check(name="--repro", kind=CheckKind.REPRO, result=result)
+        return Check(name="--repro", kind=CheckKind.REPRO, result=result, failed_before=earlier.exit_code != 0)
     run.progress(failure(result, run.settings))
     if earlier.unrelated:
         doubt = "It failed for another reason than the reported one before."

@@ -55,6 +55,13 @@ class ItemVerdict(ItemAnswer):
     worker: str
 
 
+class MergedWork(Model):
+    """What was found when an earlier plan's stage with the same steps was settled. Its code is on the task's branch."""
+
+    verification: CrossVerification
+    flags: list[Flag]
+
+
 class StageInputs(Model):
     plan_digest: str
     stage: Stage
@@ -73,6 +80,7 @@ class StageInputs(Model):
     """It is the plan's only stage, so its verifiers hold it against the brief."""
     proofs: list[EarlierProof] = []
     repro: EarlierRepro | None = None
+    merged: MergedWork | None = None
     """These two only if the stage's code holds that of every other stage."""
 
 
@@ -129,11 +137,15 @@ class Implementation(Model):
     """What its verifiers said of the brief, if it is the plan's only stage."""
 
 
+def failed_checks(tried: Tried) -> list[str]:
+    return [check.ending for check in tried.checks if not (check.result.passed or check.advisory)]
+
+
 def found_by_okstra(tried: Tried, flags: Sequence[Flag]) -> list[str]:
     """The blockers that need no verifier: no change, a failed command, a weakened test."""
     return [
         *([] if tried.files else ["The executor changed nothing."]),
-        *(check.ending for check in tried.checks if not (check.result.passed or check.advisory)),
+        *failed_checks(tried),
         *(flag.words for flag in flags if flag.blocks),
     ]
 

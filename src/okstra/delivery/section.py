@@ -6,11 +6,6 @@ from okstra.delivery.rules import Check, CheckKind
 from okstra.report.blocks import Badge, Block, Inline, Mono, Section, Table
 from okstra.report.sections.evidence import transcript
 
-_ORIGINS = {
-    CheckKind.PROOF: "The analysis's check, with files of its own. It failed before.",
-    CheckKind.REPRO: "The command that was given to reproduce the failure.",
-}
-
 
 def checks_table(checks: Sequence[Check]) -> list[Block]:
     """Every command with its result, and the output of each that did not pass."""
@@ -22,11 +17,19 @@ def checks_table(checks: Sequence[Check]) -> list[Block]:
 def _row(check: Check) -> list[Inline]:
     result = check.result
     if result.passed:
-        note = _ORIGINS.get(check.kind, "It failed before the stage." * check.failed_before)
-        return [Badge("passed", "good"), Mono(result.command), note]
+        return [Badge("passed", "good"), Mono(result.command), _what_passing_shows(check)]
     badge = Badge("did not run" if result.exit_code is None else "failed", "warn" if check.advisory else "bad")
     return [
         badge,
         Mono(result.command),
         [result.problem or "", "It failed before the stage too." * check.failed_before],
     ]
+
+
+def _what_passing_shows(check: Check) -> str:
+    if check.kind is CheckKind.PROOF:
+        return "The analysis's check, with files of its own. It failed before."
+    if check.kind is CheckKind.REPRO:
+        before = "It failed before." if check.failed_before else "It passed before too, so it shows no repair."
+        return f"The command that was given to reproduce the failure. {before}"
+    return "It failed before the stage." * check.failed_before

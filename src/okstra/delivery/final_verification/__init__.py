@@ -103,7 +103,9 @@ class FinalVerificationPhase(Phase):
         run = await briefed_on(run, given.base, examined.files)
         run = run.knowing(diff=excerpt_of(examined.files), files=examined.files, checks=examined.checks)
         verification, said = await _cross_check(run, given, examined)
-        result = judged(given, examined, verification, list(standing_of_items(run.inputs.brief, said)))
+        held_against_brief = given.stage is None and cross_checked(verification)
+        items = list(standing_of_items(run.inputs.brief, said)) if held_against_brief else []
+        result = judged(given, examined, verification, items)
         written = await _write_up(run, result, verification)
         passes = result.verdict is Acceptance.ACCEPTED
         if result.verdict is Acceptance.CONDITIONAL:

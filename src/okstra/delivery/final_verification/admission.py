@@ -32,7 +32,7 @@ from okstra.workspace.stages.branches import Branch, Branches
 # With another value of one of these, the user is asking for another cross-check.
 _HOW_IT_IS_CHECKED = (
     *("workers", "critic", "claude_model", "codex_model", "antigravity_model"),
-    *("challenge_all", "adversarial", "max_rounds", "exclude"),
+    *("challenge_all", "adversarial", "max_rounds", "prove", "exclude"),
 )
 
 

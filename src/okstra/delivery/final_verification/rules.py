@@ -92,7 +92,7 @@ class FinalVerification(Model):
     title: str = ""
     """What the change does, in a line."""
     brief_items: list[Coverage] = []
-    """How each item of the brief stands, by the verifiers who spoke to it."""
+    """How each item of the brief stands, by the verifiers."""
     cross_check_of_run: int | None = None
     """The implementation run whose cross-check it goes by, if it made none of its own."""
 
@@ -103,7 +103,7 @@ def held_against_every_item(brief: Brief, verification: CrossVerification, said:
 
 
 def standing_of_items(brief: Brief, said: Sequence[ItemVerdict]) -> Iterator[Coverage]:
-    """How each item stands. It is met if a verifier found it so, and none found otherwise."""
+    """How each item stands. It is met if a verifier found it so, and none found otherwise: silence is no pass."""
     gravest_first = (ItemState.NOT_MET, ItemState.MET, ItemState.UNKNOWN)
     for item in items_to_meet(brief):
         if words := [each for each in said if each.id == item.id]:
@@ -111,6 +111,8 @@ def standing_of_items(brief: Brief, said: Sequence[ItemVerdict]) -> Iterator[Cov
             state = CoverageState.ADDRESSED if first.state is ItemState.MET else CoverageState.BLOCKED
             workers = " and ".join(dict.fromkeys(each.worker for each in words if each.state is first.state))
             yield Coverage(id=item.id, state=state, explanation=f"{_SAID[first.state]}, by {workers}: {first.why}")
+        else:
+            yield Coverage(id=item.id, state=CoverageState.BLOCKED, explanation="No verifier said whether it is met.")
 
 
 def judged(

@@ -4,21 +4,24 @@ from okstra.analysis.requirements_discovery import work_kind
 from okstra.analysis.requirements_discovery.rules import WorkKind
 from okstra.delivery.earlier_checks import earlier_proofs, earlier_repro
 from okstra.delivery.integration import ask_about_missing_stages, finished_stages
-from okstra.delivery.records import StageInputs
+from okstra.delivery.records import Implementation, MergedWork, StageInputs
 from okstra.model.errors import Refused
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import Channel
 from okstra.planning.approval import approve, approved_plan, clear_stage, is_approved, plan_if_approved
-from okstra.planning.plan import GLOSSARY, PlanBody, Stage
-from okstra.planning.progress import stage_states
+from okstra.planning.plan import GLOSSARY, PlanBody, PlanOption, Stage
+from okstra.planning.progress import stage_ledger, stage_states
 from okstra.planning.records import PLANNING, ApprovedPlan
 from okstra.planning.rules.stages import in_order, ready, stage_keys
 from okstra.run.phase import NewRun
+from okstra.run.published import published_runs, read_record
 from okstra.store.catalog import short_name
 from okstra.store.files import read_text
 from okstra.store.layout import TaskFiles
+from okstra.store.runs import read_inputs, read_manifest
 from okstra.store.tasks import read_task
 from okstra.text import first_few
+from okstra.workspace.git.provenance import untracked
 from okstra.workspace.git.snapshots import SnapshotFiles
 from okstra.workspace.stages.branches import Branches
 
@@ -68,7 +71,27 @@ def _inputs(new_run: NewRun, approved: ApprovedPlan, stage: Stage) -> StageInput
         is_whole=len(plan.stages) == 1,
         proofs=[each for each in earlier_proofs(task) if completes and not each.inconclusive],
         repro=earlier_repro(task) if completes else None,
+        merged=None if new_run.options.directive else _merged_work(task, stage, approved.departure),
     )
+
+
+def _merged_work(task: TaskFiles, stage: Stage, option: PlanOption | None) -> MergedWork | None:
+    """The work that has done these very steps, where a later plan changed only a command or a stage beneath."""
+    branches, states = Branches(task), {state.key: state for state in stage_ledger(task)}
+    if not states or (whole := branches.task_branch()) is None:
+        return None
+    for files in published_runs(task, "implementation"):
+        record = read_record(files.record)
+        work = record.deliverable(Implementation)
+        if not (work and work.tag and work.key in states and untracked(task.project, [files.record])):
+            continue
+        then = read_inputs(task, read_manifest(files)).phase_inputs(StageInputs)
+        if (then.stage.goal, then.stage.steps, then.option) == (stage.goal, stage.steps, option):
+            stands = states[work.key].settled_at == work.commit and not work.accepted_by
+            if stands and branches.repository.contains(whole.tip, work.commit):
+                return MergedWork(verification=record.cross_verification, flags=work.rounds[-1].flags)
+            break
+    return None
 
 
 def _builds_on_all_others(plan: PlanBody, stage: Stage) -> bool:

@@ -17,6 +17,7 @@ from okstra.delivery.records import (
     Start,
     Tried,
     blocking,
+    failed_checks,
     found_by_okstra,
     grave,
     still_wrong,
@@ -46,6 +47,7 @@ _FIX_THE_MACHINE = (
 )
 FIX_ROUNDS = 2
 _LONGEST_MESSAGE = 4_000
+_LONGEST_SUBJECT = 72  # a longer one is cut, and stands whole in the body
 
 
 @dataclass
@@ -63,7 +65,10 @@ class StageSteps:
     async def commit_and_validate(self, call_digest: str, start: Start, message: str) -> Tried:
         """Commit what that call of the executor left, then run the stage's commands on it."""
         await self.run.agents.once(["commit", call_digest], Start, partial(self._commit, start, message))
-        return await self.run.agents.once(["validation", call_digest], Tried, partial(self._validate, start))
+        return await self.validate(call_digest, start)
+
+    async def validate(self, occasion: str, start: Start) -> Tried:
+        return await self.run.agents.once(["validation", occasion], Tried, partial(self._validate, start))
 
     def start_clean(self) -> None:
         self._stage.start_clean()
@@ -151,7 +156,7 @@ async def implement(steps: StageSteps) -> tuple[Implementation, CrossVerificatio
     run = steps.run
     await say_how_commands_run(run)
     start = await steps.start()
-    attempts = [await _attempt(steps, start, 0, None)]
+    attempts = [await _already_done(steps, start) or await _attempt(steps, start, 0, None)]
     while attempts[-1].round.blockers and len(attempts) <= FIX_ROUNDS and not _made_no_progress(attempts):
         why = f"Back to the executor (fix round {len(attempts)}): {one_line(attempts[-1].round.blockers[0], 300)}"
         run.progress(Activity(kind="self-fix", text=why))
@@ -162,6 +167,21 @@ async def implement(steps: StageSteps) -> tuple[Implementation, CrossVerificatio
 
 def _kept_as(ref: str) -> str:
     return f"Unfinished work was taken out of the stage's worktree. To see it: git show {ref}"
+
+
+async def _already_done(steps: StageSteps, start: Start) -> StageAttempt | None:
+    """Take merged work for the first attempt: an executor would find nothing to do, so only the commands are run.
+
+    Final verification then makes a cross-check of its own.
+    """
+    merged = steps.given.merged
+    if merged is None or (tried := await steps.validate("merged", start)).files:
+        return None
+    steps.run.progress(Notice(text="These steps are on the task's branch already, so only the commands were run."))
+    blockers = failed_checks(tried)
+    made = Round(summary="", commit=tried.commit, checks=tried.checks, flags=merged.flags, blockers=blockers)
+    carried = replace(merged.verification, carried=[each.finding_id for each in merged.verification.findings])
+    return StageAttempt(made, tried, None if blockers else carried, [])
 
 
 async def _attempt(steps: StageSteps, start: Start, number: int, last: StageAttempt | None) -> StageAttempt:
@@ -185,7 +205,8 @@ def _commit_message(steps: StageSteps, work: ExecutorAnswer, last: StageAttempt 
     planned = [f"Mend: {stage.title}", *last.round.blockers] if last else [stage.title, stage.goal]
     message = printable(Redactor(steps.run.settings)(work.commit_message.strip() or "\n".join(planned)))
     subject, _, body = message[:_LONGEST_MESSAGE].partition("\n")
-    return f"{one_line(subject, 72)}\n\n{body.strip()}".strip()
+    paragraphs = [one_line(subject, _LONGEST_SUBJECT), subject * (len(subject) > _LONGEST_SUBJECT), body.strip()]
+    return "\n\n".join(filter(None, paragraphs))
 
 
 async def _verify(

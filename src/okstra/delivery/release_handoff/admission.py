@@ -88,7 +88,9 @@ def offer(new_run: NewRun) -> Offer:
         has_gh=shutil.which(program) is not None,
         summary=summary,
         title=title,
-        pr_text=pr_text(template, title, summary, approved.plan, verified, record.caveats),
+        pr_text=pr_text(
+            template, title, summary, brief=new_run.brief, plan=approved.plan, verified=verified, caveats=record.caveats
+        ),
         question_key=_question_key(task, verified.commit),
         caveats=record.caveats,
         files=verified.files,
