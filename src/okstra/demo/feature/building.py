@@ -7,6 +7,12 @@ from okstra.demo.agent import Asked, Json, agree, ballot, cite, copy_files, find
 EMPTY_CODE = "An empty code is taken for no code, and is not refused"
 
 _ONLY_WITH_A_DISCOUNT = " if order.discount else []"
+_MET = {
+    "EB-001": "The code is looked up in any letter case, and its worth is rounded down.",
+    "EB-002": "The error names the code.",
+    "EB-003": "`checkout()` takes the discount off, and the receipt has a row for it.",
+    "PB-001": "`tests/test_checkout.py` pins the totals and the rows.",
+}
 
 
 def implement(asked: Asked) -> Json | None:
@@ -28,8 +34,9 @@ def implement(asked: Asked) -> Json | None:
 
 def verify(asked: Asked) -> Json | None:
     if asked.call == "analyse":
+        met = [{"id": name, "state": "met", "why": why} for name, why in _MET.items()]
         remark = finding(EMPTY_CODE, "low", "A form may send an empty field.", cite("checkout.py", "if code else 0"))
-        return {"findings": [remark] if asked.worker == "scripted-b" else []}
+        return {"findings": [remark] if asked.worker == "scripted-b" else [], "briefItems": met}
     if EMPTY_CODE in asked.items.values():
         return ballot(asked, {EMPTY_CODE: agree("True, and fine for a blank field.")})
     if "regressionNotes" not in asked.fields:
