@@ -83,3 +83,9 @@ def test_a_secret_of_several_lines_is_struck_from_a_diff(monkeypatch):
     change = FileChange(path="a", status="added", patch="@@ -0,0 +1,2 @@\n+first-half-of-it\n+second-half-of-it\n")
 
     assert Redactor(Settings()).model(change).patch == "@@ -0,0 +1,2 @@\n+[redacted]\n"
+
+
+def test_files_with_findings_come_first():
+    files = [FileChange(path=path, status="added", patch="@@ -0,0 +1 @@\n+a\n") for path in ("a.md", "b.md", "c.py")]
+    blocks = diff_of(files, record([finding(evidence=[cited(path="c.py")])]).cross_verification.in_view)
+    assert [block.caption[0].text for block in blocks] == ["c.py", "a.md", "b.md"]

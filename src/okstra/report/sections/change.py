@@ -19,7 +19,7 @@ _Cited = tuple[Finding, Evidence]
 
 
 def diff_of(files: Sequence[FileChange], findings: Sequence[Finding] = ()) -> list[Block]:
-    """Show each changed file. Those with findings are the first to be open and highlighted."""
+    """Show each changed file. Those with findings come first, and are the first to be open and highlighted."""
     cited = _by_path(findings)
     drawn: dict[str, Diff] = {}
     open_lines = characters = 0
@@ -32,7 +32,8 @@ def diff_of(files: Sequence[FileChange], findings: Sequence[Finding] = ()) -> li
         notes = _notes(here, hunks)
         caption = [*_caption(file), *dict.fromkeys(Ref(finding.finding_id) for finding, _ in here)]
         drawn[file.path] = Diff(caption, lexed_as, hunks, notes, folded)
-    return [*_what_is_missing(files), *(drawn[file.path] for file in files)]
+    in_order = sorted(files, key=lambda file: not _in(file, cited))
+    return [*_what_is_missing(files), *(drawn[file.path] for file in in_order)]
 
 
 def _what_is_missing(files: Sequence[FileChange]) -> list[Block]:
