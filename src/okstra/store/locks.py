@@ -48,7 +48,7 @@ def drivers(task: TaskFiles) -> set[int]:
     return {pid for lock in (task.lock(), task.going_on_lock, *task.stage_locks()) if (pid := holder(lock))}
 
 
-def going_on(task: TaskFiles) -> AbstractContextManager[int]:
+def going_on(task: TaskFiles) -> AbstractContextManager[object]:
     """Show other processes that the task needs nobody, even while none of its runs is under way."""
     if holder(task.going_on_lock) is not None:
         return nullcontext()
