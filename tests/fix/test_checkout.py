@@ -7,7 +7,7 @@ import pytest
 
 from okstra.fix.swap import swap
 from okstra.store.locks import locked
-from tests.support.fixing import RIGHT, WRONG, edits, found, replaces, shipping, tax
+from tests.support.fixing import RIGHT, WRONG, edits, found, limit, replaces, shipping, tax
 from tests.support.reviews import both
 from tests.support.scripted import FAILURE, finds
 from tests.support.terminal import terminal
@@ -40,6 +40,29 @@ def test_applying_keeps_other_edits_modes_and_line_endings_and_can_be_undone(wor
     world.okstra("fix", "--undo")
     assert (cart.read_bytes(), (world.root / "notes.txt").read_text()) == (edited, "one\n")
     assert not (world.root / "a").exists()
+
+
+def test_undoing_takes_out_all_of_a_fix_that_took_two_commands_to_write(world, shop):
+    found(world, shop, tax() | {"fix": [*tax()["fix"], {"path": "notes.txt", "find": "one", "replace": "two"}]})
+    world.okstra("fix", "--apply")
+    world.write({"notes.txt": "one\n"})  # as a power cut would leave it
+    world.okstra("fix", "--apply")
+
+    world.okstra("fix", "--undo")
+
+    assert [(world.root / name).read_text() for name in ("cart.py", "notes.txt")] == [WRONG, "one\n"]
+
+
+def test_a_fix_that_could_not_be_written_leaves_the_one_before_it_to_undo(world, shop):
+    found(world, shop, tax(), limit() | {"fix": [*limit()["fix"], {"path": "a/b", "find": "", "replace": "x"}]})
+    world.okstra("fix", "F-001", "--apply")
+    world.okstra("fix", "F-002")
+    world.write({"a": "A file, where the fix needs a folder."})
+    assert "are as they were" in world.okstra("fix", "F-002", "--apply", code=1).stderr
+
+    world.okstra("fix", "--undo")
+
+    assert (world.root / "cart.py").read_text() == WRONG
 
 
 def test_at_a_terminal_only_a_yes_applies_it(world, shop):

@@ -7,7 +7,8 @@ import stat
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -67,8 +68,8 @@ def apply_fix(project: Project, record: Record) -> list[str]:
             repository = find_repository(project.root)
             branch = repository.branch() if repository else None
             applied = _Applied(task_key=header.task_key, seq=header.seq, branch=branch, changes=changes)
-            write_model(_last_applied(project), applied)
-            _swap(project, changes, lock)
+            with _remembered(project, applied):
+                _swap(project, changes, lock)
         take_up_fix(find_task(project, header.task_key).run(TASK_TYPE, header.seq), Mending.APPLIED)
     return [readable(change.path) for change in changes]
 
@@ -176,6 +177,28 @@ def _last_applied(project: Project) -> Path:
     return okstra_home() / "applied" / f"{digest(bytes(project.root.resolve()))}.json"
 
 
+class _NothingWritten(Failed):
+    """The working files could not be written, and are as they were."""
+
+
+@contextmanager
+def _remembered(project: Project, applied: _Applied) -> Iterator[None]:
+    """Note for `--undo` what is about to be written. If nothing is, the fix before it can still be undone."""
+    note = _last_applied(project)
+    earlier = read_model(note, _Applied, "Delete it.") if note.exists() else None
+    if earlier and (earlier.task_key, earlier.seq) == (applied.task_key, applied.seq):  # only the rest is missing
+        by_path = {each.path: each for each in (*earlier.changes, *applied.changes)}
+        applied = replace(applied, changes=list(by_path.values()))
+    write_model(note, applied)
+    try:
+        yield
+    except (_NothingWritten, OSError):
+        remove(note)
+        if earlier:
+            write_model(note, earlier)
+        raise
+
+
 class _Clash(Exception):
     """A file cannot take a change."""
 
@@ -263,7 +286,8 @@ def _swap(project: Project, changes: Sequence[Change], lock: int) -> None:
     if swapping.returncode < 0:
         raise Failed("The process that writes your files was killed.", "The same command writes what is missing.")
     if swapping.returncode:
-        raise Failed(f"Your files could not be written, and are as they were: {said}.", "Mend that, and try again.")
+        problem = f"Your files could not be written, and are as they were: {said}."
+        raise _NothingWritten(problem, "Mend that, and try again.")
 
 
 def _prepare(change: Change, path: Path, old: Path, new: Path) -> None:

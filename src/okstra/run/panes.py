@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from okstra.crosscheck.progress import Progress
@@ -78,7 +78,7 @@ class _Pane:
         if line and line != self.last_line:
             self.last_line = line
             with suppress(OSError), self.log.open("a", encoding="utf-8") as log:
-                log.write(f"{datetime.now():%H:%M:%S} {line}\n")
+                log.write(f"{datetime.now(UTC):%H:%M:%S %Z} {line}\n")
 
 
 class _Panes:
@@ -118,7 +118,7 @@ class _Panes:
         pane = _Pane(self._files.file("logs", f"{call.worker}-{call.step}-pane", ".log"))
         title = one_line(f"{call.worker} {call.step} ({call.model})")
         try:
-            write_file(pane.log, f"{title}\n{datetime.now():%H:%M:%S} started\n", sync=False)
+            write_file(pane.log, f"{title}\n{datetime.now(UTC):%H:%M:%S %Z} started\n", sync=False)
         except Failed as error:
             self._report_no_pane(call, error)
         else:

@@ -103,7 +103,7 @@ def _in_words(probes: dict[str, str], versions: dict[str, str], folders: list[st
     else:
         lines.append("The checkout has no .venv, venv or node_modules.")
     if imported:
-        lines.append(f"Python imports the copy's own code, before any installed one: PYTHONPATH={':'.join(imported)}")
+        lines.append(f"Python imports the copy's own code, before any installed one: `PYTHONPATH={':'.join(imported)}`")
     if {"go", "cargo"} & versions.keys():
         lines.append("Builds use the modules that are already downloaded, and start with an empty build cache.")
     return [*lines, "Nothing can be downloaded, and there is no git history. A server on 127.0.0.1 can be started."]
