@@ -166,7 +166,7 @@ async def implement(steps: StageSteps) -> tuple[Implementation, CrossVerificatio
 
 
 def _kept_as(ref: str) -> str:
-    return f"Unfinished work was taken out of the stage's worktree. To see it: git show {ref}"
+    return f"The stage's worktree held earlier work, which was set aside. To see it: git show {ref}"
 
 
 async def _already_done(steps: StageSteps, start: Start) -> StageAttempt | None:
