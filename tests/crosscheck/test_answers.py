@@ -89,3 +89,8 @@ def test_a_vote_survives_an_unknown_basis():
 def test_a_command_may_be_one_string():
     assert ProofScript.model_validate({"command": "python3 'my check.py'"}).command == ["python3", "my check.py"]
     assert ProofScript(command=["sh", "-c", "a b"]).command == ["sh", "-c", "a b"]
+
+
+def test_a_check_is_named_without_the_program_in_its_arguments():
+    inline = ProofScript(command=["python3", "-c", "import cart\nassert cart.total('a') == 1\n", "a b"])
+    assert inline.in_short == "python3 -c <script> 'a b'"

@@ -1,6 +1,5 @@
 """What a run leaves on the terminal: the verdict, the top findings, what failed, the cost and one next command."""
 
-import shlex
 import sys
 from collections.abc import Sequence
 
@@ -135,7 +134,7 @@ def _show_findings(verification: CrossVerification) -> None:
 def _show_proof(finding: Finding) -> None:
     if proof := finding.proof:
         runs = f" ({words})" if (words := runs_in_words(proof)) else ""
-        _say_under(f"Check: {one_line(shlex.join(proof.script.command), 60)}{runs}")
+        _say_under(f"Check: {one_line(proof.script.in_short, 60)}{runs}")
         _say_under(proof_in_words(finding))
     if finding.fix and is_mended(finding):
         _show_patch(finding.fix.patch)

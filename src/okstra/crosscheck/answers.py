@@ -35,6 +35,11 @@ class ProofScript(Answer):
         except ValueError:
             return command
 
+    @property
+    def in_short(self) -> str:
+        """The command on one line, without a program that is written out as one of its arguments."""
+        return " ".join("<script>" if "\n" in word.strip() else shlex.quote(word) for word in self.command)
+
 
 class Edit(Answer):
     """One replacement in one file."""

@@ -179,4 +179,4 @@ def _weakness(proved: Proved) -> tuple[int, ...]:
 
 
 def _shown(run: Run, script: ProofScript) -> str:
-    return one_line(Redactor(run.settings)(shlex.join(script.command)), 80)
+    return one_line(Redactor(run.settings)(script.in_short), 80)

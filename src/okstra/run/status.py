@@ -122,7 +122,7 @@ def next_step(
         return NextStep(f"okstra resume {name}{' --wait' * limit_resets}", _REPAIRS[outcome])
     if mending and not (mending is Mending.OPTIONAL and next_phase):
         step = mending_step(mending, fix_of, None if is_latest else name)
-        planned = f" To plan a larger change instead: okstra next {name}" * bool(next_phase and mending is Mending.DUE)
+        planned = f" For a larger change, run `okstra next {name}`." * bool(next_phase and mending is Mending.DUE)
         return step._replace(reason=step.reason + planned)
     if next_phase or outcome is None:
         return NextStep(f"okstra next {name}", _reason_to_go_on(phase, outcome, next_phase))

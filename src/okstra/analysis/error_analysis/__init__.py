@@ -37,8 +37,8 @@ _REPRODUCTION = {
 _SYMPTOM = "symptom"
 _THE_CASE = {"support", "strongest_evidence_against", "confidence", "disproved_by"}
 _NOTHING_TO_CHOOSE = (
-    "(A verified patch leaves no direction to choose, so the next phase is planning; "
-    "--task-type implementation-option-selection weighs other ways.)"
+    "A verified patch leaves no direction to choose, so the next phase is planning. "
+    "To weigh other ways first, add --task-type implementation-option-selection."
 )
 
 
