@@ -135,6 +135,7 @@ def test_rounds_review_the_fix_and_mend_what_that_finds(world, shop):
 
     assert [each["findingId"] for each in result["findings"]] == ["F-001", "F-001.1"]
     assert record_of(result)["fix"]["reviews"] == 2
+    assert "Uncommitted work" not in shop.calls("analyse")[-1].prompt  # the snapshot is not named as a commit
     assert cart(world) == RIGHT.replace("SHIPPING = 5", "SHIPPING = 50")
     assert world.json("run-audit")["result"] == "passed"
 

@@ -162,8 +162,10 @@ PHASE = ImplementationPhase()
 
 def _without_stage(plan: Concluded, number: int) -> Concluded:
     """The plan without the work of this stage, which every prompt spells out by itself."""
-    others = [stage for stage in plan.details.get("stages", []) if stage["number"] != number]
-    return replace(plan, details=plan.details and plan.details | {"stages": others})
+    details = dict(plan.details)
+    if others := [stage for stage in details.pop("stages", []) if stage["number"] != number]:
+        details["otherStages"] = others
+    return replace(plan, details=details)
 
 
 async def _remaining(steps: StageSteps, work: Implementation) -> _Remaining:

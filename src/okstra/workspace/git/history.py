@@ -8,6 +8,7 @@ from okstra.store.layout import Project
 from okstra.text import one_line
 from okstra.workspace.git import readable
 from okstra.workspace.git.objects import open_objects
+from okstra.workspace.git.uncommitted import SAME_EVERY_TIME
 
 _MOST_FILES, _MOST_RANGES, _COMMITS_A_FILE = 8, 40, 2
 _RECENT_COMMITS = 1000  # git would otherwise follow the lines through the whole history
@@ -20,13 +21,14 @@ def recent_commits(project: Project, base: str, changes: Sequence[FileChange]) -
     with open_objects(project) as objects:
         boundary = objects.git.maybe("rev-list", f"--skip={_RECENT_COMMITS}", "-1", base)
         recent = f"{boundary}..{base}" if boundary else base
-        log = ("log", f"-{_COMMITS_A_FILE}", "--no-patch", "--format=%as %h %s", recent)
+        log = ("log", f"-{_COMMITS_A_FILE}", "--no-patch", "--format=%ae %as %h %s", recent)
         for change in sorted(older, key=lambda each: -each.removed)[:_MOST_FILES]:
             path = change.old_path or change.path
             ranges = [f"-L{first},{last}:{objects.from_top(path)}" for first, last in _ranges(change.patch)]
             listed = objects.git.maybe(*log, *ranges[:_MOST_RANGES]) if ranges else None
-            for commit in filter(None, (listed or "").split("\n")):
-                files.setdefault(one_line(readable(commit), 120), []).append(one_line(path, 200))
+            for author, _, commit in (line.partition(" ") for line in (listed or "").split("\n")):
+                if commit and author != SAME_EVERY_TIME["GIT_AUTHOR_EMAIL"]:  # a snapshot is no part of the history
+                    files.setdefault(one_line(readable(commit), 120), []).append(one_line(path, 200))
     return [f"{commit} ({', '.join(paths)})" for commit, paths in sorted(files.items(), reverse=True)]
 
 
