@@ -192,7 +192,7 @@ class TouchedSurface(Model):
     surface: Surface
     stage: int
     sign: str
-    """The path or words that gave it away."""
+    """The path that shows it."""
 
 
 class DesignPreparation(Model):

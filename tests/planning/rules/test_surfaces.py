@@ -2,7 +2,7 @@ import pytest
 
 from okstra.model.base import replace
 from okstra.planning.rules.checks import design_defects
-from okstra.planning.rules.surfaces import design_preparation, touched_surfaces
+from okstra.planning.rules.surfaces import design_preparation, hard_to_undo, touched_surfaces
 from tests.support.plans import draft, edited, stage
 
 
@@ -11,24 +11,27 @@ def touching(path, instruction="Change it."):
 
 
 @pytest.mark.parametrize(
-    ("path", "instruction", "surfaces"),
+    ("path", "surfaces"),
     [
-        ("shop/api/cards.py", "", ["public-interface"]),
-        ("cart.py", "Add two endpoints.", ["public-interface"]),
-        ("db/0004_expiry.sql", "", ["stored-data"]),
-        ("cart.py", "Backfill the dates.", ["stored-data"]),
-        ("shop/settings.py", "", ["configuration"]),
-        ("cart.py", "Read the environment variable GRACE.", ["configuration"]),
-        ("web/Cart.tsx", "", ["ui"]),
-        ("cart.py", "Call the third-party API.", ["external-service"]),
-        ("auth/roles.py", "Add a migration.", ["stored-data", "permissions"]),
-        ("capital/author.py", "Count rapid builds.", []),
-        ("tests/api/test_auth.py", "Test the endpoint.", []),
-        ("docs/config.md", "Describe the feature flag.", []),
+        ("shop/api/cards.py", ["public-interface"]),
+        ("db/0004_expiry.sql", ["stored-data"]),
+        ("shop/settings.py", ["configuration"]),
+        ("web/Cart.tsx", ["ui"]),
+        ("shop/webhooks.py", ["external-service"]),
+        ("auth/migrations/0002.py", ["stored-data", "permissions"]),
+        ("capital/author.py", []),
+        ("tests/api/test_auth.py", []),
+        ("docs/config.md", []),
     ],
 )
-def test_a_surface_is_told_by_path_or_by_words(path, instruction, surfaces):
-    assert [touched.surface for touched in touched_surfaces([touching(path, instruction)])] == surfaces
+def test_a_surface_is_told_by_the_path_of_product_code(path, surfaces):
+    assert [touched.surface for touched in touched_surfaces([touching(path)])] == surfaces
+
+
+def test_a_draft_is_not_sent_back_for_the_words_of_a_step():
+    plan = draft(touching("core.py", "Document it before `## Values from Environment Variables`."))
+    assert not list(design_defects(plan))
+    assert not hard_to_undo(plan)
 
 
 def test_with_no_surface_there_are_no_design_inputs():
@@ -55,8 +58,3 @@ def test_a_detail_or_a_preparation_settles_its_own_surface_and_stage(declared):
     assert not list(design_defects(draft(touching("cart.css"), **declared)))
     assert list(design_defects(draft(touching("api.py"), **declared)))
     assert list(design_defects(draft(replace(touching("cart.css"), number=2), **declared)))
-
-
-def test_a_step_that_also_changes_tests_still_counts():
-    files = [{"path": "cart.py"}, {"path": "tests/test_cart.py"}]
-    assert touched_surfaces([edited(touching("cart.py", "Add an endpoint."), "steps.0.files", files)])
