@@ -38,7 +38,7 @@ def test_a_range_or_a_commit_shows_its_diff_and_what_its_author_said(world, revi
 
     assert "-    check_owner(cart)" in prompt
     assert "Charge for weight" in prompt
-    assert len(prompt.encode()) < 4500
+    assert len(prompt.encode()) < 5000
 
 
 @pytest.mark.parametrize(

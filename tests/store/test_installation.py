@@ -15,7 +15,7 @@ EXTRAS = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["op
 def test_every_extra_is_known_and_its_command_names_its_own_packages(extra):
     require_extra(extra, "This")
 
-    assert all(package in install_command(extra) for package in EXTRAS[extra])
+    assert all(line.partition(";")[0] in install_command(extra) for line in EXTRAS[extra])
     assert "okstra[" not in install_command(extra)
 
 

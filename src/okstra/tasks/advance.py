@@ -24,6 +24,7 @@ from okstra.store.catalog import Listing, find_task, listing_of
 from okstra.store.locks import going_on
 from okstra.store.project import project_at
 from okstra.workspace.git.provenance import refuse_planted_links
+from okstra.workspace.threads import in_thread
 
 _KEEPS_ITS_SETTINGS = (
     "The unfinished run goes on with the settings that it began with; of your flags, only caps, the deadline and "
@@ -54,7 +55,7 @@ async def advance(
         return await _mend(listing, request, session)
     if goal and not (_pause_for_user(listing) or any(map(waits, runs_to_continue(task)))):
         _refuse_passed_goal(listing, goal)
-    refuse_planted_links(task.project)
+    await in_thread(refuse_planted_links, task.project)
     with going_on(task) if goal else nullcontext():
         return await _steps(listing, request, session, goal, between)
 
