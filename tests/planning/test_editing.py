@@ -1,5 +1,7 @@
 """What planning costs, and the edits that keep it low."""
 
+import json
+
 import pytest
 
 from tests.support.building import COVERED
@@ -176,10 +178,13 @@ def test_the_screens_show_the_stages_and_what_was_assumed(world, planners):
     assert "C-001: Which currency? Euros." in approving
 
 
-def test_the_option_that_was_approved_is_recalled_however_often_a_command_is_set(world, planners):
+def test_the_option_that_was_approved_is_kept_however_often_a_command_is_set(world, planners):
     plan_it(world, "--no-plan-verification")
     world.okstra("approve", "--yes", "--implementation-option", "B")
 
     for command in ("true", PYTEST):
-        result = world.json("revise", "--set", "check-1", command, "--no-plan-verification")
-        assert "option-picked" in [caveat["kind"] for caveat in record_of(result)["caveats"]]
+        world.json("revise", "--set", "check-1", command, "--no-plan-verification")
+
+    assert "picked" in world.okstra("approve", "--yes").stdout
+    [ledger] = world.root.rglob("approvals.jsonl")
+    assert json.loads(ledger.read_text().splitlines()[-1])["option"] == "B"

@@ -102,7 +102,7 @@ def is_approved(task: TaskFiles, option: str | None) -> bool:
 
 
 def option_for(published: Published, wanted: str | None = None) -> PlanOption | None:
-    """The option wanted, else the one approved already, else the recommended one."""
+    """The option wanted, else the one approved already, else the plan's default."""
     signed = _standing_approval(published)
     return picked_option(published.plan, wanted or (signed.option if signed else None))
 

@@ -24,7 +24,6 @@ from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_manifest
 
 _ERROR_ANALYSIS = "error-analysis"
-OPTION_PICKED = "option-picked"
 """The kind of caveat on a plan that no writer has adapted to the option that the user had approved."""
 
 
@@ -123,10 +122,8 @@ def _editable(earlier: Published, same_base: bool) -> Editable:
 def _picked_instead(earlier: Published) -> str | None:
     """The option that the user approved in place of the recommended one, even if they withdrew the approval since."""
     approval, recommended = latest_approval(earlier.files.task), earlier.plan.recommended
-    if approval is None or recommended is None or approval.option == recommended.id:
-        return None
-    only_set_since = any(caveat.kind == OPTION_PICKED for caveat in earlier.record.caveats)
-    return approval.option if approval.seq == earlier.files.seq or only_set_since else None
+    picked = approval.option if approval and approval.seq == earlier.files.seq else earlier.plan.picked_option
+    return picked if recommended and picked != recommended.id else None
 
 
 def _direction(task: TaskFiles) -> Direction | None:

@@ -202,6 +202,7 @@ def _plan(writer: PlanWriter, version: Version) -> Plan:
         ),
         finished_stages=list(version.finished),
         incremental_scope=version.scope,
+        picked_option=version.picked_option,
     )
     return sealed(plan)
 

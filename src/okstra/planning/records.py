@@ -257,7 +257,14 @@ class Plan(PlanBody):
     verification: Verification = Verification()
     finished_stages: list[int] = []
     incremental_scope: Scope | None = None
+    picked_option: str | None = None
+    """The option that the user had approved in place of the recommended one, if they only set words since."""
     digest: str = Field(default="", description="Of everything else here. An approval is bound to it.")
+
+    @property
+    def default_option(self) -> PlanOption | None:
+        """The option that an approval takes unless it names one."""
+        return next((option for option in self.options if option.id == self.picked_option), self.recommended)
 
 
 class Approval(Model):

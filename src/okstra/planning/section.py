@@ -150,7 +150,9 @@ def _approval(record: Record, plan: Plan) -> list[Block]:
         return []
     first = "" if record.final_verdict.awaiting_approval else "Answer the questions below first."
     consent = "Approving lets an agent change the files above, and okstra run every command shown."
-    options = [(option.id, option.title) for option in sorted(plan.options, key=lambda each: not each.recommended)]
+    options = [
+        (option.id, option.title) for option in sorted(plan.options, key=lambda each: each != plan.default_option)
+    ]
     return [Paragraph([consent, first]), ApprovalForm(plan.digest, options)]
 
 

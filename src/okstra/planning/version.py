@@ -29,6 +29,8 @@ class Version:
     """Those given during this run that the draft has taken in."""
     reopened: Collection[str] = ()
     """The hashes of the items that are as they were, and whose verdict an edit elsewhere may change."""
+    picked_option: str | None = None
+    """The option that the user approved earlier, while no writer has taken that in."""
 
     @property
     def items(self) -> list[CheckedItem]:

@@ -14,7 +14,7 @@ from okstra.model.events import Activity, Notice
 from okstra.model.manifest import Caveat
 from okstra.model.questions import Question
 from okstra.planning.commands import misfires
-from okstra.planning.inputs import OPTION_PICKED, PlanInputs
+from okstra.planning.inputs import PlanInputs
 from okstra.planning.plan import PlanDraft
 from okstra.planning.records import REWRITE_STEP, CheckedItem, PlanItem, Rewrite, Verification
 from okstra.planning.rules.checks import Givens, defects
@@ -94,11 +94,9 @@ class PlanWriter:
                 run.progress(Notice(text=f"The change goes to the planners: {one_line(answer.needs_planners, 240)}"))
                 return None
             draft = await self._runnable(amended(draft, answer))
-        elif picked := self.given.picked_option:
-            text = f"You had approved option {picked}. To keep it, approve with --implementation-option {picked}."
-            self.run.notes.add_caveat(Caveat(kind=OPTION_PICKED, text=text))
         plan = self._after_answers(before, draft, answers)
-        return replace(plan, scope=scope_of_edits(draft, plan.due))
+        picked = None if news else self.given.picked_option  # the writer is told to recommend it
+        return replace(plan, scope=scope_of_edits(draft, plan.due), picked_option=picked)
 
     async def rewrite_request(self, plan: Version) -> RewriteRequest | None:
         """The request for the automatic rewrite, if one is due.
@@ -145,7 +143,7 @@ class PlanWriter:
         check = partial(_edit_defects, plan.draft, partial(self._defects, answers=answers))
         answer = await ask_writer(run, f"plan-after-{ids[-1]}", prompt, Amendment, check)
         draft = await self._runnable(amended(plan.draft, answer), answers)
-        return replace(self._after_answers(plan, draft, new_answers), answers=answers)
+        return replace(self._after_answers(plan, draft, new_answers), answers=answers, picked_option=None)
 
     async def _runnable(self, draft: PlanDraft, answers: Sequence[Question] = ()) -> PlanDraft:
         """Send each command that does not start back to the writer, once. What is left of them goes to the user."""

@@ -55,9 +55,9 @@ def phase_after(plan: Plan) -> str:
 
 
 def picked_option(plan: Plan, wanted: str | None) -> PlanOption | None:
-    """The option called `wanted`, by default the recommended one. A plan for a chosen direction has none."""
+    """The option called `wanted`, or else the plan's default. A plan for a chosen direction has none."""
     if wanted is None:
-        return plan.recommended
+        return plan.default_option
     names = [*((each.id, each) for each in plan.options), *((each.title, each) for each in plan.options)]
     if option := named(wanted, names):
         return option
