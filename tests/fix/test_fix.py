@@ -123,6 +123,7 @@ def test_added_tests_must_fail_without_the_fix(world, shop):
 
     world.json("fix", "--with-tests", "--test-command", TESTS, "--apply")
 
+    assert "is mended in your directory already" in shop.calls("implement")[0].prompt
     assert "pass without the fix" in shop.calls("implement")[1].prompt
     assert "== 20" in (world.root / "tests/test_tax.py").read_text()
 
@@ -198,6 +199,17 @@ def test_a_small_bug_is_mended_in_six_calls_and_the_task_keeps_its_route(world, 
     assert cart(world) == WRONG.replace("TAX = 2", "TAX = 20")
     assert len(shop.calls()) <= 6
     assert json.loads(manifest.read_text())["workflow"]["nextRecommendedPhase"] == "implementation-planning"
+
+
+def test_a_package_with_a_generated_version_is_proved_and_mended(world, shop):
+    world.write({".git/info/exclude": "_version.py\n", "_version.py": ""})
+    check = {"files": [], "command": ["python3", "-c", "import _version, cart; assert cart.TAX == 20"]}
+    found(world, shop, tax() | {"proof": check})
+
+    result = world.json("fix")
+
+    assert (states(result), shop.calls("implement")) == ([PROVED], [])
+    assert [each["path"] for each in record_of(result)["fix"]["files"]] == ["cart.py"]
 
 
 @pytest.mark.parametrize("setting", ['worktree-sync = ["local.py"]', 'setup-command = "echo TAX = 20 > local.py"'])

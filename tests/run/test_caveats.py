@@ -53,8 +53,9 @@ def test_a_call_that_went_wrong_is_shown(fields, expected):
     assert_says(list(of_calls([CallReport(**call("a", **fields))])), expected)
 
 
-def proved(status):
-    return [replace(settled("confirmed")[0], proof=Proof(status=status, script=ProofScript(), reason="No sandbox."))]
+def proved(status, **runs):
+    proof = Proof(status=status, script=ProofScript(), runs=runs, reason="No sandbox.")
+    return [replace(settled("confirmed")[0], proof=proof)]
 
 
 @pytest.mark.parametrize(
@@ -68,6 +69,9 @@ def proved(status):
         ({"findings": settled("unverified", "confirmed", "unverified")}, 2, ("unverified", "2 findings", False)),
         ({"grouped_by": "local"}, 2, ("local-grouping", "approximate", False)),
         ({"findings": proved("could-not-run") * 2}, 2, ("proof-not-run", "No sandbox.", False)),
+        ({"findings": proved("inconclusive", code=1, fixed=1)}, 2, ("checks-never-pass", "worktree-sync", False)),
+        ({"findings": proved("inconclusive", code=1, fixed=1) + proved("reproduced", code=1, fixed=0)}, 2, ()),
+        ({"findings": proved("inconclusive", code=1)}, 2, ()),
     ],
 )
 def test_whatever_weakens_a_cross_check_is_shown(changes, analysers, expected):

@@ -170,6 +170,15 @@ def test_syncing_a_tracked_folder_does_not_replace_the_snapshots_files(shop, wor
         assert worktree.changes() == ["conf/app.toml"]
 
 
+def test_a_generated_version_module_comes_unasked_and_no_other_ignored_file(shop, world):
+    world.commit({".gitignore": "_version.py\nlocal.py\nbuild/\n", "src/shop/__init__.py": ""})
+    world.write(dict.fromkeys(["src/shop/_version.py", "src/shop/local.py", "build/shop/_version.py"], "1\n"))
+    world.write({"src/shop/version.py": "not ignored, and so not part of the commit\n"})
+    with shop.worktree(snapshot=shop.snapshot(uncommitted=False)) as worktree:
+        assert set(content(worktree.path)) == {".gitignore", "src/shop/__init__.py", "src/shop/_version.py"}
+        assert (worktree.changes(), worktree.notes) == ([], [])
+
+
 @pytest.mark.parametrize("name", ["../home", "/etc", ".", ".git", ".okstra/tasks"])
 def test_only_parts_of_the_project_can_be_synced(shop, world, name):
     world.commit({"a.py": "1\n"})

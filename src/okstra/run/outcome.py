@@ -167,6 +167,9 @@ def of_verification(verification: CrossVerification, analysers: int, fail_on: Se
     proofs = [finding.proof for finding in verification.in_view if finding.proof]
     for reason in dict.fromkeys(proof.reason for proof in proofs if proof.status is ProofStatus.COULD_NOT_RUN):
         yield Caveat(kind="proof-not-run", text=f"A proof could not be run: {reason}")
+    if proofs and all(proof.status is ProofStatus.INCONCLUSIVE and proof.runs.fixed for proof in proofs):
+        text = "Each check fails even with its patch. If they lack a file that git ignores, list it in `worktree-sync`."
+        yield Caveat(kind="checks-never-pass", text=text)
     if gating := at_the_gate(verification, fail_on):
         listed = ", ".join(
             f"{each.finding_id} ({each.standing.shown_as(verification.self_checked)})" for each in gating

@@ -114,6 +114,18 @@ def test_python_and_node_find_their_dependencies_and_the_worktrees_code(world, t
     assert go_on(world)["implementation"]["tag"] == TAG
 
 
+def test_a_generated_version_module_serves_the_stage_and_is_neither_committed_nor_in_the_way(world, team):
+    world.commit({".gitignore": "_version.py\n"})
+    world.write({"_version.py": ""})
+    approve_plan(world, team, validated_by("python3 -c 'import _version'"))
+    team.script("coder", implement=codes(f"cat _version.py && {GOOD}"))
+
+    assert verdict(go_on(world)) == "settled"
+    assert files_on(world, TAG) == [".gitignore", "cart.py", "part1.py"]
+    world.okstra("integrate-stages", "t")
+    assert not list(world.okstra_home.glob("worktrees/*/*/*-stage-1"))
+
+
 def test_a_killed_executors_work_is_kept_and_its_retry_starts_clean(world, team):
     approve_plan(world, team)
     team.script(

@@ -12,6 +12,7 @@ from okstra.workspace.folders import remove
 from okstra.workspace.stages.branches import Branch, Branches, exit_tag
 from okstra.workspace.stages.merging import Merger
 from okstra.workspace.stages.worktree import StageWorktree
+from okstra.workspace.worktrees.extras import version_files
 from okstra.workspace.worktrees.registry import Registry, Reservation, open_registry, place_for, refuse_foreign, update
 
 
@@ -40,7 +41,7 @@ def stage_worktree(
             _take_up(stage)
         else:
             stage.provision()
-        stage.sync([name for name in sync if not stage.has_extra(name)])
+        stage.sync([name for name in (*sync, *version_files(task.project.root)) if not stage.has_extra(name)])
         using.callback(stage.check_copies.close)
         yield stage
 

@@ -14,7 +14,7 @@ from okstra.workspace.git.objects import Objects
 from okstra.workspace.worktrees.check_copies import CheckCopies
 from okstra.workspace.worktrees.checkouts import Checkout
 from okstra.workspace.worktrees.copies import reserve_copy
-from okstra.workspace.worktrees.extras import copy_extras, find_synced
+from okstra.workspace.worktrees.extras import copy_extras, find_synced, version_files
 from okstra.workspace.worktrees.registry import Reservation, place_for, update
 
 
@@ -117,7 +117,7 @@ def read_only_worktree(
     """The task's copy, reset to the snapshot. Stages that are verified side by side get one each."""
     with reserve_copy(task, "read-only", "" if stage is None else f".verify-{stage}") as reservation:
         worktree = DisposableCopy(task, reservation, snapshot.commit)
-        worktree.sync(sync)
+        worktree.sync([*sync, *version_files(task.project.root)])
         with closing(worktree.check_copies):
             yield worktree
 

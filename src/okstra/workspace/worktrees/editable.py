@@ -18,6 +18,7 @@ from okstra.workspace.git.snapshots import NEVER_SOURCE
 from okstra.workspace.worktrees import DisposableCopy, Worktree, read_only_worktree
 from okstra.workspace.worktrees.checkouts import git_over
 from okstra.workspace.worktrees.copies import reserve_copy
+from okstra.workspace.worktrees.extras import version_files
 from okstra.workspace.worktrees.registry import Reservation
 
 _Edits = Mapping[str, File | None]
@@ -40,9 +41,9 @@ def editable_worktree(
     with reserve_copy(task, "read-only", ".edit") as reservation, ExitStack() as held:
         left = _left_by(task, reservation, run_id)
         worktree = EditableCopy(task, reservation, snapshot.commit, run_id, held)
-        if sync:
-            worktree.origin_of_extras.sync(sync)
-            worktree.sync(sync)
+        if names := [*sync, *version_files(task.project.root)]:
+            worktree.origin_of_extras.sync(names)
+            worktree.sync(names)
         if left is not None:
             worktree.lend(left)
         with closing(worktree.check_copies):

@@ -8,10 +8,25 @@ from pathlib import Path
 
 from okstra.model.errors import Failed, Refused
 from okstra.workspace.folders import inside, remove
+from okstra.workspace.git import Git, GitFailed
 
 # Where a virtual environment writes down absolute paths: its scripts, and editable installs.
 _NAMING_PATHS = ("bin/*", *(f"lib/*/site-packages/{name}" for name in ("*.pth", "*.egg-link", "*editable*.py")))
 _LARGEST_SCRIPT = 1_000_000
+_VERSION_FILES = ("_version.py", "__version__.py", "version.py")
+
+
+def version_files(root: Path) -> list[str]:
+    """The modules that a build such as setuptools-scm wrote, and git ignores. Their package fails to import without.
+
+    No other ignored module is taken unasked, since it may hold secrets, as a `local_settings.py` does.
+    """
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    try:
+        ignored = Git(root).fields(*listing, "--", *(f":(glob)**/{name}" for name in _VERSION_FILES))
+    except GitFailed:  # a folder without git, whose snapshot has them already
+        return []
+    return [path for path in ignored if Path(path).name in _VERSION_FILES and (root / path).is_file()]
 
 
 def find_synced(root: Path, names: Sequence[str]) -> tuple[list[str], list[str]]:
