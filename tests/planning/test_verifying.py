@@ -1,5 +1,9 @@
+from pathlib import Path
+
 import pytest
 
+from okstra.planning.phase import PHASE
+from okstra.run.published import read_record
 from tests.support.planning import (
     FIRST_STEP,
     MENDING,
@@ -151,6 +155,8 @@ def test_after_the_rewrite_the_lead_may_overrule_judgement_on_true_evidence(worl
     assert (items["P-Step-1.1"]["effect"], items["P-Step-1.1"]["tally"]) == (effect, "tie")
     assert (items["P-Step-2.1"]["effect"], items["P-Step-2.1"]["leadDecision"]) == ("deferred", None)
     assert plan_of(result)["verification"]["stopReason"] == "no-progress"
+    told = PHASE.handed_on(read_record(Path(result["record"])))["objections"]
+    assert ("The lead overruled that: It runs." in told["P-Step-1.1"]) == (effect == "overruled")
 
 
 def test_a_round_without_a_vote_aborts_and_no_answer_gets_past_that(world, planners):

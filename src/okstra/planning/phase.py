@@ -20,7 +20,7 @@ from okstra.planning.approval import record_withdrawal
 from okstra.planning.commands import misfires
 from okstra.planning.inputs import PlanInputs, gather, refuse_if_redirected
 from okstra.planning.plan import DesignReadiness, DirectionStatus, PlanBody, Preparation, Supersession
-from okstra.planning.records import PLANNING, Gate, Plan
+from okstra.planning.records import PLANNING, CheckedItem, Effect, Gate, Plan
 from okstra.planning.rules.approval import phase_after
 from okstra.planning.rules.edits import unchanging
 from okstra.planning.rules.gate import GATE_TONES, dissent, gate, is_gating, objections
@@ -97,13 +97,11 @@ class Planning(Phase):
             _close_plan(files.task, record, plan)
 
     def handed_on(self, record: Record) -> object:
-        """Hand on the plan without the votes, but with every objection that stands."""
+        """Hand on the plan without the votes, but with every objection, and the lead's reason for overruling one."""
         plan = record.deliverable(Plan)
         if plan is None:
             return None
-        doubts = {
-            each.id: [vote.explanation for vote in objections(each)] for each in dissent(plan) if objections(each)
-        }
+        doubts = {each.id: list(_doubts(each)) for each in dissent(plan) if objections(each)}
         return plan.as_drafted() | {"objections": doubts}
 
     def abandon(self, task: TaskFiles) -> list[str]:
@@ -116,6 +114,12 @@ class Planning(Phase):
 
 
 PHASE = Planning()
+
+
+def _doubts(item: CheckedItem) -> Iterator[str]:
+    yield from (vote.explanation for vote in objections(item))
+    if item.lead_decision and item.effect is Effect.OVERRULED:
+        yield f"The lead overruled that: {item.lead_decision.reason}"
 
 
 def _takes_findings_as_leads(given: PlanInputs, settings: Settings) -> bool:
