@@ -44,6 +44,14 @@ def test_the_brief_can_confirm_the_scope(world, pair, quickly, task_type):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("task_type", SURVEYS)
+def test_a_surveys_facts_are_not_graded_as_defects(world, pair, quickly, task_type):
+    prompt = world.json("run", "Checkout", "--task-type", task_type, "--yes", "--dry-run")["prompt"]
+
+    assert "- `severity`: `info`, or `medium` or `high` for a fact" in prompt
+
+
+@pytest.mark.slow
 def test_a_confirmation_holds_for_exactly_one_brief(world, pair, quickly):
     pair.script("alpha", write={"answer": SURVEYS["project-analysis"]})
     world.write({"map.md": "Map the shop"})
