@@ -232,7 +232,7 @@ def test_the_author_is_told_what_starts_in_the_sandbox(shop, world):
     world.commit({"src/cart.py": "", "Cargo.toml": "", **IGNORED})
     packages = environment(world.root / ".venv")
     assert "Not there: `python3 -m pytest`, `cargo`." in check_tools(world.root)
-    world.write({packages / "pytest-7.1.dist-info/METADATA": "Name: pytest\nVersion: 7.1\n"})
+    world.write({packages / "_pytest/__init__.py": "__version__ = '7.1'\n"})
     told = "\n".join(check_tools(world.root))
     for fact in (f"`python` {sys.version.split()[0]}", "`python3 -m pytest` 7.1", "read-only: .venv", "PYTHONPATH=src"):
         assert fact in told

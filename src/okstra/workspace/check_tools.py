@@ -15,7 +15,7 @@ from okstra.workspace.git.repository import find_repository
 from okstra.workspace.sandbox import Sandbox, can_mount
 from okstra.workspace.sandbox_trial import sandbox_problem
 
-_PYTEST = "import importlib.metadata as m; print(m.version('pytest'))"
+_PYTEST = "import _pytest; print(_pytest.__version__)"  # `pytest` itself, or its metadata, is far slower to import
 # By the endings of the files that call for them: programs, each with the command that prints its version.
 _PROGRAMS = {
     (".py",): {
