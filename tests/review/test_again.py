@@ -1,6 +1,7 @@
 """A second review pays for what is new, and an open finding stays open until it is shown to be gone."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -222,6 +223,14 @@ def test_what_was_not_properly_seen_is_new(world, reviewers, review, first, seco
 
     assert kinds(calls) == ["analyse", "analyse"]
     assert "+rate = 2" in calls[0].prompt
+
+
+def test_a_fresh_review_claims_no_comparison_with_the_last(world, reviewers):
+    world.okstra("review", "feature")
+
+    again = world.json("review", "feature", "--fresh")
+
+    assert "Since the last review" not in Path(again["html"]).read_text()
 
 
 def test_after_an_inconclusive_review_all_is_new_and_its_finding_is_judged(world, reviewers, review):

@@ -163,7 +163,7 @@ class Comments:
         state = self._tracked[finding.identity or ""].state
         marks = [
             finding.severity,
-            *[STATE_NAMES[state]] * (self._review.round > 1 and state in (FindingState.NEW, FindingState.OPEN)),
+            *[STATE_NAMES[state]] * (self._review.follows_another and state in (FindingState.NEW, FindingState.OPEN)),
             *proof_marks(finding),
             *["its citation is not in the code"] * finding.ungrounded,
             *["dismissed"] * bool(finding.dismissed),

@@ -249,6 +249,7 @@ async def _deliverable(run: Run, given: ReviewInputs, history: list[Tracked]) ->
         not_reviewed=given.not_reviewed,
         history=history,
         comment=given.comment,
+        fresh=given.fresh,
     )
 
 

@@ -237,6 +237,7 @@ class ReviewInputs(Model):
     earlier: ReviewHistory = ReviewHistory()
     dismissals: list[Dismissal] = []
     comment: bool = False
+    fresh: bool = False
     tree: str = "unknown"
     """Git's id of the reviewed files, which committing them does not change."""
     digests: dict[str, str] = {}
@@ -304,3 +305,9 @@ class CodeReview(Model):
     judged_on: str = ""
     """The last tree on which all its open findings were judged."""
     comment: bool = False
+    fresh: bool = False
+
+    @property
+    def follows_another(self) -> bool:
+        """Whether it was compared with an earlier review."""
+        return self.round > 1 and not self.fresh

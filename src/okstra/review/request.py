@@ -143,6 +143,7 @@ def _given(
         earlier=earlier,
         dismissals=[*own_dismissals(project), *shared],
         comment=request.comment,
+        fresh=request.fresh,
         tree=change.tree,
         digests=change.digests,
     )

@@ -21,7 +21,7 @@ _STILL_THERE: dict[FindingState, Tone] = {
 
 
 def section(record: Record, review: CodeReview) -> list[Block]:
-    known = [each for each in review.history if each.standing is not Standing.REFUTED and review.round > 1]
+    known = [each for each in review.history if each.standing is not Standing.REFUTED and review.follows_another]
     states = {each.finding_id: _state(each) for each in known if each.finding_id}
     return [standing_findings(record, listed=True, marks=states), _since_last_time(known), _change(record, review)]
 

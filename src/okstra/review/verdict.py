@@ -107,4 +107,4 @@ def _verdict(
 def _changes_in_words(review: CodeReview) -> str:
     counts = Counter(each.state for each in review.history if each.standing is not Standing.REFUTED)
     changes = ", ".join(f"{counts[state]} {words}" for state, words in STATE_NAMES.items() if counts[state])
-    return f"Since the last review: {changes}." if review.round > 1 and changes else ""
+    return f"Since the last review: {changes}." if review.follows_another and changes else ""
