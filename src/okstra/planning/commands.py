@@ -13,12 +13,19 @@ from okstra.planning.plan import PlanBody
 from okstra.planning.records import PlanItem
 from okstra.planning.rules.gate import decides_work
 from okstra.planning.rules.items import extract_items
+from okstra.planning.rules.shell import programs_of
 from okstra.text import one_line
 from okstra.workspace.checks import run_check
+from okstra.workspace.commands import syntax_error
+from okstra.workspace.threads import in_thread
 
 _SECONDS = 5  # what still runs by then has started
 # A command may well fail before its stage. This exits with 1 only if the shell could not find or start a program.
-_TRIAL = 'sh -c "$1"; case $? in 126|127) exit 1;; esac'
+_TRIAL = """
+for program do command -v "$program" > /dev/null || { echo "$program: not found"; exit 1; }; done
+sh -c "$0"
+case $? in 126|127) exit 1;; esac
+"""
 _NO_MODULE = re.compile(r"\S*python[\d.]*: No module named ([\w.]+)")  # of `python -m`, and not of an import
 
 
@@ -49,7 +56,9 @@ def _command(item: PlanItem) -> str:
 
 async def _try(run: Run, command: str) -> CommandResult:
     async def attempt() -> CommandResult:
-        argv = ["/bin/sh", "-c", _TRIAL, "sh", command]
+        if fault := await in_thread(syntax_error, command):
+            return CommandResult(command=command, exit_code=1, output=fault)
+        argv = ["/bin/sh", "-c", _TRIAL, command, *programs_of(command)]
         result = await run_check(argv, run.worktree, commit=run.commit, files={}, seconds=_SECONDS)
         return CommandResult(command=command, exit_code=result.exit_code, output=Redactor(run.settings)(result.output))
 

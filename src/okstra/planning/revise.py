@@ -25,6 +25,7 @@ from okstra.store.layout import TaskFiles
 from okstra.store.project import project_at
 from okstra.store.questions import QuestionLedger
 from okstra.text import first_few
+from okstra.workspace.commands import syntax_error
 from okstra.workspace.stages.branches import Branches
 
 
@@ -95,6 +96,9 @@ def _check_edits(published: Published, new_run: NewRun, edits: Sequence[tuple[Pl
     known = defects(before, givens)
     if broken := [defect for defect in defects(after, givens) if defect not in known]:
         raise Refused(f"That would break the plan: {' '.join(broken)}", fix)
+    for item, words in edits:
+        if "command" in item.content and (fault := syntax_error(words)):
+            raise Refused(f"The shell cannot read the command for {item.id}: {fault}", fix)
 
 
 def _record(task: TaskFiles, question: Question, text: str) -> None:

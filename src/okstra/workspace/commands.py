@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import signal
+import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -59,6 +60,12 @@ async def run_at(
     return CommandResult(
         command=printable(line), exit_code=code, output=output, problem=problem, duration_ms=ended.duration_ms
     )
+
+
+def syntax_error(command: str) -> str | None:
+    """What the shell says if it cannot read a command. Nothing of the command is run."""
+    read = subprocess.run(["/bin/sh", "-n"], input=command, capture_output=True, text=True, errors="replace", env={})
+    return read.stderr.strip() if read.returncode else None
 
 
 def not_run(command: str | Sequence[str], problem: str) -> CommandResult:

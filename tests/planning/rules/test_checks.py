@@ -44,6 +44,7 @@ def test_a_well_formed_plan_has_no_defects():
     ("path", "value", "defect"),
     [
         ("stages", [], "The plan has no stages."),
+        ("stages.0.validations.0.command", "pytest | tail -5", "cannot fail, since its exit code is that of `tail`"),
         ("stages.1.number", 3, "numbered from 1 to 2 in order, not 1, 3"),
         ("stages.1.dependsOn", [7], "Stage 2 depends on stage 7, which does not exist."),
         ("stages.0.dependsOn", [2], "cycle: stage 1 depends on 2 depends on 1."),

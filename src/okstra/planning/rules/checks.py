@@ -22,6 +22,7 @@ from okstra.planning.plan import (
 )
 from okstra.planning.records import Direction
 from okstra.planning.rules.requirements import requirement_defects
+from okstra.planning.rules.shell import filter_at_the_end
 from okstra.planning.rules.stages import cycle, in_order, stage_keys, upstream
 from okstra.planning.rules.surfaces import hard_to_undo, touched_surfaces
 from okstra.text import printable, repeated
@@ -169,6 +170,8 @@ def _blank_or_hidden(stage: Stage) -> Iterator[str]:
             yield f"Validation {validation.name} has no command."
         elif printable(validation.command) != validation.command:  # the user has to see all that they approve
             yield f"The command of validation {validation.name} holds a control character."
+        elif name := filter_at_the_end(validation.command):
+            yield f"The command of validation {validation.name} cannot fail, since its exit code is that of `{name}`."
 
 
 def _file_defects(stages: Sequence[Stage], paths: Collection[str], finished: Collection[str]) -> Iterator[str]:
