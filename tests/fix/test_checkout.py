@@ -101,6 +101,8 @@ def test_a_branch_holds_the_uncommitted_work_and_then_the_fix(world, shop):
     assert world.git("rev-parse", "mended~2") == world.git("rev-parse", "HEAD")
     assert ((world.root / "cart.py").read_text(), git_state(world)[0]) == (WRONG, index)
     world.git("fsck", "--full")
+    status = world.json("status", "review-main")
+    assert (status["state"], status["next"]) == ("fix on a branch", "okstra report")
     assert "exists already" in world.okstra("fix", "--branch", "mended", code=2).stderr
     assert "name of a branch" in world.okstra("fix", "--branch", "a..b", code=2).stderr
 

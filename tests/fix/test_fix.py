@@ -180,6 +180,23 @@ def test_findings_are_chosen_by_name_and_dismissals_count_at_once(world, shop):
     assert "Nothing to fix" in world.okstra("fix", "--apply").stdout
 
 
+def test_a_dismissal_outdates_a_fix_that_waits_to_be_applied(world, shop):
+    def next_step():
+        return world.json("status", "review-main")["next"]
+
+    found(world, shop, tax(), shipping(), limit(severity="low"))
+    world.json("fix")
+
+    world.okstra("dismiss", "F-003", "--why", "It was never part of the fix.")
+    assert next_step() == "okstra fix --apply"
+    world.okstra("dismiss", "F-001", "--why", "Meant so.")
+    assert next_step() == "okstra fix"
+    world.okstra("dismiss", "F-002", "--why", "Meant so.")
+    assert next_step() == "okstra report review-main"
+    world.okstra("dismiss", "F-002", "--undo")
+    assert (next_step(), len(world.json("fix")["findings"]), next_step()) == ("okstra fix", 1, "okstra fix --apply")
+
+
 def test_a_review_keeps_its_history_across_a_fix(world, shop):
     found(world, shop, tax(), limit())
     world.json("fix", "F-001")

@@ -237,6 +237,26 @@ def test_a_review_is_read_and_acted_on_and_nothing_is_done_twice(shop, agents, s
     shop.git("checkout", "cart.py")
 
 
+def test_a_fix_of_a_finding_that_was_dismissed_since_is_not_applied(world):
+    pair = Agents(world)
+    pair.add("alpha")
+    pair.add("beta")
+    world.provide("bwrap")
+    world.commit({"cart.py": RIGHT})
+    world.write({"cart.py": WRONG})
+    world.configure('workers = "alpha,beta"')
+    found(world, pair, tax(), limit())
+    world.okstra("fix", "--apply")
+    world.okstra("dismiss", "F-001", "--why", "Meant so.")
+    world.okstra("fix", "--undo")
+
+    with served(world) as site:
+        seen = re.search(r'data-verb="apply" data-seen="(\w+)"', site.fetch(REVIEW)[1])[1]
+        status, said = site.fetch(f"{REVIEW}/actions", json.dumps({"verb": "apply", "seen": seen}))
+
+    assert (status, "dismissed or restored since" in said) == (400, True)
+
+
 def test_a_stopped_server_is_named_and_what_was_typed_is_kept(shop, browser):
     with served(shop) as own, visit(browser, own.address(f"{TASKS}/asked")) as page:
         page.locator("textarea").fill("Later.")

@@ -140,6 +140,7 @@ def branch_fix(project: Project, record: Record, name: str) -> str | None:
         git("update-ref", f"refs/heads/{name}", commit, "")
     except GitFailed as error:
         raise Refused(f"The branch {name} cannot be made: {error.stderr}", "Choose another name.") from error
+    take_up_fix(branches.task.run(TASK_TYPE, record.header.seq), Mending.BRANCHED)
     return remark
 
 

@@ -91,6 +91,12 @@ class FixRequest:
                         return files, entry
         return None
 
+    def refuse_if_outdated(self, files: RunFiles) -> None:
+        """Refuse an earlier fix that was made for other findings than those that are asked for now."""
+        had = read_inputs(files.task, read_manifest(files)).phase_inputs(FixInputs)
+        if _claims(had.findings) != _claims(self.examined().findings):
+            raise Refused("A finding was dismissed or restored since this fix was made.", "Make it again: okstra fix")
+
     def _covers(self, files: RunFiles, given: FixInputs, settings: Settings, commit: str) -> bool:
         manifest = read_manifest(files)
         had = read_inputs(files.task, manifest).phase_inputs(FixInputs)

@@ -77,6 +77,7 @@ class Mending(Word):
     """A fix was made, and it mends nothing or breaks something."""
     READY = "ready"
     APPLIED = "applied"
+    BRANCHED = "branched"
 
 
 def result_in_words(outcome: RunOutcome, needs_attention: bool, failed_calls: int) -> str:

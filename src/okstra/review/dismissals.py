@@ -11,14 +11,14 @@ from pydantic import ValidationError
 from okstra.crosscheck.findings import Finding
 from okstra.model.base import Model, faults, replace
 from okstra.model.errors import Refused
-from okstra.model.task import TaskManifest
+from okstra.model.task import RunEntry, TaskManifest
 from okstra.model.words import Mending, RunOutcome, folded
 from okstra.report.record import Record, deliverable_key
 from okstra.review.records import CodeReview, Dismissal, KnownFinding, ReviewInputs, Tracked
 from okstra.review.rules.anchors import unmasked
 from okstra.review.rules.stored import shareable
 from okstra.review.verdict import judged_again
-from okstra.run.published import latest_record, read_record
+from okstra.run.published import latest_record, published_runs, read_record
 from okstra.run.status import REVIEW
 from okstra.store.catalog import read_catalog
 from okstra.store.files import read_text, write_file
@@ -108,28 +108,33 @@ def restore(project: Project, name: str) -> KnownFinding:
 
 
 def _update_reviews(project: Project, identity: str) -> None:
-    """Bring up to date the verdict and next step of each branch whose last run is a review with that finding."""
+    """Bring up to date the verdict and next step of each branch whose last review has that finding."""
     for listing in read_catalog(project).tasks:
-        if (latest := listing.latest) and latest.task_type == REVIEW and latest.published:
-            files = listing.task.run(REVIEW, latest.seq)
+        if listing.task.is_review and (files := next(iter(published_runs(listing.task, REVIEW)), None)):
             record = read_record(files.record)
-            if any(each.identity == identity for each in record.cross_verification.in_view):
-                _update_review(files, review_as_it_stands(files, record))
+            for finding in (each for each in record.cross_verification.in_view if each.identity == identity):
+                _update_review(files, review_as_it_stands(files, record), finding)
 
 
-def _update_review(files: RunFiles, record: Record) -> None:
+def _update_review(files: RunFiles, record: Record, finding: Finding) -> None:
     verdict, standing = record.final_verdict, [each for each in record.cross_verification.in_view if each.is_open]
     mending = Mending.DUE if any(each.worth_fixing for each in standing) else Mending.OPTIONAL if standing else None
 
     def updated(task: TaskManifest) -> TaskManifest:
         entry = task.runs[-1]
-        if (entry.task_type, entry.seq) != (REVIEW, files.seq):
-            return task
-        entry = replace(entry, verdict=verdict.verdict_token, headline=verdict.headline, mending=mending)
-        attention = verdict.tone == "bad" and entry.outcome is RunOutcome.COMPLETED
-        return task.with_run(replace(entry, needs_attention=attention))
+        if (entry.task_type, entry.seq) == (REVIEW, files.seq):
+            entry = replace(entry, verdict=verdict.verdict_token, headline=verdict.headline, mending=mending)
+            attention = verdict.tone == "bad" and entry.outcome is RunOutcome.COMPLETED
+            return task.with_run(replace(entry, needs_attention=attention))
+        return task.with_run(replace(entry, mending=mending)) if _outdates(finding, entry) else task
 
     update_task(files.task, updated)
+
+
+def _outdates(finding: Finding, fix: RunEntry) -> bool:
+    """Whether a fix that the user has not taken yet is no longer the one that `okstra fix` would make."""
+    is_waiting = fix.published and fix.mending not in (Mending.APPLIED, Mending.BRANCHED)
+    return is_waiting and not fix.fix_of and replace(finding, dismissed=None).worth_fixing
 
 
 def _replace_dismissal(project: Project, identity: str, dismissal: Dismissal | None) -> None:

@@ -62,6 +62,8 @@ def _state_after(latest: LatestRun, next_phase: str | None) -> State:
         return State("ready to resume" if latest.published else "paused", "warn", awaits_user=True)
     if latest.mending is Mending.APPLIED:
         return State("fix applied")
+    if latest.mending is Mending.BRANCHED:
+        return State("fix on a branch")
     if latest.mending is Mending.READY and latest.outcome is RunOutcome.COMPLETED:
         return State("fix ready to apply", "warn", awaits_user=True)
     if latest.result != RunOutcome.COMPLETED:
@@ -111,7 +113,7 @@ def next_step(
     """
     if outcome is RunOutcome.RUNNING:
         return NextStep(f"okstra status {name}", "The run is under way.")
-    is_fix = mending in (Mending.FAILED, Mending.READY, Mending.APPLIED)  # it stands beside the task's route
+    is_fix = mending not in (None, Mending.OPTIONAL, Mending.DUE)  # it stands beside the task's route
     replans = phase == _PLANNING and outcome in _REPAIRS and resumable  # which takes the answers in as well
     changes = changes_asked if (awaiting_approval or next_phase in _BUILT_ON_A_PLAN) and not replans else ()
     if not is_fix and (decision := _decision(name, open_questions, changes, awaiting_approval)):
@@ -146,12 +148,14 @@ def _decision(name: str, questions: Sequence[str], changes: Sequence[str], await
 def mending_step(mending: Mending, findings: Sequence[str] = (), task: str | None = None) -> NextStep:
     which = [*findings, *(["--task-key", task] if task else [])]
     fix, show = (" ".join(["okstra", verb, *which]) for verb in ("fix", "show"))
+    report = f"okstra report {task}" if task else "okstra report"
     return {
         Mending.OPTIONAL: NextStep(show, "Judge what is left. `okstra fix` mends such a finding only if you name it."),
         Mending.DUE: NextStep(fix, f"Mend {'that' if findings else 'what was upheld'}, in a copy of your files."),
         Mending.FAILED: NextStep(f"{fix} --fresh", "Try again; --directive or another --executor can steer it."),
         Mending.READY: NextStep(f"{fix} --apply", "Write the patch into your files; that makes no new call."),
         Mending.APPLIED: NextStep("okstra review", "Check your files as they are now; nothing was staged."),
+        Mending.BRANCHED: NextStep(report, "The fix is committed on the branch that you named."),
     }[mending]
 
 

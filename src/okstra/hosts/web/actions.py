@@ -166,8 +166,10 @@ def _fix(task: TaskFiles, asked: ActionRequest) -> PreparedAction:
 def _apply(task: TaskFiles, asked: ActionRequest) -> PreparedAction:
     latest = listing_of(task).latest
     record = read_record(task.run(latest.task_type, latest.seq).record) if latest and latest.published else None
-    if not (record and (report := record.deliverable(FixReport))):
+    if not (latest and record and (report := record.deliverable(FixReport))):
         raise Refused(f"{task.id} has no fix to apply.")
+    request = FixRequest(root=task.project.root, task=task.key, findings=latest.fix_of)
+    request.refuse_if_outdated(task.run(latest.task_type, latest.seq))
     refuse_unfit_checkout(task.project, report.branch, record.header.snapshot)
 
     def do() -> ActionResult:
