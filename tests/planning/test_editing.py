@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.building import COVERED
+from tests.support.building import COVERED, approve_plan
 from tests.support.planning import (
     FIRST_STEP,
     change,
@@ -102,6 +102,7 @@ def test_the_user_sets_a_command_with_no_writer_and_a_bad_edit_costs_nothing(wor
 
     assert "P-Val-1.1 (check-1)" in world.okstra("revise", "--set", "P-Val-7.1", PYTEST, code=2).stderr
     assert "has no command" in world.okstra("revise", "--set", "check-1", " ", code=2).stderr
+    assert "cannot read the command" in world.okstra("revise", "--set", "check-1", "python -c print(1)", code=2).stderr
     world.okstra("plan-validate", first["record"])
     result = world.json("revise", "--set", "check-1", PYTEST)
 
@@ -128,6 +129,55 @@ def test_a_writers_edit_that_names_no_item_leaves_the_plan_as_it_was(world, plan
 
     assert "The plan has no item P-Val-7.1." in planners.calls("write")[-1].prompt
     assert "the change that you asked for" in world.okstra("plan-validate", first["record"], code=1).stdout
+
+
+def test_a_change_that_no_plan_took_in_can_be_taken_back(world, team):
+    approve_plan(world, team)
+    assert "none to take back" in world.okstra("revise", "--undo", code=2).stderr
+    team.script("alpha", write=edits(change("P-Val-7.1", command=PYTEST), taken_in=["C-001"]))
+    world.okstra("revise", "use python -m pytest", code=1)
+    assert "okstra revise --undo" in world.okstra("approve", "--yes", code=2).stderr
+    assert "alone" in world.okstra("revise", "--undo", "--max-calls", 3, code=2).stderr
+    written = len(team.calls("write"))
+
+    undone = world.json("revise", "t", "--undo")
+
+    assert (undone["undone"], undone["next"]) == (["C-001"], "okstra approve t")
+    assert world.okstra("next", "t", code=None).returncode and not team.calls("implement")
+    assert "okstra next t" in world.okstra("approve", "--yes").stdout
+    assert record_of(world.json("next", "t"))["finalVerdict"]["verdictToken"] == "settled"
+    assert len(team.calls("write")) == written
+    world.okstra("run-audit")
+
+    world.okstra("revise", "use python -m pytest", code=1)
+    world.okstra("revise", "--undo")
+    world.okstra("approve", "--yes")
+    assert world.json("status", "t")["nextRecommendedPhase"] == "final-verification"
+
+
+def test_taking_back_the_answer_to_an_objection_opens_its_question_again(world, planners):
+    planners.script("beta", vote=judges({FIRST_STEP: objection("b", "needs-user-input")}))
+    plan_it(world, code=3)
+    world.okstra("answer", "t", "C-001", "revise")
+
+    assert world.json("revise", "--undo")["next"] == "okstra answer t"
+
+    world.okstra("approve", "--yes", code=2)
+    world.okstra("answer", "t", "C-001", "accept")
+    world.okstra("approve", "--yes")
+
+
+def test_a_missing_program_is_noticed_wherever_it_stands_and_so_is_bad_syntax(world, planners):
+    world.provide("bwrap")
+    commands = ["python3 part1.py && no-uv run pytest", "no-tox 2>/dev/null | grep -qv FAILED", "python3 'part1.py"]
+    checks = [{"name": f"check-{number}", "command": command} for number, command in enumerate(commands, 1)]
+    mended = edits(*(change(f"P-Val-1.{number}", command=f"python3 part1.py {number}") for number in (1, 2, 3)))
+    planners.script("alpha", write=[drafts(edited(draft(stage(1)), "stages.0.validations", checks)), mended])
+
+    plan_it(world)
+
+    told = planners.calls("write")[1].prompt
+    assert ["no-uv: not found" in told, "no-tox: not found" in told, "P-Val-1.3: " in told] == [True] * 3
 
 
 def test_commands_that_do_not_start_go_to_the_writer_before_the_vote_and_then_to_the_user(world, planners):

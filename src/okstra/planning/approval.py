@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 from okstra.crosscheck.context import put
 from okstra.model.base import replace
 from okstra.model.errors import Refused, Unanswered
-from okstra.model.questions import Channel, Question, QuestionState, User
-from okstra.model.task import TaskManifest
+from okstra.model.questions import Channel, Question, QuestionState, User, wants_revision
+from okstra.model.task import RunEntry, TaskManifest
 from okstra.model.words import RunOutcome
 from okstra.planning.plan import PlanOption
 from okstra.planning.progress import finished_keys
 from okstra.planning.records import PLANNING, Approval, ApprovedPlan, Plan
 from okstra.planning.rules.approval import Obstacle, obstacles, phase_after, picked_option, stands_for
-from okstra.planning.rules.questions import asked_again, before_stage, resolves
+from okstra.planning.rules.questions import asked_again, before_stage, resolves, taken_back
 from okstra.planning.rules.stages import stage_keys
 from okstra.report.record import Record
 from okstra.run.publish import adopt
@@ -75,6 +75,28 @@ def withdraw(task: TaskFiles, via: Channel) -> None:
     """Withdraw the approval, and send the task back to planning."""
     with _while_idle(task):
         record_withdrawal(task, via)
+
+
+def take_back_changes(task: TaskFiles) -> list[str]:
+    """Drop the changes that the user asked for and no plan has taken in. Returns the ids of their questions."""
+    published, ledger = current_plan(task), QuestionLedger(task)
+
+    def as_before(known: TaskManifest) -> TaskManifest:
+        runs = [replace(run, abandoned=True) if _set_out_to_replace(published, run) else run for run in known.runs]
+        *_, latest = (run for run in runs if not run.abandoned)
+        waits = not _standing_approval(published)
+        return replace(known, runs=runs).with_run(latest).with_workflow(awaiting_approval=waits)
+
+    with _while_idle(task):
+        if not (asked := [each for each in ledger.all() if wants_revision(each)]):
+            raise Refused("No change that you asked for is still waiting, so there is none to take back.")
+        ledger.change(lambda _: list(map(taken_back, asked)))
+        update_task(task, as_before)
+    return [each.id for each in asked]
+
+
+def _set_out_to_replace(published: Published, run: RunEntry) -> bool:
+    return run.task_type == PLANNING and run.seq > published.files.seq
 
 
 def approved_plan(task: TaskFiles) -> ApprovedPlan:
@@ -222,10 +244,14 @@ def _while_idle(task: TaskFiles, own_stage: int | None = None) -> Iterator[None]
 
 
 def _refuse_if_built_on(published: Published) -> None:
-    task = published.files.task
-    if finished_keys(task).intersection(stage_keys(published.plan.stages).values()):
-        fix = f'Have the plan changed: okstra revise {short_name(task)} "…"'
+    if _settled(published):
+        fix = f'Have the plan changed: okstra revise {short_name(published.files.task)} "…"'
         raise Refused("A stage has been settled under the option that you approved.", fix)
+
+
+def _settled(published: Published) -> list[int]:
+    finished = finished_keys(published.files.task)
+    return [number for number, key in stage_keys(published.plan.stages).items() if key in finished]
 
 
 def _entry(published: Published, via: Channel) -> Approval:
@@ -237,14 +263,14 @@ def _entry(published: Published, via: Channel) -> Approval:
 
 def _release(published: Published, is_first: bool) -> None:
     """Let the task go on. A run that only waited for answers has nothing left to do once its plan is approved."""
-    files = published.files
+    files, next_phase = published.files, phase_after(published.plan, _settled(published))
 
     def released(task: TaskManifest) -> TaskManifest:
         entry = task.run(files.task_type, files.seq)
         if entry and entry.outcome is RunOutcome.WAITING:
             task = task.with_run(replace(entry, outcome=RunOutcome.COMPLETED))
         if is_first or task.workflow.awaiting_approval or task.workflow.next_recommended_phase == PLANNING:
-            task = task.with_workflow(next_recommended_phase=phase_after(published.plan), awaiting_approval=False)
+            task = task.with_workflow(next_recommended_phase=next_phase, awaiting_approval=False)
         return task
 
     if published.record.outcome is RunOutcome.WAITING:

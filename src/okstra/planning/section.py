@@ -59,7 +59,7 @@ def _at_a_glance(plan: Plan) -> Facts:
     files = {file.path for stage in plan.stages for file in stage.files}
     commands = sum(len(stage.validations) for stage in plan.stages) + len(plan.conformance_scripts)
     size = f"{counted(len(plan.stages), 'stage')}, {counted(len(files), 'file')}, {counted(commands, 'command')}"
-    replaced = sum(bool(objections(item)) for rewrite in plan.verification.rewrites for item in rewrite.before)
+    replaced = len({item.id for rewrite in plan.verification.rewrites for item in rewrite.before if objections(item)})
     return Facts(
         [
             ("Gate", [Badge(plan.gate, GATE_TONES[plan.gate]), gate_in_words(plan)]),

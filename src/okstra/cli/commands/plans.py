@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from okstra.cli import options
-from okstra.cli.output import at_a_terminal, say, say_json, say_wrapped
-from okstra.cli.running import RunCommand, request_from, run_and_exit
+from okstra.cli.output import at_a_terminal, say, say_json, say_next, say_wrapped
+from okstra.cli.running import RunCommand, given_flags, request_from, run_and_exit
 from okstra.model.errors import Paused, Refused
-from okstra.run.status import next_step_of
+from okstra.run.status import next_step_of, summary_of
 from okstra.store.catalog import find_task, listing_of
 from okstra.store.project import project_at
 
@@ -57,7 +57,7 @@ def _confirm_approval() -> None:
 @click.command(
     "revise",
     cls=RunCommand,
-    common=("--set", "--max-cost"),
+    common=("--set", "--undo", "--max-cost"),
     epilog='Example: okstra revise dev-7311 "In stage 2, keep the old column"',
 )
 @options.task
@@ -68,8 +68,9 @@ def _confirm_approval() -> None:
     nargs=2,
     multiple=True,
     metavar="ITEM WORDS",
-    help="Give a command or a step, by its id or name, these very words. No writer is called.",
+    help="Give a command or a step, by its id or name, these very words. That needs no writer.",
 )
+@click.option("--undo", is_flag=True, help="Take back the changes that you asked for and no plan has taken in.")
 @options.run_options
 @options.settings
 @options.detach
@@ -79,6 +80,7 @@ def revise_command(
     task: str | None,
     words: tuple[str, ...],
     sets: tuple[tuple[str, str], ...],
+    undo: bool,
     detach: bool,
     as_json: bool,
     project_root: Path | None,
@@ -91,11 +93,28 @@ def revise_command(
     """
     from okstra.planning.revise import revise
 
+    if undo:
+        if words or sets or detach or given_flags(flags):
+            raise Refused("--undo takes back every change that is still waiting.", "Give it with the task alone.")
+        _take_back(task, project_root, as_json=as_json)
+        return
     text = " ".join(words)
     if task and not text and " " in task:  # no task's id has a space
         text, task = task, None
     request = request_from(flags, root=project_root, task_key=task)
     run_and_exit(lambda session: revise(request, text, session, sets), as_json=as_json, detach=detach)
+
+
+def _take_back(task: str | None, project_root: Path | None, *, as_json: bool) -> None:
+    from okstra.planning.approval import take_back_changes
+
+    found = find_task(project_at(project_root), task)
+    ids = take_back_changes(found)
+    if as_json:
+        say_json(summary_of(listing_of(found)) | {"undone": ids})
+        return
+    say_wrapped(f"What you asked for in {', '.join(ids)} is taken back, and the plan stays as it was.")
+    say_next(*next_step_of(listing_of(found)))
 
 
 @click.command("plan-items", epilog="Example: okstra plan-items final-report-….data.json")

@@ -1,6 +1,6 @@
 """Whether a plan may be approved or carried out, and why not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from okstra.model.errors import Refused
@@ -44,14 +44,14 @@ def stands_for(approval: Approval | None, record: Record, plan: Plan) -> bool:
     return signed == ("approved", record.header.task_key, record.header.seq, plan.digest) and is_intact(record)
 
 
-def phase_after(plan: Plan) -> str:
+def phase_after(plan: Plan, settled_since: Collection[int] = ()) -> str:
     """The phase that follows the plan.
 
     A revised plan may leave nothing to implement, as when it only drops a stage or mends a script.
     """
     if plan.invalidated:
         return "implementation-option-selection"
-    return "implementation" if ready(plan.stages, plan.finished_stages) else "final-verification"
+    return "implementation" if ready(plan.stages, [*plan.finished_stages, *settled_since]) else "final-verification"
 
 
 def picked_option(plan: Plan, wanted: str | None) -> PlanOption | None:
@@ -76,7 +76,7 @@ def _unanswered(plan: Plan, questions: Sequence[Question], name: str) -> Iterato
         yield Obstacle(f"The plan waits for your answer to {', '.join(waiting)}.", f"Give it: okstra answer {name}")
     if changes := [question.id for question in blocking if wants_revision(question)]:
         problem = f"The plan does not yet have the change that you asked for in {', '.join(changes)}."
-        yield Obstacle(problem, f"Have it taken in: okstra revise {name}")
+        yield Obstacle(problem, f"Take it back with `okstra revise --undo`, or have it taken in: okstra revise {name}")
 
 
 def _unresolved(plan: Plan, questions: Sequence[Question], name: str) -> Iterator[Obstacle]:

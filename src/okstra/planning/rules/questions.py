@@ -29,6 +29,7 @@ CONFIRM = Option(id="confirm", label="Yes, that is meant", effect="The plan stay
 # The kinds of question whose answers are read in a way of their own.
 ABORTED = "plan-aborted"
 DIRECT_EDIT = "direct-edit"
+REVISION = "revision"
 HYPOTHESIS = "hypothesis"
 PREPARATION = "design-preparation"
 
@@ -169,8 +170,8 @@ def requests(plan: PlanBody) -> list[Question]:
 def revision(number: int) -> Question:
     """The question to which `okstra revise` gives the answer."""
     return Question(
-        key=_key("revision", number),
-        kind="revision",
+        key=_key(REVISION, number),
+        kind=REVISION,
         statement="What should change in the plan?",
         origin=PLANNING,
         task_type=PLANNING,
@@ -181,6 +182,13 @@ def direct_edit(item: PlanItem, number: int) -> Question:
     """The question to which `okstra revise --set` gives the answer."""
     statement = f"What should {item.id}, {item.content['name']}, be?"
     return replace(revision(number), kind=DIRECT_EDIT, statement=statement, origin=item.id, stages=item.stages)
+
+
+def taken_back(question: Question) -> Question:
+    """The question without the change that its answer asked for: gone if it only carried that, or else open again."""
+    if question.kind in (REVISION, DIRECT_EDIT):
+        return replace(question, state=QuestionState.OBSOLETE)
+    return replace(question, state=QuestionState.OPEN, answer=None)
 
 
 def about_command(item: PlanItem, command: str, said: str) -> Question:
