@@ -6,8 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 from okstra.cli.root import okstra
+from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.planning.phase import PHASE
+from okstra.planning.records import Rewrite
+from okstra.planning.section import section
 from okstra.report.blocks import ApprovalForm, Callout, Card, Graph, Section
 from okstra.report.html import render_html
 from okstra.report.prose import walk
@@ -42,6 +45,13 @@ def test_the_form_is_bound_to_the_plan_and_an_aborted_plan_has_none():
     made, plan = published(draft())
     assert [form.plan_digest for form in blocks(made, ApprovalForm)] == [plan.digest]
     assert blocks(published(draft(), otherwise="x x")[0], ApprovalForm) == []
+
+
+def test_an_item_that_was_rewritten_twice_counts_once():
+    made, plan = published(draft(), {"P-Step-1.1": "+ b"})
+    rewrite = Rewrite(automatic=True, before=plan.verification.items)
+    plan = replace(plan, verification=replace(plan.verification, rewrites=[rewrite] * 2))
+    assert "1 item, after objections" in render_html(made, section(made, plan))
 
 
 def test_the_writers_words_stay_text():
