@@ -1,3 +1,3 @@
 """Okstra gives a task to several coding agents, checks their evidence, and reports what survives."""
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
