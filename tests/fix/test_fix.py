@@ -197,6 +197,24 @@ def test_a_dismissal_outdates_a_fix_that_waits_to_be_applied(world, shop):
     assert (next_step(), len(world.json("fix")["findings"]), next_step()) == ("okstra fix", 1, "okstra fix --apply")
 
 
+def test_a_password_in_a_command_of_the_settings_is_used_but_never_stored_or_sent(world, shop):
+    address = "postgres://shop:Tr0ub4dor3xyz@db.invalid/shop"
+    is_whole = f"test $(echo {address} | wc -c) = {len(address) + 1}"
+    world.configure(f'setup-command = "{is_whole}"\ntest-command = "{is_whole}"')
+    both(shop, analyse=finds(tax(patch=False)))
+    shop.script("coder", implement=edits(MEND_TAX))
+    world.okstra("run", FAILURE, "--task-type", "error-analysis", "--uncommitted", "--max-calls", 1, code=3)
+
+    said = [world.okstra("resume", "--max-calls", 20), world.okstra("fix", "--dry-run"), world.okstra("fix")]
+    again = world.json("fix")
+
+    assert record_of(again)["fix"]["tests"]["after"]["exitCode"] == 0
+    assert "shop:[redacted]@db.invalid" in shop.calls("implement")[0].prompt
+    assert len(shop.calls("implement")) == 1
+    stored = [path.read_text(errors="replace") for path in (world.root / ".okstra").rglob("*") if path.is_file()]
+    assert not [text for text in (*stored, *(each.stdout + each.stderr for each in said)) if "Tr0ub4dor3" in text]
+
+
 def test_a_review_keeps_its_history_across_a_fix(world, shop):
     found(world, shop, tax(), limit())
     world.json("fix", "F-001")

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -21,6 +21,7 @@ from okstra.text import digest
 M = TypeVar("M", bound=Model)
 
 _SHORTEST_KEY = 8  # a shorter one is a word such as `ollama`
+_MAY_HOLD_SECRETS = ("setup_command", "test_command", "code_remote")
 
 
 class Redactor:
@@ -78,6 +79,12 @@ def keep_command(task: TaskFiles, command: str) -> str:
     if REDACTED in shown:
         write_file(_kept_at(task, shown), os.fsencode(command), private=True)
     return shown
+
+
+def with_commands(settings: Settings, stored: Callable[[str], str]) -> Settings:
+    """The settings with each command or address as `stored` gives it: `shown_command`, or `keep_command`."""
+    texts = {name: stored(text) for name in _MAY_HOLD_SECRETS if (text := getattr(settings, name))}
+    return settings.model_copy(update=texts)
 
 
 def exact_command(task: TaskFiles, shown: str) -> str:

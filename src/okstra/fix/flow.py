@@ -269,7 +269,7 @@ class _Fixing:
         Their --repro can prove a fix, so it is repeated as a check is. The project's tests cannot.
         """
         run, is_repro = self.run, command == self.given.repro
-        argv = _shell(exact_command(run.files.task, command) if is_repro else command).command
+        argv = _shell(exact_command(run.files.task, command)).command
         check = partial(run_check, argv, run.worktree, commit=commit, files=files, seconds=run.settings.command_timeout)
         return await journaled(run, _shell(command), commit, files, partial(repeated, check) if is_repro else check)
 

@@ -103,7 +103,7 @@ class FixRequest:
         asked_and_had = [
             (self.options.directive, manifest.options.directive),
             (self.flags.get("executor"), manifest.settings.executor),
-            (settings.test_command, manifest.settings.test_command),
+            (settings.test_command and shown_command(settings.test_command), manifest.settings.test_command),
             (given.repro and shown_command(given.repro), had.repro),
             (given.with_tests, had.with_tests),
         ]

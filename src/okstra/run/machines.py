@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from okstra.agents.environment import inside_worker
 from okstra.agents.journal import Journal
 from okstra.agents.providers.readiness import Readiness
+from okstra.agents.redaction import exact_command
 from okstra.model.code import Snapshot
 from okstra.model.errors import Failed, Refused
 from okstra.model.events import EventSink
 from okstra.model.roster import Roster, RunnerKind
 from okstra.model.settings import Settings
 from okstra.store.installation import require_extra
-from okstra.store.layout import Project, RunFiles, TaskFiles, okstra_home
+from okstra.store.layout import RunFiles, TaskFiles, okstra_home
 from okstra.store.runs import read_manifest
 from okstra.store.settings import load_settings
 from okstra.store.tasks import read_task
@@ -57,10 +58,10 @@ async def refuse_unready_machines(roster: Roster, snapshot: Snapshot, settings: 
     await refuse_unserved(providers)
 
 
-def ship_code(project: Project, roster: Roster, snapshot: Snapshot, settings: Settings) -> None:
+def ship_code(task: TaskFiles, roster: Roster, snapshot: Snapshot, settings: Settings) -> None:
     """Push the code to where the other machines fetch it, if any worker runs on one."""
     if any(worker.runner is RunnerKind.TEMPORAL for worker in roster.everyone):
-        ship(project.root, snapshot.commit, settings.code_remote)
+        ship(task.project.root, snapshot.commit, settings.code_remote and exact_command(task, settings.code_remote))
 
 
 def recall(task: TaskFiles) -> bool:

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from okstra.agents.providers.readiness import refuse_blind_readers
+from okstra.agents.redaction import keep_command, with_commands
 from okstra.agents.roster import as_declared, replaced, without
 from okstra.model.base import replace
 from okstra.model.errors import Refused
@@ -153,7 +155,7 @@ def _reopen(files: RunFiles, request: ResumeRequest) -> tuple[RunFiles, list[str
     phase = load_phase(files.task_type)
     phase.readmit(files.task, manifest)
     today = phase.current_settings(files.task, manifest)
-    change = _amendment(manifest, request, _mended(today, manifest))
+    change = _amendment(manifest, request, _mended(files.task, today, manifest))
     if files.record.exists():
         later = next_run(files.task, files.task_type)
         files = enter(later, replace(manifest, seq=later.seq, created_at=datetime.now(UTC)))
@@ -166,9 +168,10 @@ def _reopen(files: RunFiles, request: ResumeRequest) -> tuple[RunFiles, list[str
     return files, today.ignored
 
 
-def _mended(today: Layered, manifest: RunManifest) -> dict[str, object]:
+def _mended(task: TaskFiles, today: Layered, manifest: RunManifest) -> dict[str, object]:
     """What the user has set since the run began."""
-    now = {name: getattr(today.settings, name) for name in _MENDABLE if name in today.origins}
+    settings = with_commands(today.settings, partial(keep_command, task))
+    now = {name: getattr(settings, name) for name in _MENDABLE if name in today.origins}
     return {name: value for name, value in now.items() if value != getattr(manifest.settings, name)}
 
 

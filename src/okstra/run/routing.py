@@ -73,7 +73,7 @@ async def _ask(call: Call[Route], new_run: NewRun, snapshot: Snapshot, session: 
     await in_thread(_refuse_if_tracked, _own_files(task))
     who = f"{call.worker.provider}:{call.worker.model}"
     session.watcher(Notice(text=f"One small call to {who} chooses the first phase; --task-type would spare it."))
-    await in_thread(ship_code, task.project, new_run.roster, snapshot, settings)
+    await in_thread(ship_code, task, new_run.roster, snapshot, settings)
     async with entered_in_thread(read_only_worktree(task, snapshot)) as worktree:
         deadline = min(settings.timeout or _DEADLINE_SECONDS, _DEADLINE_SECONDS)
         agents = Dispatcher(

@@ -1,5 +1,6 @@
 """The set-up command. It has all the user's rights, so it never runs on what an executor wrote or could have."""
 
+from okstra.agents.redaction import exact_command
 from okstra.crosscheck.progress import Progress
 from okstra.model.code import Snapshot
 from okstra.model.errors import Failed
@@ -47,7 +48,7 @@ def _safe_commit(worktree: Worktree, snapshot: Snapshot) -> str | None:
 
 
 async def _run_in(worktree: Worktree, command: str, seconds: float) -> None:
-    result = await run_command(command, worktree.path, seconds=seconds)
+    result = await run_command(exact_command(worktree.task, command), worktree.path, seconds=seconds)
     if not result.passed:
         raise Failed(
             f"The set-up command failed. {result.ending}\n{result.output[-1000:]}".strip(), "Mend it, then resume."

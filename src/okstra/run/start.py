@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, AsyncExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from okstra import __version__
 from okstra.agents.environment import inside_worker
 from okstra.agents.prices import has_price
-from okstra.agents.redaction import keep_command, users_redactor
+from okstra.agents.redaction import keep_command, shown_command, users_redactor, with_commands
 from okstra.crosscheck.commands import require_consent
 from okstra.crosscheck.graph import previewed
 from okstra.model.base import Model, replace
@@ -104,7 +105,8 @@ def preview(request: StartRequest) -> Preview:
     new_run, caveats = _under_conditions(new_run)
     trusted = new_run.trusted_commit
     with SnapshotFiles(project, trusted) if trusted else previewed_files(project, new_run.snapshot) as code:
-        briefing = phase.briefing(gather_inputs(new_run, code), new_run.options, new_run.settings)
+        inputs = gather_inputs(new_run, code)
+    briefing = phase.briefing(inputs, new_run.options, with_commands(new_run.settings, shown_command))
     briefing, of_the_graph = previewed(briefing)
     is_open = isinstance(request, RunRequest) and leaves_phase_open(request)
     calls = most_calls(phase, briefing, roster) + is_open
@@ -166,7 +168,7 @@ def _freeze(new_run: NewRun) -> tuple[RunFiles, list[str]]:
     task, phase, profile = new_run.task, new_run.phase, new_run.phase.profile
     with SnapshotFiles(task.project, new_run.trusted_commit or new_run.snapshot.commit) as code:
         inputs = gather_inputs(new_run, code)
-    ship_code(task.project, new_run.roster, new_run.snapshot, new_run.settings)
+    ship_code(task, new_run.roster, new_run.snapshot, new_run.settings)
     notices = start_over(task, profile) if new_run.starts_over else []
     phase.begin(new_run, new_run.given)
     detour_from = way_back(task, profile, new_run.roster)
@@ -182,7 +184,7 @@ def _freeze(new_run: NewRun) -> tuple[RunFiles, list[str]]:
         first_seq=files.seq,
         created_at=datetime.now(UTC),
         options=_without_secrets(new_run),
-        settings=without_definitions(new_run.settings),
+        settings=with_commands(without_definitions(new_run.settings), partial(keep_command, task)),
         roster=new_run.roster,
         snapshot=new_run.snapshot,
         digests=write_inputs(files, inputs),

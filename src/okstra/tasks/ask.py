@@ -207,7 +207,7 @@ async def _opened(asked: _Admitted, session: Session) -> AsyncIterator[Run]:
     async with AsyncExitStack() as held:
         enter = held.enter_async_context
         await enter(entered_in_thread(leased(task.project, lambda: kept_snapshot(task.project, manifest.snapshot))))
-        await in_thread(ship_code, task.project, manifest.roster, manifest.snapshot, settings)
+        await in_thread(ship_code, task, manifest.roster, manifest.snapshot, settings)
         worktree = await enter(entered_in_thread(phase.worktree(task, manifest)))
         deadline = settings.timeout or 60 * phase.profile.deadline_minutes
         # A capacity of its own, so that earlier questions do not count against this one's caps.
