@@ -97,6 +97,11 @@ def exact_command(task: TaskFiles, shown: str) -> str:
     return os.fsdecode(path.read_bytes())
 
 
+def exact_remote(task: TaskFiles, settings: Settings) -> str | None:
+    """A run's `code-remote`, with any secret that was taken out of it."""
+    return settings.code_remote and exact_command(task, settings.code_remote)
+
+
 def _kept_at(task: TaskFiles, shown: str) -> Path:
     return okstra_home() / "commands" / digest(f"{task.key}\0{shown}")
 

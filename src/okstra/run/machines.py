@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from okstra.agents.environment import inside_worker
 from okstra.agents.journal import Journal
 from okstra.agents.providers.readiness import Readiness
-from okstra.agents.redaction import exact_command
+from okstra.agents.redaction import exact_remote
 from okstra.model.code import Snapshot
 from okstra.model.errors import Failed, Refused
 from okstra.model.events import EventSink
@@ -61,7 +61,7 @@ async def refuse_unready_machines(roster: Roster, snapshot: Snapshot, settings: 
 def ship_code(task: TaskFiles, roster: Roster, snapshot: Snapshot, settings: Settings) -> None:
     """Push the code to where the other machines fetch it, if any worker runs on one."""
     if any(worker.runner is RunnerKind.TEMPORAL for worker in roster.everyone):
-        ship(task.project.root, snapshot.commit, settings.code_remote and exact_command(task, settings.code_remote))
+        ship(task.project.root, snapshot.commit, exact_remote(task, settings))
 
 
 def recall(task: TaskFiles) -> bool:

@@ -11,7 +11,7 @@ from temporalio.client import Client, WorkflowHandle
 from temporalio.service import RPCError, RPCStatusCode
 
 from okstra.agents.reasons import INTERRUPTED, span
-from okstra.agents.redaction import exact_command
+from okstra.agents.redaction import exact_remote
 from okstra.agents.runners.base import Assignment, AttemptSite, Heartbeat, Problem, Reply
 from okstra.agents.runners.temporal.server import (
     PATIENCE,
@@ -54,9 +54,8 @@ class TemporalRunner:
         self._client: Client | None = None
 
     async def run(self, assignment: Assignment, site: AttemptSite) -> Reply:
-        task, shown = self._files.task, self._settings.code_remote
-        remote = shown and exact_command(task, shown)
-        prefix = await asyncio.to_thread(ship, task.project.root, assignment.snapshot, remote)
+        root, remote = self._files.task.project.root, exact_remote(self._files.task, self._settings)
+        prefix = await asyncio.to_thread(ship, root, assignment.snapshot, remote)
         order = Order(assignment=assignment, commit=assignment.snapshot, prefix=prefix)
         handle = await self._handle(assignment.digest, assignment.name)
 
