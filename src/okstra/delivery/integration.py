@@ -9,7 +9,7 @@ from okstra.model.errors import Refused, Unanswered
 from okstra.model.questions import Disposition, Option, Question, QuestionState, User
 from okstra.planning.approval import approved_plan, current_plan
 from okstra.planning.plan import PlanBody
-from okstra.planning.progress import finished_keys
+from okstra.planning.progress import finished_stages
 from okstra.planning.records import PLANNING
 from okstra.planning.rules.stages import in_order, stage_keys
 from okstra.run.published import published_runs, read_record
@@ -40,12 +40,6 @@ def integrate_stages(task: TaskFiles, user: User | None) -> Integration:
     ask_about_missing_stages(task, ordered, user)
     earlier = [Branch(work.branch, work.base_commit, work.commit) for work in _all_work(task) if work.tag]
     return integrate(task, ordered, base_branch=base_branch(task), earlier=earlier)
-
-
-def finished_stages(task: TaskFiles, plan: PlanBody) -> set[int]:
-    """The numbers of this plan's stages that are settled."""
-    finished = finished_keys(task)
-    return {number for number, key in stage_keys(plan.stages).items() if key in finished}
 
 
 def latest_work(task: TaskFiles, plan: PlanBody) -> dict[int, Implementation]:

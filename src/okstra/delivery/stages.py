@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from okstra.delivery.integration import finished_stages, integrate_stages
+from okstra.delivery.integration import integrate_stages
 from okstra.model.base import replace
 from okstra.model.calls import CallStatus
 from okstra.model.errors import Refused
@@ -11,6 +11,7 @@ from okstra.model.events import CallState, Event, EventSink, Notice
 from okstra.model.questions import Question, User, UserReply
 from okstra.planning.approval import Published, approved_plan, plan_if_approved
 from okstra.planning.plan import PlanBody
+from okstra.planning.progress import finished_stages
 from okstra.planning.rules.stages import ready
 from okstra.run.drive import driving
 from okstra.run.outcome import precedence

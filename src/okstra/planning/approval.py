@@ -12,11 +12,10 @@ from okstra.model.questions import Channel, Question, QuestionState, User, wants
 from okstra.model.task import RunEntry, TaskManifest
 from okstra.model.words import RunOutcome
 from okstra.planning.plan import PlanOption
-from okstra.planning.progress import finished_keys
+from okstra.planning.progress import finished_stages
 from okstra.planning.records import PLANNING, Approval, ApprovedPlan, Plan
 from okstra.planning.rules.approval import Obstacle, obstacles, phase_after, picked_option, stands_for
 from okstra.planning.rules.questions import asked_again, before_stage, resolves, taken_back
-from okstra.planning.rules.stages import stage_keys
 from okstra.report.record import Record
 from okstra.run.publish import adopt
 from okstra.run.published import published_runs, read_record
@@ -244,14 +243,10 @@ def _while_idle(task: TaskFiles, own_stage: int | None = None) -> Iterator[None]
 
 
 def _refuse_if_built_on(published: Published) -> None:
-    if _settled(published):
-        fix = f'Have the plan changed: okstra revise {short_name(published.files.task)} "…"'
+    task = published.files.task
+    if finished_stages(task, published.plan):
+        fix = f'Have the plan changed: okstra revise {short_name(task)} "…"'
         raise Refused("A stage has been settled under the option that you approved.", fix)
-
-
-def _settled(published: Published) -> list[int]:
-    finished = finished_keys(published.files.task)
-    return [number for number, key in stage_keys(published.plan.stages).items() if key in finished]
 
 
 def _entry(published: Published, via: Channel) -> Approval:
@@ -263,7 +258,8 @@ def _entry(published: Published, via: Channel) -> Approval:
 
 def _release(published: Published, is_first: bool) -> None:
     """Let the task go on. A run that only waited for answers has nothing left to do once its plan is approved."""
-    files, next_phase = published.files, phase_after(published.plan, _settled(published))
+    files, plan = published.files, published.plan
+    next_phase = phase_after(plan, finished_stages(files.task, plan))
 
     def released(task: TaskManifest) -> TaskManifest:
         entry = task.run(files.task_type, files.seq)

@@ -24,7 +24,6 @@ from okstra.store.questions import QuestionLedger
 from okstra.store.runs import read_manifest
 
 _ERROR_ANALYSIS = "error-analysis"
-"""The kind of caveat on a plan that no writer has adapted to the option that the user had approved."""
 
 
 class Editable(Model):

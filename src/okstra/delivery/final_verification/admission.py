@@ -12,11 +12,12 @@ from okstra.delivery.final_verification.rules import (
     VerificationInputs,
     held_against_every_item,
 )
-from okstra.delivery.integration import base_branch, finished_stages, latest_work
+from okstra.delivery.integration import base_branch, latest_work
 from okstra.delivery.records import Implementation, Round
 from okstra.model.base import replace
 from okstra.model.errors import Refused
 from okstra.planning.approval import approved_plan
+from okstra.planning.progress import finished_stages
 from okstra.planning.records import PLANNING, ApprovedPlan
 from okstra.report.record import Record
 from okstra.run.outcome import cross_checked

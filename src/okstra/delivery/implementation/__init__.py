@@ -16,7 +16,6 @@ from okstra.delivery.implementation.admission import (
     stage_inputs,
 )
 from okstra.delivery.implementation.flow import FIX_ROUNDS, StageSteps, implement
-from okstra.delivery.integration import finished_stages
 from okstra.delivery.records import Implementation, Round, StageInputs, grave, still_wrong
 from okstra.delivery.section import checks_table
 from okstra.model.base import Model, replace
@@ -27,7 +26,7 @@ from okstra.model.roster import Roster
 from okstra.model.settings import Settings
 from okstra.model.words import Severity
 from okstra.planning.approval import approved_plan, current_plan
-from okstra.planning.progress import StageState, stage_ledger, stage_states
+from okstra.planning.progress import StageState, finished_stages, stage_ledger, stage_states
 from okstra.planning.records import PLANNING
 from okstra.report.blocks import Badge, Block, Bullets, Card, Facts, Inline, Mono, Paragraph, Remark, Section, Tone
 from okstra.report.record import Record

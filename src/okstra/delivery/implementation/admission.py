@@ -3,14 +3,14 @@
 from okstra.analysis.requirements_discovery import work_kind
 from okstra.analysis.requirements_discovery.rules import WorkKind
 from okstra.delivery.earlier_checks import earlier_proofs, earlier_repro
-from okstra.delivery.integration import ask_about_missing_stages, finished_stages
+from okstra.delivery.integration import ask_about_missing_stages
 from okstra.delivery.records import Implementation, MergedWork, StageInputs
 from okstra.model.errors import Refused
 from okstra.model.manifest import RunOptions
 from okstra.model.questions import Channel
 from okstra.planning.approval import approve, approved_plan, clear_stage, is_approved, plan_if_approved
 from okstra.planning.plan import GLOSSARY, PlanBody, PlanOption, Stage
-from okstra.planning.progress import stage_ledger, stage_states
+from okstra.planning.progress import finished_stages, stage_ledger, stage_states
 from okstra.planning.records import PLANNING, ApprovedPlan
 from okstra.planning.rules.stages import in_order, ready, stage_keys
 from okstra.run.phase import NewRun

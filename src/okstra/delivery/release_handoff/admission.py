@@ -4,7 +4,7 @@ import shutil
 
 from okstra.delivery.final_verification.admission import latest_of_the_whole
 from okstra.delivery.final_verification.rules import Acceptance, FinalVerification, accepts, conditions_question
-from okstra.delivery.integration import base_branch, finished_stages
+from okstra.delivery.integration import base_branch
 from okstra.delivery.release_handoff.pr_text import pr_text
 from okstra.model.base import Model
 from okstra.model.diff import FileChange
@@ -12,6 +12,7 @@ from okstra.model.errors import Refused
 from okstra.model.manifest import Caveat
 from okstra.model.words import RunOutcome, Word
 from okstra.planning.approval import approved_plan
+from okstra.planning.progress import finished_stages
 from okstra.report.record import Record
 from okstra.run.phase import NewRun
 from okstra.store.catalog import short_name
